@@ -1,0 +1,28 @@
+add_library(engine_headers INTERFACE)
+target_include_directories(engine_headers INTERFACE . ${PROJECT_SOURCE_DIR})
+target_link_libraries(engine_headers INTERFACE PkgConfig::FFMPEG PkgConfig::OPENCL Threads::Threads m)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+add_library(engine STATIC ${sources})
+target_link_libraries(engine PUBLIC engine_headers)
+
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
+foreach(source chain/filter.c opencl/chain_source.c opencl/search.c)
+    embed_in(${source} ${kernels})
+endforeach()
+
+file(GLOB simd_sources CONFIGURE_DEPENDS cpu/simd/*.c)
+function(add_instruction_set name)
+    add_library(simd_${name} OBJECT ${simd_sources})
+    target_compile_definitions(simd_${name} PRIVATE LF_ISA=${name})
+    # Their floats only narrow the search, within bounds that allow for fused products.
+    target_compile_options(simd_${name} PRIVATE -ffp-contract=fast ${ARGN})
+    target_link_libraries(simd_${name} PRIVATE engine_headers)
+    target_sources(engine PRIVATE $<TARGET_OBJECTS:simd_${name}>)
+endfunction()
+
+add_instruction_set(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    add_instruction_set(avx2 -mavx2 -mfma)
+    add_instruction_set(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512)
+endif()

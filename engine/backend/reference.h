@@ -1,0 +1,6 @@
+#pragma once
+
+#include "backend/backend.h"
+
+// Scalar C on one thread, trying every position: the definition that the others are tested against.
+lf_backend *lf_reference_create(lf_error *error);

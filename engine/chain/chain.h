@@ -1,0 +1,40 @@
+// A list of filters with their parameter values. It is a plain value: copy it freely.
+#pragma once
+
+#include "chain/filter.h"
+#include "core/error.h"
+
+enum { LF_MAX_STEPS = 64, LF_COLOR_AUTO = -1 };
+
+typedef struct {
+    const lf_filter *filter;
+    int values[LF_MAX_PARAMETERS]; // a colour is 0xRRGGBB or LF_COLOR_AUTO
+} lf_step;
+
+typedef struct {
+    int count;
+    lf_step steps[LF_MAX_STEPS];
+} lf_chain;
+
+// Reads FFmpeg's notation: `gray,threshold=128,highlight=color=red:width=3`.
+bool lf_chain_parse(lf_chain *chain, const char *text, lf_error *error);
+
+// Writes text that parses to the same chain, leaving out values that are the default.
+void lf_chain_describe(const lf_chain *chain, char *text, size_t size);
+
+lf_step lf_step_default(const lf_filter *filter);
+
+// Whether the step touches only what the boxes cover.
+static inline bool lf_step_uses_boxes(const lf_step *step)
+{
+    return step->filter->traits & LF_OUTLINES;
+}
+
+// Whether gray input needs chroma planes to show the result.
+bool lf_chain_draws_color(const lf_chain *chain);
+
+// Whether the source's chroma can reach the result.
+bool lf_chain_reads_chroma(const lf_chain *chain);
+
+// Whether the two differ in parameter values at most, and so run on the same kernels.
+bool lf_chain_same_kernels(const lf_chain *a, const lf_chain *b);

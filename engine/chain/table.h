@@ -1,0 +1,28 @@
+// Turns a chain's values and a frame's boxes into the table that kernels/table.h describes.
+// Boxes become disjoint spans, so a filter's cost does not grow with their number.
+#pragma once
+
+#include "chain/chain.h"
+#include "core/memory.h"
+#include "frame/format.h"
+#include "kernels/table.h"
+
+// A box as the filters see it. Where two overlap, the earlier one is on top.
+typedef struct {
+    lf_rect rect;
+    uint32_t color; // 0xRRGGBB
+} lf_mark;
+
+typedef LF_LIST(lf_mark) lf_marks;
+typedef LF_LIST(int) lf_table;
+
+// What a step covers of one box: `outer` without `hole`, both on the chroma grid.
+typedef struct {
+    lf_rect outer, hole;
+} lf_coverage;
+
+lf_coverage lf_step_coverage(const lf_step *step, const lf_format *format, lf_rect box);
+
+// Replaces the table's contents and reuses its memory.
+bool lf_table_build(lf_table *table, const lf_chain *chain, const lf_format *format,
+                    const lf_marks *marks, lf_error *error);

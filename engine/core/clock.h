@@ -1,0 +1,11 @@
+#pragma once
+
+#include <time.h>
+
+// Milliseconds on a clock that never jumps.
+static inline double lf_now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
+}

@@ -1,0 +1,38 @@
+// A function that can fail returns false or NULL and fills the caller's lf_error with one line
+// that names the cause. The engine never prints: warnings go to an lf_notifier.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define LF_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+
+typedef enum {
+    LF_ERROR_FAILED,
+    LF_ERROR_USAGE,  // the request itself is wrong, whatever the files hold
+    LF_ERROR_DEVICE, // OpenCL failed; the same work can still be done on the CPU
+} lf_error_kind;
+
+typedef struct {
+    lf_error_kind kind;
+    char message[4096];
+} lf_error;
+
+void lf_set_error(lf_error *error, lf_error_kind kind, const char *format, ...) LF_PRINTF(3);
+
+// Appends the text of an FFmpeg error code, or of AVERROR(errno).
+void lf_set_av_error(lf_error *error, int code, const char *format, ...) LF_PRINTF(3);
+
+// For `return lf_fail(...)`.
+#define lf_fail(error, ...) (lf_set_error(error, LF_ERROR_FAILED, __VA_ARGS__), false)
+#define lf_fail_usage(error, ...) (lf_set_error(error, LF_ERROR_USAGE, __VA_ARGS__), false)
+#define lf_fail_av(error, code, ...) (lf_set_av_error(error, code, __VA_ARGS__), false)
+#define lf_fail_memory(error) lf_fail(error, "out of memory")
+
+// `warn` may be null, and may be called from any thread.
+typedef struct {
+    void (*warn)(void *user, const char *message);
+    void *user;
+} lf_notifier;
+
+void lf_warn(lf_notifier notifier, const char *format, ...) LF_PRINTF(2);

@@ -1,0 +1,31 @@
+#include "core/memory.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum { ALIGNMENT = 64 };
+
+void *lf_alloc(size_t count, size_t size, lf_error *error)
+{
+    size_t bytes = 0;
+    void *memory = NULL;
+    if (__builtin_mul_overflow(count, size, &bytes) ||
+        posix_memalign(&memory, ALIGNMENT, bytes ? bytes : 1) != 0) {
+        (void)lf_fail_memory(error);
+        return NULL;
+    }
+    return memset(memory, 0, bytes);
+}
+
+bool lf_list_grow(void *items_pointer, int *capacity, size_t needed, size_t size, lf_error *error)
+{
+    const size_t grown = needed + needed / 2 + 16;
+    void *items = NULL;
+    memcpy(&items, items_pointer, sizeof items);
+    items = grown <= INT_MAX ? reallocarray(items, grown, size) : NULL;
+    if (!items)
+        return lf_fail_memory(error);
+    memcpy(items_pointer, &items, sizeof items);
+    *capacity = (int)grown;
+    return true;
+}

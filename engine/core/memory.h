@@ -1,0 +1,39 @@
+// Allocation that reports its failure. Everything here is released with free().
+#pragma once
+
+#include "core/error.h"
+
+#include <stdlib.h>
+
+#define LF_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+// Zeroed, and aligned for the widest vectors.
+void *lf_alloc(size_t count, size_t size, lf_error *error);
+
+// A growing array; all zeros is the empty one.
+#define LF_LIST(type)        \
+    struct {                 \
+        type *items;         \
+        int count, capacity; \
+    }
+
+// Makes room for `extra` more items. Pointers into the list do not survive it.
+#define lf_list_reserve(list, extra, error)                                                   \
+    ((list)->capacity - (list)->count >= (extra) ||                                           \
+     lf_list_grow(&(list)->items, &(list)->capacity, (size_t)(list)->count + (size_t)(extra), \
+                  sizeof *(list)->items, error))
+
+#define lf_list_push(list, item, error) \
+    (lf_list_reserve(list, 1, error) && ((list)->items[(list)->count++] = (item), true))
+
+bool lf_list_grow(void *items_pointer, int *capacity, size_t needed, size_t size, lf_error *error);
+
+static inline int lf_divide_up(int value, int step)
+{
+    return (value + step - 1) / step;
+}
+
+static inline int lf_round_up(int value, int step)
+{
+    return lf_divide_up(value, step) * step;
+}

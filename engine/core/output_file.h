@@ -1,0 +1,35 @@
+// A file that gets its name only when it is complete. It is written beside its destination and
+// renamed, so a failure leaves neither half a file nor a damaged older one. Devices, pipes and
+// "-" (standard output) are written directly.
+#pragma once
+
+#include "core/error.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+typedef enum {
+    LF_OUTPUT_COMPLETE,
+    LF_OUTPUT_PARTIAL, // valid but cut short: kept as NAME.partial.EXT
+    LF_OUTPUT_DISCARD,
+} lf_output_outcome;
+
+// All zeros is a closed file.
+typedef struct {
+    FILE *stream;
+    char path[PATH_MAX];      // after closing, the name that the file got
+    char temporary[PATH_MAX]; // empty if written directly
+} lf_output_file;
+
+bool lf_output_open(lf_output_file *file, const char *path, bool overwrite, lf_error *error);
+bool lf_output_write(lf_output_file *file, const void *data, size_t size, lf_error *error);
+
+// Does nothing to a closed file, and cannot fail when discarding.
+bool lf_output_close(lf_output_file *file, lf_output_outcome outcome, lf_error *error);
+
+// Opens, writes and closes.
+bool lf_output_save(const char *path, const void *data, size_t size, bool overwrite,
+                    lf_error *error);
+
+// Whether two paths lead to one regular file, which need not exist yet.
+bool lf_same_file(const char *a, const char *b);

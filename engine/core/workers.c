@@ -1,0 +1,147 @@
+#include "core/workers.h"
+
+#include "core/clock.h"
+#include "core/memory.h"
+
+#include <libavutil/cpu.h>
+#include <libavutil/error.h>
+#include <pthread.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+
+// Long enough to bridge the phases of one frame, short against a frame's decoding.
+static const double spin_ms = 0.15;
+
+typedef struct {
+    lf_workers *pool;
+    pthread_t handle;
+    int index;
+} worker;
+
+struct lf_workers {
+    worker *threads; // the first stands for the caller
+    int count;
+    pthread_mutex_t lock;
+    pthread_cond_t work_ready, work_done;
+    atomic_bool closing;
+    lf_task *task;
+    void *context;
+    int task_count;
+    alignas(64) atomic_int unclaimed;
+    alignas(64) atomic_int unfinished;
+};
+
+static bool has_work(lf_workers *pool)
+{
+    return pool->unclaimed > 0 || pool->closing;
+}
+
+static bool is_done(lf_workers *pool)
+{
+    return pool->unfinished == 0;
+}
+
+static void wait_until(lf_workers *pool, bool (*condition)(lf_workers *), pthread_cond_t *signal)
+{
+    for (const double end = lf_now_ms() + spin_ms; lf_now_ms() < end;) {
+        if (condition(pool))
+            return;
+#ifdef __x86_64__
+        __builtin_ia32_pause();
+#endif
+    }
+    pthread_mutex_lock(&pool->lock);
+    while (!condition(pool))
+        pthread_cond_wait(signal, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static void wake(lf_workers *pool, pthread_cond_t *signal)
+{
+    pthread_mutex_lock(&pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(signal);
+}
+
+static void take_tasks(lf_workers *pool, int thread)
+{
+    // The job's fields are read only after a claim, which keeps the job alive. A failed claim
+    // leaves the counter negative, and the next job overwrites it.
+    while (pool->unclaimed > 0) {
+        const int left = atomic_fetch_sub(&pool->unclaimed, 1);
+        if (left <= 0)
+            return;
+        pool->task(pool->context, pool->task_count - left, thread);
+        if (atomic_fetch_sub(&pool->unfinished, 1) == 1 && thread != 0)
+            wake(pool, &pool->work_done);
+    }
+}
+
+static void *work(void *argument)
+{
+    const worker *self = argument;
+    while (!self->pool->closing) {
+        wait_until(self->pool, has_work, &self->pool->work_ready);
+        take_tasks(self->pool, self->index);
+    }
+    return NULL;
+}
+
+lf_workers *lf_workers_create(int count, lf_error *error)
+{
+    lf_workers *pool = lf_alloc(1, sizeof *pool, error);
+    if (!pool)
+        return NULL;
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->work_ready, NULL);
+    pthread_cond_init(&pool->work_done, NULL);
+    const int wanted = count > 0 ? count : av_cpu_count();
+    pool->threads = lf_alloc((size_t)wanted, sizeof *pool->threads, error);
+    for (pool->count = 1; pool->threads && pool->count < wanted; pool->count++) {
+        worker *thread = &pool->threads[pool->count];
+        *thread = (worker){.pool = pool, .index = pool->count};
+        const int status = pthread_create(&thread->handle, NULL, work, thread);
+        if (status != 0) {
+            lf_set_av_error(error, AVERROR(status), "cannot start %d threads", wanted);
+            break;
+        }
+    }
+    if (!pool->threads || pool->count < wanted)
+        lf_workers_destroy(&pool);
+    return pool;
+}
+
+void lf_workers_destroy(lf_workers **workers)
+{
+    lf_workers *pool = *workers;
+    if (!pool)
+        return;
+    pool->closing = true;
+    wake(pool, &pool->work_ready);
+    for (int i = 1; i < pool->count; i++)
+        pthread_join(pool->threads[i].handle, NULL);
+    pthread_cond_destroy(&pool->work_ready);
+    pthread_cond_destroy(&pool->work_done);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool->threads);
+    free(pool);
+    *workers = NULL;
+}
+
+int lf_workers_count(const lf_workers *workers)
+{
+    return workers->count;
+}
+
+void lf_workers_run(lf_workers *workers, lf_task *task, void *context, int count)
+{
+    workers->task = task;
+    workers->context = context;
+    workers->task_count = count;
+    workers->unfinished = count;
+    workers->unclaimed = count;
+    if (count > 1)
+        wake(workers, &workers->work_ready);
+    take_tasks(workers, 0);
+    wait_until(workers, is_done, &workers->work_done);
+}

@@ -1,0 +1,135 @@
+// Vectors as wide as the instruction set that this file is being compiled for. The build names that
+// set in LF_ISA. Only what the compiler's vector extensions cannot say well uses intrinsics.
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
+#define JOIN_EXPANDED(a, b) a##b
+#define JOIN(a, b) JOIN_EXPANDED(a, b)
+#define FOR_THIS_ISA(prefix) JOIN(prefix, LF_ISA)
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+#if defined(__AVX512F__)
+#define LANES 16
+#elif defined(__AVX2__)
+#define LANES 8
+#else
+#define LANES 4
+#endif
+
+typedef float floats __attribute__((vector_size(4 * LANES)));
+typedef int32_t ints __attribute__((vector_size(4 * LANES)));
+typedef uint32_t uints __attribute__((vector_size(4 * LANES)));
+
+INLINE uints load_uints(const void *address)
+{
+    uints value;
+    memcpy(&value, address, sizeof value);
+    return value;
+}
+
+INLINE floats to_floats(ints value)
+{
+    return __builtin_convertvector(value, floats);
+}
+
+INLINE ints load_bytes(const uint8_t *bytes)
+{
+#if LANES == 16
+    return (ints)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i_u *)bytes));
+#elif LANES == 8
+    return (ints)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i_u *)bytes));
+#else
+    return (ints){bytes[0], bytes[1], bytes[2], bytes[3]};
+#endif
+}
+
+// One bit for each lane in which a comparison holds.
+INLINE unsigned lane_bits(ints holds)
+{
+#if LANES == 16
+    return _mm512_movepi32_mask((__m512i)holds);
+#elif LANES == 8
+    return (unsigned)_mm256_movemask_ps((__m256)holds);
+#else
+    return (unsigned)((holds[0] & 1) | (holds[1] & 2) | (holds[2] & 4) | (holds[3] & 8));
+#endif
+}
+
+// Each lane plus all the lanes before it.
+INLINE uints prefix_sums(uints value)
+{
+#if LANES == 16
+    const __m512i zero = _mm512_setzero_si512();
+    value += (uints)_mm512_alignr_epi32((__m512i)value, zero, 15);
+    value += (uints)_mm512_alignr_epi32((__m512i)value, zero, 14);
+    value += (uints)_mm512_alignr_epi32((__m512i)value, zero, 12);
+    return value + (uints)_mm512_alignr_epi32((__m512i)value, zero, 8);
+#elif LANES == 8
+    value += (uints)_mm256_slli_si256((__m256i)value, 4);
+    value += (uints)_mm256_slli_si256((__m256i)value, 8);
+    const __m256i ends = _mm256_shuffle_epi32((__m256i)value, 0xff);
+    return value + (uints)_mm256_permute2x128_si256(ends, ends, 0x08);
+#else
+    value += (uints){0, value[0], value[1], value[2]};
+    return value + (uints){0, 0, value[0], value[1]};
+#endif
+}
+
+// Transposes the 4x4 block in each 128-bit part of four vectors.
+INLINE void transpose_quads(floats *v)
+{
+#if LANES == 4
+    const floats a = v[0], b = v[1], c = v[2], d = v[3];
+    UNROLLED
+    for (int i = 0; i < 4; i++)
+        v[i] = (floats){a[i], b[i], c[i], d[i]};
+#else
+#if LANES == 16
+#define OP(name) _mm512_##name##_ps
+#else
+#define OP(name) _mm256_##name##_ps
+#endif
+    const floats a = OP(unpacklo)(v[0], v[1]), b = OP(unpacklo)(v[2], v[3]);
+    const floats c = OP(unpackhi)(v[0], v[1]), d = OP(unpackhi)(v[2], v[3]);
+    v[0] = OP(shuffle)(a, b, 0x44);
+    v[1] = OP(shuffle)(a, b, 0xee);
+    v[2] = OP(shuffle)(c, d, 0x44);
+    v[3] = OP(shuffle)(c, d, 0xee);
+#undef OP
+#endif
+}
+
+INLINE void transpose(floats v[LANES])
+{
+    UNROLLED
+    for (int i = 0; i < LANES; i += 4)
+        transpose_quads(&v[i]);
+#if LANES == 16
+    UNROLLED
+    for (int i = 0; i < 4; i++) {
+        const floats a = _mm512_shuffle_f32x4(v[i], v[i + 4], 0x44);
+        const floats b = _mm512_shuffle_f32x4(v[i + 8], v[i + 12], 0x44);
+        const floats c = _mm512_shuffle_f32x4(v[i], v[i + 4], 0xee);
+        const floats d = _mm512_shuffle_f32x4(v[i + 8], v[i + 12], 0xee);
+        v[i] = _mm512_shuffle_f32x4(a, b, 0x88);
+        v[i + 4] = _mm512_shuffle_f32x4(a, b, 0xdd);
+        v[i + 8] = _mm512_shuffle_f32x4(c, d, 0x88);
+        v[i + 12] = _mm512_shuffle_f32x4(c, d, 0xdd);
+    }
+#elif LANES == 8
+    UNROLLED
+    for (int i = 0; i < 4; i++) {
+        const floats low = _mm256_permute2f128_ps(v[i], v[i + 4], 0x20);
+        v[i + 4] = _mm256_permute2f128_ps(v[i], v[i + 4], 0x31);
+        v[i] = low;
+    }
+#endif
+}

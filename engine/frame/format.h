@@ -1,0 +1,72 @@
+// What the samples of a frame mean. Frames are AVFrames in planar YUV or gray, 8 to 16 bits deep.
+#pragma once
+
+#include "frame/rect.h"
+
+#include <libavutil/frame.h>
+#include <libavutil/pixfmt.h>
+
+enum { LF_MAX_SIDE = 16384 };
+
+typedef struct {
+    enum AVPixelFormat pixel_format;
+    int width, height;
+    int planes;           // 1 for gray, else 3
+    int shift_x, shift_y; // log2 of the chroma subsampling: 0 or 1
+    int depth;
+    int sample_size; // bytes
+    bool full_range;
+    int black, white, neutral;
+    enum AVColorSpace matrix; // never unspecified: untagged video gets the usual one for its size
+} lf_format;
+
+typedef struct {
+    int y, u, v;
+} lf_yuv;
+
+// Whether the kernels take this pixel format as it is.
+bool lf_format_is_native(enum AVPixelFormat pixel_format);
+
+// Reads the size, pixel format and colour tags; the frame needs no data.
+lf_format lf_format_of(const AVFrame *frame);
+
+static inline int lf_plane_width(const lf_format *format, int plane)
+{
+    return plane ? AV_CEIL_RSHIFT(format->width, format->shift_x) : format->width;
+}
+
+static inline int lf_plane_height(const lf_format *format, int plane)
+{
+    return plane ? AV_CEIL_RSHIFT(format->height, format->shift_y) : format->height;
+}
+
+static inline lf_rect lf_format_bounds(const lf_format *format)
+{
+    return (lf_rect){0, 0, format->width, format->height};
+}
+
+static inline uint8_t *lf_sample_address(const AVFrame *frame, const lf_format *format, int plane,
+                                         int x, int y)
+{
+    return frame->data[plane] + (ptrdiff_t)y * frame->linesize[plane] +
+           (ptrdiff_t)x * format->sample_size;
+}
+
+static inline int lf_sample(const AVFrame *frame, const lf_format *format, int plane, int x, int y)
+{
+    const void *address = lf_sample_address(frame, format, plane, x, y);
+    return format->sample_size == 1 ? *(const uint8_t *)address : *(const uint16_t *)address;
+}
+
+// The 0 to 255 value that search and threshold see.
+static inline uint8_t lf_gray_level(const lf_format *format, int luma)
+{
+    const int range = format->white - format->black;
+    return (uint8_t)((av_clip(luma - format->black, 0, range) * 510 + range) / (2 * range));
+}
+
+// The weights of red and blue in luma.
+void lf_matrix_weights(enum AVColorSpace matrix, double *red, double *blue);
+
+// `rgb` is 0xRRGGBB.
+lf_yuv lf_format_color(const lf_format *format, uint32_t rgb);

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <libavutil/common.h>
+#include <stdbool.h>
+
+typedef struct {
+    int x, y, w, h;
+} lf_rect;
+
+// Without overlap the result has no width or no height.
+static inline lf_rect lf_rect_intersect(lf_rect a, lf_rect b)
+{
+    const int x = FFMAX(a.x, b.x), y = FFMAX(a.y, b.y);
+    const int right = FFMIN(a.x + a.w, b.x + b.w), bottom = FFMIN(a.y + a.h, b.y + b.h);
+    return (lf_rect){x, y, FFMAX(right - x, 0), FFMAX(bottom - y, 0)};
+}
+
+static inline lf_rect lf_rect_grow(lf_rect rect, int margin)
+{
+    return (lf_rect){rect.x - margin, rect.y - margin, rect.w + 2 * margin, rect.h + 2 * margin};
+}
+
+static inline int64_t lf_rect_area(lf_rect rect)
+{
+    return (int64_t)rect.w * rect.h;
+}
+
+static inline bool lf_rect_contains(lf_rect rect, int x, int y)
+{
+    return x >= rect.x && x < rect.x + rect.w && y >= rect.y && y < rect.y + rect.h;
+}

@@ -1,0 +1,43 @@
+// A template as the search sees it: gray levels and their sums.
+#pragma once
+
+#include "core/error.h"
+#include "frame/format.h"
+
+enum { LF_MIN_PATTERN_SIDE = 4, LF_MAX_PATTERN_PIXELS = 1 << 23 };
+
+typedef struct {
+    int width, height;
+    uint8_t *levels;             // rows without padding; 0 where transparent
+    uint8_t *mask;               // 1 where opaque and 0 elsewhere; null if all is opaque
+    int64_t count, sum, squares; // over the opaque pixels
+} lf_pattern;
+
+// `levels` and `alpha` have rows without padding. Alpha may be null; under 128 it is transparent.
+bool lf_pattern_init(lf_pattern *pattern, int width, int height, const uint8_t *levels,
+                     const uint8_t *alpha, lf_error *error);
+void lf_pattern_free(lf_pattern *pattern);
+
+// The variance times the square of the pixel count.
+static inline int64_t lf_spread(int64_t count, int64_t sum, int64_t squares)
+{
+    return count * squares - sum * sum;
+}
+
+// Whether the standard deviation is under one gray level.
+static inline bool lf_is_flat(int64_t count, int64_t sum, int64_t squares)
+{
+    return count == 0 || lf_spread(count, sum, squares) < count * count;
+}
+
+static inline bool lf_pattern_is_flat(const lf_pattern *pattern)
+{
+    return lf_is_flat(pattern->count, pattern->sum, pattern->squares);
+}
+
+// The sum of the squared deviations from the mean.
+static inline double lf_pattern_energy(const lf_pattern *pattern)
+{
+    return (double)lf_spread(pattern->count, pattern->sum, pattern->squares) /
+           (double)pattern->count;
+}

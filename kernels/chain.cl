@@ -1,0 +1,168 @@
+// The frame around the filters. A work item owns a block of 8 luma columns, as many rows as share
+// a row of chroma, and that chroma. The block stays in registers from the first filter to the last.
+
+#define COLUMNS 8
+#define ROWS (1 << SHIFT_Y)
+#define CHROMA_COLUMNS (COLUMNS >> SHIFT_X)
+#define UNROLLED _Pragma("unroll")
+
+typedef struct {
+    sample y[ROWS][COLUMNS], u[CHROMA_COLUMNS], v[CHROMA_COLUMNS];
+    int left, top;
+} block;
+
+// A layout holds the offsets of the three planes in s012, and their strides in s456.
+#define PASS_PARAMETERS(target_type)                                                        \
+    global const uchar *source, int8 source_layout, target_type target, int8 target_layout, \
+        int2 size, global const int *table
+
+#define SAMPLES_PER_WORD (4 / (int)sizeof(sample))
+#define SAMPLE_BITS (8 * (int)sizeof(sample))
+
+// Whole aligned words: compilers split vloadn on small types into single loads.
+static inline void load_samples(sample *samples, global const uchar *row, int first, int count)
+{
+    global const uint *at = (global const uint *)row + first / SAMPLES_PER_WORD;
+    uint4 packed = 0;
+    if (count == SAMPLES_PER_WORD)
+        packed.x = *at;
+    else if (count == 2 * SAMPLES_PER_WORD)
+        packed.xy = *(global const uint2 *)at;
+    else
+        packed = *(global const uint4 *)at;
+    const uint words[4] = {packed.x, packed.y, packed.z, packed.w};
+    UNROLLED
+    for (int i = 0; i < count; i++)
+        samples[i] = (sample)(words[i / SAMPLES_PER_WORD] >> (i % SAMPLES_PER_WORD * SAMPLE_BITS));
+}
+
+static inline void store_samples(const sample *samples, global uchar *row, int first, int count)
+{
+    global uint *at = (global uint *)row + first / SAMPLES_PER_WORD;
+    uint words[4] = {0, 0, 0, 0};
+    UNROLLED
+    for (int i = 0; i < count; i++)
+        words[i / SAMPLES_PER_WORD] |= (uint)samples[i] << (i % SAMPLES_PER_WORD * SAMPLE_BITS);
+    if (count == SAMPLES_PER_WORD)
+        *at = words[0];
+    else if (count == 2 * SAMPLES_PER_WORD)
+        *(global uint2 *)at = (uint2)(words[0], words[1]);
+    else
+        *(global uint4 *)at = (uint4)(words[0], words[1], words[2], words[3]);
+}
+
+// False for a work item beyond the frame.
+static inline bool load_block(block *b, global const uchar *frame, int8 layout, int2 size)
+{
+    b->left = get_global_id(0) * COLUMNS;
+    b->top = get_global_id(1) * ROWS;
+    if (b->left >= size.x || b->top >= size.y)
+        return false;
+    UNROLLED
+    for (int row = 0; row < ROWS; row++)
+        load_samples(b->y[row], frame + layout.s0 + min(b->top + row, size.y - 1) * layout.s4,
+                     b->left, COLUMNS);
+#if PLANES == 3
+    const int x = b->left >> SHIFT_X, y = b->top >> SHIFT_Y;
+    load_samples(b->u, frame + layout.s1 + y * layout.s5, x, CHROMA_COLUMNS);
+    load_samples(b->v, frame + layout.s2 + y * layout.s6, x, CHROMA_COLUMNS);
+#endif
+    return true;
+}
+
+// Frames are padded to whole blocks.
+static inline void store_in_frame(const block *b, global uchar *frame, int8 layout, int2 size)
+{
+    UNROLLED
+    for (int row = 0; row < ROWS; row++)
+        store_samples(b->y[row], frame + layout.s0 + (b->top + row) * layout.s4, b->left, COLUMNS);
+#if PLANES == 3
+    const int x = b->left >> SHIFT_X, y = b->top >> SHIFT_Y;
+    store_samples(b->u, frame + layout.s1 + y * layout.s5, x, CHROMA_COLUMNS);
+    store_samples(b->v, frame + layout.s2 + y * layout.s6, x, CHROMA_COLUMNS);
+#endif
+}
+
+#ifdef TO_TEXTURE
+// A deep sample's low byte goes into red and its high byte into green.
+static inline void store_texel(write_only image2d_t texture, int x, int y, sample value)
+{
+    write_imagef(texture, (int2)(x, y), (float4)(value & 255, value >> 8, 0, 0) * (1.0f / 255));
+}
+
+// The two chroma planes lie side by side under the luma.
+static inline void store_in_texture(const block *b, write_only image2d_t texture, int8 unused,
+                                    int2 size)
+{
+    const int chroma_width = (size.x + (1 << SHIFT_X) - 1) >> SHIFT_X;
+    UNROLLED
+    for (int i = 0; i < ROWS * COLUMNS; i++) {
+        const int x = b->left + i % COLUMNS, y = b->top + i / COLUMNS;
+        if (x < size.x && y < size.y)
+            store_texel(texture, x, y, b->y[i / COLUMNS][i % COLUMNS]);
+    }
+    UNROLLED
+    for (int i = 0; i < CHROMA_COLUMNS; i++) {
+        const int x = (b->left >> SHIFT_X) + i, y = size.y + (b->top >> SHIFT_Y);
+        if (PLANES == 3 && x < chroma_width) {
+            store_texel(texture, x, y, b->u[i]);
+            store_texel(texture, x + chroma_width, y, b->v[i]);
+        }
+    }
+}
+#endif
+
+static inline place surroundings(global const int *table)
+{
+    const place at = {
+        0, 0, {table[TABLE_BLACK], table[TABLE_WHITE], table[TABLE_NEUTRAL]}, {0, 0, 0}};
+    return at;
+}
+
+// Defines name_everywhere and name_in_boxes. The columns go backwards, so that chroma changes
+// last, with the top left luma sample that shares it.
+#define DEFINE_STEP(name)                                                                       \
+    static inline void name##_between(block *b, global const int *record, place at, int begin,  \
+                                      int end)                                                  \
+    {                                                                                           \
+        const name##_arguments arg = *(global const name##_arguments *)&record[STEP_ARGUMENTS]; \
+        UNROLLED                                                                                \
+        for (int i = ROWS * COLUMNS - 1; i >= 0; i--) {                                         \
+            const int row = i / COLUMNS, column = i % COLUMNS, chroma = column >> SHIFT_X;      \
+            if (column < begin || column >= end)                                                \
+                continue;                                                                       \
+            at.x = b->left + column;                                                            \
+            at.y = b->top + row;                                                                \
+            pixel p = without_color(b->y[row][column], at.levels);                              \
+            if (PLANES == 3) {                                                                  \
+                p.u = b->u[chroma];                                                             \
+                p.v = b->v[chroma];                                                             \
+            }                                                                                   \
+            p = filter_##name(p, arg, at);                                                      \
+            b->y[row][column] = p.y;                                                            \
+            if (i == chroma << SHIFT_X) {                                                       \
+                b->u[chroma] = p.u;                                                             \
+                b->v[chroma] = p.v;                                                             \
+            }                                                                                   \
+        }                                                                                       \
+    }                                                                                           \
+    static inline void name##_everywhere(block *b, global const int *table, int step)           \
+    {                                                                                           \
+        name##_between(b, &table[TABLE_STEP(step)], surroundings(table), 0, COLUMNS);           \
+    }                                                                                           \
+    static inline void name##_in_boxes(block *b, global const int *table, int step)             \
+    {                                                                                           \
+        global const int *record = &table[TABLE_STEP(step)];                                    \
+        global const int *list = &table[table[record[STEP_ROWS] + (b->top >> SHIFT_Y)]];        \
+        place at = surroundings(table);                                                         \
+        for (int i = 0; i < list[0]; i++) {                                                     \
+            global const int *span = &list[1 + i * SPAN_SIZE];                                  \
+            const int begin = span[SPAN_BEGIN] - b->left, end = span[SPAN_END] - b->left;       \
+            if (begin >= COLUMNS)                                                               \
+                break;                                                                          \
+            if (end > 0) {                                                                      \
+                at.box_color = *(global const color *)&span[SPAN_COLOR];                        \
+                name##_between(b, record, at, begin, end);                                      \
+            }                                                                                   \
+        }                                                                                       \
+    }

@@ -1,0 +1,6 @@
+// The built-in filters. No include guard: this is read once for each meaning of FILTER.
+#include "gray.cl"
+#include "highlight.cl"
+#include "threshold.cl"
+
+#define BUILT_IN_FILTERS(X) X(gray) X(threshold) X(highlight)

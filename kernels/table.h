@@ -1,0 +1,19 @@
+// The layout of the array of ints that carries one frame's parameter values and boxes to the
+// filters, on the CPU and on the device alike. Offsets count ints from its start.
+
+// The table begins with the frame's levels, followed by one record for each step.
+#define TABLE_BLACK 0
+#define TABLE_WHITE 1
+#define TABLE_NEUTRAL 2
+#define TABLE_STEP(index) (4 + 16 * (index))
+
+// In a step's record: the offset of its rows (0 if it covers the whole frame), then its arguments.
+#define STEP_ROWS 0
+#define STEP_ARGUMENTS 1
+
+// The rows give, for each row of chroma, the offset of a list of spans: their count, then the
+// spans, disjoint and from left to right. Their ends are luma columns on the chroma grid.
+#define SPAN_BEGIN 0
+#define SPAN_END 1
+#define SPAN_COLOR 2
+#define SPAN_SIZE 5

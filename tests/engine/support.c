@@ -1,0 +1,163 @@
+#include "support.h"
+
+#include "backend/reference.h"
+#include "cpu/backend.h"
+#include "opencl/backend.h"
+#include "opencl/correlators.h"
+
+#include <libavutil/lfg.h>
+
+typedef struct {
+    const char *name;
+    const lf_cpu_functions *functions;
+    lf_workers *workers;
+    lf_tuning tuning;
+} variant;
+
+lf_error test_error;
+static AVLFG generator;
+static lf_device *device;
+static variant variants[16] = {{.name = "reference"}};
+static int variant_count = 1;
+
+void seed_random(unsigned seed)
+{
+    av_lfg_init(&generator, seed);
+}
+
+int random_int(int low, int high)
+{
+    return low + (int)(av_lfg_get(&generator) % (unsigned)(high - low + 1));
+}
+
+int rounds(int usual)
+{
+    const char *effort = getenv("LUMAFUSE_TEST_EFFORT");
+    return effort ? (int)ceil(usual * strtod(effort, NULL)) : usual;
+}
+
+void set_sample(AVFrame *frame, int plane, int x, int y, int value)
+{
+    const lf_format format = lf_format_of(frame);
+    void *address = lf_sample_address(frame, &format, plane, x, y);
+    if (format.sample_size == 1)
+        *(uint8_t *)address = (uint8_t)value;
+    else
+        *(uint16_t *)address = (uint16_t)value;
+}
+
+AVFrame *random_frame(enum AVPixelFormat pixel_format, int width, int height, bool full_range)
+{
+    AVFrame *frame = av_frame_alloc();
+    frame->format = pixel_format;
+    frame->width = width;
+    frame->height = height;
+    frame->color_range = full_range ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
+    const lf_format format = lf_format_of(frame);
+    const bool aligned = random_int(0, 1);
+    int offsets[3] = {0}, size = 0;
+    for (int plane = 0; plane < format.planes; plane++) {
+        const int row = (lf_plane_width(&format, plane) + random_int(0, 40)) * format.sample_size;
+        frame->linesize[plane] = aligned ? lf_round_up(row, 16) : row;
+        offsets[plane] =
+            aligned ? lf_round_up(size, 16) : size + random_int(0, 9) * format.sample_size;
+        // Nothing follows the last row, so that the sanitizer sees a read beyond it.
+        size = offsets[plane] + frame->linesize[plane] * (lf_plane_height(&format, plane) - 1) +
+               lf_plane_width(&format, plane) * format.sample_size;
+    }
+    frame->buf[0] = av_buffer_allocz((size_t)size);
+    for (int plane = 0; plane < format.planes; plane++) {
+        frame->data[plane] = frame->buf[0]->data + offsets[plane];
+        for (int y = 0; y < lf_plane_height(&format, plane); y++)
+            for (int x = 0; x < lf_plane_width(&format, plane); x++)
+                set_sample(frame, plane, x, y, random_int(0, (1 << format.depth) - 1));
+    }
+    return frame;
+}
+
+void assert_frames_equal(const AVFrame *a, const AVFrame *b, const char *context)
+{
+    const lf_format format = lf_format_of(a);
+    for (int plane = 0; plane < format.planes; plane++)
+        for (int y = 0; y < lf_plane_height(&format, plane); y++)
+            for (int x = 0; x < lf_plane_width(&format, plane); x++)
+                if (lf_sample(a, &format, plane, x, y) != lf_sample(b, &format, plane, x, y))
+                    fail_msg("%s: plane %d of %dx%d differs at %d,%d: %d against %d", context,
+                             plane, format.width, format.height, x, y,
+                             lf_sample(a, &format, plane, x, y),
+                             lf_sample(b, &format, plane, x, y));
+}
+
+static void add_cpu(lf_simd simd, int threads)
+{
+    const lf_cpu_functions *functions = lf_cpu_functions_get(simd);
+    variants[variant_count++] = (variant){.name = functions->name,
+                                          .functions = functions,
+                                          .workers = lf_workers_create(threads, &test_error)};
+}
+
+static void add_gpu(lf_tuning tuning)
+{
+    for (int i = 1; i < variant_count; i++)
+        if (variants[i].name == lf_correlator_at(tuning.correlator)->name)
+            return;
+    variants[variant_count++] =
+        (variant){.name = lf_correlator_at(tuning.correlator)->name, .tuning = tuning};
+}
+
+int open_backends(void **state)
+{
+    (void)state;
+    add_cpu(LF_SIMD_PORTABLE, 3);
+    add_cpu(LF_SIMD_AVX2, 1);
+    add_cpu(LF_SIMD_BEST, 7);
+    lf_device_info info;
+    assert_ok(lf_device_choose(NULL, &info, &test_error));
+    assert_ok(device = lf_device_open(&info, &(lf_device_options){0}, &test_error));
+    for (lf_correlate_limit limit = LF_CORRELATE_BEST; limit <= LF_CORRELATE_PORTABLE; limit++) {
+        device->options.instructions = limit;
+        add_gpu(lf_tuning_find(device));
+    }
+    add_gpu(lf_tuning_default(device, lf_portable_correlator() + 1));
+    print_message("OpenCL device: %s; backends:", info.name);
+    for (int i = 0; i < variant_count; i++)
+        print_message(" %s%s", variants[i].name, i + 1 < variant_count ? "," : "\n");
+    return 0;
+}
+
+int close_backends(void **state)
+{
+    (void)state;
+    for (int i = 0; i < variant_count; i++)
+        lf_workers_destroy(&variants[i].workers);
+    lf_device_close(&device);
+    return 0;
+}
+
+int backend_count(void)
+{
+    return variant_count;
+}
+
+const char *backend_name(int index)
+{
+    return variants[index].name;
+}
+
+lf_backend *prepare_backend(int index, const lf_plan *plan)
+{
+    const variant *chosen = &variants[index];
+    lf_backend *backend = index == 0 ? lf_reference_create(&test_error)
+                          : chosen->workers
+                              ? lf_cpu_create(chosen->functions, chosen->workers, &test_error)
+                              : lf_gpu_create(device, &chosen->tuning, true, &test_error);
+    assert_ok(backend);
+    backend->plan = *plan;
+    assert_ok(backend->functions->prepare(backend, &test_error));
+    return backend;
+}
+
+void finish_backend(lf_backend *backend)
+{
+    assert_ok(!backend->functions->finish || backend->functions->finish(backend, &test_error));
+}

@@ -1,0 +1,42 @@
+// Seeded random frames, and every backend that this machine can run.
+#pragma once
+
+#include "backend/backend.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+extern lf_error test_error;
+
+#define assert_ok(call)                         \
+    do {                                        \
+        if (!(call)) {                          \
+            fail_msg("%s", test_error.message); \
+            abort();                            \
+        }                                       \
+    } while (0)
+
+void seed_random(unsigned seed);
+
+// From `low` to `high`, both included.
+int random_int(int low, int high);
+
+// Multiplies a number of rounds by $LUMAFUSE_TEST_EFFORT, for longer hunts and slow simulators.
+int rounds(int usual);
+
+// Random samples in planes with random strides and alignments.
+AVFrame *random_frame(enum AVPixelFormat format, int width, int height, bool full_range);
+void set_sample(AVFrame *frame, int plane, int x, int y, int value);
+void assert_frames_equal(const AVFrame *a, const AVFrame *b, const char *context);
+
+// Group set-up and tear-down for cmocka.
+int open_backends(void **state);
+int close_backends(void **state);
+
+// Backend 0 is the reference; then come each instruction set and each OpenCL correlator.
+int backend_count(void);
+const char *backend_name(int index);
+lf_backend *prepare_backend(int index, const lf_plan *plan);
+void finish_backend(lf_backend *backend);
