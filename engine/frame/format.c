@@ -27,7 +27,8 @@ static enum AVColorSpace matrix_of(const AVFrame *frame)
     if (frame->colorspace != AVCOL_SPC_RGB && av_csp_luma_coeffs_from_avcsp(frame->colorspace))
         return frame->colorspace;
     const bool high_definition = frame->width >= 1280 || frame->height > 576;
-    return high_definition ? AVCOL_SPC_BT709 : AVCOL_SPC_SMPTE170M;
+    const bool gray = av_pix_fmt_desc_get(frame->format)->nb_components < 3;
+    return high_definition && !gray ? AVCOL_SPC_BT709 : AVCOL_SPC_SMPTE170M;
 }
 
 lf_format lf_format_of(const AVFrame *frame)

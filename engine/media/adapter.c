@@ -1,0 +1,221 @@
+#include "media/adapter.h"
+
+#include "media/compat.h"
+#include "media/conform.h"
+#include "media/tone_map.h"
+
+#include <libavutil/pixdesc.h>
+
+static bool has_flag(enum AVPixelFormat format, uint64_t flags)
+{
+    return av_pix_fmt_desc_get(format)->flags & flags;
+}
+
+static bool has_alpha(const AVFrame *frame)
+{
+    if (!has_flag(frame->format, AV_PIX_FMT_FLAG_PAL))
+        return has_flag(frame->format, AV_PIX_FMT_FLAG_ALPHA);
+    bool found = false;
+    for (int y = 0; y < frame->height; y++)
+        for (int x = 0; x < frame->width; x++)
+            found |=
+                ((const uint32_t *)frame->data[1])[frame->data[0][y * frame->linesize[0] + x]] <
+                0xff000000;
+    return found;
+}
+
+static enum AVPixelFormat png_format(const AVFrame *first)
+{
+    const lf_format format = lf_format_of(first);
+    const bool deep = format.depth > 8 && !lf_is_hdr(first);
+    if (lf_frame_original(first) && has_alpha(lf_frame_original(first)))
+        return deep ? AV_PIX_FMT_RGBA64BE : AV_PIX_FMT_RGBA;
+    if (format.planes == 1)
+        return deep ? AV_PIX_FMT_GRAY16BE : AV_PIX_FMT_GRAY8;
+    return deep ? AV_PIX_FMT_RGB48BE : AV_PIX_FMT_RGB24;
+}
+
+static enum AVPixelFormat choose_format(const AVFrame *first, const AVCodec *codec,
+                                        bool for_players)
+{
+    if (codec->id == AV_CODEC_ID_PNG)
+        return png_format(first);
+    if (codec->id == AV_CODEC_ID_GIF)
+        return AV_PIX_FMT_RGB32; // on its way to a palette
+    const lf_format format = lf_format_of(first);
+    if (codec->id == AV_CODEC_ID_MJPEG)
+        return format.shift_y   ? AV_PIX_FMT_YUVJ420P
+               : format.shift_x ? AV_PIX_FMT_YUVJ422P
+                                : AV_PIX_FMT_YUVJ444P;
+    const bool deep = format.depth > 8 && !lf_frame_original(first);
+    const enum AVPixelFormat wanted = !for_players ? format.pixel_format
+                                      : deep       ? AV_PIX_FMT_YUV420P10
+                                                   : AV_PIX_FMT_YUV420P;
+    const enum AVPixelFormat *accepted = lf_encoder_support_of(codec).pixel_formats;
+    return accepted ? avcodec_find_best_pix_fmt_of_list(accepted, wanted, 0, NULL) : wanted;
+}
+
+static void choose_tags(lf_adapter *self, const AVFrame *first, const AVCodec *codec,
+                        bool for_players)
+{
+    AVFrame *model = self->model;
+    const lf_format source = lf_format_of(first);
+    const bool gray = lf_format_of(model).planes == 1;
+    if (self->tone_maps) {
+        model->colorspace = AVCOL_SPC_BT709;
+        model->color_primaries = AVCOL_PRI_BT709;
+        model->color_trc = AVCOL_TRC_BT709;
+    }
+    if (has_flag(model->format, AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL)) {
+        model->color_range = AVCOL_RANGE_JPEG;
+        model->colorspace = AVCOL_SPC_RGB;
+    } else if (codec->id == AV_CODEC_ID_MJPEG) {
+        model->color_range = AVCOL_RANGE_JPEG;
+        model->colorspace = AVCOL_SPC_BT470BG;
+    } else if (gray && (source.planes == 3 || codec->id == AV_CODEC_ID_PGM ||
+                        codec->id == AV_CODEC_ID_PNG)) {
+        model->color_range = AVCOL_RANGE_JPEG;
+    } else if (for_players && (lf_frame_original(first) || source.planes == 1)) {
+        model->color_range = AVCOL_RANGE_MPEG;
+    }
+    // Viewers of stills take these for colour management, which they never applied to the video.
+    if (codec->id == AV_CODEC_ID_PNG && !lf_frame_original(first)) {
+        model->color_primaries = AVCOL_PRI_UNSPECIFIED;
+        model->color_trc = AVCOL_TRC_UNSPECIFIED;
+    }
+}
+
+static bool needs_whole_chroma(enum AVCodecID codec)
+{
+    return codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC || codec == AV_CODEC_ID_AV1 ||
+           codec == AV_CODEC_ID_PRORES || codec == AV_CODEC_ID_MPEG2VIDEO;
+}
+
+bool lf_adapter_init(lf_adapter *adapter, const AVFrame *first, const AVCodec *codec,
+                     bool for_players, lf_error *error)
+{
+    *adapter = (lf_adapter){.model = av_frame_alloc(),
+                            .pool = lf_frame_pool_create((lf_allocator){0}, error)};
+    AVFrame *model = adapter->model;
+    if (!model || !adapter->pool || av_frame_copy_props(model, first) < 0)
+        return lf_fail_memory(error);
+    model->format = choose_format(first, codec, for_players);
+    const lf_format format = lf_format_of(model);
+    const bool pads = needs_whole_chroma(codec->id) && lf_format_is_native(model->format);
+    model->width = FFALIGN(first->width, pads ? 1 << format.shift_x : 1);
+    model->height = FFALIGN(first->height, pads ? 1 << format.shift_y : 1);
+    adapter->tone_maps = lf_is_hdr(first) && format.depth == 8 && lf_format_of(first).depth > 8;
+    adapter->restores =
+        codec->id == AV_CODEC_ID_PNG && lf_frame_original(first) && !adapter->tone_maps;
+    choose_tags(adapter, first, codec, for_players);
+    if (codec->id != AV_CODEC_ID_GIF)
+        return true;
+    return lf_graph_open(&adapter->palette,
+                         "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1:"
+                         "dither=bayer:bayer_scale=4",
+                         model, AV_TIME_BASE_Q, error);
+}
+
+void lf_adapter_free(lf_adapter *adapter)
+{
+    av_frame_free(&adapter->model);
+    lf_frame_pool_destroy(&adapter->pool);
+    lf_scaler_free(&adapter->scaler);
+    lf_scaler_free(&adapter->side_scaler);
+    lf_graph_close(&adapter->palette);
+}
+
+static AVFrame *new_result(const lf_adapter *self, const AVFrame *frame, lf_error *error)
+{
+    const AVFrame *model = self->model;
+    const lf_format format = lf_format_of(model);
+    AVFrame *result = av_frame_alloc();
+    bool ok = result && av_frame_copy_props(result, frame) >= 0;
+    if (ok) {
+        result->format = model->format;
+        result->width = model->width;
+        result->height = model->height;
+        result->color_range = model->color_range;
+        result->colorspace = model->colorspace;
+        result->color_primaries = model->color_primaries;
+        result->color_trc = model->color_trc;
+        ok = lf_format_is_native(model->format)
+                 ? lf_frame_pool_attach(self->pool, &format, result, error)
+                 : av_frame_get_buffer(result, 0) >= 0;
+    }
+    if (!ok) {
+        (void)lf_fail_memory(error);
+        av_frame_free(&result);
+    }
+    return result;
+}
+
+// Chroma already covers the added column and row.
+static void repeat_edges(AVFrame *frame, int width, int height)
+{
+    const lf_format format = lf_format_of(frame);
+    const size_t size = (size_t)format.sample_size;
+    for (int y = 0; width < frame->width && y < height; y++)
+        memcpy(lf_sample_address(frame, &format, 0, width, y),
+               lf_sample_address(frame, &format, 0, width - 1, y), size);
+    if (height < frame->height)
+        memcpy(lf_sample_address(frame, &format, 0, 0, height),
+               lf_sample_address(frame, &format, 0, 0, height - 1), size * (size_t)frame->width);
+}
+
+static bool restore(lf_adapter *self, AVFrame *result, const AVFrame *decoded,
+                    const uint8_t *touched, lf_error *error)
+{
+    AVFrame *original = lf_convert(&self->side_scaler, decoded, result->format, error);
+    if (!original)
+        return false;
+    const size_t size = (size_t)av_pix_fmt_desc_get(result->format)->comp[0].step;
+    const size_t alpha = has_flag(result->format, AV_PIX_FMT_FLAG_ALPHA) ? size / 4 : 0;
+    for (ptrdiff_t y = 0; y < result->height; y++) {
+        uint8_t *out = result->data[0] + y * result->linesize[0];
+        const uint8_t *in = original->data[0] + y * original->linesize[0];
+        for (int x = 0; x < result->width; x++, in += size, out += size) {
+            const lf_touch touch = touched ? *touched++ : LF_RECOLOURED;
+            const size_t kept = touch == LF_UNTOUCHED ? size : touch == LF_RECOLOURED ? alpha : 0;
+            memcpy(out + size - kept, in + size - kept, kept);
+        }
+    }
+    av_frame_free(&original);
+    return true;
+}
+
+static bool reduce_to_palette(lf_adapter *self, AVFrame **frame, lf_error *error)
+{
+    const bool sent = lf_graph_send(&self->palette, *frame, error);
+    av_frame_free(frame);
+    return sent && lf_graph_receive(&self->palette, frame, error) &&
+           (*frame || lf_fail(error, "cannot make a palette"));
+}
+
+AVFrame *lf_adapt(lf_adapter *adapter, const AVFrame *frame, const uint8_t *touched,
+                  lf_error *error)
+{
+    const AVFrame *model = adapter->model;
+    if (frame->format == model->format && frame->width == model->width &&
+        frame->height == model->height && frame->color_range == model->color_range &&
+        !adapter->tone_maps) {
+        AVFrame *same = av_frame_clone(frame);
+        if (!same)
+            (void)lf_fail_memory(error);
+        return same;
+    }
+    AVFrame *mapped = adapter->tone_maps ? lf_tone_map(&adapter->side_scaler, frame, error) : NULL;
+    AVFrame *result = mapped || !adapter->tone_maps ? new_result(adapter, frame, error) : NULL;
+    bool ok = result && lf_scale(&adapter->scaler, mapped ? mapped : frame, result,
+                                 (lf_rect){0, 0, frame->width, frame->height}, error);
+    av_frame_free(&mapped);
+    if (ok)
+        repeat_edges(result, frame->width, frame->height);
+    if (ok && adapter->restores && lf_frame_original(frame))
+        ok = restore(adapter, result, lf_frame_original(frame), touched, error);
+    if (ok && adapter->palette.graph)
+        ok = reduce_to_palette(adapter, &result, error);
+    if (!ok)
+        av_frame_free(&result);
+    return result;
+}

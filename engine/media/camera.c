@@ -1,0 +1,181 @@
+#include "media/camera.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libavutil/avstring.h>
+#include <libavutil/common.h>
+#include <libavutil/error.h>
+#include <linux/videodev2.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+enum { VIDEO_MAJOR = 81 };
+
+static const struct {
+    const char *name;
+    uint32_t code;
+    bool compressed;
+} formats[] = {
+    {"yuv420p", V4L2_PIX_FMT_YUV420, false}, {"nv12", V4L2_PIX_FMT_NV12, false},
+    {"yuyv422", V4L2_PIX_FMT_YUYV, false},   {"uyvy422", V4L2_PIX_FMT_UYVY, false},
+    {"rgb24", V4L2_PIX_FMT_RGB24, false},    {"bgr24", V4L2_PIX_FMT_BGR24, false},
+    {"mjpeg", V4L2_PIX_FMT_MJPEG, true},     {"mjpeg", V4L2_PIX_FMT_JPEG, true},
+    {"h264", V4L2_PIX_FMT_H264, true},       {"gray", V4L2_PIX_FMT_GREY, false},
+};
+
+bool lf_is_video_device(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return av_strstart(path, "/dev/video", NULL);
+    return S_ISCHR(status.st_mode) && major(status.st_rdev) == VIDEO_MAJOR;
+}
+
+void lf_set_camera_error(lf_error *error, int code, const char *path)
+{
+    if (code == AVERROR(EBUSY))
+        (void)lf_fail(error, "camera %s is busy: another program is using it", path);
+    else if (code == AVERROR(EACCES) || code == AVERROR(EPERM))
+        (void)lf_fail(error, "no permission to use camera %s: join the 'video' group", path);
+    else if (code == AVERROR(ENOENT) || code == AVERROR(ENODEV) || code == AVERROR(ENXIO))
+        (void)lf_fail(error, "camera %s is unplugged or does not exist", path);
+    else
+        lf_set_av_error(error, code, "cannot read camera %s", path);
+}
+
+static bool add_rates(lf_camera *camera, int fd, uint32_t code, lf_camera_mode mode,
+                      lf_error *error)
+{
+    struct v4l2_frmivalenum interval = {
+        .pixel_format = code, .width = (uint32_t)mode.width, .height = (uint32_t)mode.height};
+    for (; ioctl(fd, VIDIOC_ENUM_FRAMEINTERVALS, &interval) == 0; interval.index++) {
+        // For a range, the first member of the union is its shortest interval.
+        mode.fps =
+            (AVRational){(int)interval.discrete.denominator, (int)interval.discrete.numerator};
+        if (interval.type != V4L2_FRMIVAL_TYPE_DISCRETE)
+            break;
+        if (!lf_list_push(&camera->modes, mode, error))
+            return false;
+    }
+    if (interval.index > 0)
+        return true;
+    if (!mode.fps.num || av_q2d(mode.fps) > 30)
+        mode.fps = (AVRational){30, 1};
+    return lf_list_push(&camera->modes, mode, error);
+}
+
+static bool add_sizes(lf_camera *camera, int fd, int format, lf_error *error)
+{
+    static const int usual[][2] = {{1920, 1080}, {1280, 720}, {640, 480}, {320, 240}};
+    const uint32_t code = formats[format].code;
+    lf_camera_mode mode = {.format = formats[format].name,
+                           .compressed = formats[format].compressed};
+    struct v4l2_frmsizeenum size = {.pixel_format = code};
+    bool ok = true;
+    for (; ok && ioctl(fd, VIDIOC_ENUM_FRAMESIZES, &size) == 0; size.index++) {
+        const bool discrete = size.type == V4L2_FRMSIZE_TYPE_DISCRETE;
+        for (int i = 0; ok && i < (discrete ? 1 : LF_COUNT(usual)); i++) {
+            mode.width = discrete ? (int)size.discrete.width
+                                  : FFMIN(usual[i][0], (int)size.stepwise.max_width);
+            mode.height = discrete ? (int)size.discrete.height
+                                   : FFMIN(usual[i][1], (int)size.stepwise.max_height);
+            ok = add_rates(camera, fd, code, mode, error);
+        }
+    }
+    return ok;
+}
+
+static bool add_modes(lf_camera *camera, int fd, lf_error *error)
+{
+    for (int format = 0; format < LF_COUNT(formats); format++) {
+        struct v4l2_fmtdesc offered = {.type = V4L2_BUF_TYPE_VIDEO_CAPTURE};
+        for (; ioctl(fd, VIDIOC_ENUM_FMT, &offered) == 0; offered.index++)
+            if (offered.pixelformat == formats[format].code &&
+                !add_sizes(camera, fd, format, error))
+                return false;
+    }
+    return true;
+}
+
+bool lf_camera_query(const char *path, lf_camera *camera, lf_error *error)
+{
+    *camera = (lf_camera){0};
+    const int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0) {
+        lf_set_camera_error(error, AVERROR(errno), path);
+        return false;
+    }
+    struct v4l2_capability device = {0};
+    ioctl(fd, VIDIOC_QUERYCAP, &device);
+    const uint32_t abilities =
+        device.capabilities & V4L2_CAP_DEVICE_CAPS ? device.device_caps : device.capabilities;
+    memcpy(camera->name, device.card, sizeof device.card);
+    const bool ok =
+        abilities & V4L2_CAP_VIDEO_CAPTURE
+            ? add_modes(camera, fd, error)
+            : lf_fail(error, "%s does not capture video; 'lumafuse devices' lists the cameras",
+                      path);
+    close(fd);
+    return ok;
+}
+
+// Compared in order; more is better.
+typedef struct {
+    double keys[5];
+} merit;
+
+static merit merit_of(const lf_camera_mode *mode, double wanted_fps)
+{
+    const double fps = av_q2d(mode->fps), area = (double)mode->width * mode->height;
+    const bool fits = mode->width <= 1920 && mode->height <= 1080;
+    return (merit){{fits, fps > wanted_fps * 0.98 ? wanted_fps : fps, fits ? area : -area,
+                    !mode->compressed, -fabs(fps - wanted_fps)}};
+}
+
+static bool is_better(merit a, merit b)
+{
+    int key = 0;
+    while (key + 1 < LF_COUNT(a.keys) && a.keys[key] == b.keys[key])
+        key++;
+    return a.keys[key] > b.keys[key];
+}
+
+const lf_camera_mode *lf_camera_best_mode(const lf_camera *camera, lf_camera_mode wish)
+{
+    const double fps = wish.fps.num ? av_q2d(wish.fps) : 30;
+    const lf_camera_mode *best = NULL;
+    for (int i = 0; i < camera->modes.count; i++) {
+        const lf_camera_mode *mode = &camera->modes.items[i];
+        if ((wish.width && (mode->width != wish.width || mode->height != wish.height)) ||
+            (wish.fps.num && fabs(av_q2d(mode->fps) - fps) > fps * 0.02))
+            continue;
+        if (!best || is_better(merit_of(mode, fps), merit_of(best, fps)))
+            best = mode;
+    }
+    return best;
+}
+
+bool lf_camera_choose_mode(const char *path, lf_camera_mode wish, lf_camera_mode *mode,
+                           lf_error *error)
+{
+    lf_camera camera;
+    bool ok = lf_camera_query(path, &camera, error);
+    const lf_camera_mode *best = lf_camera_best_mode(&camera, wish);
+    *mode = best ? *best : wish; // a driver that lists nothing decides for itself
+    if (ok && !best && camera.modes.count > 0) {
+        char choices[2048] = "", text[64];
+        for (int i = 0; i < camera.modes.count; i++) {
+            const lf_camera_mode *offered = &camera.modes.items[i];
+            snprintf(text, sizeof text, " %dx%d at %.4g fps,", offered->width, offered->height,
+                     av_q2d(offered->fps));
+            if (!strstr(choices, text))
+                av_strlcat(choices, text, sizeof choices);
+        }
+        ok = lf_fail(error, "camera %s has no such mode; it offers%.*s", path,
+                     (int)strlen(choices) - 1, choices);
+    }
+    free(camera.modes.items);
+    return ok;
+}

@@ -1,0 +1,61 @@
+// Every difference between the supported FFmpeg versions, 5.1 and later.
+#pragma once
+
+#include <libavcodec/avcodec.h>
+#include <libavformat/avformat.h>
+#include <stdbool.h>
+
+#if LIBAVUTIL_VERSION_MAJOR >= 58
+#define LF_FRAME_DURATION(frame) ((frame)->duration)
+#else
+#define LF_FRAME_DURATION(frame) ((frame)->pkt_duration)
+#endif
+
+#if LIBAVFORMAT_VERSION_MAJOR >= 61
+typedef const uint8_t lf_written_byte;
+#else
+typedef uint8_t lf_written_byte;
+#endif
+
+static inline enum AVFieldOrder lf_field_order(const AVFrame *frame)
+{
+#ifdef AV_FRAME_FLAG_INTERLACED
+    const bool interlaced = frame->flags & AV_FRAME_FLAG_INTERLACED;
+    const bool top_first = frame->flags & AV_FRAME_FLAG_TOP_FIELD_FIRST;
+#else
+    const bool interlaced = frame->interlaced_frame, top_first = frame->top_field_first;
+#endif
+    return !interlaced ? AV_FIELD_PROGRESSIVE : top_first ? AV_FIELD_TT : AV_FIELD_BB;
+}
+
+static inline const int32_t *lf_stream_display_matrix(const AVStream *stream)
+{
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)
+    const AVPacketSideData *data =
+        av_packet_side_data_get(stream->codecpar->coded_side_data,
+                                stream->codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
+    return data ? (const int32_t *)data->data : NULL;
+#else
+    return (const int32_t *)av_stream_get_side_data(stream, AV_PKT_DATA_DISPLAYMATRIX, NULL);
+#endif
+}
+
+// What an encoder accepts, in lists that end as FFmpeg's do; null means anything.
+typedef struct {
+    const enum AVPixelFormat *pixel_formats;
+    const enum AVSampleFormat *sample_formats;
+    const int *sample_rates;
+} lf_encoder_support;
+
+static inline lf_encoder_support lf_encoder_support_of(const AVCodec *codec)
+{
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 13, 100)
+    const void *pixels = NULL, *samples = NULL, *rates = NULL;
+    avcodec_get_supported_config(NULL, codec, AV_CODEC_CONFIG_PIX_FORMAT, 0, &pixels, NULL);
+    avcodec_get_supported_config(NULL, codec, AV_CODEC_CONFIG_SAMPLE_FORMAT, 0, &samples, NULL);
+    avcodec_get_supported_config(NULL, codec, AV_CODEC_CONFIG_SAMPLE_RATE, 0, &rates, NULL);
+    return (lf_encoder_support){pixels, samples, rates};
+#else
+    return (lf_encoder_support){codec->pix_fmts, codec->sample_fmts, codec->supported_samplerates};
+#endif
+}

@@ -1,0 +1,146 @@
+#include "media/conform.h"
+
+#include <libavutil/pixdesc.h>
+
+static bool is_rgb(enum AVPixelFormat format)
+{
+    return av_pix_fmt_desc_get(format)->flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL);
+}
+
+static enum AVPixelFormat nearest_native(enum AVPixelFormat format, bool want_chroma)
+{
+    static const enum AVPixelFormat choices[][4] = {
+        {AV_PIX_FMT_GRAY8, AV_PIX_FMT_GRAY10, AV_PIX_FMT_GRAY12, AV_PIX_FMT_GRAY16},
+        {AV_PIX_FMT_YUV444P, AV_PIX_FMT_YUV444P10, AV_PIX_FMT_YUV444P12, AV_PIX_FMT_YUV444P16},
+        {AV_PIX_FMT_YUV422P, AV_PIX_FMT_YUV422P10, AV_PIX_FMT_YUV422P12, AV_PIX_FMT_YUV422P16},
+        {AV_PIX_FMT_YUV420P, AV_PIX_FMT_YUV420P10, AV_PIX_FMT_YUV420P12, AV_PIX_FMT_YUV420P16},
+    };
+    const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(format);
+    const bool gray = layout->nb_components < 3 && !is_rgb(format);
+    if (lf_format_is_native(format) && !(gray && want_chroma))
+        return format;
+    const int depth = layout->comp[0].depth;
+    const int family = gray && !want_chroma     ? 0
+                       : !layout->log2_chroma_w ? 1
+                       : !layout->log2_chroma_h ? 2
+                                                : 3;
+    return choices[family][(depth > 8) + (depth > 10) + (depth > 12)];
+}
+
+static void copy_tags(AVFrame *frame, const AVFrame *model)
+{
+    frame->color_range = model->color_range;
+    frame->colorspace = model->colorspace;
+    frame->color_primaries = model->color_primaries;
+    frame->color_trc = model->color_trc;
+    frame->chroma_location = model->chroma_location;
+    frame->sample_aspect_ratio = model->sample_aspect_ratio;
+}
+
+static bool choose_model(lf_conformer *self, const AVFrame *first, lf_error *error)
+{
+    AVFrame *model = self->model = av_frame_alloc();
+    if (!model)
+        return lf_fail_memory(error);
+    copy_tags(model, first);
+    model->width = first->width;
+    model->height = first->height;
+    model->format = nearest_native(first->format, self->want_chroma);
+    const lf_format format = lf_format_of(first);
+    if (format.full_range || is_rgb(first->format))
+        model->color_range = AVCOL_RANGE_JPEG;
+    if (is_rgb(first->format) || (format.planes == 1 && self->want_chroma))
+        model->colorspace =
+            self->rgb_matrix == AVCOL_SPC_RGB ? AVCOL_SPC_SMPTE170M : self->rgb_matrix;
+    else if (first->colorspace == AVCOL_SPC_RGB)
+        model->colorspace = AVCOL_SPC_UNSPECIFIED;
+    return true;
+}
+
+static double pixel_aspect(const AVFrame *frame)
+{
+    return frame->sample_aspect_ratio.num > 0 ? av_q2d(frame->sample_aspect_ratio) : 1;
+}
+
+// The largest centred area of the model's size that shows the frame in its own proportions.
+static lf_rect fitted_area(const AVFrame *frame, const AVFrame *model)
+{
+    lf_rect area = {0, 0, model->width, model->height};
+    const double width = frame->width * pixel_aspect(frame) / pixel_aspect(model);
+    const double scale = fmin(model->width / width, (double)model->height / frame->height);
+    area.x = (int)((model->width - width * scale) / 4 + 0.25) * 2;
+    area.y = (int)((model->height - frame->height * scale) / 4 + 0.25) * 2;
+    area.w = FFMAX(area.w - 2 * area.x, 1);
+    area.h = FFMAX(area.h - 2 * area.y, 1);
+    return area;
+}
+
+static void free_original(void *opaque, uint8_t *data)
+{
+    (void)opaque;
+    AVFrame *frame = (AVFrame *)data;
+    av_frame_free(&frame);
+}
+
+const AVFrame *lf_frame_original(const AVFrame *frame)
+{
+    return frame->opaque_ref ? (const AVFrame *)frame->opaque_ref->data : NULL;
+}
+
+static bool convert(lf_conformer *self, AVFrame **frame, AVFrame *result, lf_error *error)
+{
+    const bool resized = (*frame)->width != result->width || (*frame)->height != result->height;
+    if (resized)
+        lf_clear_frame(result);
+    const lf_rect area =
+        resized ? fitted_area(*frame, result) : (lf_rect){0, 0, result->width, result->height};
+    if (!lf_scale(&self->scaler, *frame, result, area, error))
+        return false;
+    if (resized || !(is_rgb((*frame)->format) ||
+                     av_pix_fmt_desc_get((*frame)->format)->flags & AV_PIX_FMT_FLAG_ALPHA))
+        return true;
+    result->opaque_ref =
+        av_buffer_create((uint8_t *)*frame, sizeof(AVFrame), free_original, NULL, 0);
+    if (!result->opaque_ref)
+        return lf_fail_memory(error);
+    *frame = NULL;
+    return true;
+}
+
+bool lf_conform(lf_conformer *conformer, AVFrame **frame, bool pooled, lf_error *error)
+{
+    AVFrame *decoded = *frame;
+    if (lf_without_implied_range(decoded->format) != decoded->format) {
+        decoded->format = lf_without_implied_range(decoded->format);
+        decoded->color_range = AVCOL_RANGE_JPEG;
+    }
+    av_frame_remove_side_data(decoded, AV_FRAME_DATA_DISPLAYMATRIX);
+    if (!conformer->model && !choose_model(conformer, decoded, error))
+        return false;
+    const lf_format wanted = lf_format_of(conformer->model);
+    if (decoded->colorspace == AVCOL_SPC_UNSPECIFIED)
+        decoded->colorspace = wanted.matrix;
+    const lf_format format = lf_format_of(decoded);
+    const bool alike = format.pixel_format == wanted.pixel_format && format.width == wanted.width &&
+                       format.height == wanted.height && format.full_range == wanted.full_range &&
+                       (format.matrix == wanted.matrix || format.planes == 1);
+    if (alike && (pooled || !conformer->pool_only) && decoded->linesize[0] > 0) {
+        copy_tags(decoded, conformer->model);
+        return true;
+    }
+    AVFrame *result = lf_frame_pool_get(conformer->pool, &wanted, decoded, error);
+    if (!result)
+        return false;
+    copy_tags(result, conformer->model);
+    const bool ok =
+        alike ? av_frame_copy(result, decoded) >= 0 : convert(conformer, frame, result, error);
+    av_frame_free(frame);
+    *frame = result;
+    return ok;
+}
+
+void lf_conformer_free(lf_conformer *conformer)
+{
+    av_frame_free(&conformer->model);
+    lf_scaler_free(&conformer->scaler);
+}

@@ -1,0 +1,161 @@
+#include "media/encoder.h"
+
+#include "media/compat.h"
+
+#include <libavutil/avstring.h>
+#include <libavutil/opt.h>
+#include <libavutil/pixdesc.h>
+#include <sys/stat.h>
+
+static const struct {
+    const char *extensions, *container;
+    enum AVCodecID codec;
+} kinds[] = {
+    {"mp4,m4v", "mp4", AV_CODEC_ID_H264},
+    {"mov", "mov", AV_CODEC_ID_H264},
+    {"mkv", "matroska", AV_CODEC_ID_H264},
+    {"webm", "webm", AV_CODEC_ID_VP9},
+    {"ts", "mpegts", AV_CODEC_ID_H264},
+    {"gif", "gif", AV_CODEC_ID_GIF},
+    {"y4m", "yuv4mpegpipe", AV_CODEC_ID_WRAPPED_AVFRAME},
+    {"png", NULL, AV_CODEC_ID_PNG},
+    {"jpg,jpeg", NULL, AV_CODEC_ID_MJPEG},
+    {"pgm", NULL, AV_CODEC_ID_PGM},
+    {"ppm", NULL, AV_CODEC_ID_PPM},
+    {"bmp", NULL, AV_CODEC_ID_BMP},
+};
+
+static bool choose_named_codec(const char *name, const char *path, lf_output_kind *kind,
+                               lf_error *error)
+{
+    const AVCodec *codec = avcodec_find_encoder_by_name(name);
+    const AVCodecDescriptor *family =
+        avcodec_descriptor_get_by_name(strcmp(name, "h265") == 0 ? "hevc" : name);
+    codec = codec || !family ? codec : avcodec_find_encoder(family->id);
+    if (!codec || codec->type != AVMEDIA_TYPE_VIDEO)
+        return lf_fail_usage(error,
+                             "unknown video codec '%s'; try h264, hevc, vp9, av1, ffv1, or an "
+                             "encoder from 'ffmpeg -encoders'",
+                             name);
+    const bool usual = kind->codec && kind->codec->id == codec->id;
+    const bool flexible = kind->container && kind->container->audio_codec != AV_CODEC_ID_NONE;
+    if (!usual &&
+        (!flexible || avformat_query_codec(kind->container, codec->id, FF_COMPLIANCE_NORMAL) == 0))
+        return lf_fail_usage(error, "%s cannot hold %s; a .mkv file holds nearly any codec", path,
+                             name);
+    kind->codec = codec;
+    return true;
+}
+
+bool lf_output_kind_of(const char *path, const lf_encoder_options *options, lf_output_kind *kind,
+                       lf_error *error)
+{
+    struct stat status;
+    const bool is_stream =
+        strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+    char known[128] = "";
+    size_t index = 0;
+    for (; index < FF_ARRAY_ELEMS(kinds) && !av_match_ext(path, kinds[index].extensions); index++)
+        av_strlcatf(known, sizeof known, "%s%s", index ? "," : "", kinds[index].extensions);
+    if (index == FF_ARRAY_ELEMS(kinds) && is_stream)
+        return lf_output_kind_of(".y4m", options, kind, error);
+    if (index == FF_ARRAY_ELEMS(kinds))
+        return lf_fail_usage(
+            error, "cannot tell the format of %s from its extension; use one of %s", path, known);
+    *kind = (lf_output_kind){
+        .container =
+            kinds[index].container ? av_guess_format(kinds[index].container, NULL, NULL) : NULL,
+        .codec = avcodec_find_encoder(kinds[index].codec),
+        .is_sequence = !kinds[index].container && av_filename_number_test(av_basename(path)),
+    };
+    if (options->codec)
+        return choose_named_codec(options->codec, path, kind, error);
+    return kind->codec ||
+           lf_fail(error, "this FFmpeg has no %s encoder; choose another with --codec",
+                   avcodec_get_name(kinds[index].codec));
+}
+
+static bool has_setting(AVCodecContext *encoder, const char *name)
+{
+    return encoder->codec->priv_class && av_opt_find(encoder->priv_data, name, NULL, 0, 0);
+}
+
+static bool set_quality(AVCodecContext *encoder, const lf_encoder_options *options, bool live,
+                        lf_error *error)
+{
+    const enum AVCodecID id = encoder->codec_id;
+    const bool h26x = id == AV_CODEC_ID_H264 || id == AV_CODEC_ID_HEVC;
+    const bool wants_bit_rate = av_dict_get(options->settings, "b", NULL, 0) && !options->has_crf;
+    if (has_setting(encoder, "crf") && !wants_bit_rate) {
+        const double crf = options->has_crf ? options->crf : h26x ? 18 : 28;
+        encoder->bit_rate = 0;
+        if (av_opt_set_double(encoder->priv_data, "crf", crf, 0) < 0)
+            return lf_fail_usage(error, "%s does not take --crf %g", encoder->codec->name, crf);
+    } else if (options->has_crf) {
+        return lf_fail_usage(error, "--crf does not apply to %s", encoder->codec->name);
+    } else if (!wants_bit_rate) {
+        encoder->flags |= AV_CODEC_FLAG_QSCALE;
+        encoder->global_quality = 2 * FF_QP2LAMBDA;
+    }
+    if (live && av_strstart(encoder->codec->name, "libx26", NULL))
+        av_opt_set(encoder->priv_data, "preset", "veryfast", 0);
+    if (has_setting(encoder, "x265-params"))
+        av_opt_set(encoder->priv_data, "x265-params", "log-level=none", 0);
+    if (id == AV_CODEC_ID_VP9 && has_setting(encoder, "row-mt")) {
+        av_opt_set_int(encoder->priv_data, "row-mt", 1, 0);
+        av_opt_set_int(encoder->priv_data, "cpu-used", live ? 8 : 4, 0);
+    }
+    return true;
+}
+
+static bool apply_settings(AVCodecContext *encoder, const AVDictionary *settings, lf_error *error)
+{
+    for (const AVDictionaryEntry *entry = NULL;
+         (entry = av_dict_get(settings, "", entry, AV_DICT_IGNORE_SUFFIX));) {
+        const int status = av_opt_set(encoder, entry->key, entry->value, AV_OPT_SEARCH_CHILDREN);
+        if (status < 0)
+            return lf_fail_usage(error, "%s does not take %s=%s; see 'ffmpeg -h encoder=%s'",
+                                 encoder->codec->name, entry->key, entry->value,
+                                 encoder->codec->name);
+    }
+    return true;
+}
+
+AVCodecContext *lf_encoder_open(const lf_output_kind *kind, const lf_encoder_options *options,
+                                const AVFrame *model, AVRational time_base, AVRational frame_rate,
+                                bool live, lf_error *error)
+{
+    AVCodecContext *encoder = avcodec_alloc_context3(kind->codec);
+    if (!encoder) {
+        (void)lf_fail_memory(error);
+        return NULL;
+    }
+    encoder->width = model->width;
+    encoder->height = model->height;
+    encoder->pix_fmt = kind->codec->id == AV_CODEC_ID_GIF ? AV_PIX_FMT_PAL8 : model->format;
+    encoder->time_base = time_base;
+    encoder->framerate = frame_rate;
+    encoder->sample_aspect_ratio = model->sample_aspect_ratio;
+    encoder->color_range = model->color_range;
+    encoder->colorspace = model->colorspace;
+    encoder->color_primaries = model->color_primaries;
+    encoder->color_trc = model->color_trc;
+    encoder->chroma_sample_location = model->chroma_location;
+    encoder->field_order = lf_field_order(model);
+    encoder->thread_count = 0;
+    if (encoder->field_order != AV_FIELD_PROGRESSIVE && kind->codec->id == AV_CODEC_ID_H264 &&
+        model->height % 4 == 0)
+        encoder->flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
+    if (kind->container && (kind->container->flags & AVFMT_GLOBALHEADER))
+        encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
+    bool ok = set_quality(encoder, options, live, error) &&
+              apply_settings(encoder, options->settings, error);
+    const int status = ok ? avcodec_open2(encoder, kind->codec, NULL) : 0;
+    if (status < 0)
+        ok = lf_fail_av(
+            error, status, "%s cannot encode %dx%d %s with these settings (--verbose shows why)",
+            kind->codec->name, model->width, model->height, av_get_pix_fmt_name(model->format));
+    if (!ok)
+        avcodec_free_context(&encoder);
+    return encoder;
+}

@@ -1,0 +1,235 @@
+#include "media/input.h"
+
+#include "core/clock.h"
+#include "frame/format.h"
+#include "media/camera.h"
+
+#include <fcntl.h>
+#include <libavdevice/avdevice.h>
+#include <libavutil/avstring.h>
+#include <libavutil/time.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { IO_BUFFER_SIZE = 1 << 16, STALL_SECONDS = 10 };
+
+static bool is_cancelled(const lf_input *self)
+{
+    return self->stopped || (self->cancel && *self->cancel);
+}
+
+static int should_give_up(void *opaque)
+{
+    const lf_input *self = opaque;
+    return is_cancelled(self) ||
+           ((self->is_network || self->is_live) && lf_now_ms() > self->deadline_ms);
+}
+
+static void start_waiting(lf_input *self)
+{
+    self->deadline_ms = lf_now_ms() + 1000.0 * STALL_SECONDS;
+}
+
+// FFmpeg's own pipe reader blocks where nothing can interrupt it.
+static int read_pipe(void *opaque, uint8_t *buffer, int size)
+{
+    lf_input *self = opaque;
+    struct pollfd waiting = {.fd = self->pipe, .events = POLLIN};
+    while (poll(&waiting, 1, 50) <= 0)
+        if (is_cancelled(self))
+            return AVERROR_EXIT;
+    const ssize_t count = read(self->pipe, buffer, (size_t)size);
+    return count > 0 ? (int)count : count == 0 ? AVERROR_EOF : AVERROR(errno);
+}
+
+static int read_memory(void *opaque, uint8_t *buffer, int size)
+{
+    lf_input *self = opaque;
+    if (self->position >= self->options.size)
+        return AVERROR_EOF;
+    const size_t count = FFMIN((size_t)size, self->options.size - self->position);
+    memcpy(buffer, self->options.data + self->position, count);
+    self->position += count;
+    return (int)count;
+}
+
+static int64_t seek_memory(void *opaque, int64_t offset, int whence)
+{
+    lf_input *self = opaque;
+    if (whence == AVSEEK_SIZE)
+        return (int64_t)self->options.size;
+    self->position = (size_t)offset;
+    return offset;
+}
+
+static bool use_own_io(lf_input *self, lf_error *error)
+{
+    const bool in_memory = self->options.data != NULL;
+    uint8_t *buffer = av_malloc(IO_BUFFER_SIZE);
+    self->own_io = buffer ? avio_alloc_context(buffer, IO_BUFFER_SIZE, 0, self,
+                                               in_memory ? read_memory : read_pipe, NULL,
+                                               in_memory ? seek_memory : NULL)
+                          : NULL;
+    self->container->pb = self->own_io;
+    if (!self->own_io)
+        av_free(buffer);
+    return self->own_io || lf_fail_memory(error);
+}
+
+static void request_mode(AVDictionary **settings, lf_camera_mode mode)
+{
+    if (mode.format)
+        av_dict_set(settings, "input_format", mode.format, 0);
+    if (mode.width)
+        av_dict_set(settings, "video_size", av_asprintf("%dx%d", mode.width, mode.height),
+                    AV_DICT_DONT_STRDUP_VAL);
+    if (mode.fps.num)
+        av_dict_set(settings, "framerate", av_asprintf("%d/%d", mode.fps.num, mode.fps.den),
+                    AV_DICT_DONT_STRDUP_VAL);
+}
+
+static bool prepare_local(lf_input *self, const struct stat *status, AVDictionary **settings,
+                          lf_error *error)
+{
+    const char *path = self->options.path;
+    // Playlists can name other inputs; a local one must not reach the network that way.
+    av_dict_set(settings, "protocol_whitelist", "file,crypto,data", 0);
+    if (self->options.data)
+        return use_own_io(self, error);
+    if (strcmp(path, "-") == 0 || (status && S_ISFIFO(status->st_mode))) {
+        self->pipe = strcmp(path, "-") == 0 ? dup(STDIN_FILENO)
+                                            : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        return self->pipe >= 0 ? use_own_io(self, error)
+                               : lf_fail_av(error, AVERROR(errno), "cannot open %s", path);
+    }
+    if (status && S_ISREG(status->st_mode) && status->st_size == 0)
+        return lf_fail(error, "%s is empty", path);
+    if (status)
+        av_dict_set(settings, "pattern_type", "none", 0);
+    return true;
+}
+
+static bool is_device(const AVInputFormat *format)
+{
+    return format && format->priv_class && AV_IS_INPUT_DEVICE(format->priv_class->category);
+}
+
+static bool open_container(lf_input *self, const AVInputFormat *format, AVDictionary **settings,
+                           lf_error *error)
+{
+    const char *path = self->options.path;
+    struct stat status;
+    const bool exists = !self->options.data && stat(path, &status) == 0;
+    lf_camera_mode mode = {
+        .width = self->options.width, .height = self->options.height, .fps = self->options.fps};
+    self->is_network =
+        !exists && !is_device(format) && strstr(path, "://") && !av_strstart(path, "file:", NULL);
+    if (self->is_camera && !lf_camera_choose_mode(path, mode, &mode, error))
+        return false;
+    request_mode(settings, mode);
+    const bool local = !self->is_network && !is_device(format);
+    if (local && !prepare_local(self, exists ? &status : NULL, settings, error))
+        return false;
+    if (self->is_network)
+        self->is_live = av_match_name(avio_find_protocol_name(path), "rtmp,rtmps,rtp,udp,srt") ||
+                        av_strstart(path, "rtsp", NULL);
+    else
+        self->is_live = is_device(format) && strcmp(format->name, "lavfi") != 0;
+    if (self->is_camera)
+        self->container->flags |= AVFMT_FLAG_NONBLOCK;
+    char *url = av_asprintf(
+        "%s%s", local && (exists || !av_strstart(path, "file:", NULL)) ? "file:" : "", path);
+    start_waiting(self);
+    const int result =
+        url ? avformat_open_input(&self->container, url, format, settings) : AVERROR(ENOMEM);
+    av_free(url);
+    if (result < 0)
+        lf_input_explain(self, result, error);
+    return result >= 0;
+}
+
+// Probing decodes a little, which must not allocate what the size limit is there to refuse.
+static bool probe_streams(lf_input *self, lf_error *error)
+{
+    const unsigned count = self->container->nb_streams;
+    AVDictionary **settings = lf_alloc(count, sizeof(AVDictionary *), error);
+    if (!settings)
+        return false;
+    for (unsigned i = 0; i < count; i++)
+        av_dict_set_int(&settings[i], "max_pixels", (int64_t)LF_MAX_SIDE * LF_MAX_SIDE, 0);
+    start_waiting(self);
+    avformat_find_stream_info(self->container, settings);
+    for (unsigned i = 0; i < count; i++)
+        av_dict_free(&settings[i]);
+    free(settings);
+    if (should_give_up(self))
+        lf_input_explain(self, AVERROR_EXIT, error);
+    return !should_give_up(self);
+}
+
+bool lf_input_open(lf_input *input, const lf_input_options *options, const atomic_bool *cancel,
+                   lf_error *error)
+{
+    *input = (lf_input){.options = *options, .cancel = cancel, .pipe = -1};
+    avdevice_register_all();
+    const char *name = options->format                                       ? options->format
+                       : !options->data && lf_is_video_device(options->path) ? "v4l2"
+                                                                             : NULL;
+    const AVInputFormat *format = name ? av_find_input_format(name) : NULL;
+    if (name && !format)
+        return lf_fail_usage(
+            error, "unknown input format '%s'; try v4l2, x11grab, or one from 'ffmpeg -demuxers'",
+            name);
+    input->is_camera = format && av_match_name("v4l2", format->name);
+    input->container = avformat_alloc_context();
+    if (!input->container)
+        return lf_fail_memory(error);
+    input->container->interrupt_callback = (AVIOInterruptCB){should_give_up, input};
+    AVDictionary *settings = NULL;
+    const bool opened = open_container(input, format, &settings, error);
+    av_dict_free(&settings);
+    // A device describes itself; probing would only leave stale frames behind.
+    return opened && (is_device(format) || probe_streams(input, error));
+}
+
+void lf_input_close(lf_input *input)
+{
+    avformat_close_input(&input->container);
+    if (input->own_io)
+        av_freep(&input->own_io->buffer);
+    avio_context_free(&input->own_io);
+    if (input->pipe >= 0)
+        close(input->pipe);
+    input->pipe = -1;
+}
+
+int lf_input_read(lf_input *input, AVPacket *packet)
+{
+    start_waiting(input);
+    while (!should_give_up(input)) {
+        const int status = av_read_frame(input->container, packet);
+        if (status >= 0)
+            return status;
+        if (status != AVERROR(EAGAIN) && !should_give_up(input))
+            return status;
+        av_usleep(1000);
+    }
+    return is_cancelled(input) ? AVERROR_EXIT : AVERROR(ETIMEDOUT);
+}
+
+void lf_input_explain(const lf_input *input, int status, lf_error *error)
+{
+    const char *path =
+        strcmp(input->options.path, "-") == 0 ? "standard input" : input->options.path;
+    if (is_cancelled(input))
+        (void)lf_fail(error, "interrupted");
+    else if (status == AVERROR(ETIMEDOUT) || should_give_up((void *)input))
+        (void)lf_fail(error, "%s timed out: nothing came for %d seconds", path, STALL_SECONDS);
+    else if (input->is_camera)
+        lf_set_camera_error(error, status, path);
+    else if (status == AVERROR_INVALIDDATA || status == AVERROR_EOF)
+        (void)lf_fail(error, "%s is not a video or an image, or is too damaged to read", path);
+    else
+        lf_set_av_error(error, status, "cannot read %s", path);
+}

@@ -1,0 +1,74 @@
+#include "media/reader.h"
+
+#include "core/memory.h"
+
+#include <pthread.h>
+
+enum { FILE_QUEUE_LENGTH = 6 };
+
+struct lf_reader {
+    lf_source *source;
+    lf_queue *items;
+    pthread_t thread;
+    bool failed;
+    lf_error error;
+};
+
+static void *read_all(void *argument)
+{
+    lf_reader *self = argument;
+    const bool live = lf_source_describe(self->source)->is_live;
+    for (bool going = true; going;) {
+        lf_item item;
+        self->failed = !lf_source_read(self->source, &item, &self->error);
+        going =
+            !self->failed && (item.frame || item.packet) &&
+            (live ? lf_queue_push_newest(self->items, &item) : lf_queue_push(self->items, &item));
+    }
+    lf_queue_close(self->items);
+    return NULL;
+}
+
+lf_reader *lf_reader_start(lf_source *source, lf_error *error)
+{
+    lf_reader *self = lf_alloc(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    self->source = source;
+    self->items = lf_queue_create(lf_source_describe(source)->is_live ? 1 : FILE_QUEUE_LENGTH,
+                                  sizeof(lf_item), lf_item_free, error);
+    if (self->items && (pthread_create(&self->thread, NULL, read_all, self) == 0 ||
+                        lf_fail(error, "cannot start a thread")))
+        return self;
+    lf_queue_destroy(&self->items);
+    free(self);
+    return NULL;
+}
+
+lf_queue_result lf_reader_next(lf_reader *reader, lf_item *item, double timeout_ms)
+{
+    return lf_queue_pop(reader->items, item, timeout_ms);
+}
+
+long lf_reader_dropped(const lf_reader *reader)
+{
+    return lf_queue_dropped(reader->items);
+}
+
+bool lf_reader_stop(lf_reader **reader, lf_error *error)
+{
+    lf_reader *self = *reader;
+    if (!self)
+        return true;
+    lf_queue_close(self->items);
+    if (!lf_source_describe(self->source)->can_seek)
+        lf_source_stop(self->source);
+    pthread_join(self->thread, NULL);
+    const bool ok = !self->failed;
+    if (!ok)
+        *error = self->error;
+    lf_queue_destroy(&self->items);
+    free(self);
+    *reader = NULL;
+    return ok;
+}

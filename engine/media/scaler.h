@@ -1,0 +1,26 @@
+// swscale, told the range and matrix of both sides, which it would otherwise guess.
+#pragma once
+
+#include "core/error.h"
+#include "frame/format.h"
+
+// All zeros is a fresh one. It adapts when the formats change.
+typedef struct {
+    struct SwsContext *context;
+    int settings[10];
+} lf_scaler;
+
+// Converts `source` into `area` of `target`; an area short of the whole needs a planar target.
+bool lf_scale(lf_scaler *scaler, const AVFrame *source, AVFrame *target, lf_rect area,
+              lf_error *error);
+void lf_scaler_free(lf_scaler *scaler);
+
+// A new frame with the size, timestamp and tags of `source` in another pixel format, in full range.
+AVFrame *lf_convert(lf_scaler *scaler, const AVFrame *source, enum AVPixelFormat format,
+                    lf_error *error);
+
+// Paints a whole frame of a native format black.
+void lf_clear_frame(AVFrame *frame);
+
+// The same layout without the range that the old JPEG formats imply.
+enum AVPixelFormat lf_without_implied_range(enum AVPixelFormat format);

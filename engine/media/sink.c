@@ -1,0 +1,233 @@
+#include "media/sink.h"
+
+#include "core/memory.h"
+#include "media/adapter.h"
+#include "media/compat.h"
+#include "media/tracks.h"
+#include "media/transcode.h"
+
+#include <libavutil/avstring.h>
+
+// More than any encoder holds back.
+enum { REMEMBERED_DURATIONS = 512 };
+
+struct lf_sink {
+    lf_sink_options options;
+    lf_output_kind kind;
+    lf_adapter adapter;
+    AVCodecContext *encoder;
+    AVRational source_time_base;
+    int64_t zero; // the source's pts at which the output begins
+    int64_t frames, images, last_pts, last_dts;
+    struct {
+        int64_t pts, duration;
+    } sent[REMEMBERED_DURATIONS]; // older encoders do not pass durations on
+    lf_muxer muxer;
+    AVStream *stream;
+    lf_tracks *tracks;
+    lf_output_file image;
+};
+
+bool lf_sink_wants_packets(const lf_sink_options *options)
+{
+    lf_output_kind kind;
+    lf_error ignored;
+    return lf_output_kind_of(options->path, &options->encoder, &kind, &ignored) && kind.container &&
+           kind.container->audio_codec != AV_CODEC_ID_NONE;
+}
+
+bool lf_sink_wants_touches(const lf_sink *sink)
+{
+    return sink->adapter.restores;
+}
+
+// Such outputs have a frame rate instead of timestamps.
+static bool counts_frames(const lf_sink *self)
+{
+    return !self->kind.container || self->kind.codec->id == AV_CODEC_ID_WRAPPED_AVFRAME;
+}
+
+static bool open_numbered_image(lf_sink *self, lf_error *error)
+{
+    const char *path = self->options.path, *name = av_basename(path);
+    char numbered[PATH_MAX];
+    const int folder = (int)FFMIN(name - path, PATH_MAX / 2);
+    memcpy(numbered, path, (size_t)folder);
+    av_get_frame_filename(numbered + folder, PATH_MAX - folder, name, (int)self->images + 1);
+    return lf_output_open(&self->image, numbered, self->options.overwrite, error);
+}
+
+static bool write_image(void *context, AVPacket *packet, lf_error *error)
+{
+    lf_sink *self = context;
+    if (!lf_output_write(&self->image, packet->data, (size_t)packet->size, error))
+        return false;
+    self->images++;
+    return !self->kind.is_sequence || lf_output_close(&self->image, LF_OUTPUT_COMPLETE, error);
+}
+
+static bool write_encoded(void *context, AVPacket *packet, lf_error *error)
+{
+    lf_sink *self = context;
+    if (!self->kind.container)
+        return (self->image.stream || open_numbered_image(self, error)) &&
+               write_image(self, packet, error);
+    for (int64_t i = self->frames - 1; i >= FFMAX(self->frames - REMEMBERED_DURATIONS, 0); i--) {
+        if (self->sent[i % REMEMBERED_DURATIONS].pts == packet->pts) {
+            packet->duration = self->sent[i % REMEMBERED_DURATIONS].duration;
+            break;
+        }
+    }
+    return lf_muxer_write(&self->muxer, packet, self->encoder->time_base, self->stream,
+                          &self->last_dts, error);
+}
+
+static bool open_container(lf_sink *self, const lf_source_info *source, lf_error *error)
+{
+    const lf_sink_options *options = &self->options;
+    if (!lf_muxer_open(&self->muxer, self->kind.container, options->path, options->overwrite,
+                       error))
+        return false;
+    self->stream = avformat_new_stream(self->muxer.container, NULL);
+    if (!self->stream || avcodec_parameters_from_context(self->stream->codecpar, self->encoder) < 0)
+        return lf_fail_memory(error);
+    self->stream->time_base = self->encoder->time_base;
+    self->stream->avg_frame_rate = source->frame_rate;
+    self->stream->sample_aspect_ratio = self->encoder->sample_aspect_ratio;
+    if (self->encoder->codec_id == AV_CODEC_ID_HEVC && lf_muxer_is_mp4(&self->muxer))
+        self->stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1'); // the only one Apple plays
+    self->tracks = lf_tracks_create(source, &self->muxer, options->start, options->duration,
+                                    options->notifier, error);
+    return self->tracks && lf_muxer_start(&self->muxer, error);
+}
+
+static AVRational choose_time_base(const lf_sink *self, const lf_source_info *source)
+{
+    if (counts_frames(self))
+        return av_inv_q(source->frame_rate);
+    if (self->kind.codec->id == AV_CODEC_ID_GIF)
+        return (AVRational){1, 100};
+    return self->kind.codec->id == AV_CODEC_ID_MPEG4 ? (AVRational){1, 60000} : source->time_base;
+}
+
+static bool start(lf_sink *self, const lf_source_info *source, lf_error *error)
+{
+    const lf_sink_options *options = &self->options;
+    if (!lf_output_kind_of(options->path, &options->encoder, &self->kind, error))
+        return false;
+    const bool lossless = options->encoder.has_crf && options->encoder.crf == 0;
+    const bool for_players = lf_sink_wants_packets(options) && !options->encoder.codec && !lossless;
+    if (!lf_adapter_init(&self->adapter, source->first, self->kind.codec, for_players, error))
+        return false;
+    const AVFrame *model = self->adapter.model;
+    self->source_time_base = source->time_base;
+    self->zero = llrint(options->start / av_q2d(source->time_base));
+    self->last_pts = -1;
+    self->last_dts = AV_NOPTS_VALUE;
+    self->encoder =
+        lf_encoder_open(&self->kind, &options->encoder, model, choose_time_base(self, source),
+                        source->frame_rate, source->is_live, error);
+    const bool ok = self->encoder &&
+                    (self->kind.container ? open_container(self, source, error)
+                     : self->kind.is_sequence
+                         ? open_numbered_image(self, error)
+                         : lf_output_open(&self->image, options->path, options->overwrite, error));
+    if (ok && (model->width != source->first->width || model->height != source->first->height))
+        lf_warn(options->notifier, "padded from %dx%d to %dx%d, because %s needs even sides",
+                source->first->width, source->first->height, model->width, model->height,
+                avcodec_get_name(self->kind.codec->id));
+    return ok;
+}
+
+lf_sink *lf_sink_open(const lf_sink_options *options, const lf_source_info *source, lf_error *error)
+{
+    lf_sink *sink = lf_alloc(1, sizeof *sink, error);
+    if (!sink)
+        return NULL;
+    sink->options = *options;
+    if (!start(sink, source, error))
+        lf_sink_close(&sink, LF_OUTPUT_DISCARD, NULL, error);
+    return sink;
+}
+
+// Side data describes the old stream, and some of it (EXIF) would turn the picture again.
+static void drop_stale_side_data(AVFrame *frame)
+{
+    for (int i = frame->nb_side_data - 1; i >= 0; i--) {
+        const enum AVFrameSideDataType type = frame->side_data[i]->type;
+        if (type != AV_FRAME_DATA_ICC_PROFILE && type != AV_FRAME_DATA_A53_CC &&
+            type != AV_FRAME_DATA_MASTERING_DISPLAY_METADATA &&
+            type != AV_FRAME_DATA_CONTENT_LIGHT_LEVEL) {
+            av_frame_remove_side_data(frame, type);
+            i = frame->nb_side_data;
+        }
+    }
+}
+
+bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, const uint8_t *touched,
+                         lf_error *error)
+{
+    if (!sink->kind.container && !sink->kind.is_sequence && sink->frames > 0)
+        return lf_fail_usage(
+            error,
+            "%s can hold one picture; add --frames 1, or number the files with %%04d in the name",
+            sink->options.path);
+    AVFrame *adapted = lf_adapt(&sink->adapter, frame, touched, error);
+    if (!adapted)
+        return false;
+    const AVRational from = sink->source_time_base, to = sink->encoder->time_base;
+    const bool counted = counts_frames(sink);
+    adapted->pts = counted
+                       ? sink->frames
+                       : FFMAX(av_rescale_q(frame->pts - sink->zero, from, to), sink->last_pts + 1);
+    LF_FRAME_DURATION(adapted) =
+        counted ? 1 : FFMAX(av_rescale_q(LF_FRAME_DURATION(frame), from, to), 1);
+    adapted->pict_type = AV_PICTURE_TYPE_NONE;
+    adapted->quality = sink->encoder->global_quality;
+    drop_stale_side_data(adapted);
+    sink->sent[sink->frames % REMEMBERED_DURATIONS].pts = sink->last_pts = adapted->pts;
+    sink->sent[sink->frames++ % REMEMBERED_DURATIONS].duration = LF_FRAME_DURATION(adapted);
+    const bool ok = lf_encode(sink->encoder, adapted, write_encoded, sink, error);
+    av_frame_free(&adapted);
+    return ok;
+}
+
+bool lf_sink_write_packet(lf_sink *sink, AVPacket *packet, lf_error *error)
+{
+    return !sink->tracks || lf_tracks_write(sink->tracks, packet, error);
+}
+
+bool lf_sink_close(lf_sink **sink, lf_output_outcome outcome, char *final_path, lf_error *error)
+{
+    lf_sink *self = *sink;
+    if (!self)
+        return true;
+    bool ok = outcome == LF_OUTPUT_DISCARD ||
+              (lf_encode(self->encoder, NULL, write_encoded, self, error) &&
+               (!self->tracks || lf_tracks_finish(self->tracks, error)));
+    if (!ok || self->frames == 0)
+        outcome = LF_OUTPUT_DISCARD;
+    ok = lf_muxer_close(&self->muxer, outcome, error) &&
+         lf_output_close(&self->image, outcome, error) && ok;
+    if (final_path)
+        av_strlcpy(final_path,
+                   outcome == LF_OUTPUT_DISCARD ? ""
+                   : self->kind.container       ? self->muxer.file.path
+                   : self->kind.is_sequence     ? self->options.path
+                                                : self->image.path,
+                   PATH_MAX);
+    lf_tracks_destroy(&self->tracks);
+    avcodec_free_context(&self->encoder);
+    lf_adapter_free(&self->adapter);
+    free(self);
+    *sink = NULL;
+    return ok;
+}
+
+bool lf_save_image(const AVFrame *frame, const char *path, lf_error *error)
+{
+    const lf_source_info source = {.first = frame, .time_base = {1, 1}, .frame_rate = {1, 1}};
+    lf_sink *sink = lf_sink_open(&(lf_sink_options){.path = path}, &source, error);
+    const bool ok = sink && lf_sink_write_frame(sink, frame, NULL, error);
+    return lf_sink_close(&sink, ok ? LF_OUTPUT_COMPLETE : LF_OUTPUT_DISCARD, NULL, error) && ok;
+}

@@ -1,0 +1,37 @@
+// Writes frames to a video file, a pipe, an image or a numbered sequence of images.
+#pragma once
+
+#include "core/output_file.h"
+#include "media/encoder.h"
+#include "media/source.h"
+
+typedef struct {
+    const char *path; // the extension chooses the format; "-" is y4m on standard output
+    bool overwrite;
+    lf_encoder_options encoder;
+    double start, duration; // the part of the input that the output covers; 0 is all
+    lf_notifier notifier;
+} lf_sink_options;
+
+typedef struct lf_sink lf_sink;
+
+// Open it before reading from the source. The options' strings must outlive it.
+lf_sink *lf_sink_open(const lf_sink_options *options, const lf_source_info *source,
+                      lf_error *error);
+
+// Whether the source's other streams are of use.
+bool lf_sink_wants_packets(const lf_sink_options *options);
+
+// Whether frames should come with an lf_touch for each pixel; see lf_adapt.
+bool lf_sink_wants_touches(const lf_sink *sink);
+
+bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, const uint8_t *touched,
+                         lf_error *error);
+bool lf_sink_write_packet(lf_sink *sink, AVPacket *packet, lf_error *error);
+
+// Destroys the sink whatever happens. `final_path`, of PATH_MAX bytes or null, gets the file's
+// name.
+bool lf_sink_close(lf_sink **sink, lf_output_outcome outcome, char *final_path, lf_error *error);
+
+// One picture to an image file that does not exist yet.
+bool lf_save_image(const AVFrame *frame, const char *path, lf_error *error);

@@ -1,0 +1,16 @@
+// Carries everything but the video from input to output: sound, subtitles, chapters and tags.
+#pragma once
+
+#include "media/muxer.h"
+#include "media/source.h"
+
+typedef struct lf_tracks lf_tracks;
+
+// Adds streams to the muxer, and names in a warning those that it must leave out. The output begins
+// at `start` seconds of the input, and lasts `duration` if that is not zero.
+lf_tracks *lf_tracks_create(const lf_source_info *source, lf_muxer *muxer, double start,
+                            double duration, lf_notifier notifier, lf_error *error);
+void lf_tracks_destroy(lf_tracks **tracks);
+
+bool lf_tracks_write(lf_tracks *tracks, AVPacket *packet, lf_error *error);
+bool lf_tracks_finish(lf_tracks *tracks, lf_error *error);

@@ -1,0 +1,155 @@
+#include "media/transcode.h"
+
+#include "media/compat.h"
+
+#include <libavfilter/buffersink.h>
+
+enum { BITS_PER_CHANNEL = 96000, MAX_SUBTITLE_BYTES = 1 << 16 };
+
+bool lf_encode(AVCodecContext *encoder, const AVFrame *frame, lf_packet_consumer *consume,
+               void *context, lf_error *error)
+{
+    AVPacket *packet = av_packet_alloc();
+    int status = packet ? avcodec_send_frame(encoder, frame) : AVERROR(ENOMEM);
+    bool ok = true;
+    while (ok && status >= 0) {
+        status = avcodec_receive_packet(encoder, packet);
+        ok = status < 0 || consume(context, packet, error);
+    }
+    av_packet_free(&packet);
+    return ok && (status == AVERROR(EAGAIN) || status == AVERROR_EOF ||
+                  lf_fail_av(error, status, "the %s encoder failed", encoder->codec->name));
+}
+
+static void configure_sound(AVCodecContext *encoder, const AVCodecContext *decoder)
+{
+    const lf_encoder_support support = lf_encoder_support_of(encoder->codec);
+    encoder->sample_fmt = support.sample_formats[0];
+    encoder->sample_rate = 48000;
+    for (const int *rate = support.sample_rates; rate && *rate; rate++)
+        if (*rate == decoder->sample_rate)
+            encoder->sample_rate = *rate;
+    const int channels = FFMIN(decoder->ch_layout.nb_channels, 8);
+    av_channel_layout_default(&encoder->ch_layout,
+                              channels == 6 || channels == 8 ? channels : FFMIN(channels, 2));
+    encoder->bit_rate =
+        (int64_t)FFMIN(BITS_PER_CHANNEL, 4 * encoder->sample_rate) * encoder->ch_layout.nb_channels;
+    encoder->time_base = (AVRational){1, encoder->sample_rate};
+}
+
+bool lf_transcoder_open(lf_transcoder *transcoder, const AVStream *input, enum AVCodecID codec,
+                        bool global_header)
+{
+    const AVCodec *from = avcodec_find_decoder(input->codecpar->codec_id),
+                  *to = avcodec_find_encoder(codec);
+    if (!from || !to)
+        return false;
+    AVCodecContext *decoder = transcoder->decoder = avcodec_alloc_context3(from);
+    AVCodecContext *encoder = transcoder->encoder = avcodec_alloc_context3(to);
+    transcoder->next_pts = AV_NOPTS_VALUE;
+    if (!decoder || !encoder || avcodec_parameters_to_context(decoder, input->codecpar) < 0)
+        return false;
+    decoder->pkt_timebase = input->time_base;
+    if (avcodec_open2(decoder, from, NULL) < 0)
+        return false;
+    if (to->type == AVMEDIA_TYPE_AUDIO) {
+        configure_sound(encoder, decoder);
+    } else {
+        encoder->time_base = input->time_base;
+        encoder->subtitle_header = (uint8_t *)av_strndup((const char *)decoder->subtitle_header,
+                                                         (size_t)decoder->subtitle_header_size);
+        encoder->subtitle_header_size = decoder->subtitle_header_size;
+    }
+    encoder->flags |= global_header ? AV_CODEC_FLAG_GLOBAL_HEADER : 0;
+    return avcodec_open2(encoder, to, NULL) >= 0;
+}
+
+void lf_transcoder_close(lf_transcoder *transcoder)
+{
+    avcodec_free_context(&transcoder->decoder);
+    avcodec_free_context(&transcoder->encoder);
+    lf_graph_close(&transcoder->resampler);
+}
+
+static bool open_resampler(lf_transcoder *self, const AVFrame *first, lf_error *error)
+{
+    const AVCodecContext *encoder = self->encoder;
+    char filters[256], layout[64];
+    av_channel_layout_describe(&encoder->ch_layout, layout, sizeof layout);
+    // `async` fills the gaps of a recording with silence, which keeps the sound in step.
+    snprintf(filters, sizeof filters,
+             "aresample=%d:async=1,aformat=sample_fmts=%s:channel_layouts=%s", encoder->sample_rate,
+             av_get_sample_fmt_name(encoder->sample_fmt), layout);
+    if (!lf_graph_open(&self->resampler, filters, first, self->decoder->pkt_timebase, error))
+        return false;
+    if (encoder->frame_size > 0)
+        av_buffersink_set_frame_size(self->resampler.output, (unsigned)encoder->frame_size);
+    return true;
+}
+
+// A null frame flushes the resampler.
+static bool resample(lf_transcoder *self, AVFrame *decoded, lf_packet_consumer *consume,
+                     void *context, lf_error *error)
+{
+    if (decoded && decoded->ch_layout.order == AV_CHANNEL_ORDER_UNSPEC)
+        av_channel_layout_default(&decoded->ch_layout, decoded->ch_layout.nb_channels);
+    if (!self->resampler.graph && (!decoded || !open_resampler(self, decoded, error)))
+        return !decoded;
+    bool ok = lf_graph_send(&self->resampler, decoded, error);
+    AVFrame *frame = NULL;
+    while (ok && (ok = lf_graph_receive(&self->resampler, &frame, error)) && frame) {
+        frame->pts =
+            FFMAX(av_rescale_q(frame->pts, av_buffersink_get_time_base(self->resampler.output),
+                               self->encoder->time_base),
+                  self->next_pts);
+        self->next_pts = frame->pts + frame->nb_samples;
+        ok = lf_encode(self->encoder, frame, consume, context, error);
+        av_frame_free(&frame);
+    }
+    return ok;
+}
+
+static bool transcode_sound(lf_transcoder *self, const AVPacket *packet,
+                            lf_packet_consumer *consume, void *context, lf_error *error)
+{
+    AVFrame *frame = av_frame_alloc();
+    bool ok = frame || lf_fail_memory(error);
+    avcodec_send_packet(self->decoder, packet);
+    while (ok && avcodec_receive_frame(self->decoder, frame) >= 0)
+        ok = resample(self, frame, consume, context, error);
+    av_frame_free(&frame);
+    return ok && (packet || (resample(self, NULL, consume, context, error) &&
+                             lf_encode(self->encoder, NULL, consume, context, error)));
+}
+
+static bool transcode_text(lf_transcoder *self, const AVPacket *packet, lf_packet_consumer *consume,
+                           void *context, lf_error *error)
+{
+    AVSubtitle subtitle;
+    int decoded = 0;
+    if (avcodec_decode_subtitle2(self->decoder, &subtitle, &decoded, (AVPacket *)packet) < 0 ||
+        !decoded)
+        return true;
+    AVPacket *result = av_packet_alloc();
+    bool ok = (result && av_new_packet(result, MAX_SUBTITLE_BYTES) >= 0) || lf_fail_memory(error);
+    const int size = ok && subtitle.num_rects ? avcodec_encode_subtitle(self->encoder, result->data,
+                                                                        result->size, &subtitle)
+                                              : 0;
+    if (size > 0) {
+        av_shrink_packet(result, size);
+        result->pts = result->dts = packet->pts;
+        result->duration = packet->duration;
+        ok = consume(context, result, error);
+    }
+    av_packet_free(&result);
+    avsubtitle_free(&subtitle);
+    return ok;
+}
+
+bool lf_transcode(lf_transcoder *transcoder, const AVPacket *packet, lf_packet_consumer *consume,
+                  void *context, lf_error *error)
+{
+    if (transcoder->encoder->codec_type == AVMEDIA_TYPE_AUDIO)
+        return transcode_sound(transcoder, packet, consume, context, error);
+    return !packet || transcode_text(transcoder, packet, consume, context, error);
+}

@@ -1,0 +1,25 @@
+// Turns decoded frames upright and, if asked, deinterlaces them. Others pass untouched.
+#pragma once
+
+#include "media/graph.h"
+
+// Set the first three fields and leave the rest zero.
+typedef struct {
+    const int32_t *stream_matrix; // the container's display matrix, or null
+    AVRational time_base;
+    bool deinterlace;
+    lf_graph graph;
+    char filters[96];
+    int width, height, format; // that the graph was made for
+    AVFrame *waiting;          // for the graph to be remade, or passing by it
+    bool draining;
+} lf_upright;
+
+// Takes the frame over; null ends the input. Receive all frames before sending again.
+bool lf_upright_send(lf_upright *upright, AVFrame *frame, lf_error *error);
+
+// Sets `frame` to the next one, or to null. `moved` says whether it lies in other memory now.
+bool lf_upright_receive(lf_upright *upright, AVFrame **frame, bool *moved, lf_error *error);
+
+// Drops what it holds. It can be used again.
+void lf_upright_reset(lf_upright *upright);
