@@ -142,6 +142,14 @@ void lf_chain_describe(const lf_chain *chain, char *text, size_t size)
     }
 }
 
+bool lf_chain_is_idle(const lf_chain *chain, int box_count)
+{
+    bool idle = true;
+    for (int i = 0; i < chain->count; i++)
+        idle &= box_count == 0 && lf_step_uses_boxes(&chain->steps[i]);
+    return idle;
+}
+
 bool lf_chain_draws_color(const lf_chain *chain)
 {
     for (int i = 0; i < chain->count; i++)

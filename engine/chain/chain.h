@@ -30,6 +30,9 @@ static inline bool lf_step_uses_boxes(const lf_step *step)
     return step->filter->traits & LF_OUTLINES;
 }
 
+// Whether the chain leaves a frame with that many boxes as it is.
+bool lf_chain_is_idle(const lf_chain *chain, int box_count);
+
 // Whether gray input needs chroma planes to show the result.
 bool lf_chain_draws_color(const lf_chain *chain);
 

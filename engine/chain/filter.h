@@ -17,6 +17,7 @@ typedef struct {
 typedef enum {
     LF_DISCARDS_CHROMA = 1, // the result does not depend on the chroma that comes in
     LF_OUTLINES = 2,        // applies to the border of each box, as thick as its `width`
+    LF_HIDES = 4,           // applies to the boxes unless told otherwise
 } lf_filter_trait;
 
 typedef struct {

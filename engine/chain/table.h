@@ -11,6 +11,7 @@
 typedef struct {
     lf_rect rect;
     uint32_t color; // 0xRRGGBB
+    bool outlined;  // false for a box that only hides
 } lf_mark;
 
 typedef LF_LIST(lf_mark) lf_marks;

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "messages.h"
+#include "options.h"
+
+exit_status list_devices(void);
+exit_status list_filters(void);
+exit_status dump_kernel(const options *given);
+exit_status run_export(const options *given);
+exit_status run_player(const options *given);
+exit_status run_bench(const options *given);

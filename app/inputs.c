@@ -1,0 +1,38 @@
+#include "inputs.h"
+
+#include "core/embed.h"
+#include "messages.h"
+
+LF_EMBED(demo_video, "assets/demo.mp4");
+LF_EMBED(demo_template, "assets/rocket.png");
+
+const char *input_name(const options *given)
+{
+    return given->source.input.path ? given->source.input.path : "demo";
+}
+
+lf_source_options input_options(const options *given, lf_hardware *hardware)
+{
+    lf_source_options source = given->source;
+    if (!source.input.path)
+        source.input = (lf_input_options){.path = input_name(given),
+                                          .data = demo_video,
+                                          .size = (size_t)(demo_video_end - demo_video)};
+    source.want_chroma = lf_chain_draws_color(&given->chain);
+    source.allocator = hardware ? lf_hardware_allocator(hardware) : (lf_allocator){0};
+    source.cancel = &interrupted;
+    source.notifier = warnings;
+    return source;
+}
+
+bool load_templates(const options *given, const lf_format *video, lf_templates *templates,
+                    lf_error *error)
+{
+    if (!given->source.input.path && given->templates.count == 0)
+        return lf_templates_load(templates, "rocket.png", demo_template,
+                                 (size_t)(demo_template_end - demo_template), video->matrix, error);
+    for (int i = 0; i < given->templates.count; i++)
+        if (!lf_templates_load(templates, given->templates.items[i], NULL, 0, video->matrix, error))
+            return false;
+    return true;
+}

@@ -1,0 +1,12 @@
+// Opens the input and the templates that the options name, or else the built-in demo's.
+#pragma once
+
+#include "options.h"
+
+const char *input_name(const options *given);
+
+// Ready for lf_source_open: interruptible, warning on standard error, and in the hardware's memory.
+lf_source_options input_options(const options *given, lf_hardware *hardware);
+
+bool load_templates(const options *given, const lf_format *video, lf_templates *templates,
+                    lf_error *error);

@@ -1,0 +1,93 @@
+#include "commands.h"
+
+#include "inputs.h"
+#include "media/camera.h"
+#include "opencl/chain_source.h"
+
+#include <unistd.h>
+
+enum { MAX_VIDEO_DEVICES = 256 };
+
+static void list_cameras(void)
+{
+    int found = 0;
+    for (int number = 0; number < MAX_VIDEO_DEVICES; number++) {
+        char path[32];
+        snprintf(path, sizeof path, "/dev/video%d", number);
+        lf_camera camera;
+        lf_error error;
+        if (lf_camera_query(path, &camera, &error)) {
+            const lf_camera_mode *mode = lf_camera_best_mode(&camera, (lf_camera_mode){0});
+            printf("  %s  %s", path, camera.name);
+            if (mode)
+                printf("  (opens as %dx%d %s at %.4g fps)", mode->width, mode->height, mode->format,
+                       av_q2d(mode->fps));
+            putchar('\n');
+            found++;
+        } else if (access(path, F_OK) == 0 && access(path, R_OK | W_OK) != 0) {
+            printf("  %s\n", error.message);
+            found++;
+        }
+        free(camera.modes.items);
+    }
+    if (!found)
+        puts("  none");
+}
+
+exit_status list_devices(void)
+{
+    lf_device_list devices = {0};
+    lf_error error;
+    if (!lf_devices_list(&devices, &error))
+        return report_failure(&error);
+    puts("OpenCL devices:");
+    for (int i = 0; i < devices.count; i++) {
+        const lf_device_info *device = &devices.items[i];
+        printf("  %d  %s  (%s, %d compute units, %.1f GiB; %s, driver %s)\n", i, device->name,
+               device->kind, device->compute_units, (double)device->memory_bytes / (1 << 30),
+               device->platform_name, device->driver);
+    }
+    if (devices.count == 0)
+        puts("  none");
+    free(devices.items);
+    puts("Cameras:");
+    list_cameras();
+    return STATUS_DONE;
+}
+
+exit_status list_filters(void)
+{
+    const lf_filter *filter = NULL;
+    for (int i = 0; (filter = lf_filter_at(i)); i++) {
+        printf("%-12s%s\n", filter->name, filter->help);
+        for (const lf_parameter *parameter = filter->parameters; parameter->name; parameter++) {
+            printf("  %-10s%s (", parameter->name, parameter->help);
+            if (parameter->type == LF_PARAMETER_NUMBER)
+                printf("%d to %d, ", parameter->min, parameter->max);
+            printf("default %s)\n", parameter->initial);
+        }
+    }
+    return STATUS_DONE;
+}
+
+exit_status dump_kernel(const options *given)
+{
+    lf_error error;
+    // The kernel depends on the frames' format. A pipe could not be read again for an export.
+    const bool piped = given->source.input.path && strcmp(given->source.input.path, "-") == 0;
+    const options demo = {.chain = given->chain};
+    const lf_source_options wanted = input_options(piped && given->headless ? &demo : given, NULL);
+    lf_source *source = lf_source_open(&wanted, &error);
+    if (!source)
+        return report_failure(&error);
+    const lf_plan plan = {.format = lf_source_describe(source)->format,
+                          .chain = given->chain,
+                          .unfused = given->unfused};
+    lf_source_close(&source);
+    char *text = lf_chain_source(&plan, &error);
+    if (!text)
+        return report_failure(&error);
+    fputs(text, stdout);
+    av_free(text);
+    return STATUS_DONE;
+}

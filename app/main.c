@@ -1,0 +1,40 @@
+#include "commands.h"
+
+#include <errno.h>
+
+static exit_status run(const options *given)
+{
+    if (given->help) {
+        options_print_help();
+        return STATUS_DONE;
+    }
+    if (given->version) {
+        puts("lumafuse " LUMAFUSE_VERSION);
+        return STATUS_DONE;
+    }
+    if (given->command != COMMAND_RUN)
+        return given->command == COMMAND_DEVICES   ? list_devices()
+               : given->command == COMMAND_FILTERS ? list_filters()
+                                                   : run_bench(given);
+    const exit_status dumped = given->dump_kernel ? dump_kernel(given) : STATUS_DONE;
+    if (dumped != STATUS_DONE || (given->dump_kernel && !given->headless))
+        return dumped;
+    return given->headless ? run_export(given) : run_player(given);
+}
+
+int main(int argc, char **argv)
+{
+    options given;
+    lf_error error;
+    messages_start();
+    const bool parsed = options_parse(&given, argc, argv, &error);
+    if (given.verbose)
+        av_log_set_level(AV_LOG_VERBOSE);
+    exit_status status = parsed ? run(&given) : report_failure(&error);
+    options_free(&given);
+    if (status == STATUS_DONE && (fflush(stdout) != 0 || ferror(stdout))) {
+        say("cannot write to standard output: %s", strerror(errno));
+        status = STATUS_FAILED;
+    }
+    return (int)status;
+}

@@ -1,0 +1,33 @@
+// Turns the text of an option into its value.
+#pragma once
+
+#include "core/error.h"
+
+typedef struct option_spec option_spec;
+
+// Stores the value in `field`. False if the text is not one; it may leave `error` empty.
+typedef bool value_parser(const option_spec *spec, const char *text, void *field, lf_error *error);
+
+struct option_spec {
+    const char *name;
+    char letter;
+    const char *argument; // as the help shows it; null for a switch. Choices are separated by '|'
+    const char *help;
+    value_parser *parse; // null for a heading in the help
+    size_t offset;       // of the field in `options`
+    const char *expected;
+    double min, max;
+};
+
+value_parser parse_switch;  // bool
+value_parser parse_text;    // const char *
+value_parser parse_texts;   // LF_LIST(const char *)
+value_parser parse_choice;  // an enum in the order of the choices
+value_parser parse_int;     // int
+value_parser parse_int64;   // int64_t
+value_parser parse_real;    // double
+value_parser parse_time;    // double, in seconds
+value_parser parse_size;    // two ints
+value_parser parse_rate;    // AVRational
+value_parser parse_rect;    // lf_rect
+value_parser parse_setting; // AVDictionary *

@@ -1,0 +1,29 @@
+// The command line.
+#pragma once
+
+#include "media/sink.h"
+#include "pipeline/finder.h"
+#include "pipeline/hardware.h"
+
+typedef enum { COMMAND_RUN, COMMAND_DEVICES, COMMAND_FILTERS, COMMAND_BENCH } command;
+
+// Its strings point into the arguments.
+typedef struct {
+    command command;
+    lf_source_options source; // a null path stands for the built-in demo
+    LF_LIST(const char *) templates;
+    const char *chain_text;
+    lf_chain chain;
+    lf_search_options search;
+    lf_hardware_options hardware;
+    lf_sink_options sink; // a null path means no output
+    AVDictionary *encoder_settings;
+    const char *hits_path, *stats_path;
+    bool unfused, dump_kernel, headless, window, gles, no_sharing, json, verbose, help, version;
+} options;
+
+// Free the result after a failure too.
+bool options_parse(options *result, int argc, char **argv, lf_error *error);
+void options_free(options *self);
+
+void options_print_help(void);

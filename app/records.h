@@ -1,0 +1,25 @@
+// Writes rows of named values as JSON Lines, or as CSV if the file's name ends in .csv.
+#pragma once
+
+#include "core/output_file.h"
+
+#include <jansson.h>
+
+typedef enum { FIELD_END, FIELD_WHOLE, FIELD_REAL, FIELD_TEXT } field_type;
+
+typedef struct {
+    const char *name;
+    field_type type;
+    double number;
+    const char *text;
+} field;
+
+// `fields` ends with an empty one. Only CSV has a header.
+bool write_header(lf_output_file *file, const field *fields, lf_error *error);
+bool write_record(lf_output_file *file, const field *fields, lf_error *error);
+
+// Like json_string, but a path that is not UTF-8 comes out with '?' in place of its high bytes.
+json_t *json_text(const char *text);
+
+// Writes the value and a newline, and releases it.
+bool write_json(lf_output_file *file, json_t *value, lf_error *error);

@@ -1,0 +1,87 @@
+#include "reports.h"
+
+#include "records.h"
+
+#include <libavutil/avstring.h>
+
+static bool write_box(reports *self, const lf_frame_result *frame, const lf_box *box,
+                      lf_error *error)
+{
+    static const char *const states[] = {"found", "kept", "held", "lead"};
+    const field fields[] = {
+        {"frame", FIELD_WHOLE, (double)frame->index, NULL},
+        {"time", FIELD_REAL, frame->time, NULL},
+        {"template", FIELD_TEXT, 0,
+         frame->boxes ? self->templates->items[box->template_index].name : NULL},
+        {"x", FIELD_WHOLE, box->rect.x, NULL},
+        {"y", FIELD_WHOLE, box->rect.y, NULL},
+        {"w", FIELD_WHOLE, box->rect.w, NULL},
+        {"h", FIELD_WHOLE, box->rect.h, NULL},
+        {"score", FIELD_REAL, box->score, NULL},
+        {"scale", FIELD_REAL, box->scale, NULL},
+        {"state", FIELD_TEXT, 0, states[box->state]},
+        {"id", FIELD_WHOLE, (double)box->id, NULL},
+        {0},
+    };
+    return frame->boxes ? write_record(&self->hits, fields, error)
+                        : write_header(&self->hits, fields, error);
+}
+
+bool reports_open(reports *self, const options *given, const lf_templates *templates,
+                  lf_error *error)
+{
+    *self = (reports){.templates = templates};
+    const bool overwrite = given->sink.overwrite;
+    return (!given->hits_path || (lf_output_open(&self->hits, given->hits_path, overwrite, error) &&
+                                  write_box(self, &(lf_frame_result){0}, &(lf_box){0}, error))) &&
+           (!given->stats_path ||
+            lf_output_open(&self->stats, given->stats_path, overwrite, error));
+}
+
+bool reports_add(reports *self, const lf_frame_result *result, lf_error *error)
+{
+    const lf_stage_times *stages = &result->times.stages;
+    const double times[] = {result->times.frame, stages->upload, stages->search, stages->filter,
+                            stages->download};
+    for (int i = 0; i < LF_COUNT(times); i++)
+        lf_histogram_add(&self->times[i], times[i]);
+    self->frames++;
+    self->dropped = result->dropped;
+    self->backend = result->backend;
+    av_strlcpy(self->device, result->device, sizeof self->device);
+    for (int i = 0; i < result->boxes->count; i++) {
+        self->boxes++;
+        if (self->hits.stream && !write_box(self, result, &result->boxes->items[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_stats(reports *self, lf_error *error)
+{
+    static const char *const names[TIME_KINDS] = {"frame",  "upload",   "search",
+                                                  "filter", "download", "present"};
+    json_t *stages = json_object();
+    for (int i = 0; i < TIME_KINDS; i++) {
+        const lf_histogram *times = &self->times[i];
+        if (times->count > 0)
+            json_object_set_new(stages, names[i],
+                                json_pack("{sfsfsf}", "median", lf_histogram_percentile(times, 0.5),
+                                          "p99", lf_histogram_percentile(times, 0.99), "max",
+                                          times->max));
+    }
+    return write_json(&self->stats,
+                      json_pack("{sssosIsIss*ssso}", "backend", lf_backend_name(self->backend),
+                                "device", json_text(self->device), "frames",
+                                (json_int_t)self->frames, "drops", (json_int_t)self->dropped,
+                                "route", self->route, "unit", "ms", "stages", stages),
+                      error);
+}
+
+bool reports_close(reports *self, lf_output_outcome outcome, lf_error *error)
+{
+    bool ok = outcome == LF_OUTPUT_DISCARD || !self->stats.stream || write_stats(self, error);
+    ok &= lf_output_close(&self->hits, ok ? outcome : LF_OUTPUT_DISCARD, error);
+    ok &= lf_output_close(&self->stats, ok ? outcome : LF_OUTPUT_DISCARD, error);
+    return ok;
+}

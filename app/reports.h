@@ -1,0 +1,33 @@
+// The files of --hits and --stats.
+#pragma once
+
+#include "core/histogram.h"
+#include "options.h"
+#include "pipeline/export.h"
+
+typedef enum {
+    TIME_FRAME,
+    TIME_UPLOAD,
+    TIME_SEARCH,
+    TIME_FILTER,
+    TIME_DOWNLOAD,
+    TIME_PRESENT,
+    TIME_KINDS
+} time_kind;
+
+typedef struct {
+    const lf_templates *templates;
+    lf_output_file hits, stats;
+    lf_histogram times[TIME_KINDS];
+    int64_t frames, boxes;
+    long dropped;
+    lf_backend_kind backend; // of the last frame
+    char device[256];
+    const char *route; // to the window, or null
+} reports;
+
+// Close it after a failure too. The templates may be loaded later.
+bool reports_open(reports *self, const options *given, const lf_templates *templates,
+                  lf_error *error);
+bool reports_add(reports *self, const lf_frame_result *result, lf_error *error);
+bool reports_close(reports *self, lf_output_outcome outcome, lf_error *error);

@@ -1,0 +1,154 @@
+#include "window/canvas.h"
+
+#include "core/embed.h"
+#include "window/labels.h"
+
+LF_EMBED(vertex_source, "shaders/canvas.vert");
+LF_EMBED(fragment_source, "shaders/canvas.frag");
+
+enum { MAX_VERTICES = 6 * 512 };
+
+typedef struct {
+    float corner[4], form[4], paint[4];
+} vertex;
+
+struct canvas {
+    GLuint program, array, buffer;
+    labels *labels;
+    float scale; // pixels to a unit
+    int count;
+    vertex vertices[MAX_VERTICES];
+};
+
+canvas *canvas_create(lf_error *error)
+{
+    canvas *self = lf_alloc(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    self->program = display_program("", vertex_source, fragment_source, error);
+    self->labels = self->program ? labels_create(error) : NULL;
+    glGenVertexArrays(1, &self->array);
+    glGenBuffers(1, &self->buffer);
+    glBindVertexArray(self->array);
+    glBindBuffer(GL_ARRAY_BUFFER, self->buffer);
+    for (GLuint i = 0; i < 3; i++) {
+        glEnableVertexAttribArray(i);
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): GL takes the offset as a pointer
+        glVertexAttribPointer(i, 4, GL_FLOAT, GL_FALSE, sizeof(vertex),
+                              (const void *)(i * sizeof(float[4])));
+    }
+    if (!self->labels)
+        canvas_destroy(&self);
+    return self;
+}
+
+void canvas_destroy(canvas **drawing)
+{
+    canvas *self = *drawing;
+    if (!self)
+        return;
+    labels_destroy(&self->labels);
+    glDeleteBuffers(1, &self->buffer);
+    glDeleteVertexArrays(1, &self->array);
+    glDeleteProgram(self->program);
+    free(self);
+    *drawing = NULL;
+}
+
+SDL_FPoint canvas_begin(canvas *self, const display *window)
+{
+    const float width = (float)window->width, height = (float)window->height;
+    self->scale = fmaxf(roundf(fminf(height / 720, width / 720) * 16) / 16, 0.75f);
+    glUseProgram(self->program);
+    glUniform2f(glGetUniformLocation(self->program, "screen"), width, height);
+    glBindVertexArray(self->array);
+    glBindBuffer(GL_ARRAY_BUFFER, self->buffer);
+    glEnable(GL_BLEND);
+    glBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE);
+    return (SDL_FPoint){width / self->scale, height / self->scale};
+}
+
+void canvas_end(canvas *self)
+{
+    if (self->count == 0)
+        return;
+    glBufferData(GL_ARRAY_BUFFER, self->count * (GLsizeiptr)sizeof(vertex), self->vertices,
+                 GL_STREAM_DRAW);
+    glDrawArrays(GL_TRIANGLES, 0, self->count);
+    self->count = 0;
+}
+
+SDL_FRect canvas_from_pixels(const canvas *self, SDL_FRect rect)
+{
+    return (SDL_FRect){rect.x / self->scale, rect.y / self->scale, rect.w / self->scale,
+                       rect.h / self->scale};
+}
+
+// In pixels: a rectangle around `centre`, with its width along the unit vector `along`.
+static void add_quad(canvas *self, SDL_FPoint centre, SDL_FPoint along, SDL_FPoint half,
+                     float radius, bool is_text, uint32_t color)
+{
+    static const float corners[6][2] = {{-1, -1}, {1, -1}, {-1, 1}, {1, -1}, {1, 1}, {-1, 1}};
+    if (self->count == MAX_VERTICES)
+        canvas_end(self);
+    const float fringe = is_text ? 0 : 1;
+    for (int i = 0; i < 6; i++) {
+        const float x = corners[i][0] * (half.x + fringe), y = corners[i][1] * (half.y + fringe);
+        vertex *next = &self->vertices[self->count++];
+        *next = (vertex){.corner = {centre.x + x * along.x - y * along.y,
+                                    centre.y + x * along.y + y * along.x, is_text ? x + half.x : x,
+                                    is_text ? y + half.y : y},
+                         .form = {half.x, half.y, fminf(radius, fminf(half.x, half.y)), is_text}};
+        for (int channel = 0; channel < 4; channel++)
+            next->paint[channel] = (float)(color >> (24 - 8 * channel) & 255) / 255;
+    }
+}
+
+void canvas_rect(canvas *self, SDL_FRect rect, float radius, uint32_t color)
+{
+    const float scale = self->scale;
+    const SDL_FPoint half = {fmaxf(roundf(rect.w * scale), 1) / 2,
+                             fmaxf(roundf(rect.h * scale), 1) / 2};
+    add_quad(self, (SDL_FPoint){roundf(rect.x * scale) + half.x, roundf(rect.y * scale) + half.y},
+             (SDL_FPoint){1, 0}, half, radius * scale, false, color);
+}
+
+void canvas_line(canvas *self, SDL_FPoint from, SDL_FPoint to, float thickness, uint32_t color)
+{
+    const float scale = self->scale, length = hypotf(to.x - from.x, to.y - from.y),
+                radius = thickness * scale / 2;
+    const SDL_FPoint along = length > 0
+                                 ? (SDL_FPoint){(to.x - from.x) / length, (to.y - from.y) / length}
+                                 : (SDL_FPoint){1, 0};
+    add_quad(self, (SDL_FPoint){(from.x + to.x) * scale / 2, (from.y + to.y) * scale / 2}, along,
+             (SDL_FPoint){length * scale / 2 + radius, radius}, radius, false, color);
+}
+
+static const label *label_for(canvas *self, text_style style, const char *text)
+{
+    return labels_get(self->labels, text, (int)lroundf(style.size * self->scale), style.bold,
+                      (int)(style.max_width * self->scale));
+}
+
+float canvas_text_width(canvas *self, text_style style, const char *text)
+{
+    return (float)label_for(self, style, text)->width / self->scale;
+}
+
+void canvas_text(canvas *self, float x, float y, text_style style, const char *format, ...)
+{
+    char text[LABEL_LENGTH];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    const label *drawn = label_for(self, style, text);
+    const SDL_FPoint half = {(float)drawn->width / 2, (float)drawn->height / 2};
+    // Whole pixels keep the letters sharp.
+    const float left = roundf(x * self->scale - half.x * (float)style.align),
+                top = roundf(y * self->scale) - (float)drawn->ascent;
+    add_quad(self, (SDL_FPoint){left + half.x, top + half.y}, (SDL_FPoint){1, 0}, half, 0, true,
+             style.color);
+    glBindTexture(GL_TEXTURE_2D, drawn->texture);
+    canvas_end(self);
+}

@@ -1,0 +1,153 @@
+#include "window/display.h"
+
+#include <epoxy/egl.h>
+#include <epoxy/glx.h>
+#include <libavutil/avstring.h>
+
+static bool create_window(display *self, bool gles)
+{
+    SDL_GL_SetAttribute(SDL_GL_CONTEXT_PROFILE_MASK,
+                        gles ? SDL_GL_CONTEXT_PROFILE_ES : SDL_GL_CONTEXT_PROFILE_CORE);
+    SDL_GL_SetAttribute(SDL_GL_CONTEXT_MAJOR_VERSION, 3);
+    SDL_GL_SetAttribute(SDL_GL_CONTEXT_MINOR_VERSION, gles ? 0 : 3);
+    SDL_GL_SetAttribute(SDL_GL_RED_SIZE, 8);
+    SDL_GL_SetAttribute(SDL_GL_GREEN_SIZE, 8);
+    SDL_GL_SetAttribute(SDL_GL_BLUE_SIZE, 8);
+    SDL_GL_SetAttribute(SDL_GL_DEPTH_SIZE, 0);
+    self->window = SDL_CreateWindow(
+        "lumafuse", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED, 960, 540,
+        SDL_WINDOW_OPENGL | SDL_WINDOW_RESIZABLE | SDL_WINDOW_ALLOW_HIGHDPI | SDL_WINDOW_HIDDEN);
+    self->context = self->window ? SDL_GL_CreateContext(self->window) : NULL;
+    if (!self->context && self->window) {
+        SDL_DestroyWindow(self->window);
+        self->window = NULL;
+    }
+    return self->context != NULL;
+}
+
+bool display_open(display *self, bool gles, lf_error *error)
+{
+    *self = (display){0};
+    SDL_SetHint(SDL_HINT_NO_SIGNAL_HANDLERS, "1");
+    SDL_SetHint(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
+    // Left to itself, SDL ends up drawing off screen, where nobody could close the window.
+    if (SDL_Init(SDL_INIT_VIDEO) != 0 ||
+        (!getenv("SDL_VIDEODRIVER") &&
+         av_match_name(SDL_GetCurrentVideoDriver(), "offscreen,dummy")))
+        return lf_fail(error, "there is no display for a window; use -o FILE or --headless");
+    if ((gles || !create_window(self, false)) && !create_window(self, true))
+        return lf_fail(error, "the window needs OpenGL 3.3 or OpenGL ES 3.0: %s", SDL_GetError());
+    SDL_GL_SetSwapInterval(1);
+    SDL_SetWindowMinimumSize(self->window, 160, 90);
+    return true;
+}
+
+void display_close(display *self)
+{
+    if (self->context)
+        SDL_GL_DeleteContext(self->context);
+    if (self->window)
+        SDL_DestroyWindow(self->window);
+    SDL_Quit();
+    *self = (display){0};
+}
+
+lf_gl_handles display_gl_handles(void)
+{
+    if (strcmp(SDL_GetCurrentVideoDriver(), "x11") == 0 && glXGetCurrentContext())
+        return (lf_gl_handles){.context = glXGetCurrentContext(),
+                               .glx_display = glXGetCurrentDisplay()};
+    return (lf_gl_handles){.context = eglGetCurrentContext(),
+                           .egl_display = eglGetCurrentDisplay()};
+}
+
+double picture_aspect(const AVFrame *picture)
+{
+    const double pixel =
+        picture->sample_aspect_ratio.num > 0 ? av_q2d(picture->sample_aspect_ratio) : 1;
+    return picture->width * pixel / picture->height;
+}
+
+void display_fit(display *self, const AVFrame *picture)
+{
+    SDL_Rect screen = {0, 0, 1920, 1080};
+    SDL_GetDisplayUsableBounds(SDL_GetWindowDisplayIndex(self->window), &screen);
+    const double aspect = picture_aspect(picture);
+    // Small pictures grow by a whole factor, until the overlay has room.
+    double height =
+        picture->height * ceil(fmin(480.0 / picture->height, 854 / (picture->height * aspect)));
+    height = fmin(height, fmin(0.9 * screen.h, 0.9 * screen.w / aspect));
+    if (!(SDL_GetWindowFlags(self->window) & (SDL_WINDOW_FULLSCREEN | SDL_WINDOW_MAXIMIZED))) {
+        SDL_SetWindowSize(self->window, (int)lround(height * aspect), (int)lround(height));
+        SDL_SetWindowPosition(self->window, SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED);
+    }
+    SDL_ShowWindow(self->window);
+}
+
+void display_set_title(display *self, const char *input, const char *backend)
+{
+    char title[512];
+    snprintf(title, sizeof title, "%s - %s - lumafuse", av_basename(input), backend);
+    if (strcmp(title, SDL_GetWindowTitle(self->window)) != 0)
+        SDL_SetWindowTitle(self->window, title);
+}
+
+void display_toggle_full_screen(display *self)
+{
+    const bool full = SDL_GetWindowFlags(self->window) & SDL_WINDOW_FULLSCREEN;
+    SDL_SetWindowFullscreen(self->window, full ? 0 : SDL_WINDOW_FULLSCREEN_DESKTOP);
+}
+
+void display_begin(display *self)
+{
+    SDL_GL_GetDrawableSize(self->window, &self->width, &self->height);
+    glViewport(0, 0, self->width, self->height);
+    glClearColor(0, 0, 0, 1);
+    glClear(GL_COLOR_BUFFER_BIT);
+}
+
+SDL_FPoint display_pixel_at(const display *self, int x, int y)
+{
+    int width = 1, height = 1;
+    SDL_GetWindowSize(self->window, &width, &height);
+    return (SDL_FPoint){(float)(x * self->width) / (float)width,
+                        (float)(y * self->height) / (float)height};
+}
+
+static bool attach_shader(GLuint program, GLenum type, const char *definitions, const char *source,
+                          lf_error *error)
+{
+    const char *parts[] = {epoxy_is_desktop_gl()
+                               ? "#version 330 core\n"
+                               : "#version 300 es\nprecision highp float;\nprecision highp int;\n",
+                           definitions, source};
+    const GLuint shader = glCreateShader(type);
+    glShaderSource(shader, LF_COUNT(parts), parts, NULL);
+    glCompileShader(shader);
+    GLint compiled = 0;
+    char log[2048] = "";
+    glGetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
+    glGetShaderInfoLog(shader, sizeof log, NULL, log);
+    glAttachShader(program, shader);
+    glDeleteShader(shader);
+    return compiled || lf_fail(error, "a shader does not compile:\n%s", log);
+}
+
+GLuint display_program(const char *definitions, const char *vertex, const char *fragment,
+                       lf_error *error)
+{
+    const GLuint program = glCreateProgram();
+    GLint linked = 0;
+    if (attach_shader(program, GL_VERTEX_SHADER, definitions, vertex, error) &&
+        attach_shader(program, GL_FRAGMENT_SHADER, definitions, fragment, error)) {
+        char log[2048] = "";
+        glLinkProgram(program);
+        glGetProgramiv(program, GL_LINK_STATUS, &linked);
+        glGetProgramInfoLog(program, sizeof log, NULL, log);
+        if (!linked)
+            (void)lf_fail(error, "the shaders do not link:\n%s", log);
+    }
+    if (!linked)
+        glDeleteProgram(program);
+    return linked ? program : 0;
+}

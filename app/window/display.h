@@ -1,0 +1,38 @@
+// The SDL window and its GL context. Everything that draws runs on the thread that opened it.
+#pragma once
+
+#include "opencl/device.h"
+
+#include <SDL.h>
+#include <epoxy/gl.h>
+
+typedef struct {
+    SDL_Window *window;
+    SDL_GLContext context;
+    int width, height; // in pixels, as of display_begin
+} display;
+
+// The window stays hidden until display_fit. Close it after a failure too.
+bool display_open(display *self, bool gles, lf_error *error);
+void display_close(display *self);
+
+lf_gl_handles display_gl_handles(void);
+
+// Shows the window, at the picture's own size if that suits the screen.
+void display_fit(display *self, const AVFrame *picture);
+
+void display_set_title(display *self, const char *input, const char *backend);
+void display_toggle_full_screen(display *self);
+
+// Clears the window for a new drawing.
+void display_begin(display *self);
+
+// From the coordinates of mouse events to pixels.
+SDL_FPoint display_pixel_at(const display *self, int x, int y);
+
+// Zero on failure. The sources have no version line; `definitions` goes before both.
+GLuint display_program(const char *definitions, const char *vertex, const char *fragment,
+                       lf_error *error);
+
+// Width over height, as it should look.
+double picture_aspect(const AVFrame *picture);

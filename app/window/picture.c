@@ -1,0 +1,168 @@
+#include "window/picture.h"
+
+#include "core/embed.h"
+
+LF_EMBED(vertex_source, "shaders/video.vert");
+LF_EMBED(fragment_source, "shaders/video.frag");
+
+static void set_colors(const picture *self)
+{
+    const lf_format *format = &self->format;
+    double red = 0, blue = 0;
+    lf_matrix_weights(format->matrix, &red, &blue);
+    const double green = 1 - red - blue;
+    const float luma = 1.0f / (float)(format->white - format->black);
+    const double chroma =
+        2.0 / (format->full_range ? (1 << format->depth) - 1 : 224 << (format->depth - 8));
+    const double u = chroma * (1 - blue), v = chroma * (1 - red);
+    const float columns[] = {luma,
+                             luma,
+                             luma,
+                             0,
+                             (float)(-u * blue / green),
+                             (float)u,
+                             (float)v,
+                             (float)(-v * red / green),
+                             0};
+    glUniformMatrix3fv(glGetUniformLocation(self->program, "to_rgb"), 1, GL_FALSE, columns);
+    glUniform3f(glGetUniformLocation(self->program, "zero"), (float)format->black,
+                (float)format->neutral, (float)format->neutral);
+}
+
+static void set_geometry(const picture *self, enum AVChromaLocation siting)
+{
+    const lf_format *format = &self->format;
+    const bool left = siting != AVCHROMA_LOC_CENTER && siting != AVCHROMA_LOC_TOP &&
+                      siting != AVCHROMA_LOC_BOTTOM;
+    const bool top = siting == AVCHROMA_LOC_TOPLEFT || siting == AVCHROMA_LOC_TOP;
+    glUniform2f(glGetUniformLocation(self->program, "luma_size"), (float)format->width,
+                (float)format->height);
+    glUniform2f(glGetUniformLocation(self->program, "chroma_size"),
+                (float)lf_plane_width(format, 1), (float)lf_plane_height(format, 1));
+    glUniform4f(glGetUniformLocation(self->program, "chroma_place"), format->shift_x ? 0.5f : 1,
+                format->shift_y ? 0.5f : 1, format->shift_x && left ? 0.25f : 0,
+                format->shift_y && top ? 0.25f : 0);
+}
+
+static GLenum texel_format(const picture *self)
+{
+    return self->format.sample_size == 1 ? GL_RED : GL_RG;
+}
+
+static bool create_textures(picture *self, lf_error *error)
+{
+    const lf_format *format = &self->format;
+    const int width = 2 * lf_plane_width(format, 1),
+              height = format->height + lf_plane_height(format, 1);
+    GLint limit = 0;
+    glGetIntegerv(GL_MAX_TEXTURE_SIZE, &limit);
+    if (width > limit || height > limit)
+        return lf_fail(error, "%dx%d is too large for this display's textures; export it with -o",
+                       format->width, format->height);
+    glGenTextures(TEXTURE_COUNT, self->textures);
+    for (int i = 0; i < TEXTURE_COUNT; i++) {
+        glBindTexture(GL_TEXTURE_2D, self->textures[i]);
+        glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
+        glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);
+        glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_T, GL_CLAMP_TO_EDGE);
+        glTexImage2D(GL_TEXTURE_2D, 0, format->sample_size == 1 ? GL_R8 : GL_RG8, width, height, 0,
+                     texel_format(self), GL_UNSIGNED_BYTE, NULL);
+    }
+    return true;
+}
+
+static void share_textures(picture *self, lf_device *device)
+{
+    glFinish();
+    lf_error refusal;
+    self->shared[TEXTURE_SHOWN] = lf_texture_share(device, self->textures[TEXTURE_SHOWN], &refusal);
+    if (self->shared[TEXTURE_SHOWN])
+        self->shared[TEXTURE_SPARE] =
+            lf_texture_share(device, self->textures[TEXTURE_SPARE], &refusal);
+    if (!self->shared[TEXTURE_SPARE])
+        lf_texture_destroy(&self->shared[TEXTURE_SHOWN]);
+}
+
+bool picture_open(picture *self, const AVFrame *first, lf_device *device, lf_error *error)
+{
+    *self = (picture){.format = lf_format_of(first), .aspect = picture_aspect(first)};
+    char definitions[128];
+    snprintf(definitions, sizeof definitions,
+             "#define DEEP %d\n#define GRAY %d\n#define HLG %d\n#define PQ %d\n",
+             self->format.sample_size == 2, self->format.planes == 1,
+             first->color_trc == AVCOL_TRC_ARIB_STD_B67, first->color_trc == AVCOL_TRC_SMPTE2084);
+    self->program = display_program(definitions, vertex_source, fragment_source, error);
+    if (!self->program || !create_textures(self, error))
+        return false;
+    glGenVertexArrays(1, &self->vertices);
+    glUseProgram(self->program);
+    set_colors(self);
+    set_geometry(self, first->chroma_location);
+    if (device)
+        share_textures(self, device);
+    return true;
+}
+
+void picture_close(picture *self)
+{
+    if (!self->program)
+        return;
+    for (int i = 0; i < TEXTURE_COUNT; i++)
+        lf_texture_destroy(&self->shared[i]);
+    glDeleteTextures(TEXTURE_COUNT, self->textures);
+    glDeleteVertexArrays(1, &self->vertices);
+    glDeleteProgram(self->program);
+    *self = (picture){0};
+}
+
+void picture_upload(picture *self, const AVFrame *frame)
+{
+    const lf_format *format = &self->format;
+    glBindTexture(GL_TEXTURE_2D, self->textures[TEXTURE_SHOWN]);
+    glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
+    for (int plane = 0; plane < format->planes; plane++) {
+        const int width = lf_plane_width(format, plane);
+        glPixelStorei(GL_UNPACK_ROW_LENGTH, frame->linesize[plane] / format->sample_size);
+        glTexSubImage2D(GL_TEXTURE_2D, 0, plane == 2 ? width : 0, plane ? format->height : 0, width,
+                        lf_plane_height(format, plane), texel_format(self), GL_UNSIGNED_BYTE,
+                        frame->data[plane]);
+    }
+    self->filled = true;
+}
+
+void picture_draw(picture *self, const display *window)
+{
+    const int width = FFMAX((int)lround(fmin(window->width, window->height * self->aspect)), 1);
+    const int height = FFMAX((int)lround(fmin(window->height, window->width / self->aspect)), 1);
+    self->area =
+        (SDL_Rect){(window->width - width) / 2, (window->height - height) / 2, width, height};
+    if (!self->filled)
+        return;
+    glViewport(self->area.x, window->height - self->area.y - height, width, height);
+    glDisable(GL_BLEND);
+    glUseProgram(self->program);
+    glBindTexture(GL_TEXTURE_2D, self->textures[TEXTURE_SHOWN]);
+    glBindVertexArray(self->vertices);
+    glDrawArrays(GL_TRIANGLES, 0, 3);
+    glViewport(0, 0, window->width, window->height);
+}
+
+SDL_FRect picture_to_window(const picture *self, lf_rect rect)
+{
+    const float across = (float)self->area.w / (float)self->format.width,
+                down = (float)self->area.h / (float)self->format.height;
+    return (SDL_FRect){(float)self->area.x + (float)rect.x * across,
+                       (float)self->area.y + (float)rect.y * down, (float)rect.w * across,
+                       (float)rect.h * down};
+}
+
+lf_rect picture_from_window(const picture *self, SDL_FPoint from, SDL_FPoint to)
+{
+    const SDL_FRect pixel = picture_to_window(self, (lf_rect){0, 0, 1, 1});
+    const int left = (int)lroundf((fminf(from.x, to.x) - pixel.x) / pixel.w),
+              right = (int)lroundf((fmaxf(from.x, to.x) - pixel.x) / pixel.w);
+    const int top = (int)lroundf((fminf(from.y, to.y) - pixel.y) / pixel.h),
+              bottom = (int)lroundf((fmaxf(from.y, to.y) - pixel.y) / pixel.h);
+    return lf_rect_intersect((lf_rect){left, top, right - left, bottom - top},
+                             lf_format_bounds(&self->format));
+}

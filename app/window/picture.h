@@ -1,0 +1,30 @@
+// The video in the window: a texture that OpenCL writes or the host uploads, and its shader.
+#pragma once
+
+#include "opencl/texture.h"
+#include "window/display.h"
+
+// The idle backend writes the spare texture, so that measuring it changes nothing on screen.
+typedef enum { TEXTURE_SHOWN, TEXTURE_SPARE, TEXTURE_COUNT } texture_role;
+
+// All zeros is a closed one.
+typedef struct {
+    lf_format format;
+    double aspect;
+    GLuint program, vertices, textures[TEXTURE_COUNT];
+    lf_texture *shared[TEXTURE_COUNT]; // null where sharing does not work
+    bool filled;
+    SDL_Rect area; // in the window, as last drawn
+} picture;
+
+// `first` describes the frames. With a device, it tries to share the textures.
+bool picture_open(picture *self, const AVFrame *first, lf_device *device, lf_error *error);
+void picture_close(picture *self);
+
+void picture_upload(picture *self, const AVFrame *frame);
+void picture_draw(picture *self, const display *window);
+
+SDL_FRect picture_to_window(const picture *self, lf_rect rect);
+
+// The picture's pixels between two points of the window.
+lf_rect picture_from_window(const picture *self, SDL_FPoint from, SDL_FPoint to);

@@ -1,0 +1,41 @@
+// Hands out an input's frames when they are due. Files loop; a camera that goes away is waited for.
+#pragma once
+
+#include "media/reader.h"
+
+typedef struct {
+    lf_source_options options;
+    char *path; // a copy, behind `options`
+    lf_source *source;
+    lf_reader *reader;
+    AVFrame *frame, *upcoming;
+    double frame_time; // seconds
+    double clock_ms;   // when the input's time zero was, or would have been
+    double end_ms;     // when `frame` has been shown for long enough
+    double retry_ms;
+    long dropped_earlier;
+    bool paused, steps, anchored;
+    bool jumped;   // `frame` does not follow the one before; the caller clears it
+    bool reopened; // so the format may have changed; the caller clears it
+} playback;
+
+typedef enum {
+    PLAYBACK_WAIT,
+    PLAYBACK_FRAME,
+    PLAYBACK_END,
+    PLAYBACK_LOST,
+    PLAYBACK_FAILED
+} playback_event;
+
+// Close it after a failure too.
+bool playback_open(playback *self, const lf_source_options *options, lf_error *error);
+void playback_close(playback *self);
+
+// Waits at most `timeout_ms`. After PLAYBACK_FRAME, `frame` is a new one. PLAYBACK_LOST and
+// PLAYBACK_FAILED come with an error; the first is a camera that may come back.
+playback_event playback_poll(playback *self, double timeout_ms, lf_error *error);
+
+void playback_toggle_pause(playback *self);
+void playback_step(playback *self);
+bool playback_seek_by(playback *self, double seconds, lf_error *error);
+long playback_dropped(const playback *self);

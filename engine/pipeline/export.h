@@ -1,0 +1,37 @@
+// Takes every frame of a source through search and chain, to a sink and an observer. Decoding,
+// this work and encoding each have a thread. If OpenCL fails, the CPU takes over without a loss.
+#pragma once
+
+#include "media/sink.h"
+#include "pipeline/finder.h"
+#include "pipeline/hardware.h"
+
+typedef struct {
+    int64_t index;
+    double time, duration; // seconds
+    const lf_boxes *boxes;
+    const AVFrame *output; // null if nothing wants the filtered frame
+    lf_frame_times times;
+    lf_backend_kind backend;
+    const char *device;
+    long dropped; // so far, by a live source
+} lf_frame_result;
+
+typedef struct {
+    lf_hardware *hardware;
+    lf_source *source;
+    lf_sink *sink;    // may be null
+    bool want_output; // even without a sink
+    lf_chain chain;
+    bool unfused;
+    bool profile;
+    const lf_templates *templates;
+    lf_search_options search;
+    // Called for each frame in order, on the caller's thread. False fails the export.
+    bool (*observe)(void *user, const lf_frame_result *result, lf_error *error);
+    void *user;
+    lf_notifier notifier;
+} lf_export_options;
+
+// Returns when the source ends or is cancelled. The sink is left open.
+bool lf_export(const lf_export_options *options, lf_error *error);

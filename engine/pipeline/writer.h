@@ -1,0 +1,15 @@
+// Feeds a sink from its own thread, so that encoding overlaps the work on the next frames.
+#pragma once
+
+#include "media/sink.h"
+
+typedef struct lf_writer lf_writer;
+
+// The sink belongs to the writer until lf_writer_stop.
+lf_writer *lf_writer_start(lf_sink *sink, lf_error *error);
+
+// Takes the item and `touched` over, waiting for room. After false, lf_writer_stop has the cause.
+bool lf_writer_send(lf_writer *writer, lf_item item, uint8_t *touched);
+
+// Writes what is still waiting.
+bool lf_writer_stop(lf_writer **writer, lf_error *error);

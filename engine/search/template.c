@@ -1,0 +1,186 @@
+#include "search/template.h"
+
+#include "media/conform.h"
+#include "media/source.h"
+#include "search/pattern.h"
+
+#include <libavutil/pixdesc.h>
+
+static size_t pixels_of(const lf_template *image)
+{
+    return (size_t)image->width * (size_t)image->height;
+}
+
+static lf_template *add_blank(lf_templates *templates, const char *name, int width, int height,
+                              lf_error *error)
+{
+    lf_template image = {.width = width, .height = height};
+    const size_t pixels = pixels_of(&image), name_size = strlen(name) + 1;
+    uint8_t *block = lf_list_reserve(templates, 1, error)
+                         ? lf_alloc(1, LF_TEMPLATE_PLANES * pixels + name_size, error)
+                         : NULL;
+    if (!block)
+        return NULL;
+    for (size_t plane = 0; plane < LF_TEMPLATE_PLANES; plane++)
+        image.planes[plane] = block + plane * pixels;
+    image.name = memcpy(block + LF_TEMPLATE_PLANES * pixels, name, name_size);
+    templates->items[templates->count] = image;
+    return &templates->items[templates->count++];
+}
+
+void lf_template_plane_of(uint8_t *values, lf_template_plane plane, const AVFrame *frame,
+                          lf_rect area)
+{
+    const lf_format format = lf_format_of(frame);
+    const int swing = format.full_range ? (1 << format.depth) - 1 : 224 << (format.depth - 8);
+    for (int y = area.y; y < area.y + area.h; y++) {
+        for (int x = area.x; x < area.x + area.w; x++) {
+            if (plane == LF_LEVELS)
+                *values++ = lf_gray_level(&format, lf_sample(frame, &format, 0, x, y));
+            else if (plane == LF_ALPHA || format.planes == 1)
+                *values++ = plane == LF_ALPHA ? 255 : 128;
+            else
+                *values++ =
+                    av_clip_uint8(128 + (lf_sample(frame, &format, (int)plane, x >> format.shift_x,
+                                                   y >> format.shift_y) -
+                                         format.neutral) *
+                                            255 / swing);
+        }
+    }
+}
+
+static lf_template *add_area(lf_templates *templates, const char *name, const AVFrame *frame,
+                             lf_rect area, lf_error *error)
+{
+    bool ok = true;
+    if (templates->count == LF_MAX_TEMPLATES)
+        ok = lf_fail_usage(error, "there can be at most %d templates", LF_MAX_TEMPLATES);
+    else if (area.w < LF_MIN_PATTERN_SIDE || area.h < LF_MIN_PATTERN_SIDE)
+        ok = lf_fail(error, "template %s is %dx%d; the smallest is %dx%d", name, area.w, area.h,
+                     LF_MIN_PATTERN_SIDE, LF_MIN_PATTERN_SIDE);
+    else if (lf_rect_area(area) > LF_MAX_PATTERN_PIXELS)
+        ok = lf_fail(error, "template %s is too large: %dx%d, and the limit is %d pixels", name,
+                     area.w, area.h, LF_MAX_PATTERN_PIXELS);
+    lf_template *image = ok ? add_blank(templates, name, area.w, area.h, error) : NULL;
+    for (lf_template_plane plane = 0; image && plane < LF_TEMPLATE_PLANES; plane++)
+        lf_template_plane_of(image->planes[plane], plane, frame, area);
+    return image;
+}
+
+// Takes the last template back if it has no detail.
+static bool keep_if_detailed(lf_templates *templates, lf_error *error)
+{
+    const lf_template *image = &templates->items[templates->count - 1];
+    lf_pattern pattern;
+    bool ok = lf_pattern_init(&pattern, image->width, image->height, image->planes[LF_LEVELS],
+                              image->planes[LF_ALPHA], error);
+    if (ok && lf_pattern_is_flat(&pattern))
+        ok = pattern.mask ? lf_fail(error,
+                                    "template %s is flat: its opaque part is a single colour; cut "
+                                    "it from a frame of the video instead",
+                                    image->name)
+                          : lf_fail(error,
+                                    "template %s is flat: it varies by less than one gray level; "
+                                    "choose a part with detail",
+                                    image->name);
+    lf_pattern_free(&pattern);
+    if (!ok)
+        lf_templates_remove_last(templates);
+    return ok;
+}
+
+bool lf_templates_cut(lf_templates *templates, const char *name, const AVFrame *frame, lf_rect area,
+                      lf_error *error)
+{
+    return add_area(templates, name, frame, area, error) && keep_if_detailed(templates, error);
+}
+
+static bool take_alpha(lf_template *image, const AVFrame *original, lf_scaler *scaler,
+                       lf_error *error)
+{
+    if (!original || !(av_pix_fmt_desc_get(original->format)->flags & AV_PIX_FMT_FLAG_ALPHA))
+        return true;
+    AVFrame *rgba = lf_convert(scaler, original, AV_PIX_FMT_RGBA, error);
+    if (!rgba)
+        return false;
+    for (int y = 0; y < image->height; y++)
+        for (int x = 0; x < image->width; x++)
+            image->planes[LF_ALPHA][y * image->width + x] =
+                rgba->data[0][y * rgba->linesize[0] + 4 * x + 3];
+    av_frame_free(&rgba);
+    return true;
+}
+
+// A JPEG is already YUV, but perhaps by another matrix.
+static AVFrame *with_matrix(const AVFrame *frame, enum AVColorSpace matrix, lf_scaler *scaler,
+                            lf_error *error)
+{
+    AVFrame *rgb = lf_convert(scaler, frame, AV_PIX_FMT_RGB24, error);
+    if (rgb)
+        rgb->colorspace = matrix;
+    AVFrame *result = rgb ? lf_convert(scaler, rgb, AV_PIX_FMT_YUV444P, error) : NULL;
+    av_frame_free(&rgb);
+    return result;
+}
+
+static bool is_same_matrix(enum AVColorSpace a, enum AVColorSpace b)
+{
+    double red[2], blue[2];
+    lf_matrix_weights(a, &red[0], &blue[0]);
+    lf_matrix_weights(b, &red[1], &blue[1]);
+    return red[0] == red[1] && blue[0] == blue[1];
+}
+
+bool lf_templates_load(lf_templates *templates, const char *path, const char *data, size_t size,
+                       enum AVColorSpace matrix, lf_error *error)
+{
+    const lf_source_options options = {.input = {.path = path, .data = data, .size = size},
+                                       .rgb_matrix = matrix};
+    lf_source *source = lf_source_open(&options, error);
+    lf_item item = {0};
+    lf_scaler scaler = {0};
+    AVFrame *converted = NULL;
+    bool ok = source && lf_source_read(source, &item, error);
+    if (ok) {
+        const lf_format *format = &lf_source_describe(source)->format;
+        if (format->planes == 3 && !is_same_matrix(format->matrix, matrix))
+            ok = (converted = with_matrix(item.frame, matrix, &scaler, error)) != NULL;
+        lf_template *image = ok ? add_area(templates, path, converted ? converted : item.frame,
+                                           lf_format_bounds(format), error)
+                                : NULL;
+        ok = image && take_alpha(image, lf_frame_original(item.frame), &scaler, error) &&
+             keep_if_detailed(templates, error);
+    }
+    av_frame_free(&converted);
+    lf_scaler_free(&scaler);
+    lf_item_free(&item);
+    lf_source_close(&source);
+    return ok;
+}
+
+bool lf_templates_copy(lf_templates *copy, const lf_templates *templates, lf_error *error)
+{
+    *copy = (lf_templates){0};
+    for (int i = 0; i < templates->count; i++) {
+        const lf_template *image = &templates->items[i];
+        lf_template *twin = add_blank(copy, image->name, image->width, image->height, error);
+        if (!twin)
+            return false;
+        memcpy(twin->planes[0], image->planes[0], LF_TEMPLATE_PLANES * pixels_of(image));
+    }
+    return true;
+}
+
+void lf_templates_remove_last(lf_templates *templates)
+{
+    if (templates->count > 0)
+        free(templates->items[--templates->count].planes[0]);
+}
+
+void lf_templates_free(lf_templates *templates)
+{
+    while (templates->count > 0)
+        lf_templates_remove_last(templates);
+    free(templates->items);
+    *templates = (lf_templates){0};
+}

@@ -1,0 +1,34 @@
+// An image to search for, at its own size.
+#pragma once
+
+#include "core/memory.h"
+#include "frame/format.h"
+
+enum { LF_MAX_TEMPLATES = 256 };
+
+typedef enum { LF_LEVELS, LF_BLUE, LF_RED, LF_ALPHA, LF_TEMPLATE_PLANES } lf_template_plane;
+
+typedef struct {
+    char *name; // the path as given
+    int width, height;
+    uint8_t *planes[LF_TEMPLATE_PLANES]; // 8 bits, full range, rows without padding, one block
+} lf_template;
+
+typedef LF_LIST(lf_template) lf_templates;
+
+// Adds `area` of a frame. Refuses what cannot be found: flat, too small or too large.
+bool lf_templates_cut(lf_templates *templates, const char *name, const AVFrame *frame, lf_rect area,
+                      lf_error *error);
+
+// Adds an image file, or one in memory if `data` is not null. Colours become gray levels by the
+// matrix of the video that they will be searched in.
+bool lf_templates_load(lf_templates *templates, const char *path, const char *data, size_t size,
+                       enum AVColorSpace matrix, lf_error *error);
+
+bool lf_templates_copy(lf_templates *copy, const lf_templates *templates, lf_error *error);
+void lf_templates_remove_last(lf_templates *templates);
+void lf_templates_free(lf_templates *templates);
+
+// Writes one plane of `area` as a template holds it; alpha comes out opaque.
+void lf_template_plane_of(uint8_t *values, lf_template_plane plane, const AVFrame *frame,
+                          lf_rect area);
