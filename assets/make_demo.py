@@ -85,7 +85,9 @@ def main() -> None:
     folder = Path(__file__).parent
     target = card(rocket, (24, 40, 104))
     margin = (CARD - TEMPLATE) // 2
-    target.crop((margin, margin, CARD - margin, CARD - margin)).convert("RGB").save(folder / "rocket.png")
+    target.crop((margin, margin, CARD - margin, CARD - margin)).convert("RGB").save(
+        folder / "rocket.png"
+    )
     # Each card with the centre and the radii of its orbit, and the turns that it makes in x and y.
     movers = [
         (card(planet, (150, 60, 150)), (760, 190), (250, 70), (1, 1)),
@@ -99,7 +101,9 @@ def main() -> None:
         "-color_trc bt709 -color_range tv -preset veryslow -crf 20 -g 60 -movflags +faststart"
     )
     background = landscape()
-    with subprocess.Popen([*command.split(), folder / "demo.mp4"], stdin=subprocess.PIPE) as encoder:
+    with subprocess.Popen(
+        [*command.split(), folder / "demo.mp4"], stdin=subprocess.PIPE
+    ) as encoder:
         assert encoder.stdin
         for index in range(FRAMES):
             frame, angle = background.copy(), 2 * math.pi * index / FRAMES

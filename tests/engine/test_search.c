@@ -191,6 +191,18 @@ static void small_frames(void **state)
     }
 }
 
+// Small enough for a simulated device, and large enough for the bound to be used.
+static void tiny_frames(void **state)
+{
+    (void)state;
+    for (int round = 0; round < rounds(10); round++) {
+        seed_random(500 + (unsigned)round);
+        const int side = round % 2 ? 5 : 21;
+        run_round(round, round % 3 ? NOISE : SMOOTH,
+                  (sizes){side + random_int(1, 10), side + random_int(0, 5), side, side, 1});
+    }
+}
+
 static void frames_of_many_tiles(void **state)
 {
     (void)state;
@@ -312,6 +324,7 @@ int main(int argc, char **argv)
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tiny_frames),
         cmocka_unit_test(small_frames),
         cmocka_unit_test(frames_of_many_tiles),
         cmocka_unit_test(sums_beyond_32_bits),

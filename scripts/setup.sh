@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: installs missing Debian or Ubuntu packages, and builds.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+program_packages=(
+    gcc libc6-dev cmake ninja-build pkg-config fonts-inter
+    libavcodec-dev libavdevice-dev libavfilter-dev libavformat-dev libswscale-dev
+    libsdl2-dev libsdl2-ttf-dev libepoxy-dev libjansson-dev libgl1-mesa-dri
+    ocl-icd-opencl-dev pocl-opencl-icd
+)
+
+install_missing() {
+    local missing=() package as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing: ${missing[*]}" >&2
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# build FOLDER [CMAKE_OPTION...]
+build() {
+    local folder=$root/$1 generator=()
+    shift
+    install_missing "${program_packages[@]}"
+    [[ -e $folder/CMakeCache.txt ]] || generator=(-G Ninja)
+    cmake -S "$root" -B "$folder" "${generator[@]}" --log-level=WARNING "$@"
+    cmake --build "$folder" --parallel "$(nproc)"
+}

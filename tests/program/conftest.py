@@ -1,0 +1,46 @@
+import os
+import subprocess
+
+import pytest
+from desktop import Window
+from tools import ffmpeg, preload
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("DISPLAY", raising=False)
+    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+
+
+@pytest.fixture(scope="session")
+def display():
+    """A private X server, unless $LUMAFUSE_TEST_DISPLAY names one that has a real GPU."""
+    if given := os.environ.get("LUMAFUSE_TEST_DISPLAY"):
+        yield given
+        return
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1000x24", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        yield ":" + server.stdout.readline().strip()
+        server.terminate()
+
+
+@pytest.fixture
+def open_window(display):
+    windows = []
+
+    def opener(arguments, env=None):
+        windows.append(Window(display, arguments, env or {}))
+        return windows[-1]
+
+    yield opener
+    for window in windows:
+        window.process.kill()
+        window.process.wait()
+
+
+@pytest.fixture
+def camera(tmp_path):
+    """The environment in which /dev/video77 exists."""
+    ffmpeg("-f lavfi -i color=red:s=1280x720 -frames:v 1 -pix_fmt yuvj422p frame.jpg")
+    return {**preload("camera"), "CAMERA_FOLDER": str(tmp_path)}

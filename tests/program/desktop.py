@@ -1,0 +1,75 @@
+"""A lumafuse window on an X server, driven by real events and read back from the screen."""
+
+import os
+import subprocess
+
+import numpy as np
+from tools import BUILD, ffmpeg, start, wait_for, words
+
+
+class Window:
+    def __init__(self, display, arguments, env):
+        self.display = display
+        self.env = {**os.environ, "DISPLAY": display}
+        self.process = start(arguments, {**env, "DISPLAY": display})
+        self.id = wait_for(self.find)
+        self.xdo(f"windowmove {self.id} 0 0 mousemove 5 5")
+
+    def find(self):
+        assert self.process.poll() is None, self.process.stderr.read()
+        return self.xdo(f"search --all --onlyvisible --pid {self.process.pid} --name ' - lumafuse'")
+
+    def xdo(self, command):
+        result = subprocess.run(
+            ["xdotool", *words(command)], env=self.env, capture_output=True, text=True
+        )
+        return result.stdout.strip()
+
+    def press(self, keys):
+        self.xdo(f"key {keys}")
+
+    def drag(self, left, top, right, bottom):
+        self.xdo(
+            f"mousemove {left} {top} sleep 0.1 mousedown 1 mousemove {right} {bottom} sleep 0.1 mouseup 1"
+        )
+
+    def drop(self, path):
+        subprocess.run(
+            [BUILD / "tests" / "drop_file", self.id, os.path.abspath(path)],
+            env=self.env,
+            check=True,
+            timeout=30,
+        )
+        self.xdo("mousemove 800 500")
+
+    def title(self):
+        return self.xdo(f"getwindowname {self.id}")
+
+    def use(self, backend):
+        self.press(backend[0])
+        wait_for(lambda: f"- {backend} -" in self.title())
+
+    def pixels(self):
+        place = dict(
+            line.split("=") for line in self.xdo(f"getwindowgeometry --shell {self.id}").split()
+        )
+        size = f"{place['WIDTH']}x{place['HEIGHT']}"
+        grab = f"-f x11grab -draw_mouse 0 -video_size {size} -i {self.display}+{place['X']},{place['Y']}"
+        data = ffmpeg(f"{grab} -frames:v 1 -pix_fmt rgb24 -f rawvideo -")
+        return np.frombuffer(data, "u1").reshape(int(place["HEIGHT"]), -1, 3).astype(int)
+
+    def shows(self, expected, tolerance=2):
+        """Waits until no pixel is further off than that."""
+
+        def matches():
+            shown = self.pixels()
+            return shown.shape == expected.shape and np.abs(shown - expected).max() <= tolerance
+
+        wait_for(matches, 30)
+
+    def finish(self, key="q"):
+        if key:
+            self.press(key)
+        messages = self.process.communicate(timeout=90)[1].decode()
+        assert self.process.returncode == 0, messages
+        return messages

@@ -1,0 +1,177 @@
+"""The window, with its pixels checked against the export."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from tools import decode, ffmpeg, make_clip, preload, read_lines, run, save_image, texture, wait_for
+
+ROUTE = os.environ.get("LUMAFUSE_TEST_ROUTE", "upload")
+
+
+@pytest.fixture
+def scene():
+    picture = np.dstack([texture(864, 480, seed, 8) for seed in range(3)])
+    save_image("scene.png", picture)
+    save_image("patch.png", picture[200:264, 600:680])
+
+
+def exported(arguments):
+    run(f"{arguments} --frames 1 -y -o expected.png --backend cpu")
+    return decode("expected.png")[0]
+
+
+def numbered_clip(seconds):
+    """Frame n has the gray level 2 n."""
+    ffmpeg(
+        f"-f lavfi -i color=s=856x480:r=10:d={seconds},format=gray,geq=2*N -c:v ffv1 -g 5 numbers.mkv"
+    )
+
+
+def number_shown(window):
+    return round(window.pixels()[400, 800, 0] / 2)
+
+
+@pytest.mark.parametrize("more", ["", "--gles"])
+def test_keys_change_the_chain_on_both_backends(scene, open_window, more):
+    window = open_window(f"scene.png -t patch.png -f gray,highlight --stats stats.json {more}")
+    assert window.title().startswith("scene.png - ")
+    window.press("o")
+    steps = [
+        ("", "gray,highlight"),
+        ("1", "highlight"),
+        ("2", "threshold,highlight"),
+        ("Up Up", "threshold=136,highlight"),
+        ("u 1", "gray,threshold=136,highlight"),
+        ("Down 3", "gray,threshold=132"),
+        ("1 2", "''"),
+    ]
+    for keys, chain in steps[: 2 if more else None]:
+        window.use("gpu")
+        window.press(keys)
+        for backend in ["gpu", "cpu"]:
+            window.use(backend)
+            window.shows(exported(f"scene.png -t patch.png -f {chain}"))
+    window.press("Tab")
+    wait_for(lambda: "- gpu -" in window.title())
+    assert "warning" not in window.finish("Escape")
+
+
+@pytest.mark.parametrize(
+    "encoding",
+    [
+        "-pix_fmt yuv420p -colorspace bt709",
+        "-pix_fmt yuv422p -color_range pc -colorspace smpte170m",
+        "-pix_fmt yuv420p10le -colorspace bt709",
+        "-pix_fmt yuv420p10le -colorspace bt2020nc -color_trc arib-std-b67",
+        "-pix_fmt yuv444p10le -colorspace bt2020nc -color_trc smpte2084",
+    ],
+)
+def test_colours_match_the_export(open_window, encoding):
+    x, y = np.meshgrid(np.linspace(70, 160, 857), np.linspace(70, 160, 481))
+    save_image("smooth.png", np.dstack([x, y, 230 - x]))
+    ffmpeg(f"-loop 1 -i smooth.png -frames:v 3 {encoding} -c:v ffv1 in.mkv")
+    window = open_window("in.mkv --backend gpu --stats stats.json")
+    window.press("o")
+    window.use("gpu")
+    window.shows(exported("in.mkv"), 3)
+    window.finish()
+    stats = read_lines("stats.json")[0]
+    assert (stats["backend"], stats["route"]) == ("gpu", ROUTE)
+
+
+def test_dragging_makes_a_template_and_s_saves(scene, open_window):
+    window = open_window("scene.png")
+    window.press("o")
+    window.shows(exported("scene.png"))
+    window.drag(680, 264, 600, 200)
+    expected = exported("scene.png -t patch.png")
+    window.shows(expected)
+    window.press("s s")
+    wait_for(Path("lumafuse-0002.png").exists)
+    assert np.abs(decode("lumafuse-0001.png")[0] - expected).max() <= 2
+    window.finish()
+
+
+def test_overlay_and_help(open_window):
+    save_image("white.png", np.full((480, 864), 255))
+    window = open_window("white.png")
+    wait_for(lambda: window.pixels()[40:300, 16:20].max() < 60)
+    assert len(np.unique(window.pixels()[22:38, 22:80, 0])) > 30, "text is anti-aliased"
+    for key in ["h", "question"]:
+        window.press(key)
+        wait_for(lambda: window.pixels()[240, 600].max() < 255)
+        window.press(key)
+        wait_for(lambda: window.pixels()[:, 400:].min() == 255)
+    window.press("o")
+    window.shows(np.full((480, 864, 3), 255))
+    window.finish()
+
+
+def test_resizing_keeps_the_aspect(open_window):
+    ffmpeg("-f lavfi -i color=white:s=480x480:d=0.2,setsar=2 in.mp4")
+    window = open_window("in.mp4")
+    window.press("o")
+    window.shows(np.full((480, 960, 3), 255))
+    window.xdo(f"windowsize {window.id} 600 500")
+    expected = np.zeros((500, 600, 3), int)
+    expected[100:400] = 255
+    window.shows(expected)
+    window.finish()
+
+
+def test_pause_step_and_seek(open_window):
+    numbered_clip(12)
+    window = open_window("numbers.mkv --backend cpu")
+    wait_for(lambda: number_shown(window) > 0)
+    window.press("space o")
+    wait_for(lambda: window.pixels().std() == 0)
+    first = number_shown(window)
+    for keys, offset in [("period", 1), ("Right", 51), ("period", 52), ("Left", 2)]:
+        window.press(keys)
+        wait_for(lambda offset=offset: number_shown(window) == first + offset, 20)
+    window.press("space")
+    wait_for(lambda: number_shown(window) > first + 4)
+    window.finish()
+
+
+def test_switching_loses_no_frame_and_files_loop(open_window):
+    numbered_clip(2)
+    window = open_window("numbers.mkv -f gray --frames 90 --stats stats.json")
+    for backend in ["gpu", "cpu"]:
+        window.use(backend)
+    window.finish(None)
+    stats = read_lines("stats.json")[0]
+    assert (stats["frames"], stats["drops"]) == (90, 0)
+
+
+def test_dropping_a_video_opens_it(scene, open_window):
+    ffmpeg("-f lavfi -i color=white:s=900x500:d=0.2 white.mp4")
+    Path("notes.mp4").write_text("words")
+    window = open_window("scene.png -t patch.png --backend gpu")
+    window.press("o")
+    window.drop("notes.mp4")
+    window.shows(exported("scene.png -t patch.png"))
+    window.drop("white.mp4")
+    window.shows(np.full((500, 900, 3), 255))
+    wait_for(lambda: window.title() == "white.mp4 - gpu - lumafuse")
+    window.finish()
+
+
+def test_the_cpu_takes_over_from_a_failing_device(scene, open_window):
+    env = {**preload("opencl_faults"), "FAILING_CALL": "clEnqueueReadBuffer", "FAILING_FROM": "8"}
+    window = open_window("scene.png -t patch.png --backend gpu", env)
+    window.press("o")
+    assert b"continuing on the CPU" in window.process.stderr.readline()
+    window.shows(exported("scene.png -t patch.png"))
+    wait_for(lambda: "- cpu -" in window.title())
+    window.finish()
+
+
+def test_an_export_can_be_watched(display):
+    make_clip("clip.mkv")
+    assert (
+        run("clip.mkv -f gray -o - --window", env={"DISPLAY": display}).stdout
+        == run("clip.mkv -f gray -o -").stdout
+    )

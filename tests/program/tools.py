@@ -1,0 +1,145 @@
+"""Running lumafuse, and making and reading media with FFmpeg's own commands."""
+
+import json
+import os
+import shlex
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+
+BUILD = Path(os.environ.get("LUMAFUSE_BUILD", Path(__file__).parents[2] / "build")).resolve()
+PROGRAM = BUILD / "lumafuse"
+BACKENDS = ["reference", "cpu", "gpu"]
+
+
+def words(arguments):
+    return shlex.split(arguments) if isinstance(arguments, str) else [str(a) for a in arguments]
+
+
+def start(arguments, env=None, **more):
+    more.setdefault("stderr", subprocess.PIPE)
+    return subprocess.Popen([PROGRAM, *words(arguments)], env={**os.environ, **(env or {})}, **more)
+
+
+def run(arguments, status=0, env=None, **more):
+    result = subprocess.run(
+        [PROGRAM, *words(arguments)],
+        env={**os.environ, **(env or {})},
+        capture_output=True,
+        timeout=200,
+        **more,
+    )
+    result.stderr = result.stderr.decode(errors="replace")
+    assert result.returncode == status, result.stderr
+    return result
+
+
+def refused(arguments, status, *phrases, **more):
+    """The run fails with one line that has all the phrases, and leaves no file behind."""
+    before = set(os.listdir())
+    message = run(arguments, status, **more).stderr
+    assert message.count("\n") == 1, message
+    assert all(phrase in message for phrase in phrases), message
+    assert set(os.listdir()) == before
+
+
+def preload(name):
+    return {"LD_PRELOAD": str(BUILD / "tests" / f"lib{name}.so")}
+
+
+def ffmpeg(arguments, **more):
+    command = ["ffmpeg", "-v", "error", "-y", *words(arguments)]
+    more.setdefault("input", b"")
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, **more).stdout
+
+
+def probe(path, *more):
+    command = ["ffprobe", "-v", "quiet", "-of", "json", "-show_streams", "-show_format", *more]
+    return json.loads(subprocess.check_output([*command, f"file:{path}"]))
+
+
+def video_stream(path):
+    return next(s for s in probe(path)["streams"] if s["codec_type"] == "video")
+
+
+def frame_times(path):
+    entries = ["-select_streams", "v:0", "-show_entries", "frame=best_effort_timestamp_time"]
+    return np.array(
+        [float(f["best_effort_timestamp_time"]) for f in probe(path, *entries)["frames"]]
+    )
+
+
+def decode(path, pixel_format="rgb24", filters="null"):
+    """All frames as ffmpeg shows them: frame, row, column, channel."""
+    arguments = [
+        "-i",
+        f"file:{path}",
+        "-vf",
+        filters,
+        "-fps_mode",
+        "passthrough",
+        "-pix_fmt",
+        pixel_format,
+    ]
+    arguments += ["-sws_flags", "bicubic+accurate_rnd+full_chroma_int"]
+    header = ffmpeg([*arguments, "-frames:v", 1, "-c:v", "pam", "-f", "image2pipe", "-"]).split()
+    width, height, channels, top = (int(header[i]) for i in (2, 4, 6, 8))
+    data = np.frombuffer(ffmpeg([*arguments, "-f", "rawvideo", "-"]), ">u2" if top > 255 else "u1")
+    return data.reshape(-1, height, width, channels).astype(int)
+
+
+def raw_frames(path):
+    return ffmpeg(["-i", path, "-fps_mode", "passthrough", "-f", "rawvideo", "-"])
+
+
+def save_image(path, pixels):
+    channels = {1: "gray", 3: "rgb24", 4: "rgba"}[1 if pixels.ndim == 2 else pixels.shape[2]]
+    size = f"{pixels.shape[1]}x{pixels.shape[0]}"
+    ffmpeg(
+        [
+            "-f",
+            "rawvideo",
+            "-pix_fmt",
+            channels,
+            "-s",
+            size,
+            "-i",
+            "-",
+            "-update",
+            1,
+            f"file:{path}",
+        ],
+        input=pixels.astype("u1").tobytes(),
+    )
+
+
+def texture(width, height, seed=0, grain=4):
+    """Seeded detail that survives compression."""
+    blocks = np.random.default_rng(seed).integers(0, 256, (height // grain + 1, width // grain + 1))
+    return np.kron(blocks, np.ones((grain, grain), int))[:height, :width]
+
+
+def make_clip(path, more="", size="160x120", seconds=1):
+    ffmpeg([*words(f"-f lavfi -i testsrc2=s={size}:r=25:d={seconds} {more}"), f"file:{path}"])
+
+
+def make_moving_clip(path="clip.mkv", size="160x120", seconds=1, more="-crf 12"):
+    """patch.png, 32x24, is at (10 + 2 n, 40) in frame n."""
+    save_image("patch.png", texture(32, 24))
+    make_clip(
+        path, f"-i patch.png -filter_complex overlay=10+2*round(t*25):40 {more}", size, seconds
+    )
+
+
+def read_lines(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def wait_for(condition, seconds=60):
+    end = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < end, "timed out"
+        time.sleep(0.05)
+    return result

@@ -1,0 +1,109 @@
+// Preloaded, this makes the OpenCL function $FAILING_CALL fail from its call number $FAILING_FROM
+// on. With $SEPARATE_MEMORY set, the device claims memory of its own, as a graphics card does.
+#include <CL/cl.h>
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool fails(const char *name)
+{
+    static atomic_long calls;
+    const char *failing = getenv("FAILING_CALL"), *from = getenv("FAILING_FROM");
+    return failing && from && strcmp(name, failing) == 0 && ++calls >= strtol(from, NULL, 10);
+}
+
+#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
+#define RETURN_STATUS(name, ...) return fails(#name) ? CL_OUT_OF_RESOURCES : REAL(name)(__VA_ARGS__)
+#define RETURN_OBJECT(name, ...)                \
+    if (!fails(#name))                          \
+        return REAL(name)(__VA_ARGS__, status); \
+    if (status)                                 \
+        *status = CL_OUT_OF_RESOURCES;          \
+    return NULL
+#define WAITING cl_uint count, const cl_event *list, cl_event *event
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
+                       size_t *used)
+{
+    const cl_int status = REAL(clGetDeviceInfo)(device, name, size, value, used);
+    if (name == CL_DEVICE_HOST_UNIFIED_MEMORY && getenv("SEPARATE_MEMORY"))
+        *(cl_bool *)value = CL_FALSE;
+    return status;
+}
+
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
+                                      cl_command_queue_properties properties, cl_int *status)
+{
+    RETURN_OBJECT(clCreateCommandQueue, context, device, properties);
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                      cl_int *status)
+{
+    RETURN_OBJECT(clCreateBuffer, context, flags, size, host);
+}
+
+cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *status)
+{
+    RETURN_OBJECT(clCreateKernel, program, name);
+}
+
+void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                         cl_map_flags flags, size_t offset, size_t size, WAITING, cl_int *status)
+{
+    RETURN_OBJECT(clEnqueueMapBuffer, queue, buffer, blocking, flags, offset, size, count, list,
+                  event);
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
+                      const char *options, void (*done)(cl_program, void *), void *user)
+{
+    return REAL(clBuildProgram)(program, count, devices,
+                                fails("clBuildProgram") ? "-Dsample=mistake!" : options, done,
+                                user);
+}
+
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+{
+    RETURN_STATUS(clSetKernelArg, kernel, index, size, value);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                              const size_t *offset, const size_t *global, const size_t *local,
+                              WAITING)
+{
+    RETURN_STATUS(clEnqueueNDRangeKernel, queue, kernel, dimensions, offset, global, local, count,
+                  list, event);
+}
+
+cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                            size_t size, const void *data, WAITING)
+{
+    RETURN_STATUS(clEnqueueWriteBuffer, queue, buffer, blocking, offset, size, data, count, list,
+                  event);
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                           size_t size, void *data, WAITING)
+{
+    RETURN_STATUS(clEnqueueReadBuffer, queue, buffer, blocking, offset, size, data, count, list,
+                  event);
+}
+
+cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *mapped, WAITING)
+{
+    RETURN_STATUS(clEnqueueUnmapMemObject, queue, buffer, mapped, count, list, event);
+}
+
+cl_int clFlush(cl_command_queue queue)
+{
+    RETURN_STATUS(clFlush, queue);
+}
+
+cl_int clFinish(cl_command_queue queue)
+{
+    const cl_int status = REAL(clFinish)(queue);
+    return fails("clFinish") ? CL_OUT_OF_RESOURCES : status;
+}
