@@ -56,14 +56,25 @@ exit_status report_failure(const lf_error *error)
                                            : STATUS_FAILED;
 }
 
+void show_activity(const char *format, ...)
+{
+    if (!isatty(STDERR_FILENO))
+        return;
+    char line[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    progress_shown = true;
+    fprintf(stderr, "\r%s\033[K", line);
+}
+
 void show_progress(double share, long long frames, double elapsed_seconds)
 {
     static double next_seconds = 0.1;
     if (elapsed_seconds < next_seconds)
         return;
     next_seconds = elapsed_seconds + 0.1;
-    if (!isatty(STDERR_FILENO))
-        return;
     char bar[BAR_WIDTH + 16] = "", left[32] = "";
     if (share > 0) {
         const int filled = (int)(share * BAR_WIDTH);
@@ -72,7 +83,5 @@ void show_progress(double share, long long frames, double elapsed_seconds)
                  (int)(share * 100));
         snprintf(left, sizeof left, "  %d:%02d left", seconds / 60, seconds % 60);
     }
-    progress_shown = true;
-    fprintf(stderr, "\r%s%lld frames  %.0f fps%s\033[K", bar, frames,
-            (double)frames / elapsed_seconds, left);
+    show_activity("%s%lld frames  %.0f fps%s", bar, frames, (double)frames / elapsed_seconds, left);
 }

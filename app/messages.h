@@ -26,6 +26,9 @@ void say(const char *format, ...) LF_PRINTF(1);
 
 exit_status report_failure(const lf_error *error);
 
+// Replaces the line that says what is going on. Only on a terminal.
+void show_activity(const char *format, ...) LF_PRINTF(1);
+
 // Redraws the progress line, a few times a second and only on a terminal. A negative share is
 // unknown.
 void show_progress(double share, long long frames, double elapsed_seconds);

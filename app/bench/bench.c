@@ -1,6 +1,272 @@
 #include "commands.h"
+
+#include "bench/ceilings.h"
+#include "bench/tables.h"
+#include "bench/trial.h"
+#include "core/median.h"
+#include "inputs.h"
+#include "opencl/correlators.h"
+#include "records.h"
+
+static const int sizes[][2] = {{160, 90},   {320, 180},   {640, 360},
+                               {1280, 720}, {1920, 1080}, {3840, 2160}};
+static const int template_sides[] = {32, 64, 128, 256};
+enum { FRAME_SPACING = 5, PLACES = 5, USUAL_SIDE = 64, ALL_SIDES_HEIGHT = 1080 };
+
+typedef struct {
+    const options *given;
+    lf_hardware hardware;
+    lf_backend_kind kinds[2];
+    int kind_count;
+    footage original;
+    ceilings ceilings;
+    json_t *results;
+} benchmark;
+
+static json_t *section(benchmark *self, const char *name, json_t *(*create)(void))
+{
+    if (!json_object_get(self->results, name))
+        json_object_set_new(self->results, name, create());
+    return json_object_get(self->results, name);
+}
+
+static json_t *size_text(const footage *frames)
+{
+    return json_sprintf("%dx%d", frames->format.width, frames->format.height);
+}
+
+static json_t *figure(double value)
+{
+    return value > 0 ? json_real(value) : json_null();
+}
+
+static bool run_trial(benchmark *self, const trial *job, lf_backend_kind kind, trial_times *times,
+                      lf_error *error)
+{
+    if (interrupted)
+        return lf_fail(error, "interrupted");
+    show_activity("measuring %s at %dx%d", lf_backend_name(kind), job->footage->format.width,
+                  job->footage->format.height);
+    if (!trial_run(job, &self->hardware, kind, times, error))
+        return false;
+    json_t *backends = section(self, "backends", json_object);
+    json_object_set_new(backends, lf_backend_name(kind), json_text(times->device));
+    if (kind == LF_BACKEND_GPU)
+        json_object_set_new(backends, "gpu_instructions",
+                            json_string(lf_correlator_at(self->hardware.tuning.correlator)->name));
+    return true;
+}
+
+// The share of the time that merely moving the bytes would take: over the bus, or through memory.
+static json_t *percent_of_ceiling(const benchmark *self, lf_backend_kind kind, double bytes_in,
+                                  double bytes_out, double ms)
+{
+    const ceilings *best = &self->ceilings;
+    const double floor_ms = kind == LF_BACKEND_GPU
+                                ? bytes_in / best->pinned_up + bytes_out / best->pinned_down
+                                : (bytes_in + bytes_out) / best->host_add;
+    return figure(best->host_add > 0 ? 100 * floor_ms * 1e-6 / ms : 0);
+}
+
+// Sizes come in rising order: a loss clears what smaller ones have won.
+static void note_winner(benchmark *self, const char *job, const footage *frames, const double ms[2])
+{
+    if (self->kind_count < 2)
+        return;
+    json_t *wins = section(self, "gpu_wins_from", json_object);
+    if (ms[1] >= ms[0])
+        json_object_set_new(wins, job, json_null());
+    else if (!json_is_string(json_object_get(wins, job)))
+        json_object_set_new(wins, job, size_text(frames));
+}
+
+static bool bench_chain(benchmark *self, const footage *frames, lf_error *error)
+{
+    trial job = {.footage = frames,
+                 .templates = &(lf_templates){0},
+                 .search = self->given->search,
+                 .budget_ms = 60};
+    const double pixels = (double)frames->format.width * frames->format.height;
+    double frame_ms[2] = {0};
+    bool ok = lf_chain_parse(&job.chain, "gray,threshold", error);
+    for (int i = 0; ok && i < self->kind_count; i++) {
+        trial_times fused, unfused;
+        trial apart = job;
+        apart.unfused = true;
+        if (!run_trial(self, &job, self->kinds[i], &fused, error) ||
+            !run_trial(self, &apart, self->kinds[i], &unfused, error))
+            return false;
+        frame_ms[i] = fused.frame;
+        json_array_append_new(
+            section(self, "chain", json_array),
+            json_pack("{sosssfsfsfsfsososo}", "size", size_text(frames), "backend",
+                      lf_backend_name(self->kinds[i]), "frame_ms", fused.frame, "kernel_ms",
+                      fused.kernels, "unfused_frame_ms", unfused.frame, "unfused_kernel_ms",
+                      unfused.kernels, "overlapped_ms", figure(fused.overlapped), "memcpy_ms",
+                      figure(time_frame_copy(frames)), "percent_of_ceiling",
+                      percent_of_ceiling(self, self->kinds[i], pixels, 1.5 * pixels, fused.frame)));
+    }
+    note_winner(self, "chain", frames, frame_ms);
+    return ok;
+}
+
+// One row for each backend: the median over the templates, each searched for alone.
+static bool bench_search(benchmark *self, const footage *frames, const lf_template *images,
+                         int count, double frame_ms[2], lf_error *error)
+{
+    for (int i = 0; i < self->kind_count; i++) {
+        double whole[PLACES], kernels[PLACES];
+        for (int place = 0; place < count; place++) {
+            const lf_templates one = {(lf_template *)&images[place], 1, 1};
+            const trial job = {.footage = frames,
+                               .templates = &one,
+                               .search = self->given->search,
+                               .budget_ms = 60};
+            trial_times times;
+            if (!run_trial(self, &job, self->kinds[i], &times, error))
+                return false;
+            whole[place] = times.frame;
+            kernels[place] = times.kernels;
+        }
+        frame_ms[i] = lf_median(whole, count);
+        const double pixels = (double)frames->format.width * frames->format.height;
+        json_array_append_new(
+            section(self, "search", json_array),
+            json_pack("{sososssfsfso}", "size", size_text(frames), "template",
+                      count > 1 ? json_sprintf("%dx%d", images->width, images->height)
+                                : json_text(images->name),
+                      "backend", lf_backend_name(self->kinds[i]), "frame_ms", frame_ms[i],
+                      "kernel_ms", lf_median(kernels, count), "percent_of_ceiling",
+                      percent_of_ceiling(self, self->kinds[i], pixels, 0, frame_ms[i])));
+    }
+    return true;
+}
+
+static bool bench_size(benchmark *self, int width, int height, lf_error *error)
+{
+    footage frames;
+    bool ok = footage_scale(&frames, &self->original, width, height,
+                            lf_hardware_allocator(&self->hardware), error) &&
+              bench_chain(self, &frames, error);
+    for (int i = 0; ok && i < LF_COUNT(template_sides); i++) {
+        const int side = template_sides[i];
+        if (side > FFMIN(width, height) || (side != USUAL_SIDE && height != ALL_SIDES_HEIGHT))
+            continue;
+        lf_templates cut = {0};
+        double frame_ms[2] = {0};
+        for (unsigned place = 0; ok && place < PLACES; place++)
+            ok = footage_cut(&frames, side, place, &cut, error);
+        ok = ok && bench_search(self, &frames, cut.items, cut.count, frame_ms, error);
+        if (side == USUAL_SIDE)
+            note_winner(self, "search", &frames, frame_ms);
+        lf_templates_free(&cut);
+    }
+    footage_free(&frames);
+    return ok;
+}
+
+static bool bench_classic(benchmark *self, lf_error *error)
+{
+    footage frames, first = self->original;
+    first.count = 1;
+    lf_templates cut = {0};
+    lf_hardware single;
+    const trial job = {.footage = &frames,
+                       .templates = &cut,
+                       .budget_ms = 100,
+                       .search = {LF_SSD, 0.95, self->given->search.max_hits}};
+    bool ok =
+        footage_scale(&frames, &first, 1500, 1000, lf_hardware_allocator(&self->hardware), error);
+    ok &= lf_hardware_open(&single,
+                           &(lf_hardware_options){.backend = LF_BACKEND_CPU,
+                                                  .threads = 1,
+                                                  .simd = self->given->hardware.simd},
+                           error);
+    ok = ok && footage_cut(&frames, USUAL_SIDE, 0, &cut, error);
+    const lf_backend_kind kinds[] = {LF_BACKEND_REFERENCE, LF_BACKEND_CPU, self->kinds[0],
+                                     self->kinds[1]};
+    double slowest = 0;
+    for (int i = 0; ok && i < 2 + self->kind_count; i++) {
+        trial_times times;
+        show_activity("measuring the classic case");
+        ok = trial_run(&job, i < 2 ? &single : &self->hardware, kinds[i], &times, error);
+        slowest = i == 0 ? times.frame : slowest;
+        json_array_append_new(section(self, "classic", json_array),
+                              json_pack("{sssosfsf}", "backend", lf_backend_name(kinds[i]),
+                                        "device", json_text(times.device), "frame_ms", times.frame,
+                                        "times_faster", slowest / times.frame));
+    }
+    lf_hardware_close(&single);
+    lf_templates_free(&cut);
+    footage_free(&frames);
+    return ok;
+}
+
+static bool bench_machine(benchmark *self, lf_error *error)
+{
+    const ceilings *best = &self->ceilings;
+    if (!measure_ceilings(&self->ceilings, &self->hardware, error))
+        return false;
+    json_object_set_new(
+        self->results, "ceilings",
+        json_pack("{sososososososo}", "cpu_add_gb_s", figure(best->host_add), "device_add_gb_s",
+                  figure(best->device_add), "pinned_upload_gb_s", figure(best->pinned_up),
+                  "pinned_download_gb_s", figure(best->pinned_down), "pageable_upload_gb_s",
+                  figure(best->pageable_up), "pageable_download_gb_s", figure(best->pageable_down),
+                  "launch_ms", figure(best->launch_ms)));
+    const lf_input_options *wanted = &self->given->source.input;
+    if (wanted->width)
+        return bench_size(self, wanted->width, wanted->height, error);
+    for (int i = 0; i < LF_COUNT(sizes); i++)
+        if (!bench_size(self, sizes[i][0], sizes[i][1], error))
+            return false;
+    return bench_classic(self, error);
+}
+
+static bool bench_templates(benchmark *self, lf_error *error)
+{
+    lf_templates templates = {0};
+    double frame_ms[2];
+    bool ok = load_templates(self->given, &self->original.format, &templates, error);
+    for (int i = 0; ok && i < templates.count; i++)
+        ok = bench_search(self, &self->original, &templates.items[i], 1, frame_ms, error);
+    lf_templates_free(&templates);
+    return ok;
+}
+
+static bool measure(benchmark *self, lf_error *error)
+{
+    const options *given = self->given;
+    lf_hardware_options hardware = given->hardware;
+    hardware.want_device = hardware.backend == LF_BACKEND_AUTO;
+    if (!lf_hardware_open(&self->hardware, &hardware, error))
+        return false;
+    self->kinds[self->kind_count++] = hardware.want_device ? LF_BACKEND_CPU : hardware.backend;
+    if (hardware.want_device && self->hardware.device)
+        self->kinds[self->kind_count++] = LF_BACKEND_GPU;
+    lf_source_options input = input_options(given, &self->hardware);
+    input.want_chroma = false;
+    input.input.width = input.input.height = 0;
+    if (given->templates.count > 0)
+        return footage_read(&self->original, &input, 1, error) && bench_templates(self, error);
+    return footage_read(&self->original, &input, FRAME_SPACING, error) &&
+           bench_machine(self, error);
+}
+
 exit_status run_bench(const options *given)
 {
-    (void)given;
-    return 1;
+    benchmark self = {.given = given, .results = json_object()};
+    lf_error error;
+    const bool ok = measure(&self, &error);
+    show_activity("%s", "");
+    if (ok && given->json) {
+        json_dumpf(self.results, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(4));
+        putchar('\n');
+    } else if (ok) {
+        print_tables(self.results);
+    }
+    json_decref(self.results);
+    footage_free(&self.original);
+    lf_hardware_close(&self.hardware);
+    return ok ? STATUS_DONE : report_failure(&error);
 }

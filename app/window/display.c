@@ -31,9 +31,8 @@ bool display_open(display *self, bool gles, lf_error *error)
     SDL_SetHint(SDL_HINT_NO_SIGNAL_HANDLERS, "1");
     SDL_SetHint(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
     // Left to itself, SDL ends up drawing off screen, where nobody could close the window.
-    if (SDL_Init(SDL_INIT_VIDEO) != 0 ||
-        (!getenv("SDL_VIDEODRIVER") &&
-         av_match_name(SDL_GetCurrentVideoDriver(), "offscreen,dummy")))
+    SDL_SetHint(SDL_HINT_VIDEODRIVER, getenv("WAYLAND_DISPLAY") ? "x11,wayland" : "x11,kmsdrm");
+    if (SDL_Init(SDL_INIT_VIDEO) != 0)
         return lf_fail(error, "there is no display for a window; use -o FILE or --headless");
     if ((gles || !create_window(self, false)) && !create_window(self, true))
         return lf_fail(error, "the window needs OpenGL 3.3 or OpenGL ES 3.0: %s", SDL_GetError());

@@ -1,14 +1,10 @@
 #include "window/meter.h"
 
 #include "core/clock.h"
+#include "core/median.h"
 
 enum { MEDIAN_LENGTH = 15, FEWEST_FOR_MEDIAN = 3 };
 static const double renewal_ms = 250, median_span_ms = 1500;
-
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 static double recent_median(const meter *self, size_t field, double now)
 {
@@ -21,8 +17,7 @@ static double recent_median(const meter *self, size_t field, double now)
         memcpy(&values[count++], (const char *)&self->samples[i % METER_LENGTH].times + field,
                sizeof(double));
     }
-    qsort(values, (size_t)count, sizeof *values, ascending);
-    return values[(count - 1) / 2];
+    return lf_median(values, count);
 }
 
 void meter_add(meter *self, lf_frame_times times)

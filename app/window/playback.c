@@ -14,7 +14,9 @@ static bool connect(playback *self, lf_error *error)
     self->source = lf_source_open(&self->options, error);
     self->reader = self->source ? lf_reader_start(self->source, error) : NULL;
     self->reopened = self->jumped = self->reader != NULL;
-    if (!self->reader)
+    if (self->reader)
+        av_frame_free(&self->frame);
+    else
         lf_source_close(&self->source);
     return self->reader != NULL;
 }

@@ -47,7 +47,6 @@ static bool adopt_input(player *self, lf_error *error)
 {
     const lf_source_info *info = lf_source_describe(self->playback.source);
     self->playback.reopened = false;
-    av_frame_free(&self->playback.frame);
     self->boxes.count = 0;
     if (!templates_fit(self, &info->format, error)) {
         player_tell(self, "%s", error->message);
@@ -294,7 +293,7 @@ void player_save_picture(player *self)
 static bool await_frame(player *self, lf_error *error)
 {
     // A frame that no backend is ready for waits, so that none is lost.
-    if (self->uncounted && self->playback.frame) {
+    if (self->playback.reopened || (self->uncounted && self->playback.frame)) {
         SDL_Delay(1);
         return true;
     }

@@ -5,6 +5,9 @@
 #include <float.h>
 #include <math.h>
 
+static const int butterfly_roundings[] = {[2] = 1, [3] = 6, [4] = 2, [5] = 9, [8] = 6};
+static const int twiddle_roundings = 4;
+
 // Odd radices go first, so that the last stage, which needs no twiddles, is the widest.
 static int first_radix(int length)
 {
@@ -44,6 +47,7 @@ static bool init_fft(lf_fft *fft, int length, lf_error *error)
                 *twiddle++ = (float)sin(angle);
             }
         }
+        fft->roundings += butterfly_roundings[radix] + (length > radix ? twiddle_roundings : 0);
         length /= radix;
     }
     return twiddle != NULL;
@@ -68,9 +72,9 @@ float *lf_tile_alloc(const lf_tile_fft *fft, lf_error *error)
     return lf_alloc((size_t)fft->pitch * (size_t)fft->down.length, 2 * sizeof(float), error);
 }
 
-double lf_tile_error(const lf_tile_fft *fft, double amplitude, double weight_energy)
+double lf_tile_error(const lf_tile_fft *fft, double tile_energy, double weight_energy)
 {
-    const double points = (double)fft->across.length * fft->down.length;
-    const double roundings = 3 * 5 * log2(points) + 8;
-    return roundings * (FLT_EPSILON / 2) * amplitude * sqrt(2 * points * weight_energy);
+    // Three transforms, the product, the weights' own rounding, and a tenth for higher-order terms.
+    const double roundings = 1.1 * (3 * (fft->across.roundings + fft->down.roundings) + 4);
+    return roundings * (FLT_EPSILON / 2) * sqrt(tile_energy * weight_energy);
 }

@@ -17,6 +17,7 @@ typedef struct {
     int length, stage_count;
     lf_fft_stage stages[16];
     float *twiddles;
+    int roundings; // a bound on its relative error, in units of half a float's last place
 } lf_fft;
 
 // In memory a tile is height / lanes groups of rows, each `pitch` elements long. As a spectrum, a
@@ -37,9 +38,9 @@ void lf_tile_fft_free(lf_tile_fft *fft);
 // Zeroed memory for one tile.
 float *lf_tile_alloc(const lf_tile_fft *fft, lf_error *error);
 
-// A bound on the rounding error of any value of a correlation, for inputs of at most `amplitude`
-// and weights with this sum of squares. docs/search.md derives it.
-double lf_tile_error(const lf_tile_fft *fft, double amplitude, double weight_energy);
+// A bound on the rounding error of any value of a correlation, from the sums of squares of the tile
+// and of the weights. docs/search.md derives it.
+double lf_tile_error(const lf_tile_fft *fft, double tile_energy, double weight_energy);
 
 // The first vector of row `y` of a correlation; `half` is 0 for the real part, 1 for the imaginary.
 // The row's next vector lies 2 * lanes * lanes floats further.

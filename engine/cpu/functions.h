@@ -53,9 +53,10 @@ typedef struct {
 
 typedef struct {
     int lanes;
-    // Fills `strip` with (level - 128), or its square, from `lanes` columns of two pictures.
-    void (*load_strip)(float *strip, const uint8_t *real, const uint8_t *imaginary,
-                       ptrdiff_t stride, int rows, bool squared);
+    // Fills `strip` with (level - centre), or its square, from `lanes` columns of two pictures.
+    // Returns at least the sum of the squares of what it wrote.
+    double (*load_strip)(float *strip, const uint8_t *const levels[2], const int centres[2],
+                         ptrdiff_t stride, int rows, bool squared);
     // Transforms `strip` downwards and files it in the tile as strip number `index`.
     void (*forward_strip)(const lf_tile_fft *fft, float *strip, float *tile, int index);
     void (*forward_group)(const lf_tile_fft *fft, float *tile, int group);

@@ -65,10 +65,12 @@ void lf_scanner_destroy(lf_scanner **scanner)
 }
 
 // What the errors of the masked sums can add to a window's energy or squared difference.
-static double energy_error(const lf_sought *sought)
+static double energy_error(const lf_scan_job *job)
 {
-    return sought->square_error + 256 * sought->sum_error +
-           sought->sum_error * sought->sum_error / (double)sought->pattern->count;
+    if (!job->sought->pattern->mask)
+        return 0;
+    return job->square_error + 256 * job->sum_error +
+           job->sum_error * job->sum_error / (double)job->sought->pattern->count;
 }
 
 static double centred_mean(const lf_pattern *pattern)
@@ -82,16 +84,16 @@ static lf_sieve make_sieve(const lf_scan_job *job, int segments)
     const double count = (double)sought->pattern->count, mean = centred_mean(sought->pattern);
     const double rounding = (segments + 16) * (double)FLT_EPSILON; // of the test's own floats
     lf_sieve sieve = {.method = job->method,
-                      .slack = (float)sought->covariance_error,
+                      .slack = (float)job->covariance_error,
                       .shrink = (float)(1 - rounding),
-                      .offset = (float)(energy_error(sought) * (1 + rounding)),
+                      .offset = (float)(energy_error(job) * (1 + rounding)),
                       .count = (float)count,
                       .mean = (float)mean};
     if (job->method == LF_NCC) {
         sieve.limit = (float)(job->min_score * job->min_score * sought->energy * (1 - rounding));
     } else {
         const double allowed = lf_ssd_limit(sought->pattern, job->min_score) +
-                               2 * sought->covariance_error + energy_error(sought);
+                               2 * job->covariance_error + energy_error(job);
         const double own_squares = sought->energy + count * mean * mean;
         sieve.limit = (float)(allowed * (1 + rounding) - own_squares * (1 - rounding));
     }
@@ -105,17 +107,17 @@ static void bound_score(contender *self, const lf_scan_job *job, double covarian
     const lf_sought *sought = job->sought;
     const double count = (double)sought->pattern->count;
     const double energy = squares - sum * sum / count;
-    const double doubt = energy_error(sought) + squares * 8 * DBL_EPSILON;
+    const double doubt = energy_error(job) + squares * 8 * DBL_EPSILON;
     if (job->method == LF_SSD) {
         const double offset = sum - count * centred_mean(sought->pattern);
         const double difference =
             energy - 2 * covariance + sought->energy + offset * offset / count;
-        const double error = doubt + 2 * sought->covariance_error + 1e-3;
+        const double error = doubt + 2 * job->covariance_error + 1e-3;
         self->low = 1 - sqrt((difference + error) / count) / 255;
         self->high = 1 - sqrt(FFMAX(difference - error, 0) / count) / 255;
     } else {
-        const double least = covariance - sought->covariance_error;
-        const double most = covariance + sought->covariance_error;
+        const double least = covariance - job->covariance_error;
+        const double most = covariance + job->covariance_error;
         const bool may_be_zero = least <= 0 || energy - doubt < count;
         self->low = may_be_zero ? -1 : least / sqrt((energy + doubt) * sought->energy);
         self->high =

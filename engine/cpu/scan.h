@@ -12,7 +12,6 @@ typedef struct {
     lf_weights weights;
     float *spectrum, *mask_spectrum;
     double energy;
-    double covariance_error, sum_error, square_error; // the last two are 0 without a mask
 } lf_sought;
 
 typedef struct {
@@ -23,7 +22,8 @@ typedef struct {
     double min_score;
     const uint8_t *levels; // of this half of the tile
     ptrdiff_t stride;
-    const float *covariances, *sums, *squares; // tiles; the last two only with a mask
+    const float *covariances, *sums, *squares;        // tiles; the last two only with a mask
+    double covariance_error, sum_error, square_error; // of those tiles' values
     int half;
     lf_rect scored, owned;
     int x, y; // of the tile in the region

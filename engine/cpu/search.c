@@ -16,6 +16,9 @@ typedef struct {
     uint8_t *levels[2];
     float *spectrum, *square_spectrum;
     float *covariances, *sums, *squares;
+    int centres[2];
+    double *strip_energies; // for each strip: of its levels, then of their squares
+    double energies[2];
     int first_tile;
     int member;
     lf_rect scored[2], owned[2];
@@ -75,6 +78,21 @@ static void load_levels(void *context, int part, int thread)
     }
 }
 
+// A centred pattern ignores a constant, and the error shrinks with what is left of the tile. The
+// sums under a mask do not ignore it, and are expected around 128.
+static int choose_centre(const lf_cpu_search *self, const uint8_t *levels)
+{
+    const int samples = 8;
+    const lf_size tile = self->tiling.tile;
+    int sum = 0;
+    for (int y = tile.height / samples / 2, row = 0; row < samples;
+         row++, y += tile.height / samples)
+        for (int x = tile.width / samples / 2, column = 0; column < samples;
+             column++, x += tile.width / samples)
+            sum += levels[y * self->stride + x];
+    return self->any_mask ? 128 : sum / (samples * samples);
+}
+
 static void transform_strips(void *context, int part, int thread)
 {
     const workbench *bench = context;
@@ -83,9 +101,10 @@ static void transform_strips(void *context, int part, int thread)
     float *strip = self->threads[thread].strip;
     FOR_SHARE (index, self->tiling.tile.width / fft->lanes, part, bench) {
         const int x = index * fft->lanes;
+        const uint8_t *const levels[2] = {bench->levels[0] + x, bench->levels[1] + x};
         for (int squared = 0; squared <= self->any_mask; squared++) {
-            fft->load_strip(strip, bench->levels[0] + x, bench->levels[1] + x, self->stride,
-                            self->tiling.tile.height, squared);
+            bench->strip_energies[2 * index + squared] = fft->load_strip(
+                strip, levels, bench->centres, self->stride, self->tiling.tile.height, squared);
             fft->forward_strip(&self->fft, strip,
                                squared ? bench->square_spectrum : bench->spectrum, index);
         }
@@ -145,10 +164,12 @@ static void scan_band(void *context, int index, int thread)
     const lf_rect area = lf_tiling_area(&self->tiling, bench->first_tile + half, self->region);
     const lf_rect owned = bench->owned[half];
     const int top = share_begin(owned.h, band, bands);
+    const lf_sought *sought = &self->members[bench->member].sought;
+    const double count = (double)sought->pattern->count;
     const lf_scan_job job = {
         .functions = self->functions,
         .fft = &self->fft,
-        .sought = &self->members[bench->member].sought,
+        .sought = sought,
         .method = self->plan->method,
         .min_score = self->min_score,
         .levels = bench->levels[half],
@@ -156,6 +177,9 @@ static void scan_band(void *context, int index, int thread)
         .covariances = bench->covariances,
         .sums = bench->sums,
         .squares = bench->squares,
+        .covariance_error = lf_tile_error(&self->fft, bench->energies[0], sought->energy),
+        .sum_error = lf_tile_error(&self->fft, bench->energies[0], count),
+        .square_error = lf_tile_error(&self->fft, bench->energies[1], count),
         .half = half,
         .scored = bench->scored[half],
         .owned = {owned.x, owned.y + top, owned.w, share_begin(owned.h, band + 1, bands) - top},
@@ -183,7 +207,12 @@ static void search_pair(void *context, int pair, int thread)
     workbench *bench = &self->benches[thread];
     bench->first_tile = 2 * pair;
     run_phase(bench, load_levels, bench->parts, thread);
+    for (int half = 0; half < 2; half++)
+        bench->centres[half] = choose_centre(self, bench->levels[half]);
     run_phase(bench, transform_strips, bench->parts, thread);
+    bench->energies[0] = bench->energies[1] = 0;
+    for (int i = 0; i < 2 * self->tiling.tile.width / self->fft.lanes; i++)
+        bench->energies[i % 2] += bench->strip_energies[i];
     for (bench->member = 0; bench->member < self->member_count; bench->member++) {
         const lf_pattern *pattern = self->members[bench->member].sought.pattern;
         for (int half = 0; half < 2; half++)
@@ -250,14 +279,10 @@ static bool prepare_sought(const lf_cpu_search *self, lf_sought *sought, lf_erro
     const lf_pattern *pattern = sought->pattern;
     const double count = (double)pattern->count;
     sought->energy = lf_pattern_energy(pattern);
-    sought->covariance_error = lf_tile_error(&self->fft, 128, sought->energy);
     sought->spectrum =
         transform_pattern(self, pattern, pattern->levels, (double)pattern->sum / count, error);
-    if (pattern->mask) {
-        sought->sum_error = lf_tile_error(&self->fft, 128, count);
-        sought->square_error = lf_tile_error(&self->fft, 128 * 128, count);
+    if (pattern->mask)
         sought->mask_spectrum = transform_pattern(self, pattern, pattern->mask, 0, error);
-    }
     return sought->spectrum && (!pattern->mask || sought->mask_spectrum) &&
            lf_weights_init(&sought->weights, pattern, error);
 }
@@ -270,6 +295,7 @@ static bool prepare_bench(lf_cpu_search *self, workbench *bench, lf_error *error
         .parts = self->tiling.together ? 2 * lf_workers_count(self->workers) : 1,
         .levels = {lf_alloc(level_bytes, 1, error), lf_alloc(level_bytes, 1, error)},
         .spectrum = lf_tile_alloc(&self->fft, error),
+        .strip_energies = lf_alloc((size_t)self->tiling.tile.width, sizeof(double), error),
     };
     // A lone pattern's product can replace the spectrum, which halves what must stay in cache.
     bench->covariances =
@@ -280,6 +306,7 @@ static bool prepare_bench(lf_cpu_search *self, workbench *bench, lf_error *error
         bench->squares = lf_tile_alloc(&self->fft, error);
     }
     return bench->levels[0] && bench->levels[1] && bench->spectrum && bench->covariances &&
+           bench->strip_energies &&
            (!self->any_mask || (bench->square_spectrum && bench->sums && bench->squares));
 }
 
@@ -355,7 +382,8 @@ void lf_cpu_search_destroy(lf_cpu_search **search)
         if (bench->covariances != bench->spectrum)
             free(bench->covariances);
         void *const blocks[] = {bench->levels[0],       bench->levels[1], bench->spectrum,
-                                bench->square_spectrum, bench->sums,      bench->squares};
+                                bench->square_spectrum, bench->sums,      bench->squares,
+                                bench->strip_energies};
         for (int i = 0; i < LF_COUNT(blocks); i++)
             free(blocks[i]);
     }

@@ -3,12 +3,11 @@
 #include "core/memory.h"
 #include "cpu/fft.h"
 
-#include <stdio.h>
 // The model's unit is one radix-4 stage, forward and back, on one vector.
 static const double fixed_stages = 5;          // loading, transposing, multiplying and sieving
 static const double stages_per_doubling = 0.9; // of a tile beyond the size below
 static const double cached_points = 32768;
-static const double sharing_factor = 1.3; // for tiles that pass from core to core
+static const double sharing_factor = 1.2; // for tiles that pass from core to core
 static const double barriers_cost = 4000; // of one pair that the threads share
 
 static int tiles_needed(int region, int smallest, int step)
@@ -53,25 +52,13 @@ lf_tiling lf_tiling_choose(lf_size region, lf_size smallest, lf_size largest, in
             columns = tiles_needed(region.width, smallest.width, step.width);
             rows = tiles_needed(region.height, smallest.height, step.height);
             lf_tiling tiling = {{width, height}, step, columns, rows, false};
-            double cost = estimate(&tiling, lanes, threads);
-            {
-                int a, b, c;
-                if (getenv("TILE") && sscanf(getenv("TILE"), "%d %d %d", &a, &b, &c) == 3 &&
-                    a == width && b == height) {
-                    tiling.together = c;
-                    fprintf(stderr, "[cost %.0f pairs %d] ", cost, lf_tiling_pairs(&tiling));
-                    cost = 0;
-                }
-            }
+            const double cost = estimate(&tiling, lanes, threads);
             if (cost < best_cost) {
                 best = tiling;
                 best_cost = cost;
             }
         }
     }
-    if (getenv("TILE"))
-        fprintf(stderr, "%dx%d %d cost %.0f ", best.tile.width, best.tile.height, best.together,
-                best_cost);
     return best;
 }
 

@@ -12,9 +12,10 @@ static int matrix_steps(int width)
     return lf_divide_up(width + 15, 32);
 }
 
+// The kernel loads WARP_HEIGHT rows ahead.
 static int matrix_units(int steps, int rows)
 {
-    return steps * lf_round_up(rows, WARP_HEIGHT) * 32;
+    return (steps * lf_round_up(rows, WARP_HEIGHT) + WARP_HEIGHT) * 32;
 }
 
 // A lane's four registers hold two shifts of the row, for the eight pixels that the lane loads.
@@ -22,7 +23,8 @@ static void lay_out_matrix(uint8_t *units, const lf_pattern *pattern, int first_
 {
     for (int step = 0; step < matrix_steps(pattern->width); step++) {
         for (int row = 0; row < rows; row++) {
-            uint8_t *bytes = units + (size_t)(matrix_units(step, rows) + row * 32) * 16;
+            uint8_t *bytes =
+                units + (size_t)(step * lf_round_up(rows, WARP_HEIGHT) + row) * 32 * 16;
             for (int i = 0; i < 32 * 16; i++) {
                 const int lane = i / 16, word = i / 4 % 4;
                 const int pixel = 8 * (lane % 4) + 4 * (word / 2) + i % 4;

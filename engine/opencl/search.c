@@ -85,7 +85,7 @@ static bool create_buffers(lf_gpu_search *self, lf_error *error)
     const lf_plan *plan = self->plan;
     // The kernels work in whole cells and steps, and so read and write beyond the region.
     self->pitch = lf_round_up(plan->region.w, WARP_WIDTH) + 2 * WARP_WIDTH;
-    const size_t pixels = (size_t)self->pitch * (size_t)(plan->region.h + 2 * WARP_HEIGHT);
+    const size_t pixels = (size_t)self->pitch * (size_t)(plan->region.h + 4 * WARP_HEIGHT);
     const size_t band_bytes =
         (size_t)self->pitch * (size_t)(plan->region.h / BAND_ROWS + 18) * sizeof(cl_uint);
     self->levels = lf_cl_buffer(commands, pixels, NULL);

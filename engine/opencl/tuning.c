@@ -130,6 +130,13 @@ static void tune_group(lf_backend *backend, const trial *problem, lf_tuning *tun
 {
     const int row_multiple =
         kind == LF_GROUP_CORRELATE ? lf_correlator_at(tuning->correlator)->cell_items : 1;
+    // Noise keeps every cell alive. On real pictures few are, and small groups spread those evenly
+    // over the device, so a larger group has to win clearly.
+    const bool sparse = kind == LF_GROUP_CORRELATE && row_multiple == 1;
+    const double needed = sparse ? 0.8 : 0.99;
+    if (sparse)
+        tuning->groups[kind] = shapes[0];
+    lf_gpu_retune(backend, tuning);
     lf_extent best = tuning->groups[kind];
     double best_time = time_stage(backend, problem, kind);
     for (int i = 0; i < LF_COUNT(shapes); i++) {
@@ -138,7 +145,7 @@ static void tune_group(lf_backend *backend, const trial *problem, lf_tuning *tun
         tuning->groups[kind] = shapes[i];
         lf_gpu_retune(backend, tuning);
         const double time = time_stage(backend, problem, kind);
-        if (time < 0.99 * best_time) {
+        if (time < needed * best_time) {
             best = shapes[i];
             best_time = time;
         }
@@ -152,7 +159,8 @@ static void tune_groups(lf_device *device, lf_tuning *tuning)
     lf_error error;
     trial problem;
     lf_backend *backend = NULL;
-    if (trial_init(&problem, (lf_extent){1920, 1080}, (lf_extent){48, 48}, &error))
+    const int side = lf_correlator_at(tuning->correlator)->level == LF_CORRELATE_BEST ? 160 : 48;
+    if (trial_init(&problem, (lf_extent){1920, 1080}, (lf_extent){side, side}, &error))
         backend = lf_gpu_create(device, tuning, true, &error);
     if (backend)
         backend->plan = problem.plan;

@@ -62,11 +62,11 @@ kernel void bound(global const uint *restrict sum_integral,
     }
     const floats sum = TO_FLOATS(SIGNED(total)), doubt = squares * 4e-5f;
     const floats most =
-        covariance + sqrt(max(squares - block_squares, 0.0f) + doubt) * norms.x + norms.y;
+        covariance + sqrt(max(squares - block_squares, (floats)0) + doubt) * norms.x + norms.y;
     if (is_ssd) {
         STORE_FLAGS(squares - doubt - 2 * (most + sum * norms.z) <= limit, &live[at]);
     } else {
-        const floats energy = max(squares - doubt - sum * sum / norms.w, norms.w);
+        const floats energy = max(squares - doubt - sum * sum / norms.w, (floats)norms.w);
         STORE_FLAGS(most >= limit * sqrt(energy), &live[at]);
     }
 }

@@ -42,30 +42,33 @@ kernel void correlate(CORRELATE_PARAMETERS(uint4))
     const int x = get_global_id(0) / 32 * WARP_WIDTH, y = get_global_id(1) * WARP_HEIGHT;
     if (x >= positions.x || y >= positions.y)
         return;
-    const int row_words = pitch / 8;
+    const int row_words = pitch / 8, padded_rows = (rows + WARP_HEIGHT - 1) & -WARP_HEIGHT;
     uint sums[WARP_HEIGHT][4] = {{0}};
-    global const uint4 *weight = &weights[weight_offset + lane];
     for (int step = 0; step < steps; step++) {
+        global const uint4 *weight = &weights[weight_offset + step * padded_rows * 32 + lane];
         global const uint2 *word =
             &levels[(y + first_row) * row_words + x / 8 + 4 * step + 2 * quad + in_quad];
-        uint2 frame[2 * WARP_HEIGHT - 1];
+        // Two rings. A slot is refilled as soon as it is used up, a whole turn before it is needed.
+        uint2 frame[2 * WARP_HEIGHT];
+        uint4 pattern[WARP_HEIGHT];
         UNROLLED
-        for (int i = 0; i < WARP_HEIGHT - 1; i++, word += row_words)
+        for (int i = 0; i < 2 * WARP_HEIGHT; i++, word += row_words)
             frame[i] = *word;
-        for (int row = 0; row < rows; row += WARP_HEIGHT) {
-            uint4 pattern[WARP_HEIGHT];
+        UNROLLED
+        for (int i = 0; i < WARP_HEIGHT; i++, weight += 32)
+            pattern[i] = *weight;
+        for (int row = 0; row < rows; row += 2 * WARP_HEIGHT) {
             UNROLLED
-            for (int i = 0; i < WARP_HEIGHT; i++, word += row_words, weight += 32) {
-                frame[WARP_HEIGHT - 1 + i] = *word;
-                pattern[i] = *weight;
+            for (int i = 0; i < 2 * WARP_HEIGHT; i++, word += row_words, weight += 32) {
+                if (i == WARP_HEIGHT && row + i >= rows)
+                    break;
+                UNROLLED
+                for (int j = 0; j < WARP_HEIGHT; j++)
+                    multiply_add(sums[j], pattern[i % WARP_HEIGHT],
+                                 frame[(i + j) % (2 * WARP_HEIGHT)]);
+                frame[i] = *word;
+                pattern[i % WARP_HEIGHT] = *weight;
             }
-            UNROLLED
-            for (int i = 0; i < WARP_HEIGHT * WARP_HEIGHT; i++)
-                multiply_add(sums[i % WARP_HEIGHT], pattern[i / WARP_HEIGHT],
-                             frame[i / WARP_HEIGHT + i % WARP_HEIGHT]);
-            UNROLLED
-            for (int i = 0; i < WARP_HEIGHT - 1; i++)
-                frame[i] = frame[WARP_HEIGHT + i];
         }
     }
     UNROLLED

@@ -26,7 +26,7 @@ kernel void gray_levels(global const uchar *restrict luma, int stride, int4 regi
         *record_count = 0;
     if (4 * word >= region.z || band * BAND_ROWS >= region.w)
         return;
-    const int4 x = region.x + min(4 * word + (int4)(0, 1, 2, 3), region.z - 1);
+    const int4 x = region.x + min(4 * word + (int4)(0, 1, 2, 3), (int4)(region.z - 1));
     uint4 sums = 0, squares = 0;
     UNROLLED
     for (int i = 0; i < BAND_ROWS; i++) {

@@ -192,7 +192,7 @@ def test_without_opencl_auto_runs_on_the_cpu(tmp_path):
         ("clEnqueueReadBuffer", True, [9, 10]),
         ("clFlush", True, [5]),
         ("clFinish", True, [9, 10]),
-        ("clEnqueueMapBuffer", False, [1, 20]),
+        ("clEnqueueMapBuffer", False, [25]),
         ("clEnqueueUnmapMemObject", False, [5]),
     ],
 )

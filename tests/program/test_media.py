@@ -80,7 +80,7 @@ def test_a_part_is_exact_to_the_frame(name):
     ],
 )
 def test_sound_is_carried_in_step(sound, output, expected):
-    beep = "-f lavfi -i aevalsrc='gte(t,1)*sin(3000*t)':d=2:s=48000"
+    beep = "-f lavfi -i aevalsrc=floor(t)*sin(3000*t):d=2:s=48000"
     make_clip("in.mkv", f"{beep} -map 1 -map 0 -c:a {sound}", seconds=2)
     lead = beep_time("in.mkv") - frame_times("in.mkv")[25]
     run(f"in.mkv -o all.{output}")

@@ -118,15 +118,24 @@ INLINE element *block_at(const lf_tile_fft *fft, const float *tile, int group, i
     return (element *)tile + (ptrdiff_t)group * fft->pitch + (ptrdiff_t)strip * LANES;
 }
 
-static void load_strip(float *strip, const uint8_t *real, const uint8_t *imaginary,
-                       ptrdiff_t stride, int rows, bool squared)
+static double load_strip(float *strip, const uint8_t *const levels[2], const int centres[2],
+                         ptrdiff_t stride, int rows, bool squared)
 {
-    element *column = (element *)strip;
-    for (int y = 0; y < rows; y++, real += stride, imaginary += stride)
-        column[y] =
-            (element){to_floats(load_bytes(real) - 128), to_floats(load_bytes(imaginary) - 128)};
-    for (int y = 0; squared && y < rows; y++)
-        column[y] = (element){column[y].re * column[y].re, column[y].im * column[y].im};
+    element *column = (element *)strip, energy = {{0}, {0}};
+    const uint8_t *real = levels[0], *imaginary = levels[1];
+    const int real_centre = centres[0], imaginary_centre = centres[1];
+    for (int y = 0; y < rows; y++, real += stride, imaginary += stride) {
+        element value = {to_floats(load_bytes(real) - real_centre),
+                         to_floats(load_bytes(imaginary) - imaginary_centre)};
+        if (squared)
+            value = (element){value.re * value.re, value.im * value.im};
+        column[y] = value;
+        energy = add(energy, (element){value.re * value.re, value.im * value.im});
+    }
+    double total = 0;
+    for (int lane = 0; lane < LANES; lane++)
+        total += (double)energy.re[lane] + energy.im[lane];
+    return total * 1.01; // more than the floats can have lost
 }
 
 static void forward_strip(const lf_tile_fft *fft, float *strip, float *tile, int index)

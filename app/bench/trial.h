@@ -1,0 +1,29 @@
+// Times one job on one backend, after checking its results against the CPU backend's.
+#pragma once
+
+#include "bench/footage.h"
+#include "pipeline/finder.h"
+#include "pipeline/hardware.h"
+
+typedef struct {
+    const footage *footage;
+    const lf_templates *templates;
+    lf_search_options search;
+    lf_chain chain;
+    bool unfused;
+    double budget_ms;
+} trial;
+
+// Medians in milliseconds.
+typedef struct {
+    double frame;      // host frame to host result
+    double kernels;    // without transfers and waits
+    double overlapped; // a frame, when two are under way; 0 where that is not how they run
+    char device[256];
+} trial_times;
+
+bool trial_run(const trial *job, lf_hardware *hardware, lf_backend_kind kind, trial_times *times,
+               lf_error *error);
+
+// One memcpy of a frame into another.
+double time_frame_copy(const footage *frames);
