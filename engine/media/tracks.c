@@ -161,13 +161,13 @@ void lf_tracks_destroy(lf_tracks **tracks)
     *tracks = NULL;
 }
 
-// A packet before time zero would make other containers shift the video to make room for it.
+// Packets before time zero prime the decoder. Only MP4, and Opus with its declared delay, can have
+// them without shifting the video.
 static bool mux(track *self, AVPacket *packet, AVRational time_base, lf_error *error)
 {
-    const bool is_primer =
-        (double)packet->pts * av_q2d(time_base) > -0.1 &&
-        (lf_muxer_is_mp4(self->muxer) || self->output->codecpar->codec_id == AV_CODEC_ID_OPUS);
-    if (packet->pts < 0 && !is_primer)
+    const bool is_opus = self->output->codecpar->codec_id == AV_CODEC_ID_OPUS;
+    const double earliest = lf_muxer_is_mp4(self->muxer) ? -0.1 : is_opus ? -0.0075 : 0;
+    if ((double)packet->pts * av_q2d(time_base) < earliest)
         return true;
     return lf_muxer_write(self->muxer, packet, time_base, self->output, &self->last_dts, error);
 }

@@ -1,5 +1,6 @@
 #include "opencl/backend.h"
 
+#include "core/clock.h"
 #include "opencl/chain_source.h"
 #include "opencl/search.h"
 #include "opencl/texture.h"
@@ -19,6 +20,7 @@ typedef struct {
     lf_layout layout; // of results
     lf_growing_buffer result;
     lf_frame_pool *pool;
+    double acquired_ms; // when this frame's texture was asked for, or 0
 } gpu_backend;
 
 static bool prepare(lf_backend *base, lf_error *error)
@@ -144,6 +146,7 @@ static void filter_to_texture(gpu_backend *self, lf_texture *texture)
     if (lf_plan_pass_end(plan, 0) < plan->chain.count)
         lf_cl_reserve(&self->commands, &self->result, self->layout.size);
     self->commands.stage = LF_STAGE_DOWNLOAD;
+    self->acquired_ms = lf_now_ms();
     lf_texture_acquire(texture, &self->commands);
     run_passes(self, self->result.memory, texture->image);
     lf_texture_release(texture, &self->commands);
@@ -170,6 +173,10 @@ static bool finish(lf_backend *base, lf_error *error)
     gpu_backend *self = (gpu_backend *)base;
     const bool ok = lf_cl_wait(&self->commands, error);
     base->times = lf_cl_take_times(&self->commands);
+    // NVIDIA's events for acquiring and releasing take no time, though the calls take most of it.
+    if (self->acquired_ms > 0 && base->times.download == 0)
+        base->times.download = fmax(lf_now_ms() - self->acquired_ms - base->times.filter, 0);
+    self->acquired_ms = 0;
     self->source.planes = 0;
     return ok;
 }

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 
 import numpy as np
 from tools import BUILD, ffmpeg, start, wait_for, words
@@ -61,11 +62,13 @@ class Window:
     def shows(self, expected, tolerance=2):
         """Waits until no pixel is further off than that."""
 
-        def matches():
+        end = time.monotonic() + 30
+        while True:
             shown = self.pixels()
-            return shown.shape == expected.shape and np.abs(shown - expected).max() <= tolerance
-
-        wait_for(matches, 30)
+            error = np.abs(shown - expected).max() if shown.shape == expected.shape else np.inf
+            if error <= tolerance:
+                return
+            assert time.monotonic() < end, f"a window of {shown.shape} is off by {error}"
 
     def finish(self, key="q"):
         if key:

@@ -69,9 +69,8 @@ def test_keys_change_the_chain_on_both_backends(scene, open_window, more):
     ],
 )
 def test_colours_match_the_export(open_window, encoding):
-    x, y = np.meshgrid(np.linspace(70, 160, 857), np.linspace(70, 160, 481))
-    save_image("smooth.png", np.dstack([x, y, 230 - x]))
-    ffmpeg(f"-loop 1 -i smooth.png -frames:v 3 {encoding} -c:v ffv1 in.mkv")
+    ramps = "geq=300+X/3+Y/4:490+X/W*45:530-Y/H*40"
+    ffmpeg(f"-f lavfi -i color=s=856x480:d=0.1,format=yuv444p10,{ramps} {encoding} -c:v ffv1 in.mkv")
     window = open_window("in.mkv --backend gpu --stats stats.json")
     window.press("o")
     window.use("gpu")
