@@ -1,6 +1,7 @@
 #include "commands.h"
 
 #include "core/clock.h"
+#include "findings.h"
 #include "inputs.h"
 #include "reports.h"
 #include "window/preview.h"
@@ -14,6 +15,8 @@ typedef struct {
     lf_templates templates;
     lf_sink *sink;
     reports reports;
+    findings findings;
+    lf_chain chain;
     preview *preview;
     double started_ms;
 } export_run;
@@ -25,6 +28,7 @@ static bool observe(void *user, const lf_frame_result *result, lf_error *error)
                   (lf_now_ms() - self->started_ms) / 1000);
     if (self->preview)
         preview_show(self->preview, result);
+    findings_add(&self->findings, result);
     return reports_add(&self->reports, result, error);
 }
 
@@ -41,8 +45,13 @@ static bool open_all(export_run *self, lf_error *error)
     if (!self->source)
         return false;
     const lf_source_info *info = lf_source_describe(self->source);
-    return load_templates(given, &info->format, &self->templates, error) &&
-           reports_open(&self->reports, given, &self->templates, error) &&
+    if (!load_templates(given, &info->format, &self->templates, error))
+        return false;
+    self->chain = given->chain;
+    lf_chain_settle(&self->chain, self->templates.count > 0);
+    findings_init(&self->findings, given, &self->templates,
+                  sink.path && lf_chain_hides_hits(&self->chain));
+    return reports_open(&self->reports, given, &self->templates, error) &&
            (!sink.path || (self->sink = lf_sink_open(&sink, info, error))) &&
            (!given->window || (self->preview = preview_open(given, info, &self->hardware, error)));
 }
@@ -94,7 +103,10 @@ static exit_status conclude(export_run *self, bool ok, lf_error *error)
             : self->reports.hits.temporary[0] ? self->reports.hits.path
                                               : "");
     summarise(self, written);
-    return cut_short ? STATUS_INTERRUPTED : STATUS_DONE;
+    findings_advise(&self->findings);
+    return cut_short                                    ? STATUS_INTERRUPTED
+           : findings_meet_expectation(&self->findings) ? STATUS_DONE
+                                                        : STATUS_UNEXPECTED;
 }
 
 exit_status run_export(const options *given)
@@ -103,20 +115,26 @@ exit_status run_export(const options *given)
     lf_error error;
     bool ok = open_all(&self, &error);
     self.started_ms = lf_now_ms();
-    ok = ok && lf_export(&(lf_export_options){.hardware = &self.hardware,
-                                              .source = self.source,
-                                              .sink = self.sink,
-                                              // Without any report, the run is there to be timed.
-                                              .want_output = given->window || !given->hits_path,
-                                              .chain = given->chain,
-                                              .unfused = given->unfused,
-                                              .profile = given->stats_path || given->window,
-                                              .templates = &self.templates,
-                                              .search = given->search,
-                                              .observe = observe,
-                                              .user = &self,
-                                              .notifier = warnings},
-                         &error);
+    ok = ok &&
+         lf_export(&(lf_export_options){.hardware = &self.hardware,
+                                        .source = self.source,
+                                        .sink = self.sink,
+                                        // Without any report, the run is there to be timed.
+                                        .want_output = given->window ||
+                                                       !(given->hits_path ||
+                                                         given->intervals_path || given->expect),
+                                        .chain = self.chain,
+                                        .follow = given->follow,
+                                        .all_boxes = given->all_boxes,
+                                        .floors = self.findings.floors,
+                                        .unfused = given->unfused,
+                                        .profile = given->stats_path || given->window,
+                                        .templates = &self.templates,
+                                        .search = given->search,
+                                        .observe = observe,
+                                        .user = &self,
+                                        .notifier = warnings},
+                   &error);
     const exit_status status = conclude(&self, ok, &error);
     preview_close(&self.preview);
     lf_source_close(&self.source);

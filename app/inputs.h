@@ -8,5 +8,8 @@ const char *input_name(const options *given);
 // Ready for lf_source_open: interruptible, warning on standard error, and in the hardware's memory.
 lf_source_options input_options(const options *given, lf_hardware *hardware);
 
+bool is_image_name(const char *name);
+
+// A folder stands for the images in it, in the order of their names.
 bool load_templates(const options *given, const lf_format *video, lf_templates *templates,
                     lf_error *error);

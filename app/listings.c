@@ -67,6 +67,11 @@ exit_status list_filters(void)
             printf("default %s)\n", parameter->initial);
         }
     }
+    printf("\nEvery filter but highlight also takes:\n"
+           "  on        all, hits or rest (default all; hits for blur, pixelate and fill with a "
+           "template)\n"
+           "  pad       pixels added around each box (0 to %d, default 0)\n",
+           LF_MAX_PAD);
     return STATUS_DONE;
 }
 
@@ -80,10 +85,11 @@ exit_status dump_kernel(const options *given)
     lf_source *source = lf_source_open(&wanted, &error);
     if (!source)
         return report_failure(&error);
-    const lf_plan plan = {.format = lf_source_describe(source)->format,
-                          .chain = given->chain,
-                          .unfused = given->unfused};
+    lf_plan plan = {.format = lf_source_describe(source)->format,
+                    .chain = given->chain,
+                    .unfused = given->unfused};
     lf_source_close(&source);
+    lf_chain_settle(&plan.chain, given->templates.count > 0 || !given->source.input.path);
     char *text = lf_chain_source(&plan, &error);
     if (!text)
         return report_failure(&error);

@@ -115,6 +115,16 @@ PARSER(parse_rect)
     return numbers[2] > 0 && numbers[3] > 0;
 }
 
+PARSER(parse_range)
+{
+    double *range = field;
+    if (read_numbers(spec, text, 0, range, 1, false))
+        range[1] = range[0];
+    else if (!read_numbers(spec, text, ':', range, 2, false))
+        return false;
+    return range[0] <= range[1];
+}
+
 PARSER(parse_setting)
 {
     const char *equals = strchr(text, '=');

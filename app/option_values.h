@@ -30,4 +30,5 @@ value_parser parse_time;    // double, in seconds
 value_parser parse_size;    // two ints
 value_parser parse_rate;    // AVRational
 value_parser parse_rect;    // lf_rect
+value_parser parse_range;   // two doubles, of which one may stand for both
 value_parser parse_setting; // AVDictionary *

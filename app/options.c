@@ -25,14 +25,26 @@ static const option_spec specs[] = {
     HEADING("Filters and search"),
     {"filters", 'f', "CHAIN", "such as gray,threshold=128,highlight; see 'lumafuse filters'",
      TEXT(chain_text)},
-    {"template", 't', "IMAGE", "what to search for; may be repeated", .parse = parse_texts,
-     .offset = AT(templates)},
+    {"template", 't', "IMAGE", "what to search for, or a folder of such; may be repeated",
+     .parse = parse_texts, .offset = AT(templates)},
     {"method", 0, "ncc|ssd", "how a match is scored (ncc)", CHOICE(search.method)},
     {"min-score", 0, "S", "the lowest score of a hit (0.8; 0.95 for ssd)", SCORE(search.min_score)},
     {"max-hits", 0, "N", "the most hits for each template and frame (256)",
      WHOLE(parse_int, search.max_hits, 1, 1000000)},
     {"region", 0, "X,Y,W,H", "search only this part of the picture", parse_rect, AT(search.region),
      "X,Y,W,H in pixels, such as 0,0,640,360", 0, LF_MAX_SIDE},
+    {"scales", 0, "MIN:MAX", "the sizes at which templates may appear (1)", parse_range,
+     AT(search.scales), "MIN:MAX such as 0.5:2, the smaller first, from 0.05 to 20", 0.05, 20},
+    {"match-color", 0, NULL, "the colours must match too", SWITCH(search.match_color)},
+    {"expect", 0, "present|absent", "exit with 3 unless every template is found, or none",
+     CHOICE(expect), .min = EXPECT_PRESENT},
+    HEADING("Following"),
+    {"keep-score", 0, "S", "keeps a box near where it was (0.15 under --min-score)",
+     SCORE(follow.keep_score)},
+    {"hold", 0, "T", "a lost box stays this long (0.3)", TIME(follow.hold, 0, 3600)},
+    {"lead", 0, "T", "a box begins this long before its first hit (0.2)", TIME(follow.lead, 0, 10)},
+    {"no-follow", 0, NULL, "judge every frame alone", SWITCH(follow.disabled)},
+    {"all-boxes", 0, NULL, "outline and list held and lead boxes too", SWITCH(all_boxes)},
     HEADING("Input"),
     {"start", 0, "T", "begin at this time", TIME(source.start, 0, 10000000)},
     {"duration", 0, "T", "take this much", TIME(source.duration, 1e-6, 10000000)},
@@ -56,6 +68,7 @@ static const option_spec specs[] = {
     {"encoder-option", 0, "K=V", "passed to the encoder; may be repeated", .parse = parse_setting,
      .offset = AT(encoder_settings)},
     {"hits", 0, "FILE", "each box, as JSON Lines or .csv; - is standard output", TEXT(hits_path)},
+    {"intervals", 0, "FILE", "when each template is seen, in the same forms", TEXT(intervals_path)},
     {"stats", 0, "FILE", "the time of each stage, as JSON", TEXT(stats_path)},
     {"overwrite", 'y', NULL, "replace existing files", SWITCH(sink.overwrite)},
     {"headless", 0, NULL, "open no window, as writing a file implies", SWITCH(headless)},
@@ -98,8 +111,8 @@ void options_print_help(void)
                    spec->letter ? ',' : ' ', spec->name, spec->argument ? spec->argument : "");
         printf("%s%*s%s\n", width >= 30 ? "\n" : "", width >= 30 ? 30 : 30 - width, "", spec->help);
     }
-    puts("\nExit status: 0 done, 1 failed, 2 wrong usage, 130 interrupted. In the window, h lists "
-         "the keys.");
+    puts("\nExit status: 0 done, 1 failed, 2 wrong usage, 3 --expect not met, 130 interrupted.\nIn "
+         "the window, h lists the keys.");
 }
 
 static const option_spec *spec_of(int code)
@@ -173,7 +186,8 @@ static bool read_arguments(options *self, int argc, char **argv, lf_error *error
 
 static bool check_outputs(const options *self, lf_error *error)
 {
-    const char *const outputs[] = {self->sink.path, self->hits_path, self->stats_path};
+    const char *const outputs[] = {self->sink.path, self->hits_path, self->intervals_path,
+                                   self->stats_path};
     int on_stdout = self->dump_kernel;
     for (int i = 0; i < LF_COUNT(outputs); i++) {
         if (!outputs[i])
@@ -201,7 +215,8 @@ static bool check_outputs(const options *self, lf_error *error)
 static bool complete(options *self, lf_error *error)
 {
     const bool searches = self->templates.count > 0 || !self->source.input.path;
-    const bool writes = self->sink.path || self->hits_path;
+    const bool reports = self->hits_path || self->intervals_path || self->expect;
+    const bool writes = self->sink.path || reports;
     if (self->search.min_score == 0)
         self->search.min_score = self->search.method == LF_SSD ? 0.95 : 0.8;
     self->source.stream++;
@@ -213,8 +228,12 @@ static bool complete(options *self, lf_error *error)
         return lf_fail_usage(error, "--headless and --window exclude each other");
     self->window |= !writes && !self->headless;
     self->headless |= writes;
-    if (self->hits_path && !searches)
-        return lf_fail_usage(error, "--hits needs a template: add -t IMAGE");
+    if (reports && !searches)
+        return lf_fail_usage(error,
+                             "--hits, --intervals and --expect need a template: add -t IMAGE");
+    if (self->follow.keep_score > self->search.min_score)
+        return lf_fail_usage(error, "--keep-score %g is above --min-score %g",
+                             self->follow.keep_score, self->search.min_score);
     if (self->templates.count > LF_MAX_TEMPLATES)
         return lf_fail_usage(error, "there can be at most %d templates", LF_MAX_TEMPLATES);
     return lf_chain_parse(&self->chain,
@@ -222,12 +241,17 @@ static bool complete(options *self, lf_error *error)
                           : searches       ? "highlight"
                                            : "",
                           error) &&
+           (searches || !self->headless || !lf_chain_covers_boxes(&self->chain) ||
+            lf_fail_usage(error, "on=hits and on=rest need a template: add -t IMAGE")) &&
            check_outputs(self, error);
 }
 
 bool options_parse(options *result, int argc, char **argv, lf_error *error)
 {
-    *result = (options){.source.stream = -1, .search.max_hits = 256, .sink.encoder.crf = -1};
+    *result = (options){.source.stream = -1,
+                        .search.max_hits = DEFAULT_MAX_HITS,
+                        .follow = {.hold = DEFAULT_HOLD, .lead = DEFAULT_LEAD},
+                        .sink.encoder.crf = -1};
     return read_arguments(result, argc, argv, error) && (result->help || complete(result, error));
 }
 

@@ -2,10 +2,14 @@
 #pragma once
 
 #include "media/sink.h"
-#include "pipeline/finder.h"
-#include "pipeline/hardware.h"
+#include "pipeline/follower.h"
+
+#define DEFAULT_MAX_HITS 256
+#define DEFAULT_HOLD 0.3
+#define DEFAULT_LEAD 0.2
 
 typedef enum { COMMAND_RUN, COMMAND_DEVICES, COMMAND_FILTERS, COMMAND_BENCH } command;
+typedef enum { EXPECT_NOTHING, EXPECT_PRESENT, EXPECT_ABSENT } expectation;
 
 // Its strings point into the arguments.
 typedef struct {
@@ -13,13 +17,16 @@ typedef struct {
     lf_source_options source; // a null path stands for the built-in demo
     LF_LIST(const char *) templates;
     const char *chain_text;
-    lf_chain chain;
+    lf_chain chain; // not yet settled
     lf_search_options search;
+    lf_follow_options follow;
+    expectation expect;
     lf_hardware_options hardware;
     lf_sink_options sink; // a null path means no output
     AVDictionary *encoder_settings;
-    const char *hits_path, *stats_path;
-    bool unfused, dump_kernel, headless, window, gles, no_sharing, json, verbose, help, version;
+    const char *hits_path, *intervals_path, *stats_path;
+    bool all_boxes, unfused, dump_kernel, headless, window, gles, no_sharing, json, verbose, help,
+        version;
 } options;
 
 // Free the result after a failure too.

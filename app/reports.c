@@ -27,13 +27,59 @@ static bool write_box(reports *self, const lf_frame_result *frame, const lf_box 
                         : write_header(&self->hits, fields, error);
 }
 
+static bool write_interval(reports *self, int template_index, lf_error *error)
+{
+    interval *span = &self->seen[FFMAX(template_index, 0)];
+    const field fields[] = {
+        {"template", FIELD_TEXT, 0,
+         template_index < 0 ? NULL : self->templates->items[template_index].name},
+        {"start", FIELD_REAL, span->start, NULL},
+        {"end", FIELD_REAL, span->end, NULL},
+        {"first_frame", FIELD_WHOLE, (double)span->first_frame, NULL},
+        {"last_frame", FIELD_WHOLE, (double)span->last_frame, NULL},
+        {"best_score", FIELD_REAL, span->best_score, NULL},
+        {0},
+    };
+    span->open = false;
+    return template_index < 0 ? write_header(&self->intervals, fields, error)
+                              : write_record(&self->intervals, fields, error);
+}
+
+// Writes the intervals that nothing at this time or later can continue.
+static bool close_intervals(reports *self, double time, lf_error *error)
+{
+    for (int i = 0; i < self->templates->count; i++) {
+        const interval *span = &self->seen[i];
+        // A frame lasts until the next one, whatever its own duration says.
+        const bool has_gap = isinf(time) || span->last_frame < self->frames - 1;
+        if (span->open && !has_gap)
+            self->seen[i].end = time;
+        if (span->open && time > span->end + self->given->follow.hold + 1e-6 &&
+            !write_interval(self, i, error))
+            return false;
+    }
+    return true;
+}
+
+static void extend_interval(interval *span, const lf_frame_result *frame, double score)
+{
+    if (!span->open)
+        *span = (interval){.open = true, .start = frame->time, .first_frame = frame->index};
+    span->end = frame->time + frame->duration;
+    span->last_frame = frame->index;
+    span->best_score = fmax(span->best_score, score);
+}
+
 bool reports_open(reports *self, const options *given, const lf_templates *templates,
                   lf_error *error)
 {
-    *self = (reports){.templates = templates};
+    *self = (reports){.given = given, .templates = templates};
     const bool overwrite = given->sink.overwrite;
     return (!given->hits_path || (lf_output_open(&self->hits, given->hits_path, overwrite, error) &&
                                   write_box(self, &(lf_frame_result){0}, &(lf_box){0}, error))) &&
+           (!given->intervals_path ||
+            (lf_output_open(&self->intervals, given->intervals_path, overwrite, error) &&
+             write_interval(self, -1, error))) &&
            (!given->stats_path ||
             lf_output_open(&self->stats, given->stats_path, overwrite, error));
 }
@@ -45,13 +91,20 @@ bool reports_add(reports *self, const lf_frame_result *result, lf_error *error)
                             stages->download};
     for (int i = 0; i < LF_COUNT(times); i++)
         lf_histogram_add(&self->times[i], times[i]);
+    if (self->intervals.stream && !close_intervals(self, result->time, error))
+        return false;
     self->frames++;
     self->dropped = result->dropped;
     self->backend = result->backend;
     av_strlcpy(self->device, result->device, sizeof self->device);
     for (int i = 0; i < result->boxes->count; i++) {
-        self->boxes++;
-        if (self->hits.stream && !write_box(self, result, &result->boxes->items[i], error))
+        const lf_box *box = &result->boxes->items[i];
+        const bool seen = lf_box_is_seen(box);
+        self->boxes += seen;
+        if (seen)
+            extend_interval(&self->seen[box->template_index], result, box->score);
+        if (self->hits.stream && (seen || self->given->all_boxes) &&
+            !write_box(self, result, box, error))
             return false;
     }
     return true;
@@ -80,7 +133,10 @@ static bool write_stats(reports *self, lf_error *error)
 
 bool reports_close(reports *self, lf_output_outcome outcome, lf_error *error)
 {
-    bool ok = outcome == LF_OUTPUT_DISCARD || !self->stats.stream || write_stats(self, error);
+    bool ok = outcome == LF_OUTPUT_DISCARD ||
+              ((!self->intervals.stream || close_intervals(self, INFINITY, error)) &&
+               (!self->stats.stream || write_stats(self, error)));
+    ok &= lf_output_close(&self->intervals, ok ? outcome : LF_OUTPUT_DISCARD, error);
     ok &= lf_output_close(&self->hits, ok ? outcome : LF_OUTPUT_DISCARD, error);
     ok &= lf_output_close(&self->stats, ok ? outcome : LF_OUTPUT_DISCARD, error);
     return ok;

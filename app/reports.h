@@ -1,4 +1,4 @@
-// The files of --hits and --stats.
+// The files of --hits, --intervals and --stats.
 #pragma once
 
 #include "core/histogram.h"
@@ -15,9 +15,18 @@ typedef enum {
     TIME_KINDS
 } time_kind;
 
+// In which a template is seen; `end` is when the last frame ends.
 typedef struct {
+    bool open;
+    double start, end, best_score;
+    int64_t first_frame, last_frame;
+} interval;
+
+typedef struct {
+    const options *given;
     const lf_templates *templates;
-    lf_output_file hits, stats;
+    lf_output_file hits, intervals, stats;
+    interval seen[LF_MAX_TEMPLATES];
     lf_histogram times[TIME_KINDS];
     int64_t frames, boxes;
     long dropped;

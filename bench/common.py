@@ -43,9 +43,11 @@ def median_ms(action: Callable[[Any], object], inputs: Sequence[object]) -> floa
     return 1000 * statistics.median(times)
 
 
-def print_table(columns: Sequence[str], rows: dict[str, list[float | None]]) -> None:
+def print_table(
+    columns: Sequence[str], rows: dict[str, list[float | None]], digits: int = 3
+) -> None:
     print("| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
     for name, values in rows.items():
-        cells = ["-" if value is None else f"{float(f'{value:.3g}'):g}" for value in values]
+        cells = ["-" if value is None else f"{float(f'{value:.{digits}g}'):g}" for value in values]
         print("| " + " | ".join([name, *cells]) + " |", flush=True)
     print()

@@ -14,7 +14,7 @@ typedef struct {
 // A layout holds the offsets of the three planes in s012, and their strides in s456.
 #define PASS_PARAMETERS(target_type)                                                        \
     global const uchar *source, int8 source_layout, target_type target, int8 target_layout, \
-        int2 size, global const int *table
+        int2 size, global const int *table, global const uint *sums
 
 #define SAMPLES_PER_WORD (4 / (int)sizeof(sample))
 #define SAMPLE_BITS (8 * (int)sizeof(sample))
@@ -112,10 +112,13 @@ static inline void store_in_texture(const block *b, write_only image2d_t texture
 }
 #endif
 
-static inline place surroundings(global const int *table)
+static inline place surroundings(global const int *table, global const uint *sums, int2 size)
 {
-    const place at = {
-        0, 0, {table[TABLE_BLACK], table[TABLE_WHITE], table[TABLE_NEUTRAL]}, {0, 0, 0}};
+    const place at = {0,
+                      0,
+                      {table[TABLE_BLACK], table[TABLE_WHITE], table[TABLE_NEUTRAL]},
+                      {{0, 0, 0}, 0, 0, 0},
+                      {sums, size.x, size.y, PLANES, SHIFT_X, SHIFT_Y}};
     return at;
 }
 
@@ -146,22 +149,21 @@ static inline place surroundings(global const int *table)
             }                                                                                   \
         }                                                                                       \
     }                                                                                           \
-    static inline void name##_everywhere(block *b, global const int *table, int step)           \
+    static inline void name##_everywhere(block *b, place at, global const int *table, int step) \
     {                                                                                           \
-        name##_between(b, &table[TABLE_STEP(step)], surroundings(table), 0, COLUMNS);           \
+        name##_between(b, &table[TABLE_STEP(step)], at, 0, COLUMNS);                            \
     }                                                                                           \
-    static inline void name##_in_boxes(block *b, global const int *table, int step)             \
+    static inline void name##_in_boxes(block *b, place at, global const int *table, int step)   \
     {                                                                                           \
         global const int *record = &table[TABLE_STEP(step)];                                    \
         global const int *list = &table[table[record[STEP_ROWS] + (b->top >> SHIFT_Y)]];        \
-        place at = surroundings(table);                                                         \
         for (int i = 0; i < list[0]; i++) {                                                     \
             global const int *span = &list[1 + i * SPAN_SIZE];                                  \
             const int begin = span[SPAN_BEGIN] - b->left, end = span[SPAN_END] - b->left;       \
             if (begin >= COLUMNS)                                                               \
                 break;                                                                          \
             if (end > 0) {                                                                      \
-                at.box_color = *(global const color *)&span[SPAN_COLOR];                        \
+                at.box = *(global const covering_box *)&span[SPAN_BOX];                         \
                 name##_between(b, record, at, begin, end);                                      \
             }                                                                                   \
         }                                                                                       \

@@ -14,10 +14,28 @@ typedef struct {
     int black, white, neutral;
 } levels;
 
+// The box that covers a pixel, for a filter that works on boxes; otherwise all zeros.
+typedef struct {
+    color color;
+    int x, y, shorter_side;
+} covering_box;
+
+#ifdef __OPENCL_VERSION__
+#define IN_GLOBAL_MEMORY global
+#else
+#define IN_GLOBAL_MEMORY
+#endif
+
+typedef struct {
+    IN_GLOBAL_MEMORY const unsigned *sums;
+    int width, height, planes, shift_x, shift_y;
+} area_sums;
+
 typedef struct {
     int x, y;
     levels levels;
-    color box_color; // of the box that covers this pixel, for a filter that works on boxes
+    covering_box box;
+    area_sums area;
 } place;
 
 // A filter's file is FILTER(...) and a body that turns `p` into the pixel that it returns. The
@@ -53,4 +71,66 @@ static inline pixel painted(color paint)
 {
     const pixel result = {(sample)paint.y, (sample)paint.u, (sample)paint.v};
     return result;
+}
+
+static inline int between(int value, int low, int high)
+{
+    return value < low ? low : value > high ? high : value;
+}
+
+typedef struct {
+    unsigned y, u, v, luma_count, chroma_count;
+} totals;
+
+static inline unsigned plane_total(area_sums area, int plane, int left, int top, int right,
+                                   int bottom)
+{
+    const int pitch = area.width + 1;
+    IN_GLOBAL_MEMORY const unsigned *sums = area.sums + plane * pitch * (area.height + 1);
+    return sums[bottom * pitch + right] - sums[bottom * pitch + left] - sums[top * pitch + right] +
+           sums[top * pitch + left];
+}
+
+// For filters with READS_AREA: the samples of a rectangle as they were before this filter, as far
+// as it is in the frame. It must contain the pixel, reach at most AREA_REACH from it, and all that
+// is added up must be under 65536 pixels.
+static inline totals totals_of(place at, int left, int top, int right, int bottom)
+{
+    const area_sums area = at.area;
+    left = between(left, 0, area.width - 1);
+    top = between(top, 0, area.height - 1);
+    right = between(right, left + 1, area.width);
+    bottom = between(bottom, top + 1, area.height);
+    totals result = {plane_total(area, 0, left, top, right, bottom), 0, 0,
+                     (unsigned)((right - left) * (bottom - top)), 1};
+    if (area.planes == 3) {
+        left >>= area.shift_x;
+        top >>= area.shift_y;
+        right = (right + area.shift_x) >> area.shift_x;
+        bottom = (bottom + area.shift_y) >> area.shift_y;
+        result.u = plane_total(area, 1, left, top, right, bottom);
+        result.v = plane_total(area, 2, left, top, right, bottom);
+        result.chroma_count = (unsigned)((right - left) * (bottom - top));
+    }
+    return result;
+}
+
+static inline totals totals_around(place at, int across, int down)
+{
+    return totals_of(at, at.x - across, at.y - down, at.x + across + 1, at.y + down + 1);
+}
+
+static inline totals add_totals(totals a, totals b)
+{
+    const totals sum = {a.y + b.y, a.u + b.u, a.v + b.v, a.luma_count + b.luma_count,
+                        a.chroma_count + b.chroma_count};
+    return sum;
+}
+
+static inline pixel mean_of(totals sums)
+{
+    const pixel mean = {(sample)((sums.y + sums.luma_count / 2) / sums.luma_count),
+                        (sample)((sums.u + sums.chroma_count / 2) / sums.chroma_count),
+                        (sample)((sums.v + sums.chroma_count / 2) / sums.chroma_count)};
+    return mean;
 }

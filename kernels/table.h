@@ -5,15 +5,20 @@
 #define TABLE_BLACK 0
 #define TABLE_WHITE 1
 #define TABLE_NEUTRAL 2
-#define TABLE_STEP(index) (4 + 16 * (index))
+#define TABLE_STEP(index) (4 + 20 * (index))
 
-// In a step's record: the offset of its rows (0 if it covers the whole frame), then its arguments.
+// In a step's record: the offset of its rows (0 if it covers the whole frame); the rectangle (x, y,
+// width, height) that it may read; and its arguments.
 #define STEP_ROWS 0
-#define STEP_ARGUMENTS 1
+#define STEP_BOUNDS 1
+#define STEP_ARGUMENTS 5
 
 // The rows give, for each row of chroma, the offset of a list of spans: their count, then the
 // spans, disjoint and from left to right. Their ends are luma columns on the chroma grid.
 #define SPAN_BEGIN 0
 #define SPAN_END 1
-#define SPAN_COLOR 2
-#define SPAN_SIZE 5
+#define SPAN_BOX 2 // a covering_box
+#define SPAN_SIZE 8
+
+// How far from its pixel a filter may read.
+#define AREA_REACH 256

@@ -142,6 +142,28 @@ static bool bench_search(benchmark *self, const footage *frames, const lf_templa
     return true;
 }
 
+static bool bench_scales(benchmark *self, const footage *frames, int count, lf_error *error)
+{
+    lf_templates cut = {0};
+    trial job = {
+        .footage = frames, .templates = &cut, .search = self->given->search, .budget_ms = 300};
+    job.search.scales[0] = 0.75;
+    job.search.scales[1] = 1.33;
+    bool ok = true;
+    for (int place = 0; ok && place < count; place++)
+        ok = footage_cut(frames, USUAL_SIDE, (unsigned)place, &cut, error);
+    trial_times times;
+    for (int i = 0;
+         ok && i < self->kind_count && (ok = run_trial(self, &job, self->kinds[i], &times, error));
+         i++)
+        json_array_append_new(section(self, "scales", json_array),
+                              json_pack("{sosisssfsf}", "size", size_text(frames), "templates",
+                                        count, "backend", lf_backend_name(self->kinds[i]),
+                                        "frame_ms", times.frame, "kernel_ms", times.kernels));
+    lf_templates_free(&cut);
+    return ok;
+}
+
 static bool bench_size(benchmark *self, int width, int height, lf_error *error)
 {
     footage frames;
@@ -161,6 +183,8 @@ static bool bench_size(benchmark *self, int width, int height, lf_error *error)
             note_winner(self, "search", &frames, frame_ms);
         lf_templates_free(&cut);
     }
+    if (ok && (height == 720 || height == 1080))
+        ok = bench_scales(self, &frames, height == 720 ? 1 : 8, error);
     footage_free(&frames);
     return ok;
 }
@@ -171,10 +195,11 @@ static bool bench_classic(benchmark *self, lf_error *error)
     first.count = 1;
     lf_templates cut = {0};
     lf_hardware single;
-    const trial job = {.footage = &frames,
-                       .templates = &cut,
-                       .budget_ms = 100,
-                       .search = {LF_SSD, 0.95, self->given->search.max_hits}};
+    const trial job = {
+        .footage = &frames,
+        .templates = &cut,
+        .budget_ms = 100,
+        .search = {.method = LF_SSD, .min_score = 0.95, .max_hits = DEFAULT_MAX_HITS}};
     bool ok =
         footage_scale(&frames, &first, 1500, 1000, lf_hardware_allocator(&self->hardware), error);
     ok &= lf_hardware_open(&single,

@@ -58,6 +58,7 @@ void print_tables(const json_t *results)
         {"ceilings", "Ceilings"},
         {"chain", "gray,threshold, host frame to host frame"},
         {"search", "Search, host frame to hits"},
+        {"scales", "Templates of 64 px over --scales 0.75:1.33"},
         {"classic", "ssd with a 64 px template in a 1500x1000 picture"},
         {"gpu_wins_from", "Smallest frame from which the gpu backend is faster"},
     };

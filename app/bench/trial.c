@@ -19,7 +19,8 @@ static bool begin(bench *self, lane_role role, int run, lf_error *error)
     const trial *job = self->job;
     lf_lane *lane = &self->lanes[role];
     lf_lane_begin(lane, job->footage->frames[run % job->footage->count]);
-    return lf_finder_find(self->finder, lane, job->search.min_score, &self->matches[role], error) &&
+    return lf_finder_find(self->finder, lane, job->search.min_score, NULL, &self->matches[role],
+                          error) &&
            lf_lane_apply(lane, &job->chain, &self->matches[role].found, NULL, error);
 }
 
@@ -117,8 +118,8 @@ bool trial_run(const trial *job, lf_hardware *hardware, lf_backend_kind kind, tr
 {
     *times = (trial_times){0};
     bench self = {.job = job,
-                  .finder =
-                      lf_finder_create(job->templates, &job->search, &job->footage->format, error)};
+                  .finder = lf_finder_create(job->templates, &job->search, &job->footage->format,
+                                             hardware, (lf_notifier){0}, error)};
     bool ok = self.finder && open_lane(&self, LANE_TIMED, hardware, kind, false, error) &&
               open_lane(&self, LANE_CPU, hardware, LF_BACKEND_CPU, false, error) &&
               check(&self, error) &&

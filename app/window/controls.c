@@ -1,5 +1,8 @@
 #include "window/player.h"
 
+#include "inputs.h"
+#include "media/scaler.h"
+
 static const double seek_seconds = 5;
 enum { LEVEL_STEP = 4 };
 
@@ -15,7 +18,11 @@ static const key_help help[] = {
     {"Space  .", "pause; step one frame"},
     {"Left  Right", "seek by five seconds"},
     {"drag", "search for what is in the rectangle"},
-    {"drop a video", "play it"},
+    {"Shift-drag", "search for that as well"},
+    {"drop a file", "play a video; search for an image"},
+    {"Backspace", "remove the last template"},
+    {"[  ]", "lower or raise the score limit"},
+    {"e", "print the command that exports this"},
     {"s", "save the picture as a PNG"},
     {"f", "full screen"},
     {"o", "hide or show the overlay"},
@@ -141,6 +148,13 @@ static void handle_key(player *self, SDL_Keysym key)
     case SDLK_s:
         player_save_picture(self);
         break;
+    case SDLK_e:
+        player_print_command(self);
+        break;
+    case SDLK_BACKSPACE:
+        player_remove_templates(self, false);
+        player_tell(self, "templates left: %d", self->recipe.templates.count);
+        break;
     case SDLK_f:
         display_toggle_full_screen(&self->display);
         break;
@@ -160,25 +174,91 @@ static void handle_key(player *self, SDL_Keysym key)
     }
 }
 
+// Call after adding a template at the end; it goes again if it cannot be searched for.
+static void welcome_template(player *self, bool replaces)
+{
+    lf_templates *templates = &self->recipe.templates;
+    const int last = templates->count - 1, highlight = find_step(self, "highlight");
+    lf_error error;
+    if (!player_templates_fit(self, &self->recipe.plan.format, &error)) {
+        player_tell(self, "%s", error.message);
+        player_remove_templates(self, false);
+        return;
+    }
+    player_tell(self, "searching for %d×%d pixels", templates->items[last].width,
+                templates->items[last].height);
+    if (replaces) {
+        FFSWAP(lf_template, templates->items[0], templates->items[last]);
+        FFSWAP(AVFrame *, self->cut_outs[0], self->cut_outs[last]);
+        while (templates->count > 1)
+            player_remove_templates(self, false);
+    }
+    self->recipe.version++;
+    self->recipe.templates_version++;
+    player_revise(self);
+    if (highlight >= 0 && !lf_chain_covers_boxes(&self->recipe.plan.chain))
+        self->step_is_on[highlight] = true;
+    player_revise(self);
+}
+
+static AVFrame *cut_out(const AVFrame *frame, lf_rect area)
+{
+    // In 4:4:4, any corner can be cut at.
+    lf_scaler scaler = {0};
+    lf_error error;
+    AVFrame *piece = lf_convert(&scaler, frame, AV_PIX_FMT_YUV444P, &error);
+    lf_scaler_free(&scaler);
+    if (!piece)
+        return NULL;
+    piece->colorspace = lf_format_of(frame).matrix;
+    piece->color_trc = AVCOL_TRC_UNSPECIFIED; // the levels as they are, not tone-mapped
+    av_buffer_unref(&piece->opaque_ref);
+    for (int plane = 0; plane < 3; plane++)
+        piece->data[plane] += (ptrdiff_t)area.y * piece->linesize[plane] + area.x;
+    piece->width = area.w;
+    piece->height = area.h;
+    return piece;
+}
+
 static void take_selection(player *self)
 {
     const lf_rect area = picture_from_window(&self->picture, self->drag_from, self->drag_to);
+    lf_templates *templates = &self->recipe.templates;
+    lf_error error;
     if (!self->playback.frame || (area.w < 2 && area.h < 2))
         return;
-    lf_templates chosen = {0};
-    lf_error error;
-    if (lf_templates_cut(&chosen, "selection", self->playback.frame, area, &error)) {
-        FFSWAP(lf_templates, chosen, self->recipe.templates);
-        const int highlight = find_step(self, "highlight");
-        if (highlight >= 0)
-            self->step_is_on[highlight] = true;
-        self->recipe.version++;
-        player_tell(self, "searching for %d×%d pixels", area.w, area.h);
-        player_revise(self);
-    } else {
+    if (!lf_templates_cut(templates, "selection", self->playback.frame, area, &error)) {
         player_tell(self, "%s", error.message);
+        return;
     }
-    lf_templates_free(&chosen);
+    self->cut_outs[templates->count - 1] = cut_out(self->playback.frame, area);
+    welcome_template(self, !self->drag_adds);
+}
+
+static void take_drop(player *self, const char *path)
+{
+    lf_error error;
+    if (!is_image_name(path))
+        player_switch_input(self, path);
+    else if (lf_templates_load(&self->recipe.templates, path, NULL, 0,
+                               self->recipe.plan.format.matrix, &error))
+        welcome_template(self, false);
+    else
+        player_tell(self, "%s", error.message);
+}
+
+// For the characters whose keys differ from layout to layout.
+static void handle_character(player *self, char character)
+{
+    self->shows_help ^= character == '?';
+    if (character != '[' && character != ']')
+        return;
+    lf_search_options *search = &self->recipe.search;
+    const double step = search->method == LF_SSD ? 0.005 : 0.02;
+    search->min_score = av_clipd(search->min_score + (character == ']' ? step : -step), step, 1);
+    lf_follower_reset(&self->follower);
+    self->unprocessed = true;
+    player_tell(self, "score limit %g", search->min_score);
 }
 
 static void handle_button(player *self, const SDL_MouseButtonEvent *button)
@@ -186,10 +266,12 @@ static void handle_button(player *self, const SDL_MouseButtonEvent *button)
     if (button->button != SDL_BUTTON_LEFT)
         return;
     self->drag_to = display_pixel_at(&self->display, button->x, button->y);
-    if (button->state == SDL_PRESSED)
+    if (button->state == SDL_PRESSED) {
         self->drag_from = self->drag_to;
-    else if (self->dragging)
+        self->drag_adds = SDL_GetModState() & KMOD_SHIFT;
+    } else if (self->dragging) {
         take_selection(self);
+    }
     self->dragging = button->state == SDL_PRESSED;
 }
 
@@ -205,7 +287,7 @@ void controls_handle(player *self, const SDL_Event *event)
             handle_key(self, event->key.keysym);
         break;
     case SDL_TEXTINPUT:
-        self->shows_help ^= event->text.text[0] == '?';
+        handle_character(self, event->text.text[0]);
         break;
     case SDL_MOUSEBUTTONDOWN:
     case SDL_MOUSEBUTTONUP:
@@ -215,7 +297,7 @@ void controls_handle(player *self, const SDL_Event *event)
         self->drag_to = display_pixel_at(&self->display, event->motion.x, event->motion.y);
         break;
     case SDL_DROPFILE:
-        player_switch_input(self, event->drop.file);
+        take_drop(self, event->drop.file);
         SDL_free(event->drop.file);
         break;
     default:

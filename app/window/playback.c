@@ -96,7 +96,8 @@ static playback_event present(playback *self, double timeout_ms)
     av_frame_free(&self->frame);
     FFSWAP(AVFrame *, self->frame, self->upcoming);
     self->frame_time = time;
-    self->end_ms = due + (double)LF_FRAME_DURATION(self->frame) * tick * 1000;
+    self->frame_duration = (double)LF_FRAME_DURATION(self->frame) * tick;
+    self->end_ms = due + self->frame_duration * 1000;
     self->steps = false;
     return PLAYBACK_FRAME;
 }

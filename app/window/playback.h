@@ -9,9 +9,9 @@ typedef struct {
     lf_source *source;
     lf_reader *reader;
     AVFrame *frame, *upcoming;
-    double frame_time; // seconds
-    double clock_ms;   // when the input's time zero was, or would have been
-    double end_ms;     // when `frame` has been shown for long enough
+    double frame_time, frame_duration; // seconds
+    double clock_ms;                   // when the input's time zero was, or would have been
+    double end_ms;                     // when `frame` has been shown for long enough
     double retry_ms;
     long dropped_earlier;
     bool paused, steps, anchored;

@@ -4,8 +4,6 @@
 #include "core/clock.h"
 #include "inputs.h"
 
-#include <unistd.h>
-
 static const double message_ms = 3000, poll_ms = 5, idle_redraw_ms = 200;
 
 // The idle backend is measured this often at most, and takes no more than a small share of the
@@ -29,15 +27,29 @@ void player_revise(player *self)
     for (int i = 0; i < self->steps.count; i++)
         if (self->step_is_on[i])
             chain.steps[chain.count++] = self->steps.steps[i];
+    lf_chain_settle(&chain, self->recipe.templates.count > 0);
     self->recipe.version += !lf_chain_same_kernels(&chain, &plan->chain);
     plan->chain = chain;
     self->unprocessed = true;
 }
 
-static bool templates_fit(const player *self, const lf_format *format, lf_error *error)
+void player_remove_templates(player *self, bool all)
+{
+    lf_templates *templates = &self->recipe.templates;
+    for (bool first = true; templates->count > 0 && (first || all); first = false) {
+        lf_templates_remove_last(templates);
+        av_frame_free(&self->cut_outs[templates->count]);
+    }
+    self->recipe.version++;
+    self->recipe.templates_version++;
+    player_revise(self);
+}
+
+bool player_templates_fit(const player *self, const lf_format *format, lf_error *error)
 {
     lf_finder *finder =
-        lf_finder_create(&self->recipe.templates, &self->recipe.search, format, error);
+        lf_finder_create(&self->recipe.templates, &self->recipe.search, format, &self->hardware,
+                         self->recipe.input_version ? (lf_notifier){0} : warnings, error);
     const bool fit = finder != NULL;
     lf_finder_destroy(&finder);
     return fit;
@@ -48,9 +60,10 @@ static bool adopt_input(player *self, lf_error *error)
     const lf_source_info *info = lf_source_describe(self->playback.source);
     self->playback.reopened = false;
     self->boxes.count = 0;
-    if (!templates_fit(self, &info->format, error)) {
+    self->recipe.input_version++;
+    if (!player_templates_fit(self, &info->format, error)) {
         player_tell(self, "%s", error->message);
-        lf_templates_free(&self->recipe.templates);
+        player_remove_templates(self, true);
     }
     picture_close(&self->picture);
     if (!picture_open(&self->picture, info->first, self->hardware.device, error))
@@ -58,7 +71,6 @@ static bool adopt_input(player *self, lf_error *error)
     self->recipe.plan.format = info->format;
     self->recipe.plan.to_texture = self->picture.shared[TEXTURE_SHOWN] != NULL;
     self->recipe.version++;
-    self->recipe.input_version++;
     display_fit(&self->display, info->first);
     return true;
 }
@@ -78,12 +90,19 @@ void player_switch_input(player *self, const char *path)
     playback_close(&other);
 }
 
-static void copy_boxes(player *self, const lf_boxes *boxes)
+static bool follow(player *self, prepared *running, lf_error *error)
 {
-    lf_error ignored;
-    self->boxes.count = 0;
-    for (int i = 0; i < boxes->count && lf_list_push(&self->boxes, boxes->items[i], &ignored);)
-        i++;
+    playback *input = &self->playback;
+    if (input->jumped || self->followed_version != running->recipe.templates_version)
+        lf_follower_reset(&self->follower);
+    input->jumped = false;
+    self->followed_version = running->recipe.templates_version;
+    const double start = lf_now_ms();
+    const lf_follow_frame now = {running->finder, &self->recipe.search, input->frame,
+                                 input->frame_time, input->frame_duration};
+    const bool ok = lf_follow(&self->follower, &now, &self->matches.found, &self->boxes, error);
+    running->lane.busy_ms += lf_now_ms() - start;
+    return ok;
 }
 
 // Takes the current frame through one side, and onto the screen if that is the active one.
@@ -97,11 +116,11 @@ static bool run_side(player *self, side_index index, lf_frame_times *times, lf_e
                               : NULL;
     AVFrame *output = NULL;
     lf_lane_begin(&running->lane, self->playback.frame);
-    if (!lf_finder_find(running->finder, &running->lane, self->recipe.search.min_score, matches,
-                        error))
+    if (!lf_finder_find(running->finder, &running->lane, self->recipe.search.min_score, NULL,
+                        matches, error) ||
+        (active && !follow(self, running, error)))
         return false;
-    if (active)
-        copy_boxes(self, &matches->found);
+    running->lane.outlines_all = self->given->all_boxes;
     if (!lf_lane_apply(&running->lane, &running->recipe.plan.chain, &self->boxes, texture, error) ||
         !lf_lane_finish(&running->lane, &output, times, error))
         return false;
@@ -263,33 +282,6 @@ static void draw(player *self)
     lf_histogram_add(&self->reports.times[TIME_PRESENT], self->drawn_ms - start);
 }
 
-void player_save_picture(player *self)
-{
-    char path[64];
-    int number = 0;
-    do
-        snprintf(path, sizeof path, "lumafuse-%04d.png", ++number);
-    while (access(path, F_OK) == 0);
-    // The CPU's bytes are the same as the device's, and are in host memory.
-    prepared *cpu = &self->sides[SIDE_CPU].running;
-    if (!self->playback.frame || !side_can_run(&self->sides[SIDE_CPU], &self->recipe))
-        return;
-    AVFrame *output = NULL;
-    lf_frame_times times;
-    lf_error error;
-    lf_lane_begin(&cpu->lane, self->playback.frame);
-    if (lf_lane_apply(&cpu->lane, &cpu->recipe.plan.chain, &self->boxes, NULL, &error) &&
-        lf_lane_finish(&cpu->lane, &output, &times, &error) &&
-        lf_save_image(output, path, &error)) {
-        say("saved %s", path);
-        player_tell(self, "saved %s", path);
-    } else {
-        say("%s", error.message);
-        player_tell(self, "%s", error.message);
-    }
-    av_frame_free(&output);
-}
-
 static bool await_frame(player *self, lf_error *error)
 {
     // A frame that no backend is ready for waits, so that none is lost.
@@ -350,7 +342,7 @@ static bool start(player *self, lf_error *error)
         return false;
     const lf_format *format = &lf_source_describe(self->playback.source)->format;
     if (!load_templates(given, format, &self->recipe.templates, error) ||
-        !templates_fit(self, format, error))
+        !player_templates_fit(self, format, error))
         return false;
     if (!has_display) {
         *error = display_error;
@@ -365,6 +357,7 @@ static bool start(player *self, lf_error *error)
     self->chosen = self->hardware.backend == LF_BACKEND_GPU ? SIDE_GPU : SIDE_CPU;
     if (given->hardware.backend == LF_BACKEND_AUTO && self->hardware.reason[0])
         say("starting on the CPU: %s", self->hardware.reason);
+    self->follower.options = given->follow;
     controls_init(self);
     player_revise(self);
     self->canvas = canvas_create(error);
@@ -390,7 +383,9 @@ exit_status run_player(const options *given)
     canvas_destroy(&self->canvas);
     lf_hardware_close(&self->hardware);
     display_close(&self->display);
+    player_remove_templates(self, true);
     lf_templates_free(&self->recipe.templates);
+    lf_follower_free(&self->follower);
     lf_matches_free(&self->matches);
     lf_matches_free(&self->idle_matches);
     free(self->boxes.items);

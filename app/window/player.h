@@ -25,10 +25,13 @@ typedef struct {
     double next_sample_ms;
 
     lf_matches matches, idle_matches;
+    lf_follower follower;
+    int followed_version; // of the templates that its tracks belong to
     lf_boxes boxes;
+    AVFrame *cut_outs[LF_MAX_TEMPLATES]; // of the dragged templates that no file holds yet
     bool unprocessed; // the current frame has not been through the current settings
     bool uncounted;   // nor through any
-    bool undrawn, hides_overlay, shows_help, dragging, quits;
+    bool undrawn, hides_overlay, shows_help, dragging, drag_adds, quits;
     SDL_FPoint drag_from, drag_to;
     rate_meter fps;
     meter presenting;
@@ -45,7 +48,16 @@ void player_revise(player *self);
 // Plays another file; if that fails, the old one goes on.
 void player_switch_input(player *self, const char *path);
 
+// In saving.c.
 void player_save_picture(player *self);
+
+// Saves the dragged templates, and prints the command that exports what is on screen.
+void player_print_command(player *self);
+
+bool player_templates_fit(const player *self, const lf_format *format, lf_error *error);
+
+// Removes the last template, or all of them.
+void player_remove_templates(player *self, bool all);
 
 // In controls.c.
 void controls_init(player *self);

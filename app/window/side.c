@@ -11,14 +11,24 @@ static bool warm_up(prepared *self, const AVFrame *frame, lf_error *error)
 {
     // Without a box, a chain that only outlines would be skipped.
     lf_box box = {.rect = {0, 0, 1, 1}};
-    lf_matches matches = {0};
+    lf_backend *backend = self->lane.backend;
+    const int count = backend->plan.pattern_count;
+    // The backend alone: the finder would use the threads that the running version is using.
+    lf_peaks *peaks = lf_alloc((size_t)count, sizeof *peaks, error);
+    double *limits = lf_alloc((size_t)count, sizeof *limits, error);
+    for (int i = 0; limits && i < count; i++)
+        limits[i] = 1;
     lf_frame_times times;
     lf_lane_begin(&self->lane, frame);
-    const bool ok = lf_finder_find(self->finder, &self->lane, 1, &matches, error) &&
+    const bool ok = peaks && limits &&
+                    (count == 0 || backend->functions->search(backend, limits, peaks, error)) &&
                     lf_lane_apply(&self->lane, &self->recipe.plan.chain, &(lf_boxes){&box, 1, 1},
                                   NULL, error) &&
                     lf_lane_finish(&self->lane, NULL, &times, error);
-    lf_matches_free(&matches);
+    for (int i = 0; peaks && i < count; i++)
+        free(peaks[i].items);
+    free(peaks);
+    free(limits);
     return ok;
 }
 
@@ -27,8 +37,8 @@ static void *build(void *argument)
     side *self = argument;
     prepared *next = &self->next;
     lf_plan plan = next->recipe.plan;
-    next->finder =
-        lf_finder_create(&next->recipe.templates, &next->recipe.search, &plan.format, &self->error);
+    next->finder = lf_finder_create(&next->recipe.templates, &next->recipe.search, &plan.format,
+                                    self->hardware, (lf_notifier){0}, &self->error);
     if (next->finder) {
         lf_finder_plan(next->finder, &plan);
         next->lane.backend =

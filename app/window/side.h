@@ -11,7 +11,7 @@
 
 // What to run. `version` changes whenever a backend would have to be prepared anew.
 typedef struct {
-    int version, input_version;
+    int version, input_version, templates_version;
     lf_plan plan; // without the search's part
     lf_templates templates;
     lf_search_options search;

@@ -2,7 +2,12 @@
 
 int lf_plan_pass_end(const lf_plan *plan, int first)
 {
-    return plan->unfused ? FFMIN(first + 1, plan->chain.count) : plan->chain.count;
+    const lf_chain *chain = &plan->chain;
+    int end = FFMIN(first + 1, chain->count);
+    while (end < chain->count && !plan->unfused &&
+           !(chain->steps[end].filter->traits & LF_READS_AREA))
+        end++;
+    return end;
 }
 
 void lf_backend_destroy(lf_backend **backend)

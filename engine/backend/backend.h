@@ -37,8 +37,8 @@ typedef struct lf_backend lf_backend;
 typedef struct {
     // Called once, when `plan` is set. It may compile, and so take seconds.
     bool (*prepare)(lf_backend *self, lf_error *error);
-    // Appends each pattern's peaks to its list, in any order. `min_score` is above zero.
-    bool (*search)(lf_backend *self, double min_score, lf_peaks *peaks, lf_error *error);
+    // Appends each pattern's peaks to its list, in any order. Each has its own limit, above zero.
+    bool (*search)(lf_backend *self, const double *min_scores, lf_peaks *peaks, lf_error *error);
     // Starts the chain with the table's values, into `texture` or, if that is null, into a frame.
     // An empty chain needs a texture.
     bool (*apply)(lf_backend *self, const lf_table *table, lf_texture *texture, lf_error *error);

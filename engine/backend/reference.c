@@ -1,6 +1,7 @@
 #include "backend/reference.h"
 
 #include "core/clock.h"
+#include "frame/area_sums.h"
 #include "frame/pool.h"
 
 typedef uint16_t sample;
@@ -13,6 +14,7 @@ typedef struct {
     lf_frame_pool *pool;
     uint8_t *gray;
     double *scores;
+    uint32_t *area_sums;
 } reference;
 
 static bool prepare(lf_backend *base, lf_error *error)
@@ -22,7 +24,10 @@ static bool prepare(lf_backend *base, lf_error *error)
     self->pool = lf_frame_pool_create((lf_allocator){0}, error);
     self->gray = lf_alloc(pixels, sizeof *self->gray, error);
     self->scores = lf_alloc(pixels, sizeof *self->scores, error);
-    return self->pool && self->gray && self->scores;
+    const bool reads_area = lf_chain_has_trait(&base->plan.chain, LF_READS_AREA);
+    self->area_sums =
+        lf_alloc(reads_area ? lf_area_sums_count(&base->plan.format) : 0, sizeof(uint32_t), error);
+    return self->pool && self->gray && self->scores && self->area_sums;
 }
 
 static lf_sums window_sums(const uint8_t *window, ptrdiff_t stride, const lf_pattern *pattern)
@@ -72,7 +77,7 @@ static bool find_peaks(reference *self, const lf_pattern *pattern, double min_sc
     return true;
 }
 
-static bool search(lf_backend *base, double min_score, lf_peaks *peaks, lf_error *error)
+static bool search(lf_backend *base, const double *min_scores, lf_peaks *peaks, lf_error *error)
 {
     reference *self = (reference *)base;
     const lf_format *format = &base->plan.format;
@@ -83,7 +88,7 @@ static bool search(lf_backend *base, double min_score, lf_peaks *peaks, lf_error
             self->gray[y * region.w + x] = lf_gray_level(
                 format, lf_sample(base->input, format, 0, region.x + x, region.y + y));
     for (int i = 0; i < base->plan.pattern_count; i++)
-        if (!find_peaks(self, &base->plan.patterns[i], min_score, &peaks[i], error))
+        if (!find_peaks(self, &base->plan.patterns[i], min_scores[i], &peaks[i], error))
             return false;
     base->times.search = lf_now_ms() - start;
     return true;
@@ -110,7 +115,7 @@ static void store(AVFrame *frame, const lf_format *format, int plane, int x, int
         *(uint16_t *)address = value;
 }
 
-// Whether the step applies at this place; if a box is the reason, it also notes the box's colour.
+// Whether the step applies at this place; if a box is the reason, it also notes the box.
 static bool covers(const int *table, int step, const lf_format *format, place *at)
 {
     const int rows = table[TABLE_STEP(step) + STEP_ROWS];
@@ -120,21 +125,28 @@ static bool covers(const int *table, int step, const lf_format *format, place *a
     for (int i = 0; i < list[0]; i++) {
         const int *span = &list[1 + i * SPAN_SIZE];
         if (at->x >= span[SPAN_BEGIN] && at->x < span[SPAN_END]) {
-            memcpy(&at->box_color, &span[SPAN_COLOR], sizeof at->box_color);
+            memcpy(&at->box, &span[SPAN_BOX], sizeof at->box);
             return true;
         }
     }
     return false;
 }
 
-static void filter_in_place(AVFrame *frame, const lf_plan *plan, const int *table, int step)
+static void filter_in_place(AVFrame *frame, const lf_plan *plan, const int *table, int step,
+                            uint32_t *sums)
 {
     const lf_format *format = &plan->format;
+    for (int plane = 0; plane < format->planes && lf_table_area(table, step).w > 0; plane++)
+        lf_area_sums_fill(sums, frame, format, plane, lf_table_area(table, step));
     const int *values = &table[TABLE_STEP(step) + STEP_ARGUMENTS];
     // Backwards, so that chroma changes last, with the top left luma sample that shares it.
     for (int y = format->height - 1; y >= 0; y--) {
         for (int x = format->width - 1; x >= 0; x--) {
-            place at = {.x = x, .y = y, .levels = {format->black, format->white, format->neutral}};
+            place at = {.x = x,
+                        .y = y,
+                        .levels = {format->black, format->white, format->neutral},
+                        .area = {sums, format->width, format->height, format->planes,
+                                 format->shift_x, format->shift_y}};
             if (!covers(table, step, format, &at))
                 continue;
             const int chroma_x = x >> format->shift_x, chroma_y = y >> format->shift_y;
@@ -164,7 +176,8 @@ static bool apply(lf_backend *base, const lf_table *table, lf_texture *texture, 
         return false;
     av_frame_copy(base->output, base->input);
     for (int step = 0; step < base->plan.chain.count; step++)
-        filter_in_place(base->output, &base->plan, table->items, step);
+        filter_in_place(base->output, &base->plan, table->items, step,
+                        ((reference *)base)->area_sums);
     base->times.filter = lf_now_ms() - start;
     return true;
 }
@@ -175,6 +188,7 @@ static void destroy(lf_backend *base)
     lf_frame_pool_destroy(&self->pool);
     free(self->gray);
     free(self->scores);
+    free(self->area_sums);
 }
 
 lf_backend *lf_reference_create(lf_error *error)

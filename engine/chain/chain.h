@@ -4,11 +4,16 @@
 #include "chain/filter.h"
 #include "core/error.h"
 
-enum { LF_MAX_STEPS = 64, LF_COLOR_AUTO = -1 };
+enum { LF_MAX_STEPS = 64, LF_COLOR_AUTO = -1, LF_MAX_PAD = 4096 };
+
+// Where a filter applies. The first is for lf_chain_settle to decide.
+typedef enum { LF_ON_DEFAULT, LF_ON_ALL, LF_ON_HITS, LF_ON_REST } lf_extent_choice;
 
 typedef struct {
     const lf_filter *filter;
     int values[LF_MAX_PARAMETERS]; // a colour is 0xRRGGBB or LF_COLOR_AUTO
+    lf_extent_choice on;
+    int pad; // pixels added around each box
 } lf_step;
 
 typedef struct {
@@ -24,11 +29,20 @@ void lf_chain_describe(const lf_chain *chain, char *text, size_t size);
 
 lf_step lf_step_default(const lf_filter *filter);
 
-// Whether the step touches only what the boxes cover.
+// Filters that hide go to the hits if there is a template, and to the whole frame if not.
+void lf_chain_settle(lf_chain *chain, bool has_template);
+
+// Whether the boxes decide what the step touches.
 static inline bool lf_step_uses_boxes(const lf_step *step)
 {
-    return step->filter->traits & LF_OUTLINES;
+    return (step->filter->traits & LF_OUTLINES) || step->on >= LF_ON_HITS;
 }
+
+bool lf_chain_has_trait(const lf_chain *chain, lf_filter_trait trait);
+
+// Whether a step goes by the whole area of the boxes, and whether one does so to hide them.
+bool lf_chain_covers_boxes(const lf_chain *chain);
+bool lf_chain_hides_hits(const lf_chain *chain);
 
 // Whether the chain leaves a frame with that many boxes as it is.
 bool lf_chain_is_idle(const lf_chain *chain, int box_count);

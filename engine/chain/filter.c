@@ -20,6 +20,8 @@ enum { BUILT_IN_FILTERS(DECLARE_INDEX) };
 #undef COLOR
 #define DISCARDS_CHROMA LF_DISCARDS_CHROMA
 #define OUTLINES LF_OUTLINES
+#define HIDES LF_HIDES
+#define READS_AREA LF_READS_AREA
 #define NUMBER(name, initial, min, max, help) \
     {#name, help, #initial, LF_PARAMETER_NUMBER, min, max},
 #define COLOR(name, initial, help) {#name, help, initial, LF_PARAMETER_COLOR, 0, 0},

@@ -18,6 +18,7 @@ typedef enum {
     LF_DISCARDS_CHROMA = 1, // the result does not depend on the chroma that comes in
     LF_OUTLINES = 2,        // applies to the border of each box, as thick as its `width`
     LF_HIDES = 4,           // applies to the boxes unless told otherwise
+    LF_READS_AREA = 8,      // around each pixel, and so begins a new pass
 } lf_filter_trait;
 
 typedef struct {

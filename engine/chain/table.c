@@ -2,9 +2,13 @@
 
 #include <string.h>
 
+// What a step covers of one box: `outer` without `hole`, both on the chroma grid.
 typedef struct {
-    lf_coverage coverage;
-    lf_yuv color;
+    lf_rect outer, hole;
+    struct {
+        lf_yuv color;
+        int x, y, shorter_side;
+    } box; // as a span holds it
 } shape;
 
 static lf_rect grow_to_grid(lf_rect rect, const lf_format *format)
@@ -15,14 +19,19 @@ static lf_rect grow_to_grid(lf_rect rect, const lf_format *format)
                      FFALIGN(rect.y + rect.h, step_y) - y};
 }
 
-lf_coverage lf_step_coverage(const lf_step *step, const lf_format *format, lf_rect box)
+static shape shape_of(const lf_step *step, const lf_format *format, const lf_mark *mark)
 {
-    const lf_rect outer = grow_to_grid(box, format);
+    const lf_rect outer = grow_to_grid(lf_rect_grow(mark->rect, step->pad), format);
+    const lf_rect frame = grow_to_grid(lf_format_bounds(format), format);
+    shape result = {
+        .outer = lf_rect_intersect(outer, frame),
+        .box = {lf_format_color(format, mark->color), outer.x, outer.y, FFMIN(outer.w, outer.h)}};
+    if (!(step->filter->traits & LF_OUTLINES))
+        return result;
     const int line = FFALIGN(step->values[lf_filter_find_parameter(step->filter, "width")],
                              1 << FFMAX(format->shift_x, format->shift_y));
-    const lf_rect frame = grow_to_grid(lf_format_bounds(format), format);
-    return (lf_coverage){.outer = lf_rect_intersect(outer, frame),
-                         .hole = lf_rect_intersect(lf_rect_grow(outer, -line), frame)};
+    result.hole = lf_rect_intersect(lf_rect_grow(outer, -line), frame);
+    return mark->outlined ? result : (shape){0};
 }
 
 static bool crosses_row(lf_rect rect, int y)
@@ -50,7 +59,7 @@ static int paint_row(const shape **owners, int width, int y, const shape *shapes
     int next = INT_MAX;
     paint(owners, 0, width, NULL);
     for (int i = count - 1; i >= 0; i--) {
-        const lf_rect outer = shapes[i].coverage.outer, hole = shapes[i].coverage.hole;
+        const lf_rect outer = shapes[i].outer, hole = shapes[i].hole;
         next = next_edge(outer, y, next_edge(hole, y, next));
         if (!crosses_row(outer, y))
             continue;
@@ -62,7 +71,9 @@ static int paint_row(const shape **owners, int width, int y, const shape *shapes
     return next;
 }
 
-static bool append_spans(lf_table *table, const shape **owners, int width, lf_error *error)
+// With `rest`, the spans are what no shape owns.
+static bool append_spans(lf_table *table, const shape **owners, int width, const shape *rest,
+                         lf_error *error)
 {
     if (!lf_list_reserve(table, 1 + width * SPAN_SIZE, error))
         return false;
@@ -72,12 +83,12 @@ static bool append_spans(lf_table *table, const shape **owners, int width, lf_er
         const shape *owner = owners[begin];
         while (end < width && owners[end] == owner)
             end++;
-        if (!owner)
+        if ((rest != NULL) == (owner != NULL))
             continue;
         int *span = &table->items[table->count];
         span[SPAN_BEGIN] = begin;
         span[SPAN_END] = end;
-        memcpy(&span[SPAN_COLOR], &owner->color, sizeof owner->color);
+        memcpy(&span[SPAN_BOX], &(owner ? owner : rest)->box, sizeof owner->box);
         table->count += SPAN_SIZE;
         ++*count;
     }
@@ -93,18 +104,37 @@ static bool append_rows(lf_table *table, const lf_step *step, const lf_format *f
     const shape **owners = lf_alloc((size_t)width, sizeof(const shape *), error);
     bool ok = shapes && owners && lf_list_reserve(table, rows, error);
     for (int i = 0; ok && i < marks->count; i++)
-        shapes[i] = (shape){lf_step_coverage(step, format, marks->items[i].rect),
-                            lf_format_color(format, marks->items[i].color)};
+        shapes[i] = shape_of(step, format, &marks->items[i]);
     table->count += ok ? rows : 0;
     for (int row = 0; ok && row < rows;) {
         const int next = paint_row(owners, width, row << format->shift_y, shapes, marks->count);
         for (; row < FFMIN(next >> format->shift_y, rows); row++)
             table->items[first + row] = table->count;
-        ok = append_spans(table, owners, width, error);
+        ok = append_spans(table, owners, width, step->on == LF_ON_REST ? &(shape){0} : NULL, error);
     }
     free(shapes);
     free(owners);
     return ok;
+}
+
+static lf_rect area_read(const lf_step *step, const lf_format *format, const lf_marks *marks)
+{
+    const lf_rect frame = lf_format_bounds(format);
+    if (!(step->filter->traits & LF_READS_AREA))
+        return (lf_rect){0};
+    if (step->on != LF_ON_HITS)
+        return frame;
+    int left = frame.w, top = frame.h, right = 0, bottom = 0;
+    for (int i = 0; i < marks->count; i++) {
+        const lf_rect reach =
+            lf_rect_grow(shape_of(step, format, &marks->items[i]).outer, AREA_REACH);
+        left = FFMIN(left, reach.x);
+        top = FFMIN(top, reach.y);
+        right = FFMAX(right, reach.x + reach.w);
+        bottom = FFMAX(bottom, reach.y + reach.h);
+    }
+    const lf_rect area = lf_rect_intersect((lf_rect){left, top, right - left, bottom - top}, frame);
+    return lf_rect_area(area) > 0 ? area : (lf_rect){0};
 }
 
 static void write_arguments(int *arguments, const lf_step *step, const lf_format *format)
@@ -115,8 +145,12 @@ static void write_arguments(int *arguments, const lf_step *step, const lf_format
             *arguments++ = value;
             continue;
         }
+        // Outside the boxes there is no template to take a colour from.
+        const bool from_box =
+            value == LF_COLOR_AUTO && lf_step_uses_boxes(step) && step->on != LF_ON_REST;
         const lf_yuv color =
-            value == LF_COLOR_AUTO ? (lf_yuv){.y = -1} : lf_format_color(format, (uint32_t)value);
+            from_box ? (lf_yuv){.y = -1}
+                     : lf_format_color(format, value == LF_COLOR_AUTO ? 0xffffff : (uint32_t)value);
         memcpy(arguments, &color, sizeof color);
         arguments += 3;
     }
@@ -136,6 +170,8 @@ bool lf_table_build(lf_table *table, const lf_chain *chain, const lf_format *for
     for (int i = 0; i < chain->count; i++) {
         const lf_step *step = &chain->steps[i];
         write_arguments(&table->items[TABLE_STEP(i) + STEP_ARGUMENTS], step, format);
+        const lf_rect area = area_read(step, format, marks);
+        memcpy(&table->items[TABLE_STEP(i) + STEP_BOUNDS], &area, sizeof area);
         if (!lf_step_uses_boxes(step))
             continue;
         table->items[TABLE_STEP(i) + STEP_ROWS] = table->count;

@@ -17,13 +17,13 @@ typedef struct {
 typedef LF_LIST(lf_mark) lf_marks;
 typedef LF_LIST(int) lf_table;
 
-// What a step covers of one box: `outer` without `hole`, both on the chroma grid.
-typedef struct {
-    lf_rect outer, hole;
-} lf_coverage;
-
-lf_coverage lf_step_coverage(const lf_step *step, const lf_format *format, lf_rect box);
-
 // Replaces the table's contents and reuses its memory.
 bool lf_table_build(lf_table *table, const lf_chain *chain, const lf_format *format,
                     const lf_marks *marks, lf_error *error);
+
+// The part of the frame that a step reads areas of; empty if it reads none.
+static inline lf_rect lf_table_area(const int *table, int step)
+{
+    const int *bounds = &table[TABLE_STEP(step) + STEP_BOUNDS];
+    return (lf_rect){bounds[0], bounds[1], bounds[2], bounds[3]};
+}

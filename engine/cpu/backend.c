@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "cpu/chain.h"
 #include "cpu/search.h"
+#include "frame/area_sums.h"
 #include "frame/pool.h"
 
 #include <libavutil/avstring.h>
@@ -13,6 +14,7 @@ typedef struct {
     const lf_cpu_functions *functions;
     lf_workers *workers;
     lf_frame_pool *pool;
+    uint32_t *area_sums;
     LF_LIST(lf_cpu_search *) families;
 } cpu_backend;
 
@@ -52,15 +54,18 @@ static bool prepare(lf_backend *base, lf_error *error)
 {
     cpu_backend *self = (cpu_backend *)base;
     self->pool = lf_frame_pool_create((lf_allocator){0}, error);
-    return self->pool && prepare_families(self, error);
+    const bool reads_area = lf_chain_has_trait(&base->plan.chain, LF_READS_AREA);
+    self->area_sums =
+        lf_alloc(reads_area ? lf_area_sums_count(&base->plan.format) : 0, sizeof(uint32_t), error);
+    return self->pool && self->area_sums && prepare_families(self, error);
 }
 
-static bool search(lf_backend *base, double min_score, lf_peaks *peaks, lf_error *error)
+static bool search(lf_backend *base, const double *min_scores, lf_peaks *peaks, lf_error *error)
 {
     const cpu_backend *self = (cpu_backend *)base;
     const double start = lf_now_ms();
     for (int i = 0; i < self->families.count; i++)
-        if (!lf_cpu_search_run(self->families.items[i], base->input, min_score, peaks, error))
+        if (!lf_cpu_search_run(self->families.items[i], base->input, min_scores, peaks, error))
             return false;
     base->times.search = lf_now_ms() - start;
     return true;
@@ -74,8 +79,8 @@ static bool apply(lf_backend *base, const lf_table *table, lf_texture *texture, 
     base->output = lf_frame_pool_get(self->pool, &base->plan.format, base->input, error);
     if (!base->output)
         return false;
-    lf_cpu_chain_run(&base->plan, table->items, base->input, base->output, self->functions,
-                     self->workers);
+    lf_cpu_chain_run(&base->plan, table->items, base->input, base->output, self->area_sums,
+                     self->functions, self->workers);
     base->times.filter = lf_now_ms() - start;
     return true;
 }
@@ -86,6 +91,7 @@ static void destroy(lf_backend *base)
     for (int i = 0; i < self->families.count; i++)
         lf_cpu_search_destroy(&self->families.items[i]);
     free(self->families.items);
+    free(self->area_sums);
     lf_frame_pool_destroy(&self->pool);
 }
 

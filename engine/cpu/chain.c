@@ -1,5 +1,7 @@
 #include "cpu/chain.h"
 
+#include "frame/area_sums.h"
+
 #include <libavutil/imgutils.h>
 
 enum { STRIP_BYTES = 16384, STRIPS_PER_TASK = 4 };
@@ -9,6 +11,7 @@ typedef struct {
     const lf_cpu_functions *functions;
     const int *table;
     const AVFrame *source, *target;
+    uint32_t *area_sums;
     int first_step, end_step;
     int strip_rows;
 } pass;
@@ -36,6 +39,7 @@ static void run_step(const pass *self, int step, const AVFrame *source, int top,
                          .source = source,
                          .target = self->target,
                          .arguments = &record[STEP_ARGUMENTS],
+                         .area_sums = self->area_sums,
                          .area = {0, top, format->width, bottom - top}};
     if (!record[STEP_ROWS]) {
         loop(&job);
@@ -48,7 +52,7 @@ static void run_step(const pass *self, int step, const AVFrame *source, int top,
             job.area = (lf_rect){span[SPAN_BEGIN], y,
                                  FFMIN(span[SPAN_END], format->width) - span[SPAN_BEGIN],
                                  FFMIN(rows, bottom - y)};
-            job.box_color = &span[SPAN_COLOR];
+            job.box = &span[SPAN_BOX];
             loop(&job);
         }
     }
@@ -73,8 +77,16 @@ static void run_strips(void *context, int task, int thread)
     }
 }
 
+static void sum_plane(void *context, int plane, int thread)
+{
+    (void)thread;
+    const pass *self = context;
+    lf_area_sums_fill(self->area_sums, self->source, &self->plan->format, plane,
+                      lf_table_area(self->table, self->first_step));
+}
+
 void lf_cpu_chain_run(const lf_plan *plan, const int *table, const AVFrame *source, AVFrame *target,
-                      const lf_cpu_functions *functions, lf_workers *workers)
+                      uint32_t *area_sums, const lf_cpu_functions *functions, lf_workers *workers)
 {
     const int row_bytes = plan->format.width * plan->format.sample_size;
     pass current = {.plan = plan,
@@ -82,10 +94,13 @@ void lf_cpu_chain_run(const lf_plan *plan, const int *table, const AVFrame *sour
                     .table = table,
                     .source = source,
                     .target = target,
+                    .area_sums = area_sums,
                     .strip_rows = FFMAX(STRIP_BYTES / row_bytes & ~1, 2)};
     const int tasks = lf_divide_up(plan->format.height, current.strip_rows * STRIPS_PER_TASK);
     do {
         current.end_step = lf_plan_pass_end(plan, current.first_step);
+        if (lf_table_area(table, current.first_step).w > 0)
+            lf_workers_run(workers, sum_plane, &current, plan->format.planes);
         lf_workers_run(workers, run_strips, &current, tasks);
         current.source = target;
         current.first_step = current.end_step;

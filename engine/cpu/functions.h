@@ -16,7 +16,8 @@ typedef struct {
     const lf_format *format;
     const AVFrame *source, *target;
     const int *arguments;
-    const int *box_color; // null outside boxes
+    const int *box; // as a span holds it, or null
+    const uint32_t *area_sums;
     lf_rect area;
 } lf_filter_job;
 

@@ -47,7 +47,7 @@ struct lf_cpu_search {
     thread_state *threads;
 
     const AVFrame *frame;
-    double min_score;
+    const double *min_scores;
     atomic_bool out_of_memory;
 };
 
@@ -171,7 +171,7 @@ static void scan_band(void *context, int index, int thread)
         .fft = &self->fft,
         .sought = sought,
         .method = self->plan->method,
-        .min_score = self->min_score,
+        .min_score = self->min_scores[self->members[bench->member].index],
         .levels = bench->levels[half],
         .stride = self->stride,
         .covariances = bench->covariances,
@@ -225,11 +225,11 @@ static void search_pair(void *context, int pair, int thread)
     }
 }
 
-bool lf_cpu_search_run(lf_cpu_search *search, const AVFrame *frame, double min_score,
+bool lf_cpu_search_run(lf_cpu_search *search, const AVFrame *frame, const double *min_scores,
                        lf_peaks *peaks, lf_error *error)
 {
     search->frame = frame;
-    search->min_score = min_score;
+    search->min_scores = min_scores;
     const int pairs = lf_tiling_pairs(&search->tiling);
     if (search->tiling.together)
         for (int pair = 0; pair < pairs; pair++)

@@ -14,6 +14,6 @@ lf_cpu_search *lf_cpu_search_create(const lf_plan *plan, const int *members, int
                                     lf_error *error);
 void lf_cpu_search_destroy(lf_cpu_search **search);
 
-// `peaks` has a list for each of the plan's patterns.
-bool lf_cpu_search_run(lf_cpu_search *search, const AVFrame *frame, double min_score,
+// `min_scores` and `peaks` have an entry for each of the plan's patterns.
+bool lf_cpu_search_run(lf_cpu_search *search, const AVFrame *frame, const double *min_scores,
                        lf_peaks *peaks, lf_error *error);

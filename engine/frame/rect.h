@@ -25,6 +25,13 @@ static inline int64_t lf_rect_area(lf_rect rect)
     return (int64_t)rect.w * rect.h;
 }
 
+// Whether the intersection is more than 0.3 of the union: such boxes are one instance.
+static inline bool lf_rect_overlaps(lf_rect a, lf_rect b)
+{
+    const int64_t shared = lf_rect_area(lf_rect_intersect(a, b));
+    return 10 * shared > 3 * (lf_rect_area(a) + lf_rect_area(b) - shared);
+}
+
 static inline bool lf_rect_contains(lf_rect rect, int x, int y)
 {
     return x >= rect.x && x < rect.x + rect.w && y >= rect.y && y < rect.y + rect.h;

@@ -78,8 +78,8 @@ static bool open_resampler(lf_transcoder *self, const AVFrame *first, lf_error *
     av_channel_layout_describe(&encoder->ch_layout, layout, sizeof layout);
     // `async` fills the gaps of a recording with silence, which keeps the sound in step.
     snprintf(filters, sizeof filters,
-             "aresample=%d:async=1,atrim=start=0,aformat=sample_fmts=%s:channel_layouts=%s", encoder->sample_rate,
-             av_get_sample_fmt_name(encoder->sample_fmt), layout);
+             "aresample=%d:async=1,atrim=start=0,aformat=sample_fmts=%s:channel_layouts=%s",
+             encoder->sample_rate, av_get_sample_fmt_name(encoder->sample_fmt), layout);
     if (!lf_graph_open(&self->resampler, filters, first, self->decoder->pkt_timebase, error))
         return false;
     if (encoder->frame_size > 0)

@@ -1,6 +1,7 @@
 #include "opencl/backend.h"
 
 #include "core/clock.h"
+#include "frame/area_sums.h"
 #include "opencl/chain_source.h"
 #include "opencl/search.h"
 #include "opencl/texture.h"
@@ -17,6 +18,8 @@ typedef struct {
     cl_kernel passes[LF_MAX_STEPS]; // by their first step
     lf_table table;                 // as the device has it
     lf_growing_buffer table_buffer;
+    cl_kernel sum_columns, sum_rows;
+    cl_mem area_sums;
     lf_layout layout; // of results
     lf_growing_buffer result;
     lf_frame_pool *pool;
@@ -46,16 +49,22 @@ static bool prepare(lf_backend *base, lf_error *error)
         self->passes[first] = lf_cl_kernel(&self->commands, source, "", name);
         first = lf_plan_pass_end(plan, first);
     } while (first < plan->chain.count);
+    if (lf_chain_has_trait(&plan->chain, LF_READS_AREA)) {
+        self->sum_columns = lf_cl_kernel(&self->commands, source, "", "sum_columns");
+        self->sum_rows = lf_cl_kernel(&self->commands, source, "", "sum_rows");
+        self->area_sums = lf_cl_buffer(&self->commands,
+                                       lf_area_sums_count(&plan->format) * sizeof(cl_uint), NULL);
+    }
     av_free(source);
     return lf_commands_ok(&self->commands, error);
 }
 
-static bool search(lf_backend *base, double min_score, lf_peaks *peaks, lf_error *error)
+static bool search(lf_backend *base, const double *min_scores, lf_peaks *peaks, lf_error *error)
 {
     gpu_backend *self = (gpu_backend *)base;
     lf_upload_planes(&self->source, &self->commands, base->input, &base->plan.format, 1);
     return lf_gpu_search_run(self->search, self->source.buffer.memory,
-                             self->source.layout.stride[0], min_score, peaks, error);
+                             self->source.layout.stride[0], min_scores, peaks, error);
 }
 
 static bool upload_table(gpu_backend *self, const lf_table *table, lf_error *error)
@@ -79,6 +88,19 @@ static bool upload_table(gpu_backend *self, const lf_table *table, lf_error *err
               (int)(layout)->offset[2], 0, (layout)->stride[0], (layout)->stride[1], \
               (layout)->stride[2], 0)
 
+static void sum_area(gpu_backend *self, cl_mem frame, const lf_layout *layout, lf_rect area)
+{
+    const lf_format *format = &self->base.plan.format;
+    const lf_argument size = LF_VECTOR(cl_int2, format->width, format->height);
+    const lf_argument bounds = LF_VECTOR(cl_int4, area.x, area.y, area.x + area.w, area.y + area.h);
+    lf_cl_launch(&self->commands, self->sum_columns, (lf_extent){area.w, format->planes},
+                 (lf_extent){32, 1},
+                 LF_ARGUMENTS(LF_MEMORY(frame), LAYOUT_ARGUMENT(layout), size, bounds,
+                              LF_MEMORY(self->area_sums)));
+    lf_cl_launch(&self->commands, self->sum_rows, (lf_extent){area.h + 1, format->planes},
+                 (lf_extent){32, 1}, LF_ARGUMENTS(size, bounds, LF_MEMORY(self->area_sums)));
+}
+
 // The last pass writes `target`; those before it work in `between`, which may be the same.
 static void run_passes(gpu_backend *self, cl_mem between, cl_mem target)
 {
@@ -89,14 +111,17 @@ static void run_passes(gpu_backend *self, cl_mem between, cl_mem target)
     int first = 0;
     do {
         const int end = lf_plan_pass_end(plan, first);
-        lf_cl_launch(&self->commands, self->passes[first], blocks,
-                     self->tuning.groups[LF_GROUP_CHAIN],
-                     LF_ARGUMENTS(LF_MEMORY(first ? between : self->source.buffer.memory),
-                                  LAYOUT_ARGUMENT(first ? &self->layout : &self->source.layout),
-                                  LF_MEMORY(end < plan->chain.count ? between : target),
-                                  LAYOUT_ARGUMENT(&self->layout),
-                                  LF_VECTOR(cl_int2, plan->format.width, plan->format.height),
-                                  LF_MEMORY(self->table_buffer.memory)));
+        cl_mem source = first ? between : self->source.buffer.memory;
+        const lf_layout *layout = first ? &self->layout : &self->source.layout;
+        if (first < end && lf_table_area(self->table.items, first).w > 0)
+            sum_area(self, source, layout, lf_table_area(self->table.items, first));
+        lf_cl_launch(
+            &self->commands, self->passes[first], blocks, self->tuning.groups[LF_GROUP_CHAIN],
+            LF_ARGUMENTS(LF_MEMORY(source), LAYOUT_ARGUMENT(layout),
+                         LF_MEMORY(end < plan->chain.count ? between : target),
+                         LAYOUT_ARGUMENT(&self->layout),
+                         LF_VECTOR(cl_int2, plan->format.width, plan->format.height),
+                         LF_MEMORY(self->table_buffer.memory), LF_MEMORY(self->area_sums)));
         first = end;
     } while (first < plan->chain.count);
     self->commands.stage = LF_STAGE_DOWNLOAD;

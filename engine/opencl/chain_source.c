@@ -6,6 +6,7 @@
 
 LF_EMBED(pixel_source, "kernels/pixel.h");
 LF_EMBED(table_source, "kernels/table.h");
+LF_EMBED(area_source, "kernels/area_sums.cl");
 LF_EMBED(chain_source, "kernels/chain.cl");
 
 static void write_filters(AVBPrint *text, const lf_chain *chain)
@@ -27,11 +28,12 @@ static void write_pass(AVBPrint *text, const lf_plan *plan, int first, int end)
                "\nkernel void pass%d(PASS_PARAMETERS(%s))\n{\n"
                "    block b;\n"
                "    if (!load_block(&b, source, source_layout, size))\n"
-               "        return;\n",
+               "        return;\n"
+               "    const place at = surroundings(table, sums, size);\n",
                first, to_texture ? "write_only image2d_t" : "global uchar *");
     for (int i = first; i < end; i++) {
         const lf_step *step = &plan->chain.steps[i];
-        av_bprintf(text, "    %s_%s(&b, table, %d);\n", step->filter->name,
+        av_bprintf(text, "    %s_%s(&b, at, table, %d);\n", step->filter->name,
                    lf_step_uses_boxes(step) ? "in_boxes" : "everywhere", i);
     }
     av_bprintf(text, "    store_in_%s(&b, target, target_layout, size);\n}\n",
@@ -49,6 +51,8 @@ char *lf_chain_source(const lf_plan *plan, lf_error *error)
         format->sample_size == 1 ? "uchar" : "ushort", format->planes, format->shift_x,
         format->shift_y, plan->to_texture ? "#define TO_TEXTURE\n" : "");
     av_bprintf(&text, "%s\n%s\n%s", pixel_source, table_source, chain_source);
+    if (lf_chain_has_trait(&plan->chain, LF_READS_AREA))
+        av_bprintf(&text, "\n%s", area_source);
     write_filters(&text, &plan->chain);
     int first = 0;
     do {

@@ -240,14 +240,14 @@ static double score_of(const lf_plan *plan, const lf_pattern *pattern, const rec
                     (lf_sums){window->sum, (int64_t)window->squares, (int64_t)window->products});
 }
 
-static bool judge_records(const lf_gpu_search *self, size_t end, double min_score, lf_peaks *peaks,
-                          lf_error *error)
+static bool judge_records(const lf_gpu_search *self, size_t end, const double *min_scores,
+                          lf_peaks *peaks, lf_error *error)
 {
     const record *records = (const record *)self->host_records->data;
     for (const record *own = &records[1]; own < &records[end]; own += 1 + own->rivals) {
         const lf_pattern *pattern = &self->plan->patterns[own->pattern];
         const lf_peak peak = {own->x, own->y, score_of(self->plan, pattern, own)};
-        bool is_peak = peak.score >= min_score;
+        bool is_peak = peak.score >= min_scores[own->pattern];
         for (cl_uint i = 1; is_peak && i <= own->rivals; i++)
             is_peak = score_of(self->plan, pattern, &own[i]) <= peak.score;
         if (is_peak && !lf_list_push(&peaks[own->pattern], peak, error))
@@ -256,14 +256,14 @@ static bool judge_records(const lf_gpu_search *self, size_t end, double min_scor
     return true;
 }
 
-bool lf_gpu_search_run(lf_gpu_search *search, cl_mem luma, int stride, double min_score,
+bool lf_gpu_search_run(lf_gpu_search *search, cl_mem luma, int stride, const double *min_scores,
                        lf_peaks *peaks, lf_error *error)
 {
     search->commands->stage = LF_STAGE_SEARCH;
     for (;;) {
         integrate(search, luma, stride);
         for (int i = 0; i < search->plan->pattern_count; i++)
-            search_pattern(search, i, min_score);
+            search_pattern(search, i, min_scores[i]);
         const size_t capacity = search->records.size / sizeof(record);
         const size_t fetched = FFMIN(search->expected_records, capacity);
         if (!read_records(search, 0, fetched, error))
@@ -272,7 +272,7 @@ bool lf_gpu_search_run(lf_gpu_search *search, cl_mem luma, int stride, double mi
         search->expected_records = end + end / 4 + SMALLEST_READ;
         if (end <= capacity)
             return (end <= fetched || read_records(search, fetched, end, error)) &&
-                   judge_records(search, end, min_score, peaks, error);
+                   judge_records(search, end, min_scores, peaks, error);
         if (!reserve_records(search, search->expected_records, error))
             return false;
     }

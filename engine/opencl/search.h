@@ -12,7 +12,7 @@ lf_gpu_search *lf_gpu_search_create(lf_commands *commands, const lf_plan *plan,
 void lf_gpu_search_destroy(lf_gpu_search **search);
 
 // Waits for the result. The frame's luma is at the start of `luma`.
-bool lf_gpu_search_run(lf_gpu_search *search, cl_mem luma, int stride, double min_score,
+bool lf_gpu_search_run(lf_gpu_search *search, cl_mem luma, int stride, const double *min_scores,
                        lf_peaks *peaks, lf_error *error);
 
 // The source of all the search's kernels; release it with av_free.

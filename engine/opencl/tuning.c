@@ -62,7 +62,7 @@ static bool find_all_peaks(lf_backend *backend, const trial *problem, lf_peaks *
         backend->plan.chain.count = 0;
         backend->input = problem->frame;
         ok = backend->functions->prepare(backend, error) &&
-             backend->functions->search(backend, 1e-6, peaks, error);
+             backend->functions->search(backend, &(double){1e-6}, peaks, error);
     }
     lf_backend_destroy(&backend);
     return ok;
@@ -115,8 +115,9 @@ static double time_stage(lf_backend *backend, const trial *problem, lf_group_kin
     for (int run = 0; run < 5; run++) {
         backend->input = problem->frame;
         peaks.count = 0;
-        const bool ok = kind == LF_GROUP_CHAIN ? call->apply(backend, &problem->table, NULL, &error)
-                                               : call->search(backend, 0.5, &peaks, &error);
+        const bool ok = kind == LF_GROUP_CHAIN
+                            ? call->apply(backend, &problem->table, NULL, &error)
+                            : call->search(backend, &(double){0.5}, &peaks, &error);
         if (call->finish(backend, &error) && ok)
             best = fmin(best, backend->times.search + backend->times.filter);
         av_frame_free(&backend->output);

@@ -1,14 +1,18 @@
 #include "pipeline/export.h"
 
+#include "core/clock.h"
 #include "media/compat.h"
 #include "media/reader.h"
 #include "pipeline/writer.h"
 
+enum { MOST_DELAYED_BYTES = 1 << 30 };
+
 typedef struct {
     AVFrame *input;
     int64_t index;
-    lf_boxes boxes;
-    lf_lane *lane; // that has begun it, or null
+    lf_boxes boxes, missed;
+    lf_frame_times search_times; // if it was searched in a turn of its own
+    lf_lane *lane;               // that has begun it, or null
 } job;
 
 typedef struct {
@@ -23,7 +27,10 @@ typedef struct {
     lf_reader *reader;
     lf_writer *writer;
     job current, returning;
-    int64_t frames, last_id;
+    LF_LIST(job) delayed; // oldest first
+    lf_follower follower;
+    double lead; // 0 if nothing would use lead boxes
+    int64_t frames;
     bool warned_of_limit;
 } exporter;
 
@@ -31,6 +38,7 @@ static void free_job(job *self)
 {
     av_frame_free(&self->input);
     free(self->boxes.items);
+    free(self->missed.items);
     *self = (job){0};
 }
 
@@ -51,6 +59,7 @@ static bool open_lanes(exporter *self, lf_error *error)
     for (int i = 0; i < self->lane_count; i++) {
         self->lanes[i].backend = lf_hardware_backend(self->options->hardware, self->backend,
                                                      &self->plan, self->options->profile, error);
+        self->lanes[i].outlines_all = self->options->all_boxes;
         if (!self->lanes[i].backend)
             return false;
     }
@@ -77,24 +86,45 @@ static lf_lane *lane_for(exporter *self, job *work)
     return work->lane;
 }
 
-static bool find_boxes(exporter *self, job *work, lf_error *error)
+static lf_follow_frame follow_frame(const exporter *self, const job *work)
 {
-    const lf_search_options *search = &self->options->search;
-    while (!lf_finder_find(self->finder, lane_for(self, work), search->min_score, &self->matches,
-                           error))
-        if (!recover(self, error))
-            return false;
+    const double tick = av_q2d(self->source->time_base);
+    return (lf_follow_frame){self->finder, &self->options->search, work->input,
+                             (double)work->input->pts * tick,
+                             (double)LF_FRAME_DURATION(work->input) * tick};
+}
+
+static bool check_limit(exporter *self, const job *work, lf_error *error)
+{
+    const int max_hits = self->options->search.max_hits;
+    if (self->matches.limited && lf_chain_hides_hits(&self->plan.chain))
+        return lf_fail(
+            error,
+            "frame %" PRId64
+            " reached --max-hits %d, so something might stay unhidden; raise it, or --min-score",
+            work->index, max_hits);
     if (self->matches.limited && !self->warned_of_limit)
         lf_warn(self->options->notifier,
                 "frame %" PRId64 " reached --max-hits %d; there may be more", work->index,
-                search->max_hits);
+                max_hits);
     self->warned_of_limit |= self->matches.limited;
-    for (int i = 0; i < self->matches.found.count; i++) {
-        self->matches.found.items[i].id = ++self->last_id;
-        if (!lf_list_push(&work->boxes, self->matches.found.items[i], error))
-            return false;
-    }
     return true;
+}
+
+static bool find_boxes(exporter *self, job *work, lf_error *error)
+{
+    const lf_export_options *options = self->options;
+    while (!lf_finder_find(self->finder, lane_for(self, work), options->search.min_score,
+                           options->floors, &self->matches, error))
+        if (!recover(self, error))
+            return false;
+    FFSWAP(lf_boxes, work->missed, self->matches.missed);
+    const double start = lf_now_ms();
+    const lf_follow_frame now = follow_frame(self, work);
+    const bool ok = check_limit(self, work, error) &&
+                    lf_follow(&self->follower, &now, &self->matches.found, &work->boxes, error);
+    work->lane->busy_ms += lf_now_ms() - start;
+    return ok;
 }
 
 static bool start_filtering(exporter *self, job *work, lf_error *error)
@@ -106,10 +136,14 @@ static bool hand_over(exporter *self, const job *work, AVFrame *output, lf_frame
                       lf_error *error)
 {
     const lf_export_options *options = self->options;
-    const double tick = av_q2d(self->source->time_base);
+    const lf_follow_frame when = follow_frame(self, work);
+    times.frame += work->search_times.frame;
+    times.stages.upload += work->search_times.stages.upload;
+    times.stages.search += work->search_times.stages.search;
     const lf_frame_result result = {.index = work->index,
-                                    .time = (double)work->input->pts * tick,
-                                    .duration = (double)LF_FRAME_DURATION(work->input) * tick,
+                                    .time = when.time,
+                                    .duration = when.duration,
+                                    .missed = &work->missed,
                                     .boxes = &work->boxes,
                                     .output = output,
                                     .times = times,
@@ -141,12 +175,10 @@ static bool complete(exporter *self, job *work, lf_error *error)
     return ok;
 }
 
-static bool process(exporter *self, AVFrame *frame, lf_error *error)
+// Sends the current frame on its way, and collects the one before it.
+static bool filter_current(exporter *self, lf_error *error)
 {
     job *work = &self->current;
-    *work = (job){.input = frame, .index = self->frames++};
-    if (!find_boxes(self, work, error))
-        return false;
     // On a single lane, a frame left over from a failed device must go first.
     if (self->lane_count == 1 && self->returning.input) {
         work->lane = NULL;
@@ -164,6 +196,50 @@ static bool process(exporter *self, AVFrame *frame, lf_error *error)
     return true;
 }
 
+// Filters the delayed frames that end by this time, and any that there is no room for.
+static bool release_delayed(exporter *self, double until, lf_error *error)
+{
+    const size_t room = MOST_DELAYED_BYTES / lf_layout_of(&self->plan.format).size;
+    bool ok = true;
+    while (ok && self->delayed.count > 0) {
+        const lf_follow_frame oldest = follow_frame(self, &self->delayed.items[0]);
+        if (oldest.time + oldest.duration > until + 1e-6 && (size_t)self->delayed.count <= room)
+            break;
+        self->current = self->delayed.items[0];
+        memmove(self->delayed.items, self->delayed.items + 1,
+                (size_t)--self->delayed.count * sizeof(job));
+        ok = filter_current(self, error);
+    }
+    return ok;
+}
+
+// A frame waits until no later one can give it a lead box.
+static bool delay_current(exporter *self, lf_error *error)
+{
+    job *work = &self->current;
+    const lf_follow_frame now = follow_frame(self, work);
+    if (!lf_lane_finish(work->lane, NULL, &work->search_times, error) && !recover(self, error))
+        return false;
+    work->lane = NULL;
+    for (int i = self->delayed.count - 1; i >= 0; i--) {
+        const lf_follow_frame earlier = follow_frame(self, &self->delayed.items[i]);
+        if (earlier.time + earlier.duration > now.time - self->lead + 1e-6 &&
+            !lf_follow_back(&self->follower, &earlier, &self->delayed.items[i].boxes, error))
+            return false;
+    }
+    if (!lf_list_push(&self->delayed, *work, error))
+        return false;
+    *work = (job){0};
+    return release_delayed(self, now.time + now.duration / 2 - self->lead, error);
+}
+
+static bool process(exporter *self, AVFrame *frame, lf_error *error)
+{
+    self->current = (job){.input = frame, .index = self->frames++};
+    return find_boxes(self, &self->current, error) &&
+           (self->lead > 0 ? delay_current(self, error) : filter_current(self, error));
+}
+
 static bool run(exporter *self, lf_error *error)
 {
     for (bool ok = true; ok;) {
@@ -178,7 +254,8 @@ static bool run(exporter *self, lf_error *error)
             ok = complete(self, &self->returning, error);
             break;
         case LF_QUEUE_CLOSED:
-            return complete(self, &self->returning, error);
+            return release_delayed(self, INFINITY, error) &&
+                   complete(self, &self->returning, error);
         }
     }
     return false;
@@ -192,7 +269,12 @@ bool lf_export(const lf_export_options *options, lf_error *error)
     self.plan = (lf_plan){.format = self.source->format, .unfused = options->unfused};
     if (options->sink || options->want_output)
         self.plan.chain = options->chain;
-    self.finder = lf_finder_create(options->templates, &options->search, &self.plan.format, error);
+    self.follower.options = options->follow;
+    if (!options->follow.disabled && !self.source->is_live &&
+        (options->all_boxes || lf_chain_covers_boxes(&self.plan.chain)))
+        self.lead = options->follow.lead;
+    self.finder = lf_finder_create(options->templates, &options->search, &self.plan.format,
+                                   options->hardware, options->notifier, error);
     if (self.finder)
         lf_finder_plan(self.finder, &self.plan);
     bool ok = self.finder && (self.reader = lf_reader_start(options->source, error)) &&
@@ -204,6 +286,10 @@ bool lf_export(const lf_export_options *options, lf_error *error)
     ok &= lf_writer_stop(&self.writer, error);
     free_job(&self.current);
     free_job(&self.returning);
+    for (int i = 0; i < self.delayed.count; i++)
+        free_job(&self.delayed.items[i]);
+    free(self.delayed.items);
+    lf_follower_free(&self.follower);
     lf_matches_free(&self.matches);
     lf_finder_destroy(&self.finder);
     return ok;

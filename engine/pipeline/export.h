@@ -3,14 +3,14 @@
 #pragma once
 
 #include "media/sink.h"
-#include "pipeline/finder.h"
-#include "pipeline/hardware.h"
+#include "pipeline/follower.h"
 
 typedef struct {
     int64_t index;
     double time, duration; // seconds
     const lf_boxes *boxes;
-    const AVFrame *output; // null if nothing wants the filtered frame
+    const lf_boxes *missed; // see `floors`
+    const AVFrame *output;  // null if nothing wants the filtered frame
     lf_frame_times times;
     lf_backend_kind backend;
     const char *device;
@@ -27,6 +27,9 @@ typedef struct {
     bool profile;
     const lf_templates *templates;
     lf_search_options search;
+    lf_follow_options follow;
+    bool all_boxes;       // held and lead boxes are of interest even if nothing covers them
+    const double *floors; // see lf_finder_find; the observer may change them
     // Called for each frame in order, on the caller's thread. False fails the export.
     bool (*observe)(void *user, const lf_frame_result *result, lf_error *error);
     void *user;

@@ -30,7 +30,8 @@ bool lf_lane_apply(lf_lane *lane, const lf_chain *chain, const lf_boxes *boxes, 
     for (int i = 0; i < boxes->count; i++) {
         const lf_box *box = &boxes->items[i];
         lane->marks.items[lane->marks.count++] =
-            (lf_mark){box->rect, lf_template_color(box->template_index), lf_box_is_seen(box)};
+            (lf_mark){box->rect, lf_template_color(box->template_index),
+                      lane->outlines_all || lf_box_is_seen(box)};
     }
     lane->passes_through = !texture && lf_chain_is_idle(chain, boxes->count);
     const bool ok =

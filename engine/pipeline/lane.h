@@ -9,9 +9,10 @@ typedef struct {
     double frame; // all that the caller waited for, transfers and host work included
 } lf_frame_times;
 
-// Set `backend`, which the lane then owns, and leave the rest zero.
+// Set `backend`, which the lane then owns, and perhaps `outlines_all`; leave the rest zero.
 typedef struct {
     lf_backend *backend;
+    bool outlines_all; // held and lead boxes too
     lf_table table;
     lf_marks marks;
     double busy_ms;

@@ -43,10 +43,8 @@ static bool overlaps_hit(const grid *self, const lf_peak *peak)
         const int cell = centre + (near / 3 - 1) * self->columns + near % 3 - 1;
         for (int link = self->last_in_cell[cell]; link; link = self->previous[link - 1]) {
             const lf_peak *hit = &self->hits[link - 1];
-            const int64_t shared =
-                lf_rect_area(lf_rect_intersect((lf_rect){hit->x, hit->y, width, height},
-                                               (lf_rect){peak->x, peak->y, width, height}));
-            if (10 * shared > 3 * (2 * (int64_t)width * height - shared))
+            if (lf_rect_overlaps((lf_rect){hit->x, hit->y, width, height},
+                                 (lf_rect){peak->x, peak->y, width, height}))
                 return true;
         }
     }

@@ -11,19 +11,29 @@ static size_t pixels_of(const lf_template *image)
     return (size_t)image->width * (size_t)image->height;
 }
 
+bool lf_template_rename(lf_template *image, const char *name, lf_error *error)
+{
+    char *copy = strdup(name);
+    if (!copy)
+        return lf_fail_memory(error);
+    free(image->name);
+    image->name = copy;
+    return true;
+}
+
 static lf_template *add_blank(lf_templates *templates, const char *name, int width, int height,
                               lf_error *error)
 {
     lf_template image = {.width = width, .height = height};
-    const size_t pixels = pixels_of(&image), name_size = strlen(name) + 1;
-    uint8_t *block = lf_list_reserve(templates, 1, error)
-                         ? lf_alloc(1, LF_TEMPLATE_PLANES * pixels + name_size, error)
-                         : NULL;
-    if (!block)
+    const size_t pixels = pixels_of(&image);
+    uint8_t *block =
+        lf_list_reserve(templates, 1, error) ? lf_alloc(LF_TEMPLATE_PLANES, pixels, error) : NULL;
+    if (!block || !lf_template_rename(&image, name, error)) {
+        free(block);
         return NULL;
+    }
     for (size_t plane = 0; plane < LF_TEMPLATE_PLANES; plane++)
         image.planes[plane] = block + plane * pixels;
-    image.name = memcpy(block + LF_TEMPLATE_PLANES * pixels, name, name_size);
     templates->items[templates->count] = image;
     return &templates->items[templates->count++];
 }
@@ -173,8 +183,9 @@ bool lf_templates_copy(lf_templates *copy, const lf_templates *templates, lf_err
 
 void lf_templates_remove_last(lf_templates *templates)
 {
-    if (templates->count > 0)
-        free(templates->items[--templates->count].planes[0]);
+    lf_template *image = &templates->items[--templates->count];
+    free(image->planes[0]);
+    free(image->name);
 }
 
 void lf_templates_free(lf_templates *templates)

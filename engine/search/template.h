@@ -25,6 +25,7 @@ bool lf_templates_cut(lf_templates *templates, const char *name, const AVFrame *
 bool lf_templates_load(lf_templates *templates, const char *path, const char *data, size_t size,
                        enum AVColorSpace matrix, lf_error *error);
 
+bool lf_template_rename(lf_template *image, const char *name, lf_error *error);
 bool lf_templates_copy(lf_templates *copy, const lf_templates *templates, lf_error *error);
 void lf_templates_remove_last(lf_templates *templates);
 void lf_templates_free(lf_templates *templates);

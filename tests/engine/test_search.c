@@ -94,7 +94,8 @@ static void search(lf_backend *backend, const AVFrame *frame, double min_score, 
     for (int i = 0; i < MAX_PATTERNS; i++)
         peaks[i].count = 0;
     backend->input = frame;
-    assert_ok(backend->functions->search(backend, min_score, peaks, &test_error));
+    assert_ok(backend->functions->search(
+        backend, (double[MAX_PATTERNS]){min_score, min_score, min_score}, peaks, &test_error));
     finish_backend(backend);
     for (int i = 0; i < MAX_PATTERNS; i++)
         if (peaks[i].count)

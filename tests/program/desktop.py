@@ -12,7 +12,7 @@ class Window:
     def __init__(self, display, arguments, env):
         self.display = display
         self.env = {**os.environ, "DISPLAY": display}
-        self.process = start(arguments, {**env, "DISPLAY": display})
+        self.process = start(arguments, {**env, "DISPLAY": display}, stdout=subprocess.PIPE)
         self.id = wait_for(self.find)
         self.xdo(f"windowmove {self.id} 0 0 mousemove 5 5")
 

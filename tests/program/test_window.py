@@ -70,7 +70,9 @@ def test_keys_change_the_chain_on_both_backends(scene, open_window, more):
 )
 def test_colours_match_the_export(open_window, encoding):
     ramps = "geq=300+X/3+Y/4:490+X/W*45:530-Y/H*40"
-    ffmpeg(f"-f lavfi -i color=s=856x480:d=0.1,format=yuv444p10,{ramps} {encoding} -c:v ffv1 in.mkv")
+    ffmpeg(
+        f"-f lavfi -i color=s=856x480:d=0.1,format=yuv444p10,{ramps} {encoding} -c:v ffv1 in.mkv"
+    )
     window = open_window("in.mkv --backend gpu --stats stats.json")
     window.press("o")
     window.use("gpu")
@@ -174,3 +176,26 @@ def test_an_export_can_be_watched(display):
         run("clip.mkv -f gray -o - --window", env={"DISPLAY": display}).stdout
         == run("clip.mkv -f gray -o -").stdout
     )
+
+
+def test_managing_templates_and_printing_the_command(scene, open_window):
+    picture = decode("scene.png")[0]
+    save_image("other.png", picture[300:340, 100:160])
+    save_image("third.png", picture[40:88, 704:760])
+    window = open_window("scene.png -t patch.png -f pixelate")
+    window.press("o")
+    window.drop("other.png")
+    window.shows(exported("scene.png -t patch.png -t other.png -f pixelate"))
+    window.press("BackSpace")
+    window.shows(exported("scene.png -t patch.png -f pixelate"))
+    window.xdo("keydown shift")
+    window.drag(704, 40, 760, 88)
+    window.xdo("keyup shift")
+    expected = exported("scene.png -t patch.png -t third.png -f pixelate")
+    window.shows(expected)
+    window.press("bracketright bracketright bracketleft e")
+    command = window.process.stdout.readline().decode()
+    assert "-t patch.png -t template-0001.png -f pixelate=on=hits --min-score 0.82" in command
+    run(command.removeprefix("lumafuse"))
+    assert np.array_equal(decode("out.png")[0], expected)
+    window.finish()

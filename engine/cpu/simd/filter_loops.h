@@ -72,9 +72,11 @@ INLINE void filter_area(filter_call *call, const void *arguments, const lf_filte
     const lf_format format = *job->format;
     const planes source = planes_of(job->source), target = planes_of(job->target);
     const int left = job->area.x, right = left + job->area.w, bottom = job->area.y + job->area.h;
-    place at = {.levels = {format.black, format.white, format.neutral}};
-    if (job->box_color)
-        at.box_color = (color){job->box_color[0], job->box_color[1], job->box_color[2]};
+    place at = {.levels = {format.black, format.white, format.neutral},
+                .area = {job->area_sums, format.width, format.height, format.planes, format.shift_x,
+                         format.shift_y}};
+    if (job->box)
+        at.box = *(const covering_box *)job->box;
     for (at.y = job->area.y; at.y < bottom; at.y += 1 << format.shift_y) {
         const int rows = FFMIN(1 << format.shift_y, bottom - at.y);
         for (at.x = left; at.x < right; at.x += PIECE) {

@@ -1,0 +1,209 @@
+"""Lays seeded logos and words over footage at known places and sizes, and counts what is found.
+
+An instance is covered if one box holds nine tenths of it. A found box is false if it overlaps no
+instance by an IoU of 0.3. The slow peers see only some of the frames. Needs NumPy, OpenCV, Pillow.
+"""
+
+import argparse
+import json
+import math
+import random
+import re
+import string
+import subprocess
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from common import PROGRAM, ffmpeg, print_table
+from PIL import Image, ImageDraw, ImageFont
+
+WIDTH, HEIGHT, FRAMES, SHOT = 1280, 720, 100, 10
+OVERSAMPLING = 4  # instances come from a sharp original, not from the template
+FONT = "/usr/share/fonts/opentype/inter/Inter-SemiBold.otf"
+Rect = tuple[int, int, int, int]
+# For each frame looked at: its boxes, and whether each counts as found.
+Boxes = dict[int, list[tuple[Rect, bool]]]
+
+
+@dataclass
+class Case:
+    clip: Path
+    template: Path
+    truth: list[list[Rect]]
+
+
+def colour(chance: random.Random, low: int, high: int) -> tuple[int, ...]:
+    return tuple(chance.randint(low, high) for _ in range(3))
+
+
+def draw_logo(chance: random.Random, transparent: bool) -> Image.Image:
+    side = chance.randint(56, 80) * OVERSAMPLING
+    image = Image.new("RGBA", (side, side), colour(chance, 0, 255))
+    draw = ImageDraw.Draw(image)
+    for shape in range(24):
+        x, y, r = chance.uniform(0, side), chance.uniform(0, side), chance.uniform(0.06, 0.2) * side
+        fill = colour(chance, 0, 110) if shape % 2 else colour(chance, 145, 255)
+        draw.regular_polygon((x, y, r), chance.randint(3, 8), chance.randint(0, 90), fill=fill)
+    if transparent:
+        outline = Image.new("L", image.size)
+        ImageDraw.Draw(outline).regular_polygon((side / 2, side / 2, side / 2), 7, fill=255)
+        image.putalpha(outline)
+    return image
+
+
+def draw_word(chance: random.Random, transparent: bool, font_path: str) -> Image.Image:
+    word = "".join(chance.choices(string.ascii_lowercase, k=chance.randint(7, 10))).title()
+    font = ImageFont.truetype(font_path, 26 * OVERSAMPLING)
+    size = (round(font.getlength(word) / OVERSAMPLING + 8) * OVERSAMPLING, 36 * OVERSAMPLING)
+    dark, light = colour(chance, 0, 70), colour(chance, 190, 255)
+    image = Image.new("RGBA", size, (*dark, 0 if transparent else 255))
+    centre, stroke = (size[0] / 2, size[1] / 2), 2 * OVERSAMPLING
+    ImageDraw.Draw(image).text(
+        centre, word, light, font, "mm", stroke_width=stroke, stroke_fill=dark
+    )
+    return image
+
+
+def scaled(original: Image.Image, scale: float) -> Image.Image:
+    width, height = (round(side * scale / OVERSAMPLING) for side in original.size)
+    return original.resize((width, height), Image.Resampling.LANCZOS)
+
+
+def make_case(folder: Path, seed: int, footage: Path, font: str) -> Case:
+    chance = random.Random(seed)
+    transparent = seed // 2 % 2 == 1
+    original = draw_word(chance, transparent, font) if seed % 2 else draw_logo(chance, transparent)
+    case = Case(folder / f"{seed}.mp4", folder / f"{seed}.png", [])
+    scaled(original, 1).save(case.template)
+    raw = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{WIDTH}x{HEIGHT}"]
+    data = ffmpeg("-stream_loop", -1, "-i", footage, "-frames:v", FRAMES, *raw, "-")
+    frames = [Image.fromarray(f) for f in np.frombuffer(data, "u1").reshape(-1, HEIGHT, WIDTH, 3)]
+    case.truth = [[] for _ in frames]
+    # Each shot has one drifting instance in each half of the picture.
+    for first, half in ((f, h) for f in range(0, FRAMES, SHOT) for h in range(2)):
+        instance = scaled(original, math.exp(chance.uniform(math.log(0.5), math.log(2))))
+        x = half * WIDTH // 2 + chance.randint(30, WIDTH // 2 - instance.width - 30)
+        y = chance.randint(30, HEIGHT - instance.height - 30)
+        speed = chance.randint(-3, 3), chance.randint(-3, 3)
+        for step in range(SHOT):
+            place = (x + speed[0] * step, y + speed[1] * step)
+            frames[first + step].paste(instance, place, instance)
+            case.truth[first + step].append((*place, *instance.size))
+    encoding = ["-pix_fmt", "yuv420p", "-crf", 28, case.clip]
+    ffmpeg(*raw, "-r", 30, "-i", "-", *encoding, data=b"".join(f.tobytes() for f in frames))
+    return case
+
+
+def lumafuse(program: Path, case: Case) -> Boxes:
+    options = ["--scales", "0.5:2", "--all-boxes", "--hits", "-"]
+    command = [str(program), str(case.clip), "-t", str(case.template), *options]
+    boxes: Boxes = {frame: [] for frame in range(FRAMES)}
+    for line in subprocess.check_output(command, stderr=subprocess.DEVNULL).splitlines():
+        box = json.loads(line)
+        boxes[box["frame"]].append(
+            ((box["x"], box["y"], box["w"], box["h"]), box["state"] == "found")
+        )
+    return boxes
+
+
+def opencv(case: Case) -> Boxes:
+    """The usual script: steps of 10%, a limit of 0.8, the alpha as a mask, and NMS."""
+    data = ffmpeg("-i", case.clip, "-f", "rawvideo", "-pix_fmt", "gray", "-")
+    frames = np.frombuffer(data, "u1").reshape(-1, HEIGHT, WIDTH)
+    image = cv2.imread(str(case.template), cv2.IMREAD_UNCHANGED)
+    boxes: Boxes = {}
+    for index in range(SHOT // 2, FRAMES, SHOT):
+        rects, scores = [], []
+        for power in range(-7, 8):
+            method = cv2.INTER_AREA if power < 0 else cv2.INTER_LINEAR
+            sized = cv2.resize(image, None, fx=1.1**power, fy=1.1**power, interpolation=method)
+            mask = (sized[..., 3] >= 128).astype("u1")
+            gray = cv2.cvtColor(sized, cv2.COLOR_BGRA2GRAY)
+            result = cv2.matchTemplate(
+                frames[index], gray, cv2.TM_CCOEFF_NORMED, mask=None if mask.all() else mask
+            )
+            result = np.nan_to_num(result, nan=0, posinf=0, neginf=0)
+            for y, x in np.argwhere((result >= 0.8) & (result == cv2.dilate(result, None)))[:256]:
+                rects.append((int(x), int(y), gray.shape[1], gray.shape[0]))
+                scores.append(float(result[y, x]))
+        boxes[index] = [(rects[i], True) for i in cv2.dnn.NMSBoxes(rects, scores, 0.8, 0.3)]
+    return boxes
+
+
+def find_rect(case: Case) -> Boxes:
+    """It knows one size and one instance. Its threshold of 0.2 is a correlation of 0.8."""
+    gray = case.template.with_suffix(".pgm")
+    image = Image.open(case.template)
+    image.convert("L").save(gray)
+    limits = f"xmax={WIDTH - image.width}:ymax={HEIGHT - image.height}"
+    filters = f"select='eq(mod(n,{SHOT}),{SHOT // 2})',find_rect={gray}:threshold=0.2:{limits}"
+    printed = ffmpeg("-i", case.clip, "-vf", f"{filters},metadata=print:file=-", "-f", "null", "-")
+    boxes: Boxes = {index: [] for index in range(SHOT // 2, FRAMES, SHOT)}
+    for entry in printed.decode().split("frame:")[1:]:
+        x, y = (int(re.findall(rf"rect\.{key}=(\d+)", entry)[0]) for key in "xy")
+        boxes[int(entry.split()[0]) * SHOT + SHOT // 2].append(((x, y, *image.size), True))
+    return boxes
+
+
+def shared(a: Rect, b: Rect) -> int:
+    width = min(a[0] + a[2], b[0] + b[2]) - max(a[0], b[0])
+    return max(width, 0) * max(min(a[1] + a[3], b[1] + b[3]) - max(a[1], b[1]), 0)
+
+
+def overlaps(a: Rect, b: Rect) -> bool:
+    return shared(a, b) > 0.3 * (a[2] * a[3] + b[2] * b[3] - shared(a, b))
+
+
+def judge(cases: list[Case], results: list[Boxes]) -> list[float | None]:
+    frames = instances = covered = false = 0
+    for case, result in zip(cases, results, strict=True):
+        for index, boxes in result.items():
+            truth = case.truth[index]
+            frames += 1
+            instances += len(truth)
+            covered += sum(
+                any(shared(t, box) >= 0.9 * t[2] * t[3] for box, _ in boxes) for t in truth
+            )
+            false += sum(found and not any(overlaps(t, box) for t in truth) for box, found in boxes)
+    return [
+        frames,
+        instances,
+        instances - covered,
+        100 * covered / instances,
+        1000 * false / frames,
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clips", nargs="+", type=Path, help="real footage")
+    parser.add_argument("--program", type=Path, default=PROGRAM)
+    parser.add_argument("--font", default=FONT)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--templates", type=int, default=24, help=f"each gets {FRAMES} frames")
+    parser.add_argument("--no-peers", action="store_true")
+    given = parser.parse_args()
+    tools: dict[str, Callable[[Case], Boxes]] = {"lumafuse": lambda c: lumafuse(given.program, c)}
+    if not given.no_peers:
+        tools |= {f"OpenCV {cv2.__version__} script": opencv, "FFmpeg find_rect": find_rect}
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
+
+        def make(seed: int) -> Case:
+            return make_case(
+                Path(folder), seed, given.clips[seed // 4 % len(given.clips)], given.font
+            )
+
+        cases = list(pool.map(make, range(given.seed, given.seed + given.templates)))
+        rows = {name: judge(cases, list(pool.map(tool, cases))) for name, tool in tools.items()}
+    print_table(
+        ["tool", "frames", "instances", "missed", "covered, %", "false in 1,000 frames"], rows, 5
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,22 @@
+#include "frame/area_sums.h"
+
+void lf_area_sums_fill(uint32_t *sums, const AVFrame *frame, const lf_format *format, int plane,
+                       lf_rect bounds)
+{
+    const int shift_x = plane ? format->shift_x : 0, shift_y = plane ? format->shift_y : 0;
+    const int left = bounds.x >> shift_x,
+              count = AV_CEIL_RSHIFT(bounds.x + bounds.w, shift_x) - left;
+    const int top = bounds.y >> shift_y, bottom = AV_CEIL_RSHIFT(bounds.y + bounds.h, shift_y);
+    const ptrdiff_t pitch = format->width + 1;
+    const bool deep = format->sample_size == 2;
+    uint32_t *above = sums + (plane * (format->height + 1) + top) * pitch + left;
+    memset(above, 0, (size_t)(count + 1) * sizeof *above);
+    for (int y = top; y < bottom; y++, above += pitch) {
+        const uint8_t *samples = lf_sample_address(frame, format, plane, left, y);
+        uint32_t total = above[pitch] = 0;
+        for (int x = 0; x < count; x++) {
+            total += deep ? ((const uint16_t *)samples)[x] : samples[x];
+            above[pitch + x + 1] = above[x + 1] + total;
+        }
+    }
+}

@@ -1,0 +1,121 @@
+#include "search/resize.h"
+
+#include "search/score.h"
+
+lf_rect lf_template_rect(const lf_template *image, int length)
+{
+    const double scale = (double)length / lf_template_length(image);
+    return (lf_rect){0, 0, FFMAX((int)lround(image->width * scale), 1),
+                     FFMAX((int)lround(image->height * scale), 1)};
+}
+
+// A value times its opacity, and that opacity: transparent pixels must not tint their neighbours.
+typedef struct {
+    float value, weight;
+} weighted;
+
+// Resamples each of `lines` lines with a tent filter, and transposes the result.
+static void resample(weighted *target, int target_length, const weighted *source, int length,
+                     int lines)
+{
+    const float ratio = (float)length / (float)target_length, radius = fmaxf(ratio, 1);
+    for (int i = 0; i < target_length; i++) {
+        const float centre = ((float)i + 0.5f) * ratio - 0.5f;
+        const int first = FFMAX((int)ceilf(centre - radius), 0),
+                  last = FFMIN((int)(centre + radius), length - 1);
+        for (int line = 0; line < lines; line++) {
+            weighted sum = {0};
+            float total = 0;
+            for (int j = first; j <= last; j++) {
+                const float share = 1 - fabsf((float)j - centre) / radius;
+                sum.value += share * source[line * length + j].value;
+                sum.weight += share * source[line * length + j].weight;
+                total += share;
+            }
+            target[i * lines + line] = (weighted){sum.value / total, sum.weight / total};
+        }
+    }
+}
+
+uint8_t *lf_template_resize(const lf_template *image, lf_template_plane plane, int length,
+                            lf_error *error)
+{
+    const lf_rect size = lf_template_rect(image, length);
+    const int pixels = image->width * image->height;
+    const size_t most = (size_t)FFMAX(size.w, image->width) * (size_t)FFMAX(size.h, image->height);
+    uint8_t *result = lf_alloc((size_t)lf_rect_area(size), 1, error);
+    if (result && length == lf_template_length(image))
+        return memcpy(result, image->planes[plane], (size_t)pixels);
+    weighted *values = result ? lf_alloc(2 * most, sizeof *values, error) : NULL;
+    if (!values) {
+        free(result);
+        return NULL;
+    }
+    for (int i = 0; i < pixels; i++) {
+        const float weight = plane == LF_ALPHA ? 1.0f : image->planes[LF_ALPHA][i];
+        values[i] = (weighted){(float)image->planes[plane][i] * weight, weight};
+    }
+    resample(values + most, size.w, values, image->width, image->height);
+    resample(values, size.h, values + most, image->height, size.w);
+    for (int i = 0; i < size.w * size.h; i++)
+        result[i] = values[i].weight > 0
+                        ? av_clip_uint8((int)lrintf(values[i].value / values[i].weight))
+                        : 0;
+    free(values);
+    return result;
+}
+
+bool lf_template_pattern(lf_pattern *pattern, const lf_template *image, int length, lf_error *error)
+{
+    const lf_rect size = lf_template_rect(image, length);
+    uint8_t *levels = lf_template_resize(image, LF_LEVELS, length, error);
+    uint8_t *alpha = lf_template_resize(image, LF_ALPHA, length, error);
+    const bool ok =
+        levels && alpha && lf_pattern_init(pattern, size.w, size.h, levels, alpha, error);
+    free(levels);
+    free(alpha);
+    return ok;
+}
+
+// The score of `own` at one place within `larger`, where both are opaque.
+static double score_within(const lf_pattern *own, const lf_pattern *larger, int left, int top)
+{
+    lf_pattern shared = {0};
+    lf_sums sums = {0};
+    for (int y = 0; y < own->height; y++) {
+        for (int x = 0; x < own->width; x++) {
+            const int inner = y * own->width + x, outer = (top + y) * larger->width + left + x;
+            if (own->mask && (!own->mask[inner] || (larger->mask && !larger->mask[outer])))
+                continue;
+            const int64_t wanted = own->levels[inner], level = larger->levels[outer];
+            shared.count++;
+            shared.sum += wanted;
+            shared.squares += wanted * wanted;
+            sums = (lf_sums){sums.sum + level, sums.squares + level * level,
+                             sums.products + level * wanted};
+        }
+    }
+    return lf_score(LF_NCC, &shared, sums);
+}
+
+bool lf_template_size_step(const lf_template *image, double *step, lf_error *error)
+{
+    static const double steps[] = {1.10, 1.08, 1.06, 1.04, 1.03, 1.02};
+    // Half of the margin within which candidates are refined; compression takes the other half.
+    const double good_score = 0.9;
+    const int length = lf_template_length(image);
+    lf_pattern own = {0}, larger = {0};
+    bool ok = lf_template_pattern(&own, image, length, error);
+    double best = 0;
+    for (int i = 0; ok && i < LF_COUNT(steps) && best < good_score; i++) {
+        *step = steps[i];
+        ok = lf_template_pattern(&larger, image, (int)ceil(length * sqrt(*step)), error);
+        for (int corner = 0; ok && corner < 4; corner++)
+            best =
+                fmax(best, score_within(&own, &larger, (larger.width - own.width + corner % 2) / 2,
+                                        (larger.height - own.height + corner / 2) / 2));
+        lf_pattern_free(&larger);
+    }
+    lf_pattern_free(&own);
+    return ok;
+}

@@ -1,0 +1,26 @@
+// Templates at other sizes. A size is named by its longer side.
+#pragma once
+
+#include "search/pattern.h"
+#include "search/template.h"
+
+// Smaller scaled templates match nearly anywhere. A template's own size is always allowed.
+enum { LF_MIN_SCALED_SIDE = 8, LF_MIN_SCALED_PIXELS = 256 };
+
+static inline int lf_template_length(const lf_template *image)
+{
+    return FFMAX(image->width, image->height);
+}
+
+// At the origin.
+lf_rect lf_template_rect(const lf_template *image, int length);
+
+// One plane at that size, in rows without padding. The caller frees it.
+uint8_t *lf_template_resize(const lf_template *image, lf_template_plane plane, int length,
+                            lf_error *error);
+
+bool lf_template_pattern(lf_pattern *pattern, const lf_template *image, int length,
+                         lf_error *error);
+
+// The widest ratio between neighbouring sizes at which the size halfway still matches well.
+bool lf_template_size_step(const lf_template *image, double *step, lf_error *error);
