@@ -142,24 +142,33 @@ static bool bench_search(benchmark *self, const footage *frames, const lf_templa
     return true;
 }
 
-static bool bench_scales(benchmark *self, const footage *frames, int count, lf_error *error)
+// The median over `sets` sets of `count` templates.
+static bool bench_scales(benchmark *self, const footage *frames, int count, int sets,
+                         lf_error *error)
 {
-    lf_templates cut = {0};
+    lf_templates cut = {0}, set;
     trial job = {
-        .footage = frames, .templates = &cut, .search = self->given->search, .budget_ms = 300};
+        .footage = frames, .templates = &set, .search = self->given->search, .budget_ms = 300};
     job.search.scales[0] = 0.75;
     job.search.scales[1] = 1.33;
     bool ok = true;
-    for (int place = 0; ok && place < count; place++)
+    for (int place = 0; ok && place < count * sets; place++)
         ok = footage_cut(frames, USUAL_SIDE, (unsigned)place, &cut, error);
-    trial_times times;
-    for (int i = 0;
-         ok && i < self->kind_count && (ok = run_trial(self, &job, self->kinds[i], &times, error));
-         i++)
+    for (int i = 0; ok && i < self->kind_count; i++) {
+        double whole[PLACES] = {0}, kernels[PLACES] = {0};
+        for (int index = 0; ok && index < sets; index++) {
+            trial_times times = {0};
+            set = (lf_templates){&cut.items[index * count], count, count};
+            ok = run_trial(self, &job, self->kinds[i], &times, error);
+            whole[index] = times.frame;
+            kernels[index] = times.kernels;
+        }
         json_array_append_new(section(self, "scales", json_array),
                               json_pack("{sosisssfsf}", "size", size_text(frames), "templates",
                                         count, "backend", lf_backend_name(self->kinds[i]),
-                                        "frame_ms", times.frame, "kernel_ms", times.kernels));
+                                        "frame_ms", lf_median(whole, sets), "kernel_ms",
+                                        lf_median(kernels, sets)));
+    }
     lf_templates_free(&cut);
     return ok;
 }
@@ -184,7 +193,8 @@ static bool bench_size(benchmark *self, int width, int height, lf_error *error)
         lf_templates_free(&cut);
     }
     if (ok && (height == 720 || height == 1080))
-        ok = bench_scales(self, &frames, height == 720 ? 1 : 8, error);
+        ok = height == 720 ? bench_scales(self, &frames, 1, PLACES, error)
+                           : bench_scales(self, &frames, 8, 1, error);
     footage_free(&frames);
     return ok;
 }

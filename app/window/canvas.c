@@ -34,8 +34,8 @@ canvas *canvas_create(lf_error *error)
     for (GLuint i = 0; i < 3; i++) {
         glEnableVertexAttribArray(i);
         // NOLINTNEXTLINE(performance-no-int-to-ptr): GL takes the offset as a pointer
-        glVertexAttribPointer(i, 4, GL_FLOAT, GL_FALSE, sizeof(vertex),
-                              (const void *)(i * sizeof(float[4])));
+        const void *offset = (const void *)(i * sizeof(float[4]));
+        glVertexAttribPointer(i, 4, GL_FLOAT, GL_FALSE, sizeof(vertex), offset);
     }
     if (!self->labels)
         canvas_destroy(&self);

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define LF_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#define LF_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 typedef enum {
     LF_ERROR_FAILED,

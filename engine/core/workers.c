@@ -19,16 +19,17 @@ typedef struct {
 } worker;
 
 struct lf_workers {
+    alignas(64) atomic_int unclaimed;
+    int task_count;
+    lf_task *task;
+    void *context;
+    atomic_bool closing;
+    // On another cache line than what idle threads keep reading.
+    alignas(64) atomic_int unfinished;
     worker *threads; // the first stands for the caller
     int count;
     pthread_mutex_t lock;
     pthread_cond_t work_ready, work_done;
-    atomic_bool closing;
-    lf_task *task;
-    void *context;
-    int task_count;
-    alignas(64) atomic_int unclaimed;
-    alignas(64) atomic_int unfinished;
 };
 
 static bool has_work(lf_workers *pool)

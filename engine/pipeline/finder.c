@@ -21,7 +21,10 @@ struct lf_finder {
     LF_LIST(int) owners; // each pattern's template
     lf_peaks *peaks;
     double *limits;
-    lf_boxes candidates;
+    lf_boxes candidates; // by template
+    int first_candidates[LF_MAX_TEMPLATES + 1];
+    bool refined;
+    atomic_bool out_of_memory;
 };
 
 static bool add_target(lf_finder *self, const lf_template *image, lf_notifier notifier,
@@ -36,7 +39,7 @@ static bool add_target(lf_finder *self, const lf_template *image, lf_notifier no
         lf_pattern pattern = {0};
         ok = lf_list_reserve(&self->patterns, 1, error) &&
              lf_list_reserve(&self->owners, 1, error) &&
-             lf_template_pattern(&pattern, image, length, error);
+             lf_template_pattern(&pattern, image, lf_template_rect(image, length), error);
         // Shrinking can smooth a fine texture away.
         if (!ok || lf_pattern_is_flat(&pattern)) {
             lf_pattern_free(&pattern);
@@ -110,14 +113,27 @@ static bool is_scaled(const lf_finder *self, int template_index)
 // The lowest score from which a peak can still become a hit.
 static double hopeful_score(const lf_finder *self, int template_index, double min_score)
 {
-    return is_scaled(self, template_index)
-               ? fmax(min_score - refining_margins[self->options.method], min_score / 2)
-               : min_score;
+    if (!is_scaled(self, template_index))
+        return min_score;
+    const double usual = fmax(min_score - refining_margins[self->options.method], min_score / 2);
+    // Scores are cosines, and half a step of size turns a smooth template only a little.
+    const double turned = cos(acos(min_score) + acos(self->targets[template_index].halfway_score));
+    return self->options.method == LF_NCC ? fmax(usual, turned) : usual;
 }
 
 static int most_candidates(const lf_finder *self)
 {
     return self->options.max_hits * (self->options.match_color ? 4 : 1) + SPARE_CANDIDATES;
+}
+
+static void select_hits(void *context, int index, int thread)
+{
+    (void)thread;
+    lf_finder *self = context;
+    lf_error error;
+    if (!lf_select_hits(&self->peaks[index], &self->patterns.items[index], most_candidates(self),
+                        &error))
+        self->out_of_memory = true;
 }
 
 static bool add_candidates(lf_finder *self, int index, lf_error *error)
@@ -127,8 +143,8 @@ static bool add_candidates(lf_finder *self, int index, lf_error *error)
     const lf_rect region = self->options.region;
     const double scale = (double)FFMAX(pattern->width, pattern->height) /
                          lf_template_length(self->targets[owner].image);
-    lf_peaks *peaks = &self->peaks[index];
-    bool ok = lf_select_hits(peaks, pattern, most_candidates(self), error);
+    const lf_peaks *peaks = &self->peaks[index];
+    bool ok = true;
     for (int i = 0; ok && i < peaks->count; i++) {
         const lf_peak *hit = &peaks->items[i];
         const lf_box box = {{region.x + hit->x, region.y + hit->y, pattern->width, pattern->height},
@@ -142,11 +158,9 @@ static bool add_candidates(lf_finder *self, int index, lf_error *error)
     return ok;
 }
 
-static int by_template_and_score(const void *first, const void *second)
+static int best_first(const void *first, const void *second)
 {
     const lf_box *a = first, *b = second;
-    if (a->template_index != b->template_index)
-        return a->template_index - b->template_index;
     if (a->score != b->score)
         return a->score > b->score ? -1 : 1;
     return a->rect.y != b->rect.y   ? a->rect.y - b->rect.y
@@ -157,28 +171,51 @@ static int by_template_and_score(const void *first, const void *second)
 // Across sizes, a box mostly inside another is the same instance, however small their IoU.
 static bool is_same_instance(lf_rect a, lf_rect b, bool refined)
 {
+    if (a.x >= b.x + b.w || b.x >= a.x + a.w)
+        return false;
     const int64_t shared = lf_rect_area(lf_rect_intersect(a, b));
     return lf_rect_overlaps(a, b) ||
            (refined && 4 * shared > 3 * FFMIN(lf_rect_area(a), lf_rect_area(b)));
 }
 
-// Leaves one candidate for each instance, across the sizes of a template.
+// Moves one candidate for each instance to the front, best first, and strikes out the others.
+static void merge_template(void *context, int template_index, int thread)
+{
+    (void)thread;
+    const lf_finder *self = context;
+    const int first = self->first_candidates[template_index],
+              count = self->first_candidates[template_index + 1] - first;
+    if (count < 2)
+        return;
+    lf_box *boxes = &self->candidates.items[first];
+    qsort(boxes, (size_t)count, sizeof *boxes, best_first);
+    const bool scaled = is_scaled(self, template_index);
+    int kept = 0;
+    for (int i = 0; i < count && kept < most_candidates(self); i++) {
+        bool redundant = false;
+        for (int j = 0; scaled && !redundant && j < kept; j++)
+            redundant = is_same_instance(boxes[j].rect, boxes[i].rect, self->refined);
+        if (!redundant)
+            boxes[kept++] = boxes[i];
+    }
+    while (kept < count)
+        boxes[kept++].score = -INFINITY;
+}
+
 static void merge_sizes(lf_finder *self, bool refined)
 {
     lf_box *boxes = self->candidates.items;
-    if (self->candidates.count > 1)
-        qsort(boxes, (size_t)self->candidates.count, sizeof *boxes, by_template_and_score);
-    int kept = 0;
-    for (int i = 0, first = 0; i < self->candidates.count; i++) {
-        const lf_box box = boxes[i];
-        if (first < kept && boxes[first].template_index != box.template_index)
-            first = kept;
-        bool redundant = kept - first >= most_candidates(self) || box.score == -INFINITY;
-        for (int j = first; !redundant && j < kept && is_scaled(self, box.template_index); j++)
-            redundant = is_same_instance(boxes[j].rect, box.rect, refined);
-        if (!redundant)
-            boxes[kept++] = box;
+    for (int index = 0, i = 0; index <= self->target_count; index++) {
+        while (i < self->candidates.count && boxes[i].template_index < index)
+            i++;
+        self->first_candidates[index] = i;
     }
+    self->refined = refined;
+    lf_workers_run(self->hardware->workers, merge_template, self, self->target_count);
+    int kept = 0;
+    for (int i = 0; i < self->candidates.count; i++)
+        if (boxes[i].score > -INFINITY)
+            boxes[kept++] = boxes[i];
     self->candidates.count = kept;
 }
 
@@ -188,7 +225,6 @@ typedef struct {
     lf_box *boxes;
     double min_score;
     bool pursues;
-    atomic_bool out_of_memory;
 } examination;
 
 static void examine_box(void *context, int index, int thread)
@@ -223,7 +259,7 @@ static void examine_box(void *context, int index, int thread)
         lf_probe_color_score(&probe, box->rect) < min_color_score)
         box->score = -INFINITY;
     if (!lf_probe_close(&probe))
-        job->out_of_memory = true;
+        job->finder->out_of_memory = true;
 }
 
 static bool examine(lf_finder *self, const AVFrame *frame, lf_boxes *boxes, double min_score,
@@ -237,7 +273,7 @@ static bool examine(lf_finder *self, const AVFrame *frame, lf_boxes *boxes, doub
     lf_workers_run(self->hardware->workers, examine_box, &job, boxes->count);
     for (int i = 0; i < self->target_count; i++)
         lf_target_trim(&self->targets[i], CACHED_PIXELS / self->target_count);
-    return !job.out_of_memory || lf_fail_memory(error);
+    return !self->out_of_memory || lf_fail_memory(error);
 }
 
 bool lf_finder_pursue(lf_finder *finder, const AVFrame *frame, lf_boxes *boxes, double min_score,
@@ -281,6 +317,9 @@ bool lf_finder_find(lf_finder *finder, lf_lane *lane, double min_score, const do
     }
     bool ok = finder->patterns.count == 0 ||
               backend->functions->search(backend, finder->limits, finder->peaks, error);
+    if (ok)
+        lf_workers_run(finder->hardware->workers, select_hits, finder, finder->patterns.count);
+    ok = ok && (!finder->out_of_memory || lf_fail_memory(error));
     for (int i = 0; ok && i < finder->patterns.count; i++)
         ok = add_candidates(finder, i, error);
     if (ok &&

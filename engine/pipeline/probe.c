@@ -31,8 +31,7 @@ bool lf_probe_close(lf_probe *probe)
 
 static const lf_sized *sized_for(lf_probe *probe, lf_rect box)
 {
-    const lf_sized *sized =
-        probe->out_of_memory ? NULL : lf_target_sized(probe->target, FFMAX(box.w, box.h));
+    const lf_sized *sized = probe->out_of_memory ? NULL : lf_target_sized(probe->target, box);
     probe->out_of_memory = !sized;
     return sized;
 }
@@ -119,10 +118,10 @@ lf_box lf_probe_around(lf_probe *probe, lf_box box, int radius)
     return box.score > nearest.score ? box : nearest;
 }
 
-// The best place for another length, starting from the same centre.
-static lf_box resized(lf_probe *probe, lf_box box, int length)
+// The best place for another size, starting from the same centre.
+static lf_box reshaped(lf_probe *probe, lf_box box, lf_rect size)
 {
-    const lf_rect size = lf_template_rect(probe->target->image, length);
+    const int length = FFMAX(size.w, size.h);
     box.rect = (lf_rect){box.rect.x + (box.rect.w - size.w) / 2,
                          box.rect.y + (box.rect.h - size.h) / 2, size.w, size.h};
     box.scale = (double)length / lf_template_length(probe->target->image);
@@ -132,6 +131,24 @@ static lf_box resized(lf_probe *probe, lf_box box, int length)
                                 ? sized_for(probe, size)
                                 : NULL;
     return sized ? climb(probe, sized, box, probe->area) : box;
+}
+
+static lf_box resized(lf_probe *probe, lf_box box, int length)
+{
+    return reshaped(probe, box, lf_template_rect(probe->target->image, length));
+}
+
+// Half a pixel of height costs a thin line of text much of its score.
+static lf_box with_best_rounding(lf_probe *probe, lf_box box)
+{
+    const lf_box from = box;
+    for (int change = -1; change <= 1; change++) {
+        const lf_rect size =
+            lf_template_other_rect(probe->target->image, FFMAX(from.rect.w, from.rect.h) + change);
+        const lf_box other = reshaped(probe, from, size);
+        box = other.score > box.score ? other : box;
+    }
+    return box;
 }
 
 // Takes the better of the two lengths a stride away, and goes on that way while the score rises.
@@ -150,12 +167,18 @@ static lf_box stride_on(lf_probe *probe, lf_box box, int stride)
 
 lf_box lf_probe_refine(lf_probe *probe, lf_box box, int stride, double wanted, double allowance)
 {
+    if (stride == 0)
+        return box;
+    // Where a pixel more or less still matters, so does the rounding.
+    const bool is_fine = probe->target->halfway_score < 0.97;
+    if (is_fine)
+        box = with_best_rounding(probe, box);
     for (; stride > 0 && box.score >= wanted - allowance;
          stride = stride > 1 ? (stride + 1) / 2 : 0) {
         box = stride_on(probe, box, stride);
         allowance /= 2;
     }
-    return box;
+    return is_fine && stride == 0 ? with_best_rounding(probe, box) : box;
 }
 
 double lf_probe_color_score(lf_probe *probe, lf_rect box)

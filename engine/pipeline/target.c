@@ -39,10 +39,11 @@ bool lf_target_init(lf_target *target, const lf_template *image, const double sc
         lf_warn(notifier,
                 "%s is searched from scale %.2f (%dx%d) up: smaller sizes give false hits",
                 image->name, (double)target->shortest / own, smallest.w, smallest.h);
-    target->sizes =
-        lf_alloc((size_t)target->longest - (size_t)target->shortest + 1, sizeof(lf_sized *), error);
-    return target->sizes && (target->shortest == target->longest ||
-                             lf_template_size_step(image, &target->step, error));
+    target->sizes = lf_alloc((size_t)target->longest - (size_t)target->shortest + 1,
+                             2 * sizeof(lf_sized *), error);
+    return target->sizes &&
+           (target->shortest == target->longest ||
+            lf_template_size_step(image, &target->step, &target->halfway_score, error));
 }
 
 int lf_target_next_length(const lf_target *target, int length)
@@ -74,27 +75,29 @@ static void free_sized(lf_sized **sized)
     *sized = NULL;
 }
 
-static lf_sized *make_sized(const lf_target *target, int length)
+static lf_sized *make_sized(const lf_target *target, lf_rect size)
 {
     lf_error error;
     lf_sized *sized = lf_alloc(1, sizeof *sized, &error);
-    bool ok = sized && lf_template_pattern(&sized->pattern, target->image, length, &error) &&
+    bool ok = sized && lf_template_pattern(&sized->pattern, target->image, size, &error) &&
               lf_weights_init(&sized->weights, &sized->pattern, &error);
     for (int i = 0; ok && target->with_chroma && i < 2; i++)
         ok = (sized->chroma[i] =
-                  lf_template_resize(target->image, i ? LF_RED : LF_BLUE, length, &error)) != NULL;
+                  lf_template_resize(target->image, i ? LF_RED : LF_BLUE, size, &error)) != NULL;
     if (!ok)
         free_sized(&sized);
     return sized;
 }
 
-const lf_sized *lf_target_sized(lf_target *target, int length)
+const lf_sized *lf_target_sized(lf_target *target, lf_rect size)
 {
+    const int length = FFMAX(size.w, size.h);
+    const bool other = lf_rect_area(size) != lf_rect_area(lf_template_rect(target->image, length));
     pthread_mutex_lock(&target->lock);
-    lf_sized **slot = &target->sizes[length - target->shortest];
+    lf_sized **slot = &target->sizes[2 * (length - target->shortest) + other];
     if (!*slot) {
-        *slot = make_sized(target, length);
-        target->pixels += lf_rect_area(lf_template_rect(target->image, length));
+        *slot = make_sized(target, size);
+        target->pixels += lf_rect_area(size);
     }
     const lf_sized *sized = *slot;
     pthread_mutex_unlock(&target->lock);
@@ -105,8 +108,8 @@ void lf_target_trim(lf_target *target, int64_t most_pixels)
 {
     if (target->pixels <= most_pixels)
         return;
-    for (int length = target->shortest; length <= target->longest; length++)
-        free_sized(&target->sizes[length - target->shortest]);
+    for (int i = 0; i < 2 * (target->longest - target->shortest + 1); i++)
+        free_sized(&target->sizes[i]);
     target->pixels = 0;
 }
 

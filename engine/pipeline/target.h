@@ -16,9 +16,10 @@ typedef struct {
     const lf_template *image;
     int shortest, longest; // the range of lengths
     double step;           // between the lengths that the backend searches for
+    double halfway_score;  // of the template against itself, half a step larger
     bool with_chroma;
     pthread_mutex_t lock;
-    lf_sized **sizes; // by length - shortest
+    lf_sized **sizes; // two for each length, from the shortest: see lf_template_other_rect
     int64_t pixels;   // that they hold
 } lf_target;
 
@@ -31,7 +32,7 @@ void lf_target_free(lf_target *target);
 int lf_target_next_length(const lf_target *target, int length);
 
 // From any thread. Null for want of memory.
-const lf_sized *lf_target_sized(lf_target *target, int length);
+const lf_sized *lf_target_sized(lf_target *target, lf_rect size);
 
 // While no size is in use: forgets them if they have come to take more than this.
 void lf_target_trim(lf_target *target, int64_t most_pixels);

@@ -2,11 +2,23 @@
 
 #include "search/score.h"
 
+enum { MOSTLY_OPAQUE = 192 };
+
 lf_rect lf_template_rect(const lf_template *image, int length)
 {
     const double scale = (double)length / lf_template_length(image);
     return (lf_rect){0, 0, FFMAX((int)lround(image->width * scale), 1),
                      FFMAX((int)lround(image->height * scale), 1)};
+}
+
+lf_rect lf_template_other_rect(const lf_template *image, int length)
+{
+    lf_rect size = lf_template_rect(image, length);
+    int *shorter = image->width < image->height ? &size.w : &size.h;
+    const double exact =
+        (double)FFMIN(image->width, image->height) * length / lf_template_length(image);
+    *shorter += (exact > *shorter) - (exact < *shorter);
+    return size;
 }
 
 // A value times its opacity, and that opacity: transparent pixels must not tint their neighbours.
@@ -37,14 +49,13 @@ static void resample(weighted *target, int target_length, const weighted *source
     }
 }
 
-uint8_t *lf_template_resize(const lf_template *image, lf_template_plane plane, int length,
+uint8_t *lf_template_resize(const lf_template *image, lf_template_plane plane, lf_rect size,
                             lf_error *error)
 {
-    const lf_rect size = lf_template_rect(image, length);
     const int pixels = image->width * image->height;
     const size_t most = (size_t)FFMAX(size.w, image->width) * (size_t)FFMAX(size.h, image->height);
     uint8_t *result = lf_alloc((size_t)lf_rect_area(size), 1, error);
-    if (result && length == lf_template_length(image))
+    if (result && size.w == image->width && size.h == image->height)
         return memcpy(result, image->planes[plane], (size_t)pixels);
     weighted *values = result ? lf_alloc(2 * most, sizeof *values, error) : NULL;
     if (!values) {
@@ -65,11 +76,15 @@ uint8_t *lf_template_resize(const lf_template *image, lf_template_plane plane, i
     return result;
 }
 
-bool lf_template_pattern(lf_pattern *pattern, const lf_template *image, int length, lf_error *error)
+bool lf_template_pattern(lf_pattern *pattern, const lf_template *image, lf_rect size,
+                         lf_error *error)
 {
-    const lf_rect size = lf_template_rect(image, length);
-    uint8_t *levels = lf_template_resize(image, LF_LEVELS, length, error);
-    uint8_t *alpha = lf_template_resize(image, LF_ALPHA, length, error);
+    uint8_t *levels = lf_template_resize(image, LF_LEVELS, size, error);
+    uint8_t *alpha = lf_template_resize(image, LF_ALPHA, size, error);
+    // At a scaled outline, the video has blended the template with a background that is not known.
+    for (int i = 0; alpha && size.w + size.h != image->width + image->height && i < size.w * size.h;
+         i++)
+        alpha[i] = alpha[i] >= MOSTLY_OPAQUE ? 255 : 0;
     const bool ok =
         levels && alpha && lf_pattern_init(pattern, size.w, size.h, levels, alpha, error);
     free(levels);
@@ -98,24 +113,27 @@ static double score_within(const lf_pattern *own, const lf_pattern *larger, int 
     return lf_score(LF_NCC, &shared, sums);
 }
 
-bool lf_template_size_step(const lf_template *image, double *step, lf_error *error)
+bool lf_template_size_step(const lf_template *image, double *step, double *halfway_score,
+                           lf_error *error)
 {
     static const double steps[] = {1.10, 1.08, 1.06, 1.04, 1.03, 1.02};
     // Half of the margin within which candidates are refined; compression takes the other half.
     const double good_score = 0.9;
     const int length = lf_template_length(image);
     lf_pattern own = {0}, larger = {0};
-    bool ok = lf_template_pattern(&own, image, length, error);
+    bool ok = lf_template_pattern(&own, image, lf_template_rect(image, length), error);
     double best = 0;
     for (int i = 0; ok && i < LF_COUNT(steps) && best < good_score; i++) {
         *step = steps[i];
-        ok = lf_template_pattern(&larger, image, (int)ceil(length * sqrt(*step)), error);
+        ok = lf_template_pattern(&larger, image,
+                                 lf_template_rect(image, (int)ceil(length * sqrt(*step))), error);
         for (int corner = 0; ok && corner < 4; corner++)
             best =
                 fmax(best, score_within(&own, &larger, (larger.width - own.width + corner % 2) / 2,
                                         (larger.height - own.height + corner / 2) / 2));
         lf_pattern_free(&larger);
     }
+    *halfway_score = best;
     lf_pattern_free(&own);
     return ok;
 }

@@ -15,12 +15,17 @@ static inline int lf_template_length(const lf_template *image)
 // At the origin.
 lf_rect lf_template_rect(const lf_template *image, int length);
 
+// The same with the shorter side rounded the other way, which a real instance is as likely to be.
+lf_rect lf_template_other_rect(const lf_template *image, int length);
+
 // One plane at that size, in rows without padding. The caller frees it.
-uint8_t *lf_template_resize(const lf_template *image, lf_template_plane plane, int length,
+uint8_t *lf_template_resize(const lf_template *image, lf_template_plane plane, lf_rect size,
                             lf_error *error);
 
-bool lf_template_pattern(lf_pattern *pattern, const lf_template *image, int length,
+bool lf_template_pattern(lf_pattern *pattern, const lf_template *image, lf_rect size,
                          lf_error *error);
 
-// The widest ratio between neighbouring sizes at which the size halfway still matches well.
-bool lf_template_size_step(const lf_template *image, double *step, lf_error *error);
+// The widest ratio between neighbouring sizes at which the size halfway still matches well,
+// and how well it does.
+bool lf_template_size_step(const lf_template *image, double *step, double *halfway_score,
+                           lf_error *error);

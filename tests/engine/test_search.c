@@ -110,7 +110,8 @@ static void assert_peaks_from(const lf_peaks *all, double min_score, const lf_pe
         const lf_peak *peak = &all->items[i];
         if (peak->score < min_score)
             continue;
-        if (count >= found->count || memcmp(peak, &found->items[count], sizeof *peak) != 0)
+        if (count >= found->count || peak->x != found->items[count].x ||
+            peak->y != found->items[count].y || peak->score != found->items[count].score)
             fail_msg("%s: at limit %.17g, the peak at %d,%d with score %.17g is missing or "
                      "preceded by a false one",
                      context, min_score, peak->x, peak->y, peak->score);
