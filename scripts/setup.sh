@@ -10,6 +10,12 @@ program_packages=(
     ocl-icd-opencl-dev pocl-opencl-icd
 )
 
+# shellcheck disable=SC2034 # for the scripts that source this
+test_packages=(
+    "${program_packages[@]}" ffmpeg libcmocka-dev libx11-dev oclgrind python3-numpy python3-pytest
+    xdotool xvfb libgl1 libglx-mesa0 libegl1 libgles2
+)
+
 install_missing() {
     local missing=() package as_root=()
     for package in "$@"; do
@@ -24,12 +30,12 @@ install_missing() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# build FOLDER [CMAKE_OPTION...]
+# build FOLDER [CMAKE_OPTION...]: all targets, or $BUILD_TARGET.
 build() {
     local folder=$root/$1 generator=()
     shift
     install_missing "${program_packages[@]}"
     [[ -e $folder/CMakeCache.txt ]] || generator=(-G Ninja)
     cmake -S "$root" -B "$folder" "${generator[@]}" --log-level=WARNING "$@"
-    cmake --build "$folder" --parallel "$(nproc)"
+    cmake --build "$folder" --parallel "$(nproc)" --target "${BUILD_TARGET:-all}"
 }

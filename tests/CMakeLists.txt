@@ -36,3 +36,9 @@ foreach(source ${program_tests})
     set_tests_properties(program_${name} PROPERTIES ENVIRONMENT LUMAFUSE_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
 set_tests_properties(program_test_window program_test_camera PROPERTIES RUN_SERIAL ON)
+
+# Linked only where the compiler has libFuzzer; see scripts/fuzz.
+add_executable(fuzz_arguments EXCLUDE_FROM_ALL fuzz/fuzz_arguments.c ../app/options.c ../app/option_values.c)
+target_include_directories(fuzz_arguments PRIVATE ../app)
+target_link_libraries(fuzz_arguments PRIVATE engine)
+target_link_options(fuzz_arguments PRIVATE -fsanitize=fuzzer)

@@ -11,6 +11,8 @@
 
 // Long enough to bridge the phases of one frame, short against a frame's decoding.
 static const double spin_ms = 0.15;
+// While the last tasks of a job end, the next job is known to be near.
+static const double longest_spin_ms = 1;
 
 typedef struct {
     lf_workers *pool;
@@ -44,9 +46,12 @@ static bool is_done(lf_workers *pool)
 
 static void wait_until(lf_workers *pool, bool (*condition)(lf_workers *), pthread_cond_t *signal)
 {
-    for (const double end = lf_now_ms() + spin_ms; lf_now_ms() < end;) {
+    const double start = lf_now_ms();
+    for (double now = start, busy = start; now < busy + spin_ms && now < start + longest_spin_ms;
+         now = lf_now_ms()) {
         if (condition(pool))
             return;
+        busy = is_done(pool) ? busy : now;
 #ifdef __x86_64__
         __builtin_ia32_pause();
 #endif

@@ -26,11 +26,18 @@ typedef struct {
     float value, weight;
 } weighted;
 
-// Resamples each of `lines` lines with a tent filter, and transposes the result.
+// Catmull-Rom: as sharp as what scales things in real videos.
+static float cubic(float distance)
+{
+    const float d = fabsf(distance);
+    return d < 1 ? (1.5f * d - 2.5f) * d * d + 1 : ((-0.5f * d + 2.5f) * d - 4) * d + 2;
+}
+
+// Resamples each of `lines` lines, and transposes the result.
 static void resample(weighted *target, int target_length, const weighted *source, int length,
                      int lines)
 {
-    const float ratio = (float)length / (float)target_length, radius = fmaxf(ratio, 1);
+    const float ratio = (float)length / (float)target_length, radius = 2 * fmaxf(ratio, 1);
     for (int i = 0; i < target_length; i++) {
         const float centre = ((float)i + 0.5f) * ratio - 0.5f;
         const int first = FFMAX((int)ceilf(centre - radius), 0),
@@ -39,7 +46,7 @@ static void resample(weighted *target, int target_length, const weighted *source
             weighted sum = {0};
             float total = 0;
             for (int j = first; j <= last; j++) {
-                const float share = 1 - fabsf((float)j - centre) / radius;
+                const float share = cubic(2 * ((float)j - centre) / radius);
                 sum.value += share * source[line * length + j].value;
                 sum.weight += share * source[line * length + j].weight;
                 total += share;
@@ -69,7 +76,7 @@ uint8_t *lf_template_resize(const lf_template *image, lf_template_plane plane, l
     resample(values + most, size.w, values, image->width, image->height);
     resample(values, size.h, values + most, image->height, size.w);
     for (int i = 0; i < size.w * size.h; i++)
-        result[i] = values[i].weight > 0
+        result[i] = values[i].weight > 1e-3f
                         ? av_clip_uint8((int)lrintf(values[i].value / values[i].weight))
                         : 0;
     free(values);

@@ -155,3 +155,13 @@ def test_listings():
     )
     assert "compute units" in run("devices").stdout.decode()
     assert "--min-score" in run("--help").stdout.decode()
+
+
+def test_the_benchmark_reports_both_backends():
+    make_moving_clip()
+    results = json.loads(run("bench clip.mkv --size 96x72 --json").stdout)
+    assert [row["backend"] for row in results["chain"] + results["search"]] == ["cpu", "gpu"] * 2
+    assert results["search"][0]["template"] == "64x64"
+    assert set(results["gpu_wins_from"]) == {"chain", "search"}
+    assert "pinned_upload_gb_s" in results["ceilings"]
+    assert "patch.png" in run("bench clip.mkv -t patch.png --backend cpu").stdout.decode()

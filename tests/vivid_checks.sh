@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# Runs inside the machine that scripts/test-vivid boots.
+set -ex
+export PATH=/tmp:/usr/bin OCL_ICD_VENDORS=/tmp/none
+mkdir /tmp/none
+cd /tmp
+
+lumafuse devices | tee devices
+grep -q '/dev/video0 .*1920x1080 .* at 30 fps' devices
+
+lumafuse /dev/video0 --size 320x180 --frames 10 -f gray -o small.y4m --stats stats.json
+head -n 1 small.y4m | grep 'W320 H180 F30:1'
+grep -q '"frames": 10,' stats.json
+
+lumafuse /dev/video0 --size 123x45 --headless 2>&1 | grep '640x360 at 30 fps'
+lumafuse /dev/video1 --headless 2>&1 | grep 'does not capture video'
+
+lumafuse /dev/video0 --size 320x180 -o long.y4m 2>messages &
+until compgen -G '.lumafuse-*'; do sleep 1; done
+lumafuse /dev/video0 --size 320x180 --headless 2>&1 | grep busy
+echo vivid.0 >/sys/bus/platform/drivers/vivid/unbind
+wait $! && exit 1
+grep unplugged messages
+test -s long.partial.y4m
+
+set +x
+echo all camera checks passed
