@@ -142,9 +142,10 @@ static lf_box resized(lf_probe *probe, lf_box box, int length)
 static lf_box with_best_rounding(lf_probe *probe, lf_box box)
 {
     const lf_box from = box;
-    for (int change = -1; change <= 1; change++) {
+    for (int i = 0; i < 6; i++) {
+        const int length = FFMAX(from.rect.w, from.rect.h) + i / 2 - 1;
         const lf_rect size =
-            lf_template_other_rect(probe->target->image, FFMAX(from.rect.w, from.rect.h) + change);
+            (i % 2 ? lf_template_other_rect : lf_template_rect)(probe->target->image, length);
         const lf_box other = reshaped(probe, from, size);
         box = other.score > box.score ? other : box;
     }
