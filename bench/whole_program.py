@@ -12,7 +12,7 @@ from pathlib import Path
 
 from common import PROGRAM, ffmpeg, has_gpu, lumafuse_json, print_table, seconds_of
 
-FRAMES, REPEATS = 300, 10
+FRAMES, REPEATS = 900, 10
 # What gray,threshold does to limited-range video.
 LUT = "lutyuv=y='if(gte(val,126),235,16)':u=128:v=128"
 
@@ -31,8 +31,8 @@ def run(*arguments: object) -> tuple[float, float]:
     return seconds_of(wait), usage[0]
 
 
-def median_seconds(*arguments: object) -> float:
-    return statistics.median(run(*arguments)[0] for _ in range(3))
+def median_seconds(*arguments: object, runs: int = 1) -> float:
+    return statistics.median(run(*arguments)[0] for _ in range(runs))
 
 
 def main() -> None:
@@ -88,7 +88,7 @@ def main() -> None:
             ]
         on_cpu = [*search, "-f", "gray,highlight", "-o", null, "--backend", "cpu"]
         rows["start to end of one frame, cpu: s"] = [
-            median_seconds(program, short, *on_cpu, "--frames", 1)
+            median_seconds(program, short, *on_cpu, "--frames", 1, runs=5)
         ]
         for clip, frames in ((short, FRAMES), (long, FRAMES * REPEATS)):
             rows[f"resident memory, cpu, {frames} frames: MB"] = [run(program, clip, *on_cpu)[1]]

@@ -5,8 +5,8 @@ export PATH=/tmp:/usr/bin OCL_ICD_VENDORS=/tmp/none
 mkdir /tmp/none
 cd /tmp
 
-lumafuse devices | tee devices
-grep -q '/dev/video0 .*1920x1080 .* at 30 fps' devices
+lumafuse devices | tee list
+grep -q '/dev/video0 .*1920x1080 .* at 30 fps' list
 
 lumafuse /dev/video0 --size 320x180 --frames 10 -f gray -o small.y4m --stats stats.json
 head -n 1 small.y4m | grep 'W320 H180 F30:1'

@@ -18,15 +18,21 @@ def words(arguments):
     return shlex.split(arguments) if isinstance(arguments, str) else [str(a) for a in arguments]
 
 
+def environment(more):
+    env = {**os.environ, **(more or {})}
+    env["LD_PRELOAD"] = f"{env.get('LD_PRELOAD', '')} {preload('keep_loaded')['LD_PRELOAD']}"
+    return env
+
+
 def start(arguments, env=None, **more):
     more.setdefault("stderr", subprocess.PIPE)
-    return subprocess.Popen([PROGRAM, *words(arguments)], env={**os.environ, **(env or {})}, **more)
+    return subprocess.Popen([PROGRAM, *words(arguments)], env=environment(env), **more)
 
 
 def run(arguments, status=0, env=None, **more):
     result = subprocess.run(
         [PROGRAM, *words(arguments)],
-        env={**os.environ, **(env or {})},
+        env=environment(env),
         capture_output=True,
         timeout=200,
         **more,
