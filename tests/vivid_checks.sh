@@ -6,7 +6,8 @@ mkdir /tmp/none
 cd /tmp
 
 lumafuse devices | tee list
-grep -q '/dev/video0 .*1920x1080 .* at 30 fps' list
+# vivid offers its larger sizes only at lower rates.
+grep -q '/dev/video0 .*640x360 .* at 30 fps' list
 
 lumafuse /dev/video0 --size 320x180 --frames 10 -f gray -o small.y4m --stats stats.json
 head -n 1 small.y4m | grep 'W320 H180 F30:1'

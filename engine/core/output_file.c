@@ -82,15 +82,6 @@ bool lf_output_close(lf_output_file *file, lf_output_outcome outcome, lf_error *
     return ok;
 }
 
-bool lf_output_save(const char *path, const void *data, size_t size, bool overwrite,
-                    lf_error *error)
-{
-    lf_output_file file;
-    const bool ok =
-        lf_output_open(&file, path, overwrite, error) && lf_output_write(&file, data, size, error);
-    return lf_output_close(&file, ok ? LF_OUTPUT_COMPLETE : LF_OUTPUT_DISCARD, error) && ok;
-}
-
 static bool stat_folder(const char *path, struct stat *status)
 {
     char folder[PATH_MAX];

@@ -27,9 +27,5 @@ bool lf_output_write(lf_output_file *file, const void *data, size_t size, lf_err
 // Does nothing to a closed file, and cannot fail when discarding.
 bool lf_output_close(lf_output_file *file, lf_output_outcome outcome, lf_error *error);
 
-// Opens, writes and closes.
-bool lf_output_save(const char *path, const void *data, size_t size, bool overwrite,
-                    lf_error *error);
-
 // Whether two paths lead to one regular file, which need not exist yet.
 bool lf_same_file(const char *a, const char *b);

@@ -62,11 +62,16 @@ static void wait_until(lf_workers *pool, bool (*condition)(lf_workers *), pthrea
     pthread_mutex_unlock(&pool->lock);
 }
 
-static void wake(lf_workers *pool, pthread_cond_t *signal)
+// Waking more threads than there are tasks would only make them spin.
+static void wake(lf_workers *pool, pthread_cond_t *signal, int threads)
 {
     pthread_mutex_lock(&pool->lock);
     pthread_mutex_unlock(&pool->lock);
-    pthread_cond_broadcast(signal);
+    if (threads >= pool->count - 1)
+        pthread_cond_broadcast(signal);
+    else
+        while (threads-- > 0)
+            pthread_cond_signal(signal);
 }
 
 static void take_tasks(lf_workers *pool, int thread)
@@ -79,7 +84,7 @@ static void take_tasks(lf_workers *pool, int thread)
             return;
         pool->task(pool->context, pool->task_count - left, thread);
         if (atomic_fetch_sub(&pool->unfinished, 1) == 1 && thread != 0)
-            wake(pool, &pool->work_done);
+            wake(pool, &pool->work_done, 1);
     }
 }
 
@@ -123,7 +128,7 @@ void lf_workers_destroy(lf_workers **workers)
     if (!pool)
         return;
     pool->closing = true;
-    wake(pool, &pool->work_ready);
+    wake(pool, &pool->work_ready, pool->count);
     for (int i = 1; i < pool->count; i++)
         pthread_join(pool->threads[i].handle, NULL);
     pthread_cond_destroy(&pool->work_ready);
@@ -147,7 +152,7 @@ void lf_workers_run(lf_workers *workers, lf_task *task, void *context, int count
     workers->unfinished = count;
     workers->unclaimed = count;
     if (count > 1)
-        wake(workers, &workers->work_ready);
+        wake(workers, &workers->work_ready, count - 1);
     take_tasks(workers, 0);
     wait_until(workers, is_done, &workers->work_done);
 }

@@ -10,6 +10,7 @@ struct lf_reader {
     lf_source *source;
     lf_queue *items;
     pthread_t thread;
+    int64_t delivered;
     bool failed;
     lf_error error;
 };
@@ -47,7 +48,12 @@ lf_reader *lf_reader_start(lf_source *source, lf_error *error)
 
 lf_queue_result lf_reader_next(lf_reader *reader, lf_item *item, double timeout_ms)
 {
-    return lf_queue_pop(reader->items, item, timeout_ms);
+    const int64_t limit = lf_source_describe(reader->source)->live_frame_limit;
+    if (limit && reader->delivered == limit)
+        return LF_QUEUE_CLOSED;
+    const lf_queue_result result = lf_queue_pop(reader->items, item, timeout_ms);
+    reader->delivered += result == LF_QUEUE_ITEM && item->frame;
+    return result;
 }
 
 long lf_reader_dropped(const lf_reader *reader)

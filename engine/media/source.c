@@ -28,7 +28,7 @@ struct lf_source {
     int64_t last_pts, last_duration; // of the last decoded frame
     int64_t frames;                  // handed out since the last seek
     double from, shown_until, read_until;
-    bool decoder_ended, video_ended, input_ended, damaged, warned;
+    bool began, decoder_ended, video_ended, input_ended, damaged, warned;
     _Atomic double progress;
 };
 
@@ -78,6 +78,15 @@ static bool end_input(lf_source *self, int status, lf_error *error)
     return true;
 }
 
+static void send_video(lf_source *self, const AVPacket *packet)
+{
+    const bool lacks_keyframe =
+        !self->began && !(packet->flags & AV_PKT_FLAG_KEY) && !self->info.is_live;
+    const bool refused = avcodec_send_packet(self->decoder, packet) < 0;
+    self->damaged |= lacks_keyframe || refused || (packet->flags & AV_PKT_FLAG_CORRUPT);
+    self->began = true;
+}
+
 static bool read_packet(lf_source *self, lf_error *error)
 {
     AVPacket *packet = self->packet;
@@ -93,8 +102,7 @@ static bool read_packet(lf_source *self, lf_error *error)
     if (stream != self->stream)
         ok = !self->options.want_packets || hold_packet(self, error);
     else if (!self->video_ended && packet->size > 0)
-        self->damaged |= (avcodec_send_packet(self->decoder, packet) < 0) |
-                         (packet->flags & AV_PKT_FLAG_CORRUPT);
+        send_video(self, packet);
     av_packet_unref(packet);
     return ok;
 }
@@ -383,6 +391,8 @@ static bool start(lf_source *self, lf_error *error)
         !choose_stream(self, error))
         return false;
     describe_container(self);
+    if (self->info.is_live)
+        FFSWAP(int64_t, self->info.live_frame_limit, self->options.max_frames);
     self->decoder_pool = lf_frame_pool_create(options->allocator, error);
     self->converted_pool = lf_frame_pool_create(options->allocator, error);
     self->packet = av_packet_alloc();

@@ -24,8 +24,9 @@ typedef struct {
     lf_format format;
     const AVFrame *first; // the first frame's size, format and properties, without data
     AVRational time_base;
-    AVRational frame_rate; // nominal: never use it for timestamps
-    double duration;       // of the whole input in seconds, or 0 if unknown
+    AVRational frame_rate;    // nominal: never use it for timestamps
+    double duration;          // of the whole input in seconds, or 0 if unknown
+    int64_t live_frame_limit; // `max_frames` of a live source, for whoever knows which were dropped
     bool is_live, is_camera, is_still, can_seek;
     // For copying the other streams; look at it before the first read.
     const AVFormatContext *container;

@@ -42,7 +42,6 @@ typedef struct {
     lf_gl_handles
         gl; // all null for no sharing. If the driver refuses them, the device opens anyway
     lf_correlate_limit instructions;
-    lf_notifier notifier;
 } lf_device_options;
 
 typedef struct lf_program_store lf_program_store;

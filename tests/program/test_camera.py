@@ -40,14 +40,14 @@ def test_frames_keep_their_capture_times(camera, backend):
 
 
 def test_a_slow_consumer_gets_the_newest_frames(camera):
-    process = start(f"{SMALL} -o - --stats stats.json", camera, stdout=subprocess.PIPE)
+    process = start(f"{SMALL} -o - --frames 20 --stats stats.json", camera, stdout=subprocess.PIPE)
     process.stdout.readline()
     numbers = []
     for _ in range(20):
         numbers.append(process.stdout.read(6 + 320 * 240 * 2)[6] - 16)
         time.sleep(0.15)
-    process.send_signal(signal.SIGINT)
-    process.communicate()
+    assert process.stdout.read() == b""
+    process.wait(30)
     assert process.returncode == 0
     assert numbers[-1] > 35
     assert read_lines("stats.json")[0]["drops"] >= numbers[-1] - 19

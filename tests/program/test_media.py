@@ -282,3 +282,10 @@ def test_damage_gives_one_warning_and_the_rest(name, damage):
     assert len(messages) <= 2
     assert len(frame_times("out.mp4")) == len(frame_times(name))
     assert damage != "cut" or name == "in.ts" or "damaged" in messages[0]
+
+
+def test_a_stream_that_begins_without_a_keyframe():
+    make_clip("whole.ts", "-g 25", seconds=3)
+    Path("in.ts").write_bytes(Path("whole.ts").read_bytes()[188 * 40 :])
+    assert run("in.ts -o out.mp4").stderr.count("warning") == 1
+    assert len(frame_times("out.mp4")) == len(frame_times("in.ts")) == 50
