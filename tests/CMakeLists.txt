@@ -11,11 +11,12 @@ foreach(source ${engine_tests})
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-# Oclgrind simulates a device and reports every access out of bounds and every race.
+# Oclgrind simulates a device and reports every access out of bounds and every race. It does
+# not know all the intrinsics that optimising leaves behind.
 if(NOT LUMAFUSE_SANITIZE)
     foreach(run "test_chain;random_chains" "test_search;tiny_frames")
         list(GET run 0 program)
-        add_test(NAME oclgrind_${program} COMMAND oclgrind --data-races ./${run})
+        add_test(NAME oclgrind_${program} COMMAND oclgrind --data-races --build-options -cl-opt-disable ./${run})
         set_tests_properties(oclgrind_${program} PROPERTIES ENVIRONMENT LUMAFUSE_TEST_EFFORT=0.3
                              FAIL_REGULAR_EXPRESSION "Invalid |data race|divergence|Unaligned|FATAL")
     endforeach()

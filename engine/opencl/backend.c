@@ -26,6 +26,9 @@ typedef struct {
     double acquired_ms; // when this frame's texture was asked for, or 0
 } gpu_backend;
 
+// Some drivers print the compiler's remarks on loops that it did not unroll.
+static const char quiet[] = "-w";
+
 static bool prepare(lf_backend *base, lf_error *error)
 {
     gpu_backend *self = (gpu_backend *)base;
@@ -46,12 +49,12 @@ static bool prepare(lf_backend *base, lf_error *error)
     do {
         char name[16];
         snprintf(name, sizeof name, "pass%d", first);
-        self->passes[first] = lf_cl_kernel(&self->commands, source, "", name);
+        self->passes[first] = lf_cl_kernel(&self->commands, source, quiet, name);
         first = lf_plan_pass_end(plan, first);
     } while (first < plan->chain.count);
     if (lf_chain_has_trait(&plan->chain, LF_READS_AREA)) {
-        self->sum_columns = lf_cl_kernel(&self->commands, source, "", "sum_columns");
-        self->sum_rows = lf_cl_kernel(&self->commands, source, "", "sum_rows");
+        self->sum_columns = lf_cl_kernel(&self->commands, source, quiet, "sum_columns");
+        self->sum_rows = lf_cl_kernel(&self->commands, source, quiet, "sum_rows");
         self->area_sums = lf_cl_buffer(&self->commands,
                                        lf_area_sums_count(&plan->format) * sizeof(cl_uint), NULL);
     }

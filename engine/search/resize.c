@@ -70,7 +70,7 @@ uint8_t *lf_template_resize(const lf_template *image, lf_template_plane plane, l
         return NULL;
     }
     for (int i = 0; i < pixels; i++) {
-        const float weight = plane == LF_ALPHA ? 1.0f : image->planes[LF_ALPHA][i];
+        const float weight = plane == LF_ALPHA ? 1.0f : (float)image->planes[LF_ALPHA][i];
         values[i] = (weighted){(float)image->planes[plane][i] * weight, weight};
     }
     resample(values + most, size.w, values, image->width, image->height);

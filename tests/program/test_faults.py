@@ -199,7 +199,7 @@ def test_without_opencl_auto_runs_on_the_cpu(tmp_path):
         ("clEnqueueReadBuffer", True, [9, 10]),
         ("clFlush", True, [5]),
         ("clFinish", True, [9, 10]),
-        ("clEnqueueMapBuffer", False, [25]),
+        ("clEnqueueMapBuffer", False, [1, 5]),
         ("clEnqueueUnmapMemObject", False, [5]),
     ],
 )
@@ -217,6 +217,12 @@ def test_an_opencl_error_moves_the_work_to_the_cpu(call, separate, moments):
         assert "continuing on the CPU" in result.stderr and call in result.stderr
         assert result.stdout == expected.stdout
         assert read_lines("hits.jsonl") == read_lines("expected.jsonl")
+
+
+def test_the_heap_stands_in_for_pinned_memory():
+    make_moving_clip()
+    env = {**preload("opencl_faults"), "FAILING_CALL": "pinning", "FAILING_FROM": "1"}
+    assert run(ON_GPU, env=env).stdout == run(f"{ON_GPU} --backend cpu").stdout
 
 
 def test_overlapped_frames_come_out_in_order():

@@ -53,6 +53,11 @@ cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *status)
 void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
                          cl_map_flags flags, size_t offset, size_t size, WAITING, cl_int *status)
 {
+    // Blocking maps allocate frames, in numbers that vary from run to run; they fail as "pinning".
+    if (blocking)
+        return fails("pinning") ? NULL
+                                : REAL(clEnqueueMapBuffer)(queue, buffer, blocking, flags, offset,
+                                                           size, count, list, event, status);
     RETURN_OBJECT(clEnqueueMapBuffer, queue, buffer, blocking, flags, offset, size, count, list,
                   event);
 }
