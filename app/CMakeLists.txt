@@ -1,6 +1,7 @@
 pkg_check_modules(APP REQUIRED IMPORTED_TARGET sdl2 SDL2_ttf epoxy jansson)
-find_file(LUMAFUSE_FONT Inter-Regular.otf PATHS /usr/share/fonts/opentype/inter REQUIRED)
-find_file(LUMAFUSE_BOLD_FONT Inter-SemiBold.otf PATHS /usr/share/fonts/opentype/inter REQUIRED)
+set(font_folders /usr/share/fonts/opentype/inter /usr/share/fonts/truetype/inter)
+find_file(LUMAFUSE_FONT NAMES Inter-Regular.otf Inter-Regular.ttf PATHS ${font_folders} REQUIRED)
+find_file(LUMAFUSE_BOLD_FONT NAMES Inter-SemiBold.otf Inter-SemiBold.ttf PATHS ${font_folders} REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(lumafuse ${sources})
