@@ -139,12 +139,12 @@ def test_pause_step_and_seek(open_window):
 
 def test_switching_loses_no_frame_and_files_loop(open_window):
     numbered_clip(2)
-    window = open_window("numbers.mkv -f gray --frames 90 --stats stats.json")
+    window = open_window("numbers.mkv -f gray --frames 180 --stats stats.json")
     for backend in ["gpu", "cpu"]:
         window.use(backend)
     window.finish(None)
     stats = read_lines("stats.json")[0]
-    assert (stats["frames"], stats["drops"]) == (90, 0)
+    assert (stats["frames"], stats["drops"]) == (180, 0)
 
 
 def test_dropping_a_video_opens_it(scene, open_window):
