@@ -62,9 +62,7 @@ lf_gl_handles display_gl_handles(void)
 
 double picture_aspect(const AVFrame *picture)
 {
-    const double pixel =
-        picture->sample_aspect_ratio.num > 0 ? av_q2d(picture->sample_aspect_ratio) : 1;
-    return picture->width * pixel / picture->height;
+    return picture->width * lf_pixel_aspect(picture) / picture->height;
 }
 
 void display_fit(display *self, const AVFrame *picture)

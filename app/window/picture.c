@@ -12,8 +12,7 @@ static void set_colors(const picture *self)
     lf_matrix_weights(format->matrix, &red, &blue);
     const double green = 1 - red - blue;
     const float luma = 1.0f / (float)(format->white - format->black);
-    const double chroma =
-        2.0 / (format->full_range ? (1 << format->depth) - 1 : 224 << (format->depth - 8));
+    const double chroma = 2.0 / lf_chroma_swing(format);
     const double u = chroma * (1 - blue), v = chroma * (1 - red);
     const float columns[] = {luma,
                              luma,

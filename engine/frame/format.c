@@ -14,6 +14,11 @@ bool lf_format_is_native(enum AVPixelFormat pixel_format)
            layout->comp[0].shift == 0;
 }
 
+bool lf_format_is_rgb(enum AVPixelFormat pixel_format)
+{
+    return av_pix_fmt_desc_get(pixel_format)->flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL);
+}
+
 static bool is_full_range(const AVFrame *frame, const AVPixFmtDescriptor *layout)
 {
     if (frame->color_range != AVCOL_RANGE_UNSPECIFIED)
@@ -68,7 +73,7 @@ lf_yuv lf_format_color(const lf_format *format, uint32_t rgb)
     lf_matrix_weights(format->matrix, &kr, &kb);
     const double luma = kr * r + (1 - kr - kb) * g + kb * b;
     const int top = (1 << format->depth) - 1;
-    const double swing = format->full_range ? top : 224 << (format->depth - 8);
+    const double swing = lf_chroma_swing(format);
     return (lf_yuv){
         .y = format->black + (int)lround(luma * (format->white - format->black)),
         .u = av_clip(format->neutral + (int)lround(swing * (b - luma) / (2 - 2 * kb)), 0, top),

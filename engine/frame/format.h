@@ -27,6 +27,9 @@ typedef struct {
 // Whether the kernels take this pixel format as it is.
 bool lf_format_is_native(enum AVPixelFormat pixel_format);
 
+// A palette counts as RGB.
+bool lf_format_is_rgb(enum AVPixelFormat pixel_format);
+
 // Reads the size, pixel format and colour tags; the frame needs no data.
 lf_format lf_format_of(const AVFrame *frame);
 
@@ -63,6 +66,18 @@ static inline uint8_t lf_gray_level(const lf_format *format, int luma)
 {
     const int range = format->white - format->black;
     return (uint8_t)((av_clip(luma - format->black, 0, range) * 510 + range) / (2 * range));
+}
+
+// The span of the chroma samples, as white - black is that of luma.
+static inline int lf_chroma_swing(const lf_format *format)
+{
+    return format->full_range ? (1 << format->depth) - 1 : 224 << (format->depth - 8);
+}
+
+// A pixel's width over its height; square if the frame does not say.
+static inline double lf_pixel_aspect(const AVFrame *frame)
+{
+    return frame->sample_aspect_ratio.num > 0 ? av_q2d(frame->sample_aspect_ratio) : 1;
 }
 
 // The weights of red and blue in luma.

@@ -66,7 +66,7 @@ static void choose_tags(lf_adapter *self, const AVFrame *first, const AVCodec *c
         model->color_primaries = AVCOL_PRI_BT709;
         model->color_trc = AVCOL_TRC_BT709;
     }
-    if (has_flag(model->format, AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL)) {
+    if (lf_format_is_rgb(model->format)) {
         model->color_range = AVCOL_RANGE_JPEG;
         model->colorspace = AVCOL_SPC_RGB;
     } else if (codec->id == AV_CODEC_ID_MJPEG) {

@@ -2,11 +2,6 @@
 
 #include <libavutil/pixdesc.h>
 
-static bool is_rgb(enum AVPixelFormat format)
-{
-    return av_pix_fmt_desc_get(format)->flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL);
-}
-
 static enum AVPixelFormat nearest_native(enum AVPixelFormat format, bool want_chroma)
 {
     static const enum AVPixelFormat choices[][4] = {
@@ -16,7 +11,7 @@ static enum AVPixelFormat nearest_native(enum AVPixelFormat format, bool want_ch
         {AV_PIX_FMT_YUV420P, AV_PIX_FMT_YUV420P10, AV_PIX_FMT_YUV420P12, AV_PIX_FMT_YUV420P16},
     };
     const AVPixFmtDescriptor *layout = av_pix_fmt_desc_get(format);
-    const bool gray = layout->nb_components < 3 && !is_rgb(format);
+    const bool gray = layout->nb_components < 3 && !lf_format_is_rgb(format);
     if (lf_format_is_native(format) && !(gray && want_chroma))
         return format;
     const int depth = layout->comp[0].depth;
@@ -47,9 +42,9 @@ static bool choose_model(lf_conformer *self, const AVFrame *first, lf_error *err
     model->height = first->height;
     model->format = nearest_native(first->format, self->want_chroma);
     const lf_format format = lf_format_of(first);
-    if (format.full_range || is_rgb(first->format))
+    if (format.full_range || lf_format_is_rgb(first->format))
         model->color_range = AVCOL_RANGE_JPEG;
-    if (is_rgb(first->format) || (format.planes == 1 && self->want_chroma))
+    if (lf_format_is_rgb(first->format) || (format.planes == 1 && self->want_chroma))
         model->colorspace =
             self->rgb_matrix == AVCOL_SPC_RGB ? AVCOL_SPC_SMPTE170M : self->rgb_matrix;
     else if (first->colorspace == AVCOL_SPC_RGB)
@@ -57,16 +52,11 @@ static bool choose_model(lf_conformer *self, const AVFrame *first, lf_error *err
     return true;
 }
 
-static double pixel_aspect(const AVFrame *frame)
-{
-    return frame->sample_aspect_ratio.num > 0 ? av_q2d(frame->sample_aspect_ratio) : 1;
-}
-
 // The largest centred area of the model's size that shows the frame in its own proportions.
 static lf_rect fitted_area(const AVFrame *frame, const AVFrame *model)
 {
     lf_rect area = {0, 0, model->width, model->height};
-    const double width = frame->width * pixel_aspect(frame) / pixel_aspect(model);
+    const double width = frame->width * lf_pixel_aspect(frame) / lf_pixel_aspect(model);
     const double scale = fmin(model->width / width, (double)model->height / frame->height);
     area.x = (int)((model->width - width * scale) / 4 + 0.25) * 2;
     area.y = (int)((model->height - frame->height * scale) / 4 + 0.25) * 2;
@@ -96,7 +86,7 @@ static bool convert(lf_conformer *self, AVFrame **frame, AVFrame *result, lf_err
         resized ? fitted_area(*frame, result) : (lf_rect){0, 0, result->width, result->height};
     if (!lf_scale(&self->scaler, *frame, result, area, error))
         return false;
-    if (resized || !(is_rgb((*frame)->format) ||
+    if (resized || !(lf_format_is_rgb((*frame)->format) ||
                      av_pix_fmt_desc_get((*frame)->format)->flags & AV_PIX_FMT_FLAG_ALPHA))
         return true;
     result->opaque_ref =

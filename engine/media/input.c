@@ -218,10 +218,14 @@ int lf_input_read(lf_input *input, AVPacket *packet)
     return is_cancelled(input) ? AVERROR_EXIT : AVERROR(ETIMEDOUT);
 }
 
+const char *lf_input_name(const lf_input *input)
+{
+    return strcmp(input->options.path, "-") == 0 ? "standard input" : input->options.path;
+}
+
 void lf_input_explain(const lf_input *input, int status, lf_error *error)
 {
-    const char *path =
-        strcmp(input->options.path, "-") == 0 ? "standard input" : input->options.path;
+    const char *path = lf_input_name(input);
     if (is_cancelled(input))
         (void)lf_fail(error, "interrupted");
     else if (status == AVERROR(ETIMEDOUT) || should_give_up((void *)input))

@@ -35,4 +35,7 @@ void lf_input_close(lf_input *input);
 // Like av_read_frame, but it can always be cancelled, which gives AVERROR_EXIT.
 int lf_input_read(lf_input *input, AVPacket *packet);
 
+// For messages.
+const char *lf_input_name(const lf_input *input);
+
 void lf_input_explain(const lf_input *input, int status, lf_error *error);

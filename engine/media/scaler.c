@@ -25,8 +25,7 @@ enum AVPixelFormat lf_without_implied_range(enum AVPixelFormat format)
 
 static bool has_matrix(const lf_format *format)
 {
-    const uint64_t flags = av_pix_fmt_desc_get(format->pixel_format)->flags;
-    return format->planes == 3 && !(flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL));
+    return format->planes == 3 && !lf_format_is_rgb(format->pixel_format);
 }
 
 static bool configure(lf_scaler *scaler, const lf_format *from, const lf_format *to, lf_rect area)

@@ -38,11 +38,6 @@ void lf_item_free(void *item)
     av_packet_free(&((lf_item *)item)->packet);
 }
 
-static const char *name_of(const lf_source *self)
-{
-    return strcmp(self->options.input.path, "-") == 0 ? "standard input" : self->options.input.path;
-}
-
 static double packet_time(const lf_source *self, const AVPacket *packet)
 {
     const int64_t stamp = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
@@ -143,7 +138,8 @@ static bool decode(lf_source *self, lf_error *error)
         const int status = avcodec_receive_frame(self->decoder, frame);
         if (status >= 0) {
             self->damaged |= frame->decode_error_flags || (frame->flags & AV_FRAME_FLAG_CORRUPT);
-            if (!lf_check_frame_size(frame->width, frame->height, name_of(self), error))
+            if (!lf_check_frame_size(frame->width, frame->height, lf_input_name(&self->input),
+                                     error))
                 break;
             stamp(self, frame);
             return lf_upright_send(&self->upright, frame, error);
@@ -250,7 +246,7 @@ bool lf_source_read(lf_source *source, lf_item *item, lf_error *error)
             if (source->damaged && !source->warned)
                 lf_warn(source->options.notifier,
                         "%s is damaged or cut short; all that could be decoded was used",
-                        name_of(source));
+                        lf_input_name(&source->input));
             source->warned |= source->damaged;
             return true;
         }
@@ -294,7 +290,7 @@ static bool restart(lf_source *self, double seconds, double back, lf_error *erro
 {
     const int status = rewind_to(self, seconds - back);
     if (status < 0)
-        return lf_fail_av(error, status, "cannot seek in %s", name_of(self));
+        return lf_fail_av(error, status, "cannot seek in %s", lf_input_name(&self->input));
     drop_pending(self);
     avcodec_flush_buffers(self->decoder);
     self->last_pts = AV_NOPTS_VALUE;
@@ -351,10 +347,10 @@ static bool choose_stream(lf_source *self, lf_error *error)
     }
     if (!self->stream && self->options.stream && choices[0])
         return lf_fail_usage(error, "stream %d of %s is not video; its video streams are: %s",
-                             self->options.stream - 1, name_of(self), choices);
+                             self->options.stream - 1, lf_input_name(&self->input), choices);
     // FFmpeg would draw any text file as a terminal.
     if (!self->stream || self->stream->codecpar->codec_id == AV_CODEC_ID_ANSI)
-        return lf_fail(error, "%s has no video", name_of(self));
+        return lf_fail(error, "%s has no video", lf_input_name(&self->input));
     return true;
 }
 
@@ -403,7 +399,7 @@ static bool start(lf_source *self, lf_error *error)
         return lf_fail_memory(error);
     self->decoder =
         lf_decoder_open(self->stream, self->decoder_pool, self->info.is_live || self->info.is_still,
-                        name_of(self), error);
+                        lf_input_name(&self->input), error);
     if (!self->decoder)
         return false;
     self->upright = (lf_upright){.stream_matrix = lf_stream_display_matrix(self->stream),
@@ -421,8 +417,8 @@ static bool start(lf_source *self, lf_error *error)
         return false;
     const AVFrame *first = self->next_frame;
     if (!first && options->start > 0)
-        return lf_fail(error, "%s has no frame in the part from %g s on", name_of(self),
-                       options->start);
+        return lf_fail(error, "%s has no frame in the part from %g s on",
+                       lf_input_name(&self->input), options->start);
     if (!first) {
         lf_input_explain(&self->input, AVERROR_INVALIDDATA, error);
         return false;

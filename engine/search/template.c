@@ -42,7 +42,7 @@ void lf_template_plane_of(uint8_t *values, lf_template_plane plane, const AVFram
                           lf_rect area)
 {
     const lf_format format = lf_format_of(frame);
-    const int swing = format.full_range ? (1 << format.depth) - 1 : 224 << (format.depth - 8);
+    const int swing = lf_chroma_swing(&format);
     for (int y = area.y; y < area.y + area.h; y++) {
         for (int x = area.x; x < area.x + area.w; x++) {
             if (plane == LF_LEVELS)
