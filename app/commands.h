@@ -4,7 +4,7 @@
 #include "options.h"
 
 exit_status list_devices(void);
-exit_status list_filters(void);
+exit_status list_filters(const options *given);
 exit_status dump_kernel(const options *given);
 exit_status run_export(const options *given);
 exit_status run_player(const options *given);

@@ -35,7 +35,9 @@ static bool observe(void *user, const lf_frame_result *result, lf_error *error)
 static bool open_all(export_run *self, lf_error *error)
 {
     const options *given = self->given;
-    if (!lf_hardware_open(&self->hardware, &given->hardware, error))
+    lf_hardware_options hardware = given->hardware;
+    hardware.any_device = lf_chain_has_trait(&given->chain, LF_FROM_USER);
+    if (!lf_hardware_open(&self->hardware, &hardware, error))
         return false;
     lf_source_options source = input_options(given, &self->hardware);
     lf_sink_options sink = given->sink;

@@ -55,23 +55,33 @@ exit_status list_devices(void)
     return STATUS_DONE;
 }
 
-exit_status list_filters(void)
+static void list_parameter(const lf_parameter *parameter)
 {
-    const lf_filter *filter = NULL;
-    for (int i = 0; (filter = lf_filter_at(i)); i++) {
-        printf("%-12s%s\n", filter->name, filter->help);
-        for (const lf_parameter *parameter = filter->parameters; parameter->name; parameter++) {
-            printf("  %-10s%s (", parameter->name, parameter->help);
-            if (parameter->type == LF_PARAMETER_NUMBER)
-                printf("%d to %d, ", parameter->min, parameter->max);
-            printf("default %s)\n", parameter->initial);
-        }
-    }
-    printf("\nEvery filter but highlight also takes:\n"
-           "  on        all, hits or rest (default all; hits for blur, pixelate and fill with a "
-           "template)\n"
-           "  pad       pixels added around each box (0 to %d, default 0)\n",
-           LF_MAX_PAD);
+    printf("  %-10s%s (", parameter->name, parameter->help);
+    if (parameter->type == LF_PARAMETER_NUMBER || parameter->type == LF_PARAMETER_REAL)
+        printf("%.10g to %.10g, ", parameter->min, parameter->max);
+    printf("default %s)\n", parameter->initial);
+}
+
+static void list_filter(const lf_filter *filter)
+{
+    printf("%-11s %s\n", filter->name, filter->help);
+    for (const lf_parameter *parameter = filter->parameters; parameter->name; parameter++)
+        list_parameter(parameter);
+}
+
+exit_status list_filters(const options *given)
+{
+    for (int i = 0; lf_filter_at(i); i++)
+        list_filter(lf_filter_at(i));
+    for (int i = 0; i < given->chain.count; i++)
+        if (given->chain.steps[i].filter->traits & LF_FROM_USER)
+            list_filter(given->chain.steps[i].filter);
+    puts("\nEvery filter but highlight also takes:");
+    const lf_step plain = {.filter = &(lf_filter){0}};
+    for (int i = 0; lf_step_setting(&plain, i); i++)
+        list_parameter(lf_step_setting(&plain, i));
+    puts("\nA name that ends in .cl or has a slash is a filter file of your own.");
     return STATUS_DONE;
 }
 
@@ -90,10 +100,10 @@ exit_status dump_kernel(const options *given)
                     .unfused = given->unfused};
     lf_source_close(&source);
     lf_chain_settle(&plan.chain, given->templates.count > 0 || !given->source.input.path);
-    char *text = lf_chain_source(&plan, &error);
-    if (!text)
+    lf_chain_source program;
+    if (!lf_chain_source_write(&program, &plan, false, &error))
         return report_failure(&error);
-    fputs(text, stdout);
-    av_free(text);
+    fputs(program.text, stdout);
+    av_free(program.text);
     return STATUS_DONE;
 }

@@ -14,7 +14,7 @@ static exit_status run(const options *given)
     }
     if (given->command != COMMAND_RUN)
         return given->command == COMMAND_DEVICES   ? list_devices()
-               : given->command == COMMAND_FILTERS ? list_filters()
+               : given->command == COMMAND_FILTERS ? list_filters(given)
                                                    : run_bench(given);
     const exit_status dumped = given->dump_kernel ? dump_kernel(given) : STATUS_DONE;
     if (dumped != STATUS_DONE || (given->dump_kernel && !given->headless))

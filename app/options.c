@@ -240,7 +240,7 @@ static bool complete(options *self, lf_error *error)
                           self->chain_text ? self->chain_text
                           : searches       ? "highlight"
                                            : "",
-                          error) &&
+                          &self->shelf, error) &&
            (searches || !self->headless || !lf_chain_covers_boxes(&self->chain) ||
             lf_fail_usage(error, "on=hits and on=rest need a template: add -t IMAGE")) &&
            check_outputs(self, error);
@@ -258,5 +258,6 @@ bool options_parse(options *result, int argc, char **argv, lf_error *error)
 void options_free(options *self)
 {
     free(self->templates.items);
+    lf_shelf_free(&self->shelf);
     av_dict_free(&self->encoder_settings);
 }

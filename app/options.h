@@ -1,6 +1,7 @@
 // The command line.
 #pragma once
 
+#include "chain/notation.h"
 #include "media/sink.h"
 #include "pipeline/follower.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     LF_LIST(const char *) templates;
     const char *chain_text;
     lf_chain chain; // not yet settled
+    lf_shelf shelf; // the chain's own filters, and text from a preset
     lf_search_options search;
     lf_follow_options follow;
     expectation expect;

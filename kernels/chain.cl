@@ -12,9 +12,10 @@ typedef struct {
 } block;
 
 // A layout holds the offsets of the three planes in s012, and their strides in s456.
-#define PASS_PARAMETERS(target_type)                                                        \
-    global const uchar *source, int8 source_layout, target_type target, int8 target_layout, \
-        int2 size, global const int *table, global const uint *sums
+#define PASS_PARAMETERS                                                                       \
+    global const uchar *source, int8 source_layout, global uchar *target, int8 target_layout, \
+        int2 size, global const int *table, global const uint *area_sums,                     \
+        global const uint *window_sums, global const int *otsu_result
 
 #define SAMPLES_PER_WORD (4 / (int)sizeof(sample))
 #define SAMPLE_BITS (8 * (int)sizeof(sample))
@@ -91,8 +92,7 @@ static inline void store_texel(write_only image2d_t texture, int x, int y, sampl
 }
 
 // The two chroma planes lie side by side under the luma.
-static inline void store_in_texture(const block *b, write_only image2d_t texture, int8 unused,
-                                    int2 size)
+static inline void store_in_texture(const block *b, write_only image2d_t texture, int2 size)
 {
     const int chroma_width = (size.x + (1 << SHIFT_X) - 1) >> SHIFT_X;
     UNROLLED
@@ -112,25 +112,64 @@ static inline void store_in_texture(const block *b, write_only image2d_t texture
 }
 #endif
 
-static inline place surroundings(global const int *table, global const uint *sums, int2 size)
+static inline place surroundings(PASS_PARAMETERS)
 {
-    const place at = {0,
-                      0,
-                      {table[TABLE_BLACK], table[TABLE_WHITE], table[TABLE_NEUTRAL]},
-                      {{0, 0, 0}, 0, 0, 0},
-                      {sums, size.x, size.y, PLANES, SHIFT_X, SHIFT_Y}};
+    place at = {0};
+    at.width = size.x;
+    at.height = size.y;
+    at.shift_x = SHIFT_X;
+    at.shift_y = SHIFT_Y;
+    at.time = as_float(table[TABLE_TIME]);
+    at.levels = (levels){table[TABLE_BLACK], table[TABLE_WHITE], table[TABLE_NEUTRAL]};
+    at.input.planes = PLANES;
+    at.input.data[0] = source + source_layout.s0;
+    at.input.data[1] = source + source_layout.s1;
+    at.input.data[2] = source + source_layout.s2;
+    at.input.stride[0] = source_layout.s4;
+    at.input.stride[1] = source_layout.s5;
+    at.input.stride[2] = source_layout.s6;
+    at.input.area_sums = area_sums;
+    at.input.window_sums = window_sums;
+    at.input.window_pitch = (size.x + COLUMNS - 1) & -COLUMNS;
+    at.input.otsu_level = otsu_result ? *otsu_result : 0;
+    at.input.red_weight = as_float(table[TABLE_RED_WEIGHT]);
+    at.input.blue_weight = as_float(table[TABLE_BLUE_WEIGHT]);
+    at.input.chroma_swing = as_float(table[TABLE_CHROMA_SWING]);
     return at;
 }
+#define SURROUNDINGS                                                                   \
+    surroundings(source, source_layout, target, target_layout, size, table, area_sums, \
+                 window_sums, otsu_result)
+
+static inline pixel look_up(pixel p, place at, global const int *table, global const int *record)
+{
+    const int top = 2 * at.levels.neutral - 1;
+    global const sample *luma = (global const sample *)&table[record[STEP_LUMA_CURVE]];
+    global const sample *chroma = (global const sample *)&table[record[STEP_CHROMA_CURVE]];
+    p.y = luma[min((int)p.y, top)];
+    if (record[STEP_CHROMA_CURVE]) {
+        p.u = chroma[min((int)p.u, top)];
+        p.v = chroma[min((int)p.v, top)];
+    }
+    return p;
+}
+
+// What a step makes of `p`.
+#define CALL(name) filter_##name(p, *(global const name##_arguments *)&record[STEP_ARGUMENTS], at)
+#define LOOK_UP(name) look_up(p, at, table, record)
+
+// A user's filter is compiled once and not for each pixel of a block, so that it reloads quickly.
+#define EACH_PIXEL_APART() UNROLLED
+#define IN_A_LOOP() _Pragma("unroll 1")
 
 // Defines name_everywhere and name_in_boxes. The columns go backwards, so that chroma changes
 // last, with the top left luma sample that shares it.
-#define DEFINE_STEP(name)                                                                       \
-    static inline void name##_between(block *b, global const int *record, place at, int begin,  \
-                                      int end)                                                  \
+#define DEFINE_STEP(name, result, manner)                                                       \
+    static inline void name##_between(block *b, place at, global const int *table,              \
+                                      global const int *record, int begin, int end)             \
     {                                                                                           \
-        const name##_arguments arg = *(global const name##_arguments *)&record[STEP_ARGUMENTS]; \
-        UNROLLED                                                                                \
-        for (int i = ROWS * COLUMNS - 1; i >= 0; i--) {                                         \
+        manner() for (int i = ROWS * COLUMNS - 1; i >= 0; i--)                                  \
+        {                                                                                       \
             const int row = i / COLUMNS, column = i % COLUMNS, chroma = column >> SHIFT_X;      \
             if (column < begin || column >= end)                                                \
                 continue;                                                                       \
@@ -141,7 +180,7 @@ static inline place surroundings(global const int *table, global const uint *sum
                 p.u = b->u[chroma];                                                             \
                 p.v = b->v[chroma];                                                             \
             }                                                                                   \
-            p = filter_##name(p, arg, at);                                                      \
+            p = result(name);                                                                   \
             b->y[row][column] = p.y;                                                            \
             if (i == chroma << SHIFT_X) {                                                       \
                 b->u[chroma] = p.u;                                                             \
@@ -151,7 +190,7 @@ static inline place surroundings(global const int *table, global const uint *sum
     }                                                                                           \
     static inline void name##_everywhere(block *b, place at, global const int *table, int step) \
     {                                                                                           \
-        name##_between(b, &table[TABLE_STEP(step)], at, 0, COLUMNS);                            \
+        name##_between(b, at, table, &table[TABLE_STEP(step)], 0, COLUMNS);                     \
     }                                                                                           \
     static inline void name##_in_boxes(block *b, place at, global const int *table, int step)   \
     {                                                                                           \
@@ -164,7 +203,7 @@ static inline place surroundings(global const int *table, global const uint *sum
                 break;                                                                          \
             if (end > 0) {                                                                      \
                 at.box = *(global const covering_box *)&span[SPAN_BOX];                         \
-                name##_between(b, record, at, begin, end);                                      \
+                name##_between(b, at, table, record, begin, end);                               \
             }                                                                                   \
         }                                                                                       \
     }

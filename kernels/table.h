@@ -1,17 +1,25 @@
 // The layout of the array of ints that carries one frame's parameter values and boxes to the
 // filters, on the CPU and on the device alike. Offsets count ints from its start.
 
-// The table begins with the frame's levels, followed by one record for each step.
+// The table begins with the frame's levels and four floats, followed by one record for each step.
 #define TABLE_BLACK 0
 #define TABLE_WHITE 1
 #define TABLE_NEUTRAL 2
-#define TABLE_STEP(index) (4 + 20 * (index))
+#define TABLE_TIME 3
+#define TABLE_RED_WEIGHT 4
+#define TABLE_BLUE_WEIGHT 5
+#define TABLE_CHROMA_SWING 6
+#define TABLE_STEP(index) (8 + 32 * (index))
 
 // In a step's record: the offset of its rows (0 if it covers the whole frame); the rectangle (x, y,
-// width, height) that it may read; and its arguments.
+// width, height) that it may read; the radius of its window; the offsets of its two curves, each a
+// sample for every value (0 for one that changes nothing); and its arguments.
 #define STEP_ROWS 0
 #define STEP_BOUNDS 1
-#define STEP_ARGUMENTS 5
+#define STEP_RADIUS 5
+#define STEP_LUMA_CURVE 6
+#define STEP_CHROMA_CURVE 7
+#define STEP_ARGUMENTS 8
 
 // The rows give, for each row of chroma, the offset of a list of spans: their count, then the
 // spans, disjoint and from left to right. Their ends are luma columns on the chroma grid.
@@ -20,5 +28,6 @@
 #define SPAN_BOX 2 // a covering_box
 #define SPAN_SIZE 8
 
-// How far from its pixel a filter may read.
+// How far from its pixel a filter may read an area, and a window.
 #define AREA_REACH 256
+#define WINDOW_REACH 100

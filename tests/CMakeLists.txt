@@ -1,6 +1,6 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-add_library(test_support STATIC engine/support.c)
+add_library(test_support STATIC engine/support.c engine/formulas.c)
 target_link_libraries(test_support PUBLIC engine PkgConfig::CMOCKA)
 
 file(GLOB engine_tests CONFIGURE_DEPENDS engine/test_*.c)
@@ -14,10 +14,10 @@ endforeach()
 # Oclgrind simulates a device and reports every access out of bounds and every race. It does
 # not know all the intrinsics that optimising leaves behind.
 if(NOT LUMAFUSE_SANITIZE)
-    foreach(run "test_chain;random_chains" "test_search;tiny_frames")
-        list(GET run 0 program)
-        add_test(NAME oclgrind_${program} COMMAND oclgrind --data-races --build-options -cl-opt-disable ./${run})
-        set_tests_properties(oclgrind_${program} PROPERTIES ENVIRONMENT LUMAFUSE_TEST_EFFORT=0.3
+    foreach(run "test_chain;random_chains" "test_chain;neighbourhoods_in_a_row" "test_search;tiny_frames")
+        list(GET run 1 case)
+        add_test(NAME oclgrind_${case} COMMAND oclgrind --data-races --build-options -cl-opt-disable ./${run})
+        set_tests_properties(oclgrind_${case} PROPERTIES ENVIRONMENT LUMAFUSE_TEST_EFFORT=0.3
                              FAIL_REGULAR_EXPRESSION "Invalid |data race|divergence|Unaligned|FATAL")
     endforeach()
 endif()

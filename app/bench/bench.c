@@ -37,7 +37,7 @@ static json_t *size_text(const footage *frames)
 
 static json_t *figure(double value)
 {
-    return value > 0 ? json_real(value) : json_null();
+    return value > 0 && isfinite(value) ? json_real(value) : json_null();
 }
 
 static bool run_trial(benchmark *self, const trial *job, lf_backend_kind kind, trial_times *times,
@@ -51,9 +51,13 @@ static bool run_trial(benchmark *self, const trial *job, lf_backend_kind kind, t
         return false;
     json_t *backends = section(self, "backends", json_object);
     json_object_set_new(backends, lf_backend_name(kind), json_text(times->device));
+    const lf_tuning *tuning = &self->hardware.tuning;
     if (kind == LF_BACKEND_GPU)
-        json_object_set_new(backends, "gpu_instructions",
-                            json_string(lf_correlator_at(self->hardware.tuning.correlator)->name));
+        json_object_update_new(
+            backends,
+            json_pack("{sssososs}", "gpu_instructions", lf_correlator_at(tuning->correlator)->name,
+                      "neighbours_direct_ms", figure(tuning->direct_ms), "neighbours_tiled_ms",
+                      figure(tuning->tiled_ms), "neighbours", tuning->tiled ? "tiled" : "direct"));
     return true;
 }
 
@@ -88,7 +92,10 @@ static bool bench_chain(benchmark *self, const footage *frames, lf_error *error)
                  .budget_ms = 60};
     const double pixels = (double)frames->format.width * frames->format.height;
     double frame_ms[2] = {0};
-    bool ok = lf_chain_parse(&job.chain, "gray,threshold", error);
+    job.chain = self->given->chain;
+    const bool ok =
+        self->given->chain_text || lf_chain_parse(&job.chain, "gray,threshold", NULL, error);
+    const double bytes_in = lf_chain_reads_chroma(&job.chain) ? 1.5 * pixels : pixels;
     for (int i = 0; ok && i < self->kind_count; i++) {
         trial_times fused, unfused;
         trial apart = job;
@@ -97,14 +104,15 @@ static bool bench_chain(benchmark *self, const footage *frames, lf_error *error)
             !run_trial(self, &apart, self->kinds[i], &unfused, error))
             return false;
         frame_ms[i] = fused.frame;
-        json_array_append_new(
-            section(self, "chain", json_array),
-            json_pack("{sosssfsfsfsfsososo}", "size", size_text(frames), "backend",
-                      lf_backend_name(self->kinds[i]), "frame_ms", fused.frame, "kernel_ms",
-                      fused.kernels, "unfused_frame_ms", unfused.frame, "unfused_kernel_ms",
-                      unfused.kernels, "overlapped_ms", figure(fused.overlapped), "memcpy_ms",
-                      figure(time_frame_copy(frames)), "percent_of_ceiling",
-                      percent_of_ceiling(self, self->kinds[i], pixels, 1.5 * pixels, fused.frame)));
+        json_array_append_new(section(self, "chain", json_array),
+                              json_pack("{sosssfsfsfsfsososo}", "size", size_text(frames),
+                                        "backend", lf_backend_name(self->kinds[i]), "frame_ms",
+                                        fused.frame, "kernel_ms", fused.kernels, "unfused_frame_ms",
+                                        unfused.frame, "unfused_kernel_ms", unfused.kernels,
+                                        "overlapped_ms", figure(fused.overlapped), "memcpy_ms",
+                                        figure(time_frame_copy(frames)), "percent_of_ceiling",
+                                        percent_of_ceiling(self, self->kinds[i], bytes_in,
+                                                           1.5 * pixels, fused.frame)));
     }
     note_winner(self, "chain", frames, frame_ms);
     return ok;
@@ -179,6 +187,10 @@ static bool bench_size(benchmark *self, int width, int height, lf_error *error)
     bool ok = footage_scale(&frames, &self->original, width, height,
                             lf_hardware_allocator(&self->hardware), error) &&
               bench_chain(self, &frames, error);
+    if (self->given->chain_text) {
+        footage_free(&frames);
+        return ok;
+    }
     for (int i = 0; ok && i < LF_COUNT(template_sides); i++) {
         const int side = template_sides[i];
         if (side > FFMIN(width, height) || (side != USUAL_SIDE && height != ALL_SIDES_HEIGHT))
@@ -255,7 +267,7 @@ static bool bench_machine(benchmark *self, lf_error *error)
     for (int i = 0; i < LF_COUNT(sizes); i++)
         if (!bench_size(self, sizes[i][0], sizes[i][1], error))
             return false;
-    return bench_classic(self, error);
+    return self->given->chain_text || bench_classic(self, error);
 }
 
 static bool bench_templates(benchmark *self, lf_error *error)
@@ -276,7 +288,9 @@ static bool measure(benchmark *self, lf_error *error)
     hardware.want_device = hardware.backend == LF_BACKEND_AUTO;
     if (!lf_hardware_open(&self->hardware, &hardware, error))
         return false;
-    self->kinds[self->kind_count++] = hardware.want_device ? LF_BACKEND_CPU : hardware.backend;
+    if (!hardware.want_device || !self->hardware.device ||
+        !lf_chain_has_trait(&given->chain, LF_FROM_USER))
+        self->kinds[self->kind_count++] = hardware.want_device ? LF_BACKEND_CPU : hardware.backend;
     if (hardware.want_device && self->hardware.device)
         self->kinds[self->kind_count++] = LF_BACKEND_GPU;
     lf_source_options input = input_options(given, &self->hardware);
@@ -294,6 +308,8 @@ exit_status run_bench(const options *given)
     lf_error error;
     const bool ok = measure(&self, &error);
     show_activity("%s", "");
+    json_object_set_new(self.results, "filters",
+                        json_text(given->chain_text ? given->chain_text : "gray,threshold"));
     if (ok && given->json) {
         json_dumpf(self.results, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(4));
         putchar('\n');

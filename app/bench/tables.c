@@ -1,5 +1,6 @@
 #include "bench/tables.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -56,7 +57,7 @@ void print_tables(const json_t *results)
     static const char *const sections[][2] = {
         {"backends", "Backends"},
         {"ceilings", "Ceilings"},
-        {"chain", "gray,threshold, host frame to host frame"},
+        {"chain", ", host frame to host frame"},
         {"search", "Search, host frame to hits"},
         {"scales", "Templates of 64 px over --scales 0.75:1.33"},
         {"classic", "ssd with a 64 px template in a 1500x1000 picture"},
@@ -66,7 +67,10 @@ void print_tables(const json_t *results)
         json_t *section = json_object_get(results, sections[i][0]);
         if (!section)
             continue;
-        printf("%s%s\n", i ? "\n" : "", sections[i][1]);
+        const bool is_chain = strcmp(sections[i][0], "chain") == 0;
+        printf("%s%s%s\n", i ? "\n" : "",
+               is_chain ? json_string_value(json_object_get(results, "filters")) : "",
+               sections[i][1]);
         if (json_is_array(section))
             print_rows(section);
         else

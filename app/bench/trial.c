@@ -121,8 +121,9 @@ bool trial_run(const trial *job, lf_hardware *hardware, lf_backend_kind kind, tr
                   .finder = lf_finder_create(job->templates, &job->search, &job->footage->format,
                                              hardware, (lf_notifier){0}, error)};
     bool ok = self.finder && open_lane(&self, LANE_TIMED, hardware, kind, false, error) &&
-              open_lane(&self, LANE_CPU, hardware, LF_BACKEND_CPU, false, error) &&
-              check(&self, error) &&
+              (lf_chain_has_trait(&job->chain, LF_FROM_USER) ||
+               (open_lane(&self, LANE_CPU, hardware, LF_BACKEND_CPU, false, error) &&
+                check(&self, error))) &&
               time_frames(&self, LANE_TIMED, &times->frame, &times->kernels, error);
     if (ok)
         av_strlcpy(times->device, self.lanes[LANE_TIMED].backend->description,

@@ -1,4 +1,5 @@
-// Times one job on one backend, after checking its results against the CPU backend's.
+// Times one job on one backend, after checking its results against the CPU backend's if that
+// can run it.
 #pragma once
 
 #include "bench/footage.h"

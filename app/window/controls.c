@@ -81,9 +81,9 @@ static void change_level(player *self, int change)
     const int index = find_step(self, "threshold");
     if (index < 0)
         return;
-    int *level = &self->steps.steps[index].values[0];
-    *level = av_clip_uint8(*level + change);
-    player_tell(self, "threshold %d%s", *level,
+    double *level = &self->steps.steps[index].values[0];
+    *level = av_clip_uint8((int)*level + change);
+    player_tell(self, "threshold %g%s", *level,
                 self->step_is_on[index] ? "" : " (2 switches it on)");
     player_revise(self);
 }

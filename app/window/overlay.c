@@ -1,5 +1,6 @@
 #include "window/overlay.h"
 
+#include "chain/notation.h"
 #include "core/clock.h"
 
 static const uint32_t backdrop = 0x0c0f17e6, card = 0xffffff0f, rule = 0xffffff1f;
@@ -141,12 +142,13 @@ static void draw_stages(canvas *drawing, const overlay_panel *panel, float top)
 
 static void draw_footer(canvas *drawing, const overlay_panel *panel, float top)
 {
-    char chain[256];
-    lf_chain_describe(panel->chain, chain, sizeof chain);
+    AVBPrint chain;
+    av_bprint_init(&chain, 0, AV_BPRINT_SIZE_AUTOMATIC);
+    lf_chain_describe(panel->chain, &chain);
     canvas_rect(drawing, (SDL_FRect){left, top, right - left, 1}, 0, rule);
     canvas_text(drawing, left, top + 23,
                 (text_style){.size = 14, .color = bright, .max_width = 290}, "%s",
-                chain[0] ? chain : "no filters");
+                chain.len ? chain.str : "no filters");
     canvas_text(drawing, right, top + 23, (text_style){12, dim, false, ALIGN_RIGHT, 0}, "%s",
                 panel->unfused ? "unfused" : "fused");
     canvas_text(

@@ -113,14 +113,14 @@ static void add_input(AVBPrint *line, const lf_source_options *source)
 
 void player_print_command(player *self)
 {
-    char chain[LF_MAX_STEPS * 96];
-    lf_chain_describe(&self->recipe.plan.chain, chain, sizeof chain);
-    AVBPrint line;
+    AVBPrint chain, line;
+    av_bprint_init(&chain, 0, AV_BPRINT_SIZE_UNLIMITED);
+    lf_chain_describe(&self->recipe.plan.chain, &chain);
     av_bprint_init(&line, 0, AV_BPRINT_SIZE_UNLIMITED);
     add_input(&line, &self->playback.options);
     lf_error error;
     if (add_templates(self, &line, &error)) {
-        add_word(&line, " -f", chain);
+        add_word(&line, " -f", chain.str);
         if (self->recipe.templates.count > 0)
             add_search(&line, &self->recipe.search, self->given);
         const bool still =
@@ -132,4 +132,5 @@ void player_print_command(player *self)
         player_tell(self, "%s", error.message);
     }
     av_bprint_finalize(&line, NULL);
+    av_bprint_finalize(&chain, NULL);
 }

@@ -27,6 +27,13 @@ typedef struct {
 // Where the pass over the frame that begins at step `first` ends.
 int lf_plan_pass_end(const lf_plan *plan, int first);
 
+// A pass that reads neighbours cannot work in place, so the passes go to and fro between the
+// result and a spare frame. This says which the one that begins at step `first` writes.
+bool lf_plan_writes_spare(const lf_plan *plan, int first);
+
+// Fails if the chain has a filter that only OpenCL can run.
+bool lf_plan_runs_on_host(const lf_plan *plan, lf_error *error);
+
 // Milliseconds. A device's own stages are zero unless it was asked to profile.
 typedef struct {
     double upload, search, filter, download;
@@ -54,7 +61,8 @@ struct lf_backend {
     char description[256]; // of the hardware
     lf_plan plan;
     const AVFrame *input;
-    AVFrame *output; // the caller may take it, leaving null
+    bool keeps_output; // even when it writes a texture
+    AVFrame *output;   // the caller may take it, leaving null
     lf_stage_times times;
 };
 

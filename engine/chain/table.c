@@ -28,7 +28,7 @@ static shape shape_of(const lf_step *step, const lf_format *format, const lf_mar
         .box = {lf_format_color(format, mark->color), outer.x, outer.y, FFMIN(outer.w, outer.h)}};
     if (!(step->filter->traits & LF_OUTLINES))
         return result;
-    const int line = FFALIGN(step->values[lf_filter_find_parameter(step->filter, "width")],
+    const int line = FFALIGN((int)step->values[lf_filter_find_parameter(step->filter, "width")],
                              1 << FFMAX(format->shift_x, format->shift_y));
     result.hole = lf_rect_intersect(lf_rect_grow(outer, -line), frame);
     return mark->outlined ? result : (shape){0};
@@ -137,46 +137,97 @@ static lf_rect area_read(const lf_step *step, const lf_format *format, const lf_
     return lf_rect_area(area) > 0 ? area : (lf_rect){0};
 }
 
+static void write_float(int *slot, double value)
+{
+    memcpy(slot, &(float){(float)value}, sizeof *slot);
+}
+
 static void write_arguments(int *arguments, const lf_step *step, const lf_format *format)
 {
     for (int i = 0; step->filter->parameters[i].name; i++) {
-        const int value = step->values[i];
-        if (step->filter->parameters[i].type == LF_PARAMETER_NUMBER) {
-            *arguments++ = value;
-            continue;
+        const double value = step->values[i];
+        const lf_parameter_type type = step->filter->parameters[i].type;
+        if (type == LF_PARAMETER_NUMBER) {
+            *arguments++ = (int)value;
+        } else if (type == LF_PARAMETER_REAL) {
+            write_float(arguments++, value);
+        } else {
+            // Outside the boxes there is no template to take a colour from.
+            const bool automatic = value == LF_COLOR_AUTO;
+            const bool from_box = automatic && lf_step_uses_boxes(step) && step->on != LF_ON_REST;
+            const lf_yuv color =
+                from_box ? (lf_yuv){.y = -1}
+                         : lf_format_color(format, automatic ? 0xffffff : (uint32_t)value);
+            memcpy(arguments, &color, sizeof color);
+            arguments += 3;
         }
-        // Outside the boxes there is no template to take a colour from.
-        const bool from_box =
-            value == LF_COLOR_AUTO && lf_step_uses_boxes(step) && step->on != LF_ON_REST;
-        const lf_yuv color =
-            from_box ? (lf_yuv){.y = -1}
-                     : lf_format_color(format, value == LF_COLOR_AUTO ? 0xffffff : (uint32_t)value);
-        memcpy(arguments, &color, sizeof color);
-        arguments += 3;
     }
 }
 
+static bool append_curves(lf_table *table, int index, const lf_filter *filter,
+                          const lf_format *format, lf_error *error)
+{
+    const int values = 1 << format->depth, size = values * format->sample_size / (int)sizeof(int);
+    if (!lf_list_reserve(table, 2 * size, error))
+        return false;
+    int *record = &table->items[TABLE_STEP(index)];
+    record[STEP_LUMA_CURVE] = table->count;
+    record[STEP_CHROMA_CURVE] = filter->traits & LF_KEEPS_CHROMA ? 0 : table->count + size;
+    uint8_t *curves = (uint8_t *)&table->items[table->count];
+    table->count += 2 * size;
+    for (int value = 0; value < values; value++) {
+        const lf_yuv result = lf_filter_evaluate(filter, &record[STEP_ARGUMENTS], format, value);
+        if (format->sample_size == 1) {
+            curves[value] = (uint8_t)result.y;
+            curves[values + value] = (uint8_t)result.u;
+        } else {
+            memcpy(&curves[2 * value], &(uint16_t){(uint16_t)result.y}, 2);
+            memcpy(&curves[2 * (values + value)], &(uint16_t){(uint16_t)result.u}, 2);
+        }
+    }
+    return true;
+}
+
+static bool write_step(lf_table *table, int index, const lf_step *step, const lf_format *format,
+                       const lf_marks *marks, lf_error *error)
+{
+    const lf_filter *filter = step->filter;
+    int *record = &table->items[TABLE_STEP(index)];
+    write_arguments(&record[STEP_ARGUMENTS], step, format);
+    const lf_rect area = area_read(step, format, marks);
+    memcpy(&record[STEP_BOUNDS], &area, sizeof area);
+    if (filter->traits & LF_READS_WINDOW)
+        record[STEP_RADIUS] = (int)step->values[lf_filter_find_parameter(filter, "radius")];
+    record[STEP_ROWS] = lf_step_uses_boxes(step) ? table->count : 0;
+    return (!lf_step_uses_boxes(step) || append_rows(table, step, format, marks, error)) &&
+           (!(filter->traits & LF_TABULATED) || append_curves(table, index, filter, format, error));
+}
+
+static void write_heading(int *table, const lf_format *format, double time)
+{
+    double red = 0, blue = 0;
+    lf_matrix_weights(format->matrix, &red, &blue);
+    table[TABLE_BLACK] = format->black;
+    table[TABLE_WHITE] = format->white;
+    table[TABLE_NEUTRAL] = format->neutral;
+    write_float(&table[TABLE_TIME], time);
+    write_float(&table[TABLE_RED_WEIGHT], red);
+    write_float(&table[TABLE_BLUE_WEIGHT], blue);
+    write_float(&table[TABLE_CHROMA_SWING], lf_chroma_swing(format));
+}
+
 bool lf_table_build(lf_table *table, const lf_chain *chain, const lf_format *format,
-                    const lf_marks *marks, lf_error *error)
+                    const lf_marks *marks, double time, lf_error *error)
 {
     table->count = 0;
     if (!lf_list_reserve(table, TABLE_STEP(chain->count), error))
         return false;
     table->count = TABLE_STEP(chain->count);
     memset(table->items, 0, (size_t)table->count * sizeof *table->items);
-    table->items[TABLE_BLACK] = format->black;
-    table->items[TABLE_WHITE] = format->white;
-    table->items[TABLE_NEUTRAL] = format->neutral;
-    for (int i = 0; i < chain->count; i++) {
-        const lf_step *step = &chain->steps[i];
-        write_arguments(&table->items[TABLE_STEP(i) + STEP_ARGUMENTS], step, format);
-        const lf_rect area = area_read(step, format, marks);
-        memcpy(&table->items[TABLE_STEP(i) + STEP_BOUNDS], &area, sizeof area);
-        if (!lf_step_uses_boxes(step))
-            continue;
-        table->items[TABLE_STEP(i) + STEP_ROWS] = table->count;
-        if (!append_rows(table, step, format, marks, error))
+    // A table that stays the same need not be uploaded again.
+    write_heading(table->items, format, lf_chain_has_trait(chain, LF_FROM_USER) ? time : 0);
+    for (int i = 0; i < chain->count; i++)
+        if (!write_step(table, i, &chain->steps[i], format, marks, error))
             return false;
-    }
     return true;
 }

@@ -17,9 +17,9 @@ typedef struct {
 typedef LF_LIST(lf_mark) lf_marks;
 typedef LF_LIST(int) lf_table;
 
-// Replaces the table's contents and reuses its memory.
+// Replaces the table's contents and reuses its memory. `time` is the frame's, in seconds.
 bool lf_table_build(lf_table *table, const lf_chain *chain, const lf_format *format,
-                    const lf_marks *marks, lf_error *error);
+                    const lf_marks *marks, double time, lf_error *error);
 
 // The part of the frame that a step reads areas of; empty if it reads none.
 static inline lf_rect lf_table_area(const int *table, int step)

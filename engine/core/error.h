@@ -9,8 +9,9 @@
 
 typedef enum {
     LF_ERROR_FAILED,
-    LF_ERROR_USAGE,  // the request itself is wrong, whatever the files hold
-    LF_ERROR_DEVICE, // OpenCL failed; the same work can still be done on the CPU
+    LF_ERROR_USAGE,       // the request itself is wrong, whatever the files hold
+    LF_ERROR_DEVICE,      // OpenCL failed; the same work can still be done on the CPU
+    LF_ERROR_USER_FILTER, // does not compile; this message has a line for each complaint
 } lf_error_kind;
 
 typedef struct {

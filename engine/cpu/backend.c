@@ -3,8 +3,6 @@
 #include "core/clock.h"
 #include "cpu/chain.h"
 #include "cpu/search.h"
-#include "frame/area_sums.h"
-#include "frame/pool.h"
 
 #include <libavutil/avstring.h>
 #include <stdio.h>
@@ -13,8 +11,7 @@ typedef struct {
     lf_backend base;
     const lf_cpu_functions *functions;
     lf_workers *workers;
-    lf_frame_pool *pool;
-    uint32_t *area_sums;
+    lf_cpu_chain *chain;
     LF_LIST(lf_cpu_search *) families;
 } cpu_backend;
 
@@ -53,11 +50,8 @@ static bool prepare_families(cpu_backend *self, lf_error *error)
 static bool prepare(lf_backend *base, lf_error *error)
 {
     cpu_backend *self = (cpu_backend *)base;
-    self->pool = lf_frame_pool_create((lf_allocator){0}, error);
-    const bool reads_area = lf_chain_has_trait(&base->plan.chain, LF_READS_AREA);
-    self->area_sums =
-        lf_alloc(reads_area ? lf_area_sums_count(&base->plan.format) : 0, sizeof(uint32_t), error);
-    return self->pool && self->area_sums && prepare_families(self, error);
+    self->chain = lf_cpu_chain_create(&base->plan, self->functions, self->workers, error);
+    return self->chain && prepare_families(self, error);
 }
 
 static bool search(lf_backend *base, const double *min_scores, lf_peaks *peaks, lf_error *error)
@@ -76,13 +70,9 @@ static bool apply(lf_backend *base, const lf_table *table, lf_texture *texture, 
     (void)texture;
     const cpu_backend *self = (cpu_backend *)base;
     const double start = lf_now_ms();
-    base->output = lf_frame_pool_get(self->pool, &base->plan.format, base->input, error);
-    if (!base->output)
-        return false;
-    lf_cpu_chain_run(&base->plan, table->items, base->input, base->output, self->area_sums,
-                     self->functions, self->workers);
+    base->output = lf_cpu_chain_run(self->chain, table->items, base->input, error);
     base->times.filter = lf_now_ms() - start;
-    return true;
+    return base->output != NULL;
 }
 
 static void destroy(lf_backend *base)
@@ -91,8 +81,7 @@ static void destroy(lf_backend *base)
     for (int i = 0; i < self->families.count; i++)
         lf_cpu_search_destroy(&self->families.items[i]);
     free(self->families.items);
-    free(self->area_sums);
-    lf_frame_pool_destroy(&self->pool);
+    lf_cpu_chain_destroy(&self->chain);
 }
 
 static void read_processor_name(char *name, size_t size)

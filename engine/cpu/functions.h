@@ -15,11 +15,31 @@ enum { LF_ROW_SLACK = 32 };
 typedef struct {
     const lf_format *format;
     const AVFrame *source, *target;
-    const int *arguments;
+    const AVFrame *input; // of the pass, for the neighbours
+    const int *table, *record;
     const int *box; // as a span holds it, or null
     const uint32_t *area_sums;
+    const uint32_t *window_sums; // from row `window_top` on, as wide as the frame
+    int window_top, otsu_level;
     lf_rect area;
 } lf_filter_job;
+
+// The sums of the square windows along one row after another. Both arrays have LF_WINDOW_SLACK
+// more values than the frame is wide.
+enum { LF_WINDOW_SLACK = 256 };
+typedef struct {
+    const lf_format *format;
+    const AVFrame *input;
+    int radius;
+    uint32_t *columns, *totals;
+} lf_window_job;
+
+// The loops for one sample size.
+typedef struct {
+    void (*const *filters)(const lf_filter_job *job); // by the filter's index
+    // `follows` says that the last call with these arrays was for the row above.
+    void (*sum_windows)(const lf_window_job *job, int y, bool follows, uint32_t *sums);
+} lf_sample_functions;
 
 // A pattern laid out for the exact sums: rows of `stride` values, padded with zeros.
 typedef struct {
@@ -47,7 +67,7 @@ typedef struct {
 } lf_sieve_row;
 
 typedef struct {
-    void (*const *filters[2])(const lf_filter_job *job); // by sample size - 1, then filter index
+    const lf_sample_functions *samples[2]; // by sample size - 1
     // Gray levels of `count` 8-bit samples in limited range.
     void (*expand_range)(uint8_t *levels, const uint8_t *luma, int count);
 } lf_pixel_functions;

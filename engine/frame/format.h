@@ -80,6 +80,12 @@ static inline double lf_pixel_aspect(const AVFrame *frame)
     return frame->sample_aspect_ratio.num > 0 ? av_q2d(frame->sample_aspect_ratio) : 1;
 }
 
+// Seconds from the start of the input; 0 for a frame that no source made.
+static inline double lf_frame_time(const AVFrame *frame)
+{
+    return frame->time_base.num > 0 ? (double)frame->pts * av_q2d(frame->time_base) : 0;
+}
+
 // The weights of red and blue in luma.
 void lf_matrix_weights(enum AVColorSpace matrix, double *red, double *blue);
 

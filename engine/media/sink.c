@@ -182,6 +182,7 @@ bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, const uint8_t *tou
                        : FFMAX(av_rescale_q(frame->pts - sink->zero, from, to), sink->last_pts + 1);
     LF_FRAME_DURATION(adapted) =
         counted ? 1 : FFMAX(av_rescale_q(LF_FRAME_DURATION(frame), from, to), 1);
+    adapted->time_base = to;
     adapted->pict_type = AV_PICTURE_TYPE_NONE;
     adapted->quality = sink->encoder->global_quality;
     drop_stale_side_data(adapted);

@@ -199,6 +199,7 @@ static bool advance(lf_source *self, lf_error *error)
             continue;
         }
         self->frames++;
+        frame->time_base = self->info.time_base;
         self->shown_until = fmin(time + (double)LF_FRAME_DURATION(frame) * tick, end);
         note_progress(self);
         self->next_frame = frame;

@@ -7,5 +7,5 @@
 lf_backend *lf_gpu_create(lf_device *device, const lf_tuning *tuning, bool profile,
                           lf_error *error);
 
-// Changes the work-group shapes of such a backend. The correlator must stay the same.
+// Changes the work-group shapes of such a backend. The rest must stay the same.
 void lf_gpu_retune(lf_backend *backend, const lf_tuning *tuning);

@@ -1,7 +1,17 @@
+// The OpenCL program for a plan's chain, with a kernel `passN` for the pass that begins at step N.
 #pragma once
 
 #include "backend/backend.h"
 
-// The OpenCL program for the plan's chain, with a kernel `passN` for the pass that begins at step
-// N. Release it with av_free.
-char *lf_chain_source(const lf_plan *plan, lf_error *error);
+typedef struct {
+    char *text; // release it with av_free
+    // For each step that is the first to use a user's filter, the line of `text` at which the part
+    // for that filter begins, and the one that is the file's first. Otherwise zeros.
+    struct {
+        int part, file;
+    } lines[LF_MAX_STEPS];
+} lf_chain_source;
+
+// `tiled` reads neighbours through local memory.
+bool lf_chain_source_write(lf_chain_source *source, const lf_plan *plan, bool tiled,
+                           lf_error *error);

@@ -86,18 +86,25 @@ bool lf_cl_reserve(lf_commands *commands, lf_growing_buffer *buffer, size_t size
     return true;
 }
 
-cl_kernel lf_cl_kernel(lf_commands *commands, const char *source, const char *options,
-                       const char *name)
+cl_kernel lf_cl_kernel_of(lf_commands *commands, cl_program program, const char *name)
 {
     if (!HAS_ROOM(commands, kernels))
         return NULL;
-    cl_program program = lf_program_get(commands->device, source, options, &commands->error);
-    commands->failed = !program;
     cl_int status = CL_SUCCESS;
-    cl_kernel kernel = program ? clCreateKernel(program, name, &status) : NULL;
+    cl_kernel kernel = clCreateKernel(program, name, &status);
     if (lf_cl_check(commands, "clCreateKernel", status))
         commands->kernels.items[commands->kernels.count++] = kernel;
     return kernel;
+}
+
+cl_kernel lf_cl_kernel(lf_commands *commands, const char *source, const char *options,
+                       const char *name)
+{
+    if (commands->failed)
+        return NULL;
+    cl_program program = lf_program_get(commands->device, source, options, &commands->error);
+    commands->failed = !program;
+    return lf_cl_kernel_of(commands, program, name);
 }
 
 int lf_cl_group_limit(const lf_commands *commands, cl_kernel kernel)
@@ -124,6 +131,14 @@ void lf_cl_launch(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_e
     lf_cl_check(commands, "clEnqueueNDRangeKernel",
                 clEnqueueNDRangeKernel(commands->queue, kernel, 2, NULL, global, local, 0, NULL,
                                        lf_cl_event(commands)));
+}
+
+void lf_cl_launch_groups(lf_commands *commands, cl_kernel kernel, lf_extent groups, int most_items,
+                         const lf_argument *arguments)
+{
+    const int items = commands->failed ? 1 : FFMIN(most_items, lf_cl_group_limit(commands, kernel));
+    lf_cl_launch(commands, kernel, (lf_extent){groups.x * items, groups.y}, (lf_extent){items, 1},
+                 arguments);
 }
 
 void lf_cl_write(lf_commands *commands, cl_mem buffer, size_t offset, size_t size, const void *data)

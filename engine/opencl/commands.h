@@ -98,12 +98,18 @@ bool lf_cl_reserve(lf_commands *commands, lf_growing_buffer *buffer, size_t size
 cl_kernel lf_cl_kernel(lf_commands *commands, const char *source, const char *options,
                        const char *name);
 
+cl_kernel lf_cl_kernel_of(lf_commands *commands, cl_program program, const char *name);
+
 // The most work items that a group of this kernel may have.
 int lf_cl_group_limit(const lf_commands *commands, cl_kernel kernel);
 
 // `items` is rounded up to whole groups; a group that the kernel cannot run is made smaller.
 void lf_cl_launch(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_extent group,
                   const lf_argument *arguments);
+
+// For a kernel whose groups each share one job among however many items they have.
+void lf_cl_launch_groups(lf_commands *commands, cl_kernel kernel, lf_extent groups, int most_items,
+                         const lf_argument *arguments);
 
 // Neither waits: the host memory must stay as it is until lf_cl_wait.
 void lf_cl_write(lf_commands *commands, cl_mem buffer, size_t offset, size_t size,

@@ -78,8 +78,8 @@ static void report_build(const lf_device *device, cl_program program, cl_int sta
     free(log);
 }
 
-static cl_program compile(const lf_device *device, const lf_cache_key *key, const char *source,
-                          const char *options, lf_error *error)
+cl_program lf_program_compile(const lf_device *device, const char *source, const char *options,
+                              lf_error *error)
 {
     cl_int status = CL_SUCCESS;
     cl_program program = clCreateProgramWithSource(device->context, 1, &source, NULL, &status);
@@ -93,7 +93,6 @@ static cl_program compile(const lf_device *device, const lf_cache_key *key, cons
         clReleaseProgram(program);
         return NULL;
     }
-    store_binary(program, key);
     return program;
 }
 
@@ -110,8 +109,9 @@ cl_program lf_program_get(lf_device *device, const char *source, const char *opt
             wanted.program = store->entries.items[i].program;
     if (!wanted.program && lf_list_reserve(&store->entries, 1, error)) {
         wanted.program = load_binary(device, &wanted.key, options);
-        if (!wanted.program)
-            wanted.program = compile(device, &wanted.key, source, options, error);
+        if (!wanted.program &&
+            (wanted.program = lf_program_compile(device, source, options, error)))
+            store_binary(wanted.program, &wanted.key);
         if (wanted.program)
             store->entries.items[store->entries.count++] = wanted;
     }

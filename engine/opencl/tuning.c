@@ -1,6 +1,7 @@
 #include "opencl/tuning.h"
 
 #include "backend/reference.h"
+#include "chain/notation.h"
 #include "opencl/backend.h"
 #include "opencl/cache.h"
 #include "opencl/correlators.h"
@@ -19,7 +20,8 @@ typedef struct {
     lf_table table;
 } trial;
 
-static bool trial_init(trial *self, lf_extent frame_size, lf_extent pattern_size, lf_error *error)
+static bool trial_init(trial *self, lf_extent frame_size, lf_extent pattern_size, const char *chain,
+                       lf_error *error)
 {
     *self = (trial){.frame = av_frame_alloc()};
     AVFrame *frame = self->frame;
@@ -41,8 +43,8 @@ static bool trial_init(trial *self, lf_extent frame_size, lf_extent pattern_size
                            .pattern_count = 1};
     return lf_pattern_init(&self->pattern, pattern_size.x, pattern_size.y, frame->data[0], NULL,
                            error) &&
-           lf_chain_parse(&self->plan.chain, "gray,threshold", error) &&
-           lf_table_build(&self->table, &self->plan.chain, &self->plan.format, &(lf_marks){0},
+           lf_chain_parse(&self->plan.chain, chain, NULL, error) &&
+           lf_table_build(&self->table, &self->plan.chain, &self->plan.format, &(lf_marks){0}, 0,
                           error);
 }
 
@@ -76,7 +78,7 @@ static bool agrees_with_reference(lf_device *device, int correlator)
     const lf_tuning tuning = lf_tuning_default(device, correlator);
     // The sums of this pattern pass 2^31, where an instruction might saturate.
     bool agrees =
-        trial_init(&problem, (lf_extent){360, 192}, (lf_extent){203, 181}, &error) &&
+        trial_init(&problem, (lf_extent){360, 192}, (lf_extent){203, 181}, "", &error) &&
         find_all_peaks(lf_gpu_create(device, &tuning, false, &error), &problem, &found, &error) &&
         find_all_peaks(lf_reference_create(&error), &problem, &expected, &error) &&
         found.count == expected.count;
@@ -155,21 +157,41 @@ static void tune_group(lf_backend *backend, const trial *problem, lf_tuning *tun
     lf_gpu_retune(backend, tuning);
 }
 
-static void tune_groups(lf_device *device, lf_tuning *tuning)
+// Null if the device fails. Free the problem in either case.
+static lf_backend *start_trial(lf_device *device, const lf_tuning *tuning, const char *chain,
+                               trial *problem)
 {
     lf_error error;
-    trial problem;
     lf_backend *backend = NULL;
     const int side = lf_correlator_at(tuning->correlator)->level == LF_CORRELATE_BEST ? 160 : 48;
-    if (trial_init(&problem, (lf_extent){1920, 1080}, (lf_extent){side, side}, &error))
+    if (trial_init(problem, (lf_extent){1920, 1080}, (lf_extent){side, side}, chain, &error))
         backend = lf_gpu_create(device, tuning, true, &error);
     if (backend)
-        backend->plan = problem.plan;
-    if (backend && backend->functions->prepare(backend, &error))
-        for (lf_group_kind kind = 0; kind < LF_GROUP_COUNT; kind++)
-            tune_group(backend, &problem, tuning, kind);
+        backend->plan = problem->plan;
+    if (backend && !backend->functions->prepare(backend, &error))
+        lf_backend_destroy(&backend);
+    return backend;
+}
+
+static void tune_groups(lf_device *device, lf_tuning *tuning)
+{
+    trial problem;
+    lf_backend *backend = start_trial(device, tuning, "gray,threshold", &problem);
+    for (lf_group_kind kind = 0; backend && kind < LF_GROUP_COUNT; kind++)
+        tune_group(backend, &problem, tuning, kind);
     lf_backend_destroy(&backend);
     trial_free(&problem);
+}
+
+static double time_neighbours(lf_device *device, lf_tuning tuning, bool tiled)
+{
+    tuning.tiled = tiled;
+    trial problem;
+    lf_backend *backend = start_trial(device, &tuning, "sharpen", &problem);
+    const double time = backend ? time_stage(backend, &problem, LF_GROUP_CHAIN) : INFINITY;
+    lf_backend_destroy(&backend);
+    trial_free(&problem);
+    return time;
 }
 
 lf_tuning lf_tuning_default(const lf_device *device, int correlator)
@@ -201,6 +223,9 @@ lf_tuning lf_tuning_find(lf_device *device)
     } else if (keyed) {
         tuning.correlator = choose_correlator(device);
         tune_groups(device, &tuning);
+        tuning.direct_ms = time_neighbours(device, tuning, false);
+        tuning.tiled_ms = time_neighbours(device, tuning, true);
+        tuning.tiled = tuning.tiled_ms < tuning.direct_ms;
         lf_cache_store(&key, &tuning, sizeof tuning);
     }
     free(cached);

@@ -5,6 +5,8 @@
 #include "media/reader.h"
 #include "pipeline/writer.h"
 
+#include <libavutil/avstring.h>
+
 enum { MOST_DELAYED_BYTES = 1 << 30 };
 
 typedef struct {
@@ -71,6 +73,12 @@ static bool recover(exporter *self, lf_error *error)
 {
     if (error->kind != LF_ERROR_DEVICE || self->backend != LF_BACKEND_GPU)
         return false;
+    const lf_filter *own = lf_chain_find_trait(&self->plan.chain, LF_FROM_USER);
+    if (own) {
+        av_strlcatf(error->message, sizeof error->message, "; the CPU path cannot take over %s",
+                    own->name);
+        return false;
+    }
     lf_warn(self->options->notifier, "continuing on the CPU. %s", error->message);
     close_lanes(self);
     self->backend = LF_BACKEND_CPU;

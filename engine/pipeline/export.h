@@ -1,5 +1,6 @@
 // Takes every frame of a source through search and chain, to a sink and an observer. Decoding,
-// this work and encoding each have a thread. If OpenCL fails, the CPU takes over without a loss.
+// this work and encoding each have a thread. If OpenCL fails, the CPU takes over without a loss,
+// unless the chain has a user's filter.
 #pragma once
 
 #include "media/sink.h"

@@ -11,9 +11,10 @@ static bool open_device(lf_hardware *self, const lf_hardware_options *options, l
     const bool required = options->backend == LF_BACKEND_GPU || options->device_name;
     lf_device_info info;
     if (lf_device_choose(options->device_name, &info, error)) {
-        if (!info.is_gpu && !required)
+        const bool suits = info.is_gpu || required || options->any_device;
+        if (!suits)
             av_strlcpy(self->reason, "OpenCL has no GPU here", sizeof self->reason);
-        if (!info.is_gpu && !required && !options->want_device)
+        if (!suits && !options->want_device)
             return true;
         self->device = lf_device_open(&info, &options->device, error);
     }

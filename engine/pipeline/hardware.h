@@ -18,6 +18,7 @@ typedef struct {
     int threads;
     lf_simd simd;
     bool want_device; // even if the work starts on the CPU
+    bool any_device;  // `auto` takes one that is not a GPU too
     lf_device_options device;
 } lf_hardware_options;
 

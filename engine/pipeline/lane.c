@@ -35,7 +35,8 @@ bool lf_lane_apply(lf_lane *lane, const lf_chain *chain, const lf_boxes *boxes, 
     }
     lane->passes_through = !texture && lf_chain_is_idle(chain, boxes->count);
     const bool ok =
-        lf_table_build(&lane->table, chain, &backend->plan.format, &lane->marks, error) &&
+        lf_table_build(&lane->table, chain, &backend->plan.format, &lane->marks,
+                       lf_frame_time(backend->input), error) &&
         (lane->passes_through || backend->functions->apply(backend, &lane->table, texture, error));
     lane->busy_ms += lf_now_ms() - start;
     return ok;

@@ -1,9 +1,39 @@
-// The built-in filters. No include guard: this is read once for each meaning of FILTER.
+// The built-in filters. No include guard: this is read once for each meaning of FILTER, and so a
+// built-in filter's file holds nothing else.
 #include "blur.cl"
+#include "brightness.cl"
+#include "contrast.cl"
 #include "fill.cl"
+#include "gamma.cl"
 #include "gray.cl"
 #include "highlight.cl"
+#include "invert.cl"
 #include "pixelate.cl"
+#include "posterize.cl"
+#include "saturation.cl"
+#include "sharpen.cl"
+#include "sobel.cl"
 #include "threshold.cl"
+#include "threshold_adaptive.cl"
+#include "threshold_otsu.cl"
 
-#define BUILT_IN_FILTERS(X) X(gray) X(threshold) X(highlight) X(blur) X(pixelate) X(fill)
+// Each filter's name in C, and as users type it.
+// clang-format off
+#define BUILT_IN_FILTERS(X)                     \
+    X(gray, "gray")                             \
+    X(threshold, "threshold")                   \
+    X(threshold_otsu, "threshold=otsu")         \
+    X(threshold_adaptive, "threshold=adaptive") \
+    X(invert, "invert")                         \
+    X(brightness, "brightness")                 \
+    X(contrast, "contrast")                     \
+    X(gamma, "gamma")                           \
+    X(saturation, "saturation")                 \
+    X(posterize, "posterize")                   \
+    X(sobel, "sobel")                           \
+    X(sharpen, "sharpen")                       \
+    X(highlight, "highlight")                   \
+    X(blur, "blur")                             \
+    X(pixelate, "pixelate")                     \
+    X(fill, "fill")
+// clang-format on

@@ -2,7 +2,7 @@ FILTER(pixelate, "Replace squares by their mean colour", HIDES | READS_AREA,
        NUMBER(size, 0, 0, 254, "of a square; 0 is a third of a box's shorter side, or 8 at least"))
 {
     const int wanted = arg.size ? arg.size : between(at.box.shorter_side / 3, 8, 254);
-    const int size = wanted + (wanted & (at.area.shift_x | at.area.shift_y));
+    const int size = wanted + (wanted & (at.shift_x | at.shift_y));
     const int left = at.x - (at.x - at.box.x) % size, top = at.y - (at.y - at.box.y) % size;
     return mean_of(totals_of(at, left, top, left + size, top + size));
 }

@@ -118,7 +118,10 @@ int open_backends(void **state)
         device->options.instructions = limit;
         add_gpu(lf_tuning_find(device));
     }
-    add_gpu(lf_tuning_default(device, lf_portable_correlator() + 1));
+    // Whichever way of reading neighbours the device prefers, the other is tested too.
+    lf_tuning other = lf_tuning_default(device, lf_portable_correlator() + 1);
+    other.tiled = !variants[variant_count - 1].tuning.tiled;
+    add_gpu(other);
     print_message("OpenCL device: %s; backends:", info.name);
     for (int i = 0; i < variant_count; i++)
         print_message(" %s%s", variants[i].name, i + 1 < variant_count ? "," : "\n");

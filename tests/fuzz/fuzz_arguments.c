@@ -7,13 +7,15 @@ static void check_chain(const char *text)
 {
     lf_chain chain = {0}, again = {0};
     lf_error error;
-    char described[LF_MAX_STEPS * 96];
-    if (!lf_chain_parse(&chain, text, &error))
+    if (!lf_chain_parse(&chain, text, NULL, &error))
         return;
-    lf_chain_describe(&chain, described, sizeof described);
-    if (!lf_chain_parse(&again, described, &error) || again.count != chain.count ||
+    AVBPrint described;
+    av_bprint_init(&described, 0, AV_BPRINT_SIZE_UNLIMITED);
+    lf_chain_describe(&chain, &described);
+    if (!lf_chain_parse(&again, described.str, NULL, &error) || again.count != chain.count ||
         memcmp(again.steps, chain.steps, (size_t)chain.count * sizeof(lf_step)) != 0)
         abort();
+    av_bprint_finalize(&described, NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,8 +1,6 @@
-// The filters' loops for one sample size. Luma and chroma get a loop each, so that the compiler
-// drops whatever a plane does not depend on and vectorises the rest.
-#include "kernels/pixel.h"
-
-#include "kernels/filters/all.h"
+// The filters' loops for the includer's `sample` and `look_up`. Luma and chroma get a loop each, so
+// that the compiler drops whatever a plane does not depend on and vectorises the rest.
+#include "chain/built_in.h"
 
 #define ROW(frame, plane, y) \
     ((sample *)((frame).data[plane] + (ptrdiff_t)(y) * (frame).stride[plane]))
@@ -14,12 +12,20 @@
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
 
+enum { PIECE = 2048 };
+
 typedef struct {
     uint8_t *data[3];
     int stride[3];
 } planes;
 
-typedef pixel filter_call(pixel p, const void *arguments, place at);
+// All of it is known when a filter's loop is compiled, or stays the same throughout the loop.
+typedef struct {
+    filter_call *call;
+    unsigned traits;
+    const int *arguments;
+    planes source, target;
+} loop;
 
 INLINE planes planes_of(const AVFrame *frame)
 {
@@ -27,86 +33,135 @@ INLINE planes planes_of(const AVFrame *frame)
                     {frame->linesize[0], frame->linesize[1], frame->linesize[2]}};
 }
 
-INLINE void filter_gray_row(filter_call *call, const void *arguments, place at, int end,
-                            const sample *source, sample *target)
+INLINE void copy_samples(sample *target, const sample *source, int count)
 {
+    if (target != source)
+        memcpy(target, source, (size_t)count * sizeof(sample));
+}
+
+// `u` is null for gray.
+INLINE void filter_luma_between(loop self, place at, int begin, int end, const sample *u,
+                                const sample *v)
+{
+    const sample *in = ROW(self.source, 0, at.y), neutral = (sample)at.levels.neutral;
+    sample *out = ROW(self.target, 0, at.y);
     INDEPENDENT
-    for (int x = at.x; x < end; x++) {
+    for (int x = begin; x < end; x++) {
         at.x = x;
-        target[x] = call(without_color(source[x], at.levels), arguments, at).y;
+        const pixel p = {in[x], u ? u[x >> at.shift_x] : neutral, u ? v[x >> at.shift_x] : neutral};
+        out[x] = self.call(p, self.arguments, at).y;
+    }
+}
+
+INLINE void filter_luma(loop self, place at, int end, const sample *u, const sample *v)
+{
+    const int begin = at.x;
+    if (self.traits & KEEPS_LUMA) {
+        copy_samples(ROW(self.target, 0, at.y) + begin, ROW(self.source, 0, at.y) + begin,
+                     end - begin);
+    } else if (self.traits & READS_NEIGHBOURS) {
+        const int first = FFMAX(begin, 1), last = FFMAX(FFMIN(end, at.width - 1), first);
+        filter_luma_between(self, at, begin, first, u, v);
+        filter_luma_between(self, at, last, end, u, v);
+        at.input.clear_of_sides = true;
+        filter_luma_between(self, at, first, last, u, v);
+    } else {
+        filter_luma_between(self, at, begin, end, u, v);
     }
 }
 
 // Filters at most PIECE chroma samples of one row, with the luma rows that share them.
-enum { PIECE = 2048 };
-INLINE void filter_piece(filter_call *call, const void *arguments, place at, int end, int rows,
-                         planes source, planes target, int shift_x, int shift_y)
+INLINE void filter_piece(loop self, place at, int end, int rows, int shift_x)
 {
-    const int begin = at.x, top = at.y, first = begin >> shift_x;
+    const int top = at.y, row = top >> at.shift_y, first = at.x >> shift_x;
     const int count = AV_CEIL_RSHIFT(end, shift_x) - first;
-    const sample *u = ROW(source, 1, top >> shift_y), *v = ROW(source, 2, top >> shift_y);
+    const sample *u = ROW(self.source, 1, row), *v = ROW(self.source, 2, row);
+    sample *target_u = ROW(self.target, 1, row) + first,
+           *target_v = ROW(self.target, 2, row) + first;
     // In place, each loop needs what the other overwrites, so new chroma waits here.
-    sample new_u[PIECE], new_v[PIECE];
-    const sample *leading = ROW(source, 0, top);
-    for (int i = 0; i < count; i++) {
-        at.x = (first + i) << shift_x;
-        const pixel p = call((pixel){leading[at.x], u[first + i], v[first + i]}, arguments, at);
-        new_u[i] = p.u;
-        new_v[i] = p.v;
-    }
-    for (at.y = top; at.y < top + rows; at.y++) {
-        const sample *in = ROW(source, 0, at.y);
-        sample *out = ROW(target, 0, at.y);
+    sample waiting_u[PIECE], waiting_v[PIECE];
+    const bool waits =
+        target_u == u + first && !(self.traits & (KEEPS_LUMA | KEEPS_CHROMA | DISCARDS_CHROMA));
+    sample *new_u = waits ? waiting_u : target_u, *new_v = waits ? waiting_v : target_v;
+    const sample *leading = ROW(self.source, 0, top);
+    at.shift_x = shift_x;
+    if (self.traits & KEEPS_CHROMA) {
+        copy_samples(target_u, u + first, count);
+        copy_samples(target_v, v + first, count);
+    } else {
+        place own = at;
         INDEPENDENT
-        for (int x = begin; x < end; x++) {
-            at.x = x;
-            out[x] = call((pixel){in[x], u[x >> shift_x], v[x >> shift_x]}, arguments, at).y;
+        for (int i = 0; i < count; i++) {
+            own.x = (first + i) << shift_x;
+            const pixel p =
+                self.call((pixel){leading[own.x], u[first + i], v[first + i]}, self.arguments, own);
+            new_u[i] = p.u;
+            new_v[i] = p.v;
         }
     }
-    memcpy(ROW(target, 1, top >> shift_y) + first, new_u, (size_t)count * sizeof(sample));
-    memcpy(ROW(target, 2, top >> shift_y) + first, new_v, (size_t)count * sizeof(sample));
+    for (; at.y < top + rows; at.y++)
+        filter_luma(self, at, end, u, v);
+    copy_samples(target_u, new_u, count);
+    copy_samples(target_v, new_v, count);
 }
 
-INLINE void filter_area(filter_call *call, const void *arguments, const lf_filter_job *job)
+INLINE void filter_area(filter_call *call, unsigned traits, const lf_filter_job *job)
 {
-    const lf_format format = *job->format;
-    const planes source = planes_of(job->source), target = planes_of(job->target);
+    // Copies, because to the compiler any sample that is written might change the originals.
+    int arguments[TABLE_STEP(1) - TABLE_STEP(0) - STEP_ARGUMENTS];
+    memcpy(arguments, &job->record[STEP_ARGUMENTS], sizeof arguments);
+    const loop self = {call, traits, arguments, planes_of(job->source), planes_of(job->target)};
     const int left = job->area.x, right = left + job->area.w, bottom = job->area.y + job->area.h;
-    place at = {.levels = {format.black, format.white, format.neutral},
-                .area = {job->area_sums, format.width, format.height, format.planes, format.shift_x,
-                         format.shift_y}};
+    place at = place_in(job->format, job->input);
+    at.input.area_sums = job->area_sums;
+    at.input.window_sums = job->window_sums;
+    at.input.window_top = job->window_top;
+    at.input.window_pitch = at.width;
+    at.input.otsu_level = job->otsu_level;
     if (job->box)
         at.box = *(const covering_box *)job->box;
-    for (at.y = job->area.y; at.y < bottom; at.y += 1 << format.shift_y) {
-        const int rows = FFMIN(1 << format.shift_y, bottom - at.y);
+    for (at.y = job->area.y; at.y < bottom; at.y += 1 << at.shift_y) {
+        const int rows = FFMIN(1 << at.shift_y, bottom - at.y);
         for (at.x = left; at.x < right; at.x += PIECE) {
             const int end = FFMIN(at.x + PIECE, right);
-            if (format.planes == 1)
-                filter_gray_row(call, arguments, at, end, ROW(source, 0, at.y),
-                                ROW(target, 0, at.y));
-            else if (format.shift_x)
-                filter_piece(call, arguments, at, end, rows, source, target, 1, format.shift_y);
+            if (at.input.planes == 1)
+                filter_luma(self, at, end, NULL, NULL);
+            else if (at.shift_x)
+                filter_piece(self, at, end, rows, 1);
             else
-                filter_piece(call, arguments, at, end, rows, source, target, 0, format.shift_y);
+                filter_piece(self, at, end, rows, 0);
         }
     }
 }
 
-#define DEFINE_LOOP(name)                                                  \
-    INLINE pixel call_##name(pixel p, const void *arguments, place at)     \
-    {                                                                      \
-        return filter_##name(p, *(const name##_arguments *)arguments, at); \
-    }                                                                      \
-    static void loop_##name(const lf_filter_job *job)                      \
-    {                                                                      \
-        name##_arguments arguments;                                        \
-        memcpy(&arguments, job->arguments, sizeof arguments);              \
-        filter_area(call_##name, &arguments, job);                         \
+static void look_up_area(const lf_filter_job *job)
+{
+    const lf_format *format = job->format;
+    const planes source = planes_of(job->source), target = planes_of(job->target);
+    const lf_rect area = job->area;
+    for (int plane = 0; plane < format->planes; plane++) {
+        const int shift_x = plane ? format->shift_x : 0, shift_y = plane ? format->shift_y : 0;
+        const int x = area.x >> shift_x, count = AV_CEIL_RSHIFT(area.x + area.w, shift_x) - x;
+        const int curve = job->record[plane ? STEP_CHROMA_CURVE : STEP_LUMA_CURVE];
+        for (int y = area.y >> shift_y; y < AV_CEIL_RSHIFT(area.y + area.h, shift_y); y++) {
+            if (curve)
+                look_up(ROW(target, plane, y) + x, ROW(source, plane, y) + x, count,
+                        (const sample *)&job->table[curve], (1 << format->depth) - 1);
+            else
+                copy_samples(ROW(target, plane, y) + x, ROW(source, plane, y) + x, count);
+        }
+    }
+}
+
+#define DEFINE_LOOP(name, typed)                          \
+    static void loop_##name(const lf_filter_job *job)     \
+    {                                                     \
+        if (name##_traits & TABULATED)                    \
+            look_up_area(job);                            \
+        else                                              \
+            filter_area(call_##name, name##_traits, job); \
     }
 BUILT_IN_FILTERS(DEFINE_LOOP)
 
-#define LIST_LOOP(name) loop_##name,
-#define FILTER_LOOPS                \
-    {                               \
-        BUILT_IN_FILTERS(LIST_LOOP) \
-    }
+#define LIST_LOOP(name, typed) loop_##name,
+static void (*const filter_loops[])(const lf_filter_job *) = {BUILT_IN_FILTERS(LIST_LOOP)};

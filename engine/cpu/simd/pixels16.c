@@ -2,6 +2,14 @@
 #include "cpu/simd/vector.h"
 
 typedef uint16_t sample;
-#include "cpu/simd/filter_loops.h"
 
-void (*const FOR_THIS_ISA(lf_deep_loops_)[])(const lf_filter_job *) = FILTER_LOOPS;
+INLINE void look_up(sample *target, const sample *source, int count, const sample *curve, int top)
+{
+    for (int x = 0; x < count; x++)
+        target[x] = curve[FFMIN(source[x], top)];
+}
+
+#include "cpu/simd/filter_loops.h"
+#include "cpu/simd/window_sums.h"
+
+const lf_sample_functions FOR_THIS_ISA(lf_deep_samples_) = {filter_loops, sum_windows};

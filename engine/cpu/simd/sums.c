@@ -11,16 +11,6 @@ static void slide_columns(int32_t *sums, int32_t *squares, const uint8_t *enteri
     }
 }
 
-static void running_totals(uint32_t *totals, const int32_t *values, int count)
-{
-    uints before = {0};
-    for (int x = 0; x <= count; x += LANES) {
-        const uints own = *(const uints *)&values[x], within = prefix_sums(own);
-        *(uints *)&totals[x] = before + (within - own);
-        before += within[LANES - 1];
-    }
-}
-
 INLINE floats between(const uint32_t *totals, int begin, int end)
 {
     return to_floats((ints)(load_uints(&totals[end]) - load_uints(&totals[begin])));

@@ -83,6 +83,17 @@ INLINE uints prefix_sums(uints value)
 #endif
 }
 
+// See lf_sum_functions.
+static inline void running_totals(uint32_t *totals, const int32_t *values, int count)
+{
+    uints before = {0};
+    for (int x = 0; x <= count; x += LANES) {
+        const uints own = *(const uints *)&values[x], within = prefix_sums(own);
+        *(uints *)&totals[x] = before + (within - own);
+        before += within[LANES - 1];
+    }
+}
+
 // Transposes the 4x4 block in each 128-bit part of four vectors.
 INLINE void transpose_quads(floats *v)
 {

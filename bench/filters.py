@@ -1,0 +1,126 @@
+"""Times each filter on 1080p yuv420p frames, beside FFmpeg's and OpenCV's nearest equivalents.
+
+All three read eight frames in turn from memory, on all cores, and write new ones. OpenCV gets its
+results' memory ready made and touches only the planes that change; where it has several ways, the
+fastest counts. FFmpeg's time is that of a run with the filter less that of a run without.
+"""
+
+import argparse
+import statistics
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import numpy as np
+from common import PROGRAM, ffmpeg, has_gpu, lumafuse_json, median_ms, print_table, seconds_of
+from numpy.typing import NDArray
+
+WIDTH, HEIGHT, FRAMES, SPACING, REPEATS = 1920, 1080, 8, 5, 3
+Plane = NDArray[np.uint8]
+Way = Callable[[Plane], object]
+
+FFMPEG = {
+    "invert": ["negate"],
+    "brightness=32": ["eq=brightness=0.11", "lutyuv=y=val+27"],
+    "contrast=1.5": ["eq=contrast=1.5", "lutyuv=y=(val-126)*1.5+126"],
+    "gamma=1.5": ["eq=gamma=1.5", "lutyuv=y=gammaval(1/1.5)"],
+    "saturation=1.5": ["eq=saturation=1.5", "hue=s=1.5"],
+    "posterize=4": ["lutyuv=y=round((val-16)/73)*73+16:u=round(val/21)*21:v=round(val/21)*21"],
+    "threshold=otsu": [],
+    "threshold=adaptive": [],
+    "sobel": ["sobel=planes=1"],
+    "sharpen=2": ["unsharp=3:3:2", "convolution=0m=-1 -2 -1 -2 20 -2 -1 -2 -1:0rdiv=1/8"],
+}
+
+
+def opencv_ways() -> dict[str, list[Way]]:
+    """A frame is its luma with the two chroma planes under it."""
+    result = np.empty((HEIGHT * 3 // 2, WIDTH), np.uint8)
+    luma, chroma, blurred = result[:HEIGHT], result[HEIGHT:], np.empty((HEIGHT, WIDTH), np.uint8)
+    across, down, length = (np.empty((HEIGHT, WIDTH), np.float32) for _ in range(3))
+    curve = (255 * (np.arange(256) / 255) ** (1 / 1.5)).astype(np.uint8)
+    kernel = np.array([[-1, -2, -1], [-2, 20, -2], [-1, -2, -1]], np.float32) / 8
+
+    def look_up_luma(frame: Plane) -> object:
+        return cv2.LUT(frame[:HEIGHT], curve, luma)
+
+    def sobel(frame: Plane) -> object:
+        cv2.Sobel(frame[:HEIGHT], cv2.CV_32F, 1, 0, across)
+        cv2.Sobel(frame[:HEIGHT], cv2.CV_32F, 0, 1, down)
+        return cv2.convertScaleAbs(cv2.magnitude(across, down, length), luma)
+
+    def unsharp(frame: Plane) -> object:
+        cv2.GaussianBlur(frame[:HEIGHT], (3, 3), 0, blurred)
+        return cv2.addWeighted(frame[:HEIGHT], 3, blurred, -2, 0, luma)
+
+    def adaptive(frame: Plane) -> object:
+        mean, binary = cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY
+        return cv2.adaptiveThreshold(frame[:HEIGHT], 255, mean, binary, 31, 8, luma)
+
+    return {
+        "invert": [lambda f: cv2.bitwise_not(f, result), lambda f: cv2.LUT(f, curve, result)],
+        "brightness=32": [lambda f: cv2.add(f[:HEIGHT], 27, luma), look_up_luma],
+        "contrast=1.5": [lambda f: cv2.convertScaleAbs(f[:HEIGHT], luma, 1.5, -63), look_up_luma],
+        "gamma=1.5": [look_up_luma],
+        "saturation=1.5": [
+            lambda f: cv2.convertScaleAbs(f[HEIGHT:], chroma, 1.5, -64),
+            lambda f: cv2.LUT(f[HEIGHT:], curve, chroma),
+        ],
+        "posterize=4": [lambda f: cv2.LUT(f, curve, result)],
+        "threshold=otsu": [lambda f: cv2.threshold(f[:HEIGHT], 0, 255, cv2.THRESH_OTSU, luma)],
+        "threshold=adaptive": [adaptive],
+        "sobel": [sobel],
+        "sharpen=2": [unsharp, lambda f: cv2.filter2D(f[:HEIGHT], -1, kernel, luma)],
+    }
+
+
+def ffmpeg_ms(raw: Path, filters: str) -> float:
+    def seconds(chain: str, frames: int) -> float:
+        source = ["-f", "rawvideo", "-s", f"{WIDTH}x{HEIGHT}", "-i", raw]
+        looped = f"loop=-1:{FRAMES},{chain}"
+        return seconds_of(
+            lambda: ffmpeg(*source, "-vf", looped, "-frames:v", frames, "-f", "null", "-")
+        )
+
+    frames = 3000 if seconds(filters, 100) - seconds("null", 100) < 0.1 else 200
+    differences = [seconds(filters, frames) - seconds("null", frames) for _ in range(REPEATS)]
+    return 1000 * statistics.median(differences) / frames
+
+
+def lumafuse_ms(program: Path, clip: Path, chain: str, backend: str) -> list[float | None]:
+    arguments = ["bench", clip, "-f", chain, "--size", f"{WIDTH}x{HEIGHT}", "--json"]
+    rows = [
+        lumafuse_json(program, *arguments, "--backend", backend)["chain"][0]
+        for _ in range(REPEATS if backend == "cpu" else 1)
+    ]
+    keys = ["frame_ms", "kernel_ms"] if backend == "gpu" else ["frame_ms"]
+    return [statistics.median(row[key] for row in rows) for key in keys]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clip", type=Path, help="real footage; it is scaled to 1080p")
+    parser.add_argument("--program", type=Path, default=PROGRAM)
+    given = parser.parse_args()
+    picked = f"framestep={SPACING},scale={WIDTH}:{HEIGHT},format=yuv420p"
+    data = ffmpeg("-i", given.clip, "-vf", picked, "-frames:v", FRAMES, "-f", "rawvideo", "-")
+    frames = list(np.frombuffer(data, np.uint8).reshape(-1, HEIGHT * 3 // 2, WIDTH).copy())
+    gpu = has_gpu(given.program)
+    rows: dict[str, list[float | None]] = {}
+    with tempfile.NamedTemporaryFile() as raw:
+        raw.write(data)
+        raw.flush()
+        for chain, ways in opencv_ways().items():
+            rows[f"`{chain}`"] = [
+                *lumafuse_ms(given.program, given.clip, chain, "cpu"),
+                min((ffmpeg_ms(Path(raw.name), way) for way in FFMPEG[chain]), default=None),
+                min(median_ms(way, frames * 20) for way in ways),
+                *(lumafuse_ms(given.program, given.clip, chain, "gpu") if gpu else []),
+            ]
+    peers = ["FFmpeg", f"OpenCV {cv2.__version__}"]
+    print_table(["ms", "lumafuse cpu", *peers, *["lumafuse gpu", "its kernels"] * gpu], rows, 2)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,13 @@
+// The shapes of the work groups that share local memory. A device may run smaller ones.
+
+// A tile holds the luma of a group's blocks, with a block's width and TILE_HALO rows around it.
+#define TILE_BLOCKS_ACROSS 16
+#define TILE_BLOCKS_DOWN 8
+#define TILE_HALO 2
+
+// A group sums the windows of this many columns and rows.
+#define WINDOW_COLUMNS 256
+#define WINDOW_ROWS 8
+
+// The histogram is counted by this many groups.
+#define HISTOGRAM_PARTS 128
