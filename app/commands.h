@@ -3,6 +3,7 @@
 #include "messages.h"
 #include "options.h"
 
+void print_help(void);
 exit_status list_devices(void);
 exit_status list_filters(const options *given);
 exit_status dump_kernel(const options *given);

@@ -98,12 +98,11 @@ static exit_status conclude(export_run *self, bool ok, lf_error *error)
         av_strlcatf(error->message, sizeof error->message, "; what came before is in %s", written);
     if (!ok || !closed)
         return report_failure(error);
-    if (cut_short)
-        say("interrupted; what was done is kept%s%s",
-            written[0] || self->reports.hits.temporary[0] ? " in " : "",
-            written[0]                        ? written
-            : self->reports.hits.temporary[0] ? self->reports.hits.path
-                                              : "");
+    if (cut_short && !written[0] && !self->reports.hits.temporary[0])
+        say("interrupted");
+    else if (cut_short)
+        say("interrupted; what was done is kept in %s",
+            written[0] ? written : self->reports.hits.path);
     summarise(self, written);
     findings_advise(&self->findings);
     return cut_short                                    ? STATUS_INTERRUPTED

@@ -16,13 +16,13 @@ static void list_cameras(void)
         snprintf(path, sizeof path, "/dev/video%d", number);
         lf_camera camera;
         lf_error error;
-        if (lf_camera_query(path, &camera, &error)) {
+        if (lf_camera_query(path, &camera, &error) || camera.takes_video) {
             const lf_camera_mode *mode = lf_camera_best_mode(&camera, (lf_camera_mode){0});
             printf("  %s  %s", path, camera.name);
             if (mode)
                 printf("  (opens as %dx%d %s at %.4g fps)", mode->width, mode->height, mode->format,
                        av_q2d(mode->fps));
-            putchar('\n');
+            puts(camera.takes_video ? "  (a virtual camera: -o feeds it)" : "");
             found++;
         } else if (access(path, F_OK) == 0 && access(path, R_OK | W_OK) != 0) {
             printf("  %s\n", error.message);

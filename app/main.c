@@ -1,17 +1,25 @@
 #include "commands.h"
 
+#include "presets.h"
+
 #include <errno.h>
 
 static exit_status run(const options *given)
 {
     if (given->help) {
-        options_print_help();
+        print_help();
         return STATUS_DONE;
     }
     if (given->version) {
         puts("lumafuse " LUMAFUSE_VERSION);
         return STATUS_DONE;
     }
+    lf_error error;
+    if (given->new_preset_path &&
+        !preset_save(given, given->new_preset_path, given->sink.mode, &error))
+        return report_failure(&error);
+    if (given->only_saves_preset)
+        return STATUS_DONE;
     if (given->command != COMMAND_RUN)
         return given->command == COMMAND_DEVICES   ? list_devices()
                : given->command == COMMAND_FILTERS ? list_filters(given)

@@ -32,8 +32,8 @@ static bool read_numbers(const option_spec *spec, const char *text, char separat
 
 PARSER(parse_switch)
 {
-    *(bool *)field = true;
-    return true;
+    *(bool *)field = !text || av_match_name(text, "yes,true,on,1");
+    return *(bool *)field || av_match_name(text, "no,false,off,0");
 }
 
 PARSER(parse_text)
@@ -98,6 +98,24 @@ PARSER(parse_size)
     int *size = field;
     return av_parse_video_size(&size[0], &size[1], text) >= 0 && size[0] <= LF_MAX_SIDE &&
            size[1] <= LF_MAX_SIDE;
+}
+
+// FFmpeg's -1 and -2 leave a side open too.
+PARSER(parse_loose_size)
+{
+    int *size = field;
+    if (!strpbrk(text, "x:"))
+        return parse_size(spec, text, field, error);
+    for (int side = 0; side < 2; side++) {
+        char *end = NULL;
+        const long length = strtol(text, &end, 10);
+        if (length < -2 || length > LF_MAX_SIDE || (length == 0 && end != text) ||
+            (side ? *end != '\0' : *end != 'x' && *end != ':'))
+            return false;
+        size[side] = (int)FFMAX(length, 0);
+        text = end + 1;
+    }
+    return size[0] || size[1];
 }
 
 PARSER(parse_rate)

@@ -17,18 +17,20 @@ struct option_spec {
     size_t offset;       // of the field in `options`
     const char *expected;
     double min, max;
+    bool in_preset; // as a search setting. Such a switch also takes =no, to override the preset
 };
 
-value_parser parse_switch;  // bool
-value_parser parse_text;    // const char *
-value_parser parse_texts;   // LF_LIST(const char *)
-value_parser parse_choice;  // an enum in the order of the choices
-value_parser parse_int;     // int
-value_parser parse_int64;   // int64_t
-value_parser parse_real;    // double
-value_parser parse_time;    // double, in seconds
-value_parser parse_size;    // two ints
-value_parser parse_rate;    // AVRational
-value_parser parse_rect;    // lf_rect
-value_parser parse_range;   // two doubles, of which one may stand for both
-value_parser parse_setting; // AVDictionary *
+value_parser parse_switch;     // bool
+value_parser parse_text;       // const char *
+value_parser parse_texts;      // LF_LIST(const char *)
+value_parser parse_choice;     // an enum in the order of the choices
+value_parser parse_int;        // int
+value_parser parse_int64;      // int64_t
+value_parser parse_real;       // double
+value_parser parse_time;       // double, in seconds
+value_parser parse_size;       // two ints
+value_parser parse_loose_size; // two ints, of which one may be zero
+value_parser parse_rate;       // AVRational
+value_parser parse_rect;       // lf_rect
+value_parser parse_range;      // two doubles, of which one may stand for both
+value_parser parse_setting;    // AVDictionary *

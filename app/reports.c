@@ -74,14 +74,13 @@ bool reports_open(reports *self, const options *given, const lf_templates *templ
                   lf_error *error)
 {
     *self = (reports){.given = given, .templates = templates};
-    const bool overwrite = given->sink.overwrite;
-    return (!given->hits_path || (lf_output_open(&self->hits, given->hits_path, overwrite, error) &&
+    const lf_output_mode mode = given->sink.mode;
+    return (!given->hits_path || (lf_output_open(&self->hits, given->hits_path, mode, error) &&
                                   write_box(self, &(lf_frame_result){0}, &(lf_box){0}, error))) &&
            (!given->intervals_path ||
-            (lf_output_open(&self->intervals, given->intervals_path, overwrite, error) &&
+            (lf_output_open(&self->intervals, given->intervals_path, mode, error) &&
              write_interval(self, -1, error))) &&
-           (!given->stats_path ||
-            lf_output_open(&self->stats, given->stats_path, overwrite, error));
+           (!given->stats_path || lf_output_open(&self->stats, given->stats_path, mode, error));
 }
 
 bool reports_add(reports *self, const lf_frame_result *result, lf_error *error)
@@ -112,8 +111,8 @@ bool reports_add(reports *self, const lf_frame_result *result, lf_error *error)
 
 static bool write_stats(reports *self, lf_error *error)
 {
-    static const char *const names[TIME_KINDS] = {"frame",  "upload",   "search",
-                                                  "filter", "download", "present"};
+    static const char *const names[TIME_KINDS] = {"frame",    "upload",  "search", "filter",
+                                                  "download", "present", "delay"};
     json_t *stages = json_object();
     for (int i = 0; i < TIME_KINDS; i++) {
         const lf_histogram *times = &self->times[i];

@@ -12,6 +12,7 @@ typedef enum {
     TIME_FILTER,
     TIME_DOWNLOAD,
     TIME_PRESENT,
+    TIME_DELAY,
     TIME_KINDS
 } time_kind;
 

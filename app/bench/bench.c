@@ -18,6 +18,7 @@ typedef struct {
     lf_hardware hardware;
     lf_backend_kind kinds[2];
     int kind_count;
+    lf_chain chain;
     footage original;
     ceilings ceilings;
     json_t *results;
@@ -92,11 +93,9 @@ static bool bench_chain(benchmark *self, const footage *frames, lf_error *error)
                  .budget_ms = 60};
     const double pixels = (double)frames->format.width * frames->format.height;
     double frame_ms[2] = {0};
-    job.chain = self->given->chain;
-    const bool ok =
-        self->given->chain_text || lf_chain_parse(&job.chain, "gray,threshold", NULL, error);
+    job.chain = self->chain;
     const double bytes_in = lf_chain_reads_chroma(&job.chain) ? 1.5 * pixels : pixels;
-    for (int i = 0; ok && i < self->kind_count; i++) {
+    for (int i = 0; i < self->kind_count; i++) {
         trial_times fused, unfused;
         trial apart = job;
         apart.unfused = true;
@@ -115,7 +114,7 @@ static bool bench_chain(benchmark *self, const footage *frames, lf_error *error)
                                                            1.5 * pixels, fused.frame)));
     }
     note_winner(self, "chain", frames, frame_ms);
-    return ok;
+    return true;
 }
 
 // One row for each backend: the median over the templates, each searched for alone.
@@ -187,7 +186,7 @@ static bool bench_size(benchmark *self, int width, int height, lf_error *error)
     bool ok = footage_scale(&frames, &self->original, width, height,
                             lf_hardware_allocator(&self->hardware), error) &&
               bench_chain(self, &frames, error);
-    if (self->given->chain_text) {
+    if (self->given->chooses_chain) {
         footage_free(&frames);
         return ok;
     }
@@ -267,7 +266,7 @@ static bool bench_machine(benchmark *self, lf_error *error)
     for (int i = 0; i < LF_COUNT(sizes); i++)
         if (!bench_size(self, sizes[i][0], sizes[i][1], error))
             return false;
-    return self->given->chain_text || bench_classic(self, error);
+    return self->given->chooses_chain || bench_classic(self, error);
 }
 
 static bool bench_templates(benchmark *self, lf_error *error)
@@ -286,7 +285,9 @@ static bool measure(benchmark *self, lf_error *error)
     const options *given = self->given;
     lf_hardware_options hardware = given->hardware;
     hardware.want_device = hardware.backend == LF_BACKEND_AUTO;
-    if (!lf_hardware_open(&self->hardware, &hardware, error))
+    self->chain = given->chain;
+    if ((!given->chooses_chain && !lf_chain_parse(&self->chain, "gray,threshold", NULL, error)) ||
+        !lf_hardware_open(&self->hardware, &hardware, error))
         return false;
     if (!hardware.want_device || !self->hardware.device ||
         !lf_chain_has_trait(&given->chain, LF_FROM_USER))
@@ -296,6 +297,8 @@ static bool measure(benchmark *self, lf_error *error)
     lf_source_options input = input_options(given, &self->hardware);
     input.want_chroma = false;
     input.input.width = input.input.height = 0;
+    if (given->chooses_chain && self->chain.count == 0)
+        return lf_fail_usage(error, "an empty chain takes no time");
     if (given->templates.count > 0)
         return footage_read(&self->original, &input, 1, error) && bench_templates(self, error);
     return footage_read(&self->original, &input, FRAME_SPACING, error) &&
@@ -308,8 +311,10 @@ exit_status run_bench(const options *given)
     lf_error error;
     const bool ok = measure(&self, &error);
     show_activity("%s", "");
-    json_object_set_new(self.results, "filters",
-                        json_text(given->chain_text ? given->chain_text : "gray,threshold"));
+    AVBPrint chain;
+    av_bprint_init(&chain, 0, AV_BPRINT_SIZE_AUTOMATIC);
+    lf_chain_describe(&self.chain, &chain);
+    json_object_set_new(self.results, "filters", json_text(chain.str));
     if (ok && given->json) {
         json_dumpf(self.results, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(4));
         putchar('\n');

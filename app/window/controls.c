@@ -1,7 +1,7 @@
+// The window's keys, and files dropped on it.
 #include "window/player.h"
 
 #include "inputs.h"
-#include "media/scaler.h"
 
 static const double seek_seconds = 5;
 enum { LEVEL_STEP = 4 };
@@ -9,98 +9,60 @@ enum { LEVEL_STEP = 4 };
 // The filters of the keys 1, 2 and 3.
 static const char *const switchable[] = {"gray", "threshold", "highlight"};
 
-static const key_help help[] = {
-    {"Tab", "switch between CPU and GPU"},
-    {"c  g", "use the CPU, use the GPU"},
-    {"1  2  3", "gray, threshold, highlight on or off"},
-    {"Up  Down", "raise or lower the threshold"},
-    {"u", "fuse the filters, or run them one by one"},
-    {"Space  .", "pause; step one frame"},
-    {"Left  Right", "seek by five seconds"},
-    {"drag", "search for what is in the rectangle"},
-    {"Shift-drag", "search for that as well"},
-    {"drop a file", "play a video; search for an image"},
-    {"Backspace", "remove the last template"},
-    {"[  ]", "lower or raise the score limit"},
-    {"e", "print the command that exports this"},
-    {"s", "save the picture as a PNG"},
-    {"f", "full screen"},
-    {"o", "hide or show the overlay"},
-    {"h  ?", "this list"},
-    {"q  Esc", "quit"},
-};
-
-static int find_step(const player *self, const char *name)
+// One that the chain lacks is put where it belongs, switched off. Null if there is no room.
+static slot *switchable_slot(player *self, const char *name)
 {
-    for (int i = 0; i < self->steps.count; i++)
-        if (self->steps.steps[i].filter == lf_filter_find(name))
-            return i;
-    return -1;
+    rack *steps = &self->rack;
+    const lf_step missing = lf_step_default(lf_filter_find(name));
+    const int place =
+        missing.filter->traits & LF_OUTLINES ? steps->count : rack_find(steps, "gray") + 1;
+    lf_error error;
+    if (rack_find(steps, name) >= 0 || rack_insert(steps, place, &missing, false, &error))
+        return &steps->slots[rack_find(steps, name)];
+    player_tell(self, "%s", error.message);
+    return NULL;
 }
 
-// The switchable filters that the chain lacks wait in it, switched off, where they belong.
-void controls_init(player *self)
+void player_switch_filter(player *self, const char *name, bool on)
 {
-    lf_chain *chain = &self->steps;
-    *chain = self->given->chain;
-    for (int i = 0; i < chain->count; i++)
-        self->step_is_on[i] = true;
-    for (int key = 0; key < LF_COUNT(switchable) && chain->count < LF_MAX_STEPS; key++) {
-        if (find_step(self, switchable[key]) >= 0)
-            continue;
-        const int place = key == 0   ? 0
-                          : key == 1 ? find_step(self, switchable[0]) + 1
-                                     : chain->count;
-        for (int i = chain->count++; i > place; i--) {
-            chain->steps[i] = chain->steps[i - 1];
-            self->step_is_on[i] = self->step_is_on[i - 1];
-        }
-        chain->steps[place] = lf_step_default(lf_filter_find(switchable[key]));
-        self->step_is_on[place] = false;
-    }
+    const slot *first = switchable_slot(self, name);
+    for (slot *item = self->rack.slots; first && item < self->rack.slots + self->rack.count; item++)
+        item->on = item->step.filter == first->step.filter ? on : item->on;
+    player_revise(self);
 }
 
 static void toggle_filter(player *self, const char *name)
 {
-    const int first = find_step(self, name);
-    if (first < 0)
+    const slot *first = switchable_slot(self, name);
+    if (!first)
         return;
-    const bool on = !self->step_is_on[first];
-    for (int i = first; i < self->steps.count; i++)
-        if (self->steps.steps[i].filter == self->steps.steps[first].filter)
-            self->step_is_on[i] = on;
+    player_switch_filter(self, name, !first->on);
     const bool needs_template =
-        on && lf_step_uses_boxes(&self->steps.steps[first]) && self->recipe.templates.count == 0;
-    player_tell(self, "%s %s%s", name, on ? "on" : "off",
+        first->on && lf_step_uses_boxes(&first->step) && self->recipe.templates.count == 0;
+    player_tell(self, "%s %s%s", name, first->on ? "on" : "off",
                 needs_template ? ": drag a rectangle to search for it" : "");
-    player_revise(self);
 }
 
 static void change_level(player *self, int change)
 {
-    const int index = find_step(self, "threshold");
-    if (index < 0)
+    slot *threshold = switchable_slot(self, "threshold");
+    if (!threshold)
         return;
-    double *level = &self->steps.steps[index].values[0];
+    double *level = &threshold->step.values[0];
     *level = av_clip_uint8((int)*level + change);
-    player_tell(self, "threshold %g%s", *level,
-                self->step_is_on[index] ? "" : " (2 switches it on)");
+    player_tell(self, "threshold %g%s", *level, threshold->on ? "" : " (2 switches it on)");
     player_revise(self);
 }
 
 static void choose_side(player *self, side_index index)
 {
+    lf_error error;
     if (self->sides[index].broken)
         player_tell(self, "%s", self->sides[index].error.message);
+    else if (index == SIDE_CPU && !lf_plan_runs_on_host(&self->recipe.plan, &error))
+        player_tell(self, "%s", error.message);
     else
         self->chosen = index;
-}
-
-static void seek(player *self, double seconds)
-{
-    lf_error error;
-    if (!playback_seek_by(&self->playback, seconds, &error))
-        player_tell(self, "%s", error.message);
 }
 
 // Keys that act again while they are held down. False for any other.
@@ -109,12 +71,45 @@ static bool handle_repeating_key(player *self, SDL_Keycode key)
     if (key == SDLK_UP || key == SDLK_DOWN)
         change_level(self, key == SDLK_UP ? LEVEL_STEP : -LEVEL_STEP);
     else if (key == SDLK_LEFT || key == SDLK_RIGHT)
-        seek(self, key == SDLK_RIGHT ? seek_seconds : -seek_seconds);
+        player_seek(self,
+                    self->playback.frame_time + (key == SDLK_RIGHT ? seek_seconds : -seek_seconds));
     else if (key == SDLK_PERIOD)
         playback_step(&self->playback);
     else
         return false;
     return true;
+}
+
+// Keys that change only what is seen and heard. False for any other.
+static bool handle_view_key(player *self, SDL_Keycode key)
+{
+    switch (key) {
+    case SDLK_p:
+        self->panel.mode = self->panel.mode == PANEL_CLOSED ? PANEL_BROWSING : PANEL_CLOSED;
+        return true;
+    case SDLK_v:
+        self->splits ^= true;
+        if (self->splits && self->playback.frame && !self->playback.reopened)
+            picture_upload(&self->picture, TEXTURE_SOURCE, self->playback.frame);
+        return true;
+    case SDLK_m:
+        self->muted ^= true;
+        player_tell(self, "sound %s", self->muted ? "off" : "on");
+        player_renew_sound(self);
+        return true;
+    case SDLK_f:
+        display_toggle_full_screen(&self->display);
+        return true;
+    case SDLK_o:
+        self->hides_overlay ^= true;
+        self->message_until_ms = 0;
+        return true;
+    case SDLK_h:
+        self->shows_help ^= true;
+        return true;
+    default:
+        return false;
+    }
 }
 
 static void handle_key(player *self, SDL_Keysym key)
@@ -126,7 +121,7 @@ static void handle_key(player *self, SDL_Keysym key)
     }
     switch (key.sym) {
     case SDLK_TAB:
-        choose_side(self, self->chosen == SIDE_CPU ? SIDE_GPU : SIDE_CPU);
+        choose_side(self, player_wanted_side(self) == SIDE_CPU ? SIDE_GPU : SIDE_CPU);
         break;
     case SDLK_c:
         choose_side(self, SIDE_CPU);
@@ -146,24 +141,21 @@ static void handle_key(player *self, SDL_Keysym key)
         playback_toggle_pause(&self->playback);
         break;
     case SDLK_s:
-        player_save_picture(self);
+        self->pictures_wanted++;
+        self->unprocessed = true;
+        break;
+    case SDLK_r:
+        player_toggle_recording(self);
         break;
     case SDLK_e:
         player_print_command(self);
         break;
+    case SDLK_w:
+        player_write_preset(self);
+        break;
     case SDLK_BACKSPACE:
         player_remove_templates(self, false);
         player_tell(self, "templates left: %d", self->recipe.templates.count);
-        break;
-    case SDLK_f:
-        display_toggle_full_screen(&self->display);
-        break;
-    case SDLK_o:
-        self->hides_overlay ^= true;
-        self->message_until_ms = 0;
-        break;
-    case SDLK_h:
-        self->shows_help ^= true;
         break;
     case SDLK_q:
     case SDLK_ESCAPE:
@@ -174,75 +166,17 @@ static void handle_key(player *self, SDL_Keysym key)
     }
 }
 
-// Call after adding a template at the end; it goes again if it cannot be searched for.
-static void welcome_template(player *self, bool replaces)
-{
-    lf_templates *templates = &self->recipe.templates;
-    const int last = templates->count - 1, highlight = find_step(self, "highlight");
-    lf_error error;
-    if (!player_templates_fit(self, &self->recipe.plan.format, &error)) {
-        player_tell(self, "%s", error.message);
-        player_remove_templates(self, false);
-        return;
-    }
-    player_tell(self, "searching for %d×%d pixels", templates->items[last].width,
-                templates->items[last].height);
-    if (replaces) {
-        FFSWAP(lf_template, templates->items[0], templates->items[last]);
-        FFSWAP(AVFrame *, self->cut_outs[0], self->cut_outs[last]);
-        while (templates->count > 1)
-            player_remove_templates(self, false);
-    }
-    self->recipe.version++;
-    self->recipe.templates_version++;
-    player_revise(self);
-    if (highlight >= 0 && !lf_chain_covers_boxes(&self->recipe.plan.chain))
-        self->step_is_on[highlight] = true;
-    player_revise(self);
-}
-
-static AVFrame *cut_out(const AVFrame *frame, lf_rect area)
-{
-    // In 4:4:4, any corner can be cut at.
-    lf_scaler scaler = {0};
-    lf_error error;
-    AVFrame *piece = lf_convert(&scaler, frame, AV_PIX_FMT_YUV444P, &error);
-    lf_scaler_free(&scaler);
-    if (!piece)
-        return NULL;
-    piece->colorspace = lf_format_of(frame).matrix;
-    piece->color_trc = AVCOL_TRC_UNSPECIFIED; // the levels as they are, not tone-mapped
-    av_buffer_unref(&piece->opaque_ref);
-    for (int plane = 0; plane < 3; plane++)
-        piece->data[plane] += (ptrdiff_t)area.y * piece->linesize[plane] + area.x;
-    piece->width = area.w;
-    piece->height = area.h;
-    return piece;
-}
-
-static void take_selection(player *self)
-{
-    const lf_rect area = picture_from_window(&self->picture, self->drag_from, self->drag_to);
-    lf_templates *templates = &self->recipe.templates;
-    lf_error error;
-    if (!self->playback.frame || (area.w < 2 && area.h < 2))
-        return;
-    if (!lf_templates_cut(templates, "selection", self->playback.frame, area, &error)) {
-        player_tell(self, "%s", error.message);
-        return;
-    }
-    self->cut_outs[templates->count - 1] = cut_out(self->playback.frame, area);
-    welcome_template(self, !self->drag_adds);
-}
-
 static void take_drop(player *self, const char *path)
 {
     lf_error error;
-    if (!is_image_name(path))
+    lf_chain added = {0};
+    if (is_image_name(path))
+        player_load_template(self, path);
+    else if (!av_match_ext(path, "cl"))
         player_switch_input(self, path);
-    else if (lf_templates_load(&self->recipe.templates, path, NULL, 0,
-                               self->recipe.plan.format.matrix, &error))
-        welcome_template(self, false);
+    else if (lf_chain_append(&added, path, &self->rack.shelf, &error) &&
+             rack_insert(&self->rack, self->rack.count, added.steps, true, &error))
+        player_revise(self);
     else
         player_tell(self, "%s", error.message);
 }
@@ -261,52 +195,32 @@ static void handle_character(player *self, char character)
     player_tell(self, "score limit %g", search->min_score);
 }
 
-static void handle_button(player *self, const SDL_MouseButtonEvent *button)
+static bool offer_to_panel(player *self, const SDL_Event *event)
 {
-    if (button->button != SDL_BUTTON_LEFT)
-        return;
-    self->drag_to = display_pixel_at(&self->display, button->x, button->y);
-    if (button->state == SDL_PRESSED) {
-        self->drag_from = self->drag_to;
-        self->drag_adds = SDL_GetModState() & KMOD_SHIFT;
-    } else if (self->dragging) {
-        take_selection(self);
-    }
-    self->dragging = button->state == SDL_PRESSED;
+    const panel_answer answer = panel_handle(&self->panel, event);
+    if (answer == PANEL_REFUSED)
+        player_tell(self, "%s", self->panel.refusal.message);
+    if (answer >= PANEL_CHANGED_CHAIN)
+        player_revise(self);
+    return answer != PANEL_IGNORED;
 }
 
 void controls_handle(player *self, const SDL_Event *event)
 {
-    switch (event->type) {
-    case SDL_QUIT:
-        self->quits = true;
-        break;
-    case SDL_KEYDOWN:
-        if (!(event->key.keysym.mod & (KMOD_LALT | KMOD_CTRL | KMOD_GUI)) &&
-            !handle_repeating_key(self, event->key.keysym.sym) && !event->key.repeat)
-            handle_key(self, event->key.keysym);
-        break;
-    case SDL_TEXTINPUT:
+    self->undrawn |= event->type != SDL_MOUSEMOTION || self->drag.kind != DRAG_NONE;
+    const bool is_key = event->type == SDL_KEYDOWN;
+    if ((is_key && (event->key.keysym.mod & (KMOD_LALT | KMOD_CTRL | KMOD_GUI))) ||
+        offer_to_panel(self, event))
+        return;
+    if (is_key && !handle_repeating_key(self, event->key.keysym.sym) && !event->key.repeat &&
+        !handle_view_key(self, event->key.keysym.sym))
+        handle_key(self, event->key.keysym);
+    if (event->type == SDL_TEXTINPUT)
         handle_character(self, event->text.text[0]);
-        break;
-    case SDL_MOUSEBUTTONDOWN:
-    case SDL_MOUSEBUTTONUP:
-        handle_button(self, &event->button);
-        break;
-    case SDL_MOUSEMOTION:
-        self->drag_to = display_pixel_at(&self->display, event->motion.x, event->motion.y);
-        break;
-    case SDL_DROPFILE:
+    if (event->type == SDL_DROPFILE) {
         take_drop(self, event->drop.file);
         SDL_free(event->drop.file);
-        break;
-    default:
-        break;
     }
-    self->undrawn |= event->type != SDL_MOUSEMOTION || self->dragging;
-}
-
-void controls_draw_help(player *self, SDL_FPoint window)
-{
-    overlay_draw_help(self->canvas, window, help, LF_COUNT(help));
+    self->quits |= event->type == SDL_QUIT;
+    pointer_handle(self, event);
 }

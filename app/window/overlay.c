@@ -2,12 +2,12 @@
 
 #include "chain/notation.h"
 #include "core/clock.h"
+#include "window/key_list.h"
+#include "window/theme.h"
 
-static const uint32_t backdrop = 0x0c0f17e6, card = 0xffffff0f, rule = 0xffffff1f;
-static const uint32_t bright = 0xf4f6fbff, dim = 0x9aa4b8ff, ink = 0x0c0f17ff;
 static const uint32_t side_colors[SIDE_COUNT] = {0xffb347ff, 0x4fd6ffff};
 
-static const float margin = 16, padding = 16, panel_width = 384, panel_height = 446;
+static const float panel_width = 384, panel_height = 446;
 static const float left = 32, right = 384, column_width = 171, column_gap = 10;
 static const double graph_span_ms = 8000;
 enum { MOST_SCORES = 128 };
@@ -151,10 +151,13 @@ static void draw_footer(canvas *drawing, const overlay_panel *panel, float top)
                 chain.len ? chain.str : "no filters");
     canvas_text(drawing, right, top + 23, (text_style){12, dim, false, ALIGN_RIGHT, 0}, "%s",
                 panel->unfused ? "unfused" : "fused");
+    char delay[32] = "";
+    if (panel->delay_ms > 0)
+        snprintf(delay, sizeof delay, "  ·  delay %.0f", panel->delay_ms);
     canvas_text(
-        drawing, left, top + 42, (text_style){.size = 11, .color = dim}, "%s  ·  present %.1f ms",
+        drawing, left, top + 42, (text_style){.size = 11, .color = dim}, "%s  ·  present %.1f%s ms",
         panel->shares && panel->active == SIDE_GPU ? "shared CL/GL texture" : "uploaded to GL",
-        panel->present_ms);
+        panel->present_ms, delay);
     canvas_text(drawing, right, top + 42, (text_style){11, dim, false, ALIGN_RIGHT, 0}, "%s",
                 panel->hint);
 }
@@ -216,14 +219,65 @@ void overlay_draw_message(canvas *drawing, SDL_FPoint window, const char *text)
     char line[256];
     snprintf(line, sizeof line, "%.*s", (int)strcspn(text, "\n"), text);
     const float width = canvas_text_width(drawing, style, line) + 2 * padding;
-    canvas_rect(drawing, (SDL_FRect){(window.x - width) / 2, window.y - 64, width, 36}, 18,
+    canvas_rect(drawing, (SDL_FRect){(window.x - width) / 2, window.y - 80, width, 36}, 18,
                 backdrop);
-    canvas_text(drawing, window.x / 2, window.y - 41, style, "%s", line);
+    canvas_text(drawing, window.x / 2, window.y - 57, style, "%s", line);
 }
 
-void overlay_draw_help(canvas *drawing, SDL_FPoint window, const key_help *lines, int count)
+void overlay_draw_complaint(canvas *drawing, SDL_FPoint window, const char *text,
+                            const char *outcome)
 {
-    const float width = 440, row = 25, height = 62 + row * (float)count;
+    enum { MOST_LINES = 4 };
+    int lines = 1;
+    for (const char *c = text; *c && lines < MOST_LINES; c++)
+        lines += *c == '\n';
+    const float height = 40 + 19 * (float)lines, top = window.y - 88 - height;
+    const float width = window.x - 2 * margin, room = width - 2 * padding;
+    canvas_rect(drawing, (SDL_FRect){margin, top, width, height}, 10, 0x3a0d12f2);
+    canvas_text(drawing, margin + padding, top + 23,
+                (text_style){14, alarm_red, true, ALIGN_LEFT, room}, "%s", outcome);
+    for (int line = 0; line < lines; line++) {
+        const int length = (int)strcspn(text, "\n");
+        canvas_text(drawing, margin + padding, top + 44 + 19 * (float)line,
+                    (text_style){14, bright, false, ALIGN_LEFT, room}, "%.*s", length, text);
+        text += length + (text[length] != '\0');
+    }
+}
+
+static void draw_pill(canvas *drawing, float x, float top, alignment align, uint32_t color,
+                      const char *text)
+{
+    const text_style style = {13, color, true, ALIGN_CENTRE, 0};
+    const float width = canvas_text_width(drawing, style, text) + 24;
+    x -= width / 2 * (float)align;
+    canvas_rect(drawing, (SDL_FRect){x, top, width, 26}, 13, backdrop);
+    canvas_text(drawing, x + width / 2, top + 18, style, "%s", text);
+}
+
+void overlay_draw_split(canvas *drawing, const picture *video, float split, bool labelled)
+{
+    const SDL_FRect area =
+        canvas_from_pixels(drawing, picture_to_window(video, lf_format_bounds(&video->format)));
+    const float x = area.x + area.w * split, y = area.y + area.h * 0.75f;
+    canvas_rect(drawing, (SDL_FRect){x - 1, area.y, 2, area.h}, 0, bright);
+    if (!labelled)
+        return;
+    canvas_rect(drawing, (SDL_FRect){x - 5, y - 5, 10, 36}, 5, bright);
+    draw_pill(drawing, x - 12, y, ALIGN_RIGHT, bright, "before");
+    draw_pill(drawing, x + 12, y, ALIGN_LEFT, bright, "after");
+}
+
+void overlay_draw_recording(canvas *drawing, double seconds)
+{
+    char text[32];
+    snprintf(text, sizeof text, "● REC  %d:%02d", (int)seconds / 60, (int)seconds % 60);
+    draw_pill(drawing, margin + panel_width + 8, margin, ALIGN_LEFT, alarm_red, text);
+}
+
+void overlay_draw_help(canvas *drawing, SDL_FPoint window)
+{
+    const float width = 440, row = fminf(25, (window.y - 70) / (float)key_count),
+                height = 62 + row * (float)key_count;
     const float x = fmaxf(
         fminf(fmaxf((window.x - width) / 2, 2 * margin + panel_width), window.x - width - margin),
         0);
@@ -231,12 +285,12 @@ void overlay_draw_help(canvas *drawing, SDL_FPoint window, const key_help *lines
     canvas_rect(drawing, (SDL_FRect){x, y, width, height}, 14, backdrop | 0x10);
     canvas_text(drawing, x + 24, y + 34, (text_style){.size = 16, .color = bright, .bold = true},
                 "Keys");
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < key_count; i++) {
         const float baseline = y + 64 + row * (float)i;
         canvas_text(drawing, x + 24, baseline,
-                    (text_style){.size = 14, .color = side_colors[SIDE_GPU], .bold = true}, "%s",
-                    lines[i].keys);
+                    (text_style){.size = 14, .color = accent, .bold = true}, "%s",
+                    key_list[i].keys);
         canvas_text(drawing, x + 140, baseline, (text_style){.size = 14, .color = bright}, "%s",
-                    lines[i].action);
+                    key_list[i].action);
     }
 }

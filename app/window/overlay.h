@@ -19,6 +19,7 @@ typedef struct {
     side_index active;
     bool shares, unfused, paused;
     double fps, present_ms;
+    double delay_ms; // from capture to screen; 0 if it is not known
     long dropped;
     const lf_chain *chain;
     const char *hint;
@@ -28,9 +29,10 @@ void overlay_draw_panel(canvas *drawing, const overlay_panel *panel);
 void overlay_draw_scores(canvas *drawing, const picture *video, const lf_boxes *boxes);
 void overlay_draw_selection(canvas *drawing, SDL_FRect pixels);
 void overlay_draw_message(canvas *drawing, SDL_FPoint window, const char *text);
+void overlay_draw_help(canvas *drawing, SDL_FPoint window);
+void overlay_draw_split(canvas *drawing, const picture *video, float split, bool labelled);
+void overlay_draw_recording(canvas *drawing, double seconds);
 
-typedef struct {
-    const char *keys, *action;
-} key_help;
-
-void overlay_draw_help(canvas *drawing, SDL_FPoint window, const key_help *lines, int count);
+// The first lines of `text`, under a heading that says what is running instead.
+void overlay_draw_complaint(canvas *drawing, SDL_FPoint window, const char *text,
+                            const char *outcome);

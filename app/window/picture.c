@@ -82,9 +82,11 @@ static void share_textures(picture *self, lf_device *device)
         lf_texture_destroy(&self->shared[TEXTURE_SHOWN]);
 }
 
-bool picture_open(picture *self, const AVFrame *first, lf_device *device, lf_error *error)
+bool picture_open(picture *self, const AVFrame *first, lf_device *device, bool mirrored,
+                  lf_error *error)
 {
-    *self = (picture){.format = lf_format_of(first), .aspect = picture_aspect(first)};
+    *self = (picture){
+        .mirrored = mirrored, .format = lf_format_of(first), .aspect = picture_aspect(first)};
     char definitions[128];
     snprintf(definitions, sizeof definitions,
              "#define DEEP %d\n#define GRAY %d\n#define HLG %d\n#define PQ %d\n",
@@ -95,6 +97,7 @@ bool picture_open(picture *self, const AVFrame *first, lf_device *device, lf_err
         return false;
     glGenVertexArrays(1, &self->vertices);
     glUseProgram(self->program);
+    glUniform1f(glGetUniformLocation(self->program, "facing"), mirrored ? -1 : 1);
     set_colors(self);
     set_geometry(self, first->chroma_location);
     if (device)
@@ -114,10 +117,10 @@ void picture_close(picture *self)
     *self = (picture){0};
 }
 
-void picture_upload(picture *self, const AVFrame *frame)
+void picture_upload(picture *self, texture_role role, const AVFrame *frame)
 {
     const lf_format *format = &self->format;
-    glBindTexture(GL_TEXTURE_2D, self->textures[TEXTURE_SHOWN]);
+    glBindTexture(GL_TEXTURE_2D, self->textures[role]);
     glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
     for (int plane = 0; plane < format->planes; plane++) {
         const int width = lf_plane_width(format, plane);
@@ -126,10 +129,10 @@ void picture_upload(picture *self, const AVFrame *frame)
                         lf_plane_height(format, plane), texel_format(self), GL_UNSIGNED_BYTE,
                         frame->data[plane]);
     }
-    self->filled = true;
+    self->filled |= role == TEXTURE_SHOWN;
 }
 
-void picture_draw(picture *self, const display *window)
+void picture_draw(picture *self, const display *window, float split)
 {
     const int width = FFMAX((int)lround(fmin(window->width, window->height * self->aspect)), 1);
     const int height = FFMAX((int)lround(fmin(window->height, window->width / self->aspect)), 1);
@@ -140,28 +143,46 @@ void picture_draw(picture *self, const display *window)
     glViewport(self->area.x, window->height - self->area.y - height, width, height);
     glDisable(GL_BLEND);
     glUseProgram(self->program);
-    glBindTexture(GL_TEXTURE_2D, self->textures[TEXTURE_SHOWN]);
     glBindVertexArray(self->vertices);
-    glDrawArrays(GL_TRIANGLES, 0, 3);
+    glEnable(GL_SCISSOR_TEST);
+    const int line = self->area.x + (int)lroundf(split * (float)width);
+    for (int after = split <= 0; after < 2; after++) {
+        glScissor(after ? line : 0, 0, after ? window->width - line : line, window->height);
+        glBindTexture(GL_TEXTURE_2D, self->textures[after ? TEXTURE_SHOWN : TEXTURE_SOURCE]);
+        glDrawArrays(GL_TRIANGLES, 0, 3);
+    }
+    glDisable(GL_SCISSOR_TEST);
     glViewport(0, 0, window->width, window->height);
+}
+
+static lf_rect as_shown(const picture *self, lf_rect rect)
+{
+    rect.x = self->mirrored ? self->format.width - rect.x - rect.w : rect.x;
+    return rect;
+}
+
+static SDL_FPoint pixel_size(const picture *self)
+{
+    return (SDL_FPoint){(float)self->area.w / (float)self->format.width,
+                        (float)self->area.h / (float)self->format.height};
 }
 
 SDL_FRect picture_to_window(const picture *self, lf_rect rect)
 {
-    const float across = (float)self->area.w / (float)self->format.width,
-                down = (float)self->area.h / (float)self->format.height;
-    return (SDL_FRect){(float)self->area.x + (float)rect.x * across,
-                       (float)self->area.y + (float)rect.y * down, (float)rect.w * across,
-                       (float)rect.h * down};
+    const SDL_FPoint pixel = pixel_size(self);
+    rect = as_shown(self, rect);
+    return (SDL_FRect){(float)self->area.x + (float)rect.x * pixel.x,
+                       (float)self->area.y + (float)rect.y * pixel.y, (float)rect.w * pixel.x,
+                       (float)rect.h * pixel.y};
 }
 
 lf_rect picture_from_window(const picture *self, SDL_FPoint from, SDL_FPoint to)
 {
-    const SDL_FRect pixel = picture_to_window(self, (lf_rect){0, 0, 1, 1});
-    const int left = (int)lroundf((fminf(from.x, to.x) - pixel.x) / pixel.w),
-              right = (int)lroundf((fmaxf(from.x, to.x) - pixel.x) / pixel.w);
-    const int top = (int)lroundf((fminf(from.y, to.y) - pixel.y) / pixel.h),
-              bottom = (int)lroundf((fmaxf(from.y, to.y) - pixel.y) / pixel.h);
-    return lf_rect_intersect((lf_rect){left, top, right - left, bottom - top},
-                             lf_format_bounds(&self->format));
+    const SDL_FPoint pixel = pixel_size(self), corner = {(float)self->area.x, (float)self->area.y};
+    const int left = (int)lroundf((fminf(from.x, to.x) - corner.x) / pixel.x),
+              right = (int)lroundf((fmaxf(from.x, to.x) - corner.x) / pixel.x);
+    const int top = (int)lroundf((fminf(from.y, to.y) - corner.y) / pixel.y),
+              bottom = (int)lroundf((fmaxf(from.y, to.y) - corner.y) / pixel.y);
+    return as_shown(self, lf_rect_intersect((lf_rect){left, top, right - left, bottom - top},
+                                            lf_format_bounds(&self->format)));
 }

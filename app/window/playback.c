@@ -125,7 +125,9 @@ playback_event playback_poll(playback *self, double timeout_ms, lf_error *error)
 void playback_toggle_pause(playback *self)
 {
     self->paused = !self->paused;
+    self->resumed = true;
     self->clock_ms = lf_now_ms() - self->frame_time * 1000;
+    self->end_ms = lf_now_ms() + self->frame_duration * 1000;
 }
 
 void playback_step(playback *self)
@@ -134,13 +136,21 @@ void playback_step(playback *self)
     self->paused = true;
 }
 
-bool playback_seek_by(playback *self, double seconds, lf_error *error)
+double playback_time(const playback *self)
+{
+    const double now = lf_now_ms();
+    return self->anchored && !self->paused && now < self->end_ms + 2 * most_late_ms
+               ? (now - self->clock_ms) / 1000
+               : NAN;
+}
+
+bool playback_seek(playback *self, double seconds, lf_error *error)
 {
     const lf_source_info *info = self->source ? lf_source_describe(self->source) : NULL;
     if (!info || !info->can_seek || info->is_still)
         return lf_fail(error, "this input cannot seek");
     // Past the end, the next poll finds no frame and starts over.
-    self->frame_time = fmax(self->frame_time + seconds, self->options.start);
+    self->frame_time = fmax(seconds, self->options.start);
     self->end_ms = 0;
     return jump_to(self, self->frame_time, error);
 }

@@ -16,6 +16,7 @@ typedef struct {
     long dropped_earlier;
     bool paused, steps, anchored;
     bool jumped;   // `frame` does not follow the one before; the caller clears it
+    bool resumed;  // a pause lies before `frame`; the caller clears it
     bool reopened; // so the format may have changed; the caller clears it
 } playback;
 
@@ -37,5 +38,9 @@ playback_event playback_poll(playback *self, double timeout_ms, lf_error *error)
 
 void playback_toggle_pause(playback *self);
 void playback_step(playback *self);
-bool playback_seek_by(playback *self, double seconds, lf_error *error);
+bool playback_seek(playback *self, double seconds, lf_error *error);
+
+// The input's time at this moment; NaN while the picture stands or is late.
+double playback_time(const playback *self);
+
 long playback_dropped(const playback *self);

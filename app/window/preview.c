@@ -28,7 +28,7 @@ preview *preview_open(const options *given, const lf_source_info *source,
     self->given = given;
     self->device = hardware->device;
     if (display_open(&self->display, given->gles, error) &&
-        picture_open(&self->picture, source->first, NULL, error))
+        picture_open(&self->picture, source->first, NULL, given->mirror, error))
         self->canvas = canvas_create(error);
     if (self->canvas)
         display_fit(&self->display, source->first);
@@ -94,9 +94,9 @@ void preview_show(preview *self, const lf_frame_result *result)
         return;
     handle_events(self);
     display_set_title(&self->display, input_name(self->given), lf_backend_name(result->backend));
-    picture_upload(&self->picture, result->output);
+    picture_upload(&self->picture, TEXTURE_SHOWN, result->output);
     display_begin(&self->display);
-    picture_draw(&self->picture, &self->display);
+    picture_draw(&self->picture, &self->display, 0);
     if (!self->hides_overlay)
         draw_overlay(self, result, active);
     SDL_GL_SwapWindow(self->display.window);

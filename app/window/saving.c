@@ -1,42 +1,16 @@
+// Keeps what the window is set to: as a command, or as a preset.
 #include "window/player.h"
 
-#include "messages.h"
+#include "presets.h"
 
-#include <libavutil/bprint.h>
 #include <unistd.h>
 
-enum { NAME_LENGTH = 64 };
-
-static void unused_name(char path[NAME_LENGTH], const char *stem)
+void unused_name(char path[PATH_MAX], const char *stem, const char *extension)
 {
     int number = 0;
     do
-        snprintf(path, NAME_LENGTH, "%s-%04d.png", stem, ++number);
+        snprintf(path, PATH_MAX, "%.4000s-%04d.%s", stem, ++number, extension);
     while (access(path, F_OK) == 0);
-}
-
-void player_save_picture(player *self)
-{
-    char path[NAME_LENGTH];
-    unused_name(path, "lumafuse");
-    // The CPU's bytes are the same as the device's, and are in host memory.
-    prepared *cpu = &self->sides[SIDE_CPU].running;
-    if (!self->playback.frame || !side_can_run(&self->sides[SIDE_CPU], &self->recipe))
-        return;
-    AVFrame *output = NULL;
-    lf_frame_times times;
-    lf_error error;
-    lf_lane_begin(&cpu->lane, self->playback.frame);
-    if (lf_lane_apply(&cpu->lane, &cpu->recipe.plan.chain, &self->boxes, NULL, &error) &&
-        lf_lane_finish(&cpu->lane, &output, &times, &error) &&
-        lf_save_image(output, path, &error)) {
-        say("saved %s", path);
-        player_tell(self, "saved %s", path);
-    } else {
-        say("%s", error.message);
-        player_tell(self, "%s", error.message);
-    }
-    av_frame_free(&output);
 }
 
 // Quoted for the shell where it has to be.
@@ -52,21 +26,28 @@ static void add_word(AVBPrint *line, const char *option, const char *word)
     av_bprint_chars(line, '\'', !plain);
 }
 
-static bool add_templates(player *self, AVBPrint *line, lf_error *error)
+typedef struct {
+    const char *items[LF_MAX_TEMPLATES];
+    int count;
+} template_paths;
+
+// Saves the dragged templates under names that begin with `stem`.
+static bool list_templates(player *self, const char *stem, template_paths *paths, lf_error *error)
 {
+    paths->count = 0;
     for (int i = 0; i < self->recipe.templates.count; i++) {
         lf_template *image = &self->recipe.templates.items[i];
         if (self->cut_outs[i]) {
-            char path[NAME_LENGTH];
-            unused_name(path, "template");
+            char path[PATH_MAX];
+            unused_name(path, stem, "png");
             if (!lf_save_image(self->cut_outs[i], path, error) ||
                 !lf_template_rename(image, path, error))
                 return false;
             av_frame_free(&self->cut_outs[i]);
         }
         // The demo brings its own template along.
-        if (!self->playback.options.input.data || access(image->name, F_OK) == 0)
-            add_word(line, " -t", image->name);
+        if (self->given->source.input.path || access(image->name, F_OK) == 0)
+            paths->items[paths->count++] = image->name;
     }
     return true;
 }
@@ -113,24 +94,53 @@ static void add_input(AVBPrint *line, const lf_source_options *source)
 
 void player_print_command(player *self)
 {
-    AVBPrint chain, line;
-    av_bprint_init(&chain, 0, AV_BPRINT_SIZE_UNLIMITED);
-    lf_chain_describe(&self->recipe.plan.chain, &chain);
-    av_bprint_init(&line, 0, AV_BPRINT_SIZE_UNLIMITED);
-    add_input(&line, &self->playback.options);
+    template_paths paths;
     lf_error error;
-    if (add_templates(self, &line, &error)) {
-        add_word(&line, " -f", chain.str);
-        if (self->recipe.templates.count > 0)
-            add_search(&line, &self->recipe.search, self->given);
-        const bool still =
-            self->playback.source && lf_source_describe(self->playback.source)->is_still;
-        printf("lumafuse%s -o out.%s\n", line.str, still ? "png" : "mp4");
-        fflush(stdout);
-        player_tell(self, "the export command is in the terminal");
-    } else {
+    if (!list_templates(self, "template", &paths, &error)) {
         player_tell(self, "%s", error.message);
+        return;
     }
+    lf_chain chain = rack_as_set(&self->rack);
+    lf_chain_settle(&chain, self->recipe.templates.count > 0);
+    AVBPrint filters, line;
+    av_bprint_init(&filters, 0, AV_BPRINT_SIZE_UNLIMITED);
+    av_bprint_init(&line, 0, AV_BPRINT_SIZE_UNLIMITED);
+    lf_chain_describe(&chain, &filters);
+    add_input(&line, &self->playback.options);
+    for (int i = 0; i < paths.count; i++)
+        add_word(&line, " -t", paths.items[i]);
+    add_word(&line, " -f", filters.str);
+    if (self->recipe.templates.count > 0)
+        add_search(&line, &self->recipe.search, self->given);
+    const bool still = self->playback.source && lf_source_describe(self->playback.source)->is_still;
+    printf("lumafuse%s -o out.%s\n", line.str, still ? "png" : "mp4");
+    fflush(stdout);
+    player_tell(self, "the export command is in the terminal");
     av_bprint_finalize(&line, NULL);
-    av_bprint_finalize(&chain, NULL);
+    av_bprint_finalize(&filters, NULL);
+}
+
+bool player_write_preset(player *self)
+{
+    const char *path = self->given->new_preset_path;
+    char numbered[PATH_MAX], stem[PATH_MAX];
+    unused_name(numbered, "lumafuse", "json");
+    path = path ? path : numbered;
+    const char *slash = strrchr(path, '/');
+    snprintf(stem, sizeof stem, "%.*stemplate", slash ? (int)(slash - path) + 1 : 0, path);
+    template_paths paths;
+    lf_error error;
+    options settings = *self->given;
+    settings.chain = rack_as_set(&self->rack);
+    settings.chooses_chain = true;
+    settings.search = self->recipe.search;
+    const bool listed = list_templates(self, stem, &paths, &error);
+    settings.templates.items = paths.items;
+    settings.templates.count = paths.count;
+    // A file named by --save-preset is the one that was written at the start.
+    const bool ok =
+        listed &&
+        preset_save(&settings, path, path == numbered ? LF_OUTPUT_NEW : LF_OUTPUT_REPLACE, &error);
+    player_announce(self, "%s%s", ok ? "saved " : "", ok ? path : error.message);
+    return ok;
 }

@@ -72,22 +72,33 @@ static void end_build(side *self)
     av_frame_free(&self->sample);
 }
 
-bool side_update(side *self, const recipe *wanted, const AVFrame *frame)
+static side_news collect_build(side *self)
 {
-    const bool ended = self->building && self->build_ended;
-    if (ended) {
-        end_build(self);
+    end_build(self);
+    const bool refused = !self->built_well && self->error.kind == LF_ERROR_USER_FILTER;
+    if (!refused) {
         FFSWAP(prepared, self->running, self->next);
-        free_prepared(&self->next);
         self->broken = !self->built_well;
         self->meter.renewed_ms = 0;
     }
-    if (!self->building && !self->broken && frame && !side_is_current(self, wanted))
+    free_prepared(&self->next);
+    return refused ? SIDE_REFUSED : self->broken ? SIDE_UNCHANGED : SIDE_RENEWED;
+}
+
+side_news side_update(side *self, const recipe *wanted, const AVFrame *frame)
+{
+    const side_news news =
+        self->building && self->build_ended ? collect_build(self) : SIDE_UNCHANGED;
+    const bool able =
+        self->kind == LF_BACKEND_GPU || !lf_chain_has_trait(&wanted->plan.chain, LF_FROM_USER);
+    // News may change what is wanted, so a build waits for the next call.
+    if (news == SIDE_UNCHANGED && able && !self->building && !self->broken && frame &&
+        !side_is_current(self, wanted))
         start_build(self, wanted, frame);
     if (side_can_run(self, wanted) &&
         lf_chain_same_kernels(&self->running.recipe.plan.chain, &wanted->plan.chain))
         self->running.recipe.plan.chain = wanted->plan.chain;
-    return ended;
+    return news;
 }
 
 bool side_can_run(const side *self, const recipe *wanted)
@@ -98,7 +109,8 @@ bool side_can_run(const side *self, const recipe *wanted)
 
 bool side_is_current(const side *self, const recipe *wanted)
 {
-    return side_can_run(self, wanted) && self->running.recipe.version == wanted->version;
+    return side_can_run(self, wanted) && self->running.recipe.version == wanted->version &&
+           lf_chain_same_kernels(&self->running.recipe.plan.chain, &wanted->plan.chain);
 }
 
 void side_break(side *self, const lf_error *error)

@@ -9,7 +9,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-// What to run. `version` changes whenever a backend would have to be prepared anew.
+// What to run. `version` changes whenever a backend would have to be prepared anew for another
+// reason than the chain.
 typedef struct {
     int version, input_version, templates_version;
     lf_plan plan; // without the search's part
@@ -39,8 +40,14 @@ typedef struct {
     pthread_t builder;
 } side;
 
-// Call often. It starts and collects builds, and says whether a new version has just taken over.
-bool side_update(side *self, const recipe *wanted, const AVFrame *frame);
+typedef enum {
+    SIDE_UNCHANGED,
+    SIDE_RENEWED, // a new version has taken over
+    SIDE_REFUSED, // a user's filter does not compile: see `error` and the chain in `next`
+} side_news;
+
+// Call often. It starts and collects builds. The CPU builds no chain that has a user's filter.
+side_news side_update(side *self, const recipe *wanted, const AVFrame *frame);
 
 // Whether it can process frames of the current input, if perhaps with an older chain.
 bool side_can_run(const side *self, const recipe *wanted);

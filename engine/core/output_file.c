@@ -15,13 +15,19 @@ static int folder_length(const char *path)
     return slash ? (int)(slash - path) + 1 : 0;
 }
 
-static bool fail_writing(const char *path, lf_error *error)
+void lf_output_explain(const lf_output_file *file, int code, lf_error *error)
 {
-    return lf_fail_av(error, AVERROR(errno), "cannot write %s",
-                      strcmp(path, "-") == 0 ? "to standard output" : path);
+    lf_set_av_error(error, code, "cannot write %s",
+                    strcmp(file->path, "-") == 0 ? "to standard output" : file->path);
 }
 
-bool lf_output_open(lf_output_file *file, const char *path, bool overwrite, lf_error *error)
+static bool fail_writing(const lf_output_file *file, lf_error *error)
+{
+    lf_output_explain(file, AVERROR(errno), error);
+    return false;
+}
+
+bool lf_output_open(lf_output_file *file, const char *path, lf_output_mode mode, lf_error *error)
 {
     *file = (lf_output_file){0};
     if (av_strlcpy(file->path, path, sizeof file->path) >= sizeof file->path - 64)
@@ -32,21 +38,25 @@ bool lf_output_open(lf_output_file *file, const char *path, bool overwrite, lf_e
         file->stream = fdopen(dup(STDOUT_FILENO), "wb");
     } else if (exists && !S_ISREG(status.st_mode)) {
         file->stream = fopen(path, "wbe");
-    } else if (exists && !overwrite) {
+    } else if (mode == LF_OUTPUT_DIRECT) {
+        file->stream = fopen(path, "wbxe");
+        file->is_regular = true;
+    } else if (exists && mode == LF_OUTPUT_NEW) {
         return lf_fail(error, "%s exists; add -y to replace it", path);
     } else if (exists ? realpath(path, file->path) != NULL : errno == ENOENT) {
         snprintf(file->temporary, sizeof file->temporary, "%.*s.lumafuse-%08x",
                  folder_length(file->path), file->path, av_get_random_seed());
         file->stream = fopen(file->temporary, "wbxe");
+        file->is_regular = true;
         if (file->stream && exists)
             fchmod(fileno(file->stream), status.st_mode & 0777);
     }
-    return file->stream || fail_writing(path, error);
+    return file->stream || fail_writing(file, error);
 }
 
 bool lf_output_write(lf_output_file *file, const void *data, size_t size, lf_error *error)
 {
-    return fwrite(data, 1, size, file->stream) == size || fail_writing(file->path, error);
+    return fwrite(data, 1, size, file->stream) == size || fail_writing(file, error);
 }
 
 static void choose_partial_name(lf_output_file *file)
@@ -69,14 +79,14 @@ bool lf_output_close(lf_output_file *file, lf_output_outcome outcome, lf_error *
     if (!file->stream)
         return true;
     const bool keep = outcome != LF_OUTPUT_DISCARD;
-    bool ok = fclose(file->stream) == 0 || !keep || fail_writing(file->path, error);
+    bool ok = fclose(file->stream) == 0 || !keep || fail_writing(file, error);
     file->stream = NULL;
     if (!file->temporary[0])
         return ok;
     if (outcome == LF_OUTPUT_PARTIAL)
         choose_partial_name(file);
     if (ok && keep)
-        ok = rename(file->temporary, file->path) == 0 || fail_writing(file->path, error);
+        ok = rename(file->temporary, file->path) == 0 || fail_writing(file, error);
     if (!ok || !keep)
         unlink(file->temporary);
     return ok;

@@ -14,15 +14,25 @@ typedef enum {
     LF_OUTPUT_DISCARD,
 } lf_output_outcome;
 
+typedef enum {
+    LF_OUTPUT_NEW,
+    LF_OUTPUT_REPLACE,
+    LF_OUTPUT_DIRECT, // new, and under its own name from the start: what is written stays
+} lf_output_mode;
+
 // All zeros is a closed file.
 typedef struct {
     FILE *stream;
+    bool is_regular;
     char path[PATH_MAX];      // after closing, the name that the file got
     char temporary[PATH_MAX]; // empty if written directly
 } lf_output_file;
 
-bool lf_output_open(lf_output_file *file, const char *path, bool overwrite, lf_error *error);
+bool lf_output_open(lf_output_file *file, const char *path, lf_output_mode mode, lf_error *error);
 bool lf_output_write(lf_output_file *file, const void *data, size_t size, lf_error *error);
+
+// Sets the error for a write that failed with this FFmpeg error code.
+void lf_output_explain(const lf_output_file *file, int code, lf_error *error);
 
 // Does nothing to a closed file, and cannot fail when discarding.
 bool lf_output_close(lf_output_file *file, lf_output_outcome outcome, lf_error *error);

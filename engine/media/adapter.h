@@ -10,18 +10,26 @@
 // What the chain did to a pixel.
 typedef enum { LF_UNTOUCHED, LF_RECOLOURED, LF_COVERED } lf_touch;
 
+typedef enum {
+    LF_FOR_FIDELITY, // the source's own format if the encoder has it
+    LF_FOR_PLAYERS,  // the 4:2:0 that every player decodes
+    LF_FOR_CAMERA,   // that, at 8 bits and in limited range
+} lf_purpose;
+
 typedef struct {
-    AVFrame *model; // without data: the size, format and tags of the results
+    AVFrame *model;    // without data: the size, format and tags of the results
+    int width, height; // of the picture in them, without padding
     bool tone_maps;
     bool restores; // untouched RGB pixels and alpha are copied from the decoded original
     lf_frame_pool *pool;
-    lf_scaler scaler, side_scaler;
+    lf_scaler scaler, side_scaler, resizer;
     lf_graph palette;
 } lf_adapter;
 
-// `first` describes the frames to come. `for_players` asks for the 4:2:0 that every player decodes.
+// `first` describes the frames to come. `size` is the wanted width and height: a zero follows the
+// picture's shape, and two leave its size alone.
 bool lf_adapter_init(lf_adapter *adapter, const AVFrame *first, const AVCodec *codec,
-                     bool for_players, lf_error *error);
+                     lf_purpose purpose, const int size[2], lf_error *error);
 void lf_adapter_free(lf_adapter *adapter);
 
 // A new frame. If the adapter restores, `touched` has an lf_touch for each pixel, or is null if

@@ -99,6 +99,17 @@ static bool add_modes(lf_camera *camera, int fd, lf_error *error)
     return true;
 }
 
+void lf_camera_identify(int fd, lf_camera *camera)
+{
+    struct v4l2_capability device = {0};
+    ioctl(fd, VIDIOC_QUERYCAP, &device);
+    const uint32_t abilities =
+        device.capabilities & V4L2_CAP_DEVICE_CAPS ? device.device_caps : device.capabilities;
+    memcpy(camera->name, device.card, sizeof device.card);
+    camera->gives_video = abilities & V4L2_CAP_VIDEO_CAPTURE;
+    camera->takes_video = abilities & V4L2_CAP_VIDEO_OUTPUT;
+}
+
 bool lf_camera_query(const char *path, lf_camera *camera, lf_error *error)
 {
     *camera = (lf_camera){0};
@@ -107,13 +118,9 @@ bool lf_camera_query(const char *path, lf_camera *camera, lf_error *error)
         lf_set_camera_error(error, AVERROR(errno), path);
         return false;
     }
-    struct v4l2_capability device = {0};
-    ioctl(fd, VIDIOC_QUERYCAP, &device);
-    const uint32_t abilities =
-        device.capabilities & V4L2_CAP_DEVICE_CAPS ? device.device_caps : device.capabilities;
-    memcpy(camera->name, device.card, sizeof device.card);
+    lf_camera_identify(fd, camera);
     const bool ok =
-        abilities & V4L2_CAP_VIDEO_CAPTURE
+        camera->gives_video
             ? add_modes(camera, fd, error)
             : lf_fail(error, "%s does not capture video; 'lumafuse devices' lists the cameras",
                       path);

@@ -14,10 +14,14 @@ typedef struct {
 
 typedef struct {
     char name[33];
+    bool gives_video, takes_video;
     LF_LIST(lf_camera_mode) modes; // the caller frees them
 } lf_camera;
 
 bool lf_is_video_device(const char *path);
+
+// Fills in all but the modes, from an open device.
+void lf_camera_identify(int fd, lf_camera *camera);
 
 // Fails if the device is missing, forbidden, or not one that captures video.
 bool lf_camera_query(const char *path, lf_camera *camera, lf_error *error);

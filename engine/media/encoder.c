@@ -1,5 +1,6 @@
 #include "media/encoder.h"
 
+#include "media/camera.h"
 #include "media/compat.h"
 
 #include <libavutil/avstring.h>
@@ -50,6 +51,14 @@ static bool choose_named_codec(const char *name, const char *path, lf_output_kin
 bool lf_output_kind_of(const char *path, const lf_encoder_options *options, lf_output_kind *kind,
                        lf_error *error)
 {
+    if (lf_is_video_device(path)) {
+        *kind = (lf_output_kind){.codec = avcodec_find_encoder(AV_CODEC_ID_RAWVIDEO),
+                                 .is_camera = true};
+        return (!options->codec && !options->has_crf && !options->settings) ||
+               lf_fail_usage(
+                   error, "%s takes raw frames, so no --codec, --crf or --encoder-option applies",
+                   path);
+    }
     struct stat status;
     const bool is_stream =
         strcmp(path, "-") == 0 || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
@@ -99,6 +108,8 @@ static bool set_quality(AVCodecContext *encoder, const lf_encoder_options *optio
     }
     if (live && av_strstart(encoder->codec->name, "libx26", NULL))
         av_opt_set(encoder->priv_data, "preset", "veryfast", 0);
+    if (options->holds_nothing_back && av_strstart(encoder->codec->name, "libx26", NULL))
+        av_opt_set(encoder->priv_data, "tune", "zerolatency", 0);
     if (has_setting(encoder, "x265-params"))
         av_opt_set(encoder->priv_data, "x265-params", "log-level=none", 0);
     if (id == AV_CODEC_ID_VP9 && has_setting(encoder, "row-mt")) {

@@ -27,16 +27,17 @@ static int64_t seek_file(void *opaque, int64_t offset, int whence)
 static bool check(const lf_muxer *self, int status, lf_error *error)
 {
     status = self->write_error ? self->write_error : status;
-    return status >= 0 ||
-           lf_fail_av(error, status, "cannot write %s",
-                      strcmp(self->file.path, "-") == 0 ? "to standard output" : self->file.path);
+    if (status < 0)
+        lf_output_explain(&self->file, status, error);
+    return status >= 0;
 }
 
-bool lf_muxer_open(lf_muxer *muxer, const AVOutputFormat *format, const char *path, bool overwrite,
-                   lf_error *error)
+bool lf_muxer_open(lf_muxer *muxer, const AVOutputFormat *format, const char *path,
+                   lf_output_mode mode, lf_error *error)
 {
-    if (!lf_output_open(&muxer->file, path, overwrite, error))
+    if (!lf_output_open(&muxer->file, path, mode, error))
         return false;
+    muxer->flushes = mode == LF_OUTPUT_DIRECT;
     setvbuf(muxer->file.stream, NULL, _IONBF, 0);
     if (avformat_alloc_output_context2(&muxer->container, format, NULL, NULL) < 0)
         return lf_fail_memory(error);
@@ -46,7 +47,7 @@ bool lf_muxer_open(lf_muxer *muxer, const AVOutputFormat *format, const char *pa
     if (buffer)
         muxer->container->pb =
             avio_alloc_context(buffer, IO_BUFFER_SIZE, 1, muxer, NULL, write_bytes,
-                               muxer->file.temporary[0] ? seek_file : NULL);
+                               muxer->file.is_regular ? seek_file : NULL);
     if (!muxer->container->pb)
         av_free(buffer);
     return muxer->container->pb || lf_fail_memory(error);
@@ -83,7 +84,12 @@ bool lf_muxer_write(lf_muxer *muxer, AVPacket *packet, AVRational time_base, con
         packet->dts = *last_dts + 1;
     packet->pts = FFMAX(packet->pts, packet->dts);
     *last_dts = packet->dts;
-    return check(muxer, av_interleaved_write_frame(muxer->container, packet), error);
+    int status = av_interleaved_write_frame(muxer->container, packet);
+    if (status >= 0 && muxer->flushes) {
+        status = av_write_frame(muxer->container, NULL);
+        avio_flush(muxer->container->pb);
+    }
+    return check(muxer, status, error);
 }
 
 bool lf_muxer_close(lf_muxer *muxer, lf_output_outcome outcome, lf_error *error)

@@ -10,12 +10,13 @@ typedef struct {
     AVFormatContext *container;
     lf_output_file file;
     bool started;
+    bool flushes;    // each packet reaches the file at once, and so outlasts a crash
     int write_error; // the first that the file gave
 } lf_muxer;
 
 // Add the streams to `container`, and then start it.
-bool lf_muxer_open(lf_muxer *muxer, const AVOutputFormat *format, const char *path, bool overwrite,
-                   lf_error *error);
+bool lf_muxer_open(lf_muxer *muxer, const AVOutputFormat *format, const char *path,
+                   lf_output_mode mode, lf_error *error);
 bool lf_muxer_start(lf_muxer *muxer, lf_error *error);
 
 // Takes the packet's contents. `last_dts` is the stream's own, at first AV_NOPTS_VALUE.

@@ -5,6 +5,7 @@
 #include "media/compat.h"
 #include "media/tracks.h"
 #include "media/transcode.h"
+#include "media/virtual_camera.h"
 
 #include <libavutil/avstring.h>
 
@@ -26,6 +27,7 @@ struct lf_sink {
     AVStream *stream;
     lf_tracks *tracks;
     lf_output_file image;
+    lf_virtual_camera *camera;
 };
 
 bool lf_sink_wants_packets(const lf_sink_options *options)
@@ -54,7 +56,7 @@ static bool open_numbered_image(lf_sink *self, lf_error *error)
     const int folder = (int)FFMIN(name - path, PATH_MAX / 2);
     memcpy(numbered, path, (size_t)folder);
     av_get_frame_filename(numbered + folder, PATH_MAX - folder, name, (int)self->images + 1);
-    return lf_output_open(&self->image, numbered, self->options.overwrite, error);
+    return lf_output_open(&self->image, numbered, self->options.mode, error);
 }
 
 static bool write_image(void *context, AVPacket *packet, lf_error *error)
@@ -85,8 +87,7 @@ static bool write_encoded(void *context, AVPacket *packet, lf_error *error)
 static bool open_container(lf_sink *self, const lf_source_info *source, lf_error *error)
 {
     const lf_sink_options *options = &self->options;
-    if (!lf_muxer_open(&self->muxer, self->kind.container, options->path, options->overwrite,
-                       error))
+    if (!lf_muxer_open(&self->muxer, self->kind.container, options->path, options->mode, error))
         return false;
     self->stream = avformat_new_stream(self->muxer.container, NULL);
     if (!self->stream || avcodec_parameters_from_context(self->stream->codecpar, self->encoder) < 0)
@@ -96,9 +97,10 @@ static bool open_container(lf_sink *self, const lf_source_info *source, lf_error
     self->stream->sample_aspect_ratio = self->encoder->sample_aspect_ratio;
     if (self->encoder->codec_id == AV_CODEC_ID_HEVC && lf_muxer_is_mp4(&self->muxer))
         self->stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1'); // the only one Apple plays
-    self->tracks = lf_tracks_create(source, &self->muxer, options->start, options->duration,
-                                    options->notifier, error);
-    return self->tracks && lf_muxer_start(&self->muxer, error);
+    if (source->container)
+        self->tracks = lf_tracks_create(source, &self->muxer, options->start, options->duration,
+                                        options->notifier, error);
+    return (self->tracks || !source->container) && lf_muxer_start(&self->muxer, error);
 }
 
 static AVRational choose_time_base(const lf_sink *self, const lf_source_info *source)
@@ -110,6 +112,26 @@ static AVRational choose_time_base(const lf_sink *self, const lf_source_info *so
     return self->kind.codec->id == AV_CODEC_ID_MPEG4 ? (AVRational){1, 60000} : source->time_base;
 }
 
+static bool open_target(lf_sink *self, const lf_source_info *source, lf_error *error)
+{
+    const lf_sink_options *options = &self->options;
+    const AVFrame *model = self->adapter.model;
+    if (self->kind.is_camera) {
+        self->camera = lf_virtual_camera_open(options->path, model, source->frame_rate,
+                                              !source->is_live, error);
+        return self->camera != NULL;
+    }
+    self->encoder =
+        lf_encoder_open(&self->kind, &options->encoder, model, choose_time_base(self, source),
+                        source->frame_rate, source->is_live, error);
+    if (!self->encoder)
+        return false;
+    return self->kind.container ? open_container(self, source, error)
+           : self->kind.is_sequence
+               ? open_numbered_image(self, error)
+               : lf_output_open(&self->image, options->path, options->mode, error);
+}
+
 static bool start(lf_sink *self, const lf_source_info *source, lf_error *error)
 {
     const lf_sink_options *options = &self->options;
@@ -117,26 +139,27 @@ static bool start(lf_sink *self, const lf_source_info *source, lf_error *error)
         return false;
     const bool lossless = options->encoder.has_crf && options->encoder.crf == 0;
     const bool for_players = lf_sink_wants_packets(options) && !options->encoder.codec && !lossless;
-    if (!lf_adapter_init(&self->adapter, source->first, self->kind.codec, for_players, error))
-        return false;
-    const AVFrame *model = self->adapter.model;
+    const lf_purpose purpose = self->kind.is_camera ? LF_FOR_CAMERA
+                               : for_players        ? LF_FOR_PLAYERS
+                                                    : LF_FOR_FIDELITY;
     self->source_time_base = source->time_base;
     self->zero = llrint(options->start / av_q2d(source->time_base));
     self->last_pts = -1;
     self->last_dts = AV_NOPTS_VALUE;
-    self->encoder =
-        lf_encoder_open(&self->kind, &options->encoder, model, choose_time_base(self, source),
-                        source->frame_rate, source->is_live, error);
-    const bool ok = self->encoder &&
-                    (self->kind.container ? open_container(self, source, error)
-                     : self->kind.is_sequence
-                         ? open_numbered_image(self, error)
-                         : lf_output_open(&self->image, options->path, options->overwrite, error));
-    if (ok && (model->width != source->first->width || model->height != source->first->height))
+    const lf_adapter *adapter = &self->adapter;
+    if (!lf_adapter_init(&self->adapter, source->first, self->kind.codec, purpose, options->size,
+                         error) ||
+        !open_target(self, source, error))
+        return false;
+    if (adapter->model->width != adapter->width || adapter->model->height != adapter->height)
         lf_warn(options->notifier, "padded from %dx%d to %dx%d, because %s needs even sides",
-                source->first->width, source->first->height, model->width, model->height,
-                avcodec_get_name(self->kind.codec->id));
-    return ok;
+                adapter->width, adapter->height, adapter->model->width, adapter->model->height,
+                self->camera ? "a camera" : avcodec_get_name(self->kind.codec->id));
+    if (adapter->height != source->first->height &&
+        lf_field_order(source->first) != AV_FIELD_PROGRESSIVE)
+        lf_warn(options->notifier,
+                "scaling mixes the fields of interlaced video; add --deinterlace");
+    return true;
 }
 
 lf_sink *lf_sink_open(const lf_sink_options *options, const lf_source_info *source, lf_error *error)
@@ -164,9 +187,21 @@ static void drop_stale_side_data(AVFrame *frame)
     }
 }
 
+static bool show_on_camera(lf_sink *self, const AVFrame *frame, lf_error *error)
+{
+    AVFrame *adapted = lf_adapt(&self->adapter, frame, NULL, error);
+    const bool ok = adapted && lf_virtual_camera_write(
+                                   self->camera, adapted,
+                                   (double)frame->pts * av_q2d(self->source_time_base), error);
+    av_frame_free(&adapted);
+    return ok;
+}
+
 bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, const uint8_t *touched,
                          lf_error *error)
 {
+    if (sink->camera)
+        return show_on_camera(sink, frame, error);
     if (!sink->kind.container && !sink->kind.is_sequence && sink->frames > 0)
         return lf_fail_usage(
             error,
@@ -203,7 +238,7 @@ bool lf_sink_close(lf_sink **sink, lf_output_outcome outcome, char *final_path, 
     lf_sink *self = *sink;
     if (!self)
         return true;
-    bool ok = outcome == LF_OUTPUT_DISCARD ||
+    bool ok = outcome == LF_OUTPUT_DISCARD || self->camera ||
               (lf_encode(self->encoder, NULL, write_encoded, self, error) &&
                (!self->tracks || lf_tracks_finish(self->tracks, error)));
     if (!ok || self->frames == 0)
@@ -217,6 +252,7 @@ bool lf_sink_close(lf_sink **sink, lf_output_outcome outcome, char *final_path, 
                    : self->kind.is_sequence     ? self->options.path
                                                 : self->image.path,
                    PATH_MAX);
+    lf_virtual_camera_close(&self->camera);
     lf_tracks_destroy(&self->tracks);
     avcodec_free_context(&self->encoder);
     lf_adapter_free(&self->adapter);

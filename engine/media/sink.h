@@ -1,4 +1,5 @@
-// Writes frames to a video file, a pipe, an image or a numbered sequence of images.
+// Writes frames to a video file, a pipe, an image, a numbered sequence of images or a virtual
+// camera.
 #pragma once
 
 #include "core/output_file.h"
@@ -7,7 +8,8 @@
 
 typedef struct {
     const char *path; // the extension chooses the format; "-" is y4m on standard output
-    bool overwrite;
+    lf_output_mode mode;
+    int size[2]; // see lf_adapter_init
     lf_encoder_options encoder;
     double start, duration; // the part of the input that the output covers; 0 is all
     lf_notifier notifier;
@@ -15,7 +17,8 @@ typedef struct {
 
 typedef struct lf_sink lf_sink;
 
-// Open it before reading from the source. The options' strings must outlive it.
+// Open it before reading from the source. The options' strings must outlive it. A source
+// without a container has only video.
 lf_sink *lf_sink_open(const lf_sink_options *options, const lf_source_info *source,
                       lf_error *error);
 

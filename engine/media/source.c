@@ -1,13 +1,16 @@
 #include "media/source.h"
 
+#include "core/clock.h"
 #include "core/memory.h"
 #include "media/compat.h"
 #include "media/conform.h"
 #include "media/decoder.h"
+#include "media/streams.h"
 #include "media/upright.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/fifo.h>
+#include <libavutil/time.h>
 
 // Packets wait until the video has reached their time, so that they can be cut where it ends.
 enum { MAX_HELD_PACKETS = 4096 };
@@ -102,13 +105,24 @@ static bool read_packet(lf_source *self, lf_error *error)
     return ok;
 }
 
+// Cameras stamp their frames by the steady clock, and screens by the calendar's.
+static void set_origin(lf_source *self, int64_t origin)
+{
+    const double now = lf_now_ms(), steady = (double)origin / 1000;
+    const double calendar = now - ((double)av_gettime() / 1000 - steady), plausible_ms = 10000;
+    self->info.origin = origin;
+    if (self->info.is_live && !self->input.is_network)
+        self->info.captured_ms = fabs(now - steady) < plausible_ms     ? steady
+                                 : fabs(now - calendar) < plausible_ms ? calendar
+                                                                       : NAN;
+}
+
 static void stamp(lf_source *self, AVFrame *frame)
 {
     const AVRational time_base = self->info.time_base;
     int64_t pts = frame->best_effort_timestamp;
     if (self->info.origin == AV_NOPTS_VALUE)
-        self->info.origin =
-            pts == AV_NOPTS_VALUE ? 0 : av_rescale_q(pts, time_base, AV_TIME_BASE_Q);
+        set_origin(self, pts == AV_NOPTS_VALUE ? 0 : av_rescale_q(pts, time_base, AV_TIME_BASE_Q));
     const bool first = self->last_pts == AV_NOPTS_VALUE;
     if (pts != AV_NOPTS_VALUE)
         pts -= av_rescale_q(self->info.origin, AV_TIME_BASE_Q, time_base);
@@ -319,42 +333,6 @@ bool lf_source_seek(lf_source *source, double seconds, lf_error *error)
     return ok;
 }
 
-static bool is_picture(const AVStream *stream)
-{
-    return stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO;
-}
-
-static int64_t stream_rank(const AVStream *stream)
-{
-    const int64_t area = (int64_t)stream->codecpar->width * stream->codecpar->height;
-    return (int64_t)(stream->nb_frames != 1) << 41 |
-           (int64_t) !!(stream->disposition & AV_DISPOSITION_DEFAULT) << 40 | area;
-}
-
-static bool choose_stream(lf_source *self, lf_error *error)
-{
-    const AVFormatContext *container = self->input.container;
-    char choices[256] = "";
-    for (unsigned i = 0; i < container->nb_streams; i++) {
-        AVStream *stream = container->streams[i];
-        if (!is_picture(stream))
-            continue;
-        av_strlcatf(choices, sizeof choices, "%s%u", choices[0] ? ", " : "", i);
-        if (self->options.stream
-                ? self->options.stream == (int)i + 1
-                : !(stream->disposition & AV_DISPOSITION_ATTACHED_PIC) &&
-                      (!self->stream || stream_rank(stream) > stream_rank(self->stream)))
-            self->stream = stream;
-    }
-    if (!self->stream && self->options.stream && choices[0])
-        return lf_fail_usage(error, "stream %d of %s is not video; its video streams are: %s",
-                             self->options.stream - 1, lf_input_name(&self->input), choices);
-    // FFmpeg would draw any text file as a terminal.
-    if (!self->stream || self->stream->codecpar->codec_id == AV_CODEC_ID_ANSI)
-        return lf_fail(error, "%s has no video", lf_input_name(&self->input));
-    return true;
-}
-
 static void describe_container(lf_source *self)
 {
     AVFormatContext *container = self->input.container;
@@ -375,17 +353,20 @@ static void describe_container(lf_source *self)
         .is_still = piped_image || (strcmp(container->iformat->name, "image2") == 0 && !numbered),
         .can_seek = container->pb ? container->pb->seekable != 0
                                   : strcmp(container->iformat->name, "image2") == 0,
+        .captured_ms = NAN,
         .container = container,
         .stream = self->stream->index,
         .origin = self->input.is_live ? AV_NOPTS_VALUE : container->start_time,
     };
+    self->info.has_sound = self->info.can_seek && !self->input.is_network &&
+                           lf_choose_sound(container, self->stream) != NULL;
 }
 
 static bool start(lf_source *self, lf_error *error)
 {
     const lf_source_options *options = &self->options;
     if (!lf_input_open(&self->input, &options->input, options->cancel, error) ||
-        !choose_stream(self, error))
+        !(self->stream = lf_choose_video(&self->input, options->stream, error)))
         return false;
     describe_container(self);
     if (self->info.is_live)

@@ -28,6 +28,8 @@ typedef struct {
     double duration;          // of the whole input in seconds, or 0 if unknown
     int64_t live_frame_limit; // `max_frames` of a live source, for whoever knows which were dropped
     bool is_live, is_camera, is_still, can_seek;
+    bool has_sound;     // in a local file, which lf_soundtrack can open beside the source
+    double captured_ms; // on lf_now_ms(), when a device captured the frame at time 0; else NaN
     // For copying the other streams; look at it before the first read.
     const AVFormatContext *container;
     int stream;

@@ -1,0 +1,22 @@
+// Where in its text each part of a JSON document stands, which Jansson does not keep. The text
+// must be valid.
+#pragma once
+
+#include <jansson.h>
+
+// A member of an object or array. `text` is null past the last one.
+typedef struct {
+    const char *text; // where its value begins
+    const char *end;
+    char key[128]; // empty in an array
+    json_t *value; // belongs to the document
+    json_t *parent;
+    size_t index;
+} json_place;
+
+json_place json_root_place(json_t *document, const char *text);
+json_place json_first_place(const json_place *parent);
+void json_next_place(json_place *place);
+
+#define FOR_MEMBERS(member, parent) \
+    for (json_place member = json_first_place(parent); (member).text; json_next_place(&(member)))

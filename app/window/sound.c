@@ -1,0 +1,67 @@
+#include "window/sound.h"
+
+// In samples: what is kept queued, and how far the sound may drift before it jumps or waits.
+enum { QUEUED = LF_SOUND_RATE / 2, MOST_DRIFT = LF_SOUND_RATE * 6 / 100, PIECE = 2048 };
+
+bool sound_open(sound *self, const lf_input_options *options, const lf_source_info *video,
+                lf_error *error)
+{
+    *self = (sound){0};
+    const SDL_AudioSpec wanted = {
+        .freq = LF_SOUND_RATE, .format = AUDIO_S16SYS, .channels = 2, .samples = 512};
+    SDL_AudioSpec given;
+    if (SDL_WasInit(SDL_INIT_AUDIO) || SDL_InitSubSystem(SDL_INIT_AUDIO) == 0)
+        self->device =
+            SDL_OpenAudioDevice(NULL, 0, &wanted, &given, SDL_AUDIO_ALLOW_SAMPLES_CHANGE);
+    if (!self->device)
+        return lf_fail(error, "there is no device to play sound on (%s)", SDL_GetError());
+    // One buffer is being played while the next waits.
+    self->device_samples = given.samples * 3 / 2;
+    self->track = lf_soundtrack_open(options, video, error);
+    if (!self->track)
+        sound_close(self);
+    return self->track != NULL;
+}
+
+void sound_close(sound *self)
+{
+    if (self->device)
+        SDL_CloseAudioDevice(self->device);
+    lf_soundtrack_close(&self->track);
+    *self = (sound){0};
+}
+
+static int queued_samples(const sound *self)
+{
+    return (int)(SDL_GetQueuedAudioSize(self->device) / sizeof(lf_sound_sample));
+}
+
+double sound_follow(sound *self, double seconds)
+{
+    if (!self->device)
+        return 0;
+    if (isnan(seconds)) {
+        SDL_PauseAudioDevice(self->device, true);
+        self->in_step = false;
+        return 0;
+    }
+    const int64_t due = llrint(seconds * LF_SOUND_RATE) + self->device_samples;
+    int64_t ahead = self->next_position - queued_samples(self) - due;
+    if (!self->in_step || ahead < -MOST_DRIFT || ahead > QUEUED) {
+        SDL_ClearQueuedAudio(self->device);
+        self->next_position = due;
+        self->in_step = true;
+        ahead = 0;
+    }
+    // Pictures that come too slowly are all shown, so the sound waits for them.
+    self->waits = ahead > (self->waits ? 0 : MOST_DRIFT);
+    for (int queued = queued_samples(self); queued < QUEUED; queued += PIECE) {
+        lf_sound_sample piece[PIECE];
+        lf_soundtrack_read(self->track, self->next_position, piece, PIECE);
+        SDL_QueueAudio(self->device, piece, sizeof piece);
+        SDL_PauseAudioDevice(self->device, self->waits);
+        self->next_position += PIECE;
+    }
+    SDL_PauseAudioDevice(self->device, self->waits);
+    return self->waits ? 0 : (double)ahead / LF_SOUND_RATE;
+}
