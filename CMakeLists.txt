@@ -10,11 +10,13 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=120)
+add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=120 LUMAFUSE_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wshadow
                     $<$<BOOL:${LUMAFUSE_WERROR}>:-Werror> -fno-math-errno
+                    -fno-semantic-interposition
                     # Scores must not depend on which products a compiler fuses.
                     -ffp-contract=off)
 if(LUMAFUSE_SANITIZE)
@@ -36,6 +38,7 @@ endfunction()
 
 add_subdirectory(engine)
 add_subdirectory(app)
+add_subdirectory(packaging)
 if(LUMAFUSE_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -6,8 +6,7 @@ find_file(LUMAFUSE_BOLD_FONT NAMES Inter-SemiBold.otf Inter-SemiBold.ttf PATHS $
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(lumafuse ${sources})
 target_include_directories(lumafuse PRIVATE .)
-target_compile_definitions(lumafuse PRIVATE LUMAFUSE_VERSION="${PROJECT_VERSION}"
-                           LUMAFUSE_FONT="${LUMAFUSE_FONT}" LUMAFUSE_BOLD_FONT="${LUMAFUSE_BOLD_FONT}")
+target_compile_definitions(lumafuse PRIVATE LUMAFUSE_FONT="${LUMAFUSE_FONT}" LUMAFUSE_BOLD_FONT="${LUMAFUSE_BOLD_FONT}")
 target_link_libraries(lumafuse PRIVATE engine PkgConfig::APP)
 set_target_properties(lumafuse PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

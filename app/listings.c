@@ -78,9 +78,8 @@ exit_status list_filters(const options *given)
         if (given->chain.steps[i].filter->traits & LF_FROM_USER)
             list_filter(given->chain.steps[i].filter);
     puts("\nEvery filter but highlight also takes:");
-    const lf_step plain = {.filter = &(lf_filter){0}};
-    for (int i = 0; lf_step_setting(&plain, i); i++)
-        list_parameter(lf_step_setting(&plain, i));
+    for (int i = 0; i < LF_PLACING_COUNT; i++)
+        list_parameter(&lf_placing[i]);
     puts("\nA name that ends in .cl or has a slash is a filter file of your own.");
     return STATUS_DONE;
 }
@@ -101,7 +100,7 @@ exit_status dump_kernel(const options *given)
     lf_source_close(&source);
     lf_chain_settle(&plan.chain, given->templates.count > 0 || !given->source.input.path);
     lf_chain_source program;
-    if (!lf_chain_source_write(&program, &plan, false, &error))
+    if (!lf_chain_source_write(&program, &plan, (lf_source_style){0}, &error))
         return report_failure(&error);
     fputs(program.text, stdout);
     av_free(program.text);

@@ -146,7 +146,7 @@ static bool complete(options *self, lf_error *error)
         return false;
     const bool searches = self->templates.count > 0 || !self->source.input.path;
     if (self->search.min_score == 0)
-        self->search.min_score = default_min_score(self->search.method);
+        self->search.min_score = lf_default_min_score(self->search.method);
     self->source.stream++;
     self->sink.mode = self->overwrite ? LF_OUTPUT_REPLACE : LF_OUTPUT_NEW;
     self->sink.encoder.has_crf = self->sink.encoder.crf >= 0;
@@ -173,8 +173,8 @@ static bool complete(options *self, lf_error *error)
 bool options_parse(options *result, int argc, char **argv, lf_error *error)
 {
     *result = (options){.source.stream = -1,
-                        .search.max_hits = DEFAULT_MAX_HITS,
-                        .follow = {.hold = DEFAULT_HOLD, .lead = DEFAULT_LEAD},
+                        .search.max_hits = LF_DEFAULT_MAX_HITS,
+                        .follow = {.hold = LF_DEFAULT_HOLD, .lead = LF_DEFAULT_LEAD},
                         .sink.encoder.crf = -1};
     return read_arguments(result, argc, argv, error) && (result->help || complete(result, error));
 }

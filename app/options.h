@@ -6,10 +6,6 @@
 #include "option_table.h"
 #include "pipeline/follower.h"
 
-#define DEFAULT_MAX_HITS 256
-#define DEFAULT_HOLD 0.3
-#define DEFAULT_LEAD 0.2
-
 typedef enum { COMMAND_RUN, COMMAND_DEVICES, COMMAND_FILTERS, COMMAND_BENCH } command;
 typedef enum { EXPECT_NOTHING, EXPECT_PRESENT, EXPECT_ABSENT } expectation;
 
@@ -38,8 +34,3 @@ typedef struct {
 // Free the result after a failure too.
 bool options_parse(options *result, int argc, char **argv, lf_error *error);
 void options_free(options *self);
-
-static inline double default_min_score(lf_method method)
-{
-    return method == LF_SSD ? 0.95 : 0.8;
-}

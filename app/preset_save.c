@@ -79,7 +79,7 @@ static json_t *describe_search(const options *settings)
     const lf_search_options *search = &settings->search;
     const lf_follow_options *follow = &settings->follow;
     const lf_rect region = search->region;
-    const bool has_limit = search->min_score != default_min_score(search->method);
+    const bool has_limit = search->min_score != lf_default_min_score(search->method);
     return json_pack(
         "{ss so* si so* so* sb so* so so sb sb}", "method",
         search->method == LF_SSD ? "ssd" : "ncc", "min-score",

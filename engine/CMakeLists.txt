@@ -6,6 +6,14 @@ file(GLOB sources CONFIGURE_DEPENDS */*.c)
 add_library(engine STATIC ${sources})
 target_link_libraries(engine PUBLIC engine_headers)
 
+# The installed library: the engine behind the header in include/.
+add_library(library SHARED library.c)
+target_include_directories(library PUBLIC include)
+target_link_libraries(library PRIVATE engine)
+target_link_options(library PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library.map)
+set_target_properties(library PROPERTIES OUTPUT_NAME lumafuse VERSION ${PROJECT_VERSION} SOVERSION 0
+                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/library.map)
+
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
 foreach(source chain/filter.c opencl/chain_source.c opencl/search.c)
     embed_in(${source} ${kernels})

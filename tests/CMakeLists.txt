@@ -22,13 +22,18 @@ if(NOT LUMAFUSE_SANITIZE)
     endforeach()
 endif()
 
-add_library(camera MODULE stand_ins/camera.c)
+add_library(camera MODULE stand_ins/camera.c stand_ins/loopback.c)
 add_library(opencl_faults MODULE stand_ins/opencl_faults.c)
 add_library(keep_loaded MODULE stand_ins/keep_loaded.c)
 set_target_properties(camera opencl_faults keep_loaded PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra;-U_FORTIFY_SOURCE" LINK_OPTIONS "")
 target_link_libraries(opencl_faults PRIVATE ${CMAKE_DL_LIBS})
 add_executable(drop_file stand_ins/drop_file.c)
 target_link_libraries(drop_file PRIVATE X11)
+
+add_executable(find ../examples/find.c)
+target_link_libraries(find PRIVATE library)
+target_link_libraries(test_library PRIVATE library)
+target_compile_definitions(test_library PRIVATE ASSETS="${PROJECT_SOURCE_DIR}/assets/")
 
 find_program(PYTEST NAMES pytest-3 pytest PATHS /usr/bin REQUIRED)
 file(GLOB program_tests CONFIGURE_DEPENDS program/test_*.py)
@@ -37,7 +42,8 @@ foreach(source ${program_tests})
     add_test(NAME program_${name} COMMAND ${PYTEST} -q -p no:cacheprovider ${source})
     set_tests_properties(program_${name} PROPERTIES ENVIRONMENT LUMAFUSE_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
-set_tests_properties(program_test_window program_test_camera PROPERTIES RUN_SERIAL ON)
+set_tests_properties(program_test_window program_test_studio program_test_camera
+                     PROPERTIES RUN_SERIAL ON)
 
 # Linked only where the compiler has libFuzzer; see scripts/fuzz.
 add_executable(fuzz_arguments EXCLUDE_FROM_ALL fuzz/fuzz_arguments.c ../app/options.c ../app/option_table.c

@@ -220,7 +220,7 @@ static bool bench_classic(benchmark *self, lf_error *error)
         .footage = &frames,
         .templates = &cut,
         .budget_ms = 100,
-        .search = {.method = LF_SSD, .min_score = 0.95, .max_hits = DEFAULT_MAX_HITS}};
+        .search = {.method = LF_SSD, .min_score = 0.95, .max_hits = LF_DEFAULT_MAX_HITS}};
     bool ok =
         footage_scale(&frames, &first, 1500, 1000, lf_hardware_allocator(&self->hardware), error);
     ok &= lf_hardware_open(&single,

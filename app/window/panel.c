@@ -37,9 +37,13 @@ int panel_rows(panel *self, panel_row rows[MAX_PANEL_ROWS])
 
 const lf_filter *panel_match(const panel *self, int index)
 {
-    for (int i = 0; lf_filter_at(i); i++)
-        if (av_stristr(lf_filter_at(i)->name, self->typed) && index-- == 0)
-            return lf_filter_at(i);
+    for (int inside = 0; inside < 2; inside++) {
+        for (int i = 0; lf_filter_at(i); i++) {
+            const char *name = lf_filter_at(i)->name, *found = av_stristr(name, self->typed);
+            if (found && (found > name) == inside && index-- == 0)
+                return lf_filter_at(i);
+        }
+    }
     return NULL;
 }
 

@@ -31,7 +31,8 @@ panel_answer panel_handle(panel *self, const SDL_Event *event);
 // Lists the rows, and moves the selection to one of them.
 int panel_rows(panel *self, panel_row rows[MAX_PANEL_ROWS]);
 
-// The built-in filters whose names have what is typed in them. Null past the last.
+// The built-in filters whose names have what is typed in them, first those that begin with it.
+// Null past the last.
 const lf_filter *panel_match(const panel *self, int index);
 
 void panel_draw(panel *self, canvas *drawing, SDL_FPoint window);

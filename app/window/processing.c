@@ -136,6 +136,13 @@ static void update_side(player *self, side_index index)
         player_revise(self);
 }
 
+// A CPU driver such as PoCL runs no kernel while it finishes another.
+static bool cpu_stands_in(const player *self)
+{
+    return self->sides[SIDE_GPU].building && !self->hardware.device->info.is_gpu &&
+           side_is_current(&self->sides[SIDE_CPU], &self->recipe);
+}
+
 bool player_update_sides(player *self, lf_error *error)
 {
     if (rack_watch(&self->rack))
@@ -156,7 +163,7 @@ bool player_update_sides(player *self, lf_error *error)
     const side_index before = self->active, wanted = player_wanted_side(self);
     if (side_is_current(&self->sides[wanted], &self->recipe))
         self->active = wanted;
-    else if (!side_can_run(&self->sides[self->active], &self->recipe))
+    else if (!side_can_run(&self->sides[self->active], &self->recipe) || cpu_stands_in(self))
         self->active = SIDE_CPU;
     self->unprocessed |= self->active != before;
     display_set_title(&self->display, self->playback.path,

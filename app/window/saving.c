@@ -62,11 +62,11 @@ static void add_search(AVBPrint *line, const lf_search_options *search, const op
         av_bprintf(line, " --scales %g:%g", search->scales[0], search->scales[1]);
     if (region.w)
         av_bprintf(line, " --region %d,%d,%d,%d", region.x, region.y, region.w, region.h);
-    if (search->max_hits != DEFAULT_MAX_HITS)
+    if (search->max_hits != LF_DEFAULT_MAX_HITS)
         av_bprintf(line, " --max-hits %d", search->max_hits);
     if (follow->keep_score > 0)
         av_bprintf(line, " --keep-score %g", fmin(follow->keep_score, search->min_score));
-    if (follow->hold != DEFAULT_HOLD || follow->lead != DEFAULT_LEAD)
+    if (follow->hold != LF_DEFAULT_HOLD || follow->lead != LF_DEFAULT_LEAD)
         av_bprintf(line, " --hold %g --lead %g", follow->hold, follow->lead);
     av_bprintf(line, "%s%s%s", search->match_color ? " --match-color" : "",
                follow->disabled ? " --no-follow" : "", given->all_boxes ? " --all-boxes" : "");

@@ -8,7 +8,7 @@
 static const char *const extents[] = {
     [LF_ON_DEFAULT] = "auto", [LF_ON_ALL] = "all", [LF_ON_HITS] = "hits", [LF_ON_REST] = "rest"};
 
-static const lf_parameter placing[] = {
+const lf_parameter lf_placing[] = {
     {"on",
      "all, hits or rest; auto is all, but hits for a filter that hides if there is a template",
      "auto", LF_PARAMETER_EXTENT, LF_ON_DEFAULT, LF_ON_REST},
@@ -20,8 +20,8 @@ const lf_parameter *lf_step_setting(const lf_step *step, int index)
     const int beyond = index - lf_filter_parameter_count(step->filter);
     if (beyond < 0)
         return &step->filter->parameters[index];
-    return beyond < LF_COUNT(placing) && !(step->filter->traits & LF_OUTLINES) ? &placing[beyond]
-                                                                               : NULL;
+    return beyond < LF_PLACING_COUNT && !(step->filter->traits & LF_OUTLINES) ? &lf_placing[beyond]
+                                                                              : NULL;
 }
 
 int lf_step_find_setting(const lf_step *step, const char *name, lf_error *error)

@@ -16,6 +16,10 @@ typedef struct {
     int pad; // pixels added around each box
 } lf_step;
 
+// The settings `on` and `pad`, which every filter but an outlining one has.
+enum { LF_PLACING_COUNT = 2 };
+extern const lf_parameter lf_placing[LF_PLACING_COUNT];
+
 lf_step lf_step_default(const lf_filter *filter);
 
 // The same step with another version of its filter. Values that were set carry over by name, as

@@ -17,6 +17,19 @@ typedef const uint8_t lf_written_byte;
 typedef uint8_t lf_written_byte;
 #endif
 
+// Unless told, FFmpeg 5 makes its decoding threads queue up for a caller's get_buffer2.
+static inline void lf_allow_threaded_callbacks(AVCodecContext *decoder)
+{
+#if LIBAVCODEC_VERSION_MAJOR < 60
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    decoder->thread_safe_callbacks = 1;
+#pragma GCC diagnostic pop
+#else
+    (void)decoder;
+#endif
+}
+
 static inline enum AVFieldOrder lf_field_order(const AVFrame *frame)
 {
 #ifdef AV_FRAME_FLAG_INTERLACED

@@ -1,5 +1,7 @@
 #include "media/decoder.h"
 
+#include "media/compat.h"
+
 bool lf_check_frame_size(int width, int height, const char *name, lf_error *error)
 {
     return (width <= LF_MAX_SIDE && height <= LF_MAX_SIDE) ||
@@ -38,6 +40,7 @@ AVCodecContext *lf_decoder_open(const AVStream *stream, lf_frame_pool *pool, boo
         decoder->max_pixels = (int64_t)LF_MAX_SIDE * LF_MAX_SIDE;
         decoder->opaque = pool;
         decoder->get_buffer2 = get_buffer;
+        lf_allow_threaded_callbacks(decoder);
         decoder->thread_count = 0;
         decoder->thread_type = low_delay ? FF_THREAD_SLICE : FF_THREAD_FRAME | FF_THREAD_SLICE;
         decoder->flags |= AV_CODEC_FLAG_UNALIGNED; // or a crop at the left would be cut short

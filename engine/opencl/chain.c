@@ -12,13 +12,29 @@ enum { BLOCK_COLUMNS = 8, GRAY_LEVELS = 256 };
               (int)(layout)->offset[2], 0, (layout)->stride[0], (layout)->stride[1], \
               (layout)->stride[2], 0)
 
+// PoCL runs nothing while it makes a kernel's machine code. Without unrolled steps and loops over a
+// group that takes half as long, which matters where each save of a file brings a new kernel.
+static bool is_hurried(const lf_gpu_chain *self)
+{
+    return !self->commands->device->info.is_gpu &&
+           lf_chain_has_trait(&self->plan->chain, LF_FROM_USER);
+}
+
+static lf_extent group_of(const lf_gpu_chain *self, unsigned traits)
+{
+    if (self->tuning->tiled && (traits & LF_READS_NEIGHBOURS))
+        return (lf_extent){TILE_BLOCKS_ACROSS, TILE_BLOCKS_DOWN};
+    return is_hurried(self) ? (lf_extent){1, 1} : self->tuning->groups[LF_GROUP_CHAIN];
+}
+
 // The caller releases it.
 static cl_program build(const lf_gpu_chain *self, lf_error *error)
 {
     const lf_chain *chain = &self->plan->chain;
     lf_device *device = self->commands->device;
     lf_chain_source source;
-    if (!lf_chain_source_write(&source, self->plan, self->tuning->tiled, error))
+    if (!lf_chain_source_write(&source, self->plan,
+                               (lf_source_style){self->tuning->tiled, is_hurried(self)}, error))
         return NULL;
     cl_program program = NULL;
     if (lf_chain_has_trait(chain, LF_FROM_USER)) {
@@ -165,10 +181,7 @@ void lf_gpu_chain_run(lf_gpu_chain *chain, const lf_upload *source, cl_mem resul
         if (traits & LF_BEGINS_PASS)
             prepare_pass(chain, first, input, layout);
         lf_cl_launch(
-            chain->commands, chain->passes[first], blocks,
-            chain->tuning->tiled && (traits & LF_READS_NEIGHBOURS)
-                ? (lf_extent){TILE_BLOCKS_ACROSS, TILE_BLOCKS_DOWN}
-                : chain->tuning->groups[LF_GROUP_CHAIN],
+            chain->commands, chain->passes[first], blocks, group_of(chain, traits),
             LF_ARGUMENTS(LF_MEMORY(input), LAYOUT_ARGUMENT(layout),
                          LF_MEMORY(to_image && !fills_result ? NULL : target),
                          LAYOUT_ARGUMENT(&chain->layout),

@@ -52,7 +52,7 @@ static void write_user_filters(AVBPrint *text, lf_chain_source *source, const lf
     }
 }
 
-static void write_steps(AVBPrint *text, const lf_chain *chain)
+static void write_steps(AVBPrint *text, const lf_chain *chain, bool compact)
 {
     for (int i = 0; i < chain->count; i++) {
         const unsigned traits = chain->steps[i].filter->traits;
@@ -60,7 +60,7 @@ static void write_steps(AVBPrint *text, const lf_chain *chain)
             av_bprintf(text, "\n%sDEFINE_STEP(%s, %s, %s)\n",
                        traits & (LF_FROM_USER | LF_TABULATED) ? "" : chain->steps[i].filter->source,
                        symbol_of(chain, i).text, traits & LF_TABULATED ? "LOOK_UP" : "CALL",
-                       traits & LF_FROM_USER ? "IN_A_LOOP" : "EACH_PIXEL_APART");
+                       compact || (traits & LF_FROM_USER) ? "IN_A_LOOP" : "EACH_PIXEL_APART");
     }
 }
 
@@ -105,15 +105,15 @@ static void write_frame(AVBPrint *text, lf_chain_source *source, const lf_plan *
         av_bprintf(text, "\ntypedef ulong wide;\n%s\n%s", otsu_source, histogram_source);
 }
 
-bool lf_chain_source_write(lf_chain_source *source, const lf_plan *plan, bool tiled,
+bool lf_chain_source_write(lf_chain_source *source, const lf_plan *plan, lf_source_style style,
                            lf_error *error)
 {
     *source = (lf_chain_source){0};
-    tiled &= lf_chain_has_trait(&plan->chain, LF_READS_NEIGHBOURS);
+    const bool tiled = style.tiled && lf_chain_has_trait(&plan->chain, LF_READS_NEIGHBOURS);
     AVBPrint text;
     av_bprint_init(&text, 0, AV_BPRINT_SIZE_UNLIMITED);
     write_frame(&text, source, plan, tiled);
-    write_steps(&text, &plan->chain);
+    write_steps(&text, &plan->chain, style.compact);
     int first = 0;
     do {
         const int end = lf_plan_pass_end(plan, first);

@@ -12,6 +12,10 @@ typedef struct {
     } lines[LF_MAX_STEPS];
 } lf_chain_source;
 
-// `tiled` reads neighbours through local memory.
-bool lf_chain_source_write(lf_chain_source *source, const lf_plan *plan, bool tiled,
+typedef struct {
+    bool tiled;   // neighbours are read through local memory
+    bool compact; // quicker to compile, though perhaps slower to run
+} lf_source_style;
+
+bool lf_chain_source_write(lf_chain_source *source, const lf_plan *plan, lf_source_style style,
                            lf_error *error);

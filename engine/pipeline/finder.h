@@ -6,6 +6,13 @@
 #include "pipeline/lane.h"
 #include "search/template.h"
 
+enum { LF_DEFAULT_MAX_HITS = 256 };
+
+static inline double lf_default_min_score(lf_method method)
+{
+    return method == LF_SSD ? 0.95 : 0.8;
+}
+
 typedef struct {
     lf_method method;
     double min_score;

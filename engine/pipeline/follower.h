@@ -4,6 +4,9 @@
 
 #include "pipeline/finder.h"
 
+#define LF_DEFAULT_HOLD 0.3
+#define LF_DEFAULT_LEAD 0.2
+
 typedef struct {
     bool disabled;     // every hit is then an instance of its own
     double keep_score; // 0 chooses one from the score limit

@@ -1,14 +1,16 @@
 import os
 import subprocess
 
+import numpy as np
 import pytest
 from desktop import Window
-from tools import ffmpeg, preload
+from tools import ffmpeg, preload, save_image, texture
 
 
 @pytest.fixture(autouse=True)
 def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
 
@@ -44,3 +46,10 @@ def camera(tmp_path):
     """The environment in which /dev/video77 exists."""
     ffmpeg("-f lavfi -i color=red:s=1280x720 -frames:v 1 -pix_fmt yuvj422p frame.jpg")
     return {**preload("camera"), "CAMERA_FOLDER": str(tmp_path)}
+
+
+@pytest.fixture
+def scene():
+    picture = np.dstack([texture(864, 480, seed, 8) for seed in range(3)])
+    save_image("scene.png", picture)
+    save_image("patch.png", picture[200:264, 600:680])

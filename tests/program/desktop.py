@@ -5,7 +5,7 @@ import subprocess
 import time
 
 import numpy as np
-from tools import BUILD, ffmpeg, start, wait_for, words
+from tools import BUILD, decode, ffmpeg, run, start, wait_for, words
 
 
 class Window:
@@ -70,9 +70,31 @@ class Window:
                 return
             assert time.monotonic() < end, f"a window of {shown.shape} is off by {error}"
 
+    def hears(self, phrase):
+        """Waits for a line of standard error with that in it."""
+        while phrase not in (line := self.process.stderr.readline().decode()):
+            assert line, f"it never said '{phrase}'"
+        return line
+
     def finish(self, key="q"):
         if key:
             self.press(key)
         messages = self.process.communicate(timeout=90)[1].decode()
         assert self.process.returncode == 0, messages
         return messages
+
+
+def exported(arguments):
+    run(f"{arguments} --frames 1 -y -o expected.png --backend cpu")
+    return decode("expected.png")[0]
+
+
+def numbered_clip(seconds, more=""):
+    """Frame n has the gray level 2 n."""
+    ffmpeg(
+        f"-f lavfi -i color=s=856x480:r=10:d={seconds},format=gray,geq=2*N {more} -c:v ffv1 -g 5 numbers.mkv"
+    )
+
+
+def number_shown(window):
+    return round(window.pixels()[400, 800, 0] / 2)

@@ -7,7 +7,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tools import decode, frame_times, read_lines, refused, run, start, wait_for
+from tools import (
+    decode,
+    ffmpeg,
+    frame_times,
+    make_clip,
+    read_lines,
+    refused,
+    run,
+    save_image,
+    start,
+    texture,
+    wait_for,
+)
 
 SMALL = "/dev/video77 --size 320x240 --backend cpu"
 
@@ -95,3 +107,82 @@ def test_the_window_waits_for_the_camera(camera, open_window):
     Path("unplugged").unlink()
     window.shows(red, 4)
     assert "unplugged" in window.finish()
+
+
+def fed_frames(width, height):
+    data = np.fromfile("fed", "u1")
+    size = width * height * 3 // 2
+    return data[: len(data) // size * size].reshape(-1, height * 3 // 2, width).astype(int)
+
+
+def test_a_virtual_camera_gets_the_filtered_webcam(camera):
+    run(f"{SMALL} -f invert --frames 10 -o /dev/video78", env=camera)
+    assert Path("fed_format").read_text() == "YU12 320x240 30 fps"
+    frames = fed_frames(320, 240)
+    assert frames.size == Path("fed").stat().st_size and len(frames) == 10
+    assert frames[0, 0, 0] > 200 and (np.diff(frames[:, 0, 0]) < 0).all()
+    assert (frames[:, :240] == frames[:, :1, :1]).all() and (frames[:, 240:] == 128).all()
+    assert (
+        "/dev/video78  Stand-in loopback  (a virtual camera"
+        in run("devices", env=camera).stdout.decode()
+    )
+
+
+def test_a_virtual_camera_gets_limited_range_at_the_wanted_size(camera):
+    run("/dev/video77 --frames 2 --output-size 640x -o /dev/video78", env=camera)
+    frame = fed_frames(640, 360)[1]
+    assert np.abs(frame[[0, 360, 450], 0] - (81, 90, 240)).max() <= 1
+
+
+def test_a_file_reaches_a_virtual_camera_at_its_own_pace(camera):
+    make_clip("clip.mkv", "-vf format=yuv444p10,crop=161:121 -c:v ffv1", "200x200")
+    Path("padded").touch()
+    began = time.monotonic()
+    assert "padded" in run("clip.mkv -f fill=white -o /dev/video78", env=camera).stderr
+    assert time.monotonic() - began > 0.9
+    assert Path("fed_format").read_text() == "YU12 162x122 25 fps"
+    frames = fed_frames(162 + 32, 122)
+    assert len(frames) == 25 and (frames[:, :122, :162] == 235).all()
+
+
+@pytest.mark.parametrize(
+    "state, phrase", [("absent", "modprobe"), ("taken", "another program"), ("locked", "640x480")]
+)
+def test_an_unusable_virtual_camera(camera, state, phrase):
+    for name in [state, "fed", "fed_format"]:
+        Path(name).touch()
+    refused("frame.jpg -o /dev/video78", 1, "/dev/video78", phrase, env=camera)
+    refused("frame.jpg -o /dev/video78 --crf 3", 2, "raw frames", env=camera)
+    refused("/dev/video78 -o /dev/video78", 2, "is the input", env=camera)
+
+
+def test_the_window_steers_a_virtual_camera_and_mirrors_only_itself(camera, open_window):
+    ffmpeg(
+        "-f lavfi -i color=white:s=1280x720,drawbox=w=640:t=fill -frames:v 1 -pix_fmt yuvj422p frame.jpg"
+    )
+    window = open_window(
+        "/dev/video77 --mirror -o /dev/video78 --output-size 64x36 --window --stats s.json", camera
+    )
+    window.press("o")
+    window.shows(decode("frame.jpg")[0][:, ::-1])
+    assert list(fed_frames(64, 36)[-1, 0, [0, 63]]) == [16, 235]
+    window.press("p a i n v Return")
+    wait_for(lambda: list(fed_frames(64, 36)[-1, 0, [0, 63]]) == [235, 16])
+    window.finish()
+    stages = read_lines("s.json")[0]["stages"]
+    assert stages["delay"]["median"] > stages["frame"]["median"]
+
+
+def test_the_screen_is_an_input(display, open_window):
+    picture = np.dstack([texture(864, 480, seed, 8) for seed in range(3)])
+    save_image("scene.png", picture)
+    save_image("patch.png", picture[200:264, 600:680])
+    window = open_window("scene.png")
+    window.press("o")
+    window.shows(picture)
+    grab = f"--input-format x11grab {display}+100,100 --size 700x300 --fps 10"
+    run(f"{grab} --frames 3 -t patch.png -f fill=red --hits hits.jsonl -o %d.png")
+    assert [(hit["x"], hit["y"]) for hit in read_lines("hits.jsonl")] == [(500, 100)] * 3
+    picture[200:264, 600:680] = (255, 0, 0)
+    assert np.abs(decode("3.png")[0] - picture[100:400, 100:800]).max() <= 2
+    window.finish()

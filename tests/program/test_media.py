@@ -10,8 +10,11 @@ from tools import (
     ffmpeg,
     frame_times,
     make_clip,
+    make_moving_clip,
     probe,
     raw_frames,
+    read_lines,
+    refused,
     run,
     save_image,
     texture,
@@ -289,3 +292,32 @@ def test_a_stream_that_begins_without_a_keyframe():
     Path("in.ts").write_bytes(Path("whole.ts").read_bytes()[188 * 40 :])
     assert run("in.ts -o out.mp4").stderr.count("warning") == 1
     assert len(frame_times("out.mp4")) == len(frame_times("in.ts")) == 50
+
+
+@pytest.mark.parametrize(
+    "wish, size, aspect",
+    [
+        ("80x60", (80, 60), "1:1"),
+        ("100x", (100, 76), "1:1"),
+        ("-1x240", (320, 240), "1:1"),
+        ("80x80", (80, 80), "4:3"),
+    ],
+)
+def test_output_size_scales_after_the_chain(wish, size, aspect):
+    make_moving_clip(seconds=0.2)
+    export = "clip.mkv -t patch.png -f threshold,highlight --codec ffv1"
+    run(f"{export} -o whole.mkv --hits whole.jsonl")
+    run(f"{export} -o scaled.mkv --hits scaled.jsonl --output-size={wish}")
+    assert video_stream("scaled.mkv")["sample_aspect_ratio"] == aspect
+    expected = decode("whole.mkv", "gray", f"scale={size[0]}:{size[1]},format=yuv420p")
+    assert np.abs(decode("scaled.mkv", "gray") - expected).max() <= 3
+    assert read_lines("scaled.jsonl") == read_lines("whole.jsonl")
+
+
+def test_a_scaled_picture_keeps_its_alpha():
+    save_image("in.png", np.full((40, 60, 4), (200, 100, 50, 77)))
+    run("in.png --output-size 31x -o out.png")
+    scaled = decode("out.png", "rgba")[0]
+    assert scaled.shape == (20, 31, 4) and np.abs(scaled - (200, 100, 50, 77)).max() <= 1
+    for wish in ["0x10", "x", "20000x10", "wide", "x16000"]:
+        refused(f"in.png --output-size {wish} -o bad.png", 2, "--output-size")

@@ -5,32 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tools import decode, ffmpeg, make_clip, preload, read_lines, run, save_image, texture, wait_for
+from desktop import exported, number_shown, numbered_clip
+from tools import decode, ffmpeg, make_clip, preload, read_lines, run, save_image, wait_for
 
 ROUTE = os.environ.get("LUMAFUSE_TEST_ROUTE", "upload")
-
-
-@pytest.fixture
-def scene():
-    picture = np.dstack([texture(864, 480, seed, 8) for seed in range(3)])
-    save_image("scene.png", picture)
-    save_image("patch.png", picture[200:264, 600:680])
-
-
-def exported(arguments):
-    run(f"{arguments} --frames 1 -y -o expected.png --backend cpu")
-    return decode("expected.png")[0]
-
-
-def numbered_clip(seconds):
-    """Frame n has the gray level 2 n."""
-    ffmpeg(
-        f"-f lavfi -i color=s=856x480:r=10:d={seconds},format=gray,geq=2*N -c:v ffv1 -g 5 numbers.mkv"
-    )
-
-
-def number_shown(window):
-    return round(window.pixels()[400, 800, 0] / 2)
 
 
 @pytest.mark.parametrize("more", ["", "--gles"])

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-BUILD = Path(os.environ.get("LUMAFUSE_BUILD", Path(__file__).parents[2] / "build")).resolve()
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("LUMAFUSE_BUILD", ROOT / "build")).resolve()
 PROGRAM = BUILD / "lumafuse"
 BACKENDS = ["reference", "cpu", "gpu"]
 

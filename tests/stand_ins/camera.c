@@ -1,26 +1,22 @@
 // Preloaded, this answers the Video4Linux ioctls for /dev/video77, so that libavdevice's real code
 // runs. Like a driver, it fills buffers on time whether or not anyone collects them.
 //
-// In the folder $CAMERA_FOLDER, it serves frame.jpg as MJPEG and writes the mode in use to `mode`.
+// In the folder $CAMERA_FOLDER, it serves frame.jpg as MJPEG, or frame-0.jpg to frame-59.jpg in
+// turn. It writes the mode in use to `mode`, and to `started` the microsecond of the first capture.
 // While a file named unplugged, busy or forbidden is there, the camera is that.
 // A YUYV frame's luma is 16 plus its number modulo 200.
-#include <errno.h>
+#include "devices.h"
+
 #include <fcntl.h>
-#include <linux/videodev2.h>
 #include <stdarg.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { BUFFERS = 32, BUFFER_SIZE = 1 << 22 };
+enum { BUFFERS = 32, BUFFER_SIZE = 1 << 22, NUMBERED_FRAMES = 60 };
 
 typedef struct {
     uint32_t format, width, height, fps;
@@ -41,31 +37,6 @@ static struct {
     int64_t start_us, sequence;
 } camera = {.mode = modes};
 
-static FILE *open_in_folder(const char *name, const char *how)
-{
-    char path[4096];
-    snprintf(path, sizeof path, "%s/%s", getenv("CAMERA_FOLDER"), name);
-    return fopen(path, how);
-}
-
-static bool is(const char *state)
-{
-    FILE *file = open_in_folder(state, "r");
-    return file && fclose(file) == 0;
-}
-
-static int refuse(int code)
-{
-    errno = code;
-    return -1;
-}
-
-static ino_t file_of(int fd)
-{
-    struct stat status;
-    return fstat(fd, &status) == 0 ? status.st_ino : 0;
-}
-
 static int64_t now_us(void)
 {
     struct timespec now;
@@ -76,6 +47,8 @@ static int64_t now_us(void)
 static int open_any(const char *path, int flags, va_list rest)
 {
     const bool creates = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;
+    if (strcmp(path, "/dev/video78") == 0)
+        return loopback_open();
     if (strcmp(path, "/dev/video77") != 0)
         return (int)syscall(SYS_openat, AT_FDCWD, path, flags, creates ? va_arg(rest, int) : 0);
     if (is("unplugged") || is("forbidden"))
@@ -135,13 +108,18 @@ static int start_streaming(void)
             camera.mode->height);
     camera.start_us = now_us();
     camera.sequence = 0;
+    fclose(file);
+    file = open_in_folder("started", "w");
+    fprintf(file, "%lld", (long long)camera.start_us);
     return fclose(file);
 }
 
 static uint32_t fill(uint8_t *bytes)
 {
     if (camera.mode->format == V4L2_PIX_FMT_MJPEG) {
-        FILE *file = open_in_folder("frame.jpg", "rb");
+        char name[32];
+        snprintf(name, sizeof name, "frame-%d.jpg", (int)(camera.sequence % NUMBERED_FRAMES));
+        FILE *file = open_in_folder(is(name) ? name : "frame.jpg", "rb");
         const size_t size = fread(bytes, 1, BUFFER_SIZE, file);
         fclose(file);
         return (uint32_t)size;
@@ -231,6 +209,8 @@ int ioctl(int fd, unsigned long request, ...)
     va_start(rest, request);
     void *argument = va_arg(rest, void *);
     va_end(rest);
+    if (loopback_owns(fd))
+        return loopback_answer((uint32_t)request, argument);
     if (!camera.file || file_of(fd) != camera.file)
         return (int)syscall(SYS_ioctl, fd, request, argument);
     return is("unplugged") ? refuse(ENODEV) : answer(fd, (uint32_t)request, argument);

@@ -1,0 +1,45 @@
+#include "describe.h"
+
+#include "chain/filter.h"
+#include "core/embed.h"
+#include "option_table.h"
+
+#include <stdio.h>
+
+LF_EMBED(logic, "packaging/completion.bash");
+
+// What completion.bash should offer for the option's value.
+static void print_offer(const option_spec *spec)
+{
+    if (spec->parse == parse_choice)
+        printf("'%s'", spec->argument);
+    else if (strcmp(spec->argument, "FILE") == 0 || strcmp(spec->argument, "IMAGE") == 0)
+        fputs("FILE", stdout);
+    else
+        fputs(strcmp(spec->argument, "CHAIN") == 0 ? "CHAIN" : "NOTHING", stdout);
+}
+
+void print_completion(void)
+{
+    const option_spec *end = option_specs + option_count;
+    puts("# Bash completion for lumafuse, generated from its table of options.\n\n"
+         "_lumafuse_offer() {\n    case $1 in");
+    for (const option_spec *spec = option_specs; spec < end; spec++) {
+        if (!spec->argument)
+            continue;
+        if (spec->letter)
+            printf("    -%c | --%s) echo ", spec->letter, spec->name);
+        else
+            printf("    --%s) echo ", spec->name);
+        print_offer(spec);
+        puts(" ;;");
+    }
+    puts("    esac\n}\n\n_lumafuse_options() {");
+    for (const option_spec *spec = option_specs; spec < end; spec++)
+        if (spec->parse)
+            printf("    echo '--%s'\n", spec->name);
+    puts("}\n\n_lumafuse_filters() {");
+    for (int i = 0; lf_filter_at(i); i++)
+        printf("    echo '%s'\n", lf_filter_at(i)->name);
+    printf("}\n\n%s", logic);
+}
