@@ -42,11 +42,13 @@ class Screen:
 
 
 def make_frames(clip: Path, folder: Path) -> None:
-    patch = f"color=s=64x64:r={FPS},format=gray,geq={GRAY_STEP}*(N+1),format=yuvj422p"
-    graph = f"scale=1280:720,format=yuvj422p,setpts=N/{FPS}/TB[a];{patch}[b];[a][b]overlay="
-    graph += f"{PATCH_X - 32}:{PATCH_Y - 32}:format=yuv422"
-    numbered = ["-frames:v", NUMBERS, "-r", FPS, "-start_number", 0, folder / "frame-%d.jpg"]
-    ffmpeg("-i", clip, "-filter_complex", graph, "-pix_fmt", "yuvj422p", "-q:v", 3, *numbered)
+    raw = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", "1280x720"]
+    data = ffmpeg("-stream_loop", -1, "-i", clip, "-frames:v", NUMBERS, *raw, "-")
+    frames = np.frombuffer(data, np.uint8).reshape(NUMBERS, 720, 1280, 3).copy()
+    for number, frame in enumerate(frames):
+        frame[PATCH_Y - 32 : PATCH_Y + 32, PATCH_X - 32 : PATCH_X + 32] = GRAY_STEP * (number + 1)
+    jpegs = ["-pix_fmt", "yuvj422p", "-q:v", 3, "-start_number", 0, folder / "frame-%d.jpg"]
+    ffmpeg(*raw, "-i", "-", *jpegs, data=frames.tobytes())
 
 
 def patch_on_screen(pid: int) -> Screen:

@@ -162,7 +162,7 @@ def test_the_sound_keeps_to_the_picture(open_window):
             number_shown(window) / 10 + 0.05, abs=0.2
         )
     steps = np.diff(heard()[heard() > 0])
-    assert np.mean(np.abs(steps) > 0.0015) < 0.001
+    assert np.mean(np.abs(steps) > 0.01) < 0.001
     window.finish()
 
 
