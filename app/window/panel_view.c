@@ -38,10 +38,10 @@ static void draw_filter(const panel *self, const layout *at, const slot *item)
 {
     const lf_filter *filter = item->step.filter;
     const watched_file *file = rack_file_of(self->rack, filter);
-    const char *note = !item->on                         ? "off"
-                       : file && file->complaint         ? "error"
-                       : filter->traits & LF_BEGINS_PASS ? "new pass"
-                                                         : "";
+    const char *note = !item->on                                                       ? "off"
+                       : file && file->complaint                                       ? "error"
+                       : item > self->rack->slots && (filter->traits & LF_BEGINS_PASS) ? "new pass"
+                                                                                       : "";
     canvas_rect(at->drawing, (SDL_FRect){at->left, at->top + 8, 8, 8}, 4, item->on ? accent : rule);
     canvas_text(at->drawing, at->left + 16, at->top + 17,
                 (text_style){14, item->on ? bright : dim, true, ALIGN_LEFT, 190}, "%s",

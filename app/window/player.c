@@ -66,7 +66,7 @@ static bool start(player *self, lf_error *error)
 {
     const options *given = self->given;
     lf_hardware_options hardware = given->hardware;
-    hardware.want_device = true;
+    hardware.want_device = hardware.device.interactive = true;
     lf_error display_error;
     // A mistake in the files is reported first: it would be one with a display too.
     const bool has_display = display_open(&self->display, given->gles, &display_error);

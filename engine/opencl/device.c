@@ -146,6 +146,8 @@ lf_device *lf_device_open(const lf_device_info *info, const lf_device_options *o
     device->has_gl_context = device->context != NULL;
     if (!device->context)
         device->context = create_context(info, &(lf_gl_handles){0}, &status);
+    if (options->interactive && lf_device_has_extension(device, "cl_nv_device_attribute_query"))
+        device->rehearsal_context = create_context(info, &(lf_gl_handles){0}, NULL);
     if (device->context)
         device->mapping_queue = clCreateCommandQueue(device->context, info->id, 0, &status);
     if (device->mapping_queue)
@@ -166,6 +168,8 @@ void lf_device_close(lf_device **device)
     lf_program_store_destroy(&self->programs);
     if (self->mapping_queue)
         clReleaseCommandQueue(self->mapping_queue);
+    if (self->rehearsal_context)
+        clReleaseContext(self->rehearsal_context);
     if (self->context)
         clReleaseContext(self->context);
     free(self);

@@ -42,6 +42,7 @@ typedef struct {
     lf_gl_handles
         gl; // all null for no sharing. If the driver refuses them, the device opens anyway
     lf_correlate_limit instructions;
+    bool interactive; // programs will be built while others run
 } lf_device_options;
 
 typedef struct lf_program_store lf_program_store;
@@ -50,6 +51,7 @@ typedef struct {
     lf_device_info info;
     lf_device_options options;
     cl_context context;
+    cl_context rehearsal_context; // see programs.c; may be null
     cl_command_queue mapping_queue;
     bool has_gl_context; // sharing may still fail at the first texture
     lf_program_store *programs;

@@ -35,23 +35,6 @@ void lf_program_store_destroy(lf_program_store **store)
     *store = NULL;
 }
 
-static cl_program load_binary(const lf_device *device, const lf_cache_key *key, const char *options)
-{
-    size_t size = 0;
-    unsigned char *binary = lf_cache_load(key, &size);
-    if (!binary)
-        return NULL;
-    cl_program program = clCreateProgramWithBinary(device->context, 1, &device->info.id, &size,
-                                                   (const unsigned char **)&binary, NULL, NULL);
-    free(binary);
-    if (program &&
-        clBuildProgram(program, 1, &device->info.id, options, NULL, NULL) != CL_SUCCESS) {
-        clReleaseProgram(program);
-        return NULL;
-    }
-    return program;
-}
-
 static void store_binary(cl_program program, const lf_cache_key *key)
 {
     size_t size = 0;
@@ -78,13 +61,18 @@ static void report_build(const lf_device *device, cl_program program, cl_int sta
     free(log);
 }
 
-cl_program lf_program_compile(const lf_device *device, const char *source, const char *options,
-                              lf_error *error)
+// From a binary if `size` is not zero, and else from source text.
+static cl_program build_in(cl_context context, const lf_device *device, const void *code,
+                           size_t size, const char *options, lf_error *error)
 {
     cl_int status = CL_SUCCESS;
-    cl_program program = clCreateProgramWithSource(device->context, 1, &source, NULL, &status);
+    cl_program program =
+        size ? clCreateProgramWithBinary(context, 1, &device->info.id, &size,
+                                         &(const unsigned char *){code}, NULL, &status)
+             : clCreateProgramWithSource(context, 1, &(const char *){code}, NULL, &status);
     if (!program) {
-        lf_set_cl_error(error, "clCreateProgramWithSource", status);
+        lf_set_cl_error(error, size ? "clCreateProgramWithBinary" : "clCreateProgramWithSource",
+                        status);
         return NULL;
     }
     status = clBuildProgram(program, 1, &device->info.id, options, NULL, NULL);
@@ -94,6 +82,37 @@ cl_program lf_program_compile(const lf_device *device, const char *source, const
         return NULL;
     }
     return program;
+}
+
+// NVIDIA's driver stops a context's queues for a tenth of a second while it makes machine code.
+// Building in another context first leaves that code in the driver's cache.
+static cl_program build(const lf_device *device, const void *code, size_t size, const char *options,
+                        lf_error *error)
+{
+    if (device->rehearsal_context) {
+        cl_program rehearsed =
+            build_in(device->rehearsal_context, device, code, size, options, error);
+        if (!rehearsed)
+            return NULL;
+        clReleaseProgram(rehearsed);
+    }
+    return build_in(device->context, device, code, size, options, error);
+}
+
+static cl_program load_binary(const lf_device *device, const lf_cache_key *key, const char *options)
+{
+    size_t size = 0;
+    void *binary = lf_cache_load(key, &size);
+    lf_error refused;
+    cl_program program = binary && size ? build(device, binary, size, options, &refused) : NULL;
+    free(binary);
+    return program;
+}
+
+cl_program lf_program_compile(const lf_device *device, const char *source, const char *options,
+                              lf_error *error)
+{
+    return build(device, source, 0, options, error);
 }
 
 cl_program lf_program_get(lf_device *device, const char *source, const char *options,
