@@ -1,0 +1,41 @@
+"""The files in tests/stored/ mean what they meant when their version was released."""
+
+import shutil
+
+import numpy as np
+from tools import ROOT, decode, make_moving_clip, run, save_image, texture
+
+
+def test_a_preset_of_version_1():
+    shutil.copytree(ROOT / "tests/stored/1", ".", dirs_exist_ok=True)
+    make_moving_clip(seconds=0.2)
+    options = "-f invert,threshold=adaptive:5:-3:on=rest:pad=2,./everything.cl=2:1:0.75:0x102030,highlight=width=1"
+    options += " -t patch.png --method ssd --min-score 0.93 --max-hits 9 --region 2,4,150,100 --scales 0.9:1.1"
+    options += " --match-color --keep-score 0.9 --hold 0.5 --lead 0 --all-boxes"
+    for use in ["clip.mkv -o -", "clip.mkv --hits -", "--save-preset -"]:
+        assert run(f"{use} --preset preset.json").stdout == run(f"{use} {options}").stdout != b""
+
+
+def test_a_filter_file_of_version_1():
+    shutil.copy(ROOT / "tests/stored/1/everything.cl", ".")
+    gray = texture(48, 32) // 4 * 2
+    save_image("in.png", gray)
+    save_image("patch.png", gray[8:24, 12:32])
+
+    def shown(chain, more=""):
+        run(f"in.png -f {chain} {more} -y -o out.pgm")
+        return decode("out.pgm", "gray")[0, :, :, 0]
+
+    y, x = np.indices(gray.shape)
+
+    def near(right, down):
+        return gray[np.clip(y + down, 0, 31), np.clip(x + right, 0, 47)]
+
+    row_means = [[row[max(i - 20, 0) : i + 21].mean() for i in range(48)] for row in gray]
+    expected = [x + 2 * y + 16, 127, gray // 2, gray + 7, gray, shown("threshold=otsu"), 64]
+    expected += [near(3, -2), near(-1000, 1), np.floor(np.array(row_means) + 0.5)]
+    expected += [sum(near(i % 3 - 1, i // 3 - 1) for i in range(9)) // 9]
+    for part, values in enumerate(expected):
+        assert (shown(f"everything.cl={part}") == values).all(), part
+    gray[8:24, 12:32] = 12 + 8 + 16
+    assert (shown("everything.cl=11", "-t patch.png") == gray).all()
