@@ -16,7 +16,7 @@ import numpy as np
 from common import PROGRAM, ffmpeg, has_gpu, lumafuse_json, median_ms, print_table, seconds_of
 from numpy.typing import NDArray
 
-WIDTH, HEIGHT, FRAMES, SPACING, REPEATS = 1920, 1080, 8, 5, 3
+WIDTH, HEIGHT, FRAMES, SPACING, REPEATS, TURNS = 1920, 1080, 8, 5, 3, 7
 Plane = NDArray[np.uint8]
 Way = Callable[[Plane], object]
 
@@ -88,14 +88,10 @@ def ffmpeg_ms(raw: Path, filters: str) -> float:
     return 1000 * statistics.median(differences) / frames
 
 
-def lumafuse_ms(program: Path, clip: Path, chain: str, backend: str) -> list[float | None]:
+def lumafuse_times(program: Path, clip: Path, chain: str, backend: str) -> dict[str, float]:
     arguments = ["bench", clip, "-f", chain, "--size", f"{WIDTH}x{HEIGHT}", "--json"]
-    rows = [
-        lumafuse_json(program, *arguments, "--backend", backend)["chain"][0]
-        for _ in range(REPEATS if backend == "cpu" else 1)
-    ]
-    keys = ["frame_ms", "kernel_ms"] if backend == "gpu" else ["frame_ms"]
-    return [statistics.median(row[key] for row in rows) for key in keys]
+    times: dict[str, float] = lumafuse_json(program, *arguments, "--backend", backend)["chain"][0]
+    return times
 
 
 def main() -> None:
@@ -112,12 +108,19 @@ def main() -> None:
         raw.write(data)
         raw.flush()
         for chain, ways in opencv_ways().items():
-            rows[f"`{chain}`"] = [
-                *lumafuse_ms(given.program, given.clip, chain, "cpu"),
-                min((ffmpeg_ms(Path(raw.name), way) for way in FFMPEG[chain]), default=None),
-                min(median_ms(way, frames * 20) for way in ways),
-                *(lumafuse_ms(given.program, given.clip, chain, "gpu") if gpu else []),
+            # In turns, since on a shared machine the memory's speed changes by the second.
+            turns = [
+                (
+                    lumafuse_times(given.program, given.clip, chain, "cpu")["frame_ms"],
+                    min(median_ms(way, frames * 10) for way in ways),
+                )
+                for _ in range(TURNS)
             ]
+            own, opencv = map(statistics.median, zip(*turns, strict=True))
+            peer = min((ffmpeg_ms(Path(raw.name), way) for way in FFMPEG[chain]), default=None)
+            device = lumafuse_times(given.program, given.clip, chain, "gpu") if gpu else {}
+            on_gpu = [device[key] for key in ("frame_ms", "kernel_ms") if gpu]
+            rows[f"`{chain}`"] = [own, peer, opencv, *on_gpu]
     peers = ["FFmpeg", f"OpenCV {cv2.__version__}"]
     print_table(["ms", "lumafuse cpu", *peers, *["lumafuse gpu", "its kernels"] * gpu], rows, 2)
 

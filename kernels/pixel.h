@@ -36,6 +36,7 @@ typedef struct {
     IN_GLOBAL_MEMORY const unsigned char *data[3];
     int stride[3];
     bool clear_of_sides; // no neighbour lies left or right of the frame
+    int chroma_x;        // then, the pixel's column of chroma
     IN_GLOBAL_MEMORY const unsigned *area_sums;
     IN_GLOBAL_MEMORY const unsigned *window_sums;
     int window_top, window_pitch;
@@ -225,7 +226,30 @@ static inline totals totals_of(place at, int left, int top, int right, int botto
 
 static inline totals totals_around(place at, int across, int down)
 {
-    return totals_of(at, at.x - across, at.y - down, at.x + across + 1, at.y + down + 1);
+    if (!at.input.clear_of_sides)
+        return totals_of(at, at.x - across, at.y - down, at.x + across + 1, at.y + down + 1);
+    // The same, in a form whose reads visibly run along the row. Chroma counts only where the
+    // pixel is the first to share it.
+    const int top = between(at.y - down, 0, at.height),
+              bottom = between(at.y + down + 1, 0, at.height);
+    totals result = {plane_total(at, 0, at.x - across, top, at.x + across + 1, bottom), 0, 0,
+                     (unsigned)((2 * across + 1) * (bottom - top)), 1};
+    if (at.input.planes == 3) {
+        const int x = at.input.chroma_x, before = -across >> at.shift_x,
+                  after = (across >> at.shift_x) + 1;
+        const int first = top >> at.shift_y, last = (bottom + at.shift_y) >> at.shift_y;
+        result.u = plane_total(at, 1, x + before, first, x + after, last);
+        result.v = plane_total(at, 2, x + before, first, x + after, last);
+        result.chroma_count = (unsigned)((after - before) * (last - first));
+    }
+    return result;
+}
+
+// A radius of 0 stands for one that suits the box. The CPU's loops take a built-in filter with
+// READS_AREA and a `radius` to read no further to the sides than this.
+static inline int radius_in_box(int radius, place at)
+{
+    return radius ? radius : between(at.box.shorter_side / 2, 8, 100);
 }
 
 static inline totals add_totals(totals a, totals b)
@@ -235,10 +259,18 @@ static inline totals add_totals(totals a, totals b)
     return sum;
 }
 
+// For a quotient that fits a sample. Processors divide floats in vectors, but not integers.
+static inline int whole_quotient(unsigned dividend, unsigned divisor)
+{
+    const float roughly = (float)dividend * (1 / (float)(int)divisor);
+    const int rest = (int)(dividend - (unsigned)(int)roughly * divisor);
+    return (int)roughly + (rest >= (int)divisor) - (rest < 0);
+}
+
 static inline pixel mean_of(totals sums)
 {
-    const pixel mean = {(sample)((sums.y + sums.luma_count / 2) / sums.luma_count),
-                        (sample)((sums.u + sums.chroma_count / 2) / sums.chroma_count),
-                        (sample)((sums.v + sums.chroma_count / 2) / sums.chroma_count)};
+    const pixel mean = {(sample)whole_quotient(sums.y + sums.luma_count / 2, sums.luma_count),
+                        (sample)whole_quotient(sums.u + sums.chroma_count / 2, sums.chroma_count),
+                        (sample)whole_quotient(sums.v + sums.chroma_count / 2, sums.chroma_count)};
     return mean;
 }

@@ -12,7 +12,7 @@
 #define TABLE_STEP(index) (8 + 32 * (index))
 
 // In a step's record: the offset of its rows (0 if it covers the whole frame); the rectangle (x, y,
-// width, height) that it may read; the radius of its window; the offsets of its two curves, each a
+// width, height) that it may read; its `radius`, or -1; the offsets of its two curves, each a
 // sample for every value (0 for one that changes nothing); and its arguments.
 #define STEP_ROWS 0
 #define STEP_BOUNDS 1

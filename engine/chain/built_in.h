@@ -23,9 +23,12 @@ enum {
     READS_HISTOGRAM = LF_READS_HISTOGRAM,
 };
 
+// A single call left in a filter's loop would keep it from being vectorised.
+#define inline __attribute__((always_inline)) inline
 #include "kernels/pixel.h"
 
 #include "kernels/filters/all.h"
+#undef inline
 
 typedef pixel filter_call(pixel p, const int *arguments, place at);
 

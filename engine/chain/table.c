@@ -196,8 +196,8 @@ static bool write_step(lf_table *table, int index, const lf_step *step, const lf
     write_arguments(&record[STEP_ARGUMENTS], step, format);
     const lf_rect area = area_read(step, format, marks);
     memcpy(&record[STEP_BOUNDS], &area, sizeof area);
-    if (filter->traits & LF_READS_WINDOW)
-        record[STEP_RADIUS] = (int)step->values[lf_filter_find_parameter(filter, "radius")];
+    const int radius = lf_filter_find_parameter(filter, "radius");
+    record[STEP_RADIUS] = radius < 0 ? -1 : (int)step->values[radius];
     record[STEP_ROWS] = lf_step_uses_boxes(step) ? table->count : 0;
     return (!lf_step_uses_boxes(step) || append_rows(table, step, format, marks, error)) &&
            (!(filter->traits & LF_TABULATED) || append_curves(table, index, filter, format, error));

@@ -25,6 +25,7 @@ typedef struct {
     unsigned traits;
     const int *arguments;
     planes source, target;
+    int reach; // to either side
 } loop;
 
 INLINE planes planes_of(const AVFrame *frame)
@@ -48,6 +49,7 @@ INLINE void filter_luma_between(loop self, place at, int begin, int end, const s
     INDEPENDENT
     for (int x = begin; x < end; x++) {
         at.x = x;
+        at.input.chroma_x = x >> at.shift_x;
         const pixel p = {in[x], u ? u[x >> at.shift_x] : neutral, u ? v[x >> at.shift_x] : neutral};
         out[x] = self.call(p, self.arguments, at).y;
     }
@@ -59,8 +61,9 @@ INLINE void filter_luma(loop self, place at, int end, const sample *u, const sam
     if (self.traits & KEEPS_LUMA) {
         copy_samples(ROW(self.target, 0, at.y) + begin, ROW(self.source, 0, at.y) + begin,
                      end - begin);
-    } else if (self.traits & READS_NEIGHBOURS) {
-        const int first = FFMAX(begin, 1), last = FFMAX(FFMIN(end, at.width - 1), first);
+    } else if (self.traits & (READS_NEIGHBOURS | READS_AREA)) {
+        const int first = between(self.reach, begin, end),
+                  last = between(at.width - self.reach, first, end);
         filter_luma_between(self, at, begin, first, u, v);
         filter_luma_between(self, at, last, end, u, v);
         at.input.clear_of_sides = true;
@@ -68,6 +71,38 @@ INLINE void filter_luma(loop self, place at, int end, const sample *u, const sam
     } else {
         filter_luma_between(self, at, begin, end, u, v);
     }
+}
+
+// `new_u` and `new_v` begin at column `origin`.
+INLINE void filter_chroma_between(loop self, place at, int begin, int end, sample *new_u,
+                                  sample *new_v, int origin)
+{
+    const int row = at.y >> at.shift_y;
+    const sample *y = ROW(self.source, 0, at.y), *u = ROW(self.source, 1, row),
+                 *v = ROW(self.source, 2, row);
+    INDEPENDENT
+    for (int x = begin; x < end; x++) {
+        at.x = x << at.shift_x;
+        at.input.chroma_x = x;
+        const pixel p = self.call((pixel){y[at.x], u[x], v[x]}, self.arguments, at);
+        new_u[x - origin] = p.u;
+        new_v[x - origin] = p.v;
+    }
+}
+
+INLINE void filter_chroma(loop self, place at, int begin, int end, sample *new_u, sample *new_v)
+{
+    if (!(self.traits & READS_AREA)) {
+        filter_chroma_between(self, at, begin, end, new_u, new_v, begin);
+        return;
+    }
+    const int first = between(AV_CEIL_RSHIFT(self.reach, at.shift_x), begin, end);
+    const int last = between((at.width - self.reach) >> at.shift_x, first, end);
+    filter_chroma_between(self, at, begin, first, new_u, new_v, begin);
+    filter_chroma_between(self, at, last, end, new_u, new_v, begin);
+    at.input.clear_of_sides = true;
+    at.input.planes = 3;
+    filter_chroma_between(self, at, first, last, new_u, new_v, begin);
 }
 
 // Filters at most PIECE chroma samples of one row, with the luma rows that share them.
@@ -83,21 +118,12 @@ INLINE void filter_piece(loop self, place at, int end, int rows, int shift_x)
     const bool waits =
         target_u == u + first && !(self.traits & (KEEPS_LUMA | KEEPS_CHROMA | DISCARDS_CHROMA));
     sample *new_u = waits ? waiting_u : target_u, *new_v = waits ? waiting_v : target_v;
-    const sample *leading = ROW(self.source, 0, top);
     at.shift_x = shift_x;
     if (self.traits & KEEPS_CHROMA) {
         copy_samples(target_u, u + first, count);
         copy_samples(target_v, v + first, count);
     } else {
-        place own = at;
-        INDEPENDENT
-        for (int i = 0; i < count; i++) {
-            own.x = (first + i) << shift_x;
-            const pixel p =
-                self.call((pixel){leading[own.x], u[first + i], v[first + i]}, self.arguments, own);
-            new_u[i] = p.u;
-            new_v[i] = p.v;
-        }
+        filter_chroma(self, at, first, first + count, new_u, new_v);
     }
     for (; at.y < top + rows; at.y++)
         filter_luma(self, at, end, u, v);
@@ -110,7 +136,6 @@ INLINE void filter_area(filter_call *call, unsigned traits, const lf_filter_job 
     // Copies, because to the compiler any sample that is written might change the originals.
     int arguments[TABLE_STEP(1) - TABLE_STEP(0) - STEP_ARGUMENTS];
     memcpy(arguments, &job->record[STEP_ARGUMENTS], sizeof arguments);
-    const loop self = {call, traits, arguments, planes_of(job->source), planes_of(job->target)};
     const int left = job->area.x, right = left + job->area.w, bottom = job->area.y + job->area.h;
     place at = place_in(job->format, job->input);
     at.input.area_sums = job->area_sums;
@@ -120,6 +145,10 @@ INLINE void filter_area(filter_call *call, unsigned traits, const lf_filter_job 
     at.input.otsu_level = job->otsu_level;
     if (job->box)
         at.box = *(const covering_box *)job->box;
+    const int radius = job->record[STEP_RADIUS];
+    const int reach = !(traits & READS_AREA) ? 1 : radius < 0 ? 0 : radius_in_box(radius, at);
+    const loop self = {call, traits, arguments, planes_of(job->source), planes_of(job->target),
+                       reach};
     for (at.y = job->area.y; at.y < bottom; at.y += 1 << at.shift_y) {
         const int rows = FFMIN(1 << at.shift_y, bottom - at.y);
         for (at.x = left; at.x < right; at.x += PIECE) {
