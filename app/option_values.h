@@ -8,7 +8,7 @@ typedef struct option_spec option_spec;
 // Stores the value in `field`. False if the text is not one; it may leave `error` empty.
 typedef bool value_parser(const option_spec *spec, const char *text, void *field, lf_error *error);
 
-struct option_spec {
+struct option_spec { // NOLINT(clang-analyzer-optin.performance.Padding): in the order of a row
     const char *name;
     char letter;
     const char *argument; // as the help shows it; null for a switch. Choices are separated by '|'

@@ -11,7 +11,8 @@ enum { FIRST_LONG_CODE = 256 };
 static const option_spec *spec_of(int code)
 {
     for (int i = 0; i < option_count; i++)
-        if (code && (code == option_specs[i].letter || code == FIRST_LONG_CODE + i))
+        if (code && option_specs[i].parse &&
+            (code == option_specs[i].letter || code == FIRST_LONG_CODE + i))
             return &option_specs[i];
     return NULL;
 }
@@ -74,8 +75,8 @@ static bool read_arguments(options *self, int argc, char **argv, lf_error *error
     optind = 0;
     bool ok = true;
     for (int code = 0; ok && (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;)
-        ok = code == 1 ? take_word(self, optarg, error)
-                       : take_option(self, code, argv[optind - 1], error);
+        ok = code == 1 && optarg ? take_word(self, optarg, error)
+                                 : take_option(self, code, argv[optind - 1], error);
     while (ok && optind < argc)
         ok = take_word(self, argv[optind++], error);
     return ok;

@@ -85,9 +85,10 @@ static panel_answer move_selection(panel *self, int direction)
     panel_row rows[MAX_PANEL_ROWS];
     const int count = panel_rows(self, rows);
     int index = 0;
-    while (comes_after(self->selected, rows[index]))
+    while (index < count && comes_after(self->selected, rows[index]))
         index++;
-    self->selected = rows[av_clip(index + direction, 0, count - 1)];
+    if (index + direction >= 0 && index + direction < count)
+        self->selected = rows[index + direction];
     return PANEL_HANDLED;
 }
 

@@ -63,6 +63,9 @@ static playback_event rest(double ms)
 static playback_event handle_end(playback *self, double timeout_ms, lf_error *error)
 {
     const lf_source_info *info = lf_source_describe(self->source);
+    // The last frame keeps its sound until it is time to fetch the first one again.
+    if (!info->is_live && !self->paused && lf_now_ms() < self->end_ms - most_late_ms)
+        return rest(timeout_ms);
     self->dropped_earlier = playback_dropped(self);
     if (!lf_reader_stop(&self->reader, error)) {
         const bool camera = info->is_camera;
@@ -139,9 +142,9 @@ void playback_step(playback *self)
 double playback_time(const playback *self)
 {
     const double now = lf_now_ms();
-    return self->anchored && !self->paused && now < self->end_ms + 2 * most_late_ms
-               ? (now - self->clock_ms) / 1000
-               : NAN;
+    // A screen recording can go without a new frame for long.
+    const bool on_time = self->upcoming || now < self->end_ms + 2 * most_late_ms;
+    return self->anchored && !self->paused && on_time ? (now - self->clock_ms) / 1000 : NAN;
 }
 
 bool playback_seek(playback *self, double seconds, lf_error *error)

@@ -9,7 +9,7 @@ bool sound_open(sound *self, const lf_input_options *options, const lf_source_in
     *self = (sound){0};
     const SDL_AudioSpec wanted = {
         .freq = LF_SOUND_RATE, .format = AUDIO_S16SYS, .channels = 2, .samples = 512};
-    SDL_AudioSpec given;
+    SDL_AudioSpec given = {0};
     if (SDL_WasInit(SDL_INIT_AUDIO) || SDL_InitSubSystem(SDL_INIT_AUDIO) == 0)
         self->device =
             SDL_OpenAudioDevice(NULL, 0, &wanted, &given, SDL_AUDIO_ALLOW_SAMPLES_CHANGE);

@@ -46,7 +46,7 @@ static void copy_input(work *self, const AVFrame *frame)
 {
     const lf_format *format = self->format;
     sample *next = self->planes;
-    for (int plane = 0; plane < format->planes; plane++) {
+    for (int plane = 0; plane < (format->planes == 3 ? 3 : 1); plane++) {
         self->at.input.data[plane] = (const uint8_t *)next;
         self->at.input.stride[plane] = lf_plane_width(format, plane) * (int)sizeof *next;
         for (int y = 0; y < lf_plane_height(format, plane); y++)

@@ -23,17 +23,6 @@ bool lf_chain_append(lf_chain *chain, const char *name, lf_shelf *shelf, lf_erro
     return filter || (!is_file && fail_filter(name, error));
 }
 
-// A word in place of the first value can name another filter, as in threshold=otsu.
-static bool take_variant(lf_step *step, const char *word)
-{
-    char name[64];
-    snprintf(name, sizeof name, "%s=%s", step->filter->name, word);
-    const lf_filter *variant = lf_filter_find(name);
-    if (variant)
-        *step = lf_step_carry_over(step, variant);
-    return variant != NULL;
-}
-
 // Reads `value` or `name=value`. A bare value goes to the parameter at `position`.
 static bool parse_setting(lf_step *step, int *position, const char **cursor, lf_error *error)
 {
@@ -46,10 +35,9 @@ static bool parse_setting(lf_step *step, int *position, const char **cursor, lf_
     if (ok) {
         const bool in_order = !named && *position < lf_filter_parameter_count(step->filter);
         const int index = in_order ? *position : lf_step_find_setting(step, first, error);
-        if (index == 0 && take_variant(step, value))
-            *position = -1;
-        else
-            ok = index >= 0 && lf_step_read(step, index, value, error);
+        const lf_filter *before = step->filter;
+        ok = index >= 0 && lf_step_read(step, index, value, error);
+        *position = step->filter == before ? *position : -1;
     }
     ++*position;
     av_free(first);

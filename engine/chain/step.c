@@ -87,8 +87,21 @@ static bool read_number(const lf_parameter *setting, const char *text, double *v
            (setting->type == LF_PARAMETER_REAL || *value == floor(*value));
 }
 
+// A word in place of the first value can name another filter, as in threshold=otsu.
+static bool take_variant(lf_step *step, const char *word)
+{
+    char name[64];
+    snprintf(name, sizeof name, "%s=%s", step->filter->name, word);
+    const lf_filter *variant = lf_filter_find(name);
+    if (variant)
+        *step = lf_step_carry_over(step, variant);
+    return variant != NULL;
+}
+
 bool lf_step_read(lf_step *step, int index, const char *text, lf_error *error)
 {
+    if (index == 0 && take_variant(step, text))
+        return true;
     const lf_parameter *setting = lf_step_setting(step, index);
     double value = 0;
     char expected[128] = "all, hits or rest";

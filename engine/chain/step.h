@@ -41,6 +41,7 @@ int lf_step_find_setting(const lf_step *step, const char *name, lf_error *error)
 double lf_step_get(const lf_step *step, int index);
 void lf_step_put(lf_step *step, int index, double value);
 
-// Between a setting and its text. A text that is refused changes nothing.
+// Between a setting and its text. A text that is refused changes nothing, and one such as
+// threshold's `otsu` changes the filter.
 bool lf_step_read(lf_step *step, int index, const char *text, lf_error *error);
 void lf_step_write(const lf_step *step, int index, char text[LF_SETTING_LENGTH]);

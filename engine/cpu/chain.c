@@ -60,8 +60,8 @@ lf_cpu_chain *lf_cpu_chain_create(const lf_plan *plan, const lf_cpu_functions *f
         .tallies = lf_alloc(threads, sizeof(tally), error)};
     if (lf_chain_has_trait(&plan->chain, LF_READS_WINDOW))
         self->window_share =
-            (size_t)(2 * window_line(format) +
-                     lf_round_up(self->strip_rows * format->width, LF_ROW_ALIGNMENT));
+            2 * (size_t)window_line(format) +
+            (size_t)lf_round_up(self->strip_rows * format->width, LF_ROW_ALIGNMENT);
     self->window_space = lf_alloc(threads * self->window_share, sizeof(uint32_t), error);
     if (!self->pool || !self->area_sums || !self->tallies || !self->window_space ||
         !lf_plan_runs_on_host(plan, error))

@@ -73,7 +73,7 @@ static void randomise_values(lf_chain *chain)
 // `wanted` counts through the catalogue, and is somewhere in the chain.
 static lf_chain random_chain(int wanted)
 {
-    int filters = 0;
+    int filters = 1;
     while (lf_filter_at(filters))
         filters++;
     lf_chain chain = {.count = random_int(1, 4)};

@@ -166,6 +166,15 @@ def test_the_sound_keeps_to_the_picture(open_window):
     window.finish()
 
 
+def test_the_sound_goes_on_between_distant_frames(open_window):
+    video = "-f lavfi -i color=s=64x64:r=25:d=3,select=not(mod(n\\\\,74))"
+    ffmpeg(f"{video} -f lavfi -i aevalsrc=(t+1)*1000/32768|0:d=3 -fps_mode vfr -c:a flac in.mkv")
+    assert len(frame_times("in.mkv")) == 2
+    to_disk = {"SDL_AUDIODRIVER": "disk", "SDL_DISKAUDIOFILE": "sound.raw"}
+    open_window("in.mkv --backend cpu --frames 2", to_disk).finish(None)
+    assert np.mean(np.histogram(heard(), 20, (1.5, 3.5))[0] > 0) > 0.7
+
+
 @pytest.mark.parametrize("backend, crashes", [("gpu", False), ("cpu", True)])
 def test_a_recording_has_no_overlay_and_survives_a_crash(open_window, backend, crashes):
     numbered_clip(1)
