@@ -6,7 +6,7 @@
 
 #include <libavutil/imgutils.h>
 
-enum { STRIP_BYTES = 16384, STRIPS_PER_TASK = 4, COUNT_LANES = 4 };
+enum { STRIP_BYTES = 16384, TASKS_PER_THREAD = 3, COUNT_LANES = 4 };
 
 // Counting in several lanes keeps a run of one level from waiting for its own counter.
 typedef struct {
@@ -220,11 +220,10 @@ static void run_pass(pass *self)
     const lf_cpu_chain *chain = self->chain;
     const unsigned traits = chain->plan->chain.steps[self->first_step].filter->traits;
     const int height = self->format->height;
-    self->task_rows = chain->strip_rows * STRIPS_PER_TASK;
-    // Each task sums its first window from nothing, so those are fewer.
-    if (traits & LF_READS_WINDOW)
-        self->task_rows =
-            lf_round_up(lf_divide_up(height, 2 * lf_workers_count(chain->workers)), 2);
+    // Long tasks read memory faster, and each one sums its first window from nothing.
+    const int tasks =
+        lf_workers_count(chain->workers) * (traits & LF_READS_WINDOW ? 2 : TASKS_PER_THREAD);
+    self->task_rows = lf_round_up(FFMAX(lf_divide_up(height, tasks), chain->strip_rows), 2);
     if (lf_table_area(self->table, self->first_step).w > 0)
         lf_workers_run(chain->workers, sum_plane, self, self->format->planes);
     if (traits & LF_READS_HISTOGRAM)

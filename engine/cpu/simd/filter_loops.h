@@ -1,5 +1,6 @@
-// The filters' loops for the includer's `sample` and `look_up`. Luma and chroma get a loop each, so
-// that the compiler drops whatever a plane does not depend on and vectorises the rest.
+// The filters' loops for the includer's `sample` and `look_up`. Chroma and luma get a loop each, so
+// that the compiler drops whatever a plane does not depend on and vectorises the rest, and memory
+// is read in long runs. Chroma goes first, so a built-in filter's luma must not depend on it.
 #include "chain/built_in.h"
 
 #define ROW(frame, plane, y) \
@@ -11,8 +12,6 @@
 #else
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
-
-enum { PIECE = 2048 };
 
 typedef struct {
     uint8_t *data[3];
@@ -40,95 +39,68 @@ INLINE void copy_samples(sample *target, const sample *source, int count)
         memcpy(target, source, (size_t)count * sizeof(sample));
 }
 
-// `u` is null for gray.
-INLINE void filter_luma_between(loop self, place at, int begin, int end, const sample *u,
-                                const sample *v)
+INLINE void filter_luma_between(loop self, place at, int begin, int end)
 {
-    const sample *in = ROW(self.source, 0, at.y), neutral = (sample)at.levels.neutral;
+    const sample *in = ROW(self.source, 0, at.y);
     sample *out = ROW(self.target, 0, at.y);
     INDEPENDENT
     for (int x = begin; x < end; x++) {
         at.x = x;
         at.input.chroma_x = x >> at.shift_x;
-        const pixel p = {in[x], u ? u[x >> at.shift_x] : neutral, u ? v[x >> at.shift_x] : neutral};
-        out[x] = self.call(p, self.arguments, at).y;
+        out[x] = self.call(without_color(in[x], at.levels), self.arguments, at).y;
     }
 }
 
-INLINE void filter_luma(loop self, place at, int end, const sample *u, const sample *v)
+INLINE void filter_luma_row(loop self, place at, int begin, int end)
 {
-    const int begin = at.x;
     if (self.traits & KEEPS_LUMA) {
         copy_samples(ROW(self.target, 0, at.y) + begin, ROW(self.source, 0, at.y) + begin,
                      end - begin);
     } else if (self.traits & (READS_NEIGHBOURS | READS_AREA)) {
         const int first = between(self.reach, begin, end),
                   last = between(at.width - self.reach, first, end);
-        filter_luma_between(self, at, begin, first, u, v);
-        filter_luma_between(self, at, last, end, u, v);
+        filter_luma_between(self, at, begin, first);
+        filter_luma_between(self, at, last, end);
         at.input.clear_of_sides = true;
-        filter_luma_between(self, at, first, last, u, v);
+        filter_luma_between(self, at, first, last);
     } else {
-        filter_luma_between(self, at, begin, end, u, v);
+        filter_luma_between(self, at, begin, end);
     }
 }
 
-// `new_u` and `new_v` begin at column `origin`.
-INLINE void filter_chroma_between(loop self, place at, int begin, int end, sample *new_u,
-                                  sample *new_v, int origin)
+INLINE void filter_chroma_between(loop self, place at, int begin, int end)
 {
     const int row = at.y >> at.shift_y;
     const sample *y = ROW(self.source, 0, at.y), *u = ROW(self.source, 1, row),
                  *v = ROW(self.source, 2, row);
+    sample *new_u = ROW(self.target, 1, row), *new_v = ROW(self.target, 2, row);
     INDEPENDENT
     for (int x = begin; x < end; x++) {
         at.x = x << at.shift_x;
         at.input.chroma_x = x;
         const pixel p = self.call((pixel){y[at.x], u[x], v[x]}, self.arguments, at);
-        new_u[x - origin] = p.u;
-        new_v[x - origin] = p.v;
+        new_u[x] = p.u;
+        new_v[x] = p.v;
     }
 }
 
-INLINE void filter_chroma(loop self, place at, int begin, int end, sample *new_u, sample *new_v)
+// `begin` and `end` are columns of chroma.
+INLINE void filter_chroma_row(loop self, place at, int begin, int end)
 {
-    if (!(self.traits & READS_AREA)) {
-        filter_chroma_between(self, at, begin, end, new_u, new_v, begin);
-        return;
-    }
-    const int first = between(AV_CEIL_RSHIFT(self.reach, at.shift_x), begin, end);
-    const int last = between((at.width - self.reach) >> at.shift_x, first, end);
-    filter_chroma_between(self, at, begin, first, new_u, new_v, begin);
-    filter_chroma_between(self, at, last, end, new_u, new_v, begin);
-    at.input.clear_of_sides = true;
-    at.input.planes = 3;
-    filter_chroma_between(self, at, first, last, new_u, new_v, begin);
-}
-
-// Filters at most PIECE chroma samples of one row, with the luma rows that share them.
-INLINE void filter_piece(loop self, place at, int end, int rows, int shift_x)
-{
-    const int top = at.y, row = top >> at.shift_y, first = at.x >> shift_x;
-    const int count = AV_CEIL_RSHIFT(end, shift_x) - first;
-    const sample *u = ROW(self.source, 1, row), *v = ROW(self.source, 2, row);
-    sample *target_u = ROW(self.target, 1, row) + first,
-           *target_v = ROW(self.target, 2, row) + first;
-    // In place, each loop needs what the other overwrites, so new chroma waits here.
-    sample waiting_u[PIECE], waiting_v[PIECE];
-    const bool waits =
-        target_u == u + first && !(self.traits & (KEEPS_LUMA | KEEPS_CHROMA | DISCARDS_CHROMA));
-    sample *new_u = waits ? waiting_u : target_u, *new_v = waits ? waiting_v : target_v;
-    at.shift_x = shift_x;
     if (self.traits & KEEPS_CHROMA) {
-        copy_samples(target_u, u + first, count);
-        copy_samples(target_v, v + first, count);
+        for (int plane = 1; plane < 3; plane++)
+            copy_samples(ROW(self.target, plane, at.y >> at.shift_y) + begin,
+                         ROW(self.source, plane, at.y >> at.shift_y) + begin, end - begin);
+    } else if (self.traits & READS_AREA) {
+        const int first = between(AV_CEIL_RSHIFT(self.reach, at.shift_x), begin, end);
+        const int last = between((at.width - self.reach) >> at.shift_x, first, end);
+        filter_chroma_between(self, at, begin, first);
+        filter_chroma_between(self, at, last, end);
+        at.input.clear_of_sides = true;
+        filter_chroma_between(self, at, first, last);
     } else {
-        filter_chroma(self, at, first, first + count, new_u, new_v);
+        filter_chroma_between(self, at, begin, end);
     }
-    for (; at.y < top + rows; at.y++)
-        filter_luma(self, at, end, u, v);
-    copy_samples(target_u, new_u, count);
-    copy_samples(target_v, new_v, count);
 }
 
 INLINE void filter_area(filter_call *call, unsigned traits, const lf_filter_job *job)
@@ -136,7 +108,7 @@ INLINE void filter_area(filter_call *call, unsigned traits, const lf_filter_job 
     // Copies, because to the compiler any sample that is written might change the originals.
     int arguments[TABLE_STEP(1) - TABLE_STEP(0) - STEP_ARGUMENTS];
     memcpy(arguments, &job->record[STEP_ARGUMENTS], sizeof arguments);
-    const int left = job->area.x, right = left + job->area.w, bottom = job->area.y + job->area.h;
+    const lf_rect area = job->area;
     place at = place_in(job->format, job->input);
     at.input.area_sums = job->area_sums;
     at.input.window_sums = job->window_sums;
@@ -149,18 +121,11 @@ INLINE void filter_area(filter_call *call, unsigned traits, const lf_filter_job 
     const int reach = !(traits & READS_AREA) ? 1 : radius < 0 ? 0 : radius_in_box(radius, at);
     const loop self = {call, traits, arguments, planes_of(job->source), planes_of(job->target),
                        reach};
-    for (at.y = job->area.y; at.y < bottom; at.y += 1 << at.shift_y) {
-        const int rows = FFMIN(1 << at.shift_y, bottom - at.y);
-        for (at.x = left; at.x < right; at.x += PIECE) {
-            const int end = FFMIN(at.x + PIECE, right);
-            if (at.input.planes == 1)
-                filter_luma(self, at, end, NULL, NULL);
-            else if (at.shift_x)
-                filter_piece(self, at, end, rows, 1);
-            else
-                filter_piece(self, at, end, rows, 0);
-        }
-    }
+    for (at.y = area.y; at.input.planes == 3 && at.y < area.y + area.h; at.y += 1 << at.shift_y)
+        filter_chroma_row(self, at, area.x >> at.shift_x,
+                          AV_CEIL_RSHIFT(area.x + area.w, at.shift_x));
+    for (at.y = area.y; at.y < area.y + area.h; at.y++)
+        filter_luma_row(self, at, area.x, area.x + area.w);
 }
 
 static void look_up_area(const lf_filter_job *job)
