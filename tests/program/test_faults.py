@@ -35,7 +35,7 @@ ON_GPU = "clip.mkv -t patch.png -f gray,highlight -o - --backend gpu"
         ("missing.mp4 -o out.mp4", 1, ["missing.mp4", "No such file"]),
         (". -o out.mp4", 1, ["directory"]),
         ("clip.mkv -t missing.png -o out.mp4", 1, ["missing.png", "No such file"]),
-        ("clip.mkv -f grya -o out.mp4", 2, ["grya", "gray, threshold, highlight"]),
+        ("clip.mkv -f grya -o out.mp4", 2, ["grya", "gray, threshold, threshold=otsu"]),
         ("clip.mkv -f threshold=256 -o out.mp4", 2, ["256", "0 to 255"]),
         ("clip.mkv -f threshold=12x -o out.mp4", 2, ["12x"]),
         ("clip.mkv -f highlight=colr=red -o out.mp4", 2, ["colr", "color, width"]),
