@@ -76,7 +76,9 @@ def test_a_file_edited_by_hand():
         \t"templates": ["\\u00e9.png"], "comment": "für später",
         "filters": [{"filter": "threshold", "level": "otsu"}, "Grey", {"width": "5", "colour": "#ff0000", "filter": "highlight"}], "version": 1}\n\n"""
     Path("p.json").write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
-    options = "-t é.png -f threshold=otsu,gray,highlight=red:5 --scales 0.9:1.1 --hold 2 --max-hits 4"
+    options = (
+        "-t é.png -f threshold=otsu,gray,highlight=red:5 --scales 0.9:1.1 --hold 2 --max-hits 4"
+    )
     assert run("--preset p.json --save-preset -").stdout == run(f"{options} --save-preset -").stdout
 
 
