@@ -74,16 +74,18 @@ void lf_soundtrack_close(lf_soundtrack **track)
     *track = NULL;
 }
 
-// By the video's stream, which is the one that files have an index for.
+// Files have an index for their video. Transport streams have none, and are searched by the
+// packets that are being read.
 static void seek(lf_soundtrack *self, int64_t position)
 {
     AVFormatContext *container = self->input.container;
-    const int64_t early = position - LF_SOUND_RATE;
-    const int64_t target = av_rescale_q(self->origin + early, sample_time, self->video->time_base);
-    if (early <= 0 ||
-        avformat_seek_file(container, self->video->index, INT64_MIN, target, target, 0) < 0)
-        avformat_seek_file(container, -1, INT64_MIN,
-                           av_rescale_q(self->origin, sample_time, AV_TIME_BASE_Q), INT64_MAX, 0);
+    const AVStream *guide =
+        container->iformat->flags & AVFMT_TS_DISCONT ? self->stream : self->video;
+    const int64_t early = FFMAX(position - LF_SOUND_RATE, 0);
+    const int64_t target = av_rescale_q(self->origin + early, sample_time, guide->time_base);
+    // The first keyframe may come later than that.
+    if (avformat_seek_file(container, guide->index, INT64_MIN, target, target, 0) < 0)
+        av_seek_frame(container, guide->index, target, 0);
     avcodec_flush_buffers(self->decoder);
     lf_graph_close(&self->resampler);
     av_frame_free(&self->piece);

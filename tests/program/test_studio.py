@@ -143,6 +143,11 @@ def heard():
     return np.fromfile("sound.raw", "<i2")[::2] / 1000
 
 
+def sounded():
+    samples = heard()
+    return samples[samples > 0]
+
+
 def test_the_sound_keeps_to_the_picture(open_window):
     numbered_clip(
         12,
@@ -158,12 +163,22 @@ def test_the_sound_keeps_to_the_picture(open_window):
         time.sleep(1)
         window.press("space")
         wait_for(lambda: not heard()[-20000:].any())
-        assert heard()[heard() > 0][-1] - 1 == pytest.approx(
-            number_shown(window) / 10 + 0.05, abs=0.2
-        )
-    steps = np.diff(heard()[heard() > 0])
+        assert sounded()[-1] - 1 == pytest.approx(number_shown(window) / 10 + 0.05, abs=0.2)
+    steps = np.diff(sounded())
     assert np.mean(np.abs(steps) > 0.01) < 0.001
     window.finish()
+
+
+@pytest.mark.parametrize(
+    "name, codec", [("in.avi", "pcm_s16le"), ("in.mov", "pcm_s16le"), ("in.ts", "s302m")]
+)
+def test_the_sound_starts_again_with_each_loop(open_window, name, codec):
+    sound = "-f lavfi -i aevalsrc=(t+1)*1000/32768|0:s=48000:d=1"
+    ffmpeg(f"-f lavfi -i testsrc2=s=64x64:r=10:d=1 {sound} -c:a {codec} -strict -2 {name}")
+    to_disk = {"SDL_AUDIODRIVER": "disk", "SDL_DISKAUDIOFILE": "sound.raw"}
+    open_window(f"{name} --backend cpu --frames 35", to_disk).finish(None)
+    second_half = sounded()[::2000] > 1.5
+    assert np.sum(second_half[1:] > second_half[:-1]) >= 3
 
 
 def test_the_sound_goes_on_between_distant_frames(open_window):
