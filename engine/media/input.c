@@ -179,8 +179,7 @@ bool lf_input_open(lf_input *input, const lf_input_options *options, const atomi
     const AVInputFormat *format = name ? av_find_input_format(name) : NULL;
     if (name && !format)
         return lf_fail_usage(
-            error, "unknown input format '%s'; try v4l2, x11grab, or one from 'ffmpeg -demuxers'",
-            name);
+            error, "this FFmpeg has no input format '%s'; 'ffmpeg -demuxers' lists them", name);
     input->is_camera = format && av_match_name("v4l2", format->name);
     input->container = avformat_alloc_context();
     if (!input->container)

@@ -4,6 +4,7 @@
 
 #include <CL/cl_gl.h>
 #include <libavutil/avstring.h>
+#include <pthread.h>
 
 enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64 };
 
@@ -60,7 +61,7 @@ static lf_device_info describe(cl_platform_id platform, cl_device_id id)
     return info;
 }
 
-bool lf_devices_list(lf_device_list *list, lf_error *error)
+static bool list_devices(lf_device_list *list, lf_error *error)
 {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count = 0;
@@ -77,6 +78,16 @@ bool lf_devices_list(lf_device_list *list, lf_error *error)
                 return false;
     }
     return true;
+}
+
+bool lf_devices_list(lf_device_list *list, lf_error *error)
+{
+    // A driver sets itself up at the first such call, and PoCL crashes if another one comes then.
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    const bool ok = list_devices(list, error);
+    pthread_mutex_unlock(&lock);
+    return ok;
 }
 
 static bool is_wanted(const lf_device_info *info, int index, const char *wanted)

@@ -174,6 +174,8 @@ def test_the_window_steers_a_virtual_camera_and_mirrors_only_itself(camera, open
 
 
 def test_the_screen_is_an_input(display, open_window):
+    if b"no input format" in start("--input-format x11grab :none --headless").communicate()[1]:
+        pytest.skip("the FFmpeg that lumafuse is linked with cannot grab screens")
     picture = np.dstack([texture(864, 480, seed, 8) for seed in range(3)])
     save_image("scene.png", picture)
     save_image("patch.png", picture[200:264, 600:680])
