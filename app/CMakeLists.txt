@@ -13,5 +13,5 @@ set_target_properties(lumafuse PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 file(GLOB shaders CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/shaders/*)
 embed_in(window/canvas.c ${shaders})
 embed_in(window/picture.c ${shaders})
-embed_in(inputs.c ${PROJECT_SOURCE_DIR}/assets/demo.mp4 ${PROJECT_SOURCE_DIR}/assets/rocket.png)
+embed_in(cli/inputs.c ${PROJECT_SOURCE_DIR}/assets/demo.mp4 ${PROJECT_SOURCE_DIR}/assets/rocket.png)
 embed_in(bench/ceilings.c ${PROJECT_SOURCE_DIR}/kernels/ceilings.cl)

@@ -1,6 +1,6 @@
-#include "commands.h"
+#include "cli/commands.h"
 
-#include "presets.h"
+#include "cli/presets.h"
 
 #include <errno.h>
 

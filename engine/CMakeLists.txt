@@ -2,7 +2,7 @@ add_library(engine_headers INTERFACE)
 target_include_directories(engine_headers INTERFACE . ${PROJECT_SOURCE_DIR})
 target_link_libraries(engine_headers INTERFACE PkgConfig::FFMPEG PkgConfig::OPENCL Threads::Threads m)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c backend/*/*.c)
 add_library(engine STATIC ${sources})
 target_link_libraries(engine PUBLIC engine_headers)
 
@@ -15,11 +15,11 @@ set_target_properties(library PROPERTIES OUTPUT_NAME lumafuse VERSION ${PROJECT_
                       LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/library.map)
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
-foreach(source chain/filter.c opencl/chain_source.c opencl/search.c)
+foreach(source filter/filter.c backend/opencl/chain_source.c backend/opencl/search.c)
     embed_in(${source} ${kernels})
 endforeach()
 
-file(GLOB simd_sources CONFIGURE_DEPENDS cpu/simd/*.c)
+file(GLOB simd_sources CONFIGURE_DEPENDS backend/cpu/simd/*.c)
 function(add_instruction_set name)
     add_library(simd_${name} OBJECT ${simd_sources})
     target_compile_definitions(simd_${name} PRIVATE LF_ISA=${name})

@@ -1,7 +1,7 @@
 // The public interface, over the same pipeline as the program's.
 #include "lumafuse/lumafuse.h"
 
-#include "pipeline/export.h"
+#include "process/export.h"
 
 #include <libavutil/avstring.h>
 

@@ -1,7 +1,7 @@
 include(GNUInstallDirs)
 
 add_executable(describe describe.c man_page.c completion.c
-               ../app/option_table.c ../app/option_values.c ../app/window/key_list.c)
+               ../app/cli/option_table.c ../app/cli/option_values.c ../app/window/key_list.c)
 target_include_directories(describe PRIVATE ../app)
 target_link_libraries(describe PRIVATE engine)
 embed_in(completion.c ${CMAKE_CURRENT_SOURCE_DIR}/completion.bash)

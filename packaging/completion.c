@@ -1,8 +1,8 @@
 #include "describe.h"
 
-#include "chain/filter.h"
+#include "cli/option_table.h"
 #include "core/embed.h"
-#include "option_table.h"
+#include "filter/filter.h"
 
 #include <stdio.h>
 

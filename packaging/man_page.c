@@ -1,7 +1,7 @@
 #include "describe.h"
 
-#include "chain/step.h"
-#include "option_table.h"
+#include "cli/option_table.h"
+#include "filter/step.h"
 #include "window/key_list.h"
 
 #include <stdio.h>

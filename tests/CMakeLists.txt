@@ -46,8 +46,8 @@ set_tests_properties(program_test_window program_test_studio program_test_camera
                      PROPERTIES RUN_SERIAL ON)
 
 # Linked only where the compiler has libFuzzer; see scripts/fuzz.
-add_executable(fuzz_arguments EXCLUDE_FROM_ALL fuzz/fuzz_arguments.c ../app/options.c ../app/option_table.c
-               ../app/option_values.c ../app/preset_load.c ../app/json_places.c)
+add_executable(fuzz_arguments EXCLUDE_FROM_ALL fuzz/fuzz_arguments.c ../app/cli/options.c ../app/cli/option_table.c
+               ../app/cli/option_values.c ../app/cli/preset_load.c ../app/cli/json_places.c)
 target_include_directories(fuzz_arguments PRIVATE ../app)
 target_link_libraries(fuzz_arguments PRIVATE engine jansson)
 target_link_options(fuzz_arguments PRIVATE -fsanitize=fuzzer)

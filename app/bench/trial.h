@@ -2,9 +2,9 @@
 // can run it.
 #pragma once
 
+#include "backend/hardware.h"
 #include "bench/footage.h"
-#include "pipeline/finder.h"
-#include "pipeline/hardware.h"
+#include "detect/finder.h"
 
 typedef struct {
     const footage *footage;

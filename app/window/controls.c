@@ -1,7 +1,7 @@
 // The window's keys, and files dropped on it.
 #include "window/player.h"
 
-#include "inputs.h"
+#include "cli/inputs.h"
 
 static const double seek_seconds = 5;
 enum { LEVEL_STEP = 4 };
@@ -174,7 +174,7 @@ static void take_drop(player *self, const char *path)
         player_load_template(self, path);
     else if (!av_match_ext(path, "cl"))
         player_switch_input(self, path);
-    else if (lf_chain_append(&added, path, &self->rack.shelf, &error) &&
+    else if (lf_chain_append(&added, path, &self->rack.store, &error) &&
              rack_insert(&self->rack, self->rack.count, added.steps, true, &error))
         player_revise(self);
     else

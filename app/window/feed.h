@@ -2,7 +2,7 @@
 // own that runs on through seeks and loops.
 #pragma once
 
-#include "pipeline/writer.h"
+#include "media/writer.h"
 
 // All zeros is a closed one.
 typedef struct {

@@ -1,7 +1,7 @@
 // The recent frame times of one backend.
 #pragma once
 
-#include "pipeline/lane.h"
+#include "process/lane.h"
 
 enum { METER_LENGTH = 512 };
 

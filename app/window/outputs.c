@@ -1,7 +1,7 @@
 // Where the window's filtered frames go besides the screen: a picture, a recording, a camera.
 #include "window/player.h"
 
-#include "messages.h"
+#include "cli/messages.h"
 
 #include <unistd.h>
 

@@ -143,7 +143,7 @@ static bool add_typed(panel *self, lf_error *error)
 {
     const lf_filter *match = panel_match(self, self->choice);
     lf_chain added;
-    if (!lf_chain_parse(&added, match ? match->name : self->typed, &self->rack->shelf, error))
+    if (!lf_chain_parse(&added, match ? match->name : self->typed, &self->rack->store, error))
         return false;
     for (int i = 0; i < added.count; i++) {
         const int place = FFMIN(self->selected.slot + 1, self->rack->count);

@@ -1,7 +1,7 @@
 // The video in the window: a texture that OpenCL writes or the host uploads, and its shader.
 #pragma once
 
-#include "opencl/texture.h"
+#include "backend/opencl/texture.h"
 #include "window/display.h"
 
 // The idle backend writes the spare texture, so that measuring it changes nothing on screen.

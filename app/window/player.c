@@ -1,9 +1,9 @@
 #include "window/player.h"
 
-#include "commands.h"
+#include "cli/commands.h"
+#include "cli/inputs.h"
+#include "cli/messages.h"
 #include "core/clock.h"
-#include "inputs.h"
-#include "messages.h"
 
 static const double idle_redraw_ms = 200;
 

@@ -2,7 +2,7 @@
 // the gaps between frames. player.c runs it; the files named below each do one part.
 #pragma once
 
-#include "reports.h"
+#include "cli/reports.h"
 #include "window/feed.h"
 #include "window/overlay.h"
 #include "window/panel.h"

@@ -1,8 +1,8 @@
 #include "window/preview.h"
 
+#include "cli/inputs.h"
+#include "cli/messages.h"
 #include "core/clock.h"
-#include "inputs.h"
-#include "messages.h"
 #include "window/overlay.h"
 
 static const double redraw_ms = 15;

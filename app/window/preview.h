@@ -1,8 +1,8 @@
 // The window during an export. It only watches: nothing in it changes what is written.
 #pragma once
 
-#include "options.h"
-#include "pipeline/export.h"
+#include "cli/options.h"
+#include "process/export.h"
 
 typedef struct preview preview;
 

@@ -1,8 +1,8 @@
 // Takes the current frame through the window's two backends, and keeps both up to date.
 #include "window/player.h"
 
+#include "cli/messages.h"
 #include "core/clock.h"
-#include "messages.h"
 
 // The idle backend is measured this often at most, and takes no more than a small share of the
 // time.

@@ -1,7 +1,7 @@
 #include "window/rack.h"
 
+#include "cli/messages.h"
 #include "core/clock.h"
-#include "messages.h"
 
 #include <libavutil/avstring.h>
 
@@ -39,7 +39,7 @@ void rack_free(rack *self)
 {
     for (int i = 0; i < self->file_count; i++)
         free(self->files[i].complaint);
-    lf_shelf_free(&self->shelf);
+    lf_filter_store_free(&self->store);
 }
 
 bool rack_insert(rack *self, int index, const lf_step *step, bool on, lf_error *error)
@@ -108,7 +108,7 @@ static bool same_status(const struct stat *a, const struct stat *b)
 }
 
 // Editors empty or move a file before they write it, so it must stay the same for two looks.
-static bool look_at(watched_file *file, lf_shelf *shelf)
+static bool look_at(watched_file *file, lf_filter_store *store)
 {
     struct stat status = {0};
     stat(file->filter->name, &status);
@@ -122,7 +122,7 @@ static bool look_at(watched_file *file, lf_shelf *shelf)
         return false;
     file->unread = false;
     lf_error error;
-    file->candidate = lf_shelf_load(shelf, file->filter->name, &error);
+    file->candidate = lf_filter_store_load(store, file->filter->name, &error);
     if (!file->candidate)
         set_complaint(file, error.message);
     return true;
@@ -135,7 +135,7 @@ bool rack_watch(rack *self)
     self->next_look_ms = lf_now_ms() + look_interval_ms;
     bool changed = false;
     for (int i = 0; i < self->file_count; i++)
-        changed |= look_at(&self->files[i], &self->shelf);
+        changed |= look_at(&self->files[i], &self->store);
     return changed;
 }
 

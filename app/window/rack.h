@@ -3,7 +3,7 @@
 // that a bad one costs nothing.
 #pragma once
 
-#include "chain/notation.h"
+#include "filter/notation.h"
 
 #include <sys/stat.h>
 
@@ -27,7 +27,7 @@ typedef struct {
     int count;
     watched_file files[LF_MAX_STEPS];
     int file_count;
-    lf_shelf shelf;
+    lf_filter_store store;
     double next_look_ms;
 } rack;
 

@@ -1,7 +1,7 @@
 // Keeps what the window is set to: as a command, or as a preset.
 #include "window/player.h"
 
-#include "presets.h"
+#include "cli/presets.h"
 
 #include <unistd.h>
 

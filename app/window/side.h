@@ -2,8 +2,8 @@
 // prepared on a thread of its own, while the old one goes on working.
 #pragma once
 
-#include "pipeline/finder.h"
-#include "pipeline/hardware.h"
+#include "backend/hardware.h"
+#include "detect/finder.h"
 #include "window/meter.h"
 
 #include <pthread.h>

@@ -1,8 +1,8 @@
 // The window's templates: dragged, dropped and removed.
 #include "window/player.h"
 
+#include "cli/messages.h"
 #include "media/scaler.h"
-#include "messages.h"
 
 void player_remove_templates(player *self, bool all)
 {

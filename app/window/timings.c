@@ -1,7 +1,7 @@
 #include "window/timings.h"
 
-#include "chain/notation.h"
 #include "core/clock.h"
+#include "filter/notation.h"
 #include "window/theme.h"
 
 static const uint32_t side_colors[SIDE_COUNT] = {0xffb347ff, 0x4fd6ffff};

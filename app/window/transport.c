@@ -1,8 +1,8 @@
 // The window's input: opening it, waiting for its frames, seeking, and its sound.
 #include "window/player.h"
 
+#include "cli/messages.h"
 #include "core/clock.h"
-#include "messages.h"
 
 static const double poll_ms = 5;
 

@@ -1,8 +1,8 @@
 // Draws the player's window.
 #include "window/player.h"
 
+#include "cli/messages.h"
 #include "core/clock.h"
-#include "messages.h"
 #include "window/labels.h"
 
 static const double message_ms = 3000;

@@ -5,11 +5,11 @@
 // after a failure it can only be destroyed.
 #pragma once
 
-#include "chain/table.h"
+#include "filter/table.h"
 #include "search/hits.h"
 #include "search/score.h"
 
-// A GL texture that a device can write; see opencl/texture.h.
+// A GL texture that a device can write; see backend/opencl/texture.h.
 typedef struct lf_texture lf_texture;
 
 // What stays the same from frame to frame. The patterns must outlive the backend.

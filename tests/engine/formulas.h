@@ -1,7 +1,7 @@
 // What each filter should give, written out again in floating point and sharing no code with it.
 #pragma once
 
-#include "chain/table.h"
+#include "filter/table.h"
 
 // One step over one frame.
 typedef struct {

@@ -1,9 +1,9 @@
 #include "support.h"
 
-#include "backend/reference.h"
-#include "cpu/backend.h"
-#include "opencl/backend.h"
-#include "opencl/correlators.h"
+#include "backend/cpu/backend.h"
+#include "backend/opencl/backend.h"
+#include "backend/opencl/correlators.h"
+#include "backend/reference/backend.h"
 
 #include <libavutil/lfg.h>
 

@@ -2,7 +2,7 @@
 #include "formulas.h"
 #include "support.h"
 
-#include "chain/notation.h"
+#include "filter/notation.h"
 
 static const enum AVPixelFormat formats[] = {
     AV_PIX_FMT_YUV420P, AV_PIX_FMT_GRAY8,     AV_PIX_FMT_YUV444P, AV_PIX_FMT_YUV420P10,

@@ -1,5 +1,5 @@
 // libFuzzer's entry: the input is a command line, one argument to a line, and also a chain.
-#include "options.h"
+#include "cli/options.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/messages.h"
+#include "cli/options.h"
+
+void print_help(void);
+exit_status list_devices(void);
+exit_status list_filters(const options *given);
+exit_status dump_kernel(const options *given);
+exit_status run_export(const options *given);
+exit_status run_player(const options *given);
+exit_status run_bench(const options *given);

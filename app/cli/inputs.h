@@ -1,0 +1,15 @@
+// Opens the input and the templates that the options name, or else the built-in demo's.
+#pragma once
+
+#include "cli/options.h"
+
+const char *input_name(const options *given);
+
+// Ready for lf_source_open: interruptible, warning on standard error, and in the hardware's memory.
+lf_source_options input_options(const options *given, lf_hardware *hardware);
+
+bool is_image_name(const char *name);
+
+// A folder stands for the images in it, in the order of their names.
+bool load_templates(const options *given, const lf_format *video, lf_templates *templates,
+                    lf_error *error);

@@ -1,0 +1,108 @@
+#include "cli/commands.h"
+
+#include "backend/opencl/chain_source.h"
+#include "cli/inputs.h"
+#include "media/camera.h"
+
+#include <unistd.h>
+
+enum { MAX_VIDEO_DEVICES = 256 };
+
+static void list_cameras(void)
+{
+    int found = 0;
+    for (int number = 0; number < MAX_VIDEO_DEVICES; number++) {
+        char path[32];
+        snprintf(path, sizeof path, "/dev/video%d", number);
+        lf_camera camera;
+        lf_error error;
+        if (lf_camera_query(path, &camera, &error) || camera.takes_video) {
+            const lf_camera_mode *mode = lf_camera_best_mode(&camera, (lf_camera_mode){0});
+            printf("  %s  %s", path, camera.name);
+            if (mode)
+                printf("  (opens as %dx%d %s at %.4g fps)", mode->width, mode->height, mode->format,
+                       av_q2d(mode->fps));
+            puts(camera.takes_video ? "  (a virtual camera: -o feeds it)" : "");
+            found++;
+        } else if (access(path, F_OK) == 0 && access(path, R_OK | W_OK) != 0) {
+            printf("  %s\n", error.message);
+            found++;
+        }
+        free(camera.modes.items);
+    }
+    if (!found)
+        puts("  none");
+}
+
+exit_status list_devices(void)
+{
+    lf_device_list devices = {0};
+    lf_error error;
+    if (!lf_devices_list(&devices, &error))
+        return report_failure(&error);
+    puts("OpenCL devices:");
+    for (int i = 0; i < devices.count; i++) {
+        const lf_device_info *device = &devices.items[i];
+        printf("  %d  %s  (%s, %d compute units, %.1f GiB; %s, driver %s)\n", i, device->name,
+               device->kind, device->compute_units, (double)device->memory_bytes / (1 << 30),
+               device->platform_name, device->driver);
+    }
+    if (devices.count == 0)
+        puts("  none");
+    free(devices.items);
+    puts("Cameras:");
+    list_cameras();
+    return STATUS_DONE;
+}
+
+static void list_parameter(const lf_parameter *parameter)
+{
+    printf("  %-10s%s (", parameter->name, parameter->help);
+    if (parameter->type == LF_PARAMETER_NUMBER || parameter->type == LF_PARAMETER_REAL)
+        printf("%.10g to %.10g, ", parameter->min, parameter->max);
+    printf("default %s)\n", parameter->initial);
+}
+
+static void list_filter(const lf_filter *filter)
+{
+    printf("%-11s %s\n", filter->name, filter->help);
+    for (const lf_parameter *parameter = filter->parameters; parameter->name; parameter++)
+        list_parameter(parameter);
+}
+
+exit_status list_filters(const options *given)
+{
+    for (int i = 0; lf_filter_at(i); i++)
+        list_filter(lf_filter_at(i));
+    for (int i = 0; i < given->chain.count; i++)
+        if (given->chain.steps[i].filter->traits & LF_FROM_USER)
+            list_filter(given->chain.steps[i].filter);
+    puts("\nEvery filter but highlight also takes:");
+    for (int i = 0; i < LF_PLACING_COUNT; i++)
+        list_parameter(&lf_placing[i]);
+    puts("\nA name that ends in .cl or has a slash is a filter file of your own.");
+    return STATUS_DONE;
+}
+
+exit_status dump_kernel(const options *given)
+{
+    lf_error error;
+    // The kernel depends on the frames' format. A pipe could not be read again for an export.
+    const bool piped = given->source.input.path && strcmp(given->source.input.path, "-") == 0;
+    const options demo = {.chain = given->chain};
+    const lf_source_options wanted = input_options(piped && given->headless ? &demo : given, NULL);
+    lf_source *source = lf_source_open(&wanted, &error);
+    if (!source)
+        return report_failure(&error);
+    lf_plan plan = {.format = lf_source_describe(source)->format,
+                    .chain = given->chain,
+                    .unfused = given->unfused};
+    lf_source_close(&source);
+    lf_chain_settle(&plan.chain, given->templates.count > 0 || !given->source.input.path);
+    lf_chain_source program;
+    if (!lf_chain_source_write(&program, &plan, (lf_source_style){0}, &error))
+        return report_failure(&error);
+    fputs(program.text, stdout);
+    av_free(program.text);
+    return STATUS_DONE;
+}

@@ -1,0 +1,152 @@
+#include "cli/option_values.h"
+
+#include "core/memory.h"
+#include "frame/format.h"
+
+#include <libavutil/avstring.h>
+#include <libavutil/dict.h>
+#include <libavutil/parseutils.h>
+
+#define PARSER(name)                                                 \
+    bool name(__attribute__((unused)) const option_spec *spec,       \
+              __attribute__((unused)) const char *text, void *field, \
+              __attribute__((unused)) lf_error *error)
+
+// Reads `count` numbers in the spec's range, with `separator` between them and nothing after.
+static bool read_numbers(const option_spec *spec, const char *text, char separator, double *numbers,
+                         int count, bool whole)
+{
+    for (int i = 0; i < count; i++) {
+        char *end = NULL;
+        numbers[i] = strtod(text, &end);
+        if (end == text || !(numbers[i] >= spec->min && numbers[i] <= spec->max) ||
+            (whole && numbers[i] != floor(numbers[i])))
+            return false;
+        end += strspn(end, " ");
+        if (*end != (i + 1 < count ? separator : '\0'))
+            return false;
+        text = end + 1;
+    }
+    return true;
+}
+
+PARSER(parse_switch)
+{
+    *(bool *)field = !text || av_match_name(text, "yes,true,on,1");
+    return *(bool *)field || av_match_name(text, "no,false,off,0");
+}
+
+PARSER(parse_text)
+{
+    *(const char **)field = text;
+    return text[0] != '\0';
+}
+
+PARSER(parse_texts)
+{
+    LF_LIST(const char *) *list = field;
+    return text[0] != '\0' && lf_list_push(list, text, error);
+}
+
+PARSER(parse_choice)
+{
+    const char *choice = spec->argument;
+    for (int index = 0; *choice; index++) {
+        const size_t length = strcspn(choice, "|");
+        if (length == strlen(text) && av_strncasecmp(choice, text, length) == 0) {
+            *(int *)field = index + (int)spec->min;
+            return true;
+        }
+        choice += length + (choice[length] == '|');
+    }
+    return false;
+}
+
+PARSER(parse_int)
+{
+    double number = 0;
+    const bool ok = read_numbers(spec, text, 0, &number, 1, true);
+    *(int *)field = ok ? (int)number : 0;
+    return ok;
+}
+
+PARSER(parse_int64)
+{
+    double number = 0;
+    const bool ok = read_numbers(spec, text, 0, &number, 1, true);
+    *(int64_t *)field = ok ? (int64_t)number : 0;
+    return ok;
+}
+
+PARSER(parse_real)
+{
+    return read_numbers(spec, text, 0, field, 1, false);
+}
+
+PARSER(parse_time)
+{
+    int64_t microseconds = 0;
+    double *seconds = field;
+    if (av_parse_time(&microseconds, text, 1) < 0)
+        return read_numbers(spec, text, 0, seconds, 1, false);
+    *seconds = (double)microseconds / 1e6;
+    return *seconds >= spec->min && *seconds <= spec->max;
+}
+
+PARSER(parse_size)
+{
+    int *size = field;
+    return av_parse_video_size(&size[0], &size[1], text) >= 0 && size[0] <= LF_MAX_SIDE &&
+           size[1] <= LF_MAX_SIDE;
+}
+
+// FFmpeg's -1 and -2 leave a side open too.
+PARSER(parse_loose_size)
+{
+    int *size = field;
+    if (!strpbrk(text, "x:"))
+        return parse_size(spec, text, field, error);
+    for (int side = 0; side < 2; side++) {
+        char *end = NULL;
+        const long length = strtol(text, &end, 10);
+        if (length < -2 || length > LF_MAX_SIDE || (length == 0 && end != text) ||
+            (side ? *end != '\0' : *end != 'x' && *end != ':'))
+            return false;
+        size[side] = (int)FFMAX(length, 0);
+        text = end + 1;
+    }
+    return size[0] || size[1];
+}
+
+PARSER(parse_rate)
+{
+    return av_parse_video_rate(field, text) >= 0;
+}
+
+PARSER(parse_rect)
+{
+    double numbers[4];
+    if (!read_numbers(spec, text, ',', numbers, 4, true))
+        return false;
+    *(lf_rect *)field =
+        (lf_rect){(int)numbers[0], (int)numbers[1], (int)numbers[2], (int)numbers[3]};
+    return numbers[2] > 0 && numbers[3] > 0;
+}
+
+PARSER(parse_range)
+{
+    double *range = field;
+    if (read_numbers(spec, text, 0, range, 1, false))
+        range[1] = range[0];
+    else if (!read_numbers(spec, text, ':', range, 2, false))
+        return false;
+    return range[0] <= range[1];
+}
+
+PARSER(parse_setting)
+{
+    const char *equals = strchr(text, '=');
+    return equals && equals != text &&
+           av_dict_set(field, av_strndup(text, (size_t)(equals - text)), equals + 1,
+                       AV_DICT_DONT_STRDUP_KEY) >= 0;
+}

@@ -1,0 +1,127 @@
+#include "cli/presets.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <libavutil/avstring.h>
+#include <unistd.h>
+
+typedef struct {
+    char folder[PATH_MAX + 1]; // the real one, with its slash
+    bool failed;
+    lf_error *error;
+} writer;
+
+// The real path of the folder that holds `path`, with its slash.
+static bool find_folder(const char *path, char folder[PATH_MAX + 1])
+{
+    const char *slash = strrchr(path, '/');
+    char typed[PATH_MAX];
+    snprintf(typed, sizeof typed, "%.*s.", slash ? (int)(slash - path) + 1 : 0, path);
+    if (!realpath(typed, folder))
+        return false;
+    av_strlcat(folder, folder[1] ? "/" : "", PATH_MAX + 1);
+    return true;
+}
+
+// A link keeps its own name.
+static json_t *relative_path(writer *self, const char *path, bool needs_slash)
+{
+    char folder[PATH_MAX + 1], relative[2 * PATH_MAX] = "";
+    if (access(path, R_OK) != 0 || !find_folder(path, folder)) {
+        self->failed = !lf_fail_av(self->error, AVERROR(errno), "cannot read %s", path);
+        return NULL;
+    }
+    size_t shared = 0;
+    for (size_t i = 0; folder[i] && folder[i] == self->folder[i]; i++)
+        shared = folder[i] == '/' ? i + 1 : shared;
+    for (const char *rest = self->folder + shared; (rest = strchr(rest, '/')); rest++)
+        av_strlcat(relative, "../", sizeof relative);
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    av_strlcat(relative, folder + shared, sizeof relative);
+    av_strlcatf(relative, sizeof relative, "%s%s",
+                !relative[0] && (needs_slash || !name[0]) ? "./" : "", name);
+    json_t *text = json_string(relative);
+    if (!text)
+        self->failed =
+            !lf_fail(self->error, "a preset cannot hold %s, whose name is not UTF-8", path);
+    return text;
+}
+
+static json_t *number(double value)
+{
+    return value == floor(value) ? json_integer((json_int_t)value) : json_real(value);
+}
+
+// Every parameter is written, which shows what can be edited.
+static json_t *describe_step(writer *self, const lf_step *step)
+{
+    const lf_filter *filter = step->filter;
+    json_t *entry =
+        json_pack("{so?}", "filter",
+                  filter->traits & LF_FROM_USER ? relative_path(self, filter->name, true)
+                                                : json_string(filter->name));
+    const lf_parameter *setting = NULL;
+    for (int i = 0; (setting = lf_step_setting(step, i)); i++) {
+        char text[LF_SETTING_LENGTH];
+        lf_step_write(step, i, text);
+        const bool numeric =
+            setting->type == LF_PARAMETER_NUMBER || setting->type == LF_PARAMETER_REAL;
+        if (i < lf_filter_parameter_count(filter) || lf_step_get(step, i) != 0)
+            json_object_set_new(entry, setting->name,
+                                numeric ? number(lf_step_get(step, i)) : json_string(text));
+    }
+    return entry;
+}
+
+// What was left open stays so, and goes on following the other settings.
+static json_t *describe_search(const options *settings)
+{
+    const lf_search_options *search = &settings->search;
+    const lf_follow_options *follow = &settings->follow;
+    const lf_rect region = search->region;
+    const bool has_limit = search->min_score != lf_default_min_score(search->method);
+    return json_pack(
+        "{ss so* si so* so* sb so* so so sb sb}", "method",
+        search->method == LF_SSD ? "ssd" : "ncc", "min-score",
+        has_limit ? number(search->min_score) : NULL, "max-hits", search->max_hits, "region",
+        region.w ? json_pack("[iiii]", region.x, region.y, region.w, region.h) : NULL, "scales",
+        search->scales[0] > 0
+            ? json_pack("[oo]", number(search->scales[0]), number(search->scales[1]))
+            : NULL,
+        "match-color", search->match_color, "keep-score",
+        follow->keep_score > 0 ? number(fmin(follow->keep_score, search->min_score)) : NULL, "hold",
+        number(follow->hold), "lead", number(follow->lead), "no-follow", follow->disabled,
+        "all-boxes", settings->all_boxes);
+}
+
+static json_t *describe(writer *self, const options *settings)
+{
+    json_t *filters = settings->chooses_chain ? json_array() : NULL, *templates = json_array();
+    for (int i = 0; filters && i < settings->chain.count; i++)
+        json_array_append_new(filters, describe_step(self, &settings->chain.steps[i]));
+    for (int i = 0; i < settings->templates.count; i++)
+        json_array_append_new(templates, relative_path(self, settings->templates.items[i], false));
+    return json_pack("{si so* so so}", "version", PRESET_VERSION, "filters", filters, "templates",
+                     templates, "search", describe_search(settings));
+}
+
+bool preset_save(const options *settings, const char *path, lf_output_mode mode, lf_error *error)
+{
+    lf_output_file file;
+    if (!lf_output_open(&file, path, mode, error))
+        return false;
+    writer state = {.error = error};
+    char *text = NULL;
+    if (find_folder(file.is_regular ? file.path : "", state.folder) ||
+        lf_fail_av(error, AVERROR(errno), "cannot write %s", path)) {
+        json_t *document = describe(&state, settings);
+        text = state.failed ? NULL : json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+        json_decref(document);
+        if (!text && !state.failed)
+            (void)lf_fail_memory(error);
+    }
+    const bool ok = text && lf_output_write(&file, text, strlen(text), error) &&
+                    lf_output_write(&file, "\n", 1, error);
+    free(text);
+    return lf_output_close(&file, ok ? LF_OUTPUT_COMPLETE : LF_OUTPUT_DISCARD, error) && ok;
+}

@@ -1,0 +1,118 @@
+// The inner loops of the CPU backend. The files in simd/ are compiled once for each instruction
+// set, and the best table that the processor can run is chosen at run time.
+#pragma once
+
+#include "backend/cpu/fft.h"
+#include "search/score.h"
+
+typedef enum { LF_SIMD_BEST, LF_SIMD_PORTABLE, LF_SIMD_AVX2, LF_SIMD_AVX512 } lf_simd;
+
+// Rows of gray levels and of weights can be read this far past their end.
+enum { LF_ROW_SLACK = 32 };
+
+// One filter over a rectangle whose top left corner is on the chroma grid. `source` and `target`
+// may be the same frame.
+typedef struct {
+    const lf_format *format;
+    const AVFrame *source, *target;
+    const AVFrame *input; // of the pass, for the neighbours
+    const int *table, *record;
+    const int *box; // as a span holds it, or null
+    const uint32_t *area_sums;
+    const uint32_t *window_sums; // from row `window_top` on, as wide as the frame
+    int window_top, otsu_level;
+    lf_rect area;
+} lf_filter_job;
+
+// The sums of the square windows along one row after another. Both arrays have LF_WINDOW_SLACK
+// more values than the frame is wide.
+enum { LF_WINDOW_SLACK = 256 };
+typedef struct {
+    const lf_format *format;
+    const AVFrame *input;
+    int radius;
+    uint32_t *columns, *totals;
+} lf_window_job;
+
+// The loops for one sample size.
+typedef struct {
+    void (*const *filters)(const lf_filter_job *job); // by the filter's index
+    // `follows` says that the last call with these arrays was for the row above.
+    void (*sum_windows)(const lf_window_job *job, int y, bool follows, uint32_t *sums);
+} lf_sample_functions;
+
+// A pattern laid out for the exact sums: rows of `stride` values, padded with zeros.
+typedef struct {
+    int16_t *levels;
+    int16_t *mask; // -1 where opaque
+    int stride, height;
+} lf_weights;
+
+// A test that every position with the wanted score passes, whatever the rounding errors. With c the
+// covariance, and s and q the window's sums of (level - 128) and its square, a position passes if
+//   ncc: c + slack > 0 and (c + slack)^2 >= limit * max(q * shrink - s^2 / count - offset, count)
+//   ssd: q * shrink - 2 * (c + s * mean) <= limit
+typedef struct {
+    lf_method method;
+    float slack, limit, shrink, offset, count, mean;
+} lf_sieve;
+
+// One row of positions. The three correlations are rows of tiles; the last two are null for an
+// opaque pattern, whose sums come from the running totals of the columns instead.
+typedef struct {
+    const float *covariances, *sums, *squares;
+    const uint32_t *sum_totals, *square_totals;
+    int window, segment; // the pattern's width; how many columns' squares fit 31 bits
+    int count;
+} lf_sieve_row;
+
+typedef struct {
+    const lf_sample_functions *samples[2]; // by sample size - 1
+    // Gray levels of `count` 8-bit samples in limited range.
+    void (*expand_range)(uint8_t *levels, const uint8_t *luma, int count);
+} lf_pixel_functions;
+
+typedef struct {
+    int lanes;
+    // Fills `strip` with (level - centre), or its square, from `lanes` columns of two pictures.
+    // Returns at least the sum of the squares of what it wrote.
+    double (*load_strip)(float *strip, const uint8_t *const levels[2], const int centres[2],
+                         ptrdiff_t stride, int rows, bool squared);
+    // Transforms `strip` downwards and files it in the tile as strip number `index`.
+    void (*forward_strip)(const lf_tile_fft *fft, float *strip, float *tile, int index);
+    void (*forward_group)(const lf_tile_fft *fft, float *tile, int group);
+    // Multiplies a group by the conjugate of `weights` and transforms it back across.
+    void (*correlate_group)(const lf_tile_fft *fft, const float *tile, const float *weights,
+                            float *result, int group);
+    // Transforms a strip back upwards, in place, keeping `rows` rows. `strip` is scratch.
+    void (*inverse_strip)(const lf_tile_fft *fft, float *strip, float *tile, int index, int rows);
+} lf_fft_functions;
+
+typedef struct {
+    // Adds one row to the columns' sums of (level - 128) and its square, and removes another.
+    void (*slide_columns)(int32_t *sums, int32_t *squares, const uint8_t *entering,
+                          const uint8_t *leaving, int count);
+    // totals[i] becomes the sum of the first i values, modulo 2^32. Works in whole vectors.
+    void (*running_totals)(uint32_t *totals, const int32_t *values, int count);
+    // Lists the positions that pass, and returns how many they are.
+    int (*sieve)(const lf_sieve *sieve, const lf_sieve_row *row, int *passed);
+    int64_t (*products)(const uint8_t *window, ptrdiff_t stride, const lf_weights *weights);
+    lf_sums (*sums)(const uint8_t *window, ptrdiff_t stride, const lf_weights *weights);
+} lf_sum_functions;
+
+typedef struct {
+    const char *name;
+    const lf_pixel_functions *pixel;
+    const lf_fft_functions *fft;
+    const lf_sum_functions *sum;
+} lf_cpu_functions;
+
+// The best table that is no newer than `limit`.
+const lf_cpu_functions *lf_cpu_functions_get(lf_simd limit);
+
+bool lf_weights_init(lf_weights *weights, const lf_pattern *pattern, lf_error *error);
+void lf_weights_free(lf_weights *weights);
+
+// Writes the gray levels of `area`, which lies inside the frame.
+void lf_gray_levels(const lf_cpu_functions *functions, uint8_t *levels, ptrdiff_t stride,
+                    const AVFrame *frame, const lf_format *format, lf_rect area);

@@ -1,0 +1,258 @@
+#include "backend/cpu/scan.h"
+
+#include <float.h>
+
+// Covers the rounding of the double arithmetic here and in lf_score.
+static const double score_slack = 1e-9;
+
+typedef struct {
+    double low, high; // equal once the score is exact
+    int64_t sum, squares;
+} contender;
+
+typedef struct {
+    contender *at; // by column, from -1; `high` is 0 where there is none
+    int *columns;
+    int count;
+} contender_row;
+
+struct lf_scanner {
+    int32_t *column_sums, *column_squares;
+    uint32_t *sum_totals, *square_totals;
+    uint8_t *middle_levels; // a row that adds nothing to the columns
+    contender_row rows[3];
+    contender *contenders;
+    int *columns;
+    size_t length;
+};
+
+lf_scanner *lf_scanner_create(int tile_width, lf_error *error)
+{
+    lf_scanner *self = lf_alloc(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    const size_t length = (size_t)lf_round_up(tile_width, LF_ROW_SLACK) + LF_ROW_SLACK;
+    self->length = length;
+    self->column_sums = lf_alloc(4 * length, sizeof(int32_t), error);
+    self->middle_levels = lf_alloc(length, 1, error);
+    self->contenders = lf_alloc(3 * length, sizeof(contender), error);
+    self->columns = lf_alloc(3 * length, sizeof(int), error);
+    if (!self->column_sums || !self->middle_levels || !self->contenders || !self->columns) {
+        lf_scanner_destroy(&self);
+        return NULL;
+    }
+    self->column_squares = self->column_sums + length;
+    self->sum_totals = (uint32_t *)self->column_squares + length;
+    self->square_totals = self->sum_totals + length;
+    memset(self->middle_levels, 128, length);
+    for (size_t i = 0; i < 3; i++)
+        self->rows[i] =
+            (contender_row){&self->contenders[i * length + 1], &self->columns[i * length], 0};
+    return self;
+}
+
+void lf_scanner_destroy(lf_scanner **scanner)
+{
+    lf_scanner *self = *scanner;
+    if (!self)
+        return;
+    free(self->column_sums);
+    free(self->middle_levels);
+    free(self->contenders);
+    free(self->columns);
+    free(self);
+    *scanner = NULL;
+}
+
+// What the errors of the masked sums can add to a window's energy or squared difference.
+static double energy_error(const lf_scan_job *job)
+{
+    if (!job->sought->pattern->mask)
+        return 0;
+    return job->square_error + 256 * job->sum_error +
+           job->sum_error * job->sum_error / (double)job->sought->pattern->count;
+}
+
+static double centred_mean(const lf_pattern *pattern)
+{
+    return (double)pattern->sum / (double)pattern->count - 128;
+}
+
+static lf_sieve make_sieve(const lf_scan_job *job, int segments)
+{
+    const lf_sought *sought = job->sought;
+    const double count = (double)sought->pattern->count, mean = centred_mean(sought->pattern);
+    const double rounding = (segments + 16) * (double)FLT_EPSILON; // of the test's own floats
+    lf_sieve sieve = {.method = job->method,
+                      .slack = (float)job->covariance_error,
+                      .shrink = (float)(1 - rounding),
+                      .offset = (float)(energy_error(job) * (1 + rounding)),
+                      .count = (float)count,
+                      .mean = (float)mean};
+    if (job->method == LF_NCC) {
+        sieve.limit = (float)(job->min_score * job->min_score * sought->energy * (1 - rounding));
+    } else {
+        const double allowed = lf_ssd_limit(sought->pattern, job->min_score) +
+                               2 * job->covariance_error + energy_error(job);
+        const double own_squares = sought->energy + count * mean * mean;
+        sieve.limit = (float)(allowed * (1 + rounding) - own_squares * (1 - rounding));
+    }
+    return sieve;
+}
+
+// `sum` and `squares` are of (level - 128).
+static void bound_score(contender *self, const lf_scan_job *job, double covariance, double sum,
+                        double squares)
+{
+    const lf_sought *sought = job->sought;
+    const double count = (double)sought->pattern->count;
+    const double energy = squares - sum * sum / count;
+    const double doubt = energy_error(job) + squares * 8 * DBL_EPSILON;
+    if (job->method == LF_SSD) {
+        const double offset = sum - count * centred_mean(sought->pattern);
+        const double difference =
+            energy - 2 * covariance + sought->energy + offset * offset / count;
+        const double error = doubt + 2 * job->covariance_error + 1e-3;
+        self->low = 1 - sqrt((difference + error) / count) / 255;
+        self->high = 1 - sqrt(FFMAX(difference - error, 0) / count) / 255;
+    } else {
+        const double least = covariance - job->covariance_error;
+        const double most = covariance + job->covariance_error;
+        const bool may_be_zero = least <= 0 || energy - doubt < count;
+        self->low = may_be_zero ? -1 : least / sqrt((energy + doubt) * sought->energy);
+        self->high =
+            energy + doubt < count ? 0 : most / sqrt(FFMAX(energy - doubt, count) * sought->energy);
+    }
+    self->low -= score_slack;
+    self->high += score_slack;
+}
+
+static void enter_contender(contender *self, const lf_scan_job *job, const lf_sieve_row *row, int x)
+{
+    const int lanes = job->fft->lanes, lane = x & (lanes - 1);
+    const ptrdiff_t at = (ptrdiff_t)(x - lane) * 2 * lanes + lane;
+    if (row->sums) {
+        bound_score(self, job, row->covariances[at], row->sums[at], row->squares[at]);
+        return;
+    }
+    const int64_t count = job->sought->pattern->count;
+    const int64_t sum = (int32_t)(row->sum_totals[x + row->window] - row->sum_totals[x]);
+    int64_t squares = 0;
+    for (int begin = 0; begin < row->window; begin += row->segment)
+        squares += row->square_totals[x + FFMIN(begin + row->segment, row->window)] -
+                   row->square_totals[x + begin];
+    bound_score(self, job, row->covariances[at], (double)sum, (double)squares);
+    self->sum = sum + 128 * count;
+    self->squares = squares + 256 * sum + 128 * 128 * count;
+}
+
+static double exact_score(contender *self, const lf_scan_job *job, int x, int y)
+{
+    if (self->low == self->high)
+        return self->low;
+    const lf_pattern *pattern = job->sought->pattern;
+    const uint8_t *window = job->levels + y * job->stride + x;
+    lf_sums sums = {.sum = self->sum, .squares = self->squares};
+    if (pattern->mask)
+        sums = job->functions->sum->sums(window, job->stride, &job->sought->weights);
+    else if (lf_spread(pattern->count, sums.sum, sums.squares) == 0)
+        sums.products = *window * pattern->sum; // screens have wide plateaus of such ties
+    else
+        sums.products = job->functions->sum->products(window, job->stride, &job->sought->weights);
+    self->low = self->high = lf_score(job->method, pattern, sums);
+    return self->low;
+}
+
+static bool is_peak(contender *const near[3], const lf_scan_job *job, int x, int y)
+{
+    contender *self = &near[1][x];
+    for (int row = 0; row < 3; row++)
+        for (int column = x - 1; column <= x + 1; column++)
+            if (near[row][column].low > self->high)
+                return false;
+    if (self->high < job->min_score || exact_score(self, job, x, y) < job->min_score)
+        return false;
+    for (int row = 0; row < 3; row++)
+        for (int column = x - 1; column <= x + 1; column++)
+            if (near[row][column].high > self->high &&
+                exact_score(&near[row][column], job, column, y + row - 1) > self->high)
+                return false;
+    return true;
+}
+
+static contender_row *row_at(lf_scanner *self, int y)
+{
+    return &self->rows[(y + 3) % 3];
+}
+
+static void clear_row(contender_row *row)
+{
+    for (int i = 0; i < row->count; i++)
+        row->at[row->columns[i]] = (contender){0};
+    row->count = 0;
+}
+
+static bool collect_peaks(lf_scanner *self, const lf_scan_job *job, int y, lf_peaks *peaks)
+{
+    const contender_row *row = row_at(self, y);
+    contender *const near[3] = {row_at(self, y - 1)->at, row->at, row_at(self, y + 1)->at};
+    lf_error error;
+    for (int i = 0; i < row->count; i++) {
+        const int x = row->columns[i];
+        if (lf_rect_contains(job->owned, x, y) && is_peak(near, job, x, y) &&
+            !lf_list_push(peaks, ((lf_peak){job->x + x, job->y + y, row->at[x].low}), &error))
+            return false;
+    }
+    return true;
+}
+
+// Brings the running totals to the windows of row `y`, from those of the row above unless `first`.
+static void slide_to(lf_scanner *self, const lf_scan_job *job, int y, bool first)
+{
+    const lf_sum_functions *sum = job->functions->sum;
+    const lf_pattern *pattern = job->sought->pattern;
+    const int columns = job->scored.w + pattern->width - 1;
+    const uint8_t *top = job->levels + y * job->stride;
+    if (first)
+        memset(self->column_sums, 0, 2 * self->length * sizeof(int32_t));
+    for (int row = first ? 0 : pattern->height - 1; row < pattern->height; row++)
+        sum->slide_columns(self->column_sums, self->column_squares, top + row * job->stride,
+                           first ? self->middle_levels : top - job->stride, columns);
+    sum->running_totals(self->sum_totals, self->column_sums, columns);
+    sum->running_totals(self->square_totals, self->column_squares, columns);
+}
+
+bool lf_scan(lf_scanner *scanner, const lf_scan_job *job, lf_peaks *peaks)
+{
+    const lf_pattern *pattern = job->sought->pattern;
+    lf_sieve_row row = {
+        .sum_totals = scanner->sum_totals,
+        .square_totals = scanner->square_totals,
+        .window = pattern->width,
+        .segment = FFMIN(INT32_MAX / (128 * 128) / pattern->height, pattern->width),
+        .count = job->scored.w,
+    };
+    const lf_sieve sieve = make_sieve(job, lf_divide_up(row.window, row.segment));
+    const int first = FFMAX(job->owned.y - 1, 0), last = job->owned.y + job->owned.h;
+    bool ok = true;
+    for (int y = first; ok && y <= last; y++) {
+        contender_row *entered = row_at(scanner, y);
+        clear_row(entered);
+        if (y < job->scored.h) {
+            row.covariances = lf_tile_row(job->fft, job->covariances, job->half, y);
+            if (pattern->mask) {
+                row.sums = lf_tile_row(job->fft, job->sums, job->half, y);
+                row.squares = lf_tile_row(job->fft, job->squares, job->half, y);
+            } else {
+                slide_to(scanner, job, y, y == first);
+            }
+            entered->count = job->functions->sum->sieve(&sieve, &row, entered->columns);
+            for (int i = 0; i < entered->count; i++)
+                enter_contender(&entered->at[entered->columns[i]], job, &row, entered->columns[i]);
+        }
+        ok = collect_peaks(scanner, job, y - 1, peaks);
+    }
+    for (int i = 0; i < 3; i++)
+        clear_row(&scanner->rows[i]);
+    return ok;
+}

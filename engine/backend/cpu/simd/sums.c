@@ -1,0 +1,147 @@
+#include "backend/cpu/functions.h"
+#include "backend/cpu/simd/vector.h"
+
+static void slide_columns(int32_t *sums, int32_t *squares, const uint8_t *entering,
+                          const uint8_t *leaving, int count)
+{
+    for (int x = 0; x < count; x += LANES) {
+        const ints in = load_bytes(&entering[x]), out = load_bytes(&leaving[x]);
+        *(ints *)&sums[x] += in - out;
+        *(ints *)&squares[x] += (in - out) * (in + out - 256);
+    }
+}
+
+INLINE floats between(const uint32_t *totals, int begin, int end)
+{
+    return to_floats((ints)(load_uints(&totals[end]) - load_uints(&totals[begin])));
+}
+
+INLINE unsigned passing_lanes(lf_sieve sieve, lf_method method, floats covariance, floats sum,
+                              floats squares)
+{
+    if (method == LF_SSD)
+        return lane_bits(squares * sieve.shrink - 2 * (covariance + sum * sieve.mean) <=
+                         sieve.limit);
+    const floats high = covariance + sieve.slack;
+    const floats energy = squares * sieve.shrink - sum * sum * (1 / sieve.count) - sieve.offset;
+    const unsigned lanes = lane_bits((high * high >= energy * sieve.limit) & (high > 0));
+    return lanes ? lanes & lane_bits(high * high >= sieve.count * sieve.limit) : 0;
+}
+
+INLINE int sieve_as(lf_sieve sieve, lf_sieve_row row, int *passed, lf_method method, bool masked)
+{
+    int count = 0;
+    for (int x = 0; x < row.count; x += LANES) {
+        const ptrdiff_t at = (ptrdiff_t)x * 2 * LANES;
+        floats sum, squares;
+        if (masked) {
+            sum = *(const floats *)&row.sums[at];
+            squares = *(const floats *)&row.squares[at];
+        } else {
+            sum = between(row.sum_totals, x, x + row.window);
+            squares = between(row.square_totals, x, x + row.segment);
+            for (int begin = row.segment; __builtin_expect(begin < row.window, 0);
+                 begin += row.segment)
+                squares += between(row.square_totals, x + begin,
+                                   x + FFMIN(begin + row.segment, row.window));
+        }
+        const floats covariance = *(const floats *)&row.covariances[at];
+        for (unsigned lanes = passing_lanes(sieve, method, covariance, sum, squares); lanes;
+             lanes &= lanes - 1) {
+            passed[count] = x + __builtin_ctz(lanes);
+            count += passed[count] < row.count;
+        }
+    }
+    return count;
+}
+
+static int sieve(const lf_sieve *test, const lf_sieve_row *row, int *passed)
+{
+    if (row->sums)
+        return sieve_as(*test, *row, passed, test->method, true);
+    return test->method == LF_SSD ? sieve_as(*test, *row, passed, LF_SSD, false)
+                                  : sieve_as(*test, *row, passed, LF_NCC, false);
+}
+
+typedef int16_t shorts __attribute__((vector_size(4 * LANES)));
+
+INLINE shorts widen_bytes(const uint8_t *bytes)
+{
+#if LANES == 16
+    return (shorts)_mm512_cvtepu8_epi16(_mm256_loadu_si256((const __m256i_u *)bytes));
+#elif LANES == 8
+    return (shorts)_mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i_u *)bytes));
+#else
+    uint8_t __attribute__((vector_size(8))) narrow;
+    memcpy(&narrow, bytes, sizeof narrow);
+    return __builtin_convertvector(narrow, shorts);
+#endif
+}
+
+// The products of values up to 255, added in pairs.
+INLINE uints multiply_pairs(shorts a, shorts b)
+{
+#if LANES == 16
+    return (uints)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+#elif LANES == 8
+    return (uints)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+#else
+    typedef uint16_t ushorts __attribute__((vector_size(4 * LANES)));
+    const uints products = (uints)((ushorts)a * (ushorts)b);
+    return (products & 0xffff) + (products >> 16);
+#endif
+}
+
+INLINE int64_t total(uints lanes)
+{
+    int64_t sum = 0;
+    UNROLLED
+    for (int i = 0; i < LANES; i++)
+        sum += lanes[i];
+    return sum;
+}
+
+INLINE lf_sums window_sums(const uint8_t *window, ptrdiff_t stride, const lf_weights *weights,
+                           bool products_only)
+{
+    const int width = weights->stride;
+    const int rows_per_word = 65536 * LANES / width; // before a lane could overflow
+    const shorts *levels = (const shorts *)weights->levels, *mask = (const shorts *)weights->mask;
+    const shorts ones = (shorts){0} + 1;
+    lf_sums sums = {0};
+    for (int left = weights->height; left > 0; left -= rows_per_word) {
+        uints sum = {0}, squares = {0}, products = {0};
+        for (int y = FFMIN(left, rows_per_word); y > 0; y--, window += stride) {
+            for (int x = 0; x < width; x += 2 * LANES, levels++, mask++) {
+                const shorts row = widen_bytes(&window[x]);
+                products += multiply_pairs(row, *levels);
+                if (!products_only) {
+                    sum += multiply_pairs(row & *mask, ones);
+                    squares += multiply_pairs(row & *mask, row);
+                }
+            }
+        }
+        sums.sum += total(sum);
+        sums.squares += total(squares);
+        sums.products += total(products);
+    }
+    return sums;
+}
+
+static int64_t products(const uint8_t *window, ptrdiff_t stride, const lf_weights *weights)
+{
+    return window_sums(window, stride, weights, true).products;
+}
+
+static lf_sums sums(const uint8_t *window, ptrdiff_t stride, const lf_weights *weights)
+{
+    return window_sums(window, stride, weights, false);
+}
+
+const lf_sum_functions FOR_THIS_ISA(lf_sum_) = {
+    .slide_columns = slide_columns,
+    .running_totals = running_totals,
+    .sieve = sieve,
+    .products = products,
+    .sums = sums,
+};

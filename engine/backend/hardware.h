@@ -1,0 +1,46 @@
+// The threads and the OpenCL device of one run, and the backends made from them.
+#pragma once
+
+#include "backend/cpu/functions.h"
+#include "backend/opencl/tuning.h"
+#include "core/workers.h"
+
+typedef enum {
+    LF_BACKEND_AUTO,
+    LF_BACKEND_GPU,
+    LF_BACKEND_CPU,
+    LF_BACKEND_REFERENCE
+} lf_backend_kind;
+
+typedef struct {
+    lf_backend_kind backend;
+    const char *device_name; // see lf_device_choose; it makes `auto` mean that device
+    int threads;
+    lf_simd simd;
+    bool want_device; // even if the work starts on the CPU
+    bool any_device;  // `auto` takes one that is not a GPU too
+    lf_device_options device;
+} lf_hardware_options;
+
+typedef struct {
+    lf_backend_kind backend; // what was asked for, or what `auto` came to
+    char reason[256];        // why `auto` came to the CPU
+    const lf_cpu_functions *functions;
+    lf_workers *workers;
+    lf_device *device; // may be null
+    lf_tuning tuning;
+    bool tuned;
+} lf_hardware;
+
+// Close it after a failure too.
+bool lf_hardware_open(lf_hardware *hardware, const lf_hardware_options *options, lf_error *error);
+void lf_hardware_close(lf_hardware *hardware);
+
+// Pinned memory if there is a device that gains by it.
+lf_allocator lf_hardware_allocator(lf_hardware *hardware);
+
+// A prepared backend. One thread at a time may ask for each kind.
+lf_backend *lf_hardware_backend(lf_hardware *hardware, lf_backend_kind kind, const lf_plan *plan,
+                                bool profile, lf_error *error);
+
+const char *lf_backend_name(lf_backend_kind kind);

@@ -1,0 +1,105 @@
+#include "backend/opencl/device_pattern.h"
+
+#include "kernels/search/layout.h"
+
+// The most products of bytes whose sum always fits in 32 bits.
+enum { PRODUCTS_PER_WORD = UINT32_MAX / (255 * 255), UNIT_BYTES = 16 };
+
+// Below this the correlation is cheaper than the bound.
+enum { SMALLEST_BOUNDED = 400 };
+
+static bool upload_weights(lf_device_pattern *self, lf_commands *commands,
+                           const lf_correlator *correlator, lf_error *error)
+{
+    const lf_pattern *pattern = self->pattern;
+    const int bands = lf_divide_up(pattern->height, PRODUCTS_PER_WORD / pattern->width);
+    self->steps = correlator->steps(pattern->width);
+    self->band_rows = lf_divide_up(pattern->height, bands);
+    self->band_units = correlator->units(self->steps, self->band_rows);
+    const size_t band_bytes = (size_t)self->band_units * UNIT_BYTES;
+    uint8_t *units = lf_alloc((size_t)bands, band_bytes, error);
+    if (!units)
+        return false;
+    for (int band = 0, row = 0; row < pattern->height; band++, row += self->band_rows)
+        correlator->lay_out(units + (size_t)band * band_bytes, pattern, row,
+                            FFMIN(self->band_rows, pattern->height - row));
+    self->weights = lf_cl_buffer(commands, (size_t)bands * band_bytes, units);
+    free(units);
+    return true;
+}
+
+// Covers the opaque part with rectangles, each small enough for its squares to fit in 32 bits.
+static bool upload_pieces(lf_device_pattern *self, lf_commands *commands, int pitch,
+                          lf_error *error)
+{
+    const int width = self->pattern->width, height = self->pattern->height;
+    const size_t pixels = (size_t)width * (size_t)height;
+    uint8_t *uncovered = lf_alloc(pixels, 1, error);
+    if (!uncovered)
+        return false;
+    if (self->pattern->mask)
+        memcpy(uncovered, self->pattern->mask, pixels);
+    else
+        memset(uncovered, 1, pixels);
+    LF_LIST(cl_int4) pieces = {0};
+    bool ok = true;
+    for (uint8_t *corner = uncovered; ok && corner < uncovered + pixels; corner++) {
+        if (!*corner)
+            continue;
+        lf_rect piece = {(int)(corner - uncovered) % width, (int)(corner - uncovered) / width, 0,
+                         0};
+        while (piece.x + piece.w < width && corner[piece.w])
+            piece.w++;
+        for (uint8_t *row = corner;
+             piece.y + piece.h < height && (piece.h + 1) * piece.w <= PRODUCTS_PER_WORD &&
+             !memchr(row, 0, (size_t)piece.w);
+             row += width, piece.h++)
+            memset(row, 0, (size_t)piece.w);
+        const int top = piece.y * pitch + piece.x, bottom = top + piece.h * pitch;
+        ok = lf_list_push(&pieces, ((cl_int4){{top, top + piece.w, bottom, bottom + piece.w}}),
+                          error);
+    }
+    self->piece_count = pieces.count;
+    if (ok)
+        self->pieces = lf_cl_buffer(commands, (size_t)pieces.count * sizeof(cl_int4), pieces.items);
+    free(pieces.items);
+    free(uncovered);
+    return ok;
+}
+
+static void upload_blocks(lf_device_pattern *self, lf_commands *commands)
+{
+    const lf_pattern *pattern = self->pattern;
+    cl_float2 blocks[BOUND_BLOCKS * BOUND_BLOCKS] = {0};
+    double residue = lf_pattern_energy(pattern);
+    for (int i = 0; i < LF_COUNT(blocks); i++) {
+        const int column = i % BOUND_BLOCKS, row = i / BOUND_BLOCKS;
+        double sum = 0, area = 0;
+        for (int y = row * pattern->height / BOUND_BLOCKS;
+             y < (row + 1) * pattern->height / BOUND_BLOCKS; y++) {
+            for (int x = column * pattern->width / BOUND_BLOCKS;
+                 x < (column + 1) * pattern->width / BOUND_BLOCKS; x++) {
+                sum += pattern->levels[y * pattern->width + x];
+                area++;
+            }
+        }
+        if (area == 0)
+            continue;
+        const double mean = sum / area - (double)pattern->sum / (double)pattern->count;
+        blocks[i] = (cl_float2){{(float)mean, (float)(1 / area)}};
+        residue -= area * mean * mean;
+    }
+    self->residue_norm = sqrt(fmax(residue, 0));
+    self->blocks = lf_cl_buffer(commands, sizeof blocks, blocks);
+}
+
+bool lf_device_pattern_init(lf_device_pattern *self, lf_commands *commands,
+                            const lf_pattern *pattern, const lf_correlator *correlator, int pitch,
+                            lf_error *error)
+{
+    *self = (lf_device_pattern){.pattern = pattern};
+    if (correlator->uses_bound && !pattern->mask && pattern->count >= SMALLEST_BOUNDED)
+        upload_blocks(self, commands);
+    return upload_weights(self, commands, correlator, error) &&
+           upload_pieces(self, commands, pitch, error) && lf_commands_ok(commands, error);
+}

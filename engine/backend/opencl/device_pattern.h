@@ -1,0 +1,26 @@
+// A pattern in device memory, in the shapes that the search kernels read.
+#pragma once
+
+#include "backend/opencl/correlators.h"
+
+typedef struct {
+    const lf_pattern *pattern;
+    cl_mem weights;
+    int steps;
+    int band_rows, band_units; // of each launch of the correlation
+    cl_mem pieces;
+    int piece_count;
+    cl_mem blocks; // null where the bound is not used
+    double residue_norm;
+} lf_device_pattern;
+
+// `pitch` is that of the integral images.
+bool lf_device_pattern_init(lf_device_pattern *self, lf_commands *commands,
+                            const lf_pattern *pattern, const lf_correlator *correlator, int pitch,
+                            lf_error *error);
+
+// Whether the sums of products need more than 32 bits.
+static inline bool lf_device_pattern_is_wide(const lf_device_pattern *self)
+{
+    return self->band_rows < self->pattern->height;
+}

@@ -1,0 +1,66 @@
+#include "filter/chain.h"
+
+bool lf_chain_is_idle(const lf_chain *chain, int box_count)
+{
+    bool idle = true;
+    for (int i = 0; i < chain->count; i++)
+        idle &= box_count == 0 && lf_step_uses_boxes(&chain->steps[i]) &&
+                chain->steps[i].on != LF_ON_REST;
+    return idle;
+}
+
+void lf_chain_settle(lf_chain *chain, bool has_template)
+{
+    for (lf_step *step = chain->steps; step < chain->steps + chain->count; step++)
+        if (step->on == LF_ON_DEFAULT && (step->filter->traits & LF_HIDES) && has_template)
+            step->on = LF_ON_HITS;
+}
+
+const lf_filter *lf_chain_find_trait(const lf_chain *chain, lf_filter_trait trait)
+{
+    for (int i = 0; i < chain->count; i++)
+        if (chain->steps[i].filter->traits & trait)
+            return chain->steps[i].filter;
+    return NULL;
+}
+
+bool lf_chain_covers_boxes(const lf_chain *chain)
+{
+    bool found = false;
+    for (int i = 0; i < chain->count; i++)
+        found |= chain->steps[i].on >= LF_ON_HITS;
+    return found;
+}
+
+bool lf_chain_hides_hits(const lf_chain *chain)
+{
+    bool found = false;
+    for (int i = 0; i < chain->count; i++)
+        found |= chain->steps[i].on == LF_ON_HITS && (chain->steps[i].filter->traits & LF_HIDES);
+    return found;
+}
+
+bool lf_chain_draws_color(const lf_chain *chain)
+{
+    for (int i = 0; i < chain->count; i++)
+        for (const lf_parameter *parameter = chain->steps[i].filter->parameters; parameter->name;
+             parameter++)
+            if (parameter->type == LF_PARAMETER_COLOR)
+                return true;
+    return lf_chain_has_trait(chain, LF_FROM_USER);
+}
+
+bool lf_chain_reads_chroma(const lf_chain *chain)
+{
+    return chain->count == 0 || !(chain->steps[0].filter->traits & LF_DISCARDS_CHROMA) ||
+           lf_step_uses_boxes(&chain->steps[0]);
+}
+
+bool lf_chain_same_kernels(const lf_chain *a, const lf_chain *b)
+{
+    bool same = a->count == b->count;
+    for (int i = 0; same && i < a->count; i++)
+        same = a->steps[i].filter == b->steps[i].filter &&
+               lf_step_uses_boxes(&a->steps[i]) == lf_step_uses_boxes(&b->steps[i]);
+    return same;
+}

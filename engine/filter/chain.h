@@ -1,0 +1,38 @@
+// A list of filters with their parameter values. It is a plain value: copy it freely.
+#pragma once
+
+#include "filter/step.h"
+
+enum { LF_MAX_STEPS = 64 };
+
+typedef struct {
+    int count;
+    lf_step steps[LF_MAX_STEPS];
+} lf_chain;
+
+// Filters that hide go to the hits if there is a template, and to the whole frame if not.
+void lf_chain_settle(lf_chain *chain, bool has_template);
+
+// The first filter that has it, or null.
+const lf_filter *lf_chain_find_trait(const lf_chain *chain, lf_filter_trait trait);
+
+static inline bool lf_chain_has_trait(const lf_chain *chain, lf_filter_trait trait)
+{
+    return lf_chain_find_trait(chain, trait) != NULL;
+}
+
+// Whether a step goes by the whole area of the boxes, and whether one does so to hide them.
+bool lf_chain_covers_boxes(const lf_chain *chain);
+bool lf_chain_hides_hits(const lf_chain *chain);
+
+// Whether the chain leaves a frame with that many boxes as it is.
+bool lf_chain_is_idle(const lf_chain *chain, int box_count);
+
+// Whether gray input needs chroma planes to show the result.
+bool lf_chain_draws_color(const lf_chain *chain);
+
+// Whether the source's chroma can reach the result.
+bool lf_chain_reads_chroma(const lf_chain *chain);
+
+// Whether the two differ in parameter values at most, and so run on the same kernels.
+bool lf_chain_same_kernels(const lf_chain *a, const lf_chain *b);

@@ -1,0 +1,87 @@
+#include "filter/filter.h"
+
+#include "core/embed.h"
+#include "core/memory.h"
+
+#include <libavutil/avstring.h>
+
+typedef uint16_t sample;
+#include "filter/built_in.h"
+
+#define DECLARE_INDEX(name, typed) INDEX_##name,
+enum { BUILT_IN_FILTERS(DECLARE_INDEX) FILTER_COUNT };
+
+#define DEFINE_NAME(name, typed) static const char name##_typed[] = typed;
+BUILT_IN_FILTERS(DEFINE_NAME)
+
+// A second reading collects the declarations.
+#undef FILTER
+#undef NUMBER
+#undef REAL
+#undef COLOR
+#define NUMBER(name, initial, min, max, help) \
+    {#name, help, #initial, LF_PARAMETER_NUMBER, min, max},
+#define REAL(name, initial, min, max, help) {#name, help, #initial, LF_PARAMETER_REAL, min, max},
+#define COLOR(name, initial, help) {#name, help, initial, LF_PARAMETER_COLOR, 0, 0},
+#define FILTER(name, help, traits, parameters)                                                   \
+    LF_EMBED(name##_source, "kernels/filters/" #name ".cl");                                     \
+    static const lf_filter name##_filter = {name##_typed, help,   #name,          name##_source, \
+                                            INDEX_##name, traits, {parameters{0}}};              \
+    MAYBE_UNUSED static pixel unused_##name FILTER_PARAMETERS(name)
+
+#include "kernels/filters/all.h" // NOLINT(readability-duplicate-include)
+
+#define LIST_FILTER(name, typed) &name##_filter,
+static const lf_filter *const catalogue[] = {BUILT_IN_FILTERS(LIST_FILTER) NULL};
+
+static const struct {
+    const char *spelling, *name;
+} spellings[] = {{"grey", "gray"},     {"grayscale", "gray"},      {"greyscale", "gray"},
+                 {"negate", "invert"}, {"posterise", "posterize"}, {"colour", "color"}};
+
+static bool is_called(const char *name, const char *typed)
+{
+    bool same = av_strcasecmp(name, typed) == 0;
+    for (int i = 0; i < LF_COUNT(spellings); i++)
+        same |= av_strcasecmp(typed, spellings[i].spelling) == 0 &&
+                av_strcasecmp(name, spellings[i].name) == 0;
+    return same;
+}
+
+const lf_filter *lf_filter_at(int index)
+{
+    return catalogue[index];
+}
+
+const lf_filter *lf_filter_find(const char *name)
+{
+    const lf_filter *const *filter = catalogue;
+    while (*filter && !is_called((*filter)->name, name))
+        filter++;
+    return *filter;
+}
+
+int lf_filter_parameter_count(const lf_filter *filter)
+{
+    int count = 0;
+    while (filter->parameters[count].name)
+        count++;
+    return count;
+}
+
+int lf_filter_find_parameter(const lf_filter *filter, const char *name)
+{
+    for (int i = 0; filter->parameters[i].name; i++)
+        if (is_called(filter->parameters[i].name, name))
+            return i;
+    return -1;
+}
+
+lf_yuv lf_filter_evaluate(const lf_filter *filter, const int *arguments, const lf_format *format,
+                          int value)
+{
+    static filter_call *const calls[FILTER_COUNT] = {BUILT_IN_FILTERS(LIST_CALL)};
+    const pixel result = calls[filter->index]((pixel){(sample)value, (sample)value, (sample)value},
+                                              arguments, place_in(format, NULL));
+    return (lf_yuv){result.y, result.u, result.v};
+}

@@ -1,0 +1,65 @@
+// What a filter declares, and the catalogue made from the files in kernels/filters/.
+#pragma once
+
+#include "frame/format.h"
+
+enum { LF_MAX_PARAMETERS = 8 };
+
+typedef enum {
+    LF_PARAMETER_NUMBER,
+    LF_PARAMETER_REAL,
+    LF_PARAMETER_COLOR,
+    LF_PARAMETER_EXTENT, // only a step's `on`
+} lf_parameter_type;
+
+typedef struct {
+    const char *name, *help;
+    const char *initial; // as a user would type it
+    lf_parameter_type type;
+    double min, max;
+} lf_parameter;
+
+typedef enum {
+    LF_DISCARDS_CHROMA = 1 << 0, // the result does not depend on the chroma that comes in
+    LF_KEEPS_CHROMA = 1 << 1,
+    LF_KEEPS_LUMA = 1 << 2,
+    // Luma depends only on luma, and U and V each on itself in the same way. The host runs the body
+    // for every value and the backends look it up, so it may be slow or use floating point.
+    LF_TABULATED = 1 << 3,
+    LF_OUTLINES = 1 << 4, // applies to the border of each box, as thick as its `width`
+    LF_HIDES = 1 << 5,    // applies to the boxes unless told otherwise
+    // What the filter reads besides its pixel; see kernels/pixel.h.
+    LF_READS_AREA = 1 << 6,
+    LF_READS_NEIGHBOURS = 1 << 7,
+    LF_READS_WINDOW = 1 << 8,
+    LF_READS_HISTOGRAM = 1 << 9,
+    LF_FROM_USER = 1 << 10, // and so runs only on OpenCL; see filter/user_filter.h
+
+    LF_NEVER_IN_PLACE = LF_READS_NEIGHBOURS | LF_READS_WINDOW,
+    LF_BEGINS_PASS = LF_NEVER_IN_PLACE | LF_READS_AREA | LF_READS_HISTOGRAM,
+} lf_filter_trait;
+
+typedef struct {
+    const char *name; // as typed in a chain; a user's filter has its path
+    const char *help;
+    const char *symbol; // of a built-in filter, in C
+    const char *source;
+    int index; // in the catalogue
+    unsigned traits;
+    lf_parameter parameters[LF_MAX_PARAMETERS + 1]; // up to the first without a name
+} lf_filter;
+
+// Null past the last filter.
+const lf_filter *lf_filter_at(int index);
+
+// Ignores case and knows the other common spellings. Null if there is no such filter.
+const lf_filter *lf_filter_find(const char *name);
+
+int lf_filter_parameter_count(const lf_filter *filter);
+
+// The index of the parameter, or -1.
+int lf_filter_find_parameter(const lf_filter *filter, const char *name);
+
+// What a built-in filter that reads only its pixel makes of one whose three samples are `value`.
+lf_yuv lf_filter_evaluate(const lf_filter *filter, const int *arguments, const lf_format *format,
+                          int value);

@@ -1,0 +1,47 @@
+// One filter in a chain, with its settings: the filter's parameters, and then `on` and `pad`.
+#pragma once
+
+#include "core/error.h"
+#include "filter/filter.h"
+
+enum { LF_COLOR_AUTO = -1, LF_MAX_PAD = 4096, LF_SETTING_LENGTH = 32 };
+
+// Where a filter applies. The first is for lf_chain_settle to decide.
+typedef enum { LF_ON_DEFAULT, LF_ON_ALL, LF_ON_HITS, LF_ON_REST } lf_extent_choice;
+
+typedef struct {
+    const lf_filter *filter;
+    double values[LF_MAX_PARAMETERS]; // a colour is 0xRRGGBB or LF_COLOR_AUTO
+    lf_extent_choice on;
+    int pad; // pixels added around each box
+} lf_step;
+
+// The settings `on` and `pad`, which every filter but an outlining one has.
+enum { LF_PLACING_COUNT = 2 };
+extern const lf_parameter lf_placing[LF_PLACING_COUNT];
+
+lf_step lf_step_default(const lf_filter *filter);
+
+// The same step with another version of its filter. Values that were set carry over by name, as
+// far as the new version takes them.
+lf_step lf_step_carry_over(const lf_step *step, const lf_filter *filter);
+
+// Whether the boxes decide what the step touches.
+static inline bool lf_step_uses_boxes(const lf_step *step)
+{
+    return (step->filter->traits & LF_OUTLINES) || step->on >= LF_ON_HITS;
+}
+
+// Null past the last one.
+const lf_parameter *lf_step_setting(const lf_step *step, int index);
+
+// The index of the setting, or -1 and an error that lists them.
+int lf_step_find_setting(const lf_step *step, const char *name, lf_error *error);
+
+double lf_step_get(const lf_step *step, int index);
+void lf_step_put(lf_step *step, int index, double value);
+
+// Between a setting and its text. A text that is refused changes nothing, and one such as
+// threshold's `otsu` changes the filter.
+bool lf_step_read(lf_step *step, int index, const char *text, lf_error *error);
+void lf_step_write(const lf_step *step, int index, char text[LF_SETTING_LENGTH]);

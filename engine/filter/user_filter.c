@@ -1,0 +1,290 @@
+#include "filter/user_filter.h"
+
+#include "core/text_file.h"
+#include "filter/step.h"
+#include "filter/tokens.h"
+#include "kernels/table.h"
+
+#include <libavutil/avstring.h>
+#include <stdarg.h>
+
+enum { MAX_NESTING = 256, LARGEST_VALUE = 1000000000 };
+
+// Traits that only speed a built-in filter up mean nothing here: a wrong one would spoil the
+// result.
+static const struct {
+    const char *word;
+    unsigned trait;
+} declared_traits[] =
+    {
+        {"0", 0},
+        {"PER_PIXEL", 0},
+        {"DISCARDS_CHROMA", 0},
+        {"KEEPS_CHROMA", 0},
+        {"KEEPS_LUMA", 0},
+        {"TABULATED", 0},
+        {"OUTLINES", LF_OUTLINES},
+        {"HIDES", LF_HIDES},
+        {"READS_AREA", LF_READS_AREA},
+        {"READS_NEIGHBOURS", LF_READS_NEIGHBOURS},
+        {"READS_WINDOW", LF_READS_WINDOW},
+        {"READS_HISTOGRAM", LF_READS_HISTOGRAM},
+},
+  implied_traits[] = {
+      {"totals_of", LF_READS_AREA},       {"totals_around", LF_READS_AREA},
+      {"luma_near", LF_READS_NEIGHBOURS}, {"pixel_near", LF_READS_NEIGHBOURS},
+      {"window_total", LF_READS_WINDOW},  {"otsu_level", LF_READS_HISTOGRAM},
+};
+
+typedef struct {
+    lf_filter_store *store;
+    lf_filter *filter;
+    char *text;
+    lf_token token; // the next one to be read
+    lf_error *error;
+} reader;
+
+static void *keep_block(lf_filter_store *store, void *block, lf_error *error)
+{
+    if (block ? lf_list_push(&store->blocks, block, error) : lf_fail_memory(error))
+        return block;
+    free(block);
+    return NULL;
+}
+
+char *lf_filter_store_keep(lf_filter_store *store, const char *text, size_t length, lf_error *error)
+{
+    return keep_block(store, strndup(text, length), error);
+}
+
+void lf_filter_store_free(lf_filter_store *store)
+{
+    for (int i = 0; i < store->blocks.count; i++)
+        free(store->blocks.items[i]);
+    free(store->blocks.items);
+    *store = (lf_filter_store){0};
+}
+
+bool lf_is_filter_path(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return strchr(name, '/') || (dot && av_strcasecmp(dot, ".cl") == 0);
+}
+
+static void LF_PRINTF(3) complain(const reader *self, lf_token where, const char *format, ...)
+{
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    (void)lf_fail(self->error, "%s:%d: %s", self->filter->name, lf_line_at(self->text, where.begin),
+                  message);
+}
+#define fail_at(self, where, ...) (complain(self, where, __VA_ARGS__), false)
+
+static lf_token take(reader *self)
+{
+    const lf_token token = self->token;
+    self->token = lf_token_at(token.end);
+    return token;
+}
+
+static bool fail_expecting(const reader *self, const char *expected)
+{
+    return fail_at(self, self->token, "expected %s, not '%.*s'", expected,
+                   FFMIN(lf_token_length(self->token), 40), self->token.begin);
+}
+
+static bool skip_sign(reader *self, const char *sign)
+{
+    const bool found = lf_token_is_sign(self->token, sign);
+    if (found)
+        take(self);
+    return found;
+}
+
+static bool expect_sign(reader *self, const char *sign, const char *form)
+{
+    return skip_sign(self, sign) || fail_expecting(self, form);
+}
+
+// A word, a number with its sign, or what a string and those that continue it hold.
+static bool read_field(reader *self, lf_token_kind kind, const char *form, const char **result)
+{
+    char text[512] = "";
+    if (kind == LF_TOKEN_NUMBER && lf_token_is_sign(self->token, "+-"))
+        text[0] = *take(self).begin;
+    if (self->token.kind != kind)
+        return fail_expecting(self, form);
+    do {
+        const lf_token token = take(self);
+        const int quotes = kind == LF_TOKEN_STRING;
+        const int suffix = kind == LF_TOKEN_NUMBER && av_tolower(token.end[-1]) == 'f' &&
+                           av_tolower(token.begin[1]) != 'x';
+        av_strlcatf(text, sizeof text, "%.*s",
+                    FFMAX(lf_token_length(token) - 2 * quotes - suffix, 0), token.begin + quotes);
+    } while (kind == LF_TOKEN_STRING && self->token.kind == kind);
+    *result = lf_filter_store_keep(self->store, text, strlen(text), self->error);
+    return *result != NULL;
+}
+
+static bool read_bound(reader *self, const char *form, double *bound)
+{
+    const lf_token where = self->token;
+    const char *text = NULL;
+    char *end = NULL;
+    if (!expect_sign(self, ",", form) || !read_field(self, LF_TOKEN_NUMBER, form, &text))
+        return false;
+    *bound = strtod(text, &end);
+    return (!*end && fabs(*bound) <= LARGEST_VALUE) ||
+           fail_at(self, where, "%s is not a number within a billion of zero", text);
+}
+
+static bool check_parameter(reader *self, lf_token where, int index)
+{
+    const lf_parameter *parameter = &self->filter->parameters[index];
+    if (av_match_name(parameter->name, "on,pad,filter"))
+        return fail_at(self, where, "'%s' has a meaning for every filter; choose another name",
+                       parameter->name);
+    if (lf_filter_find_parameter(self->filter, parameter->name) != index)
+        return fail_at(self, where, "there are two parameters called %s", parameter->name);
+    lf_step trial = {.filter = self->filter};
+    lf_error refusal;
+    return lf_step_read(&trial, index, parameter->initial, &refusal) ||
+           fail_at(self, where, "the default of%s",
+                   refusal.message +
+                       FFMIN(strlen(self->filter->name) + 1, sizeof refusal.message - 1));
+}
+
+static bool read_parameter(reader *self)
+{
+    const lf_token where = take(self);
+    const int index = lf_filter_parameter_count(self->filter);
+    if (index == LF_MAX_PARAMETERS)
+        return fail_at(self, where, "a filter has at most %d parameters", LF_MAX_PARAMETERS);
+    lf_parameter *parameter = &self->filter->parameters[index];
+    const bool is_color = lf_token_is(where, "COLOR"), is_real = lf_token_is(where, "REAL");
+    const char *form = is_color  ? "COLOR(name, \"default\", \"help\")"
+                       : is_real ? "REAL(name, default, min, max, \"help\")"
+                                 : "NUMBER(name, default, min, max, \"help\")";
+    parameter->type = is_color  ? LF_PARAMETER_COLOR
+                      : is_real ? LF_PARAMETER_REAL
+                                : LF_PARAMETER_NUMBER;
+    parameter->help = "";
+    return expect_sign(self, "(", form) &&
+           read_field(self, LF_TOKEN_WORD, form, &parameter->name) &&
+           expect_sign(self, ",", form) &&
+           read_field(self, is_color ? LF_TOKEN_STRING : LF_TOKEN_NUMBER, form,
+                      &parameter->initial) &&
+           (is_color ||
+            (read_bound(self, form, &parameter->min) && read_bound(self, form, &parameter->max))) &&
+           (!skip_sign(self, ",") || read_field(self, LF_TOKEN_STRING, form, &parameter->help)) &&
+           expect_sign(self, ")", form) && check_parameter(self, where, index);
+}
+
+static bool read_trait(reader *self)
+{
+    for (int i = 0; i < LF_COUNT(declared_traits); i++) {
+        if (lf_token_is(self->token, declared_traits[i].word)) {
+            self->filter->traits |= declared_traits[i].trait;
+            take(self);
+            return true;
+        }
+    }
+    return fail_expecting(self, "NUMBER(...), REAL(...), COLOR(...) or a trait such as PER_PIXEL");
+}
+
+// From FILTER to its closing parenthesis, which is left as the next token.
+static bool read_head(reader *self)
+{
+    static const char form[] = "FILTER(name, \"help\", ...)";
+    const char *name = NULL;
+    take(self);
+    bool ok = expect_sign(self, "(", form) && read_field(self, LF_TOKEN_WORD, form, &name) &&
+              expect_sign(self, ",", form) &&
+              read_field(self, LF_TOKEN_STRING, form, &self->filter->help);
+    while (ok && !lf_token_is_sign(self->token, ")")) {
+        const bool is_parameter = lf_token_is(self->token, "NUMBER") ||
+                                  lf_token_is(self->token, "REAL") ||
+                                  lf_token_is(self->token, "COLOR");
+        ok = skip_sign(self, ",|") || (is_parameter ? read_parameter(self) : read_trait(self));
+    }
+    return ok;
+}
+
+// Words in macros count too.
+static void note_implied_traits(reader *self, lf_token token)
+{
+    const bool is_directive = token.kind == LF_TOKEN_DIRECTIVE;
+    for (lf_token word = is_directive ? lf_token_at(token.begin + 1) : token;
+         word.kind && word.begin < token.end;
+         word = lf_token_at(word.kind == LF_TOKEN_DIRECTIVE ? word.begin + 1 : word.end))
+        for (int i = 0; i < LF_COUNT(implied_traits); i++)
+            if (lf_token_is(word, implied_traits[i].word))
+                self->filter->traits |= implied_traits[i].trait;
+}
+
+// The compiler would notice an open brace only in the code that follows the file.
+static bool survey(reader *self, lf_token *head)
+{
+    lf_token open[MAX_NESTING];
+    int depth = 0;
+    for (lf_token token = lf_token_at(self->text); token.kind; token = lf_token_at(token.end)) {
+        note_implied_traits(self, token);
+        if (token.kind == LF_TOKEN_DIRECTIVE &&
+            lf_token_is(lf_token_at(token.begin + 1), "include"))
+            return fail_at(self, token, "a filter is a single file, and cannot #include another");
+        if (lf_token_is(token, "FILTER") && head->kind)
+            return fail_at(self, token, "a file holds one FILTER");
+        if (lf_token_is(token, "FILTER"))
+            *head = token;
+        if (lf_token_is_sign(token, "{") && depth == MAX_NESTING)
+            return fail_at(self, token, "braces nest at most %d deep", MAX_NESTING);
+        if (lf_token_is_sign(token, "{"))
+            open[depth++] = token;
+        if (lf_token_is_sign(token, "}") && depth-- == 0)
+            return fail_at(self, token, "this '}' closes nothing");
+    }
+    if (depth > 0)
+        return fail_at(self, open[depth - 1], "this '{' is never closed");
+    return head->kind ||
+           fail_at(
+               self, lf_token_at(self->text),
+               "there is no FILTER(name, \"help\", PER_PIXEL, parameters) { ... } in this file");
+}
+
+static bool check_needs(const reader *self, lf_token head, lf_filter_trait trait, const char *name,
+                        int most)
+{
+    const lf_filter *filter = self->filter;
+    const int index = lf_filter_find_parameter(filter, name);
+    const lf_parameter *found = index < 0 ? NULL : &filter->parameters[index];
+    return !(filter->traits & trait) ||
+           (found && found->type == LF_PARAMETER_NUMBER && found->min >= 0 && found->max <= most) ||
+           fail_at(self, head, "this kind of filter needs NUMBER(%s, ...) within 0 to %d", name,
+                   most);
+}
+
+const lf_filter *lf_filter_store_load(lf_filter_store *store, const char *path, lf_error *error)
+{
+    reader self = {.store = store, .text = lf_read_text(path, error), .error = error};
+    if (!self.text || !keep_block(store, self.text, error) ||
+        !(self.filter = keep_block(store, malloc(sizeof *self.filter), error)))
+        return NULL;
+    *self.filter = (lf_filter){.name = lf_filter_store_keep(store, path, strlen(path), error),
+                               .source = self.text,
+                               .traits = LF_FROM_USER};
+    lf_token head = {0};
+    if (!self.filter->name || !survey(&self, &head))
+        return NULL;
+    self.token = head;
+    if (!read_head(&self) || !check_needs(&self, head, LF_OUTLINES, "width", LF_MAX_SIDE) ||
+        !check_needs(&self, head, LF_READS_WINDOW, "radius", WINDOW_REACH))
+        return NULL;
+    char *begin = self.text + (head.begin - self.text);
+    for (char *c = begin; c < self.token.end; c++)
+        *c = *c == '\n' ? '\n' : ' ';
+    memcpy(begin, LF_HEAD_MARK, sizeof LF_HEAD_MARK - 1);
+    return self.filter;
+}
