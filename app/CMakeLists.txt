@@ -4,10 +4,14 @@ find_file(LUMAFUSE_FONT NAMES Inter-Regular.otf Inter-Regular.ttf PATHS ${font_f
 find_file(LUMAFUSE_BOLD_FONT NAMES Inter-SemiBold.otf Inter-SemiBold.ttf PATHS ${font_folders} REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_executable(lumafuse ${sources})
-target_include_directories(lumafuse PRIVATE .)
-target_compile_definitions(lumafuse PRIVATE LUMAFUSE_FONT="${LUMAFUSE_FONT}" LUMAFUSE_BOLD_FONT="${LUMAFUSE_BOLD_FONT}")
-target_link_libraries(lumafuse PRIVATE engine PkgConfig::APP)
+list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+add_library(app STATIC ${sources})
+target_include_directories(app PUBLIC .)
+target_compile_definitions(app PRIVATE LUMAFUSE_FONT="${LUMAFUSE_FONT}" LUMAFUSE_BOLD_FONT="${LUMAFUSE_BOLD_FONT}")
+target_link_libraries(app PUBLIC engine PkgConfig::APP)
+
+add_executable(lumafuse main.c)
+target_link_libraries(lumafuse PRIVATE app)
 set_target_properties(lumafuse PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 file(GLOB shaders CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/shaders/*)

@@ -20,14 +20,16 @@ static exit_status run(const options *given)
         return report_failure(&error);
     if (given->only_saves_preset)
         return STATUS_DONE;
+    if (given->command == COMMAND_SEND)
+        return run_send(given);
     if (given->command != COMMAND_RUN)
         return given->command == COMMAND_DEVICES   ? list_devices()
                : given->command == COMMAND_FILTERS ? list_filters(given)
                                                    : run_bench(given);
     const exit_status dumped = given->dump_kernel ? dump_kernel(given) : STATUS_DONE;
-    if (dumped != STATUS_DONE || (given->dump_kernel && !given->headless))
+    if (dumped != STATUS_DONE || (given->dump_kernel && given->plays && given->window))
         return dumped;
-    return given->headless ? run_export(given) : run_player(given);
+    return given->plays ? run_studio(given) : run_export(given);
 }
 
 int main(int argc, char **argv)
@@ -35,7 +37,7 @@ int main(int argc, char **argv)
     options given;
     lf_error error;
     messages_start();
-    const bool parsed = options_parse(&given, argc, argv, &error);
+    const bool parsed = options_parse(&given, argc, argv, warnings, &error);
     if (given.verbose)
         av_log_set_level(AV_LOG_VERBOSE);
     exit_status status = parsed ? run(&given) : report_failure(&error);

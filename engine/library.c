@@ -1,4 +1,4 @@
-// The public interface, over the same pipeline as the program's.
+// The public interface, over the same processor as the program's.
 #include "lumafuse/lumafuse.h"
 
 #include "process/export.h"
@@ -13,24 +13,26 @@ typedef struct {
     bool stopped;
 } run;
 
-static bool pass_hits(void *user, const lf_frame_result *result, lf_error *error)
+static bool pass_hits(void *user, const lf_result *result, long dropped, lf_error *error)
 {
+    (void)dropped;
     (void)error;
     run *self = user;
-    for (int i = 0; i < result->boxes->count && !self->stopped; i++) {
-        const lf_box *box = &result->boxes->items[i];
-        const lumafuse_hit hit = {.frame = result->index,
-                                  .time = result->time,
-                                  .template_index = (size_t)box->template_index,
-                                  .x = box->rect.x,
-                                  .y = box->rect.y,
-                                  .width = box->rect.w,
-                                  .height = box->rect.h,
-                                  .score = box->score,
-                                  .scale = box->scale,
-                                  .id = box->id,
-                                  .kept = box->state == LF_KEPT};
-        self->stopped = lf_box_is_seen(box) && !self->search->on_hit(&hit, self->search->user);
+    for (int i = 0; i < result->regions->count && !self->stopped; i++) {
+        const lf_region *region = &result->regions->items[i];
+        const lumafuse_hit hit = {.frame = result->frame.index,
+                                  .time = result->frame.time,
+                                  .template_index = (size_t)region->label,
+                                  .x = region->bounds.x,
+                                  .y = region->bounds.y,
+                                  .width = region->bounds.w,
+                                  .height = region->bounds.h,
+                                  .score = region->score,
+                                  .scale = region->scale,
+                                  .id = region->id,
+                                  .kept = region->state == LF_KEPT};
+        self->stopped =
+            lf_region_is_seen(region) && !self->search->on_hit(&hit, self->search->user);
     }
     return !self->stopped;
 }
@@ -63,34 +65,45 @@ static bool read_request(const lumafuse_search *search, lf_search_options *optio
                    options->scales[0], options->scales[1]);
 }
 
-static bool find(const lumafuse_search *search, const lf_search_options *options, lf_error *error)
+static bool find_in(lf_source *source, lf_hardware *hardware, const lumafuse_search *search,
+                    const lf_search_options *options, lf_error *error)
 {
     run self = {.search = search};
+    const lf_source_info *info = lf_source_describe(source);
+    const lf_processor_options wanted = lf_export_processor(hardware, info);
+    lf_processor *processor = lf_processor_create(&wanted, error);
+    lf_settings settings = {.format = info->format,
+                            .detection.search = *options,
+                            .tracking.hold = LF_DEFAULT_HOLD,
+                            .backend = hardware->backend};
+    bool ok = processor != NULL;
+    for (size_t i = 0; ok && i < search->template_count; i++)
+        ok = lf_templates_load(&settings.detection.templates, search->templates[i], NULL, 0,
+                               info->format.matrix, error);
+    ok = ok && lf_processor_configure(processor, &settings, error) &&
+         lf_export(
+             &(lf_export_options){
+                 .source = source, .processor = processor, .observe = pass_hits, .user = &self},
+             error);
+    lf_processor_destroy(&processor);
+    lf_templates_free(&settings.detection.templates);
+    return ok || self.stopped;
+}
+
+static bool find(const lumafuse_search *search, const lf_search_options *options, lf_error *error)
+{
     lf_hardware hardware;
     lf_source *source = NULL;
-    lf_templates templates = {0};
     const lf_hardware_options wanted = {.backend =
                                             search->cpu_only ? LF_BACKEND_CPU : LF_BACKEND_AUTO};
     if (lf_hardware_open(&hardware, &wanted, error))
         source = lf_source_open(&(lf_source_options){.input.path = search->input,
                                                      .allocator = lf_hardware_allocator(&hardware)},
                                 error);
-    bool ok = source != NULL;
-    for (size_t i = 0; ok && i < search->template_count; i++)
-        ok = lf_templates_load(&templates, search->templates[i], NULL, 0,
-                               lf_source_describe(source)->format.matrix, error);
-    ok = ok && lf_export(&(lf_export_options){.hardware = &hardware,
-                                              .source = source,
-                                              .templates = &templates,
-                                              .search = *options,
-                                              .follow.hold = LF_DEFAULT_HOLD,
-                                              .observe = pass_hits,
-                                              .user = &self},
-                         error);
-    lf_templates_free(&templates);
+    const bool ok = source && find_in(source, &hardware, search, options, error);
     lf_source_close(&source);
     lf_hardware_close(&hardware);
-    return ok || self.stopped;
+    return ok;
 }
 
 bool lumafuse_find(const lumafuse_search *search, lumafuse_error *error)

@@ -84,34 +84,6 @@ static inline void store_in_frame(const block *b, global uchar *frame, int8 layo
 #endif
 }
 
-#ifdef TO_TEXTURE
-// A deep sample's low byte goes into red and its high byte into green.
-static inline void store_texel(write_only image2d_t texture, int x, int y, sample value)
-{
-    write_imagef(texture, (int2)(x, y), (float4)(value & 255, value >> 8, 0, 0) * (1.0f / 255));
-}
-
-// The two chroma planes lie side by side under the luma.
-static inline void store_in_texture(const block *b, write_only image2d_t texture, int2 size)
-{
-    const int chroma_width = (size.x + (1 << SHIFT_X) - 1) >> SHIFT_X;
-    UNROLLED
-    for (int i = 0; i < ROWS * COLUMNS; i++) {
-        const int x = b->left + i % COLUMNS, y = b->top + i / COLUMNS;
-        if (x < size.x && y < size.y)
-            store_texel(texture, x, y, b->y[i / COLUMNS][i % COLUMNS]);
-    }
-    UNROLLED
-    for (int i = 0; i < CHROMA_COLUMNS; i++) {
-        const int x = (b->left >> SHIFT_X) + i, y = size.y + (b->top >> SHIFT_Y);
-        if (PLANES == 3 && x < chroma_width) {
-            store_texel(texture, x, y, b->u[i]);
-            store_texel(texture, x + chroma_width, y, b->v[i]);
-        }
-    }
-}
-#endif
-
 static inline place surroundings(PASS_PARAMETERS)
 {
     place at = {0};

@@ -1,9 +1,7 @@
 include(GNUInstallDirs)
 
-add_executable(describe describe.c man_page.c completion.c
-               ../app/cli/option_table.c ../app/cli/option_values.c ../app/window/key_list.c)
-target_include_directories(describe PRIVATE ../app)
-target_link_libraries(describe PRIVATE engine)
+add_executable(describe describe.c man_page.c completion.c)
+target_link_libraries(describe PRIVATE app)
 embed_in(completion.c ${CMAKE_CURRENT_SOURCE_DIR}/completion.bash)
 add_custom_command(OUTPUT lumafuse.1.gz lumafuse.bash DEPENDS describe
                    COMMAND describe man >lumafuse.1

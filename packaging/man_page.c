@@ -20,6 +20,10 @@ static const char opening[] =
     ".br\n"
     ".B lumafuse bench\n"
     ".RI [ INPUT \"] [\" options ]\n"
+    ".br\n"
+    ".B lumafuse send\n"
+    ".I SOCKET COMMAND\n"
+    ".RI [ ARGUMENT ...]\n"
     ".SH DESCRIPTION\n"
     ".I INPUT\n"
     "is a video, an image, a camera, a URL, or \\- for a pipe. Without one, a demo plays.\n"
@@ -30,7 +34,11 @@ static const char opening[] =
     ".B filters\n"
     "lists the filters, and\n"
     ".B bench\n"
-    "times the CPU against the GPU.\n";
+    "times the CPU against the GPU.\n"
+    ".B send\n"
+    "gives a command to a lumafuse that runs with \\-\\-control; the command\n"
+    ".B commands\n"
+    "lists the others.\n";
 
 static const char closing[] =
     ".SH EXIT STATUS\n"

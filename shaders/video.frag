@@ -1,6 +1,7 @@
 // Planar YUV to the screen. The host defines DEEP, GRAY, HLG and PQ as 0 or 1.
 uniform highp sampler2D planes; // luma, with the two chroma planes side by side under it
 uniform vec2 luma_size, chroma_size;
+uniform float v_left;
 uniform vec4 chroma_place; // scale and offset from luma coordinates
 uniform mat3 to_rgb;
 uniform vec3 zero; // the samples of black
@@ -55,7 +56,7 @@ void main()
 #if !GRAY
     at = at * chroma_place.xy + chroma_place.zw;
     samples.y = read_plane(at, chroma_size, vec2(0.0, luma_size.y));
-    samples.z = read_plane(at, chroma_size, vec2(chroma_size.x, luma_size.y));
+    samples.z = read_plane(at, chroma_size, vec2(v_left, luma_size.y));
 #endif
     vec3 rgb = clamp(to_rgb * (samples - zero), 0.0, 1.0);
 #if HLG || PQ

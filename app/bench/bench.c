@@ -11,6 +11,10 @@
 static const int sizes[][2] = {{160, 90},   {320, 180},   {640, 360},
                                {1280, 720}, {1920, 1080}, {3840, 2160}};
 static const int template_sides[] = {32, 64, 128, 256};
+
+// A chain's frames take this much, and its results as much again: together more than caches hold.
+enum { UNCACHED_BYTES = 256 << 20 };
+
 enum { FRAME_SPACING = 5, PLACES = 5, USUAL_SIDE = 64, ALL_SIDES_HEIGHT = 1080 };
 
 typedef struct {
@@ -85,36 +89,55 @@ static void note_winner(benchmark *self, const char *job, const footage *frames,
         json_object_set_new(wins, job, size_text(frames));
 }
 
-static bool bench_chain(benchmark *self, const footage *frames, lf_error *error)
+// Only planes that are touched count. Frames that are too small to leave the caches have none.
+static json_t *chain_percent(const benchmark *self, lf_backend_kind kind, const footage *frames,
+                             const trial_times *times)
 {
-    trial job = {.footage = frames,
+    const double luma = (double)frames->format.width * frames->format.height;
+    const double written_luma = times->writes_luma ? luma : 0,
+                 written_chroma = times->writes_chroma ? luma / 2 : 0;
+    if (frames->count == MOST_FOOTAGE_FRAMES)
+        return json_null();
+    return percent_of_ceiling(
+        self, kind, written_luma + (lf_chain_reads_chroma(&self->chain) ? written_chroma : 0),
+        written_luma + written_chroma, times->frame);
+}
+
+static bool bench_chain(benchmark *self, int width, int height, lf_error *error)
+{
+    footage frames;
+    trial job = {.footage = &frames,
                  .templates = &(lf_templates){0},
                  .search = self->given->search,
+                 .chain = self->chain,
                  .budget_ms = 60};
-    const double pixels = (double)frames->format.width * frames->format.height;
+    const double needed = ceil(UNCACHED_BYTES / (1.5 * width * height));
+    bool ok = footage_scale(&frames, &self->original, width, height,
+                            (int)av_clipd(needed, FOOTAGE_PICTURES, MOST_FOOTAGE_FRAMES),
+                            lf_hardware_allocator(&self->hardware), error);
+    const double copy_ms = ok ? time_frame_copy(&frames, self->hardware.workers) : 0;
     double frame_ms[2] = {0};
-    job.chain = self->chain;
-    const double bytes_in = lf_chain_reads_chroma(&job.chain) ? 1.5 * pixels : pixels;
-    for (int i = 0; i < self->kind_count; i++) {
+    for (int i = 0; ok && i < self->kind_count; i++) {
         trial_times fused, unfused;
         trial apart = job;
         apart.unfused = true;
-        if (!run_trial(self, &job, self->kinds[i], &fused, error) ||
-            !run_trial(self, &apart, self->kinds[i], &unfused, error))
-            return false;
+        ok = run_trial(self, &job, self->kinds[i], &fused, error) &&
+             run_trial(self, &apart, self->kinds[i], &unfused, error);
+        if (!ok)
+            break;
         frame_ms[i] = fused.frame;
         json_array_append_new(section(self, "chain", json_array),
-                              json_pack("{sosssfsfsfsfsososo}", "size", size_text(frames),
+                              json_pack("{sosssfsfsfsfsososo}", "size", size_text(&frames),
                                         "backend", lf_backend_name(self->kinds[i]), "frame_ms",
                                         fused.frame, "kernel_ms", fused.kernels, "unfused_frame_ms",
                                         unfused.frame, "unfused_kernel_ms", unfused.kernels,
                                         "overlapped_ms", figure(fused.overlapped), "memcpy_ms",
-                                        figure(time_frame_copy(frames)), "percent_of_ceiling",
-                                        percent_of_ceiling(self, self->kinds[i], bytes_in,
-                                                           1.5 * pixels, fused.frame)));
+                                        figure(copy_ms), "percent_of_ceiling",
+                                        chain_percent(self, self->kinds[i], &frames, &fused)));
     }
-    note_winner(self, "chain", frames, frame_ms);
-    return true;
+    note_winner(self, "chain", &frames, frame_ms);
+    footage_free(&frames);
+    return ok;
 }
 
 // One row for each backend: the median over the templates, each searched for alone.
@@ -182,14 +205,13 @@ static bool bench_scales(benchmark *self, const footage *frames, int count, int 
 
 static bool bench_size(benchmark *self, int width, int height, lf_error *error)
 {
+    if (!bench_chain(self, width, height, error))
+        return false;
+    if (self->given->chooses_chain)
+        return true;
     footage frames;
-    bool ok = footage_scale(&frames, &self->original, width, height,
-                            lf_hardware_allocator(&self->hardware), error) &&
-              bench_chain(self, &frames, error);
-    if (self->given->chooses_chain) {
-        footage_free(&frames);
-        return ok;
-    }
+    bool ok = footage_scale(&frames, &self->original, width, height, self->original.count,
+                            lf_hardware_allocator(&self->hardware), error);
     for (int i = 0; ok && i < LF_COUNT(template_sides); i++) {
         const int side = template_sides[i];
         if (side > FFMIN(width, height) || (side != USUAL_SIDE && height != ALL_SIDES_HEIGHT))
@@ -221,8 +243,8 @@ static bool bench_classic(benchmark *self, lf_error *error)
         .templates = &cut,
         .budget_ms = 100,
         .search = {.method = LF_SSD, .min_score = 0.95, .max_hits = LF_DEFAULT_MAX_HITS}};
-    bool ok =
-        footage_scale(&frames, &first, 1500, 1000, lf_hardware_allocator(&self->hardware), error);
+    bool ok = footage_scale(&frames, &first, 1500, 1000, 1, lf_hardware_allocator(&self->hardware),
+                            error);
     ok &= lf_hardware_open(&single,
                            &(lf_hardware_options){.backend = LF_BACKEND_CPU,
                                                   .threads = 1,
@@ -271,12 +293,13 @@ static bool bench_machine(benchmark *self, lf_error *error)
 
 static bool bench_templates(benchmark *self, lf_error *error)
 {
-    lf_templates templates = {0};
+    lf_settings settings;
+    lf_templates *templates = &settings.detection.templates;
     double frame_ms[2];
-    bool ok = load_templates(self->given, &self->original.format, &templates, error);
-    for (int i = 0; ok && i < templates.count; i++)
-        ok = bench_search(self, &self->original, &templates.items[i], 1, frame_ms, error);
-    lf_templates_free(&templates);
+    bool ok = load_settings(self->given, &self->hardware, &self->original.format, &settings, error);
+    for (int i = 0; ok && i < templates->count; i++)
+        ok = bench_search(self, &self->original, &templates->items[i], 1, frame_ms, error);
+    lf_templates_free(templates);
     return ok;
 }
 

@@ -11,7 +11,7 @@ enum { VECTOR_FLOATS = 1 << 25, TASK_FLOATS = 1 << 18, FRAME_BYTES = 1920 * 1080
 
 #define MEDIAN_MS(result, statement)                    \
     do {                                                \
-        stopwatch watch = {.budget_ms = 150};           \
+        stopwatch watch = stopwatch_for(150);           \
         while (stopwatch_running(&watch)) {             \
             const double start = lf_now_ms();           \
             statement;                                  \

@@ -12,7 +12,7 @@ bool footage_read(footage *self, const lf_source_options *input, int spacing, lf
     *self = (footage){0};
     lf_source *source = lf_source_open(input, error);
     bool ok = source != NULL;
-    for (int index = 0; ok && self->count < FOOTAGE_FRAMES; index++) {
+    for (int index = 0; ok && self->count < FOOTAGE_PICTURES; index++) {
         lf_item item;
         ok = lf_source_read(source, &item, error);
         if (!item.frame)
@@ -28,7 +28,7 @@ bool footage_read(footage *self, const lf_source_options *input, int spacing, lf
     return ok;
 }
 
-bool footage_scale(footage *scaled, const footage *original, int width, int height,
+bool footage_scale(footage *scaled, const footage *original, int width, int height, int count,
                    lf_allocator allocator, lf_error *error)
 {
     const AVFrame *first = original->frames[0];
@@ -41,8 +41,10 @@ bool footage_scale(footage *scaled, const footage *original, int width, int heig
     lf_frame_pool *pool = lf_frame_pool_create(allocator, error);
     lf_scaler scaler = {0};
     bool ok = pool != NULL;
-    while (ok && scaled->count < original->count) {
-        const AVFrame *source = original->frames[scaled->count];
+    while (ok && scaled->count < count) {
+        const AVFrame *source = scaled->count < original->count
+                                    ? original->frames[scaled->count]
+                                    : scaled->frames[scaled->count - original->count];
         AVFrame *frame = scaled->frames[scaled->count++] =
             lf_frame_pool_get(pool, &scaled->format, source, error);
         if (frame)

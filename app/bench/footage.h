@@ -4,11 +4,11 @@
 #include "media/source.h"
 #include "search/template.h"
 
-// Several, so that the timing is not that of one frame that stays in a cache.
-enum { FOOTAGE_FRAMES = 8 };
+// Frames beyond the pictures repeat them in memory of their own.
+enum { FOOTAGE_PICTURES = 8, MOST_FOOTAGE_FRAMES = 512 };
 
 typedef struct {
-    AVFrame *frames[FOOTAGE_FRAMES];
+    AVFrame *frames[MOST_FOOTAGE_FRAMES];
     int count;
     lf_format format;
 } footage;
@@ -16,8 +16,8 @@ typedef struct {
 // Every `spacing`th frame from the input's start, as they are. Free it after a failure too.
 bool footage_read(footage *self, const lf_source_options *input, int spacing, lf_error *error);
 
-// The same pictures as 8-bit 4:2:0 of another size.
-bool footage_scale(footage *scaled, const footage *original, int width, int height,
+// The same pictures as 8-bit 4:2:0 of another size, in `count` frames.
+bool footage_scale(footage *scaled, const footage *original, int width, int height, int count,
                    lf_allocator allocator, lf_error *error);
 void footage_free(footage *self);
 

@@ -1,160 +1,197 @@
 #include "bench/trial.h"
 
 #include "bench/stopwatch.h"
+#include "cli/messages.h"
 #include "core/clock.h"
 
 #include <libavutil/avstring.h>
 
-typedef enum { LANE_TIMED, LANE_SECOND, LANE_CPU, LANE_COUNT } lane_role;
+// Filling the results' memory for the first time may take this long. A slower job does not depend
+// on where that memory is.
+static const double warming_ms = 1000;
 
+// A processor with the frames that it has made last.
 typedef struct {
     const trial *job;
-    lf_finder *finder;
-    lf_lane lanes[LANE_COUNT];
-    lf_matches matches[LANE_COUNT];
-} bench;
+    lf_backend_kind kind;
+    lf_processor *processor;
+    int64_t sent, received;
+    AVFrame *outputs[MOST_FOOTAGE_FRAMES];
+    const lf_result *result; // null while the processor holds its only frame back
+} runner;
 
-static bool begin(bench *self, lane_role role, int run, lf_error *error)
+static void close_runner(runner *self)
 {
-    const trial *job = self->job;
-    lf_lane *lane = &self->lanes[role];
-    lf_lane_begin(lane, job->footage->frames[run % job->footage->count]);
-    return lf_finder_find(self->finder, lane, job->search.min_score, NULL, &self->matches[role],
-                          error) &&
-           lf_lane_apply(lane, &job->chain, &self->matches[role].found, NULL, error);
+    for (int i = 0; i < LF_COUNT(self->outputs); i++)
+        av_frame_free(&self->outputs[i]);
+    lf_processor_destroy(&self->processor);
 }
 
-static bool same_pixels(const AVFrame *a, const AVFrame *b, const lf_format *format)
+static bool open_runner(runner *self, const trial *job, lf_backend_kind kind,
+                        lf_selector_options backends, lf_error *error)
 {
+    *self = (runner){.job = job,
+                     .kind = kind,
+                     .processor =
+                         lf_processor_create(&(lf_processor_options){.backends = backends}, error)};
+    const lf_settings settings = {.format = job->footage->format,
+                                  .detection = {*job->templates, job->search, NULL},
+                                  .tracking.disabled = true,
+                                  .chain = job->chain,
+                                  .unfused = job->unfused,
+                                  .backend = kind};
+    return self->processor && lf_processor_configure(self->processor, &settings, error);
+}
+
+static bool step(runner *self, lf_error *error)
+{
+    const footage *frames = self->job->footage;
+    const lf_request request = {.pixels = frames->frames[self->sent % frames->count],
+                                .index = self->sent,
+                                .wants_output = true};
+    self->sent++;
+    if (!lf_processor_send(self->processor, &request, error) ||
+        !lf_processor_receive(self->processor, &self->result, error))
+        return false;
+    if (!self->result)
+        return true;
+    AVFrame **kept = &self->outputs[self->received++ % frames->count];
+    av_frame_free(kept);
+    return (self->result->backend == self->kind || lf_fail(error, "the OpenCL device failed")) &&
+           (self->result->output || lf_fail(error, "%s", self->result->clearance->reason)) &&
+           ((*kept = av_frame_clone(self->result->output)) || lf_fail_memory(error));
+}
+
+static bool same_results(const lf_result *a, const lf_result *b, const lf_format *format)
+{
+    bool same = a->regions->count == b->regions->count;
+    for (int i = 0; same && i < a->regions->count; i++)
+        same = memcmp(&a->regions->items[i].bounds, &b->regions->items[i].bounds,
+                      sizeof(lf_rect)) == 0 &&
+               a->regions->items[i].score == b->regions->items[i].score;
     for (int plane = 0; plane < format->planes; plane++)
-        for (int y = 0; y < lf_plane_height(format, plane); y++)
-            if (memcmp(lf_sample_address(a, format, plane, 0, y),
-                       lf_sample_address(b, format, plane, 0, y),
-                       (size_t)lf_plane_width(format, plane) * (size_t)format->sample_size) != 0)
-                return false;
-    return true;
-}
-
-static bool same_boxes(const lf_boxes *a, const lf_boxes *b)
-{
-    bool same = a->count == b->count;
-    for (int i = 0; same && i < a->count; i++)
-        same = memcmp(&a->items[i].rect, &b->items[i].rect, sizeof(lf_rect)) == 0 &&
-               a->items[i].score == b->items[i].score;
+        for (int y = 0; same && y < lf_plane_height(format, plane); y++)
+            same = memcmp(lf_sample_address(a->output, format, plane, 0, y),
+                          lf_sample_address(b->output, format, plane, 0, y),
+                          (size_t)lf_plane_width(format, plane) * (size_t)format->sample_size) == 0;
     return same;
 }
 
-static bool check(bench *self, lf_error *error)
+static bool check(runner *timed, lf_hardware *hardware, lf_error *error)
 {
-    const footage *frames = self->job->footage;
-    bool ok = true;
-    for (int i = 0; ok && i < frames->count; i++) {
-        AVFrame *own = NULL, *expected = NULL;
-        lf_frame_times times;
-        ok = begin(self, LANE_TIMED, i, error) &&
-             lf_lane_finish(&self->lanes[LANE_TIMED], &own, &times, error) &&
-             begin(self, LANE_CPU, i, error) &&
-             lf_lane_finish(&self->lanes[LANE_CPU], &expected, &times, error);
-        if (ok && !(same_pixels(own, expected, &frames->format) &&
-                    same_boxes(&self->matches[LANE_TIMED].found, &self->matches[LANE_CPU].found)))
-            ok = lf_fail(error, "%s and the CPU disagree on a %dx%d frame",
-                         self->lanes[LANE_TIMED].backend->description, frames->format.width,
-                         frames->format.height);
-        av_frame_free(&own);
-        av_frame_free(&expected);
-    }
+    trial fused = *timed->job;
+    fused.unfused = false;
+    const footage *frames = fused.footage;
+    runner cpu;
+    bool ok = open_runner(&cpu, &fused, LF_BACKEND_CPU, (lf_selector_options){.hardware = hardware},
+                          error);
+    for (int i = 0; ok && i < FFMIN(frames->count, FOOTAGE_PICTURES); i++)
+        ok = step(timed, error) && step(&cpu, error) &&
+             (same_results(timed->result, cpu.result, &frames->format) ||
+              lf_fail(error, "%s and the CPU disagree on a %dx%d frame", timed->result->device,
+                      frames->format.width, frames->format.height));
+    close_runner(&cpu);
     return ok;
 }
 
-static bool time_frames(bench *self, lane_role role, double *frame, double *kernels,
-                        lf_error *error)
+static bool time_frames(runner *self, double *frame, double *kernels, lf_error *error)
 {
-    stopwatch whole = {.budget_ms = self->job->budget_ms}, inner = {0};
-    for (lf_frame_times times; stopwatch_running(&whole);) {
-        if (!begin(self, role, whole.runs, error) ||
-            !lf_lane_finish(&self->lanes[role], NULL, &times, error))
+    const int count = self->job->footage->count;
+    for (const double start = lf_now_ms(); count > FOOTAGE_PICTURES && self->received <= count &&
+                                           (self->sent < 2 || lf_now_ms() < start + warming_ms);)
+        if (!step(self, error))
             return false;
-        stopwatch_add(&whole, times.frame);
-        stopwatch_add(&inner, times.stages.search + times.stages.filter);
+    stopwatch whole = stopwatch_for(self->job->budget_ms), inner = stopwatch_for(0);
+    while (stopwatch_running(&whole)) {
+        const double start = lf_now_ms();
+        if (!step(self, error))
+            return false;
+        if (!self->result)
+            continue;
+        stopwatch_add(&whole, lf_now_ms() - start);
+        stopwatch_add(&inner, self->result->times.ms[LF_STAGE_SEARCH] +
+                                  self->result->times.ms[LF_STAGE_FILTER]);
     }
     *frame = stopwatch_median(&whole);
     *kernels = stopwatch_median(&inner);
     return true;
 }
 
-// As an export does it: each frame starts before the one ahead of it is collected.
-static bool time_overlapped(bench *self, double *result, lf_error *error)
+static bool time_with(const trial *job, lf_selector_options backends, double *frame,
+                      double *kernels, lf_error *error)
 {
-    lf_frame_times times;
-    stopwatch watch = {.budget_ms = self->job->budget_ms};
-    bool ok = begin(self, LANE_TIMED, 0, error);
-    while (ok && stopwatch_running(&watch)) {
-        const double start = lf_now_ms();
-        ok = begin(self, LANE_SECOND, 2 * watch.runs + 1, error) &&
-             lf_lane_finish(&self->lanes[LANE_TIMED], NULL, &times, error) &&
-             begin(self, LANE_TIMED, 2 * watch.runs + 2, error) &&
-             lf_lane_finish(&self->lanes[LANE_SECOND], NULL, &times, error);
-        stopwatch_add(&watch, (lf_now_ms() - start) / 2);
-    }
-    *result = stopwatch_median(&watch);
-    return ok && lf_lane_finish(&self->lanes[LANE_TIMED], NULL, &times, error);
+    runner device;
+    const bool ok = open_runner(&device, job, LF_BACKEND_GPU, backends, error) &&
+                    time_frames(&device, frame, kernels, error);
+    close_runner(&device);
+    return ok;
 }
 
-static bool open_lane(bench *self, lane_role role, lf_hardware *hardware, lf_backend_kind kind,
-                      bool profile, lf_error *error)
+static bool writes_plane(const runner *self, int plane)
 {
-    const trial *job = self->job;
-    lf_plan plan = {.format = job->footage->format,
-                    .chain = job->chain,
-                    .unfused = job->unfused && role != LANE_CPU};
-    lf_finder_plan(self->finder, &plan);
-    lf_lane_free(&self->lanes[role]);
-    self->lanes[role].backend = lf_hardware_backend(hardware, kind, &plan, profile, error);
-    return self->lanes[role].backend != NULL;
+    const lf_result *last = self->result;
+    const AVFrame *before =
+        self->outputs[(self->received + self->job->footage->count - 2) % self->job->footage->count];
+    return last->output->data[plane] != last->frame.pixels->data[plane] &&
+           (!before || before->data[plane] != last->output->data[plane]);
 }
 
 bool trial_run(const trial *job, lf_hardware *hardware, lf_backend_kind kind, trial_times *times,
                lf_error *error)
 {
     *times = (trial_times){0};
-    bench self = {.job = job,
-                  .finder = lf_finder_create(job->templates, &job->search, &job->footage->format,
-                                             hardware, (lf_notifier){0}, error)};
-    bool ok = self.finder && open_lane(&self, LANE_TIMED, hardware, kind, false, error) &&
-              (lf_chain_has_trait(&job->chain, LF_FROM_USER) ||
-               (open_lane(&self, LANE_CPU, hardware, LF_BACKEND_CPU, false, error) &&
-                check(&self, error))) &&
-              time_frames(&self, LANE_TIMED, &times->frame, &times->kernels, error);
-    if (ok)
-        av_strlcpy(times->device, self.lanes[LANE_TIMED].backend->description,
-                   sizeof times->device);
-    // Profiling slows a device's queue, so it gets a run of its own.
-    double slowed = 0;
-    if (ok && kind == LF_BACKEND_GPU)
-        ok = open_lane(&self, LANE_SECOND, hardware, kind, true, error) &&
-             time_frames(&self, LANE_SECOND, &slowed, &times->kernels, error);
-    if (ok && kind == LF_BACKEND_GPU && job->chain.count > 0 &&
-        !hardware->device->info.shares_memory)
-        ok = open_lane(&self, LANE_SECOND, hardware, kind, false, error) &&
-             time_overlapped(&self, &times->overlapped, error);
-    for (lane_role role = 0; role < LANE_COUNT; role++) {
-        lf_lane_free(&self.lanes[role]);
-        lf_matches_free(&self.matches[role]);
+    const lf_selector_options plain = {.hardware = hardware, .notifier = warnings};
+    runner timed;
+    bool ok = open_runner(&timed, job, kind, plain, error) &&
+              (lf_chain_has_trait(&job->chain, LF_FROM_USER) || check(&timed, hardware, error)) &&
+              time_frames(&timed, &times->frame, &times->kernels, error);
+    if (ok) {
+        av_strlcpy(times->device, timed.result->device, sizeof times->device);
+        times->writes_luma = writes_plane(&timed, 0);
+        times->writes_chroma = writes_plane(&timed, 1);
     }
-    lf_finder_destroy(&self.finder);
-    return ok;
+    close_runner(&timed);
+    if (!ok || kind != LF_BACKEND_GPU)
+        return ok;
+    // Profiling slows a device's queue, so it gets a run of its own.
+    lf_selector_options profiled = plain, overlapped = plain;
+    profiled.profile = overlapped.overlaps = true;
+    double ignored = 0;
+    return time_with(job, profiled, &ignored, &times->kernels, error) &&
+           (job->chain.count == 0 || hardware->device->info.shares_memory ||
+            time_with(job, overlapped, &times->overlapped, &ignored, error));
 }
 
-double time_frame_copy(const footage *frames)
+typedef struct {
+    uint8_t *to;
+    const uint8_t *from;
+    size_t size, parts;
+} copy_job;
+
+static void copy_part(void *context, int index, int thread)
 {
-    const size_t size = frames->frames[0]->buf[0]->size;
-    AVBufferRef *target = av_buffer_alloc(size);
-    stopwatch watch = {.budget_ms = 50};
-    while (target && stopwatch_running(&watch)) {
+    (void)thread;
+    const copy_job *job = context;
+    const size_t begin = job->size * (size_t)index / job->parts;
+    memcpy(job->to + begin, job->from + begin,
+           job->size * ((size_t)index + 1) / job->parts - begin);
+}
+
+double time_frame_copy(const footage *frames, lf_workers *workers)
+{
+    lf_error error;
+    footage targets;
+    const bool ok = footage_scale(&targets, frames, frames->format.width, frames->format.height,
+                                  frames->count, (lf_allocator){0}, &error);
+    stopwatch watch = stopwatch_for(50);
+    while (ok && stopwatch_running(&watch)) {
+        const int index = watch.runs % frames->count;
+        copy_job job = {targets.frames[index]->data[0], frames->frames[index]->data[0],
+                        lf_layout_of(&frames->format).size, (size_t)lf_workers_count(workers)};
         const double start = lf_now_ms();
-        memcpy(target->data, frames->frames[watch.runs % frames->count]->buf[0]->data, size);
+        lf_workers_run(workers, copy_part, &job, (int)job.parts);
         stopwatch_add(&watch, lf_now_ms() - start);
     }
-    av_buffer_unref(&target);
+    footage_free(&targets);
     return stopwatch_median(&watch);
 }

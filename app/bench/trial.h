@@ -2,9 +2,8 @@
 // can run it.
 #pragma once
 
-#include "backend/hardware.h"
 #include "bench/footage.h"
-#include "detect/finder.h"
+#include "process/processor.h"
 
 typedef struct {
     const footage *footage;
@@ -20,11 +19,13 @@ typedef struct {
     double frame;      // host frame to host result
     double kernels;    // without transfers and waits
     double overlapped; // a frame, when two are under way; 0 where that is not how they run
+    bool writes_luma, writes_chroma; // or else the results share those planes with other frames
     char device[256];
 } trial_times;
 
+// The results go to as many frames in turn as the footage has.
 bool trial_run(const trial *job, lf_hardware *hardware, lf_backend_kind kind, trial_times *times,
                lf_error *error);
 
-// One memcpy of a frame into another.
-double time_frame_copy(const footage *frames);
+// Likewise, a memcpy of a frame that is split over the workers.
+double time_frame_copy(const footage *frames, lf_workers *workers);

@@ -8,5 +8,6 @@ exit_status list_devices(void);
 exit_status list_filters(const options *given);
 exit_status dump_kernel(const options *given);
 exit_status run_export(const options *given);
-exit_status run_player(const options *given);
+exit_status run_studio(const options *given);
+exit_status run_send(const options *given);
 exit_status run_bench(const options *given);

@@ -32,42 +32,43 @@ void findings_init(findings *self, const options *given, const lf_templates *tem
     update_floors(self);
 }
 
-static bool is_covered(const lf_box *miss, const lf_boxes *boxes)
+static bool is_covered(const lf_region *miss, const lf_regions *regions)
 {
-    for (int i = 0; i < boxes->count; i++)
-        if (2 * lf_rect_area(lf_rect_intersect(miss->rect, boxes->items[i].rect)) >
-            lf_rect_area(miss->rect))
+    for (int i = 0; i < regions->count; i++)
+        if (2 * lf_rect_area(lf_rect_intersect(miss->bounds, regions->items[i].bounds)) >
+            lf_rect_area(miss->bounds))
             return true;
     return false;
 }
 
-static void note_near_miss(findings *self, const lf_frame_result *frame, double score)
+static void note_near_miss(findings *self, const lf_result *result, double score)
 {
-    const bool continues = frame->time <= self->last_miss_end + joined_seconds;
+    const bool continues = result->frame.time <= self->last_miss_end + joined_seconds;
     self->miss_count += !continues;
-    self->last_miss_end = frame->time + frame->duration;
+    self->last_miss_end = result->frame.time + result->frame.duration;
     if (self->miss_count > LISTED_MISSES)
         return;
     const int last = self->miss_count - 1;
-    self->misses[last].start = continues ? self->misses[last].start : frame->time;
+    self->misses[last].start = continues ? self->misses[last].start : result->frame.time;
     self->misses[last].end = self->last_miss_end;
     self->misses[last].score = fmax(self->misses[last].score, score);
 }
 
-void findings_add(findings *self, const lf_frame_result *frame)
+void findings_add(findings *self, const lf_result *result)
 {
-    for (int i = 0; i < frame->boxes->count; i++) {
-        const lf_box *box = &frame->boxes->items[i];
-        if (box->state == LF_FOUND && !self->of[box->template_index].found)
-            self->of[box->template_index] = (finding){true, box->score, frame->time};
+    for (int i = 0; i < result->regions->count; i++) {
+        const lf_region *region = &result->regions->items[i];
+        if (region->label < self->templates->count && region->state == LF_FOUND &&
+            !self->of[region->label].found)
+            self->of[region->label] = (finding){true, region->score, result->frame.time};
     }
-    for (int i = 0; i < frame->missed->count; i++) {
-        const lf_box *miss = &frame->missed->items[i];
-        finding *best = &self->of[miss->template_index];
+    for (int i = 0; i < result->misses->count; i++) {
+        const lf_region *miss = &result->misses->items[i];
+        finding *best = &self->of[miss->label];
         if (!best->found && miss->score > best->score)
-            *best = (finding){false, miss->score, frame->time};
-        if (self->hides && miss->score >= near_score(self) && !is_covered(miss, frame->boxes))
-            note_near_miss(self, frame, miss->score);
+            *best = (finding){false, miss->score, result->frame.time};
+        if (self->hides && miss->score >= near_score(self) && !is_covered(miss, result->regions))
+            note_near_miss(self, result, miss->score);
     }
     update_floors(self);
 }

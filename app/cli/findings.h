@@ -3,7 +3,6 @@
 #pragma once
 
 #include "cli/options.h"
-#include "process/export.h"
 
 enum { LISTED_MISSES = 12 };
 
@@ -26,7 +25,7 @@ typedef struct {
 } findings;
 
 void findings_init(findings *self, const options *given, const lf_templates *templates, bool hides);
-void findings_add(findings *self, const lf_frame_result *frame);
+void findings_add(findings *self, const lf_result *result);
 void findings_advise(const findings *self);
 
 // Says why, if not.

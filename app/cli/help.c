@@ -5,7 +5,8 @@
 void print_help(void)
 {
     puts("Usage: lumafuse [INPUT] [options]\n"
-         "       lumafuse devices | filters | bench [INPUT]\n\n"
+         "       lumafuse devices | filters | bench [INPUT]\n"
+         "       lumafuse send SOCKET COMMAND [ARGUMENT...]\n\n"
          "INPUT is a video, an image, /dev/videoN, a URL, or - for a pipe. Without one, a demo "
          "plays.");
     for (const option_spec *spec = option_specs; spec < option_specs + option_count; spec++) {

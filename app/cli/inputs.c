@@ -39,8 +39,8 @@ static int is_template_entry(const struct dirent *entry)
            (is_image_name(entry->d_name) || av_match_ext(entry->d_name, "gif"));
 }
 
-static bool load_path(const char *path, const lf_format *video, lf_templates *templates,
-                      lf_error *error)
+bool load_template_path(const char *path, const lf_format *video, lf_templates *templates,
+                        lf_error *error)
 {
     struct dirent **entries = NULL;
     const int count = scandir(path, &entries, is_template_entry, alphasort);
@@ -61,14 +61,23 @@ static bool load_path(const char *path, const lf_format *video, lf_templates *te
     return ok;
 }
 
-bool load_templates(const options *given, const lf_format *video, lf_templates *templates,
-                    lf_error *error)
+bool load_settings(const options *given, const lf_hardware *hardware, const lf_format *video,
+                   lf_settings *settings, lf_error *error)
 {
-    if (!given->source.input.path && given->templates.count == 0)
+    *settings = (lf_settings){
+        .format = *video,
+        .detection = {.search = given->search, .boxes = given->has_boxes ? &given->boxes : NULL},
+        .tracking = given->tracking,
+        .chain = given->chain,
+        .unfused = given->unfused,
+        .all_boxes = given->all_boxes,
+        .backend = hardware->backend};
+    lf_templates *templates = &settings->detection.templates;
+    if (!given->source.input.path && given->templates.count == 0 && !given->has_boxes)
         return lf_templates_load(templates, "rocket.png", demo_template,
                                  (size_t)(demo_template_end - demo_template), video->matrix, error);
     for (int i = 0; i < given->templates.count; i++)
-        if (!load_path(given->templates.items[i], video, templates, error))
+        if (!load_template_path(given->templates.items[i], video, templates, error))
             return false;
     return true;
 }

@@ -90,7 +90,7 @@ exit_status dump_kernel(const options *given)
     // The kernel depends on the frames' format. A pipe could not be read again for an export.
     const bool piped = given->source.input.path && strcmp(given->source.input.path, "-") == 0;
     const options demo = {.chain = given->chain};
-    const lf_source_options wanted = input_options(piped && given->headless ? &demo : given, NULL);
+    const lf_source_options wanted = input_options(piped && !given->plays ? &demo : given, NULL);
     lf_source *source = lf_source_open(&wanted, &error);
     if (!source)
         return report_failure(&error);
@@ -98,7 +98,7 @@ exit_status dump_kernel(const options *given)
                     .chain = given->chain,
                     .unfused = given->unfused};
     lf_source_close(&source);
-    lf_chain_settle(&plan.chain, given->templates.count > 0 || !given->source.input.path);
+    lf_chain_resolve_auto(&plan.chain, given->detects);
     lf_chain_source program;
     if (!lf_chain_source_write(&program, &plan, (lf_source_style){0}, &error))
         return report_failure(&error);

@@ -1,6 +1,6 @@
 #include "cli/option_values.h"
 
-#include "core/memory.h"
+#include "detect/boxes.h"
 #include "frame/format.h"
 
 #include <libavutil/avstring.h>
@@ -131,6 +131,31 @@ PARSER(parse_rect)
     *(lf_rect *)field =
         (lf_rect){(int)numbers[0], (int)numbers[1], (int)numbers[2], (int)numbers[3]};
     return numbers[2] > 0 && numbers[3] > 0;
+}
+
+// Either end may be left open.
+static bool read_span(char *text, lf_box *box, lf_error *error)
+{
+    static const option_spec seconds = {.max = 1e7};
+    const char *start = strsep(&text, "-");
+    return text && (start[0] || text[0]) &&
+           (!start[0] || parse_time(&seconds, start, &box->time, error)) &&
+           (!text[0] || parse_time(&seconds, text, &box->end, error)) &&
+           box->end > fmax(box->time, 0);
+}
+
+PARSER(parse_box)
+{
+    static const option_spec pixels = {.min = -LF_MAX_SIDE, .max = 2 * LF_MAX_SIDE};
+    lf_boxes *boxes = field;
+    lf_box box = {
+        .region = {.score = 1, .scale = 1}, .frame = -1, .time = -INFINITY, .end = INFINITY};
+    char copy[256], *span = copy;
+    return av_strlcpy(copy, text, sizeof copy) < sizeof copy &&
+           parse_rect(&pixels, strsep(&span, "@"), &box.region.bounds, error) &&
+           (!span || read_span(span, &box, error)) &&
+           (box.region.label = lf_boxes_label(boxes, LF_BOX_NAME, error)) >= 0 &&
+           lf_list_push(&boxes->items, box, error);
 }
 
 PARSER(parse_range)

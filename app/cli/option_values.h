@@ -32,5 +32,6 @@ value_parser parse_size;       // two ints
 value_parser parse_loose_size; // two ints, of which one may be zero
 value_parser parse_rate;       // AVRational
 value_parser parse_rect;       // lf_rect
+value_parser parse_box;        // lf_boxes, to which it appends
 value_parser parse_range;      // two doubles, of which one may stand for both
 value_parser parse_setting;    // AVDictionary *

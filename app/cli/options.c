@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "cli/box_file.h"
 #include "cli/presets.h"
 #include "media/camera.h"
 
@@ -26,6 +27,8 @@ static bool take_option(options *self, int code, const char *typed, lf_error *er
     if (code == ':' || code == '?')
         return lf_fail_usage(error, "--%s takes %s", spec->name,
                              spec->argument ? spec->argument : "no value");
+    if (spec->offset == offsetof(options, boxes_path) && self->boxes_path)
+        return lf_fail_usage(error, "--boxes takes one file; join them, one after the other");
     self->was_given[spec - option_specs] = true;
     // An empty chain is a chain.
     if (spec->parse(spec, optarg, (char *)self + spec->offset, error) ||
@@ -35,13 +38,18 @@ static bool take_option(options *self, int code, const char *typed, lf_error *er
                          spec->expected ? spec->expected : spec->argument, optarg);
 }
 
+static bool is_no_file(const char *word)
+{
+    struct stat status;
+    return stat(word, &status) != 0 || S_ISDIR(status.st_mode);
+}
+
 static bool take_word(options *self, const char *word, lf_error *error)
 {
     static const char *const commands[] = {
         [COMMAND_DEVICES] = "devices", [COMMAND_FILTERS] = "filters", [COMMAND_BENCH] = "bench"};
-    struct stat status;
-    const bool may_be_command = self->command == COMMAND_RUN && !self->source.input.path &&
-                                (stat(word, &status) != 0 || S_ISDIR(status.st_mode));
+    const bool may_be_command =
+        self->command == COMMAND_RUN && !self->source.input.path && is_no_file(word);
     for (command i = COMMAND_DEVICES; may_be_command && i <= COMMAND_BENCH; i++) {
         if (strcmp(word, commands[i]) == 0) {
             self->command = i;
@@ -91,6 +99,8 @@ static bool check_not_read(const options *self, const char *output, lf_error *er
     for (int i = 0; i < self->templates.count; i++)
         if (lf_same_file(output, self->templates.items[i]))
             return lf_fail_usage(error, "%s is a template; write to another file", output);
+    if (self->boxes_path && lf_same_file(output, self->boxes_path))
+        return lf_fail_usage(error, "%s has the boxes; write to another file", output);
     for (int i = 0; i < self->chain.count; i++) {
         const lf_filter *filter = self->chain.steps[i].filter;
         if ((filter->traits & LF_FROM_USER) && lf_same_file(output, filter->name))
@@ -131,58 +141,95 @@ static bool choose_mode(options *self, lf_error *error)
         return lf_fail_usage(error, "--headless and --window exclude each other");
     self->only_saves_preset = self->new_preset_path && self->command == COMMAND_RUN &&
                               !self->source.input.path && !writes && !self->window &&
-                              !self->stats_path && !self->dump_kernel;
-    // A virtual camera is fed from the interactive window; any other output is only watched.
-    const bool performs =
-        self->window && !reports && self->sink.path && lf_is_video_device(self->sink.path);
+                              !self->stats_path && !self->dump_kernel && !self->control_path;
     self->window |= !writes && !self->headless;
-    self->headless |= writes && !performs;
+    // A virtual camera is fed from the studio; any other output is only watched.
+    self->plays = (self->window || self->control_path) && !reports &&
+                  (!self->sink.path || lf_is_video_device(self->sink.path));
     return true;
 }
 
-static bool complete(options *self, lf_error *error)
+static bool complete_detection(options *self, lf_notifier notifier, lf_error *error)
+{
+    self->has_boxes = self->boxes_path || self->boxes.items.count > 0;
+    // The demo brings its own template along.
+    const bool searches =
+        self->templates.count > 0 || (!self->source.input.path && !self->has_boxes);
+    self->detects = searches || self->has_boxes;
+    if (self->search.min_score == 0)
+        self->search.min_score = lf_default_min_score(self->search.method);
+    if (((self->hits_path || self->intervals_path) && !self->detects) ||
+        (self->expect && !searches))
+        return lf_fail_usage(error,
+                             "--hits, --intervals and --expect need a template: add -t IMAGE");
+    if (self->tracking.keep_score > self->search.min_score)
+        return lf_fail_usage(error, "--keep-score %g is above --min-score %g",
+                             self->tracking.keep_score, self->search.min_score);
+    if (self->templates.count > LF_MAX_TEMPLATES)
+        return lf_fail_usage(error, "there can be at most %d templates", LF_MAX_TEMPLATES);
+    if (self->boxes_path && !box_file_load(&self->boxes, self->boxes_path, notifier, error))
+        return false;
+    self->source.exact_durations = lf_boxes_go_by_time(&self->boxes);
+    return true;
+}
+
+static bool complete(options *self, lf_notifier notifier, lf_error *error)
 {
     self->chooses_chain = self->chain_text != NULL;
     if (self->preset_path && !preset_load(self, self->preset_path, error))
         return false;
-    const bool searches = self->templates.count > 0 || !self->source.input.path;
-    if (self->search.min_score == 0)
-        self->search.min_score = lf_default_min_score(self->search.method);
     self->source.stream++;
     self->sink.mode = self->overwrite ? LF_OUTPUT_REPLACE : LF_OUTPUT_NEW;
     self->sink.encoder.has_crf = self->sink.encoder.crf >= 0;
     self->sink.encoder.settings = self->encoder_settings;
     self->sink.start = self->source.start;
     self->sink.duration = self->source.duration;
-    if (!choose_mode(self, error))
+    if (!choose_mode(self, error) || !complete_detection(self, notifier, error))
         return false;
-    if ((self->hits_path || self->intervals_path || self->expect) && !searches)
-        return lf_fail_usage(error,
-                             "--hits, --intervals and --expect need a template: add -t IMAGE");
-    if (self->follow.keep_score > self->search.min_score)
-        return lf_fail_usage(error, "--keep-score %g is above --min-score %g",
-                             self->follow.keep_score, self->search.min_score);
-    if (self->templates.count > LF_MAX_TEMPLATES)
-        return lf_fail_usage(error, "there can be at most %d templates", LF_MAX_TEMPLATES);
-    const char *text = self->chooses_chain ? self->chain_text : searches ? "highlight" : "";
+    const char *text = self->chooses_chain ? self->chain_text : self->detects ? "highlight" : "";
     return (!text || lf_chain_parse(&self->chain, text, &self->store, error)) &&
-           (searches || !self->headless || !lf_chain_covers_boxes(&self->chain) ||
-            lf_fail_usage(error, "on=hits and on=rest need a template: add -t IMAGE")) &&
+           (self->detects || self->plays || !lf_chain_covers_regions(&self->chain) ||
+            lf_fail_usage(error,
+                          "on=hits and on=rest need a template: add -t IMAGE, or a --box")) &&
            check_outputs(self, error);
 }
 
-bool options_parse(options *result, int argc, char **argv, lf_error *error)
+options options_default(void)
 {
-    *result = (options){.source.stream = -1,
-                        .search.max_hits = LF_DEFAULT_MAX_HITS,
-                        .follow = {.hold = LF_DEFAULT_HOLD, .lead = LF_DEFAULT_LEAD},
-                        .sink.encoder.crf = -1};
-    return read_arguments(result, argc, argv, error) && (result->help || complete(result, error));
+    return (options){.source.stream = -1,
+                     .search.max_hits = LF_DEFAULT_MAX_HITS,
+                     .tracking = {.hold = LF_DEFAULT_HOLD, .lead = LF_DEFAULT_LEAD},
+                     .sink.encoder.crf = -1};
+}
+
+// Its words are the studio's, and may begin with a dash.
+static bool read_send(options *self, int argc, char **argv, lf_error *error)
+{
+    self->command = COMMAND_SEND;
+    self->help = argc == 3 && (strcmp(argv[2], "-h") == 0 || strcmp(argv[2], "--help") == 0);
+    if (argc < 4)
+        return self->help || lf_fail_usage(error, "send takes SOCKET COMMAND [ARGUMENT...]; the "
+                                                  "command 'commands' lists the others");
+    self->control_path = argv[2];
+    self->words = argv + 3;
+    return true;
+}
+
+bool options_parse(options *result, int argc, char **argv, lf_notifier notifier, lf_error *error)
+{
+    *result = options_default();
+    // A file of that name is an input, but no socket follows an input.
+    if (argc > 1 && strcmp(argv[1], "send") == 0 &&
+        (is_no_file(argv[1]) || (argc > 3 && argv[2][0] != '-')))
+        return read_send(result, argc, argv, error);
+    return read_arguments(result, argc, argv, error) &&
+           (result->help || complete(result, notifier, error));
 }
 
 void options_free(options *self)
 {
     free(self->templates.items);
+    lf_boxes_free(&self->boxes);
     lf_filter_store_free(&self->store);
     av_dict_free(&self->encoder_settings);
 }

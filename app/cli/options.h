@@ -2,11 +2,11 @@
 #pragma once
 
 #include "cli/option_table.h"
-#include "detect/follower.h"
 #include "filter/notation.h"
 #include "media/sink.h"
+#include "process/processor.h"
 
-typedef enum { COMMAND_RUN, COMMAND_DEVICES, COMMAND_FILTERS, COMMAND_BENCH } command;
+typedef enum { COMMAND_RUN, COMMAND_DEVICES, COMMAND_FILTERS, COMMAND_BENCH, COMMAND_SEND } command;
 typedef enum { EXPECT_NOTHING, EXPECT_PRESENT, EXPECT_ABSENT } expectation;
 
 // Its strings point into the arguments or the store.
@@ -14,23 +14,32 @@ typedef struct {
     command command;
     lf_source_options source; // a null path stands for the built-in demo
     LF_LIST(const char *) templates;
+    lf_boxes boxes;
+    bool has_boxes; // even if their file is empty
+    bool detects;   // there are templates or boxes
     const char *chain_text;
     bool chooses_chain;    // by -f or a preset
-    lf_chain chain;        // not yet settled
+    lf_chain chain;        // with `on=auto` unresolved
     lf_filter_store store; // the chain's own filters, and text from a preset
     lf_search_options search;
-    lf_follow_options follow;
+    lf_tracking_options tracking;
     expectation expect;
     lf_hardware_options hardware;
     lf_sink_options sink; // a null path means no output
     AVDictionary *encoder_settings;
     const char *hits_path, *intervals_path, *stats_path, *preset_path, *new_preset_path;
+    const char *boxes_path, *control_path;
+    char **words;                // that `send` sends, up to a null
     bool was_given[MAX_OPTIONS]; // on the command line, by place in the table
-    bool only_saves_preset;
+    bool only_saves_preset, preset_has_search;
+    bool plays; // in a studio, at the input's own pace; or else it exports
     bool overwrite, mirror, mute, all_boxes, unfused, dump_kernel, headless, window, gles,
         no_sharing, json, verbose, help, version;
 } options;
 
+// Before any is given.
+options options_default(void);
+
 // Free the result after a failure too.
-bool options_parse(options *result, int argc, char **argv, lf_error *error);
+bool options_parse(options *result, int argc, char **argv, lf_notifier notifier, lf_error *error);
 void options_free(options *self);

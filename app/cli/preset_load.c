@@ -149,8 +149,10 @@ static bool read_part(const reader *self, const json_place *part)
     }
     if (strcmp(part->key, "templates") == 0)
         return read_each(self, part, JSON_ARRAY, result->templates.count > 0, read_template);
-    if (strcmp(part->key, "search") == 0)
+    if (strcmp(part->key, "search") == 0) {
+        result->preset_has_search = true;
         return read_each(self, part, JSON_OBJECT, false, read_setting);
+    }
     return strcmp(part->key, "version") == 0 || strcmp(part->key, "comment") == 0 ||
            fail_at(self, part,
                    "unknown key \"%s\"; the keys are: version, comment, filters, templates, search",
@@ -193,7 +195,7 @@ static bool read_document(const reader *self)
 
 bool preset_load(options *self, const char *path, lf_error *error)
 {
-    char *text = lf_read_text(path, error);
+    char *text = lf_read_text(path, 1, error);
     reader state = {.result = self, .path = path, .text = text, .error = error};
     // Paths start from where the file really is; those of a pipe, from here.
     struct stat link, file;

@@ -1,5 +1,7 @@
 #include "cli/presets.h"
 
+#include "cli/messages.h"
+
 #include <errno.h>
 #include <jansson.h>
 #include <libavutil/avstring.h>
@@ -77,8 +79,8 @@ static json_t *describe_step(writer *self, const lf_step *step)
 static json_t *describe_search(const options *settings)
 {
     const lf_search_options *search = &settings->search;
-    const lf_follow_options *follow = &settings->follow;
-    const lf_rect region = search->region;
+    const lf_tracking_options *tracking = &settings->tracking;
+    const lf_rect region = search->area;
     const bool has_limit = search->min_score != lf_default_min_score(search->method);
     return json_pack(
         "{ss so* si so* so* sb so* so so sb sb}", "method",
@@ -89,9 +91,9 @@ static json_t *describe_search(const options *settings)
             ? json_pack("[oo]", number(search->scales[0]), number(search->scales[1]))
             : NULL,
         "match-color", search->match_color, "keep-score",
-        follow->keep_score > 0 ? number(fmin(follow->keep_score, search->min_score)) : NULL, "hold",
-        number(follow->hold), "lead", number(follow->lead), "no-follow", follow->disabled,
-        "all-boxes", settings->all_boxes);
+        tracking->keep_score > 0 ? number(fmin(tracking->keep_score, search->min_score)) : NULL,
+        "hold", number(tracking->hold), "lead", number(tracking->lead), "no-follow",
+        tracking->disabled, "all-boxes", settings->all_boxes);
 }
 
 static json_t *describe(writer *self, const options *settings)
@@ -110,6 +112,8 @@ bool preset_save(const options *settings, const char *path, lf_output_mode mode,
     lf_output_file file;
     if (!lf_output_open(&file, path, mode, error))
         return false;
+    if (settings->has_boxes)
+        say("warning: a preset holds no boxes; give --box or --boxes again with it");
     writer state = {.error = error};
     char *text = NULL;
     if (find_folder(file.is_regular ? file.path : "", state.folder) ||

@@ -89,10 +89,11 @@ void display_set_title(display *self, const char *input, const char *backend)
         SDL_SetWindowTitle(self->window, title);
 }
 
-void display_toggle_full_screen(display *self)
+void display_set_full_screen(display *self, bool full)
 {
-    const bool full = SDL_GetWindowFlags(self->window) & SDL_WINDOW_FULLSCREEN;
-    SDL_SetWindowFullscreen(self->window, full ? 0 : SDL_WINDOW_FULLSCREEN_DESKTOP);
+    if (full != self->is_full)
+        SDL_SetWindowFullscreen(self->window, full ? SDL_WINDOW_FULLSCREEN_DESKTOP : 0);
+    self->is_full = full;
 }
 
 void display_begin(display *self)

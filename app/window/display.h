@@ -9,6 +9,7 @@
 typedef struct {
     SDL_Window *window;
     SDL_GLContext context;
+    bool is_full;      // as last set
     int width, height; // in pixels, as of display_begin
 } display;
 
@@ -22,7 +23,7 @@ lf_gl_handles display_gl_handles(void);
 void display_fit(display *self, const AVFrame *picture);
 
 void display_set_title(display *self, const char *input, const char *backend);
-void display_toggle_full_screen(display *self);
+void display_set_full_screen(display *self, bool full);
 
 // Clears the window for a new drawing.
 void display_begin(display *self);

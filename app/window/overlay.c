@@ -3,20 +3,19 @@
 #include "window/key_list.h"
 #include "window/theme.h"
 
-enum { MOST_SCORES = 128 };
-
-void overlay_draw_scores(canvas *drawing, const picture *video, const lf_boxes *boxes)
+void overlay_draw_scores(canvas *drawing, const picture *video, const lf_region *regions, int count)
 {
-    for (int i = 0; i < FFMIN(boxes->count, MOST_SCORES); i++) {
-        const lf_box *box = &boxes->items[i];
-        if (!lf_box_is_seen(box))
+    for (int i = 0; i < count; i++) {
+        const lf_region *region = &regions[i];
+        if (!lf_region_is_seen(region))
             continue;
-        const SDL_FRect area = canvas_from_pixels(drawing, picture_to_window(video, box->rect));
+        const SDL_FRect area =
+            canvas_from_pixels(drawing, picture_to_window(video, region->bounds));
         const SDL_FRect tag = {fmaxf(area.x, 0), area.y >= 23 ? area.y - 23 : area.y + area.h + 3,
                                44, 20};
-        canvas_rect(drawing, tag, 5, lf_template_color(box->template_index) << 8 | 0xff);
+        canvas_rect(drawing, tag, 5, lf_label_color(region->label) << 8 | 0xff);
         canvas_text(drawing, tag.x + tag.w / 2, tag.y + 15,
-                    (text_style){13, ink, true, ALIGN_CENTRE, 0}, "%.2f", box->score);
+                    (text_style){13, ink, true, ALIGN_CENTRE, 0}, "%.2f", region->score);
     }
 }
 
@@ -63,6 +62,16 @@ void overlay_draw_complaint(canvas *drawing, SDL_FPoint window, const char *text
     }
 }
 
+void overlay_draw_banner(canvas *drawing, SDL_FPoint window, const char *heading, const char *text)
+{
+    const float top = window.y / 2 - 32, room = window.x - 2 * padding;
+    canvas_rect(drawing, (SDL_FRect){0, top, window.x, 64}, 0, 0xa3121ef2);
+    canvas_text(drawing, window.x / 2, top + 27, (text_style){18, bright, true, ALIGN_CENTRE, room},
+                "%s", heading);
+    canvas_text(drawing, window.x / 2, top + 50,
+                (text_style){14, bright, false, ALIGN_CENTRE, room}, "%s", text);
+}
+
 static void draw_pill(canvas *drawing, float x, float top, alignment align, uint32_t color,
                       const char *text)
 {
@@ -93,7 +102,7 @@ void overlay_draw_recording(canvas *drawing, double seconds)
     draw_pill(drawing, margin + timings_width + 8, margin, ALIGN_LEFT, alarm_red, text);
 }
 
-void overlay_draw_help(canvas *drawing, SDL_FPoint window)
+SDL_FRect overlay_draw_help(canvas *drawing, SDL_FPoint window)
 {
     const float width = 440, row = fminf(25, (window.y - 70) / (float)key_count),
                 height = 62 + row * (float)key_count;
@@ -112,4 +121,5 @@ void overlay_draw_help(canvas *drawing, SDL_FPoint window)
         canvas_text(drawing, x + 140, baseline, (text_style){.size = 14, .color = bright}, "%s",
                     key_list[i].action);
     }
+    return (SDL_FRect){x, y, width, height};
 }

@@ -4,25 +4,47 @@
 
 enum { LARGE_STEP = 10 };
 
-static const int palette[] = {LF_COLOR_AUTO, 0x000000, 0xffffff, 0xff0000, 0xff8000,
-                              0xffff00,      0x00ff00, 0x00ffff, 0x0000ff, 0xff00ff};
+// One event's work.
+typedef struct {
+    panel *panel;
+    const studio_view *view; // until a command is sent
+    const editable_chain *chain;
+    panel_sender sender;
+} editing;
+
+typedef struct {
+    char text[16];
+} number;
+
+static number number_of(int value)
+{
+    number result;
+    snprintf(result.text, sizeof result.text, "%d", value);
+    return result;
+}
+
+static bool send_words(editing *edit, const char *const *words)
+{
+    return edit->sender.send(edit->sender.self, words, &edit->chain);
+}
+#define SEND(edit, ...) send_words(edit, (const char *const[]){__VA_ARGS__, NULL})
 
 static bool comes_after(panel_row a, panel_row b)
 {
-    return a.slot > b.slot || (a.slot == b.slot && a.setting > b.setting);
+    return a.entry > b.entry || (a.entry == b.entry && a.setting > b.setting);
 }
 
-int panel_rows(panel *self, panel_row rows[MAX_PANEL_ROWS])
+int panel_rows(panel *self, const studio_view *view, panel_row rows[MAX_PANEL_ROWS])
 {
     int count = 0;
-    for (int index = 0; index < self->rack->count; index++) {
-        const lf_step *step = &self->rack->slots[index].step;
+    for (int index = 0; index < view->chain.count; index++) {
+        const lf_step *step = &view->chain.entries[index].step;
         rows[count++] = (panel_row){index, -1};
+        // While nothing is detected, `on` and `pad` are listed only if they are set.
         for (int i = 0; lf_step_setting(step, i); i++)
             if (i < lf_filter_parameter_count(step->filter) || lf_step_get(step, i) != 0 ||
-                (self->has_templates &&
-                 (lf_step_setting(step, i)->type == LF_PARAMETER_EXTENT || step->on >= LF_ON_HITS ||
-                  (step->filter->traits & LF_HIDES))))
+                (view->detects && (lf_step_setting(step, i)->type == LF_PARAMETER_EXTENT ||
+                                   step->on >= LF_ON_HITS || (step->filter->traits & LF_HIDES))))
                 rows[count++] = (panel_row){index, i};
     }
     panel_row nearest = {0, -1};
@@ -47,57 +69,34 @@ const lf_filter *panel_match(const panel *self, int index)
     return NULL;
 }
 
-static double next_color(double value, int steps)
+static void adjust(editing *edit, int steps)
 {
-    int index = 0;
-    for (int i = 0; i < LF_COUNT(palette); i++)
-        index = palette[i] == value ? i : index;
-    return palette[(index + (steps > 0 ? 1 : LF_COUNT(palette) - 1)) % LF_COUNT(palette)];
-}
-
-static double next_value(const lf_parameter *setting, double value, int steps)
-{
-    if (setting->type == LF_PARAMETER_COLOR)
-        return next_color(value, steps);
-    if (setting->type == LF_PARAMETER_EXTENT)
-        steps = av_clip(steps, -1, 1);
-    // A power of ten that takes 40 to 400 steps through the range.
-    const double per_unit = setting->type == LF_PARAMETER_REAL
-                                ? pow(10, ceil(log10(40 / fmax(setting->max - setting->min, 1e-9))))
-                                : 1;
-    return av_clipd((round(value * per_unit) + steps) / per_unit, setting->min, setting->max);
-}
-
-static panel_answer adjust(panel *self, int steps)
-{
-    lf_step *step = &self->rack->slots[self->selected.slot].step;
+    const panel_row row = edit->panel->selected;
+    const lf_step *step = &edit->chain->entries[row.entry].step;
     // On a filter's own row, the keys go to its first parameter.
-    const int index = FFMAX(self->selected.setting, 0);
-    if (self->selected.setting < 0 && lf_filter_parameter_count(step->filter) == 0)
-        return PANEL_HANDLED;
-    lf_step_put(step, index,
-                next_value(lf_step_setting(step, index), lf_step_get(step, index), steps));
-    return PANEL_CHANGED_CHAIN;
+    if (row.setting >= 0 || lf_filter_parameter_count(step->filter) > 0)
+        SEND(edit, "change-filter", number_of(row.entry + 1).text,
+             lf_step_setting(step, FFMAX(row.setting, 0))->name, number_of(steps).text);
 }
 
-static panel_answer move_selection(panel *self, int direction)
+static void move_selection(editing *edit, int direction)
 {
+    panel *self = edit->panel;
     panel_row rows[MAX_PANEL_ROWS];
-    const int count = panel_rows(self, rows);
+    const int count = panel_rows(self, edit->view, rows);
     int index = 0;
     while (index < count && comes_after(self->selected, rows[index]))
         index++;
     if (index + direction >= 0 && index + direction < count)
         self->selected = rows[index + direction];
-    return PANEL_HANDLED;
 }
 
-static panel_answer move_filter(panel *self, int direction)
+static void move_filter(editing *edit, int direction)
 {
-    const int from = self->selected.slot, to = av_clip(from + direction, 0, self->rack->count - 1);
-    FFSWAP(slot, self->rack->slots[from], self->rack->slots[to]);
-    self->selected.slot = to;
-    return PANEL_CHANGED_CHAIN;
+    int *entry = &edit->panel->selected.entry;
+    const int to = av_clip(*entry + direction, 0, edit->chain->count - 1);
+    if (SEND(edit, "move-filter", number_of(*entry + 1).text, number_of(to + 1).text))
+        *entry = to;
 }
 
 static void start_typing(panel *self, panel_mode mode)
@@ -107,70 +106,65 @@ static void start_typing(panel *self, panel_mode mode)
     self->choice = 0;
 }
 
-static panel_answer browse(panel *self, const SDL_KeyboardEvent *key)
+static bool browse(editing *edit, const SDL_KeyboardEvent *key)
 {
+    panel *self = edit->panel;
     const SDL_Keycode code = key->keysym.sym;
     const bool shifted = key->keysym.mod & KMOD_SHIFT,
                enters = code == SDLK_RETURN || code == SDLK_KP_ENTER;
     const bool vertical = code == SDLK_UP || code == SDLK_DOWN,
                removes = code == SDLK_DELETE || code == SDLK_x;
-    if (code == SDLK_ESCAPE) {
-        self->mode = PANEL_CLOSED;
-        return PANEL_HANDLED;
-    }
+    const number place = number_of(self->selected.entry + 1);
+    if (code == SDLK_ESCAPE)
+        return SEND(edit, "panel", "off");
     if (!vertical && !enters && !removes && code != SDLK_LEFT && code != SDLK_RIGHT)
-        return PANEL_IGNORED;
-    if (self->rack->count == 0 || ((enters || removes) && key->repeat))
-        return PANEL_HANDLED;
-    if (vertical)
-        return (shifted ? move_filter : move_selection)(self, code == SDLK_UP ? -1 : 1);
-    if (removes) {
-        rack_remove(self->rack, self->selected.slot);
-        self->selected = (panel_row){FFMIN(self->selected.slot, self->rack->count - 1), -1};
+        return false;
+    if (edit->chain->count == 0 || ((enters || removes) && key->repeat))
+        return true;
+    if (vertical) {
+        (shifted ? move_filter : move_selection)(edit, code == SDLK_UP ? -1 : 1);
+    } else if (removes) {
+        SEND(edit, "remove-filter", place.text);
+        self->selected = (panel_row){FFMIN(self->selected.entry, edit->chain->count - 1), -1};
     } else if (!enters) {
-        return adjust(self, (code == SDLK_LEFT ? -1 : 1) * (shifted ? LARGE_STEP : 1));
+        adjust(edit, (code == SDLK_LEFT ? -1 : 1) * (shifted ? LARGE_STEP : 1));
     } else if (self->selected.setting < 0) {
-        self->rack->slots[self->selected.slot].on ^= true;
+        SEND(edit, "switch-filter", place.text);
     } else {
         start_typing(self, PANEL_TYPING);
-        return PANEL_HANDLED;
-    }
-    return PANEL_CHANGED_CHAIN;
-}
-
-// What matches no name is read as -f would read it.
-static bool add_typed(panel *self, lf_error *error)
-{
-    const lf_filter *match = panel_match(self, self->choice);
-    lf_chain added;
-    if (!lf_chain_parse(&added, match ? match->name : self->typed, &self->rack->store, error))
-        return false;
-    for (int i = 0; i < added.count; i++) {
-        const int place = FFMIN(self->selected.slot + 1, self->rack->count);
-        if (!rack_insert(self->rack, place, &added.steps[i], true, error))
-            return false;
-        self->selected = (panel_row){place, -1};
     }
     return true;
 }
 
-static panel_answer accept_typed(panel *self)
+// What matches no name is read as -f would read it.
+static bool add_typed(editing *edit)
 {
-    const bool ok =
-        self->mode == PANEL_ADDING
-            ? add_typed(self, &self->refusal)
-            : !self->typed[0] || lf_step_read(&self->rack->slots[self->selected.slot].step,
-                                              self->selected.setting, self->typed, &self->refusal);
-    self->mode = ok ? PANEL_BROWSING : self->mode;
-    return ok ? PANEL_CHANGED_CHAIN : PANEL_REFUSED;
+    panel *self = edit->panel;
+    const lf_filter *match = panel_match(self, self->choice);
+    const int before = edit->chain->count, index = FFMIN(self->selected.entry + 1, before);
+    if (!SEND(edit, "add-filter", match ? match->name : self->typed, number_of(index + 1).text))
+        return false;
+    self->selected = (panel_row){index + edit->chain->count - before - 1, -1};
+    return true;
 }
 
-static panel_answer edit_typed(panel *self, const SDL_KeyboardEvent *key)
+static bool set_typed(editing *edit)
 {
+    const panel *self = edit->panel;
+    const panel_row row = self->selected;
+    return !self->typed[0] ||
+           SEND(edit, "set-filter", number_of(row.entry + 1).text,
+                lf_step_setting(&edit->chain->entries[row.entry].step, row.setting)->name,
+                self->typed);
+}
+
+static void edit_typed(editing *edit, const SDL_KeyboardEvent *key)
+{
+    panel *self = edit->panel;
     const SDL_Keycode code = key->keysym.sym;
-    if ((code == SDLK_RETURN || code == SDLK_KP_ENTER) && !key->repeat)
-        return accept_typed(self);
-    if (code == SDLK_ESCAPE)
+    const bool enters = (code == SDLK_RETURN || code == SDLK_KP_ENTER) && !key->repeat;
+    if (code == SDLK_ESCAPE ||
+        (enters && (self->mode == PANEL_ADDING ? add_typed : set_typed)(edit)))
         self->mode = PANEL_BROWSING;
     if (code == SDLK_UP)
         self->choice = FFMAX(self->choice - 1, 0);
@@ -183,25 +177,24 @@ static panel_answer edit_typed(panel *self, const SDL_KeyboardEvent *key)
         self->typed[length] = '\0';
         self->choice = 0;
     }
-    return PANEL_HANDLED;
 }
 
-panel_answer panel_handle(panel *self, const SDL_Event *event)
+bool panel_handle(panel *self, const studio_view *view, const SDL_Event *event, panel_sender sender)
 {
-    if (self->mode == PANEL_CLOSED || (event->type != SDL_KEYDOWN && event->type != SDL_TEXTINPUT))
-        return PANEL_IGNORED;
+    editing edit = {self, view, &view->chain, sender};
     panel_row rows[MAX_PANEL_ROWS];
-    panel_rows(self, rows);
-    if (event->type == SDL_KEYDOWN)
-        return self->mode == PANEL_BROWSING ? browse(self, &event->key)
-                                            : edit_typed(self, &event->key);
-    if (self->mode != PANEL_BROWSING) {
+    panel_rows(self, view, rows);
+    if (self->mode == PANEL_BROWSING && event->type == SDL_KEYDOWN)
+        return browse(&edit, &event->key);
+    if (event->type == SDL_KEYDOWN) {
+        edit_typed(&edit, &event->key);
+    } else if (self->mode != PANEL_BROWSING) {
         av_strlcat(self->typed, event->text.text, sizeof self->typed);
         self->choice = 0;
     } else if (av_tolower(event->text.text[0]) == 'a') {
         start_typing(self, PANEL_ADDING);
     } else {
-        return PANEL_IGNORED;
+        return false;
     }
-    return PANEL_HANDLED;
+    return true;
 }

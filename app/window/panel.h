@@ -1,38 +1,42 @@
 // The panel that lists the chain and edits it by keys. panel.c edits; panel_view.c draws.
 #pragma once
 
+#include "studio/view.h"
 #include "window/canvas.h"
-#include "window/rack.h"
 
-typedef enum { PANEL_CLOSED, PANEL_BROWSING, PANEL_ADDING, PANEL_TYPING } panel_mode;
+typedef enum { PANEL_BROWSING, PANEL_ADDING, PANEL_TYPING } panel_mode;
 
 // A filter's own row has the setting -1.
 typedef struct {
-    int slot, setting;
+    int entry, setting;
 } panel_row;
 
 enum { MAX_PANEL_ROWS = LF_MAX_STEPS * (LF_MAX_PARAMETERS + 3) };
 
-// Set `rack` and leave the rest zero.
+// All zeros is a fresh one.
 typedef struct {
-    rack *rack;
     panel_mode mode;
-    bool has_templates; // without any, `on` and `pad` are listed only if they are set
     panel_row selected;
     int choice; // among the filters that match `typed`
     char typed[PATH_MAX];
-    lf_error refusal; // of what was typed
 } panel;
 
-typedef enum { PANEL_IGNORED, PANEL_HANDLED, PANEL_CHANGED_CHAIN, PANEL_REFUSED } panel_answer;
+// Sends a command, which ends the life of the view, and gives the chain as it then is.
+typedef struct {
+    bool (*send)(void *self, const char *const *words, const editable_chain **chain);
+    void *self;
+} panel_sender;
 
-panel_answer panel_handle(panel *self, const SDL_Event *event);
+// Takes a key or typed text. False for one that is not the panel's.
+bool panel_handle(panel *self, const studio_view *view, const SDL_Event *event,
+                  panel_sender sender);
 
 // Lists the rows, and moves the selection to one of them.
-int panel_rows(panel *self, panel_row rows[MAX_PANEL_ROWS]);
+int panel_rows(panel *self, const studio_view *view, panel_row rows[MAX_PANEL_ROWS]);
 
 // The built-in filters whose names have what is typed in them, first those that begin with it.
 // Null past the last.
 const lf_filter *panel_match(const panel *self, int index);
 
-void panel_draw(panel *self, canvas *drawing, SDL_FPoint window);
+// Returns its area.
+SDL_FRect panel_draw(panel *self, const studio_view *view, canvas *drawing, SDL_FPoint window);

@@ -9,6 +9,7 @@ static const float room_below = 76; // for messages and the seek bar
 
 typedef struct {
     canvas *drawing;
+    const editable_chain *chain;
     float left, right, top; // of the next row
 } layout;
 
@@ -34,14 +35,14 @@ static void draw_typed(const layout *at, float left, const char *typed)
         0, accent);
 }
 
-static void draw_filter(const panel *self, const layout *at, const slot *item)
+static void draw_filter(const layout *at, const chain_entry *item)
 {
     const lf_filter *filter = item->step.filter;
-    const watched_file *file = rack_file_of(self->rack, filter);
-    const char *note = !item->on                                                       ? "off"
-                       : file && file->complaint                                       ? "error"
-                       : item > self->rack->slots && (filter->traits & LF_BEGINS_PASS) ? "new pass"
-                                                                                       : "";
+    const watched_file *file = editable_chain_file(at->chain, filter);
+    const char *note = !item->on                                                        ? "off"
+                       : file && file->complaint                                        ? "error"
+                       : item > at->chain->entries && (filter->traits & LF_BEGINS_PASS) ? "new pass"
+                                                                                        : "";
     canvas_rect(at->drawing, (SDL_FRect){at->left, at->top + 8, 8, 8}, 4, item->on ? accent : rule);
     canvas_text(at->drawing, at->left + 16, at->top + 17,
                 (text_style){14, item->on ? bright : dim, true, ALIGN_LEFT, 190}, "%s",
@@ -94,7 +95,7 @@ static const char *draw_chain(const panel *self, layout *at, const panel_row *ro
         selected++;
     const char *help = "No filters yet";
     for (int i = first_shown(selected, count, room); i < count && room-- > 0; i++) {
-        const slot *item = &self->rack->slots[rows[i].slot];
+        const chain_entry *item = &at->chain->entries[rows[i].entry];
         const int setting = rows[i].setting;
         if (i == selected) {
             draw_cursor(at);
@@ -102,7 +103,7 @@ static const char *draw_chain(const panel *self, layout *at, const panel_row *ro
                 setting < 0 ? item->step.filter->help : lf_step_setting(&item->step, setting)->help;
         }
         if (setting < 0)
-            draw_filter(self, at, item);
+            draw_filter(at, item);
         else
             draw_setting(at, &item->step, setting,
                          i == selected && self->mode == PANEL_TYPING ? self->typed : NULL);
@@ -141,12 +142,10 @@ static void draw_footer(const panel *self, const layout *at, const char *help)
                     keys[self->mode][line]);
 }
 
-void panel_draw(panel *self, canvas *drawing, SDL_FPoint window)
+SDL_FRect panel_draw(panel *self, const studio_view *view, canvas *drawing, SDL_FPoint window)
 {
-    if (self->mode == PANEL_CLOSED)
-        return;
     panel_row rows[MAX_PANEL_ROWS];
-    int count = panel_rows(self, rows);
+    int count = panel_rows(self, view, rows);
     const bool adding = self->mode == PANEL_ADDING;
     if (adding)
         for (count = 0; panel_match(self, count);)
@@ -158,12 +157,14 @@ void panel_draw(panel *self, canvas *drawing, SDL_FPoint window)
         1);
     const float height =
         heading_height + row_height * (float)(FFMIN(count, room) + adding) + footer_height;
-    layout at = {drawing, x + padding, x + width - padding, margin + heading_height};
-    canvas_rect(drawing, (SDL_FRect){x, margin, width, height}, 14, backdrop);
+    layout at = {drawing, &view->chain, x + padding, x + width - padding, margin + heading_height};
+    const SDL_FRect area = {x, margin, width, height};
+    canvas_rect(drawing, area, 14, backdrop);
     canvas_text(drawing, at.left, margin + 29,
                 (text_style){.size = 16, .color = bright, .bold = true}, "%s",
                 adding ? "Add a filter" : "Chain");
     const char *help =
         adding ? draw_choices(self, &at, count, room) : draw_chain(self, &at, rows, count, room);
     draw_footer(self, &at, help);
+    return area;
 }

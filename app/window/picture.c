@@ -38,6 +38,8 @@ static void set_geometry(const picture *self, enum AVChromaLocation siting)
                 (float)format->height);
     glUniform2f(glGetUniformLocation(self->program, "chroma_size"),
                 (float)lf_plane_width(format, 1), (float)lf_plane_height(format, 1));
+    glUniform1f(glGetUniformLocation(self->program, "v_left"),
+                (float)lf_texture_plane(format, 2).x);
     glUniform4f(glGetUniformLocation(self->program, "chroma_place"), format->shift_x ? 0.5f : 1,
                 format->shift_y ? 0.5f : 1, format->shift_x && left ? 0.25f : 0,
                 format->shift_y && top ? 0.25f : 0);
@@ -51,8 +53,8 @@ static GLenum texel_format(const picture *self)
 static bool create_textures(picture *self, lf_error *error)
 {
     const lf_format *format = &self->format;
-    const int width = 2 * lf_plane_width(format, 1),
-              height = format->height + lf_plane_height(format, 1);
+    const lf_rect last = lf_texture_plane(format, format->planes - 1);
+    const int width = last.x + last.w, height = last.y + last.h;
     GLint limit = 0;
     glGetIntegerv(GL_MAX_TEXTURE_SIZE, &limit);
     if (width > limit || height > limit)
@@ -68,18 +70,6 @@ static bool create_textures(picture *self, lf_error *error)
                      texel_format(self), GL_UNSIGNED_BYTE, NULL);
     }
     return true;
-}
-
-static void share_textures(picture *self, lf_device *device)
-{
-    glFinish();
-    lf_error refusal;
-    self->shared[TEXTURE_SHOWN] = lf_texture_share(device, self->textures[TEXTURE_SHOWN], &refusal);
-    if (self->shared[TEXTURE_SHOWN])
-        self->shared[TEXTURE_SPARE] =
-            lf_texture_share(device, self->textures[TEXTURE_SPARE], &refusal);
-    if (!self->shared[TEXTURE_SPARE])
-        lf_texture_destroy(&self->shared[TEXTURE_SHOWN]);
 }
 
 bool picture_open(picture *self, const AVFrame *first, lf_device *device, bool mirrored,
@@ -100,8 +90,10 @@ bool picture_open(picture *self, const AVFrame *first, lf_device *device, bool m
     glUniform1f(glGetUniformLocation(self->program, "facing"), mirrored ? -1 : 1);
     set_colors(self);
     set_geometry(self, first->chroma_location);
+    lf_error refusal;
+    glFinish();
     if (device)
-        share_textures(self, device);
+        self->shared = lf_texture_share(device, self->textures[TEXTURE_FILTERED], &refusal);
     return true;
 }
 
@@ -109,27 +101,44 @@ void picture_close(picture *self)
 {
     if (!self->program)
         return;
-    for (int i = 0; i < TEXTURE_COUNT; i++)
-        lf_texture_destroy(&self->shared[i]);
+    lf_texture_destroy(&self->shared);
     glDeleteTextures(TEXTURE_COUNT, self->textures);
     glDeleteVertexArrays(1, &self->vertices);
     glDeleteProgram(self->program);
     *self = (picture){0};
 }
 
-void picture_upload(picture *self, texture_role role, const AVFrame *frame)
+static void upload(picture *self, texture_role role, const AVFrame *frame)
 {
     const lf_format *format = &self->format;
     glBindTexture(GL_TEXTURE_2D, self->textures[role]);
     glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
     for (int plane = 0; plane < format->planes; plane++) {
-        const int width = lf_plane_width(format, plane);
+        const lf_rect place = lf_texture_plane(format, plane);
         glPixelStorei(GL_UNPACK_ROW_LENGTH, frame->linesize[plane] / format->sample_size);
-        glTexSubImage2D(GL_TEXTURE_2D, 0, plane == 2 ? width : 0, plane ? format->height : 0, width,
-                        lf_plane_height(format, plane), texel_format(self), GL_UNSIGNED_BYTE,
-                        frame->data[plane]);
+        glTexSubImage2D(GL_TEXTURE_2D, 0, place.x, place.y, lf_plane_width(format, plane), place.h,
+                        texel_format(self), GL_UNSIGNED_BYTE, frame->data[plane]);
     }
-    self->filled |= role == TEXTURE_SHOWN;
+}
+
+bool picture_fill(picture *self, const lf_picture *filtered, lf_error *error)
+{
+    bool ok = true;
+    if (filtered->device && self->shared)
+        ok = lf_texture_fill(self->shared, filtered->device, &self->format, error);
+    else if (filtered->host)
+        upload(self, TEXTURE_FILTERED, filtered->host);
+    else
+        return true;
+    if (!ok)
+        lf_texture_destroy(&self->shared);
+    self->filled |= ok;
+    return ok;
+}
+
+void picture_fill_original(picture *self, const AVFrame *frame)
+{
+    upload(self, TEXTURE_ORIGINAL, frame);
 }
 
 void picture_draw(picture *self, const display *window, float split)
@@ -148,7 +157,7 @@ void picture_draw(picture *self, const display *window, float split)
     const int line = self->area.x + (int)lroundf(split * (float)width);
     for (int after = split <= 0; after < 2; after++) {
         glScissor(after ? line : 0, 0, after ? window->width - line : line, window->height);
-        glBindTexture(GL_TEXTURE_2D, self->textures[after ? TEXTURE_SHOWN : TEXTURE_SOURCE]);
+        glBindTexture(GL_TEXTURE_2D, self->textures[after ? TEXTURE_FILTERED : TEXTURE_ORIGINAL]);
         glDrawArrays(GL_TRIANGLES, 0, 3);
     }
     glDisable(GL_SCISSOR_TEST);

@@ -3,18 +3,26 @@
 // In samples: what is kept queued, and how far the sound may drift before it jumps or waits.
 enum { QUEUED = LF_SOUND_RATE / 2, MOST_DRIFT = LF_SOUND_RATE * 6 / 100, PIECE = 2048 };
 
-bool sound_open(sound *self, const lf_input_options *options, const lf_source_info *video,
-                lf_error *error)
+void sound_init(sound *self)
 {
     *self = (sound){0};
+    if (SDL_InitSubSystem(SDL_INIT_AUDIO) != 0)
+        SDL_GetErrorMsg(self->absence, sizeof self->absence);
+}
+
+bool sound_open(void *context, const lf_input_options *options, const lf_source_info *video,
+                lf_error *error)
+{
+    sound *self = context;
     const SDL_AudioSpec wanted = {
         .freq = LF_SOUND_RATE, .format = AUDIO_S16SYS, .channels = 2, .samples = 512};
     SDL_AudioSpec given = {0};
-    if (SDL_WasInit(SDL_INIT_AUDIO) || SDL_InitSubSystem(SDL_INIT_AUDIO) == 0)
+    if (!self->absence[0])
         self->device =
             SDL_OpenAudioDevice(NULL, 0, &wanted, &given, SDL_AUDIO_ALLOW_SAMPLES_CHANGE);
     if (!self->device)
-        return lf_fail(error, "there is no device to play sound on (%s)", SDL_GetError());
+        return lf_fail(error, "there is no device to play sound on (%s)",
+                       self->absence[0] ? self->absence : SDL_GetError());
     // One buffer is being played while the next waits.
     self->device_samples = given.samples * 3 / 2;
     self->track = lf_soundtrack_open(options, video, error);
@@ -23,12 +31,14 @@ bool sound_open(sound *self, const lf_input_options *options, const lf_source_in
     return self->track != NULL;
 }
 
-void sound_close(sound *self)
+void sound_close(void *context)
 {
+    sound *self = context;
     if (self->device)
         SDL_CloseAudioDevice(self->device);
     lf_soundtrack_close(&self->track);
-    *self = (sound){0};
+    self->device = 0;
+    self->in_step = self->waits = false;
 }
 
 static int queued_samples(const sound *self)
@@ -36,8 +46,9 @@ static int queued_samples(const sound *self)
     return (int)(SDL_GetQueuedAudioSize(self->device) / sizeof(lf_sound_sample));
 }
 
-double sound_follow(sound *self, double seconds)
+double sound_follow(void *context, double seconds)
 {
+    sound *self = context;
     if (!self->device)
         return 0;
     if (isnan(seconds)) {

@@ -1,26 +1,24 @@
 // One way to search and filter frames. All backends give the same peaks and the same bytes.
 //
-// For each frame the caller sets `input`, calls `search` and `apply` as wanted, and then `finish`.
-// The frame must stay valid and unchanged until then. A backend belongs to one thread at a time;
-// after a failure it can only be destroyed.
+// For each frame, call lf_backend_search and lf_backend_filter as wanted, and then
+// lf_backend_finish. The frame must stay valid and unchanged until then. A backend belongs to one
+// thread at a time; after a failure it can only be destroyed.
 #pragma once
 
+#include "core/stage_times.h"
 #include "filter/table.h"
 #include "search/hits.h"
 #include "search/score.h"
-
-// A GL texture that a device can write; see backend/opencl/texture.h.
-typedef struct lf_texture lf_texture;
 
 // What stays the same from frame to frame. The patterns must outlive the backend.
 typedef struct {
     lf_format format;
     lf_chain chain;
-    bool unfused;    // a pass for each filter, for comparison
-    bool to_texture; // `apply` will be given a texture
+    bool unfused;             // a pass for each filter, for comparison
+    bool makes_device_frames; // LF_TO_DEVICE may be asked for, even of an empty chain
     lf_method method;
-    lf_rect region;             // of the frame to search; peaks count from its corner
-    const lf_pattern *patterns; // none larger than the region
+    lf_rect search_area;        // peaks count from its corner
+    const lf_pattern *patterns; // none larger than that area
     int pattern_count;
 } lf_plan;
 
@@ -31,25 +29,47 @@ int lf_plan_pass_end(const lf_plan *plan, int first);
 // result and a spare frame. This says which the one that begins at step `first` writes.
 bool lf_plan_writes_spare(const lf_plan *plan, int first);
 
-// Fails if the chain has a filter that only OpenCL can run.
-bool lf_plan_runs_on_host(const lf_plan *plan, lf_error *error);
+// Only a device's backend takes the second.
+typedef enum { LF_TO_HOST = 1 << 0, LF_TO_DEVICE = 1 << 1 } lf_destination;
 
-// Milliseconds. A device's own stages are zero unless it was asked to profile.
+// A filtered frame, wherever it lives. Either may be null.
 typedef struct {
-    double upload, search, filter, download;
-} lf_stage_times;
+    AVFrame *host;
+    AVBufferRef *device; // see backend/opencl/device_frame.h
+} lf_picture;
+
+// `copy` is freed first, and refers to the same memory.
+bool lf_picture_copy(lf_picture *copy, const lf_picture *picture, lf_error *error);
+void lf_picture_free(lf_picture *picture);
 
 typedef struct lf_backend lf_backend;
 
+// Appends each pattern's peaks to its list, in any order. Each has its own limit, above zero.
+bool lf_backend_search(lf_backend *backend, const AVFrame *frame, const double *min_scores,
+                       lf_peaks *peaks, lf_error *error);
+
+// Starts the chain with the table's values. `destinations` is a set of lf_destination.
+bool lf_backend_filter(lf_backend *backend, const AVFrame *frame, const lf_table *table,
+                       unsigned destinations, lf_error *error);
+
+// Waits, and adds the frame's times to `times`. The caller frees `output`, which may be null. On a
+// device that does not profile, all the time counts as the host's.
+bool lf_backend_finish(lf_backend *backend, lf_picture *output, lf_stage_times *times,
+                       lf_error *error);
+
+// Like lf_now_ms, but it stands during the three calls above: it measures the work between them.
+double lf_backend_host_clock(const lf_backend *backend);
+
+void lf_backend_destroy(lf_backend **backend);
+
+// The rest is for implementations.
+
 typedef struct {
-    // Called once, when `plan` is set. It may compile, and so take seconds.
-    bool (*prepare)(lf_backend *self, lf_error *error);
-    // Appends each pattern's peaks to its list, in any order. Each has its own limit, above zero.
-    bool (*search)(lf_backend *self, const double *min_scores, lf_peaks *peaks, lf_error *error);
-    // Starts the chain with the table's values, into `texture` or, if that is null, into a frame.
-    // An empty chain needs a texture.
-    bool (*apply)(lf_backend *self, const lf_table *table, lf_texture *texture, lf_error *error);
-    // Waits for the work, after which a frame that it made is in `output`. Null if nothing waits.
+    bool (*search)(lf_backend *self, const AVFrame *frame, const double *min_scores,
+                   lf_peaks *peaks, lf_error *error);
+    bool (*filter)(lf_backend *self, const AVFrame *frame, const lf_table *table,
+                   unsigned destinations, lf_error *error);
+    // Null if the two above leave nothing running; their stages are then timed by the clock.
     bool (*finish)(lf_backend *self, lf_error *error);
     // Releases what the implementation holds, but not the struct itself.
     void (*destroy)(lf_backend *self);
@@ -60,10 +80,7 @@ struct lf_backend {
     const lf_backend_functions *functions;
     char description[256]; // of the hardware
     lf_plan plan;
-    const AVFrame *input;
-    bool keeps_output; // even when it writes a texture
-    AVFrame *output;   // the caller may take it, leaving null
-    lf_stage_times times;
+    lf_picture output;               // of the current frame
+    lf_stage_times times;            // likewise
+    double call_ms, earlier_call_ms; // spent in calls for the current frame, and for those before
 };
-
-void lf_backend_destroy(lf_backend **backend);

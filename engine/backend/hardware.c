@@ -49,29 +49,17 @@ lf_allocator lf_hardware_allocator(lf_hardware *hardware)
     return hardware->device ? lf_device_allocator(hardware->device) : (lf_allocator){0};
 }
 
-static lf_backend *create_backend(lf_hardware *self, lf_backend_kind kind, bool profile,
-                                  lf_error *error)
-{
-    if (kind == LF_BACKEND_REFERENCE)
-        return lf_reference_create(error);
-    if (kind == LF_BACKEND_CPU)
-        return lf_cpu_create(self->functions, self->workers, error);
-    if (!self->tuned)
-        self->tuning = lf_tuning_find(self->device);
-    self->tuned = true;
-    return lf_gpu_create(self->device, &self->tuning, profile, error);
-}
-
 lf_backend *lf_hardware_backend(lf_hardware *hardware, lf_backend_kind kind, const lf_plan *plan,
                                 bool profile, lf_error *error)
 {
-    lf_backend *backend = create_backend(hardware, kind, profile, error);
-    if (!backend)
-        return NULL;
-    backend->plan = *plan;
-    if (!backend->functions->prepare(backend, error))
-        lf_backend_destroy(&backend);
-    return backend;
+    if (kind == LF_BACKEND_REFERENCE)
+        return lf_reference_create(plan, error);
+    if (kind == LF_BACKEND_CPU)
+        return lf_cpu_create(plan, hardware->functions, hardware->workers, error);
+    if (!hardware->tuned)
+        hardware->tuning = lf_tuning_find(hardware->device);
+    hardware->tuned = true;
+    return lf_gpu_create(plan, hardware->device, &hardware->tuning, profile, error);
 }
 
 const char *lf_backend_name(lf_backend_kind kind)

@@ -39,7 +39,7 @@ void lf_hardware_close(lf_hardware *hardware);
 // Pinned memory if there is a device that gains by it.
 lf_allocator lf_hardware_allocator(lf_hardware *hardware);
 
-// A prepared backend. One thread at a time may ask for each kind.
+// It may compile, and so take seconds. One thread at a time may ask for each kind.
 lf_backend *lf_hardware_backend(lf_hardware *hardware, lf_backend_kind kind, const lf_plan *plan,
                                 bool profile, lf_error *error);
 

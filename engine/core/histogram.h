@@ -11,7 +11,9 @@ typedef struct {
     double max;
 } lf_histogram;
 
-void lf_histogram_add(lf_histogram *histogram, double ms);
+// Returns its bin.
+int lf_histogram_add(lf_histogram *histogram, double ms);
 
 // `share` is 0.5 for the median. An empty histogram gives 0.
+int lf_histogram_bin(const lf_histogram *histogram, double share);
 double lf_histogram_percentile(const lf_histogram *histogram, double share);

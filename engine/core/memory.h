@@ -4,6 +4,7 @@
 #include "core/error.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define LF_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
@@ -25,6 +26,12 @@ void *lf_alloc(size_t count, size_t size, lf_error *error);
 
 #define lf_list_push(list, item, error) \
     (lf_list_reserve(list, 1, error) && ((list)->items[(list)->count++] = (item), true))
+
+#define lf_list_append(list, more, error)                                           \
+    ((more)->count == 0 || (lf_list_reserve(list, (more)->count, error) &&          \
+                            (memcpy((list)->items + (list)->count, (more)->items,   \
+                                    (size_t)(more)->count * sizeof *(list)->items), \
+                             (list)->count += (more)->count, true)))
 
 bool lf_list_grow(void *items_pointer, int *capacity, size_t needed, size_t size, lf_error *error);
 

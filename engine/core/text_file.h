@@ -2,11 +2,9 @@
 
 #include "core/error.h"
 
-enum { LF_MAX_TEXT_BYTES = 1 << 20 };
-
 // The whole of a file that a person wrote, without the byte order mark that some editors put
 // first. The caller frees it.
-char *lf_read_text(const char *path, lf_error *error);
+char *lf_read_text(const char *path, int most_mebibytes, lf_error *error);
 
 // The line, from 1, that `position` is in.
 int lf_line_at(const char *text, const char *position);

@@ -1,18 +1,18 @@
 #include "filter/chain.h"
 
-bool lf_chain_is_idle(const lf_chain *chain, int box_count)
+bool lf_chain_is_idle(const lf_chain *chain, int region_count)
 {
     bool idle = true;
     for (int i = 0; i < chain->count; i++)
-        idle &= box_count == 0 && lf_step_uses_boxes(&chain->steps[i]) &&
+        idle &= region_count == 0 && lf_step_uses_regions(&chain->steps[i]) &&
                 chain->steps[i].on != LF_ON_REST;
     return idle;
 }
 
-void lf_chain_settle(lf_chain *chain, bool has_template)
+void lf_chain_resolve_auto(lf_chain *chain, bool detects)
 {
     for (lf_step *step = chain->steps; step < chain->steps + chain->count; step++)
-        if (step->on == LF_ON_DEFAULT && (step->filter->traits & LF_HIDES) && has_template)
+        if (step->on == LF_ON_DEFAULT && (step->filter->traits & LF_HIDES) && detects)
             step->on = LF_ON_HITS;
 }
 
@@ -24,7 +24,14 @@ const lf_filter *lf_chain_find_trait(const lf_chain *chain, lf_filter_trait trai
     return NULL;
 }
 
-bool lf_chain_covers_boxes(const lf_chain *chain)
+bool lf_chain_runs_on_host(const lf_chain *chain, lf_error *error)
+{
+    const lf_filter *filter = lf_chain_find_trait(chain, LF_FROM_USER);
+    return !filter ||
+           lf_fail(error, "%s needs an OpenCL device; the CPU path cannot run it", filter->name);
+}
+
+bool lf_chain_covers_regions(const lf_chain *chain)
 {
     bool found = false;
     for (int i = 0; i < chain->count; i++)
@@ -53,7 +60,7 @@ bool lf_chain_draws_color(const lf_chain *chain)
 bool lf_chain_reads_chroma(const lf_chain *chain)
 {
     return chain->count == 0 || !(chain->steps[0].filter->traits & LF_DISCARDS_CHROMA) ||
-           lf_step_uses_boxes(&chain->steps[0]);
+           lf_step_uses_regions(&chain->steps[0]);
 }
 
 bool lf_chain_same_kernels(const lf_chain *a, const lf_chain *b)
@@ -61,6 +68,6 @@ bool lf_chain_same_kernels(const lf_chain *a, const lf_chain *b)
     bool same = a->count == b->count;
     for (int i = 0; same && i < a->count; i++)
         same = a->steps[i].filter == b->steps[i].filter &&
-               lf_step_uses_boxes(&a->steps[i]) == lf_step_uses_boxes(&b->steps[i]);
+               lf_step_uses_regions(&a->steps[i]) == lf_step_uses_regions(&b->steps[i]);
     return same;
 }

@@ -10,8 +10,8 @@ typedef struct {
     lf_step steps[LF_MAX_STEPS];
 } lf_chain;
 
-// Filters that hide go to the hits if there is a template, and to the whole frame if not.
-void lf_chain_settle(lf_chain *chain, bool has_template);
+// Filters that hide go to the hits if anything is detected, and to the whole frame if not.
+void lf_chain_resolve_auto(lf_chain *chain, bool detects);
 
 // The first filter that has it, or null.
 const lf_filter *lf_chain_find_trait(const lf_chain *chain, lf_filter_trait trait);
@@ -21,12 +21,15 @@ static inline bool lf_chain_has_trait(const lf_chain *chain, lf_filter_trait tra
     return lf_chain_find_trait(chain, trait) != NULL;
 }
 
-// Whether a step goes by the whole area of the boxes, and whether one does so to hide them.
-bool lf_chain_covers_boxes(const lf_chain *chain);
+// Fails if it has a filter that only OpenCL can run.
+bool lf_chain_runs_on_host(const lf_chain *chain, lf_error *error);
+
+// Whether a step goes by the whole area of the regions, and whether one does so to hide them.
+bool lf_chain_covers_regions(const lf_chain *chain);
 bool lf_chain_hides_hits(const lf_chain *chain);
 
-// Whether the chain leaves a frame with that many boxes as it is.
-bool lf_chain_is_idle(const lf_chain *chain, int box_count);
+// Whether the chain leaves a frame with that many regions as it is.
+bool lf_chain_is_idle(const lf_chain *chain, int region_count);
 
 // Whether gray input needs chroma planes to show the result.
 bool lf_chain_draws_color(const lf_chain *chain);

@@ -71,12 +71,20 @@ bool lf_chain_parse(lf_chain *chain, const char *text, lf_filter_store *store, l
     return true;
 }
 
+void lf_chain_describe_file(const char *path, AVBPrint *text)
+{
+    av_bprint_escape(text, path, "=,", AV_ESCAPE_MODE_BACKSLASH, 0);
+}
+
 static void describe_step(const lf_step *step, AVBPrint *text)
 {
     const lf_filter *filter = step->filter;
     const bool is_file = filter->traits & LF_FROM_USER;
     const lf_step plain = lf_step_default(filter);
-    av_bprint_escape(text, filter->name, is_file ? "=," : "", AV_ESCAPE_MODE_BACKSLASH, 0);
+    if (is_file)
+        lf_chain_describe_file(filter->name, text);
+    else
+        av_bprintf(text, "%s", filter->name);
     char separator = !is_file && strchr(filter->name, '=') ? ':' : '=';
     const lf_parameter *setting = NULL;
     for (int i = 0; (setting = lf_step_setting(step, i)); i++) {

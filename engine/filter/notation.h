@@ -12,5 +12,8 @@ bool lf_chain_parse(lf_chain *chain, const char *text, lf_filter_store *store, l
 // Appends a step with default values. `name` is a built-in filter's, or a file's path.
 bool lf_chain_append(lf_chain *chain, const char *name, lf_filter_store *store, lf_error *error);
 
+// Appends text that parses to one step with the filter of that file.
+void lf_chain_describe_file(const char *path, AVBPrint *text);
+
 // Appends text that parses to the same chain, leaving out values that are the default.
 void lf_chain_describe(const lf_chain *chain, AVBPrint *text);

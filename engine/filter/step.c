@@ -10,7 +10,8 @@ static const char *const extents[] = {
 
 const lf_parameter lf_placing[] = {
     {"on",
-     "all, hits or rest; auto is all, but hits for a filter that hides if there is a template",
+     "all, hits or rest; auto is all, but hits for a filter that hides if there is a template or a "
+     "box",
      "auto", LF_PARAMETER_EXTENT, LF_ON_DEFAULT, LF_ON_REST},
     {"pad", "pixels added around each box", "0", LF_PARAMETER_NUMBER, 0, LF_MAX_PAD},
 };

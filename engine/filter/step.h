@@ -6,7 +6,7 @@
 
 enum { LF_COLOR_AUTO = -1, LF_MAX_PAD = 4096, LF_SETTING_LENGTH = 32 };
 
-// Where a filter applies. The first is for lf_chain_settle to decide.
+// Where a filter applies. The first is for lf_chain_resolve_auto to decide.
 typedef enum { LF_ON_DEFAULT, LF_ON_ALL, LF_ON_HITS, LF_ON_REST } lf_extent_choice;
 
 typedef struct {
@@ -26,8 +26,8 @@ lf_step lf_step_default(const lf_filter *filter);
 // far as the new version takes them.
 lf_step lf_step_carry_over(const lf_step *step, const lf_filter *filter);
 
-// Whether the boxes decide what the step touches.
-static inline bool lf_step_uses_boxes(const lf_step *step)
+// Whether the regions decide what the step touches.
+static inline bool lf_step_uses_regions(const lf_step *step)
 {
     return (step->filter->traits & LF_OUTLINES) || step->on >= LF_ON_HITS;
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-// What a step covers of one box: `outer` without `hole`, both on the chroma grid.
+// What a step covers of one region: `outer` without `hole`, both on the chroma grid.
 typedef struct {
     lf_rect outer, hole;
     struct {
@@ -19,19 +19,19 @@ static lf_rect grow_to_grid(lf_rect rect, const lf_format *format)
                      FFALIGN(rect.y + rect.h, step_y) - y};
 }
 
-static shape shape_of(const lf_step *step, const lf_format *format, const lf_mark *mark)
+static shape shape_of(const lf_step *step, const lf_format *format, const lf_region *region)
 {
-    const lf_rect outer = grow_to_grid(lf_rect_grow(mark->rect, step->pad), format);
+    const lf_rect outer = grow_to_grid(lf_rect_grow(region->bounds, step->pad), format);
     const lf_rect frame = grow_to_grid(lf_format_bounds(format), format);
-    shape result = {
-        .outer = lf_rect_intersect(outer, frame),
-        .box = {lf_format_color(format, mark->color), outer.x, outer.y, FFMIN(outer.w, outer.h)}};
+    shape result = {.outer = lf_rect_intersect(outer, frame),
+                    .box = {lf_format_color(format, lf_label_color(region->label)), outer.x,
+                            outer.y, FFMIN(outer.w, outer.h)}};
     if (!(step->filter->traits & LF_OUTLINES))
         return result;
     const int line = FFALIGN((int)step->values[lf_filter_find_parameter(step->filter, "width")],
                              1 << FFMAX(format->shift_x, format->shift_y));
     result.hole = lf_rect_intersect(lf_rect_grow(outer, -line), frame);
-    return mark->outlined ? result : (shape){0};
+    return region->is_marked ? result : (shape){0};
 }
 
 static bool crosses_row(lf_rect rect, int y)
@@ -96,18 +96,18 @@ static bool append_spans(lf_table *table, const shape **owners, int width, const
 }
 
 static bool append_rows(lf_table *table, const lf_step *step, const lf_format *format,
-                        const lf_marks *marks, lf_error *error)
+                        const lf_regions *regions, lf_error *error)
 {
     const int width = FFALIGN(format->width, 1 << format->shift_x);
     const int rows = lf_plane_height(format, 1), first = table->count;
-    shape *shapes = lf_alloc((size_t)marks->count, sizeof *shapes, error);
+    shape *shapes = lf_alloc((size_t)regions->count, sizeof *shapes, error);
     const shape **owners = lf_alloc((size_t)width, sizeof(const shape *), error);
     bool ok = shapes && owners && lf_list_reserve(table, rows, error);
-    for (int i = 0; ok && i < marks->count; i++)
-        shapes[i] = shape_of(step, format, &marks->items[i]);
+    for (int i = 0; ok && i < regions->count; i++)
+        shapes[i] = shape_of(step, format, &regions->items[i]);
     table->count += ok ? rows : 0;
     for (int row = 0; ok && row < rows;) {
-        const int next = paint_row(owners, width, row << format->shift_y, shapes, marks->count);
+        const int next = paint_row(owners, width, row << format->shift_y, shapes, regions->count);
         for (; row < FFMIN(next >> format->shift_y, rows); row++)
             table->items[first + row] = table->count;
         ok = append_spans(table, owners, width, step->on == LF_ON_REST ? &(shape){0} : NULL, error);
@@ -117,7 +117,7 @@ static bool append_rows(lf_table *table, const lf_step *step, const lf_format *f
     return ok;
 }
 
-static lf_rect area_read(const lf_step *step, const lf_format *format, const lf_marks *marks)
+static lf_rect area_read(const lf_step *step, const lf_format *format, const lf_regions *regions)
 {
     const lf_rect frame = lf_format_bounds(format);
     if (!(step->filter->traits & LF_READS_AREA))
@@ -125,9 +125,9 @@ static lf_rect area_read(const lf_step *step, const lf_format *format, const lf_
     if (step->on != LF_ON_HITS)
         return frame;
     int left = frame.w, top = frame.h, right = 0, bottom = 0;
-    for (int i = 0; i < marks->count; i++) {
+    for (int i = 0; i < regions->count; i++) {
         const lf_rect reach =
-            lf_rect_grow(shape_of(step, format, &marks->items[i]).outer, AREA_REACH);
+            lf_rect_grow(shape_of(step, format, &regions->items[i]).outer, AREA_REACH);
         left = FFMIN(left, reach.x);
         top = FFMIN(top, reach.y);
         right = FFMAX(right, reach.x + reach.w);
@@ -154,7 +154,7 @@ static void write_arguments(int *arguments, const lf_step *step, const lf_format
         } else {
             // Outside the boxes there is no template to take a colour from.
             const bool automatic = value == LF_COLOR_AUTO;
-            const bool from_box = automatic && lf_step_uses_boxes(step) && step->on != LF_ON_REST;
+            const bool from_box = automatic && lf_step_uses_regions(step) && step->on != LF_ON_REST;
             const lf_yuv color =
                 from_box ? (lf_yuv){.y = -1}
                          : lf_format_color(format, automatic ? 0xffffff : (uint32_t)value);
@@ -189,17 +189,17 @@ static bool append_curves(lf_table *table, int index, const lf_filter *filter,
 }
 
 static bool write_step(lf_table *table, int index, const lf_step *step, const lf_format *format,
-                       const lf_marks *marks, lf_error *error)
+                       const lf_regions *regions, lf_error *error)
 {
     const lf_filter *filter = step->filter;
     int *record = &table->items[TABLE_STEP(index)];
     write_arguments(&record[STEP_ARGUMENTS], step, format);
-    const lf_rect area = area_read(step, format, marks);
+    const lf_rect area = area_read(step, format, regions);
     memcpy(&record[STEP_BOUNDS], &area, sizeof area);
     const int radius = lf_filter_find_parameter(filter, "radius");
     record[STEP_RADIUS] = radius < 0 ? -1 : (int)step->values[radius];
-    record[STEP_ROWS] = lf_step_uses_boxes(step) ? table->count : 0;
-    return (!lf_step_uses_boxes(step) || append_rows(table, step, format, marks, error)) &&
+    record[STEP_ROWS] = lf_step_uses_regions(step) ? table->count : 0;
+    return (!lf_step_uses_regions(step) || append_rows(table, step, format, regions, error)) &&
            (!(filter->traits & LF_TABULATED) || append_curves(table, index, filter, format, error));
 }
 
@@ -217,7 +217,7 @@ static void write_heading(int *table, const lf_format *format, double time)
 }
 
 bool lf_table_build(lf_table *table, const lf_chain *chain, const lf_format *format,
-                    const lf_marks *marks, double time, lf_error *error)
+                    const lf_regions *regions, double time, lf_error *error)
 {
     table->count = 0;
     if (!lf_list_reserve(table, TABLE_STEP(chain->count), error))
@@ -227,7 +227,37 @@ bool lf_table_build(lf_table *table, const lf_chain *chain, const lf_format *for
     // A table that stays the same need not be uploaded again.
     write_heading(table->items, format, lf_chain_has_trait(chain, LF_FROM_USER) ? time : 0);
     for (int i = 0; i < chain->count; i++)
-        if (!write_step(table, i, &chain->steps[i], format, marks, error))
+        if (!write_step(table, i, &chain->steps[i], format, regions, error))
             return false;
     return true;
+}
+
+static void touch(uint8_t *row, int begin, int end, lf_touch how)
+{
+    for (int x = begin; x < end; x++)
+        row[x] = (uint8_t)FFMAX(row[x], how);
+}
+
+uint8_t *lf_table_touches(const lf_table *table, const lf_chain *chain, const lf_format *format,
+                          lf_error *error)
+{
+    const int width = format->width, *items = table->items;
+    uint8_t *touches = lf_alloc((size_t)width, (size_t)format->height, error);
+    for (int step = 0; touches && step < chain->count; step++) {
+        const int rows = items[TABLE_STEP(step) + STEP_ROWS];
+        const lf_touch how = chain->steps[step].filter->traits & (LF_OUTLINES | LF_HIDES)
+                                 ? LF_COVERED
+                                 : LF_RECOLOURED;
+        for (int y = 0; y < format->height; y++) {
+            uint8_t *row = touches + (ptrdiff_t)y * width;
+            const int *list = rows ? &items[items[rows + (y >> format->shift_y)]] : NULL;
+            if (!list)
+                touch(row, 0, width, how);
+            for (int i = 0; list && i < list[0]; i++) {
+                const int *span = &list[1 + i * SPAN_SIZE];
+                touch(row, span[SPAN_BEGIN], FFMIN(span[SPAN_END], width), how);
+            }
+        }
+    }
+    return touches;
 }

@@ -6,6 +6,7 @@
 #include "kernels/table.h"
 
 #include <libavutil/avstring.h>
+#include <limits.h>
 #include <stdarg.h>
 
 enum { MAX_NESTING = 256, LARGEST_VALUE = 1000000000 };
@@ -266,17 +267,34 @@ static bool check_needs(const reader *self, lf_token head, lf_filter_trait trait
                    most);
 }
 
+const char *lf_filter_store_path(lf_filter_store *store, const char *path, lf_error *error)
+{
+    char whole[2 * PATH_MAX];
+    const bool is_whole = !store->folder || path[0] == '/';
+    snprintf(whole, sizeof whole, "%s%s%s", is_whole ? "" : store->folder, is_whole ? "" : "/",
+             path);
+    return lf_filter_store_keep(store, whole, strlen(whole), error);
+}
+
+bool lf_filter_store_adopt(lf_filter_store *store, lf_filter_store *other, lf_error *error)
+{
+    if (!lf_list_append(&store->blocks, &other->blocks, error))
+        return false;
+    other->blocks.count = 0;
+    return true;
+}
+
 const lf_filter *lf_filter_store_load(lf_filter_store *store, const char *path, lf_error *error)
 {
-    reader self = {.store = store, .text = lf_read_text(path, error), .error = error};
+    const char *name = lf_filter_store_path(store, path, error);
+    reader self = {
+        .store = store, .text = name ? lf_read_text(name, 1, error) : NULL, .error = error};
     if (!self.text || !keep_block(store, self.text, error) ||
         !(self.filter = keep_block(store, malloc(sizeof *self.filter), error)))
         return NULL;
-    *self.filter = (lf_filter){.name = lf_filter_store_keep(store, path, strlen(path), error),
-                               .source = self.text,
-                               .traits = LF_FROM_USER};
+    *self.filter = (lf_filter){.name = name, .source = self.text, .traits = LF_FROM_USER};
     lf_token head = {0};
-    if (!self.filter->name || !survey(&self, &head))
+    if (!survey(&self, &head))
         return NULL;
     self.token = head;
     if (!read_head(&self) || !check_needs(&self, head, LF_OUTLINES, "width", LF_MAX_SIDE) ||

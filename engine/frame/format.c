@@ -80,3 +80,9 @@ lf_yuv lf_format_color(const lf_format *format, uint32_t rgb)
         .v = av_clip(format->neutral + (int)lround(swing * (r - luma) / (2 - 2 * kr)), 0, top),
     };
 }
+
+bool lf_format_equal(const lf_format *a, const lf_format *b)
+{
+    return a->pixel_format == b->pixel_format && a->width == b->width && a->height == b->height &&
+           a->full_range == b->full_range && a->matrix == b->matrix;
+}

@@ -33,6 +33,8 @@ bool lf_format_is_rgb(enum AVPixelFormat pixel_format);
 // Reads the size, pixel format and colour tags; the frame needs no data.
 lf_format lf_format_of(const AVFrame *frame);
 
+bool lf_format_equal(const lf_format *a, const lf_format *b);
+
 static inline int lf_plane_width(const lf_format *format, int plane)
 {
     return plane ? AV_CEIL_RSHIFT(format->width, format->shift_x) : format->width;
@@ -85,6 +87,12 @@ static inline double lf_frame_time(const AVFrame *frame)
 {
     return frame->time_base.num > 0 ? (double)frame->pts * av_q2d(frame->time_base) : 0;
 }
+
+typedef struct {
+    const AVFrame *pixels;
+    int64_t index;         // counted from the run's first frame; -1 where a seek has lost count
+    double time, duration; // seconds
+} lf_timed_frame;
 
 // The weights of red and blue in luma.
 void lf_matrix_weights(enum AVColorSpace matrix, double *red, double *blue);

@@ -41,6 +41,20 @@ void lf_layout_attach(const lf_layout *layout, uint8_t *block, AVFrame *frame)
     frame->extended_data = frame->data;
 }
 
+AVFrame *lf_frame_without_data(const AVFrame *frame, lf_error *error)
+{
+    AVFrame *copy = av_frame_alloc();
+    if (!copy || av_frame_copy_props(copy, frame) < 0) {
+        (void)lf_fail_memory(error);
+        av_frame_free(&copy);
+        return NULL;
+    }
+    copy->format = frame->format;
+    copy->width = frame->width;
+    copy->height = frame->height;
+    return copy;
+}
+
 static void free_heap_block(void *opaque, uint8_t *data)
 {
     (void)opaque;
@@ -114,10 +128,8 @@ bool lf_frame_pool_attach(lf_frame_pool *pool, const lf_format *format, AVFrame 
 AVFrame *lf_frame_pool_get(lf_frame_pool *pool, const lf_format *format, const AVFrame *properties,
                            lf_error *error)
 {
-    AVFrame *frame = av_frame_alloc();
-    if (!frame || av_frame_copy_props(frame, properties) < 0 ||
-        !lf_frame_pool_attach(pool, format, frame, error)) {
-        (void)lf_fail_memory(error);
+    AVFrame *frame = lf_frame_without_data(properties, error);
+    if (!frame || !lf_frame_pool_attach(pool, format, frame, error)) {
         av_frame_free(&frame);
         return NULL;
     }

@@ -25,6 +25,9 @@ lf_layout lf_layout_of(const lf_format *format);
 // Points the frame's planes into `block`.
 void lf_layout_attach(const lf_layout *layout, uint8_t *block, AVFrame *frame);
 
+// A new frame with only the size, the format and the properties of that one.
+AVFrame *lf_frame_without_data(const AVFrame *frame, lf_error *error);
+
 typedef struct lf_frame_pool lf_frame_pool;
 
 lf_frame_pool *lf_frame_pool_create(lf_allocator allocator, lf_error *error);

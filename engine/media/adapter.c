@@ -1,7 +1,7 @@
 #include "media/adapter.h"
 
 #include "media/compat.h"
-#include "media/conform.h"
+#include "media/original.h"
 #include "media/tone_map.h"
 
 #include <libavutil/pixdesc.h>
@@ -195,10 +195,11 @@ static void repeat_edges(AVFrame *frame, int width, int height)
                lf_sample_address(frame, &format, 0, 0, height - 1), size * (size_t)frame->width);
 }
 
-static bool restore(lf_adapter *self, AVFrame *result, const AVFrame *decoded,
-                    const uint8_t *touched, lf_error *error)
+static bool restore(lf_adapter *self, AVFrame *result, const AVFrame *frame, lf_error *error)
 {
-    AVFrame *original = lf_convert(&self->side_scaler, decoded, result->format, error);
+    const uint8_t *touches = lf_frame_touches(frame);
+    AVFrame *original =
+        lf_convert(&self->side_scaler, lf_frame_original(frame), result->format, error);
     if (!original)
         return false;
     const size_t size = (size_t)av_pix_fmt_desc_get(result->format)->comp[0].step;
@@ -207,7 +208,7 @@ static bool restore(lf_adapter *self, AVFrame *result, const AVFrame *decoded,
         uint8_t *out = result->data[0] + y * result->linesize[0];
         const uint8_t *in = original->data[0] + y * original->linesize[0];
         for (int x = 0; x < result->width; x++, in += size, out += size) {
-            const lf_touch touch = touched ? *touched++ : LF_RECOLOURED;
+            const lf_touch touch = *touches++;
             const size_t kept = touch == LF_UNTOUCHED ? size : touch == LF_RECOLOURED ? alpha : 0;
             memcpy(out + size - kept, in + size - kept, kept);
         }
@@ -234,8 +235,7 @@ static bool resize(lf_adapter *self, AVFrame **frame, lf_error *error)
     return ok;
 }
 
-AVFrame *lf_adapt(lf_adapter *adapter, const AVFrame *frame, const uint8_t *touched,
-                  lf_error *error)
+AVFrame *lf_adapt(lf_adapter *adapter, const AVFrame *frame, lf_error *error)
 {
     const AVFrame *model = adapter->model;
     const bool resizes = frame->width != adapter->width || frame->height != adapter->height;
@@ -248,7 +248,7 @@ AVFrame *lf_adapt(lf_adapter *adapter, const AVFrame *frame, const uint8_t *touc
         return same;
     }
     // The original's pixels go back in at their own size.
-    const bool restores = adapter->restores && lf_frame_original(frame);
+    const bool restores = adapter->restores && lf_frame_touches(frame);
     const lf_rect area = {0, 0, restores ? frame->width : adapter->width,
                           restores ? frame->height : adapter->height};
     AVFrame *mapped = adapter->tone_maps ? lf_tone_map(&adapter->side_scaler, frame, error) : NULL;
@@ -260,8 +260,8 @@ AVFrame *lf_adapt(lf_adapter *adapter, const AVFrame *frame, const uint8_t *touc
     if (ok)
         repeat_edges(result, area.w, area.h);
     if (ok && restores)
-        ok = restore(adapter, result, lf_frame_original(frame), touched, error) &&
-             (!resizes || resize(adapter, &result, error));
+        ok =
+            restore(adapter, result, frame, error) && (!resizes || resize(adapter, &result, error));
     if (ok && adapter->palette.graph)
         ok = reduce_to_palette(adapter, &result, error);
     if (!ok)

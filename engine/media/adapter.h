@@ -7,9 +7,6 @@
 
 #include <libavcodec/avcodec.h>
 
-// What the chain did to a pixel.
-typedef enum { LF_UNTOUCHED, LF_RECOLOURED, LF_COVERED } lf_touch;
-
 typedef enum {
     LF_FOR_FIDELITY, // the source's own format if the encoder has it
     LF_FOR_PLAYERS,  // the 4:2:0 that every player decodes
@@ -32,7 +29,5 @@ bool lf_adapter_init(lf_adapter *adapter, const AVFrame *first, const AVCodec *c
                      lf_purpose purpose, const int size[2], lf_error *error);
 void lf_adapter_free(lf_adapter *adapter);
 
-// A new frame. If the adapter restores, `touched` has an lf_touch for each pixel, or is null if
-// all were recoloured.
-AVFrame *lf_adapt(lf_adapter *adapter, const AVFrame *frame, const uint8_t *touched,
-                  lf_error *error);
+// A new frame. Nothing of the original is restored unless the frame has its touches.
+AVFrame *lf_adapt(lf_adapter *adapter, const AVFrame *frame, lf_error *error);

@@ -1,5 +1,7 @@
 #include "media/conform.h"
 
+#include "media/original.h"
+
 #include <libavutil/pixdesc.h>
 
 static enum AVPixelFormat nearest_native(enum AVPixelFormat format, bool want_chroma)
@@ -40,13 +42,13 @@ static bool choose_model(lf_conformer *self, const AVFrame *first, lf_error *err
     copy_tags(model, first);
     model->width = first->width;
     model->height = first->height;
-    model->format = nearest_native(first->format, self->want_chroma);
+    model->format = nearest_native(first->format, self->options.want_chroma);
     const lf_format format = lf_format_of(first);
     if (format.full_range || lf_format_is_rgb(first->format))
         model->color_range = AVCOL_RANGE_JPEG;
-    if (lf_format_is_rgb(first->format) || (format.planes == 1 && self->want_chroma))
-        model->colorspace =
-            self->rgb_matrix == AVCOL_SPC_RGB ? AVCOL_SPC_SMPTE170M : self->rgb_matrix;
+    if (lf_format_is_rgb(first->format) || (format.planes == 1 && self->options.want_chroma))
+        model->colorspace = self->options.rgb_matrix == AVCOL_SPC_RGB ? AVCOL_SPC_SMPTE170M
+                                                                      : self->options.rgb_matrix;
     else if (first->colorspace == AVCOL_SPC_RGB)
         model->colorspace = AVCOL_SPC_UNSPECIFIED;
     return true;
@@ -65,18 +67,6 @@ static lf_rect fitted_area(const AVFrame *frame, const AVFrame *model)
     return area;
 }
 
-static void free_original(void *opaque, uint8_t *data)
-{
-    (void)opaque;
-    AVFrame *frame = (AVFrame *)data;
-    av_frame_free(&frame);
-}
-
-const AVFrame *lf_frame_original(const AVFrame *frame)
-{
-    return frame->opaque_ref ? (const AVFrame *)frame->opaque_ref->data : NULL;
-}
-
 static bool convert(lf_conformer *self, AVFrame **frame, AVFrame *result, lf_error *error)
 {
     const bool resized = (*frame)->width != result->width || (*frame)->height != result->height;
@@ -89,12 +79,9 @@ static bool convert(lf_conformer *self, AVFrame **frame, AVFrame *result, lf_err
     if (resized || !(lf_format_is_rgb((*frame)->format) ||
                      av_pix_fmt_desc_get((*frame)->format)->flags & AV_PIX_FMT_FLAG_ALPHA))
         return true;
-    result->opaque_ref =
-        av_buffer_create((uint8_t *)*frame, sizeof(AVFrame), free_original, NULL, 0);
-    if (!result->opaque_ref)
-        return lf_fail_memory(error);
+    AVFrame *original = *frame;
     *frame = NULL;
-    return true;
+    return lf_frame_set_original(result, original, NULL, error);
 }
 
 bool lf_conform(lf_conformer *conformer, AVFrame **frame, bool pooled, lf_error *error)
@@ -114,11 +101,11 @@ bool lf_conform(lf_conformer *conformer, AVFrame **frame, bool pooled, lf_error 
     const bool alike = format.pixel_format == wanted.pixel_format && format.width == wanted.width &&
                        format.height == wanted.height && format.full_range == wanted.full_range &&
                        (format.matrix == wanted.matrix || format.planes == 1);
-    if (alike && (pooled || !conformer->pool_only) && decoded->linesize[0] > 0) {
+    if (alike && (pooled || !conformer->options.pool_only) && decoded->linesize[0] > 0) {
         copy_tags(decoded, conformer->model);
         return true;
     }
-    AVFrame *result = lf_frame_pool_get(conformer->pool, &wanted, decoded, error);
+    AVFrame *result = lf_frame_pool_get(conformer->options.pool, &wanted, decoded, error);
     if (!result)
         return false;
     copy_tags(result, conformer->model);

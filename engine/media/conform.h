@@ -5,20 +5,19 @@
 #include "frame/pool.h"
 #include "media/scaler.h"
 
-// Set the first four fields and leave the rest zero.
 typedef struct {
     lf_frame_pool *pool;
     bool pool_only;               // frames from other memory are copied into it
     bool want_chroma;             // gray becomes 4:4:4
     enum AVColorSpace rgb_matrix; // for RGB input; AVCOL_SPC_RGB stands for BT.601
-    AVFrame *model;               // without data: the size, format and tags of the results
+} lf_conform_options;
+
+typedef struct {
+    lf_conform_options options;
+    AVFrame *model; // without data: the size, format and tags of the results
     lf_scaler scaler;
 } lf_conformer;
 
 // Replaces `*frame` with its conforming version. `pooled` says whether it is in the pool already.
 bool lf_conform(lf_conformer *conformer, AVFrame **frame, bool pooled, lf_error *error);
 void lf_conformer_free(lf_conformer *conformer);
-
-// The decoded picture behind a frame whose RGB or alpha the conversion lost, else null. Frames that
-// copy this one's properties carry it too.
-const AVFrame *lf_frame_original(const AVFrame *frame);

@@ -189,7 +189,7 @@ static void drop_stale_side_data(AVFrame *frame)
 
 static bool show_on_camera(lf_sink *self, const AVFrame *frame, lf_error *error)
 {
-    AVFrame *adapted = lf_adapt(&self->adapter, frame, NULL, error);
+    AVFrame *adapted = lf_adapt(&self->adapter, frame, error);
     const bool ok = adapted && lf_virtual_camera_write(
                                    self->camera, adapted,
                                    (double)frame->pts * av_q2d(self->source_time_base), error);
@@ -197,8 +197,7 @@ static bool show_on_camera(lf_sink *self, const AVFrame *frame, lf_error *error)
     return ok;
 }
 
-bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, const uint8_t *touched,
-                         lf_error *error)
+bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, lf_error *error)
 {
     if (sink->camera)
         return show_on_camera(sink, frame, error);
@@ -207,7 +206,7 @@ bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, const uint8_t *tou
             error,
             "%s can hold one picture; add --frames 1, or number the files with %%04d in the name",
             sink->options.path);
-    AVFrame *adapted = lf_adapt(&sink->adapter, frame, touched, error);
+    AVFrame *adapted = lf_adapt(&sink->adapter, frame, error);
     if (!adapted)
         return false;
     const AVRational from = sink->source_time_base, to = sink->encoder->time_base;
@@ -265,6 +264,6 @@ bool lf_save_image(const AVFrame *frame, const char *path, lf_error *error)
 {
     const lf_source_info source = {.first = frame, .time_base = {1, 1}, .frame_rate = {1, 1}};
     lf_sink *sink = lf_sink_open(&(lf_sink_options){.path = path}, &source, error);
-    const bool ok = sink && lf_sink_write_frame(sink, frame, NULL, error);
+    const bool ok = sink && lf_sink_write_frame(sink, frame, error);
     return lf_sink_close(&sink, ok ? LF_OUTPUT_COMPLETE : LF_OUTPUT_DISCARD, NULL, error) && ok;
 }

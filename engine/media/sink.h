@@ -25,11 +25,10 @@ lf_sink *lf_sink_open(const lf_sink_options *options, const lf_source_info *sour
 // Whether the source's other streams are of use.
 bool lf_sink_wants_packets(const lf_sink_options *options);
 
-// Whether frames should come with an lf_touch for each pixel; see lf_adapt.
+// Whether frames should come with their touches; see media/original.h.
 bool lf_sink_wants_touches(const lf_sink *sink);
 
-bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, const uint8_t *touched,
-                         lf_error *error);
+bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, lf_error *error);
 bool lf_sink_write_packet(lf_sink *sink, AVPacket *packet, lf_error *error);
 
 // Destroys the sink whatever happens. `final_path`, of PATH_MAX bytes or null, gets the file's

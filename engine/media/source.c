@@ -28,6 +28,8 @@ struct lf_source {
     AVPacket *packet;
     AVFifo *held;
     AVFrame *next_frame, *first_properties;
+    AVFrame *upcoming; // after `next_frame`, and not yet conformed
+    bool upcoming_moved;
     int64_t last_pts, last_duration; // of the last decoded frame
     int64_t frames;                  // handed out since the last seek
     double from, shown_until, read_until;
@@ -187,6 +189,20 @@ static void note_progress(lf_source *self)
     self->progress = fmin(share, 1);
 }
 
+// Sets `upcoming`, unless the video has ended.
+static bool look_ahead(lf_source *self, lf_error *error)
+{
+    while (!self->upcoming) {
+        if (!lf_upright_receive(&self->upright, &self->upcoming, &self->upcoming_moved, error))
+            return false;
+        if (!self->upcoming && self->decoder_ended)
+            break;
+        if (!self->upcoming && !decode(self, error))
+            return false;
+    }
+    return true;
+}
+
 // Sets `next_frame`, or `video_ended`.
 static bool advance(lf_source *self, lf_error *error)
 {
@@ -194,17 +210,13 @@ static bool advance(lf_source *self, lf_error *error)
     const double tick = av_q2d(self->info.time_base), tolerance = 1e-6;
     const double end = options->duration > 0 ? options->start + options->duration : INFINITY;
     while (!options->max_frames || self->frames < options->max_frames) {
-        AVFrame *frame = NULL;
-        bool moved = false;
-        if (!lf_upright_receive(&self->upright, &frame, &moved, error))
+        if (!look_ahead(self, error))
             return false;
-        if (!frame && self->decoder_ended)
+        AVFrame *frame = self->upcoming;
+        const bool moved = self->upcoming_moved;
+        self->upcoming = NULL;
+        if (!frame)
             break;
-        if (!frame) {
-            if (!decode(self, error))
-                return false;
-            continue;
-        }
         const double time = (double)frame->pts * tick;
         if (time >= end - tolerance || (self->from > 0 && time < self->from - tolerance)) {
             av_frame_free(&frame);
@@ -214,9 +226,13 @@ static bool advance(lf_source *self, lf_error *error)
         }
         self->frames++;
         frame->time_base = self->info.time_base;
+        self->next_frame = frame;
+        if (options->exact_durations && !self->input.is_live && !look_ahead(self, error))
+            return false;
+        if (self->upcoming)
+            LF_FRAME_DURATION(frame) = self->upcoming->pts - frame->pts;
         self->shown_until = fmin(time + (double)LF_FRAME_DURATION(frame) * tick, end);
         note_progress(self);
-        self->next_frame = frame;
         return lf_conform(&self->conformer, &self->next_frame,
                           !moved && lf_decoder_is_direct(self->decoder, frame->format), error);
     }
@@ -276,6 +292,7 @@ static void drop_pending(lf_source *self)
     while (self->held && av_fifo_read(self->held, &packet, 1) >= 0)
         av_packet_free(&packet);
     av_frame_free(&self->next_frame);
+    av_frame_free(&self->upcoming);
     lf_upright_reset(&self->upright);
 }
 
@@ -384,13 +401,14 @@ static bool start(lf_source *self, lf_error *error)
                         lf_input_name(&self->input), error);
     if (!self->decoder)
         return false;
-    self->upright = (lf_upright){.stream_matrix = lf_stream_display_matrix(self->stream),
-                                 .time_base = self->info.time_base,
-                                 .deinterlace = options->deinterlace};
-    self->conformer = (lf_conformer){.pool = self->converted_pool,
-                                     .pool_only = options->allocator.allocate != NULL,
-                                     .want_chroma = options->want_chroma,
-                                     .rgb_matrix = options->rgb_matrix};
+    self->upright.options =
+        (lf_upright_options){.stream_matrix = lf_stream_display_matrix(self->stream),
+                             .time_base = self->info.time_base,
+                             .deinterlace = options->deinterlace};
+    self->conformer.options = (lf_conform_options){.pool = self->converted_pool,
+                                                   .pool_only = options->allocator.allocate != NULL,
+                                                   .want_chroma = options->want_chroma,
+                                                   .rgb_matrix = options->rgb_matrix};
     self->last_pts = AV_NOPTS_VALUE;
     self->from = options->start;
     const bool seeks =

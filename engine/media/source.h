@@ -12,6 +12,7 @@ typedef struct {
     double start, duration; // seconds; a duration of 0 means to the end
     int64_t max_frames;     // 0 means all
     bool deinterlace;
+    bool exact_durations;         // each frame of a file lasts until the next, whatever it says
     bool want_chroma;             // gray becomes 4:4:4
     bool want_packets;            // of the other streams, for as long as the video lasts
     enum AVColorSpace rgb_matrix; // see lf_conformer

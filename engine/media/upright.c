@@ -20,9 +20,10 @@ static const char *turning_filters(const int32_t *matrix)
 static void choose_filters(const lf_upright *self, const AVFrame *frame, char *filters, size_t size)
 {
     const AVFrameSideData *own = av_frame_get_side_data(frame, AV_FRAME_DATA_DISPLAYMATRIX);
-    const char *turn = turning_filters(own ? (const int32_t *)own->data : self->stream_matrix);
-    snprintf(filters, size, "%s%s%s", self->deinterlace ? "bwdif=mode=send_frame" : "",
-             self->deinterlace && turn[0] ? "," : "", turn);
+    const char *turn =
+        turning_filters(own ? (const int32_t *)own->data : self->options.stream_matrix);
+    snprintf(filters, size, "%s%s%s", self->options.deinterlace ? "bwdif=mode=send_frame" : "",
+             self->options.deinterlace && turn[0] ? "," : "", turn);
 }
 
 static bool drain(lf_upright *self, lf_error *error)
@@ -54,7 +55,7 @@ static bool pull(lf_upright *self, AVFrame **frame, lf_error *error)
         return false;
     if (*frame) {
         const AVRational time_base = av_buffersink_get_time_base(self->graph.output);
-        (*frame)->pts = av_rescale_q((*frame)->pts, time_base, self->time_base);
+        (*frame)->pts = av_rescale_q((*frame)->pts, time_base, self->options.time_base);
     }
     return true;
 }
@@ -75,10 +76,10 @@ bool lf_upright_receive(lf_upright *upright, AVFrame **frame, bool *moved, lf_er
         return true;
     }
     if (upright->waiting) {
-        const bool ok =
-            (upright->graph.graph || lf_graph_open(&upright->graph, upright->filters,
-                                                   upright->waiting, upright->time_base, error)) &&
-            lf_graph_send(&upright->graph, upright->waiting, error);
+        const bool ok = (upright->graph.graph ||
+                         lf_graph_open(&upright->graph, upright->filters, upright->waiting,
+                                       upright->options.time_base, error)) &&
+                        lf_graph_send(&upright->graph, upright->waiting, error);
         av_frame_free(&upright->waiting);
         if (!ok)
             return false;

@@ -3,11 +3,14 @@
 
 #include "media/graph.h"
 
-// Set the first three fields and leave the rest zero.
 typedef struct {
     const int32_t *stream_matrix; // the container's display matrix, or null
     AVRational time_base;
     bool deinterlace;
+} lf_upright_options;
+
+typedef struct {
+    lf_upright_options options;
     lf_graph graph;
     char filters[96];
     int width, height, format; // that the graph was made for

@@ -8,8 +8,8 @@ typedef struct lf_writer lf_writer;
 // The sink belongs to the writer until lf_writer_stop.
 lf_writer *lf_writer_start(lf_sink *sink, lf_error *error);
 
-// Takes the item and `touched` over, waiting for room. After false, lf_writer_stop has the cause.
-bool lf_writer_send(lf_writer *writer, lf_item item, uint8_t *touched);
+// Takes the item over, waiting for room. After false, lf_writer_stop has the cause.
+bool lf_writer_send(lf_writer *writer, lf_item item);
 
 // Writes what is still waiting.
 bool lf_writer_stop(lf_writer **writer, lf_error *error);

@@ -1,41 +1,23 @@
-// Takes every frame of a source through search and chain, to a sink and an observer. Decoding,
-// this work and encoding each have a thread. If OpenCL fails, the CPU takes over without a loss,
-// unless the chain has a user's filter.
+// Takes every frame of a source through a processor, to a sink and an observer. Decoding, the
+// processor and encoding each have a thread. A frame that may not leave fails the export.
 #pragma once
 
-#include "detect/follower.h"
 #include "media/sink.h"
+#include "process/processor.h"
 
 typedef struct {
-    int64_t index;
-    double time, duration; // seconds
-    const lf_boxes *boxes;
-    const lf_boxes *missed; // see `floors`
-    const AVFrame *output;  // null if nothing wants the filtered frame
-    lf_frame_times times;
-    lf_backend_kind backend;
-    const char *device;
-    long dropped; // so far, by a live source
-} lf_frame_result;
-
-typedef struct {
-    lf_hardware *hardware;
     lf_source *source;
-    lf_sink *sink;    // may be null
-    bool want_output; // even without a sink
-    lf_chain chain;
-    bool unfused;
-    bool profile;
-    const lf_templates *templates;
-    lf_search_options search;
-    lf_follow_options follow;
-    bool all_boxes;       // held and lead boxes are of interest even if nothing covers them
-    const double *floors; // see lf_finder_find; the observer may change them
-    // Called for each frame in order, on the caller's thread. False fails the export.
-    bool (*observe)(void *user, const lf_frame_result *result, lf_error *error);
+    lf_processor *processor; // made with lf_export_processor's options, and configured
+    lf_sink *sink;           // may be null
+    bool wants_preview;
+    // Called for each frame in order, on the caller's thread, with how many a live source has
+    // dropped so far. False fails the export.
+    bool (*observe)(void *user, const lf_result *result, long dropped, lf_error *error);
     void *user;
-    lf_notifier notifier;
 } lf_export_options;
+
+// What suits the source.
+lf_processor_options lf_export_processor(lf_hardware *hardware, const lf_source_info *source);
 
 // Returns when the source ends or is cancelled. The sink is left open.
 bool lf_export(const lf_export_options *options, lf_error *error);

@@ -1,9 +1,12 @@
 #include "search/template.h"
 
-#include "media/conform.h"
+#include "media/original.h"
+#include "media/scaler.h"
+#include "media/sink.h"
 #include "media/source.h"
 #include "search/pattern.h"
 
+#include <libavutil/imgutils.h>
 #include <libavutil/pixdesc.h>
 
 static size_t pixels_of(const lf_template *image)
@@ -11,7 +14,7 @@ static size_t pixels_of(const lf_template *image)
     return (size_t)image->width * (size_t)image->height;
 }
 
-bool lf_template_rename(lf_template *image, const char *name, lf_error *error)
+static bool set_name(lf_template *image, const char *name, lf_error *error)
 {
     char *copy = strdup(name);
     if (!copy)
@@ -26,9 +29,13 @@ static lf_template *add_blank(lf_templates *templates, const char *name, int wid
 {
     lf_template image = {.width = width, .height = height};
     const size_t pixels = pixels_of(&image);
-    uint8_t *block =
-        lf_list_reserve(templates, 1, error) ? lf_alloc(LF_TEMPLATE_PLANES, pixels, error) : NULL;
-    if (!block || !lf_template_rename(&image, name, error)) {
+    const bool has_room =
+        templates->count < LF_MAX_TEMPLATES ||
+        lf_fail_usage(error, "there can be at most %d templates", LF_MAX_TEMPLATES);
+    uint8_t *block = has_room && lf_list_reserve(templates, 1, error)
+                         ? lf_alloc(LF_TEMPLATE_PLANES, pixels, error)
+                         : NULL;
+    if (!block || !set_name(&image, name, error)) {
         free(block);
         return NULL;
     }
@@ -63,9 +70,7 @@ static lf_template *add_area(lf_templates *templates, const char *name, const AV
                              lf_rect area, lf_error *error)
 {
     bool ok = true;
-    if (templates->count == LF_MAX_TEMPLATES)
-        ok = lf_fail_usage(error, "there can be at most %d templates", LF_MAX_TEMPLATES);
-    else if (area.w < LF_MIN_PATTERN_SIDE || area.h < LF_MIN_PATTERN_SIDE)
+    if (area.w < LF_MIN_PATTERN_SIDE || area.h < LF_MIN_PATTERN_SIDE)
         ok = lf_fail(error, "template %s is %dx%d; the smallest is %dx%d", name, area.w, area.h,
                      LF_MIN_PATTERN_SIDE, LF_MIN_PATTERN_SIDE);
     else if (lf_rect_area(area) > LF_MAX_PATTERN_PIXELS)
@@ -102,7 +107,31 @@ static bool keep_if_detailed(lf_templates *templates, lf_error *error)
 bool lf_templates_cut(lf_templates *templates, const char *name, const AVFrame *frame, lf_rect area,
                       lf_error *error)
 {
-    return add_area(templates, name, frame, area, error) && keep_if_detailed(templates, error);
+    lf_template *image = add_area(templates, name, frame, area, error);
+    if (image)
+        image->is_cut = true;
+    return image && keep_if_detailed(templates, error);
+}
+
+bool lf_template_save(lf_template *image, const char *path, enum AVColorSpace matrix,
+                      lf_error *error)
+{
+    AVFrame *frame = av_frame_alloc();
+    if (!frame)
+        return lf_fail_memory(error);
+    frame->format = AV_PIX_FMT_YUV444P;
+    frame->width = image->width;
+    frame->height = image->height;
+    frame->color_range = AVCOL_RANGE_JPEG;
+    frame->colorspace = matrix;
+    bool ok = av_frame_get_buffer(frame, 0) >= 0 || lf_fail_memory(error);
+    for (int plane = 0; ok && plane < 3; plane++)
+        av_image_copy_plane(frame->data[plane], frame->linesize[plane], image->planes[plane],
+                            image->width, image->width, image->height);
+    ok = ok && lf_save_image(frame, path, error) && set_name(image, path, error);
+    image->is_cut &= !ok;
+    av_frame_free(&frame);
+    return ok;
 }
 
 static bool take_alpha(lf_template *image, const AVFrame *original, lf_scaler *scaler,
@@ -170,15 +199,27 @@ bool lf_templates_load(lf_templates *templates, const char *path, const char *da
 
 bool lf_templates_copy(lf_templates *copy, const lf_templates *templates, lf_error *error)
 {
-    *copy = (lf_templates){0};
     for (int i = 0; i < templates->count; i++) {
         const lf_template *image = &templates->items[i];
         lf_template *twin = add_blank(copy, image->name, image->width, image->height, error);
         if (!twin)
             return false;
+        twin->is_cut = image->is_cut;
         memcpy(twin->planes[0], image->planes[0], LF_TEMPLATE_PLANES * pixels_of(image));
     }
     return true;
+}
+
+int lf_templates_common(const lf_templates *a, const lf_templates *b)
+{
+    int count = 0;
+    for (; count < FFMIN(a->count, b->count); count++) {
+        const lf_template *one = &a->items[count], *other = &b->items[count];
+        if (one->width != other->width || one->height != other->height ||
+            memcmp(one->planes[0], other->planes[0], LF_TEMPLATE_PLANES * pixels_of(one)) != 0)
+            break;
+    }
+    return count;
 }
 
 void lf_templates_remove_last(lf_templates *templates)

@@ -9,7 +9,8 @@ enum { LF_MAX_TEMPLATES = 256 };
 typedef enum { LF_LEVELS, LF_BLUE, LF_RED, LF_ALPHA, LF_TEMPLATE_PLANES } lf_template_plane;
 
 typedef struct {
-    char *name; // the path as given
+    char *name;  // the path as given
+    bool is_cut; // from a frame, and in no file yet
     int width, height;
     uint8_t *planes[LF_TEMPLATE_PLANES]; // 8 bits, full range, rows without padding, one block
 } lf_template;
@@ -25,8 +26,16 @@ bool lf_templates_cut(lf_templates *templates, const char *name, const AVFrame *
 bool lf_templates_load(lf_templates *templates, const char *path, const char *data, size_t size,
                        enum AVColorSpace matrix, lf_error *error);
 
-bool lf_template_rename(lf_template *image, const char *name, lf_error *error);
+// To a new image file, whose path becomes its name. `matrix` is that of the frame it was cut from.
+bool lf_template_save(lf_template *image, const char *path, enum AVColorSpace matrix,
+                      lf_error *error);
+
+// Appends to `copy`.
 bool lf_templates_copy(lf_templates *copy, const lf_templates *templates, lf_error *error);
+
+// How many templates the two lists begin with that have the same pixels.
+int lf_templates_common(const lf_templates *a, const lf_templates *b);
+
 void lf_templates_remove_last(lf_templates *templates);
 void lf_templates_free(lf_templates *templates);
 

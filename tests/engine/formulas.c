@@ -12,24 +12,25 @@ static bool is(const lf_step *step, const char *name)
     return strcmp(step->filter->name, name) == 0;
 }
 
-// The first mark that the step covers this pixel of, and its box grown to the chroma grid.
-static const lf_mark *mark_at(const lf_marks *marks, const lf_format *format, const lf_step *step,
-                              int x, int y, lf_rect *grown)
+// The first region that the step covers this pixel of, and its box grown to the chroma grid.
+static const lf_region *region_at(const lf_regions *regions, const lf_format *format,
+                                  const lf_step *step, int x, int y, lf_rect *grown)
 {
     const bool outlines = is(step, "highlight");
     const int line =
         outlines ? -snap_down(-(int)step->values[1], FFMAX(format->shift_x, format->shift_y))
                  : INT_MAX;
-    for (const lf_mark *mark = marks->items; mark < marks->items + marks->count; mark++) {
-        const lf_rect box = lf_rect_grow(mark->rect, step->pad);
+    for (const lf_region *region = regions->items; region < regions->items + regions->count;
+         region++) {
+        const lf_rect box = lf_rect_grow(region->bounds, step->pad);
         const int left = snap_down(box.x, format->shift_x),
                   right = -snap_down(-box.x - box.w, format->shift_x);
         const int top = snap_down(box.y, format->shift_y),
                   bottom = -snap_down(-box.y - box.h, format->shift_y);
         const int depth = FFMIN(FFMIN(x - left, right - 1 - x), FFMIN(y - top, bottom - 1 - y));
-        if ((mark->outlined || !outlines) && depth >= 0 && depth < line) {
+        if ((region->is_marked || !outlines) && depth >= 0 && depth < line) {
             *grown = (lf_rect){left, top, right - left, bottom - top};
-            return mark;
+            return region;
         }
     }
     return NULL;
@@ -83,9 +84,9 @@ static int best_division(const AVFrame *frame, const lf_format *format)
 }
 
 formula formula_for(const AVFrame *input, const lf_format *format, const lf_step *step,
-                    const lf_marks *marks)
+                    const lf_regions *regions)
 {
-    return (formula){input, format, step, marks,
+    return (formula){input, format, step, regions,
                      is(step, "threshold=otsu") ? best_division(input, format) : 0};
 }
 
@@ -161,7 +162,8 @@ static double new_chroma(const formula *self, int old, double *slack)
     return av_match_name(step->filter->name, "brightness,contrast,gamma,sharpen") ? old : neutral;
 }
 
-static int covered(const formula *self, const lf_mark *mark, lf_rect box, int plane, int x, int y)
+static int covered(const formula *self, const lf_region *region, lf_rect box, int plane, int x,
+                   int y)
 {
     const lf_format *format = self->format;
     const int value = (int)self->step->values[0], shorter = FFMIN(box.w, box.h);
@@ -180,7 +182,7 @@ static int covered(const formula *self, const lf_mark *mark, lf_rect box, int pl
         return mean_over(self->input, format, plane, &cell, 1);
     }
     const lf_yuv paint = lf_format_color(format, value >= 0 ? (uint32_t)value
-                                                 : mark     ? mark->color
+                                                 : region   ? lf_label_color(region->label)
                                                             : 0xffffff);
     return plane == 0 ? paint.y : plane == 1 ? paint.u : paint.v;
 }
@@ -192,13 +194,13 @@ double expected_sample(const formula *self, int plane, int x, int y, double *sla
     const int old = lf_sample(self->input, format, plane, plane ? x >> format->shift_x : x,
                               plane ? y >> format->shift_y : y);
     lf_rect box = {0};
-    const lf_mark *mark =
-        lf_step_uses_boxes(step) ? mark_at(self->marks, format, step, x, y, &box) : NULL;
+    const lf_region *region =
+        lf_step_uses_regions(step) ? region_at(self->regions, format, step, x, y, &box) : NULL;
     *slack = 0.5 + 1e-6;
-    if (lf_step_uses_boxes(step) && (mark != NULL) == (step->on == LF_ON_REST))
+    if (lf_step_uses_regions(step) && (region != NULL) == (step->on == LF_ON_REST))
         return old;
     if (av_match_name(step->filter->name, "blur,pixelate,fill,highlight"))
-        return covered(self, mark, box, plane, x, y);
+        return covered(self, region, box, plane, x, y);
     if (plane)
         return av_clipd(new_chroma(self, old, slack), 0, 2 * format->neutral - 1);
     if (is(step, "gray") || is(step, "saturation"))

@@ -8,12 +8,12 @@ typedef struct {
     const AVFrame *input;
     const lf_format *format;
     const lf_step *step;
-    const lf_marks *marks;
+    const lf_regions *regions;
     int otsu_level;
 } formula;
 
 formula formula_for(const AVFrame *input, const lf_format *format, const lf_step *step,
-                    const lf_marks *marks);
+                    const lf_regions *regions);
 
 // For one sample, at the place of the first luma that it belongs to. `slack` gets how far a result
 // may be from it.

@@ -150,17 +150,18 @@ const char *backend_name(int index)
 lf_backend *prepare_backend(int index, const lf_plan *plan)
 {
     const variant *chosen = &variants[index];
-    lf_backend *backend = index == 0 ? lf_reference_create(&test_error)
+    lf_backend *backend = index == 0 ? lf_reference_create(plan, &test_error)
                           : chosen->workers
-                              ? lf_cpu_create(chosen->functions, chosen->workers, &test_error)
-                              : lf_gpu_create(device, &chosen->tuning, true, &test_error);
+                              ? lf_cpu_create(plan, chosen->functions, chosen->workers, &test_error)
+                              : lf_gpu_create(plan, device, &chosen->tuning, true, &test_error);
     assert_ok(backend);
-    backend->plan = *plan;
-    assert_ok(backend->functions->prepare(backend, &test_error));
     return backend;
 }
 
-void finish_backend(lf_backend *backend)
+AVFrame *finish_backend(lf_backend *backend)
 {
-    assert_ok(!backend->functions->finish || backend->functions->finish(backend, &test_error));
+    lf_picture output = {0};
+    assert_ok(lf_backend_finish(backend, &output, &(lf_stage_times){0}, &test_error));
+    av_buffer_unref(&output.device);
+    return output.host;
 }

@@ -39,4 +39,6 @@ int close_backends(void **state);
 int backend_count(void);
 const char *backend_name(int index);
 lf_backend *prepare_backend(int index, const lf_plan *plan);
-void finish_backend(lf_backend *backend);
+
+// Returns the filtered frame, if there is one.
+AVFrame *finish_backend(lf_backend *backend);

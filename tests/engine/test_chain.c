@@ -9,15 +9,15 @@ static const enum AVPixelFormat formats[] = {
     AV_PIX_FMT_YUV422P, AV_PIX_FMT_YUV444P16, AV_PIX_FMT_YUV440P, AV_PIX_FMT_GRAY12};
 
 static AVFrame *filter(int backend_index, const lf_plan *plan, const AVFrame *frame,
-                       const lf_marks *marks)
+                       const lf_regions *regions)
 {
     lf_table table = {0};
-    assert_ok(lf_table_build(&table, &plan->chain, &plan->format, marks, 0, &test_error));
+    assert_ok(lf_table_build(&table, &plan->chain, &plan->format, regions, 0, &test_error));
     lf_backend *backend = prepare_backend(backend_index, plan);
-    backend->input = frame;
-    assert_ok(backend->functions->apply(backend, &table, NULL, &test_error));
-    finish_backend(backend);
-    AVFrame *output = av_frame_clone(backend->output);
+    // Results on a device are made in another way than those for the host alone.
+    const unsigned destinations = LF_TO_HOST | (random_int(0, 1) ? LF_TO_DEVICE : 0);
+    assert_ok(lf_backend_filter(backend, frame, &table, destinations, &test_error));
+    AVFrame *output = finish_backend(backend);
     lf_backend_destroy(&backend);
     free(table.items);
     return output;
@@ -25,15 +25,15 @@ static AVFrame *filter(int backend_index, const lf_plan *plan, const AVFrame *fr
 
 // Each step alone, on the result of those before it.
 static void assert_formulas_hold(const AVFrame *input, const AVFrame *output, const lf_plan *plan,
-                                 const lf_marks *marks)
+                                 const lf_regions *regions)
 {
     const lf_format *format = &plan->format;
     AVFrame *before = av_frame_clone(input);
     for (const lf_step *step = plan->chain.steps; step < plan->chain.steps + plan->chain.count;
          step++) {
         const lf_plan single = {.format = *format, .chain = {1, {*step}}};
-        AVFrame *after = filter(0, &single, before, marks);
-        const formula rule = formula_for(before, format, step, marks);
+        AVFrame *after = filter(0, &single, before, regions);
+        const formula rule = formula_for(before, format, step, regions);
         for (int i = 0; i < 600; i++) {
             const int plane = i % format->planes;
             const int x = random_int(0, lf_plane_width(format, plane) - 1),
@@ -94,21 +94,21 @@ static void check_plan(lf_plan *plan, enum AVPixelFormat format, int width, int 
     AVFrame *input = random_frame(format, width, height, random_int(0, 1));
     plan->format = lf_format_of(input);
     randomise_values(&plan->chain);
-    lf_mark items[6];
-    const lf_marks marks = {items, random_int(0, LF_COUNT(items)), LF_COUNT(items)};
-    for (int i = 0; i < marks.count; i++)
-        items[i] = (lf_mark){{random_int(-8, width), random_int(-8, height),
-                              random_int(4, width + 4), random_int(4, height + 4)},
-                             (uint32_t)random_int(0, 0xffffff),
-                             random_int(0, 4) > 0};
-    AVFrame *expected = filter(0, plan, input, &marks);
-    assert_formulas_hold(input, expected, plan, &marks);
+    lf_region items[6];
+    const lf_regions regions = {items, random_int(0, LF_COUNT(items)), LF_COUNT(items)};
+    for (int i = 0; i < regions.count; i++)
+        items[i] = (lf_region){.bounds = {random_int(-8, width), random_int(-8, height),
+                                          random_int(4, width + 4), random_int(4, height + 4)},
+                               .label = random_int(0, 99),
+                               .is_marked = random_int(0, 4) > 0};
+    AVFrame *expected = filter(0, plan, input, &regions);
+    assert_formulas_hold(input, expected, plan, &regions);
     for (int backend = 1; backend < backend_count(); backend++) {
         AVBPrint context;
         av_bprint_init(&context, 0, AV_BPRINT_SIZE_AUTOMATIC);
         lf_chain_describe(&plan->chain, &context);
         av_bprintf(&context, " on %s", backend_name(backend));
-        AVFrame *output = filter(backend, plan, input, &marks);
+        AVFrame *output = filter(backend, plan, input, &regions);
         assert_frames_equal(expected, output, context.str);
         av_frame_free(&output);
     }

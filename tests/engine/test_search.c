@@ -93,9 +93,9 @@ static void search(lf_backend *backend, const AVFrame *frame, double min_score, 
 {
     for (int i = 0; i < MAX_PATTERNS; i++)
         peaks[i].count = 0;
-    backend->input = frame;
-    assert_ok(backend->functions->search(
-        backend, (double[MAX_PATTERNS]){min_score, min_score, min_score}, peaks, &test_error));
+    assert_ok(lf_backend_search(backend, frame,
+                                (double[MAX_PATTERNS]){min_score, min_score, min_score}, peaks,
+                                &test_error));
     finish_backend(backend);
     for (int i = 0; i < MAX_PATTERNS; i++)
         if (peaks[i].count)
@@ -166,14 +166,14 @@ static void run_round(int round, content kind, sizes size)
                                   random_int(0, 3) == 0);
     lf_plan plan = {.format = lf_format_of(frame),
                     .method = random_int(0, 2) ? LF_NCC : LF_SSD,
-                    .region = {0, 0, size.width, size.height},
+                    .search_area = {0, 0, size.width, size.height},
                     .patterns = patterns,
                     .pattern_count = size.patterns};
     if (random_int(0, 3) == 0) {
-        plan.region.w = random_int(size.pattern_width, size.width);
-        plan.region.h = random_int(size.pattern_height, size.height);
-        plan.region.x = random_int(0, size.width - plan.region.w);
-        plan.region.y = random_int(0, size.height - plan.region.h);
+        plan.search_area.w = random_int(size.pattern_width, size.width);
+        plan.search_area.h = random_int(size.pattern_height, size.height);
+        plan.search_area.x = random_int(0, size.width - plan.search_area.w);
+        plan.search_area.y = random_int(0, size.height - plan.search_area.h);
     }
     assert_backends_agree(frame, &plan, round);
     for (int i = 0; i < size.patterns; i++)
@@ -273,7 +273,7 @@ static void scores_follow_the_textbook(void **state)
             cut_pattern(frame, random_int(4, 30), random_int(4, 30), round % 4 == 3);
         const lf_plan plan = {.format = lf_format_of(frame),
                               .method = round % 2 ? LF_SSD : LF_NCC,
-                              .region = {0, 0, 64, 48},
+                              .search_area = {0, 0, 64, 48},
                               .patterns = &pattern,
                               .pattern_count = 1};
         lf_backend *backend = prepare_backend(0, &plan);

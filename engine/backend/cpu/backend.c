@@ -2,7 +2,6 @@
 
 #include "backend/cpu/chain.h"
 #include "backend/cpu/search.h"
-#include "core/clock.h"
 
 #include <libavutil/avstring.h>
 #include <stdio.h>
@@ -47,32 +46,22 @@ static bool prepare_families(cpu_backend *self, lf_error *error)
     return ok;
 }
 
-static bool prepare(lf_backend *base, lf_error *error)
-{
-    cpu_backend *self = (cpu_backend *)base;
-    self->chain = lf_cpu_chain_create(&base->plan, self->functions, self->workers, error);
-    return self->chain && prepare_families(self, error);
-}
-
-static bool search(lf_backend *base, const double *min_scores, lf_peaks *peaks, lf_error *error)
+static bool search(lf_backend *base, const AVFrame *frame, const double *min_scores,
+                   lf_peaks *peaks, lf_error *error)
 {
     const cpu_backend *self = (cpu_backend *)base;
-    const double start = lf_now_ms();
     for (int i = 0; i < self->families.count; i++)
-        if (!lf_cpu_search_run(self->families.items[i], base->input, min_scores, peaks, error))
+        if (!lf_cpu_search_run(self->families.items[i], frame, min_scores, peaks, error))
             return false;
-    base->times.search = lf_now_ms() - start;
     return true;
 }
 
-static bool apply(lf_backend *base, const lf_table *table, lf_texture *texture, lf_error *error)
+static bool filter(lf_backend *base, const AVFrame *frame, const lf_table *table,
+                   unsigned destinations, lf_error *error)
 {
-    (void)texture;
-    const cpu_backend *self = (cpu_backend *)base;
-    const double start = lf_now_ms();
-    base->output = lf_cpu_chain_run(self->chain, table->items, base->input, error);
-    base->times.filter = lf_now_ms() - start;
-    return base->output != NULL;
+    (void)destinations;
+    base->output.host = lf_cpu_chain_run(((cpu_backend *)base)->chain, table->items, frame, error);
+    return base->output.host != NULL;
 }
 
 static void destroy(lf_backend *base)
@@ -100,19 +89,24 @@ static void read_processor_name(char *name, size_t size)
     fclose(info);
 }
 
-lf_backend *lf_cpu_create(const lf_cpu_functions *functions, lf_workers *workers, lf_error *error)
+lf_backend *lf_cpu_create(const lf_plan *plan, const lf_cpu_functions *functions,
+                          lf_workers *workers, lf_error *error)
 {
     static const lf_backend_functions table = {
-        .prepare = prepare, .search = search, .apply = apply, .destroy = destroy};
+        .search = search, .filter = filter, .destroy = destroy};
     cpu_backend *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;
-    self->base.functions = &table;
+    lf_backend *base = &self->base;
+    *base = (lf_backend){.functions = &table, .plan = *plan};
     self->functions = functions;
     self->workers = workers;
     const int threads = lf_workers_count(workers);
-    read_processor_name(self->base.description, sizeof self->base.description);
-    av_strlcatf(self->base.description, sizeof self->base.description, ", %s, %d thread%s",
-                functions->name, threads, threads == 1 ? "" : "s");
-    return &self->base;
+    read_processor_name(base->description, sizeof base->description);
+    av_strlcatf(base->description, sizeof base->description, ", %s, %d thread%s", functions->name,
+                threads, threads == 1 ? "" : "s");
+    self->chain = lf_cpu_chain_create(&base->plan, functions, workers, error);
+    if (!self->chain || !prepare_families(self, error))
+        lf_backend_destroy(&base);
+    return base;
 }

@@ -64,7 +64,7 @@ lf_cpu_chain *lf_cpu_chain_create(const lf_plan *plan, const lf_cpu_functions *f
             (size_t)lf_round_up(self->strip_rows * format->width, LF_ROW_ALIGNMENT);
     self->window_space = lf_alloc(threads * self->window_share, sizeof(uint32_t), error);
     if (!self->pool || !self->area_sums || !self->tallies || !self->window_space ||
-        !lf_plan_runs_on_host(plan, error))
+        !lf_chain_runs_on_host(&plan->chain, error))
         lf_cpu_chain_destroy(&self);
     return self;
 }
@@ -157,7 +157,7 @@ static void run_strips(void *context, int task, int thread)
                              .area = {0, top, self->format->width, FFMIN(rows, end - top)}};
         if (first->filter->traits & LF_READS_WINDOW)
             job.window_sums = sum_windows(self, job.area, top > begin, thread);
-        if (job.source != job.target && lf_step_uses_boxes(first)) {
+        if (job.source != job.target && lf_step_uses_regions(first)) {
             copy_rows(self, top, top + job.area.h);
             job.source = job.target;
         }

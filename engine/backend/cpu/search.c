@@ -23,7 +23,7 @@ typedef struct {
     int member;
     lf_rect scored[2], owned[2];
     int parts; // into which each phase is split
-} workbench;
+} scratch;
 
 typedef struct {
     float *strip;
@@ -42,8 +42,8 @@ struct lf_cpu_search {
     member *members;
     int member_count;
     bool any_mask;
-    workbench *benches;
-    int bench_count;
+    scratch *scratches;
+    int scratch_count;
     thread_state *threads;
 
     const AVFrame *frame;
@@ -56,9 +56,9 @@ static int share_begin(int total, int part, int parts)
     return (int)((int64_t)total * part / parts);
 }
 
-#define FOR_SHARE(index, total, part, bench)                               \
-    for (int index = share_begin(total, part, (bench)->parts),             \
-             index##_end = share_begin(total, (part) + 1, (bench)->parts); \
+#define FOR_SHARE(index, total, part, work)                               \
+    for (int index = share_begin(total, part, (work)->parts),             \
+             index##_end = share_begin(total, (part) + 1, (work)->parts); \
          (index) < index##_end; (index)++)
 
 // Whatever an earlier tile left beyond the region's edge is harmless: no scored window reaches it,
@@ -66,14 +66,15 @@ static int share_begin(int total, int part, int parts)
 static void load_levels(void *context, int part, int thread)
 {
     (void)thread;
-    const workbench *bench = context;
-    const lf_cpu_search *self = bench->search;
+    const scratch *work = context;
+    const lf_cpu_search *self = work->search;
     for (int half = 0; half < 2; half++) {
-        const lf_rect area = lf_tiling_area(&self->tiling, bench->first_tile + half, self->region);
-        const int top = share_begin(area.h, part, bench->parts);
-        const lf_rect rows = {self->plan->region.x + area.x, self->plan->region.y + area.y + top,
-                              area.w, share_begin(area.h, part + 1, bench->parts) - top};
-        lf_gray_levels(self->functions, bench->levels[half] + top * self->stride, self->stride,
+        const lf_rect area = lf_tiling_area(&self->tiling, work->first_tile + half, self->region);
+        const int top = share_begin(area.h, part, work->parts);
+        const lf_rect rows = {self->plan->search_area.x + area.x,
+                              self->plan->search_area.y + area.y + top, area.w,
+                              share_begin(area.h, part + 1, work->parts) - top};
+        lf_gray_levels(self->functions, work->levels[half] + top * self->stride, self->stride,
                        self->frame, &self->plan->format, rows);
     }
 }
@@ -95,18 +96,18 @@ static int choose_centre(const lf_cpu_search *self, const uint8_t *levels)
 
 static void transform_strips(void *context, int part, int thread)
 {
-    const workbench *bench = context;
-    const lf_cpu_search *self = bench->search;
+    const scratch *work = context;
+    const lf_cpu_search *self = work->search;
     const lf_fft_functions *fft = self->functions->fft;
     float *strip = self->threads[thread].strip;
-    FOR_SHARE (index, self->tiling.tile.width / fft->lanes, part, bench) {
+    FOR_SHARE (index, self->tiling.tile.width / fft->lanes, part, work) {
         const int x = index * fft->lanes;
-        const uint8_t *const levels[2] = {bench->levels[0] + x, bench->levels[1] + x};
+        const uint8_t *const levels[2] = {work->levels[0] + x, work->levels[1] + x};
         for (int squared = 0; squared <= self->any_mask; squared++) {
-            bench->strip_energies[2 * index + squared] = fft->load_strip(
-                strip, levels, bench->centres, self->stride, self->tiling.tile.height, squared);
-            fft->forward_strip(&self->fft, strip,
-                               squared ? bench->square_spectrum : bench->spectrum, index);
+            work->strip_energies[2 * index + squared] = fft->load_strip(
+                strip, levels, work->centres, self->stride, self->tiling.tile.height, squared);
+            fft->forward_strip(&self->fft, strip, squared ? work->square_spectrum : work->spectrum,
+                               index);
         }
     }
 }
@@ -114,114 +115,114 @@ static void transform_strips(void *context, int part, int thread)
 static void correlate_groups(void *context, int part, int thread)
 {
     (void)thread;
-    const workbench *bench = context;
-    const lf_cpu_search *self = bench->search;
+    const scratch *work = context;
+    const lf_cpu_search *self = work->search;
     const lf_fft_functions *fft = self->functions->fft;
-    const lf_sought *sought = &self->members[bench->member].sought;
-    FOR_SHARE (group, self->tiling.tile.height / fft->lanes, part, bench) {
+    const lf_sought *sought = &self->members[work->member].sought;
+    FOR_SHARE (group, self->tiling.tile.height / fft->lanes, part, work) {
         // The forward transform ends here, so that each group is still in cache for its product.
-        if (bench->member == 0)
-            fft->forward_group(&self->fft, bench->spectrum, group);
-        if (bench->member == 0 && self->any_mask)
-            fft->forward_group(&self->fft, bench->square_spectrum, group);
+        if (work->member == 0)
+            fft->forward_group(&self->fft, work->spectrum, group);
+        if (work->member == 0 && self->any_mask)
+            fft->forward_group(&self->fft, work->square_spectrum, group);
         if (sought->mask_spectrum) {
-            fft->correlate_group(&self->fft, bench->spectrum, sought->mask_spectrum, bench->sums,
+            fft->correlate_group(&self->fft, work->spectrum, sought->mask_spectrum, work->sums,
                                  group);
-            fft->correlate_group(&self->fft, bench->square_spectrum, sought->mask_spectrum,
-                                 bench->squares, group);
+            fft->correlate_group(&self->fft, work->square_spectrum, sought->mask_spectrum,
+                                 work->squares, group);
         }
-        fft->correlate_group(&self->fft, bench->spectrum, sought->spectrum, bench->covariances,
+        fft->correlate_group(&self->fft, work->spectrum, sought->spectrum, work->covariances,
                              group);
     }
 }
 
 static void restore_strips(void *context, int part, int thread)
 {
-    const workbench *bench = context;
-    const lf_cpu_search *self = bench->search;
+    const scratch *work = context;
+    const lf_cpu_search *self = work->search;
     const lf_fft_functions *fft = self->functions->fft;
-    float *const tiles[] = {bench->covariances, bench->sums, bench->squares};
-    const int tile_count = self->members[bench->member].sought.mask_spectrum ? 3 : 1;
-    const int columns = FFMAX(bench->scored[0].w, bench->scored[1].w);
-    const int rows = FFMAX(bench->scored[0].h, bench->scored[1].h);
-    FOR_SHARE (index, lf_divide_up(columns, fft->lanes), part, bench) {
+    float *const tiles[] = {work->covariances, work->sums, work->squares};
+    const int tile_count = self->members[work->member].sought.mask_spectrum ? 3 : 1;
+    const int columns = FFMAX(work->scored[0].w, work->scored[1].w);
+    const int rows = FFMAX(work->scored[0].h, work->scored[1].h);
+    FOR_SHARE (index, lf_divide_up(columns, fft->lanes), part, work) {
         for (int i = 0; i < tile_count; i++)
             fft->inverse_strip(&self->fft, self->threads[thread].strip, tiles[i], index, rows);
     }
 }
 
 // Each band of rows sums its first window afresh, so there are no more bands than threads.
-static int bands_per_half(const workbench *bench)
+static int bands_per_half(const scratch *work)
 {
-    return bench->parts == 1 ? 1 : lf_divide_up(lf_workers_count(bench->search->workers), 2);
+    return work->parts == 1 ? 1 : lf_divide_up(lf_workers_count(work->search->workers), 2);
 }
 
 static void scan_band(void *context, int index, int thread)
 {
-    const workbench *bench = context;
-    lf_cpu_search *self = bench->search;
-    const int half = index % 2, band = index / 2, bands = bands_per_half(bench);
-    const lf_rect area = lf_tiling_area(&self->tiling, bench->first_tile + half, self->region);
-    const lf_rect owned = bench->owned[half];
+    const scratch *work = context;
+    lf_cpu_search *self = work->search;
+    const int half = index % 2, band = index / 2, bands = bands_per_half(work);
+    const lf_rect area = lf_tiling_area(&self->tiling, work->first_tile + half, self->region);
+    const lf_rect owned = work->owned[half];
     const int top = share_begin(owned.h, band, bands);
-    const lf_sought *sought = &self->members[bench->member].sought;
+    const lf_sought *sought = &self->members[work->member].sought;
     const double count = (double)sought->pattern->count;
     const lf_scan_job job = {
         .functions = self->functions,
         .fft = &self->fft,
         .sought = sought,
         .method = self->plan->method,
-        .min_score = self->min_scores[self->members[bench->member].index],
-        .levels = bench->levels[half],
+        .min_score = self->min_scores[self->members[work->member].index],
+        .levels = work->levels[half],
         .stride = self->stride,
-        .covariances = bench->covariances,
-        .sums = bench->sums,
-        .squares = bench->squares,
-        .covariance_error = lf_tile_error(&self->fft, bench->energies[0], sought->energy),
-        .sum_error = lf_tile_error(&self->fft, bench->energies[0], count),
-        .square_error = lf_tile_error(&self->fft, bench->energies[1], count),
+        .covariances = work->covariances,
+        .sums = work->sums,
+        .squares = work->squares,
+        .covariance_error = lf_tile_error(&self->fft, work->energies[0], sought->energy),
+        .sum_error = lf_tile_error(&self->fft, work->energies[0], count),
+        .square_error = lf_tile_error(&self->fft, work->energies[1], count),
         .half = half,
-        .scored = bench->scored[half],
+        .scored = work->scored[half],
         .owned = {owned.x, owned.y + top, owned.w, share_begin(owned.h, band + 1, bands) - top},
         .x = area.x,
         .y = area.y,
     };
     const thread_state *state = &self->threads[thread];
-    if (lf_rect_area(job.owned) > 0 && !lf_scan(state->scanner, &job, &state->peaks[bench->member]))
+    if (lf_rect_area(job.owned) > 0 && !lf_scan(state->scanner, &job, &state->peaks[work->member]))
         self->out_of_memory = true;
 }
 
-static void run_phase(workbench *bench, lf_task *phase, int count, int thread)
+static void run_phase(scratch *work, lf_task *phase, int count, int thread)
 {
-    if (bench->search->tiling.together) {
-        lf_workers_run(bench->search->workers, phase, bench, count);
+    if (work->search->tiling.together) {
+        lf_workers_run(work->search->workers, phase, work, count);
         return;
     }
     for (int index = 0; index < count; index++)
-        phase(bench, index, thread);
+        phase(work, index, thread);
 }
 
 static void search_pair(void *context, int pair, int thread)
 {
     lf_cpu_search *self = context;
-    workbench *bench = &self->benches[thread];
-    bench->first_tile = 2 * pair;
-    run_phase(bench, load_levels, bench->parts, thread);
+    scratch *work = &self->scratches[thread];
+    work->first_tile = 2 * pair;
+    run_phase(work, load_levels, work->parts, thread);
     for (int half = 0; half < 2; half++)
-        bench->centres[half] = choose_centre(self, bench->levels[half]);
-    run_phase(bench, transform_strips, bench->parts, thread);
-    bench->energies[0] = bench->energies[1] = 0;
+        work->centres[half] = choose_centre(self, work->levels[half]);
+    run_phase(work, transform_strips, work->parts, thread);
+    work->energies[0] = work->energies[1] = 0;
     for (int i = 0; i < 2 * self->tiling.tile.width / self->fft.lanes; i++)
-        bench->energies[i % 2] += bench->strip_energies[i];
-    for (bench->member = 0; bench->member < self->member_count; bench->member++) {
-        const lf_pattern *pattern = self->members[bench->member].sought.pattern;
+        work->energies[i % 2] += work->strip_energies[i];
+    for (work->member = 0; work->member < self->member_count; work->member++) {
+        const lf_pattern *pattern = self->members[work->member].sought.pattern;
         for (int half = 0; half < 2; half++)
-            lf_tiling_positions(&self->tiling, bench->first_tile + half, self->region,
-                                (lf_size){pattern->width, pattern->height}, &bench->scored[half],
-                                &bench->owned[half]);
-        run_phase(bench, correlate_groups, bench->parts, thread);
-        run_phase(bench, restore_strips, bench->parts, thread);
-        run_phase(bench, scan_band, 2 * bands_per_half(bench), thread);
+            lf_tiling_positions(&self->tiling, work->first_tile + half, self->region,
+                                (lf_size){pattern->width, pattern->height}, &work->scored[half],
+                                &work->owned[half]);
+        run_phase(work, correlate_groups, work->parts, thread);
+        run_phase(work, restore_strips, work->parts, thread);
+        run_phase(work, scan_band, 2 * bands_per_half(work), thread);
     }
 }
 
@@ -287,10 +288,10 @@ static bool prepare_sought(const lf_cpu_search *self, lf_sought *sought, lf_erro
            lf_weights_init(&sought->weights, pattern, error);
 }
 
-static bool prepare_bench(lf_cpu_search *self, workbench *bench, lf_error *error)
+static bool prepare_scratch(lf_cpu_search *self, scratch *work, lf_error *error)
 {
     const size_t level_bytes = (size_t)self->stride * (size_t)self->tiling.tile.height;
-    *bench = (workbench){
+    *work = (scratch){
         .search = self,
         .parts = self->tiling.together ? 2 * lf_workers_count(self->workers) : 1,
         .levels = {lf_alloc(level_bytes, 1, error), lf_alloc(level_bytes, 1, error)},
@@ -298,16 +299,15 @@ static bool prepare_bench(lf_cpu_search *self, workbench *bench, lf_error *error
         .strip_energies = lf_alloc((size_t)self->tiling.tile.width, sizeof(double), error),
     };
     // A lone pattern's product can replace the spectrum, which halves what must stay in cache.
-    bench->covariances =
-        self->member_count == 1 ? bench->spectrum : lf_tile_alloc(&self->fft, error);
+    work->covariances = self->member_count == 1 ? work->spectrum : lf_tile_alloc(&self->fft, error);
     if (self->any_mask) {
-        bench->square_spectrum = lf_tile_alloc(&self->fft, error);
-        bench->sums = lf_tile_alloc(&self->fft, error);
-        bench->squares = lf_tile_alloc(&self->fft, error);
+        work->square_spectrum = lf_tile_alloc(&self->fft, error);
+        work->sums = lf_tile_alloc(&self->fft, error);
+        work->squares = lf_tile_alloc(&self->fft, error);
     }
-    return bench->levels[0] && bench->levels[1] && bench->spectrum && bench->covariances &&
-           bench->strip_energies &&
-           (!self->any_mask || (bench->square_spectrum && bench->sums && bench->squares));
+    return work->levels[0] && work->levels[1] && work->spectrum && work->covariances &&
+           work->strip_energies &&
+           (!self->any_mask || (work->square_spectrum && work->sums && work->squares));
 }
 
 static bool prepare_thread(const lf_cpu_search *self, thread_state *state, lf_error *error)
@@ -324,8 +324,8 @@ static bool prepare(lf_cpu_search *self, const int *indices, int count, lf_error
     const int threads = lf_workers_count(self->workers), lanes = self->functions->fft->lanes;
     self->members = lf_alloc((size_t)count, sizeof *self->members, error);
     self->threads = lf_alloc((size_t)threads, sizeof *self->threads, error);
-    self->benches = lf_alloc((size_t)threads, sizeof *self->benches, error);
-    if (!self->members || !self->threads || !self->benches)
+    self->scratches = lf_alloc((size_t)threads, sizeof *self->scratches, error);
+    if (!self->members || !self->threads || !self->scratches)
         return false;
     lf_size smallest = self->region, largest = {0};
     for (; self->member_count < count; self->member_count++) {
@@ -345,8 +345,8 @@ static bool prepare(lf_cpu_search *self, const int *indices, int count, lf_error
                                error);
     for (int i = 0; ok && i < threads; i++)
         ok = prepare_thread(self, &self->threads[i], error);
-    while (ok && self->bench_count < (self->tiling.together ? 1 : threads))
-        ok = prepare_bench(self, &self->benches[self->bench_count++], error);
+    while (ok && self->scratch_count < (self->tiling.together ? 1 : threads))
+        ok = prepare_scratch(self, &self->scratches[self->scratch_count++], error);
     for (int i = 0; ok && i < count; i++)
         ok = prepare_sought(self, &self->members[i].sought, error);
     return ok;
@@ -362,7 +362,7 @@ lf_cpu_search *lf_cpu_search_create(const lf_plan *plan, const int *members, int
     self->plan = plan;
     self->functions = functions;
     self->workers = workers;
-    self->region = (lf_size){plan->region.w, plan->region.h};
+    self->region = (lf_size){plan->search_area.w, plan->search_area.h};
     if (!prepare(self, members, member_count, error))
         lf_cpu_search_destroy(&self);
     return self;
@@ -378,12 +378,12 @@ void lf_cpu_search_destroy(lf_cpu_search **search)
         free(self->members[i].sought.spectrum);
         free(self->members[i].sought.mask_spectrum);
     }
-    for (workbench *bench = self->benches; self->bench_count-- > 0; bench++) {
-        if (bench->covariances != bench->spectrum)
-            free(bench->covariances);
-        void *const blocks[] = {bench->levels[0],       bench->levels[1], bench->spectrum,
-                                bench->square_spectrum, bench->sums,      bench->squares,
-                                bench->strip_energies};
+    for (scratch *work = self->scratches; self->scratch_count-- > 0; work++) {
+        if (work->covariances != work->spectrum)
+            free(work->covariances);
+        void *const blocks[] = {work->levels[0],       work->levels[1], work->spectrum,
+                                work->square_spectrum, work->sums,      work->squares,
+                                work->strip_energies};
         for (int i = 0; i < LF_COUNT(blocks); i++)
             free(blocks[i]);
     }
@@ -397,7 +397,7 @@ void lf_cpu_search_destroy(lf_cpu_search **search)
     }
     lf_tile_fft_free(&self->fft);
     free(self->members);
-    free(self->benches);
+    free(self->scratches);
     free(self->threads);
     free(self);
     *search = NULL;

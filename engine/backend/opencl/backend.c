@@ -1,9 +1,8 @@
 #include "backend/opencl/backend.h"
 
 #include "backend/opencl/chain.h"
+#include "backend/opencl/device_frame.h"
 #include "backend/opencl/search.h"
-#include "backend/opencl/texture.h"
-#include "core/clock.h"
 
 #include <stdio.h>
 
@@ -14,31 +13,31 @@ typedef struct {
     lf_gpu_search *search;
     lf_upload source;
     lf_gpu_chain chain;
-    lf_growing_buffer result;
     lf_frame_pool *pool;
-    double acquired_ms; // when this frame's texture was asked for, or 0
+    AVBufferPool *device_pool;
 } gpu_backend;
 
-static bool prepare(lf_backend *base, lf_error *error)
+static bool prepare(gpu_backend *self, lf_error *error)
 {
-    gpu_backend *self = (gpu_backend *)base;
-    const lf_plan *plan = &base->plan;
+    const lf_plan *plan = &self->base.plan;
     if (plan->pattern_count > 0) {
         self->search = lf_gpu_search_create(&self->commands, plan, &self->tuning, error);
         if (!self->search)
             return false;
     }
-    if (plan->chain.count == 0 && !plan->to_texture)
+    if (plan->chain.count == 0 && !plan->makes_device_frames)
         return lf_commands_ok(&self->commands, error);
     self->pool = lf_frame_pool_create(lf_device_allocator(self->commands.device), error);
-    return self->pool &&
+    self->device_pool = lf_device_pool_create(self->commands.device, &plan->format, error);
+    return self->pool && self->device_pool &&
            lf_gpu_chain_init(&self->chain, &self->commands, plan, &self->tuning, error);
 }
 
-static bool search(lf_backend *base, const double *min_scores, lf_peaks *peaks, lf_error *error)
+static bool search(lf_backend *base, const AVFrame *frame, const double *min_scores,
+                   lf_peaks *peaks, lf_error *error)
 {
     gpu_backend *self = (gpu_backend *)base;
-    lf_upload_planes(&self->source, &self->commands, base->input, &base->plan.format, 1);
+    lf_upload_planes(&self->source, &self->commands, frame, &base->plan.format, 1);
     return lf_gpu_search_run(self->search, self->source.buffer.memory,
                              self->source.layout.stride[0], min_scores, peaks, error);
 }
@@ -51,64 +50,47 @@ static void filter_in_mapped_frame(gpu_backend *self, lf_pinned_block *block)
                                          clEnqueueUnmapMemObject(commands->queue, block->memory,
                                                                  block->mapped, 0, NULL, NULL)))
         return;
-    lf_gpu_chain_run(&self->chain, &self->source, block->memory, NULL, true);
+    lf_gpu_chain_run(&self->chain, &self->source, block->memory);
     cl_int status = CL_SUCCESS;
     block->mapped =
         clEnqueueMapBuffer(commands->queue, block->memory, CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, 0,
                            self->chain.layout.size, 0, NULL, lf_cl_event(commands), &status);
     if (lf_cl_check(commands, "clEnqueueMapBuffer", status)) {
-        self->base.output->buf[0]->data = block->mapped;
-        lf_layout_attach(&self->chain.layout, block->mapped, self->base.output);
+        self->base.output.host->buf[0]->data = block->mapped;
+        lf_layout_attach(&self->chain.layout, block->mapped, self->base.output.host);
     }
 }
 
-static void download_result(gpu_backend *self)
+static void filter_in_device_frame(gpu_backend *self)
 {
-    lf_cl_read(&self->commands, self->result.memory, 0, self->chain.layout.size,
-               self->base.output->data[0]);
-}
-
-static void filter_to_frame(gpu_backend *self)
-{
-    lf_pinned_block *block = av_buffer_pool_buffer_get_opaque(self->base.output->buf[0]);
-    if (block && self->commands.device->info.shares_memory) {
-        filter_in_mapped_frame(self, block);
+    lf_picture *output = &self->base.output;
+    output->device = lf_device_pool_get(self->device_pool, &self->commands);
+    if (!output->device)
         return;
-    }
-    lf_cl_reserve(&self->commands, &self->result, self->chain.layout.size);
-    lf_gpu_chain_run(&self->chain, &self->source, self->result.memory, NULL, true);
-    download_result(self);
+    cl_mem result = lf_device_frame_memory(output->device);
+    lf_gpu_chain_run(&self->chain, &self->source, result);
+    if (output->host)
+        lf_cl_read(&self->commands, result, 0, self->chain.layout.size, output->host->data[0]);
 }
 
-static void filter_to_texture(gpu_backend *self, lf_texture *texture)
-{
-    const lf_backend *base = &self->base;
-    if (base->keeps_output || lf_plan_pass_end(&base->plan, 0) < base->plan.chain.count)
-        lf_cl_reserve(&self->commands, &self->result, self->chain.layout.size);
-    self->commands.stage = LF_STAGE_DOWNLOAD;
-    self->acquired_ms = lf_now_ms();
-    lf_texture_acquire(texture, &self->commands);
-    lf_gpu_chain_run(&self->chain, &self->source, self->result.memory, texture->image,
-                     base->keeps_output);
-    lf_texture_release(texture, &self->commands);
-    if (base->keeps_output)
-        download_result(self);
-}
-
-static bool apply(lf_backend *base, const lf_table *table, lf_texture *texture, lf_error *error)
+static bool filter(lf_backend *base, const AVFrame *frame, const lf_table *table,
+                   unsigned destinations, lf_error *error)
 {
     gpu_backend *self = (gpu_backend *)base;
     const lf_plan *plan = &base->plan;
-    lf_upload_planes(&self->source, &self->commands, base->input, &plan->format,
+    lf_upload_planes(&self->source, &self->commands, frame, &plan->format,
                      lf_chain_reads_chroma(&plan->chain) ? plan->format.planes : 1);
     if (!lf_gpu_chain_set_table(&self->chain, table, error) ||
-        ((!texture || base->keeps_output) &&
-         !(base->output = lf_frame_pool_get(self->pool, &plan->format, base->input, error))))
+        ((destinations & LF_TO_HOST) &&
+         !(base->output.host = lf_frame_pool_get(self->pool, &plan->format, frame, error))))
         return false;
-    if (texture)
-        filter_to_texture(self, texture);
+    lf_pinned_block *block = destinations == LF_TO_HOST && self->commands.device->info.shares_memory
+                                 ? av_buffer_pool_buffer_get_opaque(base->output.host->buf[0])
+                                 : NULL;
+    if (block)
+        filter_in_mapped_frame(self, block);
     else
-        filter_to_frame(self);
+        filter_in_device_frame(self);
     lf_cl_flush(&self->commands);
     return lf_commands_ok(&self->commands, error);
 }
@@ -118,10 +100,6 @@ static bool finish(lf_backend *base, lf_error *error)
     gpu_backend *self = (gpu_backend *)base;
     const bool ok = lf_cl_wait(&self->commands, error);
     base->times = lf_cl_take_times(&self->commands);
-    // NVIDIA's events for acquiring and releasing take no time, though the calls take most of it.
-    if (self->acquired_ms > 0 && (base->times.download == 0 || base->keeps_output))
-        base->times.download = fmax(lf_now_ms() - self->acquired_ms - base->times.filter, 0);
-    self->acquired_ms = 0;
     self->source.planes = 0;
     return ok;
 }
@@ -132,22 +110,27 @@ static void destroy(lf_backend *base)
     lf_commands_close(&self->commands);
     lf_gpu_search_destroy(&self->search);
     lf_frame_pool_destroy(&self->pool);
+    av_buffer_pool_uninit(&self->device_pool);
     lf_gpu_chain_free(&self->chain);
 }
 
-lf_backend *lf_gpu_create(lf_device *device, const lf_tuning *tuning, bool profile, lf_error *error)
+lf_backend *lf_gpu_create(const lf_plan *plan, lf_device *device, const lf_tuning *tuning,
+                          bool profile, lf_error *error)
 {
     static const lf_backend_functions functions = {
-        .prepare = prepare, .search = search, .apply = apply, .finish = finish, .destroy = destroy};
+        .search = search, .filter = filter, .finish = finish, .destroy = destroy};
     gpu_backend *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;
-    self->base.functions = &functions;
+    lf_backend *base = &self->base;
+    *base = (lf_backend){.functions = &functions, .plan = *plan};
     self->tuning = *tuning;
-    snprintf(self->base.description, sizeof self->base.description, "%s (OpenCL %s)",
-             device->info.name, device->info.kind);
+    snprintf(base->description, sizeof base->description, "%s (OpenCL %s)", device->info.name,
+             device->info.kind);
     lf_commands_open(&self->commands, device, profile);
-    return &self->base;
+    if (!prepare(self, error))
+        lf_backend_destroy(&base);
+    return base;
 }
 
 void lf_gpu_retune(lf_backend *backend, const lf_tuning *tuning)

@@ -164,8 +164,7 @@ static void prepare_pass(lf_gpu_chain *self, int step, cl_mem frame, const lf_la
     }
 }
 
-void lf_gpu_chain_run(lf_gpu_chain *chain, const lf_upload *source, cl_mem result, cl_mem image,
-                      bool fills_result)
+void lf_gpu_chain_run(lf_gpu_chain *chain, const lf_upload *source, cl_mem result)
 {
     const lf_plan *plan = chain->plan;
     const lf_extent blocks = {lf_divide_up(plan->format.width, BLOCK_COLUMNS),
@@ -176,21 +175,18 @@ void lf_gpu_chain_run(lf_gpu_chain *chain, const lf_upload *source, cl_mem resul
     do {
         const int end = lf_plan_pass_end(plan, first);
         const unsigned traits = first < end ? plan->chain.steps[first].filter->traits : 0;
-        const bool to_image = image && end == plan->chain.count;
         const lf_layout *layout = first ? &chain->layout : &source->layout;
         cl_mem target = lf_plan_writes_spare(plan, first) ? chain->spare : result;
         if (traits & LF_BEGINS_PASS)
             prepare_pass(chain, first, input, layout);
         lf_cl_launch(
             chain->commands, chain->passes[first], blocks, group_of(chain, traits),
-            LF_ARGUMENTS(LF_MEMORY(input), LAYOUT_ARGUMENT(layout),
-                         LF_MEMORY(to_image && !fills_result ? NULL : target),
+            LF_ARGUMENTS(LF_MEMORY(input), LAYOUT_ARGUMENT(layout), LF_MEMORY(target),
                          LAYOUT_ARGUMENT(&chain->layout),
                          LF_VECTOR(cl_int2, plan->format.width, plan->format.height),
                          LF_MEMORY(chain->table_buffer.memory), LF_MEMORY(chain->area_sums),
                          LF_MEMORY(chain->window_sums),
-                         LF_MEMORY(traits & LF_READS_HISTOGRAM ? chain->otsu_result : NULL),
-                         {to_image ? sizeof image : 0, &image}));
+                         LF_MEMORY(traits & LF_READS_HISTOGRAM ? chain->otsu_result : NULL)));
         input = target;
         first = end;
     } while (first < plan->chain.count);

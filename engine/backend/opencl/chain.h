@@ -24,7 +24,5 @@ void lf_gpu_chain_free(lf_gpu_chain *chain);
 
 bool lf_gpu_chain_set_table(lf_gpu_chain *chain, const lf_table *table, lf_error *error);
 
-// Enqueues the passes, which work in `result`. With a plan for a texture, the last one writes
-// `image`, and `result` only if `fills_result`.
-void lf_gpu_chain_run(lf_gpu_chain *chain, const lf_upload *source, cl_mem result, cl_mem image,
-                      bool fills_result);
+// Enqueues the passes, which work in `result`.
+void lf_gpu_chain_run(lf_gpu_chain *chain, const lf_upload *source, cl_mem result);

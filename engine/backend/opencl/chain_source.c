@@ -66,9 +66,8 @@ static void write_steps(AVBPrint *text, const lf_chain *chain, bool compact)
 
 static void write_pass(AVBPrint *text, const lf_plan *plan, bool tiled, int first, int end)
 {
-    const bool to_texture = plan->to_texture && end == plan->chain.count;
-    av_bprintf(text, "\nkernel void pass%d(PASS_PARAMETERS%s)\n{\n    place at = SURROUNDINGS;\n",
-               first, to_texture ? ", write_only image2d_t texture" : "");
+    av_bprintf(text, "\nkernel void pass%d(PASS_PARAMETERS)\n{\n    place at = SURROUNDINGS;\n",
+               first);
     if (tiled && (plan->chain.steps[first].filter->traits & LF_READS_NEIGHBOURS))
         av_bprintf(text, "    local sample tile[TILE_SAMPLES];\n    load_tile(tile, &at);\n");
     av_bprintf(text, "    block b;\n"
@@ -76,9 +75,8 @@ static void write_pass(AVBPrint *text, const lf_plan *plan, bool tiled, int firs
                      "        return;\n");
     for (int i = first; i < end; i++)
         av_bprintf(text, "    %s_%s(&b, at, table, %d);\n", symbol_of(&plan->chain, i).text,
-                   lf_step_uses_boxes(&plan->chain.steps[i]) ? "in_boxes" : "everywhere", i);
-    av_bprintf(text, "%s    store_in_frame(&b, target, target_layout, size);\n}\n",
-               to_texture ? "    store_in_texture(&b, texture, size);\n    if (target)\n    " : "");
+                   lf_step_uses_regions(&plan->chain.steps[i]) ? "in_boxes" : "everywhere", i);
+    av_bprintf(text, "    store_in_frame(&b, target, target_layout, size);\n}\n");
 }
 
 static void write_frame(AVBPrint *text, lf_chain_source *source, const lf_plan *plan, bool tiled)
@@ -86,11 +84,9 @@ static void write_frame(AVBPrint *text, lf_chain_source *source, const lf_plan *
     const lf_format *format = &plan->format;
     const lf_chain *chain = &plan->chain;
     av_bprintf(
-        text,
-        "typedef %s sample;\n#define PLANES %d\n#define SHIFT_X %d\n#define SHIFT_Y %d\n%s%s\n",
+        text, "typedef %s sample;\n#define PLANES %d\n#define SHIFT_X %d\n#define SHIFT_Y %d\n%s\n",
         format->sample_size == 1 ? "uchar" : "ushort", format->planes, format->shift_x,
-        format->shift_y, plan->to_texture ? "#define TO_TEXTURE\n" : "",
-        tiled ? "#define TILE_PITCH (8 * (TILE_BLOCKS_ACROSS + 2))\n" : "");
+        format->shift_y, tiled ? "#define TILE_PITCH (8 * (TILE_BLOCKS_ACROSS + 2))\n" : "");
     av_bprintf(text, "%s\n%s", groups_source, pixel_source);
     if (lf_chain_has_trait(chain, LF_FROM_USER))
         write_user_filters(text, source, chain);

@@ -182,7 +182,8 @@ static double event_ms(cl_event event, cl_profiling_info moment, cl_ulong *origi
 lf_stage_times lf_cl_take_times(lf_commands *commands)
 {
     // The gaps between the commands of one stage count: they are what fusion saves.
-    double totals[LF_STAGE_COUNT] = {0}, last_end = 0;
+    lf_stage_times times = {0};
+    double last_end = 0;
     cl_ulong origin = 0;
     for (int i = 0; i < commands->timed.count; i++) {
         const lf_timed_command *command = &commands->timed.items[i];
@@ -192,10 +193,9 @@ lf_stage_times lf_cl_take_times(lf_commands *commands)
         const double start =
             continues ? last_end : event_ms(command->event, CL_PROFILING_COMMAND_START, &origin);
         last_end = fmax(event_ms(command->event, CL_PROFILING_COMMAND_END, &origin), start);
-        totals[command->stage] += last_end - start;
+        times.ms[command->stage] += last_end - start;
         clReleaseEvent(command->event);
     }
     commands->timed.count = 0;
-    return (lf_stage_times){totals[LF_STAGE_UPLOAD], totals[LF_STAGE_SEARCH],
-                            totals[LF_STAGE_FILTER], totals[LF_STAGE_DOWNLOAD]};
+    return times;
 }

@@ -5,14 +5,6 @@
 #include "backend/backend.h"
 #include "backend/opencl/device.h"
 
-typedef enum {
-    LF_STAGE_UPLOAD,
-    LF_STAGE_SEARCH,
-    LF_STAGE_FILTER,
-    LF_STAGE_DOWNLOAD,
-    LF_STAGE_COUNT
-} lf_stage;
-
 typedef struct {
     lf_stage stage;
     cl_event event;

@@ -84,10 +84,10 @@ static bool create_buffers(lf_gpu_search *self, lf_error *error)
     lf_commands *commands = self->commands;
     const lf_plan *plan = self->plan;
     // The kernels work in whole cells and steps, and so read and write beyond the region.
-    self->pitch = lf_round_up(plan->region.w, WARP_WIDTH) + 2 * WARP_WIDTH;
-    const size_t pixels = (size_t)self->pitch * (size_t)(plan->region.h + 4 * WARP_HEIGHT);
+    self->pitch = lf_round_up(plan->search_area.w, WARP_WIDTH) + 2 * WARP_WIDTH;
+    const size_t pixels = (size_t)self->pitch * (size_t)(plan->search_area.h + 4 * WARP_HEIGHT);
     const size_t band_bytes =
-        (size_t)self->pitch * (size_t)(plan->region.h / BAND_ROWS + 18) * sizeof(cl_uint);
+        (size_t)self->pitch * (size_t)(plan->search_area.h / BAND_ROWS + 18) * sizeof(cl_uint);
     self->levels = lf_cl_buffer(commands, pixels, NULL);
     self->live = lf_cl_buffer(commands, pixels, NULL);
     self->band_sums = lf_cl_buffer(commands, band_bytes, NULL);
@@ -137,7 +137,7 @@ void lf_gpu_search_destroy(lf_gpu_search **search)
 static void integrate(const lf_gpu_search *self, cl_mem luma, int stride)
 {
     const lf_format *format = &self->plan->format;
-    const lf_rect region = self->plan->region;
+    const lf_rect region = self->plan->search_area;
     lf_cl_launch(self->commands, self->gray_levels,
                  (lf_extent){lf_divide_up(region.w, 4), lf_divide_up(region.h, BAND_ROWS)},
                  self->tuning->groups[LF_GROUP_LEVELS],
@@ -162,8 +162,8 @@ static void integrate(const lf_gpu_search *self, cl_mem luma, int stride)
 
 static lf_extent positions_of(const lf_gpu_search *self, const lf_pattern *pattern)
 {
-    return (lf_extent){self->plan->region.w - pattern->width + 1,
-                       self->plan->region.h - pattern->height + 1};
+    return (lf_extent){self->plan->search_area.w - pattern->width + 1,
+                       self->plan->search_area.h - pattern->height + 1};
 }
 
 #define WINDOW_ARGUMENTS(self, sought, positions)                                               \

@@ -38,13 +38,13 @@ static bool trial_init(trial *self, lf_extent frame_size, lf_extent pattern_size
     for (size_t i = 0; i < frame->buf[0]->size; i++)
         frame->buf[0]->data[i] = (uint8_t)(255 - av_lfg_get(&random) % 16);
     self->plan = (lf_plan){.format = lf_format_of(frame),
-                           .region = {0, 0, frame_size.x, frame_size.y},
+                           .search_area = {0, 0, frame_size.x, frame_size.y},
                            .patterns = &self->pattern,
                            .pattern_count = 1};
     return lf_pattern_init(&self->pattern, pattern_size.x, pattern_size.y, frame->data[0], NULL,
                            error) &&
            lf_chain_parse(&self->plan.chain, chain, NULL, error) &&
-           lf_table_build(&self->table, &self->plan.chain, &self->plan.format, &(lf_marks){0}, 0,
+           lf_table_build(&self->table, &self->plan.chain, &self->plan.format, &(lf_regions){0}, 0,
                           error);
 }
 
@@ -58,14 +58,8 @@ static void trial_free(trial *self)
 static bool find_all_peaks(lf_backend *backend, const trial *problem, lf_peaks *peaks,
                            lf_error *error)
 {
-    bool ok = backend != NULL;
-    if (ok) {
-        backend->plan = problem->plan;
-        backend->plan.chain.count = 0;
-        backend->input = problem->frame;
-        ok = backend->functions->prepare(backend, error) &&
-             backend->functions->search(backend, &(double){1e-6}, peaks, error);
-    }
+    const bool ok =
+        backend && lf_backend_search(backend, problem->frame, &(double){1e-6}, peaks, error);
     lf_backend_destroy(&backend);
     return ok;
 }
@@ -79,8 +73,9 @@ static bool agrees_with_reference(lf_device *device, int correlator)
     // The sums of this pattern pass 2^31, where an instruction might saturate.
     bool agrees =
         trial_init(&problem, (lf_extent){360, 192}, (lf_extent){203, 181}, "", &error) &&
-        find_all_peaks(lf_gpu_create(device, &tuning, false, &error), &problem, &found, &error) &&
-        find_all_peaks(lf_reference_create(&error), &problem, &expected, &error) &&
+        find_all_peaks(lf_gpu_create(&problem.plan, device, &tuning, false, &error), &problem,
+                       &found, &error) &&
+        find_all_peaks(lf_reference_create(&problem.plan, &error), &problem, &expected, &error) &&
         found.count == expected.count;
     for (int i = 0; agrees && i < expected.count; i++) {
         const lf_peak *peak = &expected.items[i];
@@ -110,19 +105,18 @@ static int choose_correlator(lf_device *device)
 // The shortest of several runs; infinity if the device fails.
 static double time_stage(lf_backend *backend, const trial *problem, lf_group_kind kind)
 {
-    const lf_backend_functions *call = backend->functions;
     lf_peaks peaks = {0};
     lf_error error;
     double best = INFINITY;
     for (int run = 0; run < 5; run++) {
-        backend->input = problem->frame;
+        lf_stage_times times = {0};
         peaks.count = 0;
-        const bool ok = kind == LF_GROUP_CHAIN
-                            ? call->apply(backend, &problem->table, NULL, &error)
-                            : call->search(backend, &(double){0.5}, &peaks, &error);
-        if (call->finish(backend, &error) && ok)
-            best = fmin(best, backend->times.search + backend->times.filter);
-        av_frame_free(&backend->output);
+        const bool ok =
+            kind == LF_GROUP_CHAIN
+                ? lf_backend_filter(backend, problem->frame, &problem->table, LF_TO_HOST, &error)
+                : lf_backend_search(backend, problem->frame, &(double){0.5}, &peaks, &error);
+        if (lf_backend_finish(backend, NULL, &times, &error) && ok)
+            best = fmin(best, times.ms[LF_STAGE_SEARCH] + times.ms[LF_STAGE_FILTER]);
     }
     free(peaks.items);
     return best;
@@ -162,15 +156,10 @@ static lf_backend *start_trial(lf_device *device, const lf_tuning *tuning, const
                                trial *problem)
 {
     lf_error error;
-    lf_backend *backend = NULL;
     const int side = lf_correlator_at(tuning->correlator)->level == LF_CORRELATE_BEST ? 160 : 48;
-    if (trial_init(problem, (lf_extent){1920, 1080}, (lf_extent){side, side}, chain, &error))
-        backend = lf_gpu_create(device, tuning, true, &error);
-    if (backend)
-        backend->plan = problem->plan;
-    if (backend && !backend->functions->prepare(backend, &error))
-        lf_backend_destroy(&backend);
-    return backend;
+    return trial_init(problem, (lf_extent){1920, 1080}, (lf_extent){side, side}, chain, &error)
+               ? lf_gpu_create(&problem->plan, device, tuning, true, &error)
+               : NULL;
 }
 
 static void tune_groups(lf_device *device, lf_tuning *tuning)

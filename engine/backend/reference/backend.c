@@ -1,7 +1,6 @@
 #include "backend/reference/backend.h"
 
 #include "backend/reference/chain.h"
-#include "core/clock.h"
 
 typedef struct {
     lf_backend base;
@@ -9,16 +8,6 @@ typedef struct {
     uint8_t *gray;
     double *scores;
 } reference;
-
-static bool prepare(lf_backend *base, lf_error *error)
-{
-    reference *self = (reference *)base;
-    const size_t pixels = (size_t)lf_rect_area(base->plan.region);
-    self->pool = lf_frame_pool_create((lf_allocator){0}, error);
-    self->gray = lf_alloc(pixels, sizeof *self->gray, error);
-    self->scores = lf_alloc(pixels, sizeof *self->scores, error);
-    return self->pool && self->gray && self->scores && lf_plan_runs_on_host(&base->plan, error);
-}
 
 static lf_sums window_sums(const uint8_t *window, ptrdiff_t stride, const lf_pattern *pattern)
 {
@@ -49,9 +38,9 @@ static bool find_peaks(reference *self, const lf_pattern *pattern, double min_sc
                        lf_peaks *peaks, lf_error *error)
 {
     const lf_plan *plan = &self->base.plan;
-    const int width = plan->region.w;
+    const int width = plan->search_area.w;
     const lf_rect positions = {0, 0, width - pattern->width + 1,
-                               plan->region.h - pattern->height + 1};
+                               plan->search_area.h - pattern->height + 1};
     for (int y = 0; y < positions.h; y++)
         for (int x = 0; x < positions.w; x++)
             self->scores[y * positions.w + x] = lf_score(
@@ -67,31 +56,29 @@ static bool find_peaks(reference *self, const lf_pattern *pattern, double min_sc
     return true;
 }
 
-static bool search(lf_backend *base, const double *min_scores, lf_peaks *peaks, lf_error *error)
+static bool search(lf_backend *base, const AVFrame *frame, const double *min_scores,
+                   lf_peaks *peaks, lf_error *error)
 {
     reference *self = (reference *)base;
     const lf_format *format = &base->plan.format;
-    const double start = lf_now_ms();
-    const lf_rect region = base->plan.region;
-    for (int y = 0; y < region.h; y++)
-        for (int x = 0; x < region.w; x++)
-            self->gray[y * region.w + x] = lf_gray_level(
-                format, lf_sample(base->input, format, 0, region.x + x, region.y + y));
+    const lf_rect area = base->plan.search_area;
+    for (int y = 0; y < area.h; y++)
+        for (int x = 0; x < area.w; x++)
+            self->gray[y * area.w + x] =
+                lf_gray_level(format, lf_sample(frame, format, 0, area.x + x, area.y + y));
     for (int i = 0; i < base->plan.pattern_count; i++)
         if (!find_peaks(self, &base->plan.patterns[i], min_scores[i], &peaks[i], error))
             return false;
-    base->times.search = lf_now_ms() - start;
     return true;
 }
 
-static bool apply(lf_backend *base, const lf_table *table, lf_texture *texture, lf_error *error)
+static bool filter(lf_backend *base, const AVFrame *frame, const lf_table *table,
+                   unsigned destinations, lf_error *error)
 {
-    (void)texture;
-    const double start = lf_now_ms();
-    base->output = lf_reference_chain(&base->plan, table->items, base->input,
-                                      ((reference *)base)->pool, error);
-    base->times.filter = lf_now_ms() - start;
-    return base->output != NULL;
+    (void)destinations;
+    base->output.host =
+        lf_reference_chain(&base->plan, table->items, frame, ((reference *)base)->pool, error);
+    return base->output.host != NULL;
 }
 
 static void destroy(lf_backend *base)
@@ -102,13 +89,21 @@ static void destroy(lf_backend *base)
     free(self->scores);
 }
 
-lf_backend *lf_reference_create(lf_error *error)
+lf_backend *lf_reference_create(const lf_plan *plan, lf_error *error)
 {
     static const lf_backend_functions functions = {
-        .prepare = prepare, .search = search, .apply = apply, .destroy = destroy};
+        .search = search, .filter = filter, .destroy = destroy};
     reference *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;
-    self->base = (lf_backend){.functions = &functions, .description = "scalar C, 1 thread"};
-    return &self->base;
+    lf_backend *base = &self->base;
+    *base =
+        (lf_backend){.functions = &functions, .description = "scalar C, 1 thread", .plan = *plan};
+    const size_t pixels = (size_t)lf_rect_area(plan->search_area);
+    self->pool = lf_frame_pool_create((lf_allocator){0}, error);
+    self->gray = lf_alloc(pixels, sizeof *self->gray, error);
+    self->scores = lf_alloc(pixels, sizeof *self->scores, error);
+    if (!self->pool || !self->gray || !self->scores || !lf_chain_runs_on_host(&plan->chain, error))
+        lf_backend_destroy(&base);
+    return base;
 }

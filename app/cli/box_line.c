@@ -1,0 +1,133 @@
+#include "cli/box_line.h"
+
+#include "cli/option_values.h"
+
+#include <libavutil/avstring.h>
+
+// Each with its other spellings.
+static const char *const column_names[COLUMN_COUNT] = {
+    "frame", "time",  "x,left", "y,top", "w,width",     "h,height", "template,name,label",
+    "score", "scale", "state",  "id",    "key,keyframe"};
+
+static const double largest_whole = 1e15;
+
+int find_box_column(const char *name)
+{
+    for (int column = 0; column < COLUMN_COUNT && !strchr(name, ','); column++)
+        if (av_match_name(name, column_names[column]))
+            return column;
+    return -1;
+}
+
+static const char *value_of(const box_line *line, box_column column)
+{
+    return line->values[column] ? line->values[column] : "";
+}
+
+static bool refuse(const box_line *line, box_column column, const char *expected, lf_error *error)
+{
+    const char *name = column_names[column], *text = value_of(line, column);
+    const int length = (int)strcspn(name, ",");
+    return text[0] ? lf_fail(error, "%.*s takes %s, not '%.40s'", length, name, expected, text)
+                   : lf_fail(error, "%.*s is missing", length, name);
+}
+
+// Such as 1.280, which is a width in one country and a fraction in the next.
+static bool is_ambiguous(const char *text)
+{
+    text += text[0] == '-';
+    const size_t digits = strspn(text, "0123456789");
+    return digits >= 1 && digits <= 3 && text[0] != '0' && text[digits] == '.' &&
+           strspn(text + digits + 1, "0123456789") == 3 && !text[digits + 4];
+}
+
+// An empty value leaves `number` as it is.
+static bool read_number(const box_line *line, box_column column, double low, double high,
+                        const char *expected, double *number, lf_error *error)
+{
+    char text[64];
+    if (av_strlcpy(text, value_of(line, column), sizeof text) >= sizeof text)
+        return refuse(line, column, expected, error);
+    char *comma = line->is_localised ? strchr(text, ',') : NULL;
+    if (comma)
+        *comma = '.';
+    const bool has_fractions =
+        column == COLUMN_TIME || column == COLUMN_SCORE || column == COLUMN_SCALE;
+    if (line->is_localised && !has_fractions && is_ambiguous(text))
+        return refuse(line, column, "a number without a separator of thousands", error);
+    const option_spec limits = {.min = low, .max = high};
+    return !text[0] ||
+           (strchr(text, ':') && column == COLUMN_TIME ? parse_time : parse_real)(&limits, text,
+                                                                                  number, error) ||
+           refuse(line, column, expected, error);
+}
+
+static bool read_whole(const box_line *line, box_column column, int64_t *whole, lf_error *error)
+{
+    static const char expected[] = "a whole number from 0";
+    double number = (double)*whole;
+    if (!read_number(line, column, 0, largest_whole, expected, &number, error))
+        return false;
+    *whole = (int64_t)number;
+    return number == floor(number) || refuse(line, column, expected, error);
+}
+
+// Fractions are rounded outwards.
+static bool read_bounds(const box_line *line, lf_rect *bounds, lf_error *error)
+{
+    double numbers[4] = {NAN, NAN, NAN, NAN};
+    for (box_column column = COLUMN_X; column <= COLUMN_H; column++) {
+        const bool is_size = column >= COLUMN_W;
+        const char *expected = is_size ? "a number of pixels above 0" : "a number of pixels";
+        double *number = &numbers[column - COLUMN_X];
+        if (!read_number(line, column, is_size ? 1e-3 : -BOX_REACH, BOX_REACH, expected, number,
+                         error))
+            return false;
+        if (isnan(*number))
+            return refuse(line, column, expected, error);
+    }
+    const int x = (int)floor(numbers[0]), y = (int)floor(numbers[1]);
+    *bounds = (lf_rect){x, y, (int)ceil(numbers[0] + numbers[2]) - x,
+                        (int)ceil(numbers[1] + numbers[3]) - y};
+    return true;
+}
+
+static bool read_state(const box_line *line, lf_box *box, bool *unknown, lf_error *error)
+{
+    const char *state = value_of(line, COLUMN_STATE), *key = value_of(line, COLUMN_KEY);
+    box->is_key = av_strcasecmp(key, "x") == 0 || find_box_column(key) == COLUMN_KEY;
+    if (key[0] && !box->is_key && !parse_switch(NULL, key, &box->is_key, error))
+        return refuse(line, COLUMN_KEY, "yes or no", error);
+    bool known = !state[0] || find_box_column(state) == COLUMN_KEY;
+    box->is_key |= state[0] && known;
+    for (lf_region_state other = 0; other < LF_STATE_COUNT; other++) {
+        if (av_strcasecmp(state, lf_state_name(other)) == 0) {
+            box->region.state = other;
+            known = true;
+        }
+    }
+    *unknown = !known;
+    return true;
+}
+
+bool add_box_line(lf_boxes *boxes, const box_line *line, bool *unknown_state, lf_error *error)
+{
+    lf_box box = {
+        .region = {.score = 1, .scale = 1}, .frame = -1, .time = NAN, .line = line->number};
+    lf_region *region = &box.region;
+    if (!read_whole(line, COLUMN_FRAME, &box.frame, error) ||
+        !read_number(line, COLUMN_TIME, 0, 1e9, "a time such as 2.5 or 1:30", &box.time, error) ||
+        !read_bounds(line, &region->bounds, error) ||
+        !read_number(line, COLUMN_SCORE, -1e9, 1e9, "a number", &region->score, error) ||
+        !read_number(line, COLUMN_SCALE, 0, 1e9, "a number", &region->scale, error) ||
+        !read_whole(line, COLUMN_ID, &region->id, error) ||
+        !read_state(line, &box, unknown_state, error))
+        return false;
+    if (box.frame < 0 && isnan(box.time))
+        return lf_fail(error, "a box needs a frame or a time");
+    if (box.is_key && !value_of(line, COLUMN_ID)[0])
+        return lf_fail(error, "a key frame needs an id, which says what it belongs to");
+    const char *name = value_of(line, COLUMN_TEMPLATE);
+    region->label = lf_boxes_label(boxes, name[0] ? name : LF_BOX_NAME, error);
+    return region->label >= 0 && lf_list_push(&boxes->items, box, error);
+}

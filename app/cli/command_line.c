@@ -1,0 +1,86 @@
+#include "cli/command_line.h"
+
+// Quoted for the shell where it has to be.
+static void add_word(AVBPrint *line, const char *option, const char *word)
+{
+    const bool plain =
+        word[0] &&
+        !word[strspn(word,
+                     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/")];
+    av_bprintf(line, "%s %s", option, plain ? "" : "'");
+    for (; *word; word++)
+        av_bprintf(line, *word == '\'' ? "'\\'%c" : "%c", *word);
+    av_bprint_chars(line, '\'', !plain);
+}
+
+static void add_search(AVBPrint *line, const options *given)
+{
+    const lf_search_options *search = &given->search;
+    const lf_tracking_options *tracking = &given->tracking;
+    const lf_rect region = search->area;
+    av_bprintf(line, "%s --min-score %g", search->method == LF_SSD ? " --method ssd" : "",
+               search->min_score);
+    if (search->scales[0] > 0)
+        av_bprintf(line, " --scales %g:%g", search->scales[0], search->scales[1]);
+    if (region.w)
+        av_bprintf(line, " --region %d,%d,%d,%d", region.x, region.y, region.w, region.h);
+    if (search->max_hits != LF_DEFAULT_MAX_HITS)
+        av_bprintf(line, " --max-hits %d", search->max_hits);
+    if (tracking->keep_score > 0)
+        av_bprintf(line, " --keep-score %g", fmin(tracking->keep_score, search->min_score));
+    if (tracking->hold != LF_DEFAULT_HOLD || tracking->lead != LF_DEFAULT_LEAD)
+        av_bprintf(line, " --hold %g --lead %g", tracking->hold, tracking->lead);
+    av_bprintf(line, "%s%s%s", search->match_color ? " --match-color" : "",
+               tracking->disabled ? " --no-follow" : "", given->all_boxes ? " --all-boxes" : "");
+}
+
+static void add_input(AVBPrint *line, const lf_source_options *source)
+{
+    const lf_input_options *input = &source->input;
+    if (!input->data)
+        add_word(line, "", input->path);
+    if (input->format)
+        add_word(line, " --input-format", input->format);
+    if (input->width)
+        av_bprintf(line, " --size %dx%d", input->width, input->height);
+    if (input->fps.num)
+        av_bprintf(line, " --fps %d/%d", input->fps.num, input->fps.den);
+    if (source->stream)
+        av_bprintf(line, " --stream %d", source->stream - 1);
+    if (source->start > 0)
+        av_bprintf(line, " --start %.6f", source->start);
+    if (source->duration > 0)
+        av_bprintf(line, " --duration %.6f", source->duration);
+    av_bprintf(line, "%s", source->deinterlace ? " --deinterlace" : "");
+}
+
+static void add_boxes(AVBPrint *line, const options *given)
+{
+    for (int i = 0; i < given->boxes.items.count; i++) {
+        const lf_box *box = &given->boxes.items.items[i];
+        if (box->line)
+            continue;
+        av_bprintf(line, " %s", lf_box_origin_of(&given->boxes, box).text);
+        if (isfinite(box->time) || isfinite(box->end))
+            av_bprintf(line, "@%.6f-", fmax(box->time, 0));
+        if (isfinite(box->end))
+            av_bprintf(line, "%.6f", box->end);
+    }
+    if (given->boxes.path)
+        add_word(line, " --boxes", given->boxes.path);
+}
+
+void describe_as_options(const options *settings, AVBPrint *line)
+{
+    AVBPrint filters;
+    av_bprint_init(&filters, 0, AV_BPRINT_SIZE_UNLIMITED);
+    lf_chain_describe(&settings->chain, &filters);
+    add_input(line, &settings->source);
+    for (int i = 0; i < settings->templates.count; i++)
+        add_word(line, " -t", settings->templates.items[i]);
+    add_boxes(line, settings);
+    add_word(line, " -f", filters.str);
+    if (settings->templates.count > 0 || settings->source.input.data)
+        add_search(line, settings);
+    av_bprint_finalize(&filters, NULL);
+}

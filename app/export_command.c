@@ -1,0 +1,172 @@
+// Takes the whole input to files and reports, as fast as it goes.
+#include "cli/commands.h"
+
+#include "cli/findings.h"
+#include "cli/inputs.h"
+#include "cli/reports.h"
+#include "core/clock.h"
+#include "front_end.h"
+#include "process/export.h"
+
+#include <libavutil/avstring.h>
+
+typedef struct {
+    const options *given;
+    lf_hardware hardware;
+    lf_source *source;
+    lf_settings settings;
+    lf_processor *processor;
+    lf_sink *sink;
+    reports reports;
+    stats stats;
+    findings findings;
+    front_end front;
+    double started_ms;
+} export_run;
+
+static bool observe(void *user, const lf_result *result, long dropped, lf_error *error)
+{
+    export_run *self = user;
+    show_progress(lf_source_progress(self->source), result->frame.index + 1,
+                  (lf_now_ms() - self->started_ms) / 1000);
+    findings_add(&self->findings, result);
+    stats_add(&self->stats, result, dropped);
+    return reports_add(&self->reports, result, error) &&
+           (!self->front.studio || studio_watch(self->front.studio, result, dropped, error));
+}
+
+static bool open_processor(export_run *self, const lf_source_info *info, lf_error *error)
+{
+    const options *given = self->given;
+    if (!load_settings(given, &self->hardware, &info->format, &self->settings, error))
+        return false;
+    // Reports need no filtered frames. Without any report, the run is there to be timed.
+    if (!given->sink.path && !given->window &&
+        (given->hits_path || given->intervals_path || given->expect))
+        self->settings.chain.count = 0;
+    lf_processor_options wanted = lf_export_processor(&self->hardware, info);
+    wanted.backends.profile = given->stats_path || given->window || given->control_path;
+    wanted.backends.notifier = warnings;
+    wanted.floors = self->findings.floors;
+    self->processor = lf_processor_create(&wanted, error);
+    return self->processor && lf_processor_configure(self->processor, &self->settings, error);
+}
+
+static bool open_all(export_run *self, lf_error *error)
+{
+    const options *given = self->given;
+    lf_hardware_options hardware = given->hardware;
+    hardware.any_device = lf_chain_has_trait(&given->chain, LF_FROM_USER);
+    if (!lf_hardware_open(&self->hardware, &hardware, error))
+        return false;
+    lf_source_options source = input_options(given, &self->hardware);
+    lf_sink_options sink = given->sink;
+    sink.notifier = warnings;
+    source.want_packets = sink.path && lf_sink_wants_packets(&sink);
+    self->source = lf_source_open(&source, error);
+    const lf_source_info *info = self->source ? lf_source_describe(self->source) : NULL;
+    if (!info || !open_processor(self, info, error))
+        return false;
+    const lf_workload *workload = &lf_processor_backends(self->processor)->asked;
+    findings_init(&self->findings, given, &self->settings.detection.templates,
+                  sink.path && lf_chain_hides_hits(&workload->chain));
+    front_end_open_window(&self->front, given);
+    const studio_options watcher = {
+        .given = given, .hardware = &self->hardware, .stats = &self->stats};
+    return ((!given->window && !given->control_path) ||
+            (self->front.studio = studio_create(&watcher, error))) &&
+           front_end_connect(&self->front, given, error) &&
+           reports_open(&self->reports, given, workload->detectors, error) &&
+           (!given->stats_path ||
+            lf_output_open(&self->stats.file, given->stats_path, sink.mode, error)) &&
+           (!sink.path || (self->sink = lf_sink_open(&sink, info, error)));
+}
+
+static void summarise(const export_run *self, const char *written)
+{
+    const stats *totals = &self->stats;
+    const double seconds = (lf_now_ms() - self->started_ms) / 1000;
+    char line[PATH_MAX + 1024];
+    snprintf(line, sizeof line, "%" PRId64 " frame%s in %.2f s (%.0f fps)", totals->frames,
+             totals->frames == 1 ? "" : "s", seconds, (double)totals->frames / seconds);
+    if (totals->dropped)
+        av_strlcatf(line, sizeof line, ", %ld dropped", totals->dropped);
+    if (self->given->detects)
+        av_strlcatf(line, sizeof line, ", %" PRId64 " hit%s", self->reports.seen_regions,
+                    self->reports.seen_regions == 1 ? "" : "s");
+    if (totals->frames)
+        av_strlcatf(line, sizeof line, ", backend %s: %s", lf_backend_name(totals->backend),
+                    totals->device);
+    if (self->hardware.reason[0])
+        av_strlcatf(line, sizeof line, " (%s)", self->hardware.reason);
+    if (written[0] && strcmp(written, "-") != 0)
+        av_strlcatf(line, sizeof line, "; wrote %s", written);
+    say("%s", line);
+}
+
+static exit_status conclude(export_run *self, bool ok, lf_error *error)
+{
+    // What a live source gave cannot be had again, so it is kept even if the source then failed.
+    const bool live =
+        self->source && lf_source_describe(self->source)->is_live && self->reports.frames > 0;
+    const bool cut_short = interrupted && !live;
+    const lf_output_outcome outcome = !ok && !live       ? LF_OUTPUT_DISCARD
+                                      : cut_short || !ok ? LF_OUTPUT_PARTIAL
+                                                         : LF_OUTPUT_COMPLETE;
+    char written[PATH_MAX] = "";
+    lf_error later;
+    bool closed = lf_sink_close(&self->sink, outcome, written, ok ? error : &later);
+    closed &=
+        reports_close(&self->reports, closed ? outcome : LF_OUTPUT_DISCARD, ok ? error : &later);
+    closed &= stats_close(&self->stats, closed ? outcome : LF_OUTPUT_DISCARD, ok ? error : &later);
+    if (!ok && closed && written[0])
+        av_strlcatf(error->message, sizeof error->message, "; what came before is in %s", written);
+    if (!ok || !closed)
+        return report_failure(error);
+    if (cut_short && !written[0] && !self->reports.hits.temporary[0])
+        say("interrupted");
+    else if (cut_short)
+        say("interrupted; what was done is kept in %s",
+            written[0] ? written : self->reports.hits.path);
+    if (!cut_short)
+        lf_processor_conclude(self->processor);
+    summarise(self, written);
+    findings_advise(&self->findings);
+    return cut_short                                    ? STATUS_INTERRUPTED
+           : findings_meet_expectation(&self->findings) ? STATUS_DONE
+                                                        : STATUS_UNEXPECTED;
+}
+
+static bool export_frames(void *argument, lf_error *error)
+{
+    export_run *self = argument;
+    return lf_export(&(lf_export_options){.source = self->source,
+                                          .processor = self->processor,
+                                          .sink = self->sink,
+                                          .wants_preview = self->given->window,
+                                          .observe = observe,
+                                          .user = self},
+                     error);
+}
+
+exit_status run_export(const options *given)
+{
+    lf_error error;
+    export_run *self = lf_alloc(1, sizeof *self, &error);
+    if (!self)
+        return report_failure(&error);
+    self->given = given;
+    bool ok = open_all(self, &error);
+    self->started_ms = lf_now_ms();
+    ok = ok && front_end_run(&self->front, lf_source_describe(self->source)->first, export_frames,
+                             self, &error);
+    const exit_status status = conclude(self, ok, &error);
+    front_end_close(&self->front);
+    window_close(&self->front.window);
+    lf_processor_destroy(&self->processor);
+    lf_source_close(&self->source);
+    lf_templates_free(&self->settings.detection.templates);
+    lf_hardware_close(&self->hardware);
+    free(self);
+    return status;
+}

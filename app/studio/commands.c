@@ -1,0 +1,203 @@
+// The table of the studio's commands, which keys, mouse and the control socket all go through.
+#include "studio/commands.h"
+
+#include "cli/messages.h"
+#include "cli/records.h"
+
+static command_function list_commands, quit, show_overlay, show_help, show_panel, show_split,
+    show_full_screen;
+
+typedef enum {
+    NEEDS_PLAYING = 1 << 0, // refused beside an export
+    NEEDS_WINDOW = 1 << 1,
+    CHANGES_FRAMES = NEEDS_PLAYING | 1 << 2, // there is an effect to wait for
+    SAVES = NEEDS_PLAYING | 1 << 3,          // a failure is printed too
+} command_trait;
+
+typedef struct {
+    const char *name;
+    const char *arguments; // those in brackets may be left out
+    const char *help;
+    command_function *run;
+    unsigned traits;
+} command_spec;
+
+static const command_spec commands[] = {
+    {"status", "", "what is playing, and how", report_status, 0},
+    {"commands", "", "this list", list_commands, 0},
+    {"quit", "", "end the program", quit, 0},
+    {"filters", "CHAIN", "replace the chain", set_filters, CHANGES_FRAMES},
+    {"add-filter", "CHAIN [PLACE]", "insert filters, or append them", add_filter, CHANGES_FRAMES},
+    {"remove-filter", "FILTER", "FILTER is a name, or a place from 1", remove_filter,
+     CHANGES_FRAMES},
+    {"move-filter", "FILTER PLACE", "move it in the chain", move_filter, CHANGES_FRAMES},
+    {"switch-filter", "FILTER [on|off]", "a built-in one that is missing is added", switch_filter,
+     CHANGES_FRAMES},
+    {"set-filter", "FILTER SETTING VALUE", "set one of its values", set_filter, CHANGES_FRAMES},
+    {"change-filter", "FILTER SETTING STEPS", "raise or lower one", change_filter, CHANGES_FRAMES},
+    {"fuse", "[on|off]", "fuse the filters, or run a pass for each", fuse_filters, CHANGES_FRAMES},
+    {"backend", "[cpu|gpu]", "choose one, or else the other", choose_backend, CHANGES_FRAMES},
+    {"preset", "FILE", "load it; parts that it lacks stay", load_preset, CHANGES_FRAMES},
+    {"template", "IMAGE", "search for this too", add_template, CHANGES_FRAMES},
+    {"select", "X,Y,W,H [add]", "search for this part of the picture", select_template,
+     CHANGES_FRAMES},
+    {"remove-template", "", "remove the last template", remove_template, CHANGES_FRAMES},
+    {"min-score", "S|up|down", "the lowest score of a hit", set_min_score, CHANGES_FRAMES},
+    {"open", "INPUT", "play another input", open_input, CHANGES_FRAMES},
+    {"pause", "[on|off]", "stop the picture, or go on", pause_input, CHANGES_FRAMES},
+    {"step", "", "pause, or else show the next frame", step_input, CHANGES_FRAMES},
+    {"seek", "T|+T|-T", "go to a time, or move by one", seek_input, CHANGES_FRAMES},
+    {"mute", "[on|off]", "silence the sound", mute_sound, NEEDS_PLAYING | NEEDS_WINDOW},
+    {"record", "[on|off]", "record to lumafuse-NNNN.mkv", record, SAVES | CHANGES_FRAMES},
+    {"snapshot", "", "save the picture as lumafuse-NNNN.png", save_snapshot, SAVES},
+    {"save-preset", "", "write the settings to a preset", save_preset, SAVES},
+    {"export-command", "", "the command that exports this", print_export_command, NEEDS_PLAYING},
+    {"overlay", "[on|off]", "show the timings", show_overlay, NEEDS_WINDOW},
+    {"help", "[on|off]", "show the keys", show_help, NEEDS_PLAYING | NEEDS_WINDOW},
+    {"panel", "[on|off]", "show the chain's panel", show_panel, NEEDS_PLAYING | NEEDS_WINDOW},
+    {"split", "[on|off|SHARE]", "before and after, with the line from 0 to 1", show_split,
+     NEEDS_PLAYING | NEEDS_WINDOW},
+    {"fullscreen", "[on|off]", "fill the screen", show_full_screen, NEEDS_WINDOW},
+};
+
+bool read_switch(const char *text, bool *value, lf_error *error)
+{
+    bool wanted = !*value;
+    if (text && !parse_switch(NULL, text, &wanted, error))
+        return lf_fail_usage(error, "expected on or off, not '%s'", text);
+    *value = wanted;
+    return true;
+}
+
+bool read_number(const char *text, double low, double high, double *value, lf_error *error)
+{
+    double number = 0;
+    if (!parse_real(&(option_spec){.min = low, .max = high}, text, &number, error))
+        return lf_fail_usage(error, "expected a number from %g to %g, not '%s'", low, high, text);
+    *value = number;
+    return true;
+}
+
+static bool list_commands(studio *self, command_call *call, lf_error *error)
+{
+    (void)self;
+    json_t *list = json_array();
+    for (const command_spec *spec = commands; spec < commands + LF_COUNT(commands); spec++)
+        json_array_append_new(list, json_pack("{ssssss}", "name", spec->name, "arguments",
+                                              spec->arguments, "help", spec->help));
+    return json_object_set_new(call->answer, "commands", list) == 0 || lf_fail_memory(error);
+}
+
+static bool quit(studio *self, command_call *call, lf_error *error)
+{
+    (void)call;
+    (void)error;
+    self->quits = true;
+    if (self->view.is_export)
+        interrupted = true;
+    return true;
+}
+
+static bool show_overlay(studio *self, command_call *call, lf_error *error)
+{
+    self->view.notices.message_until_ms = 0;
+    return read_switch(call->arguments[0], &self->view.shows.overlay, error);
+}
+
+static bool show_help(studio *self, command_call *call, lf_error *error)
+{
+    return read_switch(call->arguments[0], &self->view.shows.help, error);
+}
+
+static bool show_panel(studio *self, command_call *call, lf_error *error)
+{
+    return read_switch(call->arguments[0], &self->view.shows.panel, error);
+}
+
+static bool show_split(studio *self, command_call *call, lf_error *error)
+{
+    view_switches *shows = &self->view.shows;
+    const char *text = call->arguments[0];
+    if (!text || !strchr(text, '.'))
+        return read_switch(text, &shows->split, error);
+    const bool ok = read_number(text, 0, 1, &shows->split_share, error);
+    shows->split |= ok;
+    return ok;
+}
+
+static bool show_full_screen(studio *self, command_call *call, lf_error *error)
+{
+    return read_switch(call->arguments[0], &self->view.shows.full_screen, error);
+}
+
+static bool check_call(const studio *self, const command_spec *spec, const char *const *arguments,
+                       lf_error *error)
+{
+    int least = 0, most = 0, count = 0;
+    for (const char *word = spec->arguments; *word; word += strspn(word, " ")) {
+        least += *word != '[';
+        most++;
+        word += strcspn(word, " ");
+    }
+    while (arguments[count])
+        count++;
+    if (count < least || count > most)
+        return lf_fail_usage(error, "%s takes %s", spec->name,
+                             most ? spec->arguments : "no argument");
+    if ((spec->traits & NEEDS_PLAYING) && self->view.is_export)
+        return lf_fail(error, "%s is not possible during an export", spec->name);
+    if ((spec->traits & NEEDS_WINDOW) && !self->options.given->window)
+        return lf_fail(error, "%s needs a window", spec->name);
+    return !self->ended || lf_fail(error, "lumafuse is ending");
+}
+
+bool await_effect(studio *self, lf_error *error)
+{
+    const int64_t number = ++self->commands;
+    // Without its input, the studio may never have a frame again.
+    while (self->commands_in_effect < number && !self->ended && !self->view.input.is_lost)
+        studio_rest(self);
+    return self->commands_in_effect >= number || !self->ended ||
+           lf_fail(error, "lumafuse is ending");
+}
+
+static bool run(studio *self, const command_spec *spec, const studio_request *request,
+                command_call *call, lf_error *error)
+{
+    const double message_until_ms = self->view.notices.message_until_ms;
+    const char *refusal = self->refusal;
+    if (!check_call(self, spec, call->arguments, error) || !spec->run(self, call, error) ||
+        !lf_filter_store_adopt(&self->store, &call->store, error))
+        return false;
+    if (self->view.notices.message_until_ms > message_until_ms)
+        json_object_set_new(call->answer, "message", json_text(self->view.notices.message));
+    if (!request->waits || (spec->traits & CHANGES_FRAMES) != CHANGES_FRAMES)
+        return true;
+    return await_effect(self, error) &&
+           (self->refusal == refusal || lf_fail(error, "%s", self->refusal));
+}
+
+json_t *studio_command(studio *self, const studio_request *request, lf_error *error)
+{
+    const command_spec *spec = commands;
+    while (spec < commands + LF_COUNT(commands) && strcmp(spec->name, request->words[0]) != 0)
+        spec++;
+    if (spec == commands + LF_COUNT(commands)) {
+        (void)lf_fail_usage(error, "unknown command '%.100s'; 'commands' lists them",
+                            request->words[0]);
+        return NULL;
+    }
+    command_call call = {request->words + 1, {.folder = request->folder}, json_object()};
+    lf_lock(&self->lock);
+    const bool ok =
+        (call.answer || lf_fail_memory(error)) && run(self, spec, request, &call, error);
+    if (!ok && !request->waits)
+        ((spec->traits & SAVES) == SAVES ? studio_announce : studio_tell)(self, "%s",
+                                                                          error->message);
+    studio_publish(self);
+    lf_unlock(&self->lock);
+    lf_filter_store_free(&call.store);
+    if (!ok)
+        json_decref(call.answer);
+    return ok ? call.answer : NULL;
+}

@@ -1,0 +1,43 @@
+// The functions behind the table of commands, and what they share. Each is called with the studio's
+// lock, and gives it up around anything that may wait, such as reading a file.
+#pragma once
+
+#include "studio/state.h"
+
+typedef struct {
+    const char *const *arguments; // as many as the table allows, up to a null
+    lf_filter_store store; // for what it loads and the paths it resolves; the studio adopts it
+    json_t *answer;
+} command_call;
+
+typedef bool command_function(studio *self, command_call *call, lf_error *error);
+
+// In chain_commands.c.
+command_function set_filters, add_filter, remove_filter, move_filter, switch_filter, set_filter,
+    change_filter, fuse_filters, choose_backend;
+
+// Switches a built-in filter on, adding it if the chain lacks it.
+bool switch_filter_on(editable_chain *chain, const char *name, lf_error *error);
+
+// In template_commands.c.
+command_function add_template, select_template, remove_template, set_min_score, load_preset;
+
+// In transport_commands.c.
+command_function open_input, pause_input, step_input, seek_input, mute_sound;
+
+// In saving_commands.c.
+command_function record, save_snapshot, save_preset, print_export_command;
+
+// In status_command.c.
+command_function report_status;
+
+// In commands.c.
+
+// `text` is on or off, or null for the opposite of `value`.
+bool read_switch(const char *text, bool *value, lf_error *error);
+
+// A number within the limits, both included.
+bool read_number(const char *text, double low, double high, double *value, lf_error *error);
+
+// Waits until frames show all that has been asked so far.
+bool await_effect(studio *self, lf_error *error);

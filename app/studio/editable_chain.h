@@ -1,0 +1,62 @@
+// The chain as the studio edits it: steps that can be switched off, and users' files that are
+// loaded again when they change. A new version of a file is only a candidate until it has run, so
+// that a bad one costs nothing. It is a plain value; its filters and texts are in a store.
+#pragma once
+
+#include "filter/notation.h"
+
+#include <sys/stat.h>
+
+typedef struct {
+    lf_step step;
+    bool on;
+} chain_entry;
+
+typedef struct {
+    const lf_filter *filter;    // the version in the entries
+    const lf_filter *candidate; // a newer one, or null
+    bool proven, refused;       // of `filter`: it has run; it cannot
+    struct stat status;
+    double changed_ms;
+    bool unread;           // since it changed
+    const char *complaint; // about the file as it is now, or null
+} watched_file;
+
+// All zeros is an empty one.
+typedef struct {
+    chain_entry entries[LF_MAX_STEPS];
+    int count;
+    watched_file files[LF_MAX_STEPS];
+    int file_count;
+    double next_look_ms;
+} editable_chain;
+
+void editable_chain_init(editable_chain *self, const lf_chain *chain);
+
+// Fails only if it is full.
+bool editable_chain_insert(editable_chain *self, int index, const lf_step *step, bool on,
+                           lf_error *error);
+void editable_chain_remove(editable_chain *self, int index);
+
+// The first entry with that built-in filter or that file, or -1.
+int editable_chain_find(const editable_chain *self, const char *name);
+
+// The steps that are on, as the user has set them.
+lf_chain editable_chain_as_set(const editable_chain *self);
+
+// The same with the newest candidates. `left_out` gets a bit for each step that does not compile.
+lf_chain editable_chain_to_run(const editable_chain *self, uint64_t *left_out);
+
+// The file of a step, or null for a built-in filter.
+const watched_file *editable_chain_file(const editable_chain *self, const lf_filter *filter);
+
+// Call often. True if a file has changed.
+bool editable_chain_watch(editable_chain *self, lf_filter_store *store);
+
+// The chain has been built. Returns a file whose candidate has thereby taken over, or null.
+const watched_file *editable_chain_confirm(editable_chain *self, const lf_chain *chain);
+
+// The chain has failed to compile with this error. Returns the complaint that a file has thereby
+// got, or null.
+const char *editable_chain_reject(editable_chain *self, const lf_chain *chain,
+                                  const lf_error *error, lf_filter_store *store);

@@ -1,0 +1,53 @@
+#include "studio/live_output.h"
+
+#include "cli/messages.h"
+#include "media/compat.h"
+
+#include <libavutil/avstring.h>
+
+enum { TICKS_PER_SECOND = 90000 };
+
+bool live_output_open(live_output *self, lf_sink_options options, const lf_source_info *source,
+                      lf_error *error)
+{
+    *self = (live_output){0};
+    av_strlcpy(self->path, options.path, sizeof self->path);
+    options.path = self->path;
+    options.start = options.duration = 0;
+    options.notifier = warnings;
+    const lf_source_info live = {.first = source->first,
+                                 .time_base = {1, TICKS_PER_SECOND},
+                                 .frame_rate = source->frame_rate,
+                                 .is_live = true};
+    self->sink = lf_sink_open(&options, &live, error);
+    self->writer = self->sink ? lf_writer_start(self->sink, error) : NULL;
+    if (!self->writer)
+        lf_sink_close(&self->sink, LF_OUTPUT_DISCARD, NULL, error);
+    return self->writer != NULL;
+}
+
+bool live_output_send(live_output *self, const AVFrame *frame, const lf_timed_frame *input,
+                      bool follows)
+{
+    AVFrame *copy = av_frame_clone(frame);
+    if (!copy)
+        return true;
+    const double time = input->time, duration = input->duration;
+    if (self->frames++ > 0)
+        self->seconds +=
+            follows && time > self->last_time ? time - self->last_time : self->last_duration;
+    self->last_time = time;
+    self->last_duration = duration;
+    copy->pts = llrint(self->seconds * TICKS_PER_SECOND);
+    LF_FRAME_DURATION(copy) = llrint(duration * TICKS_PER_SECOND);
+    return lf_writer_send(self->writer, (lf_item){.frame = copy});
+}
+
+bool live_output_close(live_output *self, lf_error *error)
+{
+    lf_error later;
+    const bool written = lf_writer_stop(&self->writer, error);
+    return lf_sink_close(&self->sink, written ? LF_OUTPUT_COMPLETE : LF_OUTPUT_DISCARD, NULL,
+                         written ? error : &later) &&
+           written;
+}

@@ -1,0 +1,25 @@
+// Passes the studio's filtered frames on to a recording or a virtual camera, on a clock of their
+// own that runs on through seeks and loops.
+#pragma once
+
+#include "media/writer.h"
+
+// All zeros is a closed one.
+typedef struct {
+    char path[PATH_MAX];
+    lf_sink *sink;
+    lf_writer *writer;
+    int64_t frames;
+    double seconds;                  // at which the last frame began
+    double last_time, last_duration; // of that frame in the input
+} live_output;
+
+// It must stay where it is until it is closed.
+bool live_output_open(live_output *self, lf_sink_options options, const lf_source_info *source,
+                      lf_error *error);
+
+// `input` is the frame that it was made from. `follows` says that no jump lies before the frame.
+// After false, live_output_close has the cause.
+bool live_output_send(live_output *self, const AVFrame *frame, const lf_timed_frame *input,
+                      bool follows);
+bool live_output_close(live_output *self, lf_error *error);

@@ -1,0 +1,103 @@
+#include "studio/state.h"
+
+#include "cli/messages.h"
+
+#include <libavutil/avstring.h>
+#include <unistd.h>
+
+void unused_name(char path[PATH_MAX], const char *stem, const char *extension)
+{
+    int number = 0;
+    do
+        snprintf(path, PATH_MAX, "%.4000s-%04d.%s", stem, ++number, extension);
+    while (access(path, F_OK) == 0);
+}
+
+bool outputs_are_live(const outputs *self)
+{
+    return self->recording.sink || self->camera.sink;
+}
+
+void outputs_ask(const outputs *self, lf_request *request)
+{
+    request->wants_touches = self->snapshots_wanted > 0;
+    request->wants_output = request->wants_touches || outputs_are_live(self);
+}
+
+bool outputs_start_recording(studio *owner, lf_error *error)
+{
+    // Matroska plays up to wherever it is cut off.
+    char path[PATH_MAX];
+    unused_name(path, "lumafuse", "mkv");
+    lf_sink_options wanted = owner->options.given->sink;
+    wanted.path = path;
+    wanted.mode = LF_OUTPUT_DIRECT;
+    wanted.encoder.holds_nothing_back = true;
+    if (!live_output_open(&owner->outputs.recording, wanted, &owner->transport.info, error))
+        return false;
+    studio_announce(owner, "recording to %s", path);
+    owner->unprocessed = true;
+    return true;
+}
+
+bool outputs_stop_recording(studio *owner)
+{
+    live_output *recording = &owner->outputs.recording;
+    if (!recording->sink)
+        return true;
+    lf_error error;
+    const bool ok = live_output_close(recording, &error);
+    if (recording->frames == 0) {
+        unlink(recording->path);
+        studio_announce(owner, "nothing was recorded");
+    } else if (ok) {
+        studio_announce(owner, "recorded %.1f s to %s",
+                        recording->seconds + recording->last_duration, recording->path);
+    } else {
+        studio_announce(owner, "%s; the recording ends there", error.message);
+    }
+    return ok;
+}
+
+static void note_withheld(outputs *self, const lf_clearance *clearance, bool is_new)
+{
+    // A limit can be reached in every other frame, so it is said once.
+    const bool is_shortfall = clearance->verdict == LF_LACKS_REGIONS;
+    if (is_shortfall ? !self->shortfall[0] : !self->is_withholding)
+        say("warning: withholding frames: %s", clearance->reason);
+    if (is_shortfall && !self->shortfall[0])
+        av_strlcpy(self->shortfall, clearance->reason, sizeof self->shortfall);
+    self->withheld += is_new || !self->is_withholding;
+}
+
+bool outputs_take(studio *owner, const lf_result *result, bool is_new, bool follows,
+                  lf_error *error)
+{
+    outputs *self = &owner->outputs;
+    const AVFrame *output = result->output;
+    av_frame_free(&self->snapshot);
+    if (output && self->snapshots_wanted > 0 && !(self->snapshot = av_frame_clone(output)))
+        return lf_fail_memory(error);
+    const bool withholds = !output && outputs_are_live(self);
+    if (withholds)
+        note_withheld(self, result->clearance, is_new);
+    self->is_withholding = withholds;
+    if (!output)
+        return true;
+    live_output *recording = &self->recording;
+    if (recording->sink && (is_new || recording->frames == 0) &&
+        !live_output_send(recording, output, &result->frame, follows))
+        outputs_stop_recording(owner);
+    // A camera gets a standing picture again, or its viewers would give it up.
+    return !self->camera.sink || live_output_send(&self->camera, output, &result->frame, false) ||
+           live_output_close(&self->camera, error);
+}
+
+bool outputs_close(outputs *self, lf_error *error)
+{
+    av_frame_free(&self->snapshot);
+    return live_output_close(&self->camera, error) &&
+           (!self->shortfall[0] ||
+            lf_fail(error, "%" PRId64 " frame%s withheld: %s", self->withheld,
+                    self->withheld == 1 ? " was" : "s were", self->shortfall));
+}

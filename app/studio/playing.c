@@ -1,0 +1,203 @@
+// The studio's loop: takes each frame that is due through the processor, and times the idle backend
+// in the gaps.
+#include "studio/state.h"
+
+#include "backend/opencl/texture.h"
+#include "cli/inputs.h"
+#include "cli/messages.h"
+#include "core/clock.h"
+
+// A standing picture is processed again this often, and the idle backend is timed no more often.
+static const double repeat_ms = 250;
+
+// The idle backend takes no more than one part in this many of the time.
+static const double idle_share = 20;
+
+static void say_where_it_starts(const studio *self)
+{
+    const options *given = self->options.given;
+    const lf_hardware *hardware = self->options.hardware;
+    const lf_filter *own = lf_chain_find_trait(&given->chain, LF_FROM_USER);
+    if (own && !hardware->device)
+        say("warning: %s is left out, since it needs an OpenCL device: %s", own->name,
+            hardware->reason);
+    else if (!own && given->hardware.backend == LF_BACKEND_AUTO && hardware->reason[0])
+        say("starting on the CPU: %s", hardware->reason);
+}
+
+const lf_source_info *studio_open_input(studio *self, lf_error *error)
+{
+    const options *given = self->options.given;
+    lf_hardware *hardware = self->options.hardware;
+    const lf_selector_options backends = {
+        .hardware = hardware,
+        .interactive = true,
+        .compares = given->window,
+        .profile = true,
+        .makes_device_frames = hardware->device && lf_device_may_share(hardware->device),
+        .notifier = warnings};
+    lf_source_options source = input_options(given, hardware);
+    source.want_chroma = true;
+    self->transport.muted = given->mute;
+    playback first;
+    if (playback_open(&first, &source, error) &&
+        (self->processor =
+             lf_processor_create(&(lf_processor_options){.backends = backends}, error)) &&
+        load_settings(given, hardware, &lf_source_describe(first.source)->format,
+                      &self->setup.settings, error))
+        return transport_switch(self, &first, error) ? &self->transport.info : NULL;
+    playback_close(&first);
+    return NULL;
+}
+
+bool studio_open_outputs(studio *self, lf_error *error)
+{
+    const lf_sink_options *camera = &self->options.given->sink;
+    lf_lock(&self->lock);
+    const bool ok = !camera->path ||
+                    live_output_open(&self->outputs.camera, *camera, &self->transport.info, error);
+    lf_unlock(&self->lock);
+    if (ok)
+        say_where_it_starts(self);
+    return ok;
+}
+
+static bool update_backends(studio *self, lf_error *error)
+{
+    editable_chain *chain = &self->setup.chain;
+    const lf_backend_slot *device = &lf_processor_backends(self->processor)->slots[LF_DEVICE];
+    const bool was_building = device->building;
+    lf_build_news news;
+    if ((editable_chain_watch(chain, &self->store) && !studio_change(self, &self->setup, error)) ||
+        !lf_processor_poll(self->processor, &news, error))
+        return false;
+    self->unprocessed |= news.changed;
+    self->unpublished |= device->building != was_building;
+    const watched_file *renewed = news.built ? editable_chain_confirm(chain, news.built) : NULL;
+    if (renewed)
+        studio_announce(self, "reloaded %s in %.2f s", renewed->filter->name,
+                        (lf_now_ms() - renewed->changed_ms) / 1000);
+    const char *refusal =
+        news.refused ? editable_chain_reject(chain, news.refused, news.refusal, &self->store)
+                     : NULL;
+    self->refusal = refusal ? refusal : self->refusal;
+    return (!renewed && !news.refused) || studio_change(self, &self->setup, error);
+}
+
+static bool is_standing(const playback *input)
+{
+    return input->paused || !input->reader;
+}
+
+// While the two are compared, their figures come from the same frames.
+static bool time_backends(studio *self, const lf_request *request, const lf_result *result,
+                          lf_error *error)
+{
+    comparison *schedule = &self->comparison;
+    const playback *input = &self->transport.playback;
+    const lf_slot_index active = lf_slot_of(result->backend);
+    meter *own = &self->view.backends[active].meter,
+          *other = &self->view.backends[active == LF_HOST ? LF_DEVICE : LF_HOST].meter;
+    const bool delays = !is_standing(input) && schedule->idle_ms + lf_total_ms(&own->typical) >
+                                                   1000 * result->frame.duration;
+    schedule->is_on = self->options.given->window && self->view.shows.overlay &&
+                      !(delays && schedule->idle_ms > 0 && outputs_are_live(&self->outputs));
+    const bool compares = schedule->is_on && lf_processor_can_compare(self->processor);
+    if (compares && schedule->idle_ms > 0 && lf_now_ms() < schedule->next_ms)
+        return true;
+    if (compares && schedule->idle_ms == 0) {
+        meter_forget_samples(own);
+        meter_forget_samples(other);
+    }
+    meter_sample(own, &result->times);
+    lf_stage_times times = {0};
+    if (compares && !lf_processor_time_idle(self->processor, request, &times, error))
+        return false;
+    if (lf_total_ms(&times) == 0)
+        return true;
+    meter_record(other, &times);
+    meter_sample(other, &times);
+    schedule->idle_ms = lf_total_ms(&times);
+    schedule->next_ms =
+        lf_now_ms() + fmax(repeat_ms, schedule->idle_ms * idle_share * (delays ? 2 : 1));
+    return true;
+}
+
+static void count_frame(studio *self, const lf_result *result)
+{
+    const playback *input = &self->transport.playback;
+    stats *totals = self->options.stats;
+    self->view.input.frames++;
+    rate_meter_add(&self->view.input.fps, 1);
+    if (!input->paused)
+        self->view.picture.captured_ms =
+            self->transport.info.captured_ms + 1000 * result->frame.time;
+    stats_add(totals, result, self->view.input.dropped);
+    if (self->options.given->window)
+        totals->route = result->preview.device ? "shared" : "upload";
+    self->quits |= totals->frames == self->options.given->source.max_frames;
+}
+
+static bool process(studio *self, lf_error *error)
+{
+    playback *input = &self->transport.playback;
+    const bool is_new = self->transport.is_new, follows = !input->jumped && !input->resumed;
+    lf_request request = {.pixels = input->frame,
+                          .index = input->frame_index,
+                          .succession = (is_new && input->jumped) || self->forgets_tracks ? LF_JUMP
+                                        : is_new                                          ? LF_NEXT
+                                                 : LF_AGAIN,
+                          .wants_preview = self->options.given->window,
+                          .previews_on_device = self->shares};
+    outputs_ask(&self->outputs, &request);
+    const lf_result *result = NULL;
+    if (!lf_processor_send(self->processor, &request, error) ||
+        !lf_processor_receive(self->processor, &result, error) ||
+        !outputs_take(self, result, is_new, follows, error) || !studio_show(self, result, error))
+        return false;
+    sightings_add(&self->view.input.sightings, result);
+    if (is_new) {
+        count_frame(self, result);
+        input->jumped = input->resumed = false;
+    }
+    self->transport.is_new = self->unprocessed = self->forgets_tracks = false;
+    self->processed_ms = lf_now_ms();
+    studio_publish(self);
+    return time_backends(self, &request, result, error);
+}
+
+static bool take_turn(studio *self, lf_error *error)
+{
+    const playback *input = &self->transport.playback;
+    if (!transport_advance(self, error) || !update_backends(self, error))
+        return false;
+    const lf_selector *backends = lf_processor_backends(self->processor);
+    self->unprocessed |= self->transport.is_new ||
+                         (is_standing(input) && lf_now_ms() > self->processed_ms + repeat_ms);
+    if (self->unprocessed && input->frame && !self->quits && lf_selector_is_ready(backends) &&
+        !process(self, error))
+        return false;
+    rate_meter_add(&self->view.input.fps, 0);
+    if (!self->unprocessed && transport_is_settled(&self->transport) &&
+        lf_selector_is_settled(backends))
+        self->commands_in_effect = self->commands;
+    if (self->unpublished)
+        studio_publish(self);
+    return true;
+}
+
+bool studio_play(studio *self, lf_error *error)
+{
+    const sound_output *sound = &self->options.sound;
+    bool ok = true;
+    lf_lock(&self->lock);
+    while (ok && !self->quits && !interrupted)
+        ok = take_turn(self, error);
+    if (sound->self)
+        sound->close(sound->self);
+    lf_error later;
+    ok &= outputs_close(&self->outputs, ok ? error : &later);
+    self->ended = true;
+    lf_unlock(&self->lock);
+    return ok;
+}

@@ -1,0 +1,117 @@
+// Keeps the studio's view up to date, and hands copies of it to the window.
+#include "studio/state.h"
+
+#include <libavutil/avstring.h>
+
+bool studio_show(studio *self, const lf_result *result, lf_error *error)
+{
+    picture_view *picture = &self->view.picture;
+    backend_view *backend = &self->view.backends[lf_slot_of(result->backend)];
+    picture->serial++;
+    picture->region_count = FFMIN(result->regions->count, MOST_SHOWN_REGIONS);
+    for (int i = 0; i < picture->region_count; i++)
+        picture->regions[i] = result->regions->items[i];
+    picture->chain = result->workload->chain;
+    picture->unfused = result->workload->unfused;
+    picture->backend = lf_slot_of(result->backend);
+    picture->captured_ms = NAN;
+    av_strlcpy(backend->device, result->device, sizeof backend->device);
+    meter_record(&backend->meter, &result->times);
+    self->view.input.time = result->frame.time;
+    self->view.notices.clearance = *result->clearance;
+    self->unpublished = true;
+    av_frame_free(&picture->source);
+    return ((picture->source = av_frame_clone(result->frame.pixels)) || lf_fail_memory(error)) &&
+           lf_picture_copy(&picture->filtered, &result->preview, error);
+}
+
+bool studio_watch(studio *self, const lf_result *result, long dropped, lf_error *error)
+{
+    lf_lock(&self->lock);
+    const bool ok = studio_show(self, result, error);
+    meter_sample(&self->view.backends[self->view.picture.backend].meter, &result->times);
+    self->view.input.frames++;
+    rate_meter_add(&self->view.input.fps, 1);
+    self->view.input.dropped = dropped;
+    studio_publish(self);
+    lf_unlock(&self->lock);
+    return ok;
+}
+
+static void describe_backend(studio *self, lf_slot_index index)
+{
+    backend_view *view = &self->view.backends[index];
+    const lf_hardware *hardware = self->options.hardware;
+    const bool is_gpu = hardware->device && hardware->device->info.is_gpu;
+    const bool is_active = index == self->view.picture.backend;
+    view->name = lf_backend_name(index == LF_DEVICE                          ? LF_BACKEND_GPU
+                                 : hardware->backend == LF_BACKEND_REFERENCE ? LF_BACKEND_REFERENCE
+                                                                             : LF_BACKEND_CPU);
+    view->title = index == LF_HOST ? "CPU" : is_gpu ? "GPU" : "OpenCL";
+    view->status = is_active || self->comparison.is_on ? NULL : "idle";
+    if (!self->processor)
+        return;
+    const lf_selector *selector = lf_processor_backends(self->processor);
+    const lf_backend_slot *slot = &selector->slots[index];
+    const char *device = slot->running.backends[0] ? slot->running.backends[0]->description : "";
+    if (slot->broken) {
+        device = slot->error.message;
+        view->status = "unavailable";
+    } else if (index == LF_DEVICE && hardware->device) {
+        device = hardware->device->info.name;
+        view->status = slot->building ? "compiling…" : view->status;
+    } else if (lf_chain_has_trait(&selector->runnable.chain, LF_FROM_USER)) {
+        device = "your filter needs OpenCL";
+        view->status = "cannot run it";
+    }
+    av_strlcpy(view->device, device, sizeof view->device);
+}
+
+// Of the first file that has one.
+static void describe_complaint(studio *self)
+{
+    const editable_chain *chain = &self->setup.chain;
+    const lf_backend_slot *device = &lf_processor_backends(self->processor)->slots[LF_DEVICE];
+    notices_view *notices = &self->view.notices;
+    notices->complaint[0] = '\0';
+    for (const chain_entry *entry = chain->entries; entry < chain->entries + chain->count;
+         entry++) {
+        const watched_file *file = editable_chain_file(chain, entry->step.filter);
+        if (!file || !entry->on || (!file->complaint && !device->broken))
+            continue;
+        snprintf(notices->consequence, sizeof notices->consequence, "%.120s%s", file->filter->name,
+                 device->broken
+                     ? " is left out: the CPU path cannot run it, and OpenCL is unavailable"
+                 : file->refused ? " is left out until it compiles"
+                                 : ": the last good version keeps running");
+        av_strlcpy(notices->complaint, device->broken ? device->error.message : file->complaint,
+                   sizeof notices->complaint);
+        return;
+    }
+}
+
+void studio_publish(studio *self)
+{
+    studio_view *view = &self->view;
+    const live_output *recording = &self->outputs.recording;
+    self->unpublished = false;
+    for (lf_slot_index index = 0; index < LF_SLOT_COUNT; index++)
+        describe_backend(self, index);
+    if (self->processor)
+        describe_complaint(self);
+    view->detects = lf_detects(&self->setup.settings.detection);
+    view->notices.has_live_output = outputs_are_live(&self->outputs);
+    view->notices.is_recording = recording->sink != NULL;
+    view->notices.recorded_seconds = recording->seconds;
+    if (!self->views)
+        return;
+    view->chain = self->setup.chain;
+    studio_view *copy = studio_view_copy(view);
+    if (copy)
+        lf_queue_push_newest(self->views, &copy);
+}
+
+bool studio_next_view(studio *self, studio_view **view, double timeout_ms)
+{
+    return lf_queue_pop(self->views, view, timeout_ms) != LF_QUEUE_CLOSED;
+}

@@ -1,0 +1,63 @@
+// The inside of a studio. Everything is under its lock, unless it says otherwise.
+#pragma once
+
+#include "core/fair_lock.h"
+#include "studio/outputs.h"
+#include "studio/studio.h"
+#include "studio/transport.h"
+
+// What the user has chosen. To change it, pass an edited copy to studio_change.
+typedef struct {
+    lf_settings settings; // its chain follows from the other, and it owns its templates
+    editable_chain chain;
+} studio_setup;
+
+// When the idle backend is timed.
+typedef struct {
+    bool is_on; // someone sees the figures, and the outputs have time for it
+    double next_ms;
+    double idle_ms; // that it last took; 0 if it has not been timed with this setup
+} comparison;
+
+struct studio {
+    studio_options options;
+    lf_fair_lock lock;
+    lf_filter_store store;
+    studio_setup setup;
+    lf_processor *processor; // null beside an export
+    transport transport;
+    outputs outputs;
+    comparison comparison;
+
+    studio_view view;
+    lf_queue *views;  // to the window, or null
+    bool unpublished; // the view has changed
+    bool shares;
+    _Atomic double drawing_ms;
+
+    bool unprocessed;    // the current frame has not been through the current setup
+    bool forgets_tracks; // at the next frame
+    double processed_ms; // when one last was
+    int64_t commands, commands_in_effect; // counts
+    const char *refusal;                  // the newest complaint of the device's compiler
+    bool quits, ended;
+};
+
+// In studio.c.
+
+// After a failure, all stays as it was. Either way it takes over templates that are not its own.
+bool studio_change(studio *self, studio_setup *wanted, lf_error *error);
+
+// Whether a filter that is on hides what is detected.
+bool studio_hides_hits(const studio *self);
+
+// A message is shown for a few seconds; an announcement is printed too.
+void studio_tell(studio *self, const char *format, ...) LF_PRINTF(2);
+void studio_announce(studio *self, const char *format, ...) LF_PRINTF(2);
+
+// Lets the other threads in for a moment.
+void studio_rest(studio *self);
+
+// In publishing.c.
+bool studio_show(studio *self, const lf_result *result, lf_error *error);
+void studio_publish(studio *self);

@@ -1,0 +1,65 @@
+#include "studio/commands.h"
+
+#include "cli/records.h"
+
+static json_t *describe_chain(const editable_chain *edited)
+{
+    const lf_chain chain = editable_chain_as_set(edited);
+    AVBPrint text;
+    av_bprint_init(&text, 0, AV_BPRINT_SIZE_UNLIMITED);
+    lf_chain_describe(&chain, &text);
+    json_t *value = json_text(text.str);
+    av_bprint_finalize(&text, NULL);
+    return value;
+}
+
+static json_t *describe_times(const backend_view *backend)
+{
+    if (backend->status || backend->meter.sample_count == 0)
+        return json_null();
+    json_t *times = json_pack("{sf}", "frame", lf_total_ms(&backend->meter.typical));
+    for (lf_stage stage = 0; stage < LF_STAGE_COUNT; stage++)
+        json_object_set_new(times, lf_stage_name(stage),
+                            json_real(backend->meter.typical.ms[stage]));
+    return times;
+}
+
+static json_t *text_or_null(bool applies, const char *text)
+{
+    return applies ? json_text(text) : json_null();
+}
+
+static json_t *describe_playing(const studio *self)
+{
+    const lf_detection_options *detection = &self->setup.settings.detection;
+    const notices_view *notices = &self->view.notices;
+    json_t *templates = json_array();
+    for (int i = 0; i < detection->templates.count; i++)
+        json_array_append_new(templates, json_text(detection->templates.items[i].name));
+    return json_pack(
+        "{so sf sb so so so sI}", "templates", templates, "min_score", detection->search.min_score,
+        "paused", self->view.input.paused, "recording",
+        text_or_null(notices->is_recording, self->outputs.recording.path), "complaint",
+        text_or_null(notices->complaint[0], notices->complaint), "withholding",
+        text_or_null(notices->clearance.verdict != LF_CLEARED, notices->clearance.reason),
+        "withheld", (json_int_t)self->outputs.withheld);
+}
+
+bool report_status(studio *self, command_call *call, lf_error *error)
+{
+    studio_publish(self);
+    const studio_view *view = &self->view;
+    const backend_view *backends = view->backends, *active = &backends[view->picture.backend];
+    json_t *status =
+        json_pack("{so ss so so sf sI sI sf s{soso}}", "filters",
+                  describe_chain(&self->setup.chain), "backend", active->name, "device",
+                  json_text(active->device), "input", json_text(view->input.name), "time",
+                  view->input.time, "frames", (json_int_t)view->input.frames, "dropped",
+                  (json_int_t)view->input.dropped, "fps", view->input.fps.per_second, "ms",
+                  backends[LF_HOST].name, describe_times(&backends[LF_HOST]),
+                  backends[LF_DEVICE].name, describe_times(&backends[LF_DEVICE]));
+    return (json_object_update_new(call->answer, status) == 0 &&
+            (view->is_export ||
+             json_object_update_new(call->answer, describe_playing(self)) == 0)) ||
+           lf_fail_memory(error);
+}

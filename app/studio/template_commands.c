@@ -1,0 +1,156 @@
+// The commands that change what is searched for. None makes a filter hide less as a side effect.
+#include "studio/commands.h"
+
+#include "cli/inputs.h"
+#include "cli/presets.h"
+
+// With a first template, `on=auto` would turn from the whole picture to the hits. Returns a filter
+// that is kept from that, or null.
+static const lf_filter *keep_hiding_everything(const studio *self, editable_chain *chain)
+{
+    const lf_filter *kept = NULL;
+    for (chain_entry *entry = chain->entries;
+         !lf_detects(&self->setup.settings.detection) && entry < chain->entries + chain->count;
+         entry++) {
+        if (entry->on && entry->step.on == LF_ON_DEFAULT &&
+            (entry->step.filter->traits & LF_HIDES)) {
+            entry->step.on = LF_ON_ALL;
+            kept = entry->step.filter;
+        }
+    }
+    return kept;
+}
+
+static bool search_for(studio *self, const lf_templates *added, bool replaces, lf_error *error)
+{
+    studio_setup wanted = self->setup;
+    lf_templates *templates = &wanted.settings.detection.templates;
+    *templates = (lf_templates){0};
+    const lf_filter *kept = keep_hiding_everything(self, &wanted.chain);
+    lf_chain chain = editable_chain_as_set(&wanted.chain);
+    lf_chain_resolve_auto(&chain, true);
+    if (!(replaces ||
+          lf_templates_copy(templates, &self->setup.settings.detection.templates, error)) ||
+        !lf_templates_copy(templates, added, error) ||
+        !(lf_chain_covers_regions(&chain) || switch_filter_on(&wanted.chain, "highlight", error))) {
+        lf_templates_free(templates);
+        return false;
+    }
+    if (!studio_change(self, &wanted, error))
+        return false;
+    const lf_template *last = &added->items[added->count - 1];
+    studio_tell(self, "searching for %d×%d pixels%s%s%s", last->width, last->height,
+                kept ? "; " : "", kept ? kept->name : "",
+                kept ? " stays on the whole picture until you set on=hits" : "");
+    return true;
+}
+
+bool add_template(studio *self, command_call *call, lf_error *error)
+{
+    const lf_format format = self->setup.settings.format;
+    const char *path = lf_filter_store_path(&call->store, call->arguments[0], error);
+    lf_templates added = {0};
+    lf_unlock(&self->lock);
+    bool ok = path && load_template_path(path, &format, &added, error);
+    lf_lock(&self->lock);
+    ok = ok && search_for(self, &added, false, error);
+    lf_templates_free(&added);
+    return ok;
+}
+
+bool select_template(studio *self, command_call *call, lf_error *error)
+{
+    const AVFrame *frame = self->view.picture.source;
+    const char *manner = call->arguments[1];
+    lf_rect area;
+    if (!parse_rect(&(option_spec){.max = LF_MAX_SIDE}, call->arguments[0], &area, error) ||
+        (manner && strcmp(manner, "add") != 0))
+        return lf_fail_usage(error, "select takes X,Y,W,H in pixels, and perhaps 'add'");
+    if (!frame)
+        return lf_fail(error, "there is no picture yet");
+    if (area.x + area.w > frame->width || area.y + area.h > frame->height)
+        return lf_fail(error, "%s is not within the %dx%d picture", call->arguments[0],
+                       frame->width, frame->height);
+    lf_templates added = {0};
+    const bool ok = lf_templates_cut(&added, "selection", frame, area, error) &&
+                    search_for(self, &added, !manner && !studio_hides_hits(self), error);
+    lf_templates_free(&added);
+    return ok;
+}
+
+bool remove_template(studio *self, command_call *call, lf_error *error)
+{
+    (void)call;
+    studio_setup wanted = self->setup;
+    lf_templates kept = wanted.settings.detection.templates,
+                 *templates = &wanted.settings.detection.templates;
+    if (kept.count-- == 0)
+        return lf_fail(error, "there is no template");
+    *templates = (lf_templates){0};
+    if (!lf_templates_copy(templates, &kept, error)) {
+        lf_templates_free(templates);
+        return false;
+    }
+    studio_tell(self, "templates left: %d", kept.count);
+    return studio_change(self, &wanted, error);
+}
+
+bool set_min_score(studio *self, command_call *call, lf_error *error)
+{
+    studio_setup wanted = self->setup;
+    lf_search_options *search = &wanted.settings.detection.search;
+    const char *text = call->arguments[0];
+    const double step = search->method == LF_SSD ? 0.005 : 0.02;
+    const int direction = (strcmp(text, "up") == 0) - (strcmp(text, "down") == 0);
+    if (direction)
+        search->min_score = av_clipd(search->min_score + direction * step, step, 1);
+    else if (!read_number(text, 0.001, 1, &search->min_score, error))
+        return false;
+    // What is kept from the old limit would blur the effect of the new one.
+    self->forgets_tracks = !studio_hides_hits(self);
+    studio_tell(self, "score limit %g", search->min_score);
+    return studio_change(self, &wanted, error);
+}
+
+static bool apply_preset(studio *self, const options *preset, lf_templates *templates,
+                         lf_error *error)
+{
+    studio_setup wanted = self->setup;
+    lf_settings *settings = &wanted.settings;
+    if (preset->chooses_chain)
+        editable_chain_init(&wanted.chain, &preset->chain);
+    else if (templates->count > 0)
+        keep_hiding_everything(self, &wanted.chain);
+    if (templates->count > 0) {
+        settings->detection.templates = *templates;
+        *templates = (lf_templates){0};
+    }
+    if (preset->templates.count > 0 || preset->preset_has_search) {
+        settings->detection.search = preset->search;
+        if (preset->search.min_score == 0)
+            settings->detection.search.min_score = lf_default_min_score(preset->search.method);
+        settings->tracking = preset->tracking;
+        settings->all_boxes = preset->all_boxes;
+    }
+    return studio_change(self, &wanted, error);
+}
+
+bool load_preset(studio *self, command_call *call, lf_error *error)
+{
+    const lf_format format = self->setup.settings.format;
+    const char *path = lf_filter_store_path(&call->store, call->arguments[0], error);
+    options preset = options_default();
+    lf_templates templates = {0};
+    lf_unlock(&self->lock);
+    bool ok = path && preset_load(&preset, path, error);
+    for (int i = 0; ok && i < preset.templates.count; i++)
+        ok = load_template_path(preset.templates.items[i], &format, &templates, error);
+    lf_lock(&self->lock);
+    ok = ok && lf_filter_store_adopt(&call->store, &preset.store, error) &&
+         apply_preset(self, &preset, &templates, error);
+    if (ok)
+        studio_tell(self, "loaded %s", call->arguments[0]);
+    lf_templates_free(&templates);
+    options_free(&preset);
+    return ok;
+}

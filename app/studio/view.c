@@ -1,0 +1,27 @@
+#include "studio/view.h"
+
+studio_view *studio_view_copy(const studio_view *view)
+{
+    studio_view *copy = malloc(sizeof *copy);
+    if (!copy)
+        return NULL;
+    const picture_view *picture = &view->picture;
+    *copy = *view;
+    copy->picture.filtered = (lf_picture){0};
+    copy->picture.source = picture->source ? av_frame_clone(picture->source) : NULL;
+    lf_error ignored;
+    if ((picture->source && !copy->picture.source) ||
+        !lf_picture_copy(&copy->picture.filtered, &picture->filtered, &ignored))
+        studio_view_free(&copy);
+    return copy;
+}
+
+void studio_view_free(studio_view **view)
+{
+    if (!*view)
+        return;
+    av_frame_free(&(*view)->picture.source);
+    lf_picture_free(&(*view)->picture.filtered);
+    free(*view);
+    *view = NULL;
+}

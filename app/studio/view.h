@@ -1,0 +1,68 @@
+// All that there is to draw of a studio at one moment. A window gets copies, so that drawing never
+// holds up a frame.
+#pragma once
+
+#include "studio/editable_chain.h"
+#include "studio/meter.h"
+#include "studio/sightings.h"
+
+enum { MOST_SHOWN_REGIONS = 128, FIRST_INPUT = 1 };
+
+typedef struct {
+    int64_t serial;  // changes with each frame that is processed
+    AVFrame *source; // null before the input's first
+    lf_picture filtered;
+    lf_region regions[MOST_SHOWN_REGIONS];
+    int region_count;
+    lf_chain chain; // that made it
+    bool unfused;
+    lf_slot_index backend;
+    double captured_ms; // on lf_now_ms(), for a device's new frame; else NaN
+} picture_view;
+
+typedef struct {
+    int serial; // counts the inputs, from FIRST_INPUT
+    const char *name;
+    double time; // seconds
+    bool paused, is_lost;
+    int64_t frames;
+    long dropped;
+    rate_meter fps;
+    sightings sightings;
+} input_view;
+
+typedef struct {
+    const char *name;  // as for --backend
+    const char *title; // "GPU" only for a real one
+    char device[256];
+    const char *status; // in place of a time, or null
+    meter meter;
+} backend_view;
+
+typedef struct {
+    char message[512]; // the answer to the last command, or other news
+    double message_until_ms;
+    char complaint[1024], consequence[256]; // about a user's filter
+    lf_clearance clearance;                 // of the last frame
+    bool has_live_output, is_recording;
+    double recorded_seconds;
+} notices_view;
+
+typedef struct {
+    bool overlay, help, panel, split, full_screen;
+    double split_share; // of the picture's width
+} view_switches;
+
+typedef struct {
+    picture_view picture;
+    input_view input;
+    backend_view backends[LF_SLOT_COUNT];
+    editable_chain chain;
+    bool detects, is_export;
+    notices_view notices;
+    view_switches shows;
+} studio_view;
+
+// Null for want of memory.
+studio_view *studio_view_copy(const studio_view *view);
+void studio_view_free(studio_view **view);

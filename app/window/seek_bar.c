@@ -1,0 +1,59 @@
+#include "window/seek_bar.h"
+
+#include "window/theme.h"
+
+static const float height = 28, label_width = 58;
+
+// Each colour that has been seen gets a lane of its own.
+static void draw_marks(const sightings *input, canvas *drawing, SDL_FRect area)
+{
+    unsigned colors = 0;
+    for (int bin = 0; bin < SIGHTING_BINS; bin++)
+        colors |= input->seen[bin];
+    const float lane = area.h / (float)FFMAX(av_popcount(colors), 1), unit = area.w / SIGHTING_BINS;
+    for (int color = 0; color < SIGHTING_COLORS; color++) {
+        for (int begin = 0, end = 0; begin < SIGHTING_BINS; begin = ++end) {
+            while (end < SIGHTING_BINS && input->seen[end] >> color & 1)
+                end++;
+            if (end > begin)
+                canvas_rect(drawing,
+                            (SDL_FRect){area.x + unit * (float)begin, area.y,
+                                        fmaxf(unit * (float)(end - begin), 2), lane},
+                            0, lf_label_color(color) << 8 | 0xff);
+        }
+        area.y += colors >> color & 1 ? lane : 0;
+    }
+}
+
+static void draw_time(canvas *drawing, float x, float y, double time, uint32_t color)
+{
+    const int seconds = (int)time;
+    const text_style style = {12, color, false, ALIGN_CENTRE, 0};
+    if (seconds >= 3600)
+        canvas_text(drawing, x, y, style, "%d:%02d:%02d", seconds / 3600, seconds / 60 % 60,
+                    seconds % 60);
+    else
+        canvas_text(drawing, x, y, style, "%d:%02d", seconds / 60, seconds % 60);
+}
+
+SDL_FRect seek_bar_draw(const sightings *input, canvas *drawing, SDL_FPoint window, double time)
+{
+    if (input->end <= input->start || window.x < 2 * (margin + label_width) + 40)
+        return (SDL_FRect){0};
+    const SDL_FRect whole = {margin, window.y - 8 - height, window.x - 2 * margin, height};
+    const SDL_FRect area = {whole.x + label_width, whole.y, whole.w - 2 * label_width, height + 8};
+    const SDL_FRect track = {area.x, whole.y + 10, area.w, 8};
+    const float played = track.w * (float)sightings_share(input, time);
+    canvas_rect(drawing, whole, 14, backdrop);
+    canvas_rect(drawing, track, 2, rule);
+    draw_marks(input, drawing, track);
+    canvas_rect(drawing, (SDL_FRect){track.x + played - 2, whole.y + 5, 4, 18}, 2, bright);
+    draw_time(drawing, whole.x + label_width / 2, whole.y + 18.5f, time, bright);
+    draw_time(drawing, whole.x + whole.w - label_width / 2, whole.y + 18.5f, input->end, dim);
+    return area;
+}
+
+double seek_bar_time_at(const sightings *input, SDL_FRect area, float x)
+{
+    return input->start + (input->end - input->start) * av_clipd((x - area.x) / area.w, 0, 1);
+}

@@ -1,0 +1,47 @@
+#include "detect/boxes.h"
+
+#include <stdio.h>
+#include <string.h>
+
+int lf_boxes_label(lf_boxes *boxes, const char *name, lf_error *error)
+{
+    for (int i = 0; i < boxes->names.count; i++)
+        if (strcmp(boxes->names.items[i], name) == 0)
+            return i;
+    char *copy = strdup(name);
+    if ((boxes->names.count < LF_MAX_BOX_NAMES ||
+         lf_fail(error, "boxes can have at most %d names", LF_MAX_BOX_NAMES)) &&
+        (copy || lf_fail_memory(error)) && lf_list_push(&boxes->names, copy, error))
+        return boxes->names.count - 1;
+    free(copy);
+    return -1;
+}
+
+bool lf_boxes_go_by_time(const lf_boxes *boxes)
+{
+    bool any = false;
+    for (int i = 0; i < boxes->items.count; i++)
+        any |= boxes->items.items[i].frame < 0 && isfinite(boxes->items.items[i].time);
+    return any;
+}
+
+lf_box_origin lf_box_origin_of(const lf_boxes *boxes, const lf_box *box)
+{
+    lf_box_origin origin;
+    const lf_rect bounds = box->region.bounds;
+    if (box->line)
+        snprintf(origin.text, sizeof origin.text, "%.240s:%d", boxes->path, box->line);
+    else
+        snprintf(origin.text, sizeof origin.text, "--box %d,%d,%d,%d", bounds.x, bounds.y, bounds.w,
+                 bounds.h);
+    return origin;
+}
+
+void lf_boxes_free(lf_boxes *boxes)
+{
+    for (int i = 0; i < boxes->names.count; i++)
+        free(boxes->names.items[i]);
+    free(boxes->names.items);
+    free(boxes->items.items);
+    *boxes = (lf_boxes){0};
+}

@@ -1,0 +1,38 @@
+// Regions that the user has given, each with when it applies.
+#pragma once
+
+#include "frame/region.h"
+
+enum { LF_MAX_BOX_NAMES = 256 };
+
+// Of a box that is given none.
+#define LF_BOX_NAME "box"
+
+typedef struct {
+    lf_region region; // its label is an index into the names; an id of 0 gets one of its own
+    int64_t frame;    // counted from the run's first; -1 if it is not given
+    double time;      // seconds from the start of the input; NaN if it is not given
+    double end;       // of a span, which has no frame and may be infinite at either end; else 0
+    bool is_key;      // the frames up to the next key with its id get boxes in between
+    int line;         // in the file, from 1; 0 for a box that is from no file
+} lf_box;
+
+typedef struct {
+    const char *path; // of the file, for messages
+    LF_LIST(lf_box) items;
+    LF_LIST(char *) names;
+} lf_boxes;
+
+// The label of that name, which is added if it is new. -1 after a failure.
+int lf_boxes_label(lf_boxes *boxes, const char *name, lf_error *error);
+
+// Whether any depends on how long a frame stays on screen.
+bool lf_boxes_go_by_time(const lf_boxes *boxes);
+
+// For messages: "FILE:LINE", or the option that would give the box.
+typedef struct {
+    char text[256];
+} lf_box_origin;
+lf_box_origin lf_box_origin_of(const lf_boxes *boxes, const lf_box *box);
+
+void lf_boxes_free(lf_boxes *boxes);

@@ -1,0 +1,61 @@
+// One way of finding regions in frames. docs/contributing.md says how to add one.
+#pragma once
+
+#include "backend/hardware.h"
+#include "detect/options.h"
+#include "detect/shortfall.h"
+
+typedef struct {
+    lf_regions hits;   // by label, best first; the tracker gives them ids
+    lf_regions fixed;  // complete as they are, and not tracked
+    lf_regions misses; // the best few that reached their floor, but not the score limit
+    lf_shortfall shortfall;
+} lf_detections;
+
+typedef struct {
+    lf_timed_frame frame;
+    lf_backend *backend; // made from the detectors' plan
+    double min_score;    // of a template's hit
+    // For each template, the score from which misses are of interest, or null. They change nothing
+    // that is found.
+    const double *floors;
+} lf_detect_request;
+
+// All but the notifier outlive the detector.
+typedef struct {
+    const lf_detection_options *options;
+    const lf_format *format;
+    const lf_hardware *hardware;
+    lf_notifier notifier;
+} lf_detector_setup;
+
+// `self` is what `create` returned. A detector counts its own labels from 0.
+typedef struct {
+    // No detector is made for none.
+    int (*count_labels)(const lf_detection_options *options);
+    const char *(*label)(const lf_detection_options *options, int label);
+    void *(*create)(const lf_detector_setup *setup, lf_error *error);
+    void (*destroy)(void *self);
+    // Appends to the lists.
+    bool (*detect)(void *self, const lf_detect_request *request, lf_detections *found,
+                   lf_error *error);
+
+    // The rest may be null, but a detector that has hits must relocate them.
+
+    // Fills in what the backend is to search for.
+    void (*plan)(const void *self, lf_plan *plan);
+    // Moves each hit of another frame to the best match near it, of about its size, even partly
+    // out of the picture. The score is minus infinity where there is none.
+    bool (*relocate)(void *self, const AVFrame *frame, lf_regions *regions, double min_score,
+                     lf_error *error);
+    // The highest id that its fixed regions have.
+    int64_t (*last_id)(const void *self);
+    // After the last frame: warns of what has had no effect.
+    void (*conclude)(const void *self, lf_notifier notifier);
+} lf_detector_kind;
+
+// How far a region may move between frames and still be near.
+static inline int lf_near_distance(lf_rect bounds)
+{
+    return FFMAX(FFMAX(bounds.w, bounds.h) / 4, 8);
+}

@@ -1,0 +1,198 @@
+#include "detect/detectors.h"
+
+#include "detect/box_detector.h"
+#include "detect/template_detector.h"
+
+static const lf_detector_kind *const kinds[] = {&lf_template_detector, &lf_box_detector};
+enum { KIND_COUNT = LF_COUNT(kinds) };
+
+struct lf_detectors {
+    int references;
+    lf_detection_options options;
+    lf_format format;
+    void *of_kind[KIND_COUNT]; // null for one that is not wanted
+    int first_labels[KIND_COUNT + 1];
+};
+
+bool lf_detects(const lf_detection_options *options)
+{
+    bool any = false;
+    for (int i = 0; i < KIND_COUNT; i++)
+        any |= kinds[i]->count_labels(options) > 0;
+    return any;
+}
+
+lf_detectors *lf_detectors_create(const lf_detector_setup *setup, lf_error *error)
+{
+    lf_detectors *self = lf_alloc(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    *self = (lf_detectors){.references = 1, .options = *setup->options, .format = *setup->format};
+    self->options.templates = (lf_templates){0};
+    const lf_detector_setup own = {&self->options, &self->format, setup->hardware, setup->notifier};
+    const lf_rect area = self->options.search.area;
+    bool ok = lf_templates_copy(&self->options.templates, &setup->options->templates, error) &&
+              (!area.w || (area.x < self->format.width && area.y < self->format.height) ||
+               lf_fail(error, "the region lies outside the %dx%d picture", self->format.width,
+                       self->format.height));
+    for (int i = 0; ok && i < KIND_COUNT; i++) {
+        const int labels = kinds[i]->count_labels(&self->options);
+        self->first_labels[i + 1] = self->first_labels[i] + labels;
+        ok = labels == 0 || (self->of_kind[i] = kinds[i]->create(&own, error));
+    }
+    if (!ok)
+        lf_detectors_release(&self);
+    return self;
+}
+
+lf_detectors *lf_detectors_retain(lf_detectors *detectors)
+{
+    detectors->references++;
+    return detectors;
+}
+
+void lf_detectors_release(lf_detectors **detectors)
+{
+    lf_detectors *self = *detectors;
+    *detectors = NULL;
+    if (!self || --self->references > 0)
+        return;
+    for (int i = 0; i < KIND_COUNT; i++)
+        if (self->of_kind[i])
+            kinds[i]->destroy(self->of_kind[i]);
+    lf_templates_free(&self->options.templates);
+    free(self);
+}
+
+static bool search_alike(const lf_detectors *self, const lf_search_options *other,
+                         const lf_format *format)
+{
+    const lf_search_options *own = &self->options.search;
+    return lf_format_equal(&self->format, format) && own->method == other->method &&
+           own->max_hits == other->max_hits && own->match_color == other->match_color &&
+           memcmp(&own->area, &other->area, sizeof own->area) == 0 &&
+           own->scales[0] == other->scales[0] && own->scales[1] == other->scales[1];
+}
+
+bool lf_detectors_suit(const lf_detectors *detectors, const lf_detection_options *options,
+                       const lf_format *format)
+{
+    const lf_templates *own = &detectors->options.templates;
+    return search_alike(detectors, &options->search, format) &&
+           detectors->options.boxes == options->boxes && own->count == options->templates.count &&
+           lf_templates_common(own, &options->templates) == own->count;
+}
+
+int lf_detectors_common_labels(const lf_detectors *a, const lf_detectors *b)
+{
+    return search_alike(a, &b->options.search, &b->format)
+               ? lf_templates_common(&a->options.templates, &b->options.templates)
+               : 0;
+}
+
+const lf_format *lf_detectors_format(const lf_detectors *detectors)
+{
+    return &detectors->format;
+}
+
+const char *lf_detectors_label(const lf_detectors *detectors, int label)
+{
+    int i = 0;
+    while (i + 1 < KIND_COUNT && label >= detectors->first_labels[i + 1])
+        i++;
+    return kinds[i]->label(&detectors->options, label - detectors->first_labels[i]);
+}
+
+int64_t lf_detectors_last_id(const lf_detectors *detectors)
+{
+    int64_t last = 0;
+    for (int i = 0; i < KIND_COUNT; i++)
+        if (detectors->of_kind[i] && kinds[i]->last_id)
+            last = FFMAX(last, kinds[i]->last_id(detectors->of_kind[i]));
+    return last;
+}
+
+bool lf_detectors_are_tracked(const lf_detectors *detectors)
+{
+    bool any = false;
+    for (int i = 0; i < KIND_COUNT; i++)
+        any |= detectors->of_kind[i] && kinds[i]->relocate;
+    return any;
+}
+
+lf_plan lf_detectors_plan(const lf_detectors *detectors)
+{
+    lf_plan plan = {.format = detectors->format};
+    for (int i = 0; i < KIND_COUNT; i++)
+        if (detectors->of_kind[i] && kinds[i]->plan)
+            kinds[i]->plan(detectors->of_kind[i], &plan);
+    return plan;
+}
+
+bool lf_detectors_run(lf_detectors *detectors, const lf_detect_request *request,
+                      lf_detections *found, lf_error *error)
+{
+    lf_regions *const lists[] = {&found->hits, &found->fixed, &found->misses};
+    int labelled[LF_COUNT(lists)] = {0};
+    found->hits.count = found->fixed.count = found->misses.count = 0;
+    found->shortfall.cause[0] = '\0';
+    for (int i = 0; i < KIND_COUNT; i++) {
+        if (detectors->of_kind[i] &&
+            !kinds[i]->detect(detectors->of_kind[i], request, found, error))
+            return false;
+        for (int list = 0; list < LF_COUNT(lists); list++)
+            while (labelled[list] < lists[list]->count)
+                lists[list]->items[labelled[list]++].label += detectors->first_labels[i];
+    }
+    return true;
+}
+
+static bool relocate_kind(lf_detectors *self, int kind, const AVFrame *frame, lf_regions *regions,
+                          double min_score, lf_error *error)
+{
+    const int first = self->first_labels[kind], end = self->first_labels[kind + 1];
+    lf_regions own = {0};
+    bool ok = lf_list_reserve(&own, regions->count, error);
+    for (int i = 0; ok && i < regions->count; i++) {
+        if (regions->items[i].label >= first && regions->items[i].label < end) {
+            own.items[own.count] = regions->items[i];
+            own.items[own.count++].label -= first;
+        }
+    }
+    ok = ok && kinds[kind]->relocate(self->of_kind[kind], frame, &own, min_score, error);
+    for (int i = 0, next = 0; ok && next < own.count; i++) {
+        if (regions->items[i].label >= first && regions->items[i].label < end) {
+            regions->items[i] = own.items[next++];
+            regions->items[i].label += first;
+        }
+    }
+    free(own.items);
+    return ok;
+}
+
+bool lf_detectors_relocate(lf_detectors *detectors, const AVFrame *frame, lf_regions *regions,
+                           double min_score, lf_error *error)
+{
+    for (int i = 0; i < regions->count; i++)
+        regions->items[i].score = -INFINITY;
+    for (int i = 0; i < KIND_COUNT; i++)
+        if (detectors->of_kind[i] && kinds[i]->relocate &&
+            !relocate_kind(detectors, i, frame, regions, min_score, error))
+            return false;
+    return true;
+}
+
+void lf_detectors_conclude(const lf_detectors *detectors, lf_notifier notifier)
+{
+    for (int i = 0; i < KIND_COUNT; i++)
+        if (detectors->of_kind[i] && kinds[i]->conclude)
+            kinds[i]->conclude(detectors->of_kind[i], notifier);
+}
+
+void lf_detections_free(lf_detections *found)
+{
+    free(found->hits.items);
+    free(found->fixed.items);
+    free(found->misses.items);
+    *found = (lf_detections){0};
+}

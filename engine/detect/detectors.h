@@ -1,0 +1,44 @@
+// All the detectors that some options ask for, in frames of one format. Their labels form one
+// list, which begins with the templates. One thread at a time, except that any may make a plan.
+#pragma once
+
+#include "detect/detector.h"
+
+typedef struct lf_detectors lf_detectors;
+
+// Whether the options ask for any.
+bool lf_detects(const lf_detection_options *options);
+
+lf_detectors *lf_detectors_create(const lf_detector_setup *setup, lf_error *error);
+
+// They are counted: the last release destroys them.
+lf_detectors *lf_detectors_retain(lf_detectors *detectors);
+void lf_detectors_release(lf_detectors **detectors);
+
+// Whether new ones would do the same. The score limit is each request's own.
+bool lf_detectors_suit(const lf_detectors *detectors, const lf_detection_options *options,
+                       const lf_format *format);
+
+// How many labels, from the first, stand for the same things in both.
+int lf_detectors_common_labels(const lf_detectors *a, const lf_detectors *b);
+
+const lf_format *lf_detectors_format(const lf_detectors *detectors);
+const char *lf_detectors_label(const lf_detectors *detectors, int label);
+int64_t lf_detectors_last_id(const lf_detectors *detectors);
+
+// Whether any of them has hits.
+bool lf_detectors_are_tracked(const lf_detectors *detectors);
+
+// A plan without a chain. The detectors must outlive the backends that are made from it.
+lf_plan lf_detectors_plan(const lf_detectors *detectors);
+
+// Replaces the contents of `found`.
+bool lf_detectors_run(lf_detectors *detectors, const lf_detect_request *request,
+                      lf_detections *found, lf_error *error);
+
+// See lf_detector_kind for these two.
+bool lf_detectors_relocate(lf_detectors *detectors, const AVFrame *frame, lf_regions *regions,
+                           double min_score, lf_error *error);
+void lf_detectors_conclude(const lf_detectors *detectors, lf_notifier notifier);
+
+void lf_detections_free(lf_detections *found);

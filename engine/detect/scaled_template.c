@@ -1,0 +1,122 @@
+#include "detect/scaled_template.h"
+
+static bool fits(const lf_template *image, int length, lf_rect room)
+{
+    const lf_rect size = lf_template_rect(image, length);
+    return size.w <= room.w && size.h <= room.h && lf_rect_area(size) <= LF_MAX_PATTERN_PIXELS;
+}
+
+static bool is_too_small(const lf_template *image, int length)
+{
+    const lf_rect size = lf_template_rect(image, length);
+    return length < lf_template_length(image) && (FFMIN(size.w, size.h) < LF_MIN_SCALED_SIDE ||
+                                                  lf_rect_area(size) < LF_MIN_SCALED_PIXELS);
+}
+
+bool lf_scaled_template_init(lf_scaled_template *scaled, const lf_template *image,
+                             const double scales[2], lf_rect room, bool with_chroma,
+                             lf_notifier notifier, lf_error *error)
+{
+    const int own = lf_template_length(image), wished = (int)lround(own * scales[0]);
+    *scaled = (lf_scaled_template){.image = image,
+                                   .shortest = wished,
+                                   .longest = (int)lround(own * scales[1]),
+                                   .step = 1,
+                                   .with_chroma = with_chroma};
+    pthread_mutex_init(&scaled->lock, NULL);
+    while (is_too_small(image, scaled->shortest))
+        scaled->shortest++;
+    const lf_rect smallest = lf_template_rect(image, scaled->shortest);
+    if (scaled->shortest > scaled->longest)
+        return lf_fail(error, "template %s cannot be scaled that small; the floor is %dx%d",
+                       image->name, smallest.w, smallest.h);
+    if (!fits(image, scaled->shortest, room))
+        return lf_fail(error, "template %s is %dx%d%s, larger than the %dx%d picture to search",
+                       image->name, smallest.w, smallest.h,
+                       scaled->shortest == own ? "" : " at its smallest scale", room.w, room.h);
+    while (!fits(image, scaled->longest, room))
+        scaled->longest--;
+    if (scaled->shortest > wished)
+        lf_warn(notifier,
+                "%s is searched from scale %.2f (%dx%d) up: smaller sizes give false hits",
+                image->name, (double)scaled->shortest / own, smallest.w, smallest.h);
+    scaled->sizes = lf_alloc((size_t)scaled->longest - (size_t)scaled->shortest + 1,
+                             2 * sizeof(lf_sized *), error);
+    return scaled->sizes &&
+           (scaled->shortest == scaled->longest ||
+            lf_template_size_step(image, &scaled->step, &scaled->halfway_score, error));
+}
+
+int lf_scaled_template_next_length(const lf_scaled_template *scaled, int length)
+{
+    if (scaled->shortest == scaled->longest)
+        return length ? 0 : scaled->shortest;
+    // The steps count from the template's own size. One that falls just outside the range is moved
+    // to its end, so that no length is more than half a step from a searched one.
+    const double own = lf_template_length(scaled->image), unit = log(scaled->step);
+    const long last = lround(log(scaled->longest / own) / unit);
+    for (long power = lround(log(scaled->shortest / own) / unit); power <= last; power++) {
+        const int next = av_clip((int)lround(own * exp((double)power * unit)), scaled->shortest,
+                                 scaled->longest);
+        if (next > length)
+            return next;
+    }
+    return 0;
+}
+
+static void free_sized(lf_sized **sized)
+{
+    if (!*sized)
+        return;
+    lf_pattern_free(&(*sized)->pattern);
+    lf_weights_free(&(*sized)->weights);
+    free((*sized)->chroma[0]);
+    free((*sized)->chroma[1]);
+    free(*sized);
+    *sized = NULL;
+}
+
+static lf_sized *make_sized(const lf_scaled_template *scaled, lf_rect size)
+{
+    lf_error error;
+    lf_sized *sized = lf_alloc(1, sizeof *sized, &error);
+    bool ok = sized && lf_template_pattern(&sized->pattern, scaled->image, size, &error) &&
+              lf_weights_init(&sized->weights, &sized->pattern, &error);
+    for (int i = 0; ok && scaled->with_chroma && i < 2; i++)
+        ok = (sized->chroma[i] =
+                  lf_template_resize(scaled->image, i ? LF_RED : LF_BLUE, size, &error)) != NULL;
+    if (!ok)
+        free_sized(&sized);
+    return sized;
+}
+
+const lf_sized *lf_scaled_template_sized(lf_scaled_template *scaled, lf_rect size)
+{
+    const int length = FFMAX(size.w, size.h);
+    const bool other = lf_rect_area(size) != lf_rect_area(lf_template_rect(scaled->image, length));
+    pthread_mutex_lock(&scaled->lock);
+    lf_sized **slot = &scaled->sizes[2 * (length - scaled->shortest) + other];
+    if (!*slot) {
+        *slot = make_sized(scaled, size);
+        scaled->pixels += lf_rect_area(size);
+    }
+    const lf_sized *sized = *slot;
+    pthread_mutex_unlock(&scaled->lock);
+    return sized;
+}
+
+void lf_scaled_template_trim(lf_scaled_template *scaled, int64_t most_pixels)
+{
+    if (scaled->pixels <= most_pixels)
+        return;
+    for (int i = 0; i < 2 * (scaled->longest - scaled->shortest + 1); i++)
+        free_sized(&scaled->sizes[i]);
+    scaled->pixels = 0;
+}
+
+void lf_scaled_template_free(lf_scaled_template *scaled)
+{
+    lf_scaled_template_trim(scaled, 0);
+    free(scaled->sizes);
+    pthread_mutex_destroy(&scaled->lock);
+}

@@ -1,0 +1,39 @@
+// One template with all the sizes at which it may appear. A size is made when it is first needed.
+#pragma once
+
+#include "backend/cpu/functions.h"
+#include "search/resize.h"
+
+#include <pthread.h>
+
+typedef struct {
+    lf_pattern pattern;
+    lf_weights weights;
+    uint8_t *chroma[2]; // only if colours are matched
+} lf_sized;
+
+typedef struct {
+    const lf_template *image;
+    int shortest, longest; // the range of lengths
+    double step;           // between the lengths that the backend searches for
+    double halfway_score;  // of the template against itself, half a step larger
+    bool with_chroma;
+    pthread_mutex_t lock;
+    lf_sized **sizes; // two for each length, from the shortest: see lf_template_other_rect
+    int64_t pixels;   // that they hold
+} lf_scaled_template;
+
+// `room` is the size of what is searched. Warns if the floor cuts the range short.
+bool lf_scaled_template_init(lf_scaled_template *scaled, const lf_template *image,
+                             const double scales[2], lf_rect room, bool with_chroma,
+                             lf_notifier notifier, lf_error *error);
+void lf_scaled_template_free(lf_scaled_template *scaled);
+
+// The lengths for the backend, in rising order: pass 0 for the first. 0 follows the last.
+int lf_scaled_template_next_length(const lf_scaled_template *scaled, int length);
+
+// From any thread. Null for want of memory.
+const lf_sized *lf_scaled_template_sized(lf_scaled_template *scaled, lf_rect size);
+
+// While no size is in use: forgets them if they have come to take more than this.
+void lf_scaled_template_trim(lf_scaled_template *scaled, int64_t most_pixels);

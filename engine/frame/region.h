@@ -1,0 +1,44 @@
+// What a detector reports and a filter targets: a part of one frame.
+#pragma once
+
+#include "core/memory.h"
+#include "frame/rect.h"
+
+typedef enum {
+    LF_FOUND, // reached the score limit
+    LF_KEPT,  // reached the lower limit, near where it was
+    LF_HELD,  // lost a moment ago
+    LF_LEAD,  // about to be found
+    LF_STATE_COUNT
+} lf_region_state;
+
+typedef struct {
+    lf_rect bounds; // may reach beyond the picture
+    int label;      // what it shows; see lf_detectors_label
+    lf_region_state state;
+    double score, scale;
+    int64_t id;     // the same in each frame that shows the instance
+    bool is_marked; // outlined and listed, and not only covered
+} lf_region;
+
+// Where two overlap, the earlier one is on top.
+typedef LF_LIST(lf_region) lf_regions;
+
+static inline bool lf_region_is_seen(const lf_region *region)
+{
+    return region->state == LF_FOUND || region->state == LF_KEPT;
+}
+
+static inline const char *lf_state_name(lf_region_state state)
+{
+    static const char *const names[LF_STATE_COUNT] = {"found", "kept", "held", "lead"};
+    return names[state];
+}
+
+// 0xRRGGBB; neighbouring labels differ clearly.
+static inline uint32_t lf_label_color(int label)
+{
+    static const uint32_t colors[] = {0x00ff00, 0xff3cac, 0x29c5ff, 0xffd400,
+                                      0xff6a1a, 0xb388ff, 0x1de9b6, 0xff2020};
+    return colors[label % LF_COUNT(colors)];
+}

@@ -1,0 +1,17 @@
+// The decoded picture behind a frame whose RGB or alpha was lost in converting it, so that an image
+// file can get back the pixels that no filter touched. It travels with the frame's properties.
+#pragma once
+
+#include "core/error.h"
+
+#include <libavutil/frame.h>
+
+// What the chain did to a pixel.
+typedef enum { LF_UNTOUCHED, LF_RECOLOURED, LF_COVERED } lf_touch;
+
+// Takes over the original and `touches`, which is null or has an lf_touch for each pixel.
+bool lf_frame_set_original(AVFrame *frame, AVFrame *original, uint8_t *touches, lf_error *error);
+
+// Each is null if the frame has none.
+const AVFrame *lf_frame_original(const AVFrame *frame);
+const uint8_t *lf_frame_touches(const AVFrame *frame);

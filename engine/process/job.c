@@ -1,0 +1,73 @@
+#include "process/job.h"
+
+#include "media/compat.h"
+
+bool lf_job_init(lf_job *job, const lf_request *request, lf_error *error)
+{
+    const AVFrame *pixels = av_frame_clone(request->pixels);
+    *job = (lf_job){.request = *request};
+    job->request.pixels = pixels;
+    if (!pixels)
+        return lf_fail_memory(error);
+    const double tick = pixels->time_base.num > 0 ? av_q2d(pixels->time_base) : 0;
+    job->frame = (lf_timed_frame){pixels, request->index, lf_frame_time(pixels),
+                                  (double)LF_FRAME_DURATION(pixels) * tick};
+    return true;
+}
+
+void lf_job_free(lf_job *job)
+{
+    av_frame_free((AVFrame **)&job->request.pixels);
+    free(job->regions.items);
+    free(job->misses.items);
+    free(job->table.items);
+    lf_picture_free(&job->picture);
+    *job = (lf_job){0};
+}
+
+static unsigned destinations_of(const lf_request *request, const lf_plan *plan)
+{
+    const bool stays =
+        request->wants_preview && request->previews_on_device && plan->makes_device_frames;
+    return stays ? LF_TO_DEVICE | (request->wants_output ? LF_TO_HOST : 0) : LF_TO_HOST;
+}
+
+bool lf_job_start_filtering(lf_job *job, const lf_chain *chain, bool all_boxes, lf_error *error)
+{
+    lf_backend *backend = job->backend;
+    const double start = lf_backend_host_clock(backend);
+    for (int i = 0; i < job->regions.count; i++) {
+        lf_region *region = &job->regions.items[i];
+        region->is_marked |= all_boxes || lf_region_is_seen(region);
+    }
+    const unsigned destinations = destinations_of(&job->request, &backend->plan);
+    bool ok = lf_table_build(&job->table, chain, &backend->plan.format, &job->regions,
+                             job->frame.time, error);
+    lf_picture_free(&job->picture);
+    if (ok && destinations == LF_TO_HOST && lf_chain_is_idle(chain, job->regions.count))
+        ok = (job->picture.host = av_frame_clone(job->frame.pixels)) || lf_fail_memory(error);
+    else if (ok)
+        ok = lf_backend_filter(backend, job->frame.pixels, &job->table, destinations, error);
+    job->is_filtering = true;
+    job->times.ms[LF_STAGE_HOST] += lf_backend_host_clock(backend) - start;
+    return ok;
+}
+
+static bool add_touches(lf_job *self, const lf_plan *plan, lf_error *error)
+{
+    AVFrame *output = self->picture.host;
+    if (!self->request.wants_touches || !output || !lf_frame_original(output))
+        return true;
+    uint8_t *touches = lf_table_touches(&self->table, &plan->chain, &plan->format, error);
+    return touches &&
+           lf_frame_set_original(output, av_frame_clone(lf_frame_original(output)), touches, error);
+}
+
+bool lf_job_finish(lf_job *job, lf_error *error)
+{
+    lf_backend *backend = job->backend;
+    job->backend = NULL;
+    return lf_backend_finish(backend, job->picture.host ? NULL : &job->picture, &job->times,
+                             error) &&
+           add_touches(job, &backend->plan, error);
+}

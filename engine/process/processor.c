@@ -1,0 +1,343 @@
+#include "process/processor.h"
+
+#include "core/clock.h"
+#include "process/job.h"
+
+enum { MOST_DELAYED_BYTES = 1 << 30 };
+static const double time_tolerance = 1e-6;
+
+struct lf_processor {
+    lf_processor_options options;
+    lf_search_options search;
+    lf_tracking_options tracking;
+    bool all_boxes;
+    double lead; // 0 if nothing would use lead regions
+    lf_selector selector;
+
+    lf_detections found;
+    lf_tracker tracker;
+    lf_tracker before;     // the last frame, from where it can be taken again
+    lf_detectors *tracked; // whose labels the tracks have
+    bool warned_of_shortfall;
+
+    LF_LIST(lf_job) jobs; // oldest first
+    double cut_until;     // when the last frame ends that had no room to wait for its leads
+    bool flushing;
+
+    lf_job done;
+    lf_clearance clearance;
+    lf_result result;
+};
+
+lf_processor *lf_processor_create(const lf_processor_options *options, lf_error *error)
+{
+    lf_processor *self = lf_alloc(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    self->options = *options;
+    self->cut_until = -INFINITY;
+    lf_selector_init(&self->selector, &options->backends);
+    return self;
+}
+
+void lf_processor_destroy(lf_processor **processor)
+{
+    lf_processor *self = *processor;
+    if (!self)
+        return;
+    // The backends go first: a device may still be reading a job's frame.
+    lf_selector_free(&self->selector);
+    for (int i = 0; i < self->jobs.count; i++)
+        lf_job_free(&self->jobs.items[i]);
+    free(self->jobs.items);
+    lf_job_free(&self->done);
+    lf_detections_free(&self->found);
+    lf_tracker_free(&self->tracker);
+    lf_tracker_free(&self->before);
+    lf_detectors_release(&self->tracked);
+    free(self);
+    *processor = NULL;
+}
+
+bool lf_processor_configure(lf_processor *processor, const lf_settings *settings, lf_error *error)
+{
+    const lf_selector_options *backends = &processor->options.backends;
+    lf_detectors *old = processor->selector.asked.detectors;
+    // Warnings about the first templates would come again with each one that is added.
+    const lf_detector_setup setup = {&settings->detection, &settings->format, backends->hardware,
+                                     old ? (lf_notifier){0} : backends->notifier};
+    lf_workload workload = {.detectors = old && lf_detectors_suit(old, setup.options, setup.format)
+                                             ? lf_detectors_retain(old)
+                                             : lf_detectors_create(&setup, error),
+                            .chain = settings->chain,
+                            .unfused = settings->unfused};
+    if (!workload.detectors)
+        return false;
+    lf_chain_resolve_auto(&workload.chain, lf_detects(&settings->detection));
+    lf_selector_ask(&processor->selector, &workload, settings->left_out, settings->backend);
+    processor->search = settings->detection.search;
+    processor->tracking = settings->tracking;
+    processor->all_boxes = settings->all_boxes;
+    const bool leads = !settings->tracking.disabled &&
+                       lf_detectors_are_tracked(workload.detectors) &&
+                       !processor->options.is_live && !backends->interactive &&
+                       (settings->all_boxes || lf_chain_covers_regions(&workload.chain));
+    processor->lead = leads ? settings->tracking.lead : 0;
+    lf_workload_free(&workload);
+    return true;
+}
+
+static const lf_build *active_build(const lf_processor *self)
+{
+    return &self->selector.slots[self->selector.active].running;
+}
+
+static lf_backend *unused_backend(const lf_processor *self)
+{
+    lf_backend *const *backends = active_build(self)->backends;
+    for (int i = 0; i < self->jobs.count; i++)
+        if (self->jobs.items[i].backend == backends[0])
+            return backends[1];
+    return backends[0];
+}
+
+// After a failure: true if the host has taken over. What the device had begun starts again.
+static bool recover(lf_processor *self, lf_error *error)
+{
+    if (!lf_selector_recover(&self->selector, self->selector.active, error))
+        return false;
+    for (int i = 0; i < self->jobs.count; i++) {
+        self->jobs.items[i].backend = NULL;
+        self->jobs.items[i].is_filtering = false;
+    }
+    return true;
+}
+
+static lf_track_request track_request(const lf_processor *self, const lf_job *job)
+{
+    return (lf_track_request){job->frame, self->tracked, &self->search, &self->tracking};
+}
+
+static bool prepare_tracker(lf_processor *self, lf_succession succession, lf_detectors *detectors,
+                            lf_error *error)
+{
+    if (succession == LF_AGAIN && !lf_tracker_copy(&self->tracker, &self->before, error))
+        return false;
+    if (succession == LF_JUMP)
+        lf_tracker_forget(&self->tracker, 0);
+    if (self->tracked != detectors) {
+        if (self->tracked)
+            lf_tracker_forget(&self->tracker, lf_detectors_common_labels(self->tracked, detectors));
+        lf_detectors_release(&self->tracked);
+        self->tracked = lf_detectors_retain(detectors);
+    }
+    return !self->options.backends.interactive ||
+           lf_tracker_copy(&self->before, &self->tracker, error);
+}
+
+// Detects with the job's backend, and tracks. A failure of the backend leaves the tracks alone.
+static bool find_regions(lf_processor *self, lf_job *job, lf_detectors *detectors, lf_error *error)
+{
+    const double start = lf_backend_host_clock(job->backend);
+    const lf_detect_request request = {job->frame, job->backend, self->search.min_score,
+                                       self->options.floors};
+    if (!lf_detectors_run(detectors, &request, &self->found, error) ||
+        !prepare_tracker(self, job->request.succession, detectors, error))
+        return false;
+    const lf_track_request now = track_request(self, job);
+    FFSWAP(lf_regions, job->misses, self->found.misses);
+    job->shortfall = self->found.shortfall;
+    const bool ok =
+        lf_tracker_advance(&self->tracker, &now, &self->found.hits, &job->regions, error) &&
+        lf_list_append(&job->regions, &self->found.fixed, error);
+    job->times.ms[LF_STAGE_HOST] += lf_backend_host_clock(job->backend) - start;
+    return ok;
+}
+
+static double end_of(const lf_job *job)
+{
+    return job->frame.time + job->frame.duration;
+}
+
+// Gives the waiting frames leads for what is new in the newest one.
+static bool add_leads(lf_processor *self, lf_job *newest, lf_error *error)
+{
+    const double start = lf_now_ms(), since = newest->frame.time - self->lead + time_tolerance;
+    if (self->tracker.newcomers.count > 0 && self->cut_until > since)
+        lf_shortfall_set(&newest->shortfall, &newest->frame, "its lead is shorter", "lower --lead",
+                         "has a lead of more than the limit of 1 GiB of frames");
+    for (lf_job *earlier = newest; earlier-- > self->jobs.items && !earlier->is_due;) {
+        if (end_of(earlier) <= since)
+            continue;
+        const lf_track_request request = track_request(self, earlier);
+        if (!lf_tracker_lead(&self->tracker, &request, &earlier->regions, error))
+            return false;
+        // What the newest frame lacks has no leads either.
+        if (newest->shortfall.cause[0] && !earlier->shortfall.cause[0])
+            earlier->shortfall = newest->shortfall;
+    }
+    newest->times.ms[LF_STAGE_HOST] += lf_now_ms() - start;
+    return true;
+}
+
+// A frame is due when no later one can give it a lead, or there is no room for it.
+static void release_due_frames(lf_processor *self, const lf_job *newest)
+{
+    const size_t room = MOST_DELAYED_BYTES / lf_layout_of(lf_detectors_format(self->tracked)).size;
+    const double until = newest->frame.time + newest->frame.duration / 2 - self->lead;
+    for (lf_job *job = self->jobs.items; job <= newest; job++) {
+        if (job->is_due)
+            continue;
+        const bool waits = self->lead > 0 && end_of(job) > until + time_tolerance;
+        if (waits && (size_t)(newest - job) < room)
+            break;
+        job->is_due = true;
+        self->cut_until = waits ? end_of(job) : self->cut_until;
+    }
+}
+
+bool lf_processor_send(lf_processor *processor, const lf_request *request, lf_error *error)
+{
+    lf_processor *self = processor;
+    lf_job_free(&self->done);
+    self->flushing = false;
+    if ((!self->options.backends.interactive &&
+         !lf_selector_update(&self->selector, &(lf_build_news){0}, error)) ||
+        !lf_list_reserve(&self->jobs, 1, error))
+        return false;
+    lf_job *job = &self->jobs.items[self->jobs.count++];
+    if (!lf_job_init(job, request, error))
+        return false;
+    for (;;) {
+        job->backend = unused_backend(self);
+        if (find_regions(self, job, active_build(self)->workload.detectors, error))
+            break;
+        if (!recover(self, error))
+            return false;
+    }
+    // The backend keeps what it has uploaded only for a frame that it filters next.
+    const bool is_next = self->lead == 0 && (job == self->jobs.items || job[-1].is_filtering);
+    if ((!is_next && !lf_job_finish(job, error) && !recover(self, error)) ||
+        (self->lead > 0 && !add_leads(self, job, error)))
+        return false;
+    release_due_frames(self, job);
+    return true;
+}
+
+static bool start_filtering(lf_processor *self, lf_job *job, lf_error *error)
+{
+    if (!job->backend)
+        job->backend = unused_backend(self);
+    return job->is_filtering ||
+           lf_job_start_filtering(job, &active_build(self)->workload.chain, self->all_boxes, error);
+}
+
+// With two backends, a frame is collected only after the next one has been started.
+static bool advance(lf_processor *self, bool *finished, lf_error *error)
+{
+    lf_job *jobs = self->jobs.items;
+    const bool overlaps = active_build(self)->backends[1] != NULL;
+    const bool has_next = overlaps && self->jobs.count > 1 && jobs[1].is_due;
+    *finished = has_next || !overlaps || self->flushing;
+    return start_filtering(self, &jobs[0], error) &&
+           (!has_next || start_filtering(self, &jobs[1], error)) &&
+           (!*finished || lf_job_finish(&jobs[0], error));
+}
+
+static void describe_result(lf_processor *self)
+{
+    const lf_job *job = &self->done;
+    const lf_build *build = active_build(self);
+    lf_judge_frame(&self->clearance, &self->selector.asked, &build->workload, &job->shortfall);
+    const bool cleared = self->clearance.verdict == LF_CLEARED;
+    if (cleared && job->shortfall.cause[0] && !self->warned_of_shortfall) {
+        lf_warn(self->options.backends.notifier, "%s; %s", job->shortfall.cause,
+                job->shortfall.remark);
+        self->warned_of_shortfall = true;
+    }
+    self->result =
+        (lf_result){.frame = job->frame,
+                    .regions = &job->regions,
+                    .misses = &job->misses,
+                    .workload = &build->workload,
+                    .clearance = &self->clearance,
+                    .output = cleared && job->request.wants_output ? job->picture.host : NULL,
+                    .preview = job->request.wants_preview ? job->picture : (lf_picture){0},
+                    .times = job->times,
+                    .backend = self->selector.slots[self->selector.active].options.kind,
+                    .device = build->backends[0]->description};
+}
+
+bool lf_processor_receive(lf_processor *processor, const lf_result **result, lf_error *error)
+{
+    lf_processor *self = processor;
+    lf_job_free(&self->done);
+    *result = NULL;
+    bool finished = false;
+    while (self->jobs.count > 0 && self->jobs.items[0].is_due && !advance(self, &finished, error))
+        if (!recover(self, error))
+            return false;
+    if (!finished)
+        return true;
+    self->done = self->jobs.items[0];
+    memmove(self->jobs.items, self->jobs.items + 1, (size_t)--self->jobs.count * sizeof(lf_job));
+    describe_result(self);
+    *result = &self->result;
+    return true;
+}
+
+void lf_processor_flush(lf_processor *processor, lf_flush_scope scope)
+{
+    processor->flushing = true;
+    for (int i = 0; scope == LF_FLUSH_ALL && i < processor->jobs.count; i++)
+        processor->jobs.items[i].is_due = true;
+}
+
+bool lf_processor_is_busy(const lf_processor *processor)
+{
+    return processor->jobs.count > 0 && processor->jobs.items[0].is_filtering;
+}
+
+void lf_processor_conclude(const lf_processor *processor)
+{
+    lf_detectors_conclude(processor->selector.asked.detectors,
+                          processor->options.backends.notifier);
+}
+
+const lf_selector *lf_processor_backends(const lf_processor *processor)
+{
+    return &processor->selector;
+}
+
+bool lf_processor_poll(lf_processor *processor, lf_build_news *news, lf_error *error)
+{
+    return lf_selector_update(&processor->selector, news, error);
+}
+
+bool lf_processor_can_compare(const lf_processor *processor)
+{
+    const lf_selector *selector = &processor->selector;
+    return lf_slot_is_current(&selector->slots[LF_HOST], &selector->runnable) &&
+           lf_slot_is_current(&selector->slots[LF_DEVICE], &selector->runnable);
+}
+
+bool lf_processor_time_idle(lf_processor *processor, const lf_request *request,
+                            lf_stage_times *times, lf_error *error)
+{
+    lf_selector *selector = &processor->selector;
+    const lf_slot_index idle = selector->active == LF_HOST ? LF_DEVICE : LF_HOST;
+    const lf_build *build = &selector->slots[idle].running;
+    lf_job job;
+    bool ok = lf_job_init(&job, request, error);
+    // Backends give the same hits, so the tracks end up as they were.
+    job.request.succession = LF_AGAIN;
+    job.backend = build->backends[0];
+    ok = ok && find_regions(processor, &job, build->workload.detectors, error) &&
+         lf_job_start_filtering(&job, &build->workload.chain, processor->all_boxes, error) &&
+         lf_job_finish(&job, error);
+    if (ok)
+        *times = job.times;
+    ok = ok || lf_selector_recover(selector, idle, error);
+    lf_job_free(&job);
+    return ok;
+}

@@ -1,0 +1,175 @@
+#include "process/selector.h"
+
+#include "process/clearance.h"
+
+#include <libavutil/avstring.h>
+
+_Static_assert(LF_MAX_STEPS <= 64, "a bit of `left_out` for each step");
+
+void lf_selector_init(lf_selector *selector, const lf_selector_options *options)
+{
+    lf_hardware *hardware = options->hardware;
+    *selector = (lf_selector){.options = *options};
+    for (lf_slot_index index = 0; index < LF_SLOT_COUNT; index++) {
+        lf_slot_init(&selector->slots[index],
+                     &(lf_slot_options){.hardware = hardware,
+                                        .kind = index == LF_HOST ? LF_BACKEND_CPU : LF_BACKEND_GPU,
+                                        .profile = options->profile,
+                                        .overlaps = options->overlaps,
+                                        .makes_device_frames = options->makes_device_frames});
+    }
+    lf_error absence;
+    (void)lf_fail(&absence, "%s", hardware->reason);
+    if (!hardware->device)
+        lf_slot_break(&selector->slots[LF_DEVICE], &absence);
+}
+
+void lf_selector_free(lf_selector *selector)
+{
+    for (lf_slot_index index = 0; index < LF_SLOT_COUNT; index++)
+        lf_slot_free(&selector->slots[index]);
+    lf_workload_free(&selector->asked);
+    lf_workload_free(&selector->runnable);
+}
+
+static void find_runnable(lf_selector *self)
+{
+    const bool lacks_device = self->options.interactive && self->slots[LF_DEVICE].broken;
+    lf_chain *chain = &self->runnable.chain;
+    lf_workload_copy(&self->runnable, &self->asked);
+    chain->count = 0;
+    for (int i = 0; i < self->asked.chain.count; i++) {
+        const lf_step *step = &self->asked.chain.steps[i];
+        if (!(self->left_out >> i & 1) && !(lacks_device && (step->filter->traits & LF_FROM_USER)))
+            chain->steps[chain->count++] = *step;
+    }
+    for (lf_slot_index index = 0; index < LF_SLOT_COUNT; index++)
+        lf_slot_take_values(&self->slots[index], &self->runnable);
+}
+
+void lf_selector_ask(lf_selector *selector, const lf_workload *workload, uint64_t left_out,
+                     lf_backend_kind chosen)
+{
+    if (!selector->asked.detectors && chosen == LF_BACKEND_REFERENCE)
+        selector->slots[LF_HOST].options.kind = chosen;
+    lf_workload_copy(&selector->asked, workload);
+    selector->left_out = left_out;
+    selector->chosen = lf_slot_of(chosen);
+    find_runnable(selector);
+}
+
+static bool needs_device(const lf_selector *self)
+{
+    return self->options.interactive && lf_chain_has_trait(&self->runnable.chain, LF_FROM_USER);
+}
+
+lf_slot_index lf_selector_wanted(const lf_selector *selector)
+{
+    return selector->slots[LF_DEVICE].broken ? LF_HOST
+           : needs_device(selector)          ? LF_DEVICE
+                                             : selector->chosen;
+}
+
+bool lf_selector_recover(lf_selector *selector, lf_slot_index failed, lf_error *error)
+{
+    const bool interactive = selector->options.interactive;
+    if (failed != LF_DEVICE || (!interactive && error->kind != LF_ERROR_DEVICE))
+        return false;
+    const lf_filter *own = lf_chain_find_trait(&selector->asked.chain, LF_FROM_USER);
+    if (own && !interactive) {
+        av_strlcatf(error->message, sizeof error->message, "; the CPU path cannot take over %s",
+                    own->name);
+        return false;
+    }
+    lf_warn(selector->options.notifier, "continuing on the CPU. %s", error->message);
+    lf_slot_break(&selector->slots[LF_DEVICE], error);
+    find_runnable(selector);
+    selector->active = LF_HOST;
+    lf_backend_slot *host = &selector->slots[LF_HOST];
+    return lf_slot_is_current(host, &selector->runnable) ||
+           lf_slot_build(host, &selector->runnable, error);
+}
+
+static bool clears_frames(const lf_selector *self, const lf_workload *used)
+{
+    lf_clearance clearance;
+    lf_judge_frame(&clearance, &self->asked, used, NULL);
+    return clearance.verdict == LF_CLEARED;
+}
+
+static lf_slot_index choose_active(const lf_selector *self)
+{
+    const lf_slot_index wanted = lf_selector_wanted(self);
+    const lf_backend_slot *active = &self->slots[self->active];
+    if (lf_slot_is_current(&self->slots[wanted], &self->runnable))
+        return wanted;
+    if (!lf_slot_can_run(active, &self->runnable))
+        return LF_HOST;
+    // A CPU driver such as PoCL runs no kernel while it compiles another.
+    const bool device_stalls =
+        self->slots[LF_DEVICE].building && !self->options.hardware->device->info.is_gpu;
+    return lf_slot_is_current(&self->slots[LF_HOST], &self->runnable) &&
+                   (device_stalls || !clears_frames(self, &active->running.workload))
+               ? LF_HOST
+               : self->active;
+}
+
+static bool update_slot(lf_selector *self, lf_slot_index index, lf_build_news *news,
+                        lf_error *error)
+{
+    lf_backend_slot *slot = &self->slots[index];
+    const bool is_useful = index == LF_HOST
+                               ? !needs_device(self)
+                               : self->options.compares || lf_selector_wanted(self) == LF_DEVICE;
+    if (is_useful && !lf_slot_is_current(slot, &self->runnable))
+        lf_slot_start_build(slot, &self->runnable);
+    // Collecting comes second, so that the caller can act on a refusal before the next build.
+    const lf_slot_news outcome = lf_slot_collect(slot);
+    news->changed |=
+        outcome == LF_SLOT_BROKEN || (outcome == LF_SLOT_RENEWED && index == self->active);
+    if (outcome == LF_SLOT_RENEWED) {
+        lf_slot_take_values(slot, &self->runnable);
+        news->built = index == LF_DEVICE ? &slot->running.workload.chain : NULL;
+    } else if (outcome == LF_SLOT_REFUSED) {
+        news->refused = &slot->next.workload.chain;
+        news->refusal = &slot->error;
+    } else if (outcome == LF_SLOT_BROKEN) {
+        *error = slot->error;
+        return lf_selector_recover(self, index, error);
+    }
+    return true;
+}
+
+bool lf_selector_update(lf_selector *selector, lf_build_news *news, lf_error *error)
+{
+    *news = (lf_build_news){0};
+    if (!selector->options.interactive) {
+        selector->active = lf_selector_wanted(selector);
+        lf_backend_slot *slot = &selector->slots[selector->active];
+        return lf_slot_is_current(slot, &selector->runnable) ||
+               lf_slot_build(slot, &selector->runnable, error) ||
+               lf_selector_recover(selector, selector->active, error);
+    }
+    if (!update_slot(selector, LF_HOST, news, error) ||
+        !update_slot(selector, LF_DEVICE, news, error))
+        return false;
+    const lf_slot_index active = choose_active(selector);
+    news->changed |= active != selector->active;
+    selector->active = active;
+    return true;
+}
+
+bool lf_selector_is_ready(const lf_selector *selector)
+{
+    const lf_backend_slot *active = &selector->slots[selector->active];
+    // The host builds in a moment, but a device may take seconds.
+    return lf_slot_can_run(active, &selector->runnable) &&
+           (clears_frames(selector, &active->running.workload) || needs_device(selector) ||
+            !clears_frames(selector, &selector->runnable));
+}
+
+bool lf_selector_is_settled(const lf_selector *selector)
+{
+    return selector->active == lf_selector_wanted(selector) &&
+           lf_slot_is_current(&selector->slots[selector->active], &selector->runnable);
+}
