@@ -4,6 +4,7 @@ import subprocess
 import numpy as np
 import pytest
 from desktop import Window
+from remote import Remote
 from tools import ffmpeg, preload, save_image, texture
 
 
@@ -28,17 +29,24 @@ def display():
 
 
 @pytest.fixture
-def open_window(display):
-    windows = []
+def running():
+    """Programs that are killed after the test."""
+    programs = []
+    yield lambda program: programs.append(program) or program
+    for program in programs:
+        program.process.kill()
+        program.process.communicate()
 
-    def opener(arguments, env=None):
-        windows.append(Window(display, arguments, env or {}))
-        return windows[-1]
 
-    yield opener
-    for window in windows:
-        window.process.kill()
-        window.process.wait()
+@pytest.fixture
+def open_window(display, running):
+    return lambda arguments, env=None: running(Window(display, arguments, env or {}))
+
+
+@pytest.fixture
+def open_studio(running):
+    """Without a window."""
+    return lambda arguments, env=None: running(Remote(f"{arguments} --headless", env))
 
 
 @pytest.fixture

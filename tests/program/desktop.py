@@ -5,14 +5,15 @@ import subprocess
 import time
 
 import numpy as np
-from tools import BUILD, decode, ffmpeg, run, start, wait_for, words
+from remote import Remote
+from tools import BUILD, decode, ffmpeg, run, wait_for, words
 
 
-class Window:
+class Window(Remote):
     def __init__(self, display, arguments, env):
         self.display = display
         self.env = {**os.environ, "DISPLAY": display}
-        self.process = start(arguments, {**env, "DISPLAY": display}, stdout=subprocess.PIPE)
+        super().__init__(arguments, {**env, "DISPLAY": display})
         self.id = wait_for(self.find)
         self.xdo(f"windowmove {self.id} 0 0 mousemove 5 5")
 
@@ -30,9 +31,7 @@ class Window:
         self.xdo(f"key {keys}")
 
     def drag(self, left, top, right, bottom):
-        self.xdo(
-            f"mousemove {left} {top} sleep 0.1 mousedown 1 mousemove {right} {bottom} sleep 0.1 mouseup 1"
-        )
+        self.xdo(f"mousemove {left} {top} mousedown 1 mousemove {right} {bottom} mouseup 1")
 
     def drop(self, path):
         subprocess.run(
@@ -70,18 +69,10 @@ class Window:
                 return
             assert time.monotonic() < end, f"a window of {shown.shape} is off by {error}"
 
-    def hears(self, phrase):
-        """Waits for a line of standard error with that in it."""
-        while phrase not in (line := self.process.stderr.readline().decode()):
-            assert line, f"it never said '{phrase}'"
-        return line
-
     def finish(self, key="q"):
         if key:
             self.press(key)
-        messages = self.process.communicate(timeout=90)[1].decode()
-        assert self.process.returncode == 0, messages
-        return messages
+        return self.ends()
 
 
 def exported(arguments):

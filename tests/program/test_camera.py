@@ -1,7 +1,6 @@
 """libavdevice's v4l2 code, against tests/stand_ins/camera.c."""
 
 import signal
-import subprocess
 import time
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import numpy as np
 import pytest
 from tools import (
     decode,
+    fed_frames,
     ffmpeg,
     frame_times,
     make_clip,
@@ -51,38 +51,35 @@ def test_frames_keep_their_capture_times(camera, backend):
     assert np.abs(frame_times("out.mkv") - numbers / 30).max() < 0.002
 
 
-def test_a_slow_consumer_gets_the_newest_frames(camera):
-    process = start(f"{SMALL} -o - --frames 20 --stats stats.json", camera, stdout=subprocess.PIPE)
-    process.stdout.readline()
-    numbers = []
-    for _ in range(20):
-        numbers.append(process.stdout.read(6 + 320 * 240 * 2)[6] - 16)
-        time.sleep(0.15)
-    assert process.stdout.read() == b""
-    process.wait(30)
-    assert process.returncode == 0
-    assert numbers[-1] > 35
+def test_a_slow_consumer_gets_the_newest_frames(camera, open_studio):
+    export = open_studio(f"{SMALL} -o - --frames 20 --stats stats.json", camera)
+    started = int(Path("started").read_text()) / 1e6
+    wait_for(lambda: time.monotonic() > started + 50 / 30)  # until the camera has made frame 50
+    output = export.process.stdout
+    output.readline()
+    numbers = [output.read(6 + 320 * 240 * 2)[6] - 16 for _ in range(20)]
+    assert output.read() == b""
+    export.ends()
+    assert numbers[-1] > 45
     assert read_lines("stats.json")[0]["drops"] >= numbers[-1] - 19
 
 
-def test_stopping_is_the_normal_end(camera):
-    process = start(f"{SMALL} -o out.mp4", camera)
-    wait_for(lambda: list(Path().glob(".lumafuse-*")))
-    time.sleep(0.5)
-    process.send_signal(signal.SIGINT)
-    assert process.wait(30) == 0
-    assert len(frame_times("out.mp4")) > 0
+@pytest.mark.threads
+def test_stopping_is_the_normal_end(camera, open_studio):
+    export = open_studio(f"{SMALL} -o out.mp4", camera)
+    export.plays()
+    export.process.send_signal(signal.SIGINT)
+    export.ends()
+    assert len(frame_times("out.mp4")) >= 3
 
 
-def test_unplugging_keeps_the_recording(camera):
-    process = start(f"{SMALL} -o out.mp4", camera)
-    wait_for(lambda: list(Path().glob(".lumafuse-*")))
-    time.sleep(0.5)
+def test_unplugging_keeps_the_recording(camera, open_studio):
+    export = open_studio(f"{SMALL} -o out.mp4", camera)
+    export.plays()
     Path("unplugged").touch()
-    assert process.wait(30) == 1
-    message = process.stderr.read()
-    assert b"unplugged" in message and b"out.partial.mp4" in message
-    assert len(frame_times("out.partial.mp4")) > 0
+    message = export.ends(1)
+    assert "unplugged" in message and "out.partial.mp4" in message
+    assert len(frame_times("out.partial.mp4")) >= 3
 
 
 @pytest.mark.parametrize(
@@ -107,12 +104,6 @@ def test_the_window_waits_for_the_camera(camera, open_window):
     Path("unplugged").unlink()
     window.shows(red, 4)
     assert "unplugged" in window.finish()
-
-
-def fed_frames(width, height):
-    data = np.fromfile("fed", "u1")
-    size = width * height * 3 // 2
-    return data[: len(data) // size * size].reshape(-1, height * 3 // 2, width).astype(int)
 
 
 def test_a_virtual_camera_gets_the_filtered_webcam(camera):

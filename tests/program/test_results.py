@@ -157,6 +157,26 @@ def test_listings():
     assert "--min-score" in run("--help").stdout.decode()
 
 
+@pytest.mark.parametrize("backend", ["cpu", "gpu"])
+def test_the_stages_add_up_to_the_frame_time(backend):
+    make_moving_clip()
+    run(f"clip.mkv -t patch.png --backend {backend} -o out.y4m --stats stats.json")
+    medians = {name: ms["median"] for name, ms in read_lines("stats.json")[0]["stages"].items()}
+    assert list(medians) == ["frame", "upload", "search", "filter", "download", "host"]
+    assert medians.pop("frame") == pytest.approx(sum(medians.values()), rel=1e-3)
+    assert min(medians["search"], medians["filter"], medians["host"]) > 0
+
+
+@pytest.mark.threads
+def test_threads_change_nothing_in_a_whole_export():
+    make_moving_clip(more="-f lavfi -i sine=d=1 -crf 12")
+    options = "clip.mkv -t patch.png --scales 0.8:1.2 -f sharpen,blur,threshold=otsu --backend cpu"
+    for threads in [1, 4]:
+        run(f"{options} --threads {threads} --hits {threads}.csv --codec ffv1 -o {threads}.mkv")
+    assert raw_frames("1.mkv") == raw_frames("4.mkv")
+    assert Path("1.csv").read_text() == Path("4.csv").read_text()
+
+
 def test_the_benchmark_reports_both_backends():
     make_moving_clip()
     results = json.loads(run("bench clip.mkv --size 96x72 --json").stdout)

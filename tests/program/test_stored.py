@@ -3,7 +3,8 @@
 import shutil
 
 import numpy as np
-from tools import ROOT, decode, make_moving_clip, run, save_image, texture
+import pytest
+from tools import ROOT, decode, make_clip, make_moving_clip, read_lines, run, save_image, texture
 
 
 def test_a_preset_of_version_1():
@@ -14,6 +15,20 @@ def test_a_preset_of_version_1():
     options += " --match-color --keep-score 0.9 --hold 0.5 --lead 0 --all-boxes"
     for use in ["clip.mkv -o -", "clip.mkv --hits -", "--save-preset -"]:
         assert run(f"{use} --preset preset.json").stdout == run(f"{use} {options}").stdout != b""
+
+
+@pytest.mark.parametrize("name", ["boxes.csv", "boxes.jsonl"])
+def test_boxes_of_version_1(name):
+    make_clip("clip.mkv", seconds=0.4)
+    run(["clip.mkv", "--boxes", ROOT / "tests/stored/1" / name, "--hits", "hits.jsonl"])
+    assert [tuple(line.values()) for line in read_lines("hits.jsonl")] == [
+        (0, 0, "logo, new.png", 10, 20, 30, 40, 0.912345, 1.25, "found", 1),
+        (1, 0.04, "=name.png", -4, 20, 30, 40, 0.7, 1, "held", 2),
+        (2, 0.08, "box", 5, 6, 8, 8, 1, 1, "found", 7),
+        (3, 0.12, "face", 0, 0, 10, 10, 1, 1, "found", 3),
+        (4, 0.16, "face", 10, 5, 10, 15, 1, 1, "found", 3),
+        (5, 0.2, "face", 20, 10, 10, 20, 1, 1, "found", 3),
+    ]
 
 
 def test_a_filter_file_of_version_1():

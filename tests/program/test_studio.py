@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from pathlib import Path
 
 import numpy as np
@@ -158,9 +157,11 @@ def test_the_sound_keeps_to_the_picture(open_window):
     wait_for(lambda: number_shown(window) > 2)
     assert not Path("sound.raw").exists()
     window.press("o m space")
+    wait_for(Path("sound.raw").exists)
     for keys in ["space", "Right space", "Left space"]:
         window.press(keys)
-        time.sleep(1)
+        before = len(sounded())
+        wait_for(lambda before=before: len(sounded()) > before + 48000)
         window.press("space")
         wait_for(lambda: not heard()[-20000:].any())
         assert sounded()[-1] - 1 == pytest.approx(number_shown(window) / 10 + 0.05, abs=0.2)

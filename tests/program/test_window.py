@@ -117,12 +117,23 @@ def test_pause_step_and_seek(open_window):
 
 def test_switching_loses_no_frame_and_files_loop(open_window):
     numbered_clip(2)
-    window = open_window("numbers.mkv -f gray --frames 180 --stats stats.json")
-    for backend in ["gpu", "cpu"]:
+    window = open_window("numbers.mkv -f gray --codec ffv1 --output-size 32x32")
+    window.send("record on")
+    for backend in ["gpu", "cpu"] * 3:
         window.use(backend)
-    window.finish(None)
-    stats = read_lines("stats.json")[0]
-    assert (stats["frames"], stats["drops"]) == (180, 0)
+        window.plays(4)
+    window.finish()
+    numbers = decode("lumafuse-0001.mkv", "gray")[:, 0, 0, 0] // 2
+    assert len(numbers) >= 24 and (np.diff(numbers) % 20 == 1).all()
+
+
+def test_both_backends_are_timed_on_the_same_stages(scene, open_window):
+    window = open_window("scene.png -t patch.png --backend cpu")
+    times = wait_for(lambda: all((times := window.status()["ms"]).values()) and times)
+    for own in times.values():
+        assert own.pop("frame") == pytest.approx(sum(own.values()))
+        assert min(own["search"], own["filter"], own["host"]) > 0
+    window.finish()
 
 
 def test_dropping_a_video_opens_it(scene, open_window):

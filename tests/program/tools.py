@@ -140,6 +140,13 @@ def make_moving_clip(path="clip.mkv", size="160x120", seconds=1, more="-crf 12")
     )
 
 
+def fed_frames(width, height):
+    """What the stand-in for a virtual camera has got."""
+    data = np.fromfile("fed", "u1")
+    size = width * height * 3 // 2
+    return data[: len(data) // size * size].reshape(-1, height * 3 // 2, width).astype(int)
+
+
 def read_lines(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
 
