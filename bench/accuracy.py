@@ -159,17 +159,17 @@ def overlaps(a: Rect, b: Rect) -> bool:
     return shared(a, b) > 0.3 * (a[2] * a[3] + b[2] * b[3] - shared(a, b))
 
 
-def judge(cases: list[Case], results: list[Boxes]) -> list[float | None]:
+def judge(cases: list[Case], results: list[Boxes], only_found: bool) -> list[float | None]:
+    """A box that counts as cover also counts as false where it is on nothing."""
     frames = instances = covered = false = 0
     for case, result in zip(cases, results, strict=True):
-        for index, boxes in result.items():
+        for index, reported in result.items():
             truth = case.truth[index]
+            boxes = [box for box, found in reported if found or not only_found]
             frames += 1
             instances += len(truth)
-            covered += sum(
-                any(shared(t, box) >= 0.9 * t[2] * t[3] for box, _ in boxes) for t in truth
-            )
-            false += sum(found and not any(overlaps(t, box) for t in truth) for box, found in boxes)
+            covered += sum(any(shared(t, box) >= 0.9 * t[2] * t[3] for box in boxes) for t in truth)
+            false += sum(not any(overlaps(t, box) for t in truth) for box in boxes)
     return [
         frames,
         instances,
@@ -199,7 +199,9 @@ def main() -> None:
             )
 
         cases = list(pool.map(make, range(given.seed, given.seed + given.templates)))
-        rows = {name: judge(cases, list(pool.map(tool, cases))) for name, tool in tools.items()}
+        results = {name: list(pool.map(tool, cases)) for name, tool in tools.items()}
+    rows = {"lumafuse, with kept, held and lead boxes": judge(cases, results["lumafuse"], False)}
+    rows |= {name: judge(cases, boxes, True) for name, boxes in results.items()}
     print_table(
         ["tool", "frames", "instances", "missed", "covered, %", "false in 1,000 frames"], rows, 5
     )

@@ -1,14 +1,17 @@
 """What the benchmark scripts share."""
 
 import json
+import os
 import statistics
 import subprocess
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 PROGRAM = Path(__file__).parents[1] / "build" / "lumafuse"
+CORES = len(os.sched_getaffinity(0))
 
 
 def ffmpeg(*arguments: object, data: bytes = b"", timeout: float | None = None) -> bytes:
@@ -41,6 +44,18 @@ def median_ms(action: Callable[[Any], object], inputs: Sequence[object]) -> floa
         action(item)
         times.append(time.perf_counter() - start)
     return 1000 * statistics.median(times)
+
+
+def side_by_side_ms(action: Callable[[Any], object], inputs: Sequence[object]) -> float:
+    """The time for each input when every core works on inputs of its own, after a warm-up."""
+
+    def work(core: int) -> None:
+        for item in inputs[core::CORES]:
+            action(item)
+
+    with ThreadPoolExecutor(CORES) as pool:
+        rounds = [seconds_of(lambda: list(pool.map(work, range(CORES)))) for _ in range(3)]
+    return 1000 * min(rounds) / len(inputs)
 
 
 def print_table(

@@ -7,13 +7,14 @@ import ctypes
 import glob
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
-from common import ffmpeg, median_ms, seconds_of
+from common import CORES, ffmpeg, median_ms, seconds_of, side_by_side_ms
 from numpy.typing import NDArray
 
 Gray = NDArray[np.uint8]
@@ -21,8 +22,25 @@ Peer = Callable[[list[Gray], Gray], float | None]
 FIND_RECT_PATIENCE = 10
 
 
-def opencv_cpu(frames: list[Gray], template: Gray) -> float:
-    return median_ms(lambda f: cv2.matchTemplate(f, template, cv2.TM_CCOEFF_NORMED), frames)
+@contextmanager
+def one_opencv_thread() -> Iterator[None]:
+    cv2.setNumThreads(1)
+    yield
+    cv2.setNumThreads(CORES)
+
+
+def opencv_one_core(frames: list[Gray], template: Gray) -> float:
+    with one_opencv_thread():
+        return median_ms(lambda f: cv2.matchTemplate(f, template, cv2.TM_CCOEFF_NORMED), frames)
+
+
+def opencv_all_cores(frames: list[Gray], template: Gray) -> float:
+    """matchTemplate runs on one thread, so each core gets a frame."""
+    with one_opencv_thread():
+        return side_by_side_ms(
+            lambda f: cv2.matchTemplate(f, template, cv2.TM_CCOEFF_NORMED),
+            [frames[core % len(frames)] for core in range(CORES)],
+        )
 
 
 def opencv_opencl(frames: list[Gray], template: Gray) -> float:
@@ -121,7 +139,10 @@ def find_rect(frames: list[Gray], template: Gray) -> float | None:
 
 
 def available(gpu: bool) -> dict[str, Peer]:
-    peers: dict[str, Peer] = {f"OpenCV {cv2.__version__} CPU": opencv_cpu}
+    peers: dict[str, Peer] = {
+        f"OpenCV {cv2.__version__} CPU, a frame on each core": opencv_all_cores,
+        f"OpenCV {cv2.__version__} CPU, 1 thread": opencv_one_core,
+    }
     if gpu and cv2.ocl.haveOpenCL():
         peers[f"OpenCV {cv2.__version__} OpenCL"] = opencv_opencl
     if gpu and npp_library():
