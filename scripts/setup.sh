@@ -13,6 +13,7 @@ program_packages=(
 # shellcheck disable=SC2034 # for the scripts that source this
 test_packages=(
     "${program_packages[@]}" ffmpeg libcmocka-dev libx11-dev oclgrind python3-numpy python3-pytest
+    python3-pytest-timeout ccache
     xdotool xvfb libgl1 libglx-mesa0 libegl1 libgles2
 )
 
@@ -32,10 +33,12 @@ install_missing() {
 
 # build FOLDER [CMAKE_OPTION...]: all targets, or $BUILD_TARGET.
 build() {
-    local folder=$root/$1 generator=()
+    local folder=$root/$1 first=()
     shift
     install_missing "${program_packages[@]}"
-    [[ -e $folder/CMakeCache.txt ]] || generator=(-G Ninja)
-    cmake -S "$root" -B "$folder" "${generator[@]}" --log-level=WARNING "$@"
-    cmake --build "$folder" --parallel "$(nproc)" --target "${BUILD_TARGET:-all}"
+    [[ -e $folder/CMakeCache.txt ]] || first=(-G Ninja)
+    cmake -S "$root" -B "$folder" "${first[@]}" --log-level=WARNING "-DLUMAFUSE_WERROR=${CI:-OFF}" \
+        "-DCMAKE_C_COMPILER_LAUNCHER=$(command -v ccache)" "$@"
+    # With relative paths, a clone's objects are those of the checkout.
+    CCACHE_BASEDIR=$root cmake --build "$folder" --parallel "$(nproc)" --target "${BUILD_TARGET:-all}"
 }

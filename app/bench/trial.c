@@ -145,7 +145,7 @@ bool trial_run(const trial *job, lf_hardware *hardware, lf_backend_kind kind, tr
     bool ok = open_runner(&timed, job, kind, plain, error) &&
               (lf_chain_has_trait(&job->chain, LF_FROM_USER) || check(&timed, hardware, error)) &&
               time_frames(&timed, &times->frame, &times->kernels, error);
-    if (ok) {
+    if (ok && timed.result) {
         av_strlcpy(times->device, timed.result->device, sizeof times->device);
         times->writes_luma = writes_plane(&timed, 0);
         times->writes_chroma = writes_plane(&timed, 1);

@@ -3,44 +3,44 @@
 
 typedef struct {
     SDL_Keycode key;
-    const char *words[5];
     bool repeats; // while it is held down
+    const char *words[5];
 } binding;
 
 static const binding keys[] = {
-    {SDLK_TAB, {"backend"}, false},
-    {SDLK_c, {"backend", "cpu"}, false},
-    {SDLK_g, {"backend", "gpu"}, false},
-    {SDLK_p, {"panel"}, false},
-    {SDLK_1, {"switch-filter", "gray"}, false},
-    {SDLK_2, {"switch-filter", "threshold"}, false},
-    {SDLK_3, {"switch-filter", "highlight"}, false},
-    {SDLK_UP, {"change-filter", "threshold", "level", "4"}, true},
-    {SDLK_DOWN, {"change-filter", "threshold", "level", "-4"}, true},
-    {SDLK_u, {"fuse"}, false},
-    {SDLK_v, {"split"}, false},
-    {SDLK_SPACE, {"pause"}, false},
-    {SDLK_PERIOD, {"step"}, true},
-    {SDLK_LEFT, {"seek", "-5"}, true},
-    {SDLK_RIGHT, {"seek", "+5"}, true},
-    {SDLK_m, {"mute"}, false},
-    {SDLK_BACKSPACE, {"remove-template"}, false},
-    {SDLK_e, {"export-command"}, false},
-    {SDLK_w, {"save-preset"}, false},
-    {SDLK_r, {"record"}, false},
-    {SDLK_s, {"snapshot"}, false},
-    {SDLK_f, {"fullscreen"}, false},
-    {SDLK_o, {"overlay"}, false},
-    {SDLK_h, {"help"}, false},
-    {SDLK_q, {"quit"}, false},
-    {SDLK_ESCAPE, {"quit"}, false},
+    {SDLK_TAB, false, {"backend"}},
+    {SDLK_c, false, {"backend", "cpu"}},
+    {SDLK_g, false, {"backend", "gpu"}},
+    {SDLK_p, false, {"panel"}},
+    {SDLK_1, false, {"switch-filter", "gray"}},
+    {SDLK_2, false, {"switch-filter", "threshold"}},
+    {SDLK_3, false, {"switch-filter", "highlight"}},
+    {SDLK_UP, true, {"change-filter", "threshold", "level", "4"}},
+    {SDLK_DOWN, true, {"change-filter", "threshold", "level", "-4"}},
+    {SDLK_u, false, {"fuse"}},
+    {SDLK_v, false, {"split"}},
+    {SDLK_SPACE, false, {"pause"}},
+    {SDLK_PERIOD, true, {"step"}},
+    {SDLK_LEFT, true, {"seek", "-5"}},
+    {SDLK_RIGHT, true, {"seek", "+5"}},
+    {SDLK_m, false, {"mute"}},
+    {SDLK_BACKSPACE, false, {"remove-template"}},
+    {SDLK_e, false, {"export-command"}},
+    {SDLK_w, false, {"save-preset"}},
+    {SDLK_r, false, {"record"}},
+    {SDLK_s, false, {"snapshot"}},
+    {SDLK_f, false, {"fullscreen"}},
+    {SDLK_o, false, {"overlay"}},
+    {SDLK_h, false, {"help"}},
+    {SDLK_q, false, {"quit"}},
+    {SDLK_ESCAPE, false, {"quit"}},
 };
 
 // These go by the text that is typed, since their keys differ from layout to layout.
 static const binding characters[] = {
-    {'?', {"help"}, true},
-    {'[', {"min-score", "down"}, true},
-    {']', {"min-score", "up"}, true},
+    {'?', true, {"help"}},
+    {'[', true, {"min-score", "down"}},
+    {']', true, {"min-score", "up"}},
 };
 
 static void send_bound(window *self, const binding *bindings, int count, SDL_Keycode key,
