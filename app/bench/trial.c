@@ -1,7 +1,6 @@
 #include "bench/trial.h"
 
 #include "bench/stopwatch.h"
-#include "cli/messages.h"
 #include "core/clock.h"
 
 #include <libavutil/avstring.h>
@@ -57,7 +56,7 @@ static bool step(runner *self, lf_error *error)
         return true;
     AVFrame **kept = &self->outputs[self->received++ % frames->count];
     av_frame_free(kept);
-    return (self->result->backend == self->kind || lf_fail(error, "the OpenCL device failed")) &&
+    return (self->result->backend == self->kind || lf_fail(error, "%s", lf_processor_backends(self->processor)->slots[LF_DEVICE].error.message)) &&
            (self->result->output || lf_fail(error, "%s", self->result->clearance->reason)) &&
            ((*kept = av_frame_clone(self->result->output)) || lf_fail_memory(error));
 }
@@ -101,14 +100,15 @@ static bool time_frames(runner *self, double *frame, double *kernels, lf_error *
                                            (self->sent < 2 || lf_now_ms() < start + warming_ms);)
         if (!step(self, error))
             return false;
+    // Overlapped frames come back in pairs.
+    const int batch = 1 + lf_processor_backends(self->processor)->options.overlaps;
     stopwatch whole = stopwatch_for(self->job->budget_ms), inner = stopwatch_for(0);
     while (stopwatch_running(&whole)) {
         const double start = lf_now_ms();
-        if (!step(self, error))
-            return false;
-        if (!self->result)
-            continue;
-        stopwatch_add(&whole, lf_now_ms() - start);
+        for (int i = 0; i < batch; i++)
+            if (!step(self, error))
+                return false;
+        stopwatch_add(&whole, (lf_now_ms() - start) / batch);
         stopwatch_add(&inner, self->result->times.ms[LF_STAGE_SEARCH] +
                                   self->result->times.ms[LF_STAGE_FILTER]);
     }
@@ -140,7 +140,7 @@ bool trial_run(const trial *job, lf_hardware *hardware, lf_backend_kind kind, tr
                lf_error *error)
 {
     *times = (trial_times){0};
-    const lf_selector_options plain = {.hardware = hardware, .notifier = warnings};
+    const lf_selector_options plain = {.hardware = hardware};
     runner timed;
     bool ok = open_runner(&timed, job, kind, plain, error) &&
               (lf_chain_has_trait(&job->chain, LF_FROM_USER) || check(&timed, hardware, error)) &&
