@@ -11,6 +11,10 @@ foreach(source ${engine_tests})
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+# Nearly all its time would go into PoCL's optimiser, for some sixty programs. Their arithmetic is
+# the same without it; the other tests run optimised kernels.
+set_tests_properties(test_chain PROPERTIES ENVIRONMENT POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
+
 # Oclgrind simulates a device and reports every access out of bounds and every race. It does
 # not know all the intrinsics that optimising leaves behind.
 if(NOT LUMAFUSE_SANITIZE)

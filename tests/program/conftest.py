@@ -3,7 +3,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from desktop import Window
+from desktop import SCREEN, SCREEN_FILES, Window
 from remote import Remote
 from tools import ffmpeg, preload, save_image, texture
 
@@ -17,14 +17,18 @@ def scratch_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def display():
+def display(tmp_path_factory):
     """A private X server, unless $LUMAFUSE_TEST_DISPLAY names one that has a real GPU."""
     if given := os.environ.get("LUMAFUSE_TEST_DISPLAY"):
         yield given
         return
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1000x24", "-noreset"]
+    folder = tmp_path_factory.mktemp("screen")
+    command = f"Xvfb -displayfd 1 -screen 0 {SCREEN[1]}x{SCREEN[0]}x24 -noreset -nocursor".split()
+    command += ["-fbdir", folder]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        yield ":" + server.stdout.readline().strip()
+        name = ":" + server.stdout.readline().strip()
+        SCREEN_FILES[name] = folder / "Xvfb_screen0"
+        yield name
         server.terminate()
 
 

@@ -8,6 +8,9 @@ import numpy as np
 from remote import Remote
 from tools import BUILD, decode, ffmpeg, run, wait_for, words
 
+SCREEN = (1000, 1600)
+SCREEN_FILES = {}  # in which private X servers keep their pixels, by display
+
 
 class Window(Remote):
     def __init__(self, display, arguments, env):
@@ -53,10 +56,13 @@ class Window(Remote):
         place = dict(
             line.split("=") for line in self.xdo(f"getwindowgeometry --shell {self.id}").split()
         )
-        size = f"{place['WIDTH']}x{place['HEIGHT']}"
-        grab = f"-f x11grab -draw_mouse 0 -video_size {size} -i {self.display}+{place['X']},{place['Y']}"
+        x, y, width, height = (int(place[key]) for key in ["X", "Y", "WIDTH", "HEIGHT"])
+        if SCREEN_FILES.get(self.display):
+            screen = np.memmap(SCREEN_FILES[self.display], "u1", "r")[-np.prod(SCREEN) * 4 :]
+            return screen.reshape(*SCREEN, 4)[y : y + height, x : x + width, 2::-1].astype(int)
+        grab = f"-f x11grab -draw_mouse 0 -video_size {width}x{height} -i {self.display}+{x},{y}"
         data = ffmpeg(f"{grab} -frames:v 1 -pix_fmt rgb24 -f rawvideo -")
-        return np.frombuffer(data, "u1").reshape(int(place["HEIGHT"]), -1, 3).astype(int)
+        return np.frombuffer(data, "u1").reshape(height, width, 3).astype(int)
 
     def shows(self, expected, tolerance=2):
         """Waits until no pixel is further off than that."""
@@ -68,6 +74,7 @@ class Window(Remote):
             if error <= tolerance:
                 return
             assert time.monotonic() < end, f"a window of {shown.shape} is off by {error}"
+            time.sleep(0.05)
 
     def finish(self, key="q"):
         if key:

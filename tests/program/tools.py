@@ -91,10 +91,12 @@ def decode(path, pixel_format="rgb24", filters="null"):
         pixel_format,
     ]
     arguments += ["-sws_flags", "bicubic+accurate_rnd+full_chroma_int"]
-    header = ffmpeg([*arguments, "-frames:v", 1, "-c:v", "pam", "-f", "image2pipe", "-"]).split()
-    width, height, channels, top = (int(header[i]) for i in (2, 4, 6, 8))
-    data = np.frombuffer(ffmpeg([*arguments, "-f", "rawvideo", "-"]), ">u2" if top > 255 else "u1")
-    return data.reshape(-1, height, width, channels).astype(int)
+    data = ffmpeg([*arguments, "-c:v", "pam", "-f", "image2pipe", "-"])
+    header = data[: data.index(b"ENDHDR\n") + 7]
+    width, height, channels, top = (int(header.split()[i]) for i in (2, 4, 6, 8))
+    sample = np.dtype(">u2" if top > 255 else "u1")
+    layout = [("header", f"V{len(header)}"), ("pixels", sample, (height, width, channels))]
+    return np.frombuffer(data, layout)["pixels"].astype(int)
 
 
 def raw_frames(path):
