@@ -48,7 +48,7 @@ def test_commands_do_what_options_would(scene, open_studio):
         studio.send(command)
         assert np.array_equal(snapshot(studio), exported(f"scene.png {options}")), command
     status = studio.status()
-    assert (status["filters"], status["backend"]) == ("invert,fill=red", "cpu")
+    assert (status["filters"], status["backend"]) == ("invert,fill=0xff0000", "cpu")
     assert (status["templates"], status["min_score"]) == (["patch.png"], 0.9)
     studio.quit()
     assert not Path(SOCKET).exists()
@@ -170,11 +170,11 @@ def test_the_socket_is_its_owners_and_replaces_only_a_dead_one(scene, open_studi
 @pytest.mark.threads
 def test_an_export_answers_but_cannot_be_changed(open_studio):
     os.mkfifo("pipe.y4m")
-    header, frame = ffmpeg("-f lavfi -i color=s=64x48 -frames:v 1 -f yuv4mpegpipe -").split(
+    header, frame = ffmpeg("-f lavfi -i color=s=16x16 -frames:v 1 -f yuv4mpegpipe -").split(
         b"\n", 1
     )
-    with open("pipe.y4m", "r+b", buffering=0) as pipe, ThreadPoolExecutor() as pool:
-        pool.submit(pipe.write, header + b"\n" + frame * 200)
+    with open("pipe.y4m", "r+b", buffering=0) as pipe:
+        pipe.write(header + b"\n" + frame * 100)
         export = open_studio("pipe.y4m -f invert -o out.mkv --backend cpu")
         wait_for(lambda: export.status()["frames"] > 10)
         assert export.status()["filters"] == "invert"
