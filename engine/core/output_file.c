@@ -1,13 +1,19 @@
 #include "core/output_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libavutil/avstring.h>
 #include <libavutil/error.h>
 #include <libavutil/random_seed.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+// Those that have a temporary name.
+static lf_output_file *unfinished;
+static pthread_mutex_t unfinished_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static int folder_length(const char *path)
 {
@@ -29,7 +35,7 @@ static bool fail_writing(const lf_output_file *file, lf_error *error)
 
 bool lf_output_open(lf_output_file *file, const char *path, lf_output_mode mode, lf_error *error)
 {
-    *file = (lf_output_file){0};
+    *file = (lf_output_file){.mode = mode};
     if (av_strlcpy(file->path, path, sizeof file->path) >= sizeof file->path - 64)
         return lf_fail_av(error, AVERROR(ENAMETOOLONG), "cannot write %.200s...", path);
     struct stat status;
@@ -46,7 +52,11 @@ bool lf_output_open(lf_output_file *file, const char *path, lf_output_mode mode,
     } else if (exists ? realpath(path, file->path) != NULL : errno == ENOENT) {
         snprintf(file->temporary, sizeof file->temporary, "%.*s.lumafuse-%08x",
                  folder_length(file->path), file->path, av_get_random_seed());
+        pthread_mutex_lock(&unfinished_lock);
         file->stream = fopen(file->temporary, "wbxe");
+        file->next = unfinished;
+        unfinished = file->stream ? file : unfinished;
+        pthread_mutex_unlock(&unfinished_lock);
         file->is_regular = true;
         if (file->stream && exists)
             fchmod(fileno(file->stream), status.st_mode & 0777);
@@ -59,37 +69,88 @@ bool lf_output_write(lf_output_file *file, const void *data, size_t size, lf_err
     return fwrite(data, 1, size, file->stream) == size || fail_writing(file, error);
 }
 
-static void choose_partial_name(lf_output_file *file)
+// Some file systems have only one of the two calls that refuse to replace, or neither.
+static int rename_unless_taken(const char *from, const char *to)
+{
+    const int status = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
+    if (status == 0 || errno != EINVAL)
+        return status;
+    if (link(from, to) == 0)
+        return unlink(from);
+    return errno == EEXIST ? -1 : rename(from, to);
+}
+
+static int keep_as_partial(lf_output_file *file)
 {
     char whole[PATH_MAX];
     av_strlcpy(whole, file->path, sizeof whole);
     const char *dot = strrchr(whole + folder_length(whole), '.');
     const size_t stem = dot ? (size_t)(dot - whole) : strlen(whole);
-    for (int attempt = 1; attempt == 1 || access(file->path, F_OK) == 0; attempt++) {
+    int status = -1;
+    errno = EEXIST;
+    for (int attempt = 1; status != 0 && errno == EEXIST; attempt++) {
         file->path[stem] = '\0';
         av_strlcat(file->path, ".partial", sizeof file->path);
         if (attempt > 1)
             av_strlcatf(file->path, sizeof file->path, "-%d", attempt);
         av_strlcat(file->path, whole + stem, sizeof file->path);
+        status = rename_unless_taken(file->temporary, file->path);
     }
+    return status;
+}
+
+static bool give_name(lf_output_file *file, lf_output_outcome outcome, lf_error *error)
+{
+    if (outcome == LF_OUTPUT_PARTIAL)
+        return keep_as_partial(file) == 0 || fail_writing(file, error);
+    if ((file->mode == LF_OUTPUT_REPLACE ? rename : rename_unless_taken)(file->temporary,
+                                                                         file->path) == 0)
+        return true;
+    char wanted[PATH_MAX];
+    av_strlcpy(wanted, file->path, sizeof wanted);
+    return errno == EEXIST && keep_as_partial(file) == 0
+               ? lf_fail(error,
+                         "%s has appeared meanwhile, and is not replaced without -y; the result is "
+                         "in %s",
+                         wanted, file->path)
+               : fail_writing(file, error);
 }
 
 bool lf_output_close(lf_output_file *file, lf_output_outcome outcome, lf_error *error)
 {
     if (!file->stream)
         return true;
-    const bool keep = outcome != LF_OUTPUT_DISCARD;
+    const bool keep = outcome != LF_OUTPUT_DISCARD, is_listed = file->temporary[0];
+    if (is_listed)
+        pthread_mutex_lock(&unfinished_lock);
     bool ok = fclose(file->stream) == 0 || !keep || fail_writing(file, error);
     file->stream = NULL;
-    if (!file->temporary[0])
+    if (!is_listed)
         return ok;
-    if (outcome == LF_OUTPUT_PARTIAL)
-        choose_partial_name(file);
-    if (ok && keep)
-        ok = rename(file->temporary, file->path) == 0 || fail_writing(file, error);
+    ok = ok && (!keep || give_name(file, outcome, error));
     if (!ok || !keep)
         unlink(file->temporary);
+    lf_output_file **link = &unfinished;
+    while (*link && *link != file)
+        link = &(*link)->next;
+    if (*link)
+        *link = file->next;
+    pthread_mutex_unlock(&unfinished_lock);
     return ok;
+}
+
+void lf_outputs_abandon(lf_notifier notifier)
+{
+    pthread_mutex_lock(&unfinished_lock);
+    for (const lf_output_file *file = unfinished; file; file = file->next) {
+        lf_output_file copy = *file;
+        struct stat status;
+        fflush(copy.stream);
+        if (stat(copy.temporary, &status) == 0 && status.st_size > 0 && keep_as_partial(&copy) == 0)
+            lf_warn(notifier, "%s was not finished", copy.path);
+        else
+            unlink(copy.temporary);
+    }
 }
 
 static bool stat_folder(const char *path, struct stat *status)

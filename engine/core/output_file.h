@@ -20,8 +20,10 @@ typedef enum {
     LF_OUTPUT_DIRECT, // new, and under its own name from the start: what is written stays
 } lf_output_mode;
 
-// All zeros is a closed file.
-typedef struct {
+// All zeros is a closed file. An open one must stay where it is.
+typedef struct lf_output_file {
+    struct lf_output_file *next;
+    lf_output_mode mode;
     FILE *stream;
     bool is_regular;
     char path[PATH_MAX];      // after closing, the name that the file got
@@ -36,6 +38,10 @@ void lf_output_explain(const lf_output_file *file, int code, lf_error *error);
 
 // Does nothing to a closed file, and cannot fail when discarding.
 bool lf_output_close(lf_output_file *file, lf_output_outcome outcome, lf_error *error);
+
+// For a program that is about to end by force: gives every unfinished file its partial name, or
+// removes it if it is empty. No file can be opened or closed afterwards.
+void lf_outputs_abandon(lf_notifier notifier);
 
 // Whether two paths lead to one regular file, which need not exist yet.
 bool lf_same_file(const char *a, const char *b);
