@@ -4,6 +4,7 @@
 #include "cli/findings.h"
 #include "cli/inputs.h"
 #include "cli/reports.h"
+#include "cli/stopping.h"
 #include "core/clock.h"
 #include "front_end.h"
 #include "process/export.h"
@@ -17,6 +18,9 @@ typedef struct {
     lf_settings settings;
     lf_processor *processor;
     lf_sink *sink;
+    lf_writer *writer;
+    bool wants_touches;
+    pthread_mutex_t finishing; // the sink
     reports reports;
     stats stats;
     findings findings;
@@ -52,6 +56,32 @@ static bool open_processor(export_run *self, const lf_source_info *info, lf_erro
     return self->processor && lf_processor_configure(self->processor, &self->settings, error);
 }
 
+// For when a kernel or another output keeps the export from stopping.
+static void rescue_video(void *argument)
+{
+    export_run *self = argument;
+    char written[PATH_MAX] = "";
+    lf_error error;
+    pthread_mutex_lock(&self->finishing);
+    if (self->writer)
+        lf_writer_finish(self->writer);
+    if (lf_sink_close(&self->sink, LF_OUTPUT_PARTIAL, written, &error) && written[0])
+        say("interrupted; what was done is kept in %s", written);
+}
+
+static bool open_sink(export_run *self, const lf_sink_options *wanted, const lf_source_info *info,
+                      lf_error *error)
+{
+    self->sink = lf_sink_open(wanted, info, error);
+    const bool is_regular = self->sink && lf_sink_is_regular(self->sink);
+    if (!self->sink || !(self->writer = lf_writer_start(self->sink, error)))
+        return false;
+    self->wants_touches = lf_sink_wants_touches(self->sink);
+    if (is_regular)
+        set_rescue(rescue_video, self);
+    return true;
+}
+
 static bool open_all(export_run *self, lf_error *error)
 {
     const options *given = self->given;
@@ -79,7 +109,7 @@ static bool open_all(export_run *self, lf_error *error)
            reports_open(&self->reports, given, workload->detectors, error) &&
            (!given->stats_path ||
             lf_output_open(&self->stats.file, given->stats_path, sink.mode, error)) &&
-           (!sink.path || (self->sink = lf_sink_open(&sink, info, error)));
+           (!sink.path || open_sink(self, &sink, info, error));
 }
 
 static void summarise(const export_run *self, const char *written)
@@ -106,6 +136,8 @@ static void summarise(const export_run *self, const char *written)
 
 static exit_status conclude(export_run *self, bool ok, lf_error *error)
 {
+    pthread_mutex_lock(&self->finishing);
+    ok &= lf_writer_stop(&self->writer, error);
     // What a live source gave cannot be had again, so it is kept even if the source then failed.
     const bool live =
         self->source && lf_source_describe(self->source)->is_live && self->reports.frames > 0;
@@ -116,6 +148,7 @@ static exit_status conclude(export_run *self, bool ok, lf_error *error)
     char written[PATH_MAX] = "";
     lf_error later;
     bool closed = lf_sink_close(&self->sink, outcome, written, ok ? error : &later);
+    pthread_mutex_unlock(&self->finishing);
     closed &=
         reports_close(&self->reports, closed ? outcome : LF_OUTPUT_DISCARD, ok ? error : &later);
     closed &= stats_close(&self->stats, closed ? outcome : LF_OUTPUT_DISCARD, ok ? error : &later);
@@ -142,7 +175,8 @@ static bool export_frames(void *argument, lf_error *error)
     export_run *self = argument;
     return lf_export(&(lf_export_options){.source = self->source,
                                           .processor = self->processor,
-                                          .sink = self->sink,
+                                          .writer = self->writer,
+                                          .wants_touches = self->wants_touches,
                                           .wants_preview = self->given->window,
                                           .observe = observe,
                                           .user = self},
@@ -156,11 +190,14 @@ exit_status run_export(const options *given)
     if (!self)
         return report_failure(&error);
     self->given = given;
+    pthread_mutex_init(&self->finishing, NULL);
     bool ok = open_all(self, &error);
     self->started_ms = lf_now_ms();
     ok = ok && front_end_run(&self->front, lf_source_describe(self->source)->first, export_frames,
                              self, &error);
     const exit_status status = conclude(self, ok, &error);
+    set_rescue(NULL, NULL);
+    settle_status(status);
     front_end_close(&self->front);
     window_close(&self->front.window);
     lf_processor_destroy(&self->processor);

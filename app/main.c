@@ -1,6 +1,8 @@
 #include "cli/commands.h"
 
+#include "cli/idle_options.h"
 #include "cli/presets.h"
+#include "cli/stopping.h"
 
 #include <errno.h>
 
@@ -14,6 +16,7 @@ static exit_status run(const options *given)
         puts("lumafuse " LUMAFUSE_VERSION);
         return STATUS_DONE;
     }
+    warn_of_idle_options(given, warnings);
     lf_error error;
     if (given->new_preset_path &&
         !preset_save(given, given->new_preset_path, given->sink.mode, &error))
@@ -36,8 +39,12 @@ int main(int argc, char **argv)
 {
     options given;
     lf_error error;
-    messages_start();
+    av_log_set_level(AV_LOG_QUIET);
+
     const bool parsed = options_parse(&given, argc, argv, warnings, &error);
+    // `send` has nothing to clean up, and may wait long for its answer.
+    if (given.command != COMMAND_SEND)
+        catch_signals();
     if (given.verbose)
         av_log_set_level(AV_LOG_VERBOSE);
     exit_status status = parsed ? run(&given) : report_failure(&error);

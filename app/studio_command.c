@@ -1,6 +1,7 @@
 // Plays the input in a studio: in a window, to a virtual camera, or both.
 #include "cli/commands.h"
 
+#include "cli/stopping.h"
 #include "front_end.h"
 
 static bool play(void *player, lf_error *error)
@@ -47,14 +48,15 @@ exit_status run_studio(const options *given)
     ok &= stats_close(totals, totals->frames > 0 || ok ? LF_OUTPUT_COMPLETE : LF_OUTPUT_DISCARD,
                       ok ? &error : &later);
     const bool saved = !started || studio_save(front.studio);
-    const bool cut_short = interrupted && input && !input->is_live;
+    const exit_status status = !ok                                       ? report_failure(&error)
+                               : !saved                                  ? STATUS_FAILED
+                               : interrupted && input && !input->is_live ? STATUS_INTERRUPTED
+                                                                         : STATUS_DONE;
+    settle_status(status);
     av_frame_free(&first);
     front_end_close(&front);
     lf_hardware_close(&hardware);
     window_close(&front.window);
     free(totals);
-    return !ok         ? report_failure(&error)
-           : !saved    ? STATUS_FAILED
-           : cut_short ? STATUS_INTERRUPTED
-                       : STATUS_DONE;
+    return status;
 }

@@ -37,8 +37,12 @@ static void add_search(AVBPrint *line, const options *given)
 static void add_input(AVBPrint *line, const lf_source_options *source)
 {
     const lf_input_options *input = &source->input;
+    // A name that begins with a dash would be taken for an option.
+    char path[PATH_MAX + 2];
+    snprintf(path, sizeof path, "%s%s", input->path[0] == '-' && input->path[1] ? "./" : "",
+             input->path);
     if (!input->data)
-        add_word(line, "", input->path);
+        add_word(line, "", path);
     if (input->format)
         add_word(line, " --input-format", input->format);
     if (input->width)

@@ -8,6 +8,7 @@
 static const double near_margins[] = {[LF_NCC] = 0.1, [LF_SSD] = 0.015};
 static const double lowest_mentioned[] = {[LF_NCC] = 0.3, [LF_SSD] = 0.8};
 static const double joined_seconds = 1;
+enum { MANY_HITS = 24 };
 
 static double near_score(const findings *self)
 {
@@ -54,8 +55,26 @@ static void note_near_miss(findings *self, const lf_result *result, double score
     self->misses[last].score = fmax(self->misses[last].score, score);
 }
 
+static void warn_of_plain_templates(findings *self, const lf_result *result)
+{
+    for (int first = 0, end = 0; first < result->regions->count; first = end) {
+        const lf_region *regions = result->regions->items;
+        const int label = regions[first].label;
+        int count = 0;
+        for (; end < result->regions->count && regions[end].label == label; end++)
+            count += regions[end].state == LF_FOUND;
+        if (label >= self->templates->count || count < MANY_HITS || self->is_plain[label])
+            continue;
+        self->is_plain[label] = true;
+        say("warning: %s matches %d places at %.2f s. If they are not all it, it is too plain: cut "
+            "it with more detail, or raise --min-score",
+            self->templates->items[label].name, count, result->frame.time);
+    }
+}
+
 void findings_add(findings *self, const lf_result *result)
 {
+    warn_of_plain_templates(self, result);
     for (int i = 0; i < result->regions->count; i++) {
         const lf_region *region = &result->regions->items[i];
         if (region->label < self->templates->count && region->state == LF_FOUND &&
@@ -78,17 +97,19 @@ static void advise_on_template(const findings *self, int index)
     const lf_search_options *search = &self->given->search;
     const finding *best = &self->of[index];
     const char *name = self->templates->items[index].name;
+    // Rounded up, it could seem to have reached the limit.
+    const double score = floor(best->score * 1000) / 1000;
     const char *scales = search->scales[0] < search->scales[1]
                              ? "a wider --scales"
                              : "--scales 0.5:2 if its size may differ";
     if (best->score >= search->min_score - 2 * near_margins[search->method] && best->score > 0)
         say("%s was never found; its best score was %.3f, at %.2f s. If that is it, try "
             "--min-score %.2f, or %s",
-            name, best->score, best->time, floor(best->score * 100 - 1) / 100, scales);
+            name, score, best->time, floor(best->score * 100 - 1) / 100, scales);
     else if (best->score > 0)
         say("%s was never found; its best score was %.3f, at %.2f s. Try %s, or cut it from a "
             "frame",
-            name, best->score, best->time, scales);
+            name, score, best->time, scales);
     else
         say("%s was never found; nothing scored even %g. Try %s, or cut it from a frame", name,
             lowest_mentioned[search->method], scales);
@@ -102,7 +123,8 @@ void findings_advise(const findings *self)
     char times[LISTED_MISSES * 64] = "";
     for (int i = 0; i < FFMIN(self->miss_count, LISTED_MISSES); i++)
         av_strlcatf(times, sizeof times, "%s%.2f-%.2f s (%.2f)", i ? ", " : "",
-                    self->misses[i].start, self->misses[i].end, self->misses[i].score);
+                    self->misses[i].start, self->misses[i].end,
+                    floor(self->misses[i].score * 100) / 100);
     if (self->miss_count > LISTED_MISSES)
         av_strlcatf(times, sizeof times, " and %d more", self->miss_count - LISTED_MISSES);
     if (times[0])

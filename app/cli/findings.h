@@ -17,6 +17,7 @@ typedef struct {
     bool hides;
     double floors[LF_MAX_TEMPLATES]; // from which misses are still of interest
     finding of[LF_MAX_TEMPLATES];
+    bool is_plain[LF_MAX_TEMPLATES]; // and has been said to be
     struct {
         double start, end, score;
     } misses[LISTED_MISSES];

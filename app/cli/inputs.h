@@ -10,7 +10,7 @@ lf_source_options input_options(const options *given, lf_hardware *hardware);
 
 bool is_image_name(const char *name);
 
-// Appends. A folder stands for the images in it, in the order of their names.
+// Appends. A folder stands for the images in and below it, in the order of their names.
 bool load_template_path(const char *path, const lf_format *video, lf_templates *templates,
                         lf_error *error);
 

@@ -1,7 +1,5 @@
 #include "cli/messages.h"
 
-#include <libavutil/log.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -18,23 +16,6 @@ static void print_warning(void *user, const char *message)
 }
 
 const lf_notifier warnings = {.warn = print_warning};
-
-static void note_interrupt(int number)
-{
-    (void)number;
-    interrupted = true;
-}
-
-void messages_start(void)
-{
-    av_log_set_level(AV_LOG_QUIET);
-    const struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    // These become write errors, which name their cause and clean up.
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-}
 
 void say(const char *format, ...)
 {

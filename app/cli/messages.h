@@ -13,13 +13,10 @@ typedef enum {
     STATUS_INTERRUPTED = 130,
 } exit_status;
 
-// Set by SIGINT and SIGTERM.
+// Set when the program is told to stop.
 extern atomic_bool interrupted;
 
 extern const lf_notifier warnings;
-
-// Catches signals and silences FFmpeg.
-void messages_start(void);
 
 // One line, after the program's name. Any thread.
 void say(const char *format, ...) LF_PRINTF(1);

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "cli/box_file.h"
+#include "cli/output_checks.h"
 #include "cli/presets.h"
 #include "media/camera.h"
 
@@ -29,7 +30,13 @@ static bool take_option(options *self, int code, const char *typed, lf_error *er
                              spec->argument ? spec->argument : "no value");
     if (spec->offset == offsetof(options, boxes_path) && self->boxes_path)
         return lf_fail_usage(error, "--boxes takes one file; join them, one after the other");
-    self->was_given[spec - option_specs] = true;
+    const ptrdiff_t index = spec - option_specs;
+    const bool adds =
+        spec->parse == parse_texts || spec->parse == parse_box || spec->parse == parse_setting;
+    self->was_replaced[index] |=
+        !adds && optarg && self->values[index] && strcmp(self->values[index], optarg) != 0;
+    self->values[index] = optarg;
+    self->was_given[index] = true;
     // An empty chain is a chain.
     if (spec->parse(spec, optarg, (char *)self + spec->offset, error) ||
         spec->offset == offsetof(options, chain_text))
@@ -90,49 +97,6 @@ static bool read_arguments(options *self, int argc, char **argv, lf_error *error
     return ok;
 }
 
-static bool check_not_read(const options *self, const char *output, lf_error *error)
-{
-    const char *input = self->source.input.path;
-    if (input && (lf_same_file(output, strcmp(input, "-") == 0 ? "/dev/stdin" : input) ||
-                  (lf_is_video_device(output) && strcmp(output, input) == 0)))
-        return lf_fail_usage(error, "%s is the input; write to another file", output);
-    for (int i = 0; i < self->templates.count; i++)
-        if (lf_same_file(output, self->templates.items[i]))
-            return lf_fail_usage(error, "%s is a template; write to another file", output);
-    if (self->boxes_path && lf_same_file(output, self->boxes_path))
-        return lf_fail_usage(error, "%s has the boxes; write to another file", output);
-    for (int i = 0; i < self->chain.count; i++) {
-        const lf_filter *filter = self->chain.steps[i].filter;
-        if ((filter->traits & LF_FROM_USER) && lf_same_file(output, filter->name))
-            return lf_fail_usage(error, "%s is a filter; write to another file", output);
-    }
-    return !self->preset_path || output == self->new_preset_path ||
-           !lf_same_file(output, self->preset_path) ||
-           lf_fail_usage(error, "%s is the preset; write to another file", output);
-}
-
-static bool check_outputs(const options *self, lf_error *error)
-{
-    const char *const outputs[] = {self->sink.path, self->hits_path, self->intervals_path,
-                                   self->stats_path, self->new_preset_path};
-    int on_stdout = self->dump_kernel;
-    for (int i = 0; i < LF_COUNT(outputs); i++) {
-        const bool is_stdout = outputs[i] && strcmp(outputs[i], "-") == 0;
-        on_stdout += is_stdout;
-        if (!outputs[i] || is_stdout)
-            continue;
-        if (!check_not_read(self, outputs[i], error))
-            return false;
-        for (int j = 0; j < i; j++)
-            if (outputs[j] && lf_same_file(outputs[i], outputs[j]))
-                return lf_fail_usage(error, "two outputs are both %s", outputs[i]);
-    }
-    lf_output_kind kind;
-    return (on_stdout < 2 || lf_fail_usage(error, "only one output can go to standard output")) &&
-           (!self->sink.path ||
-            lf_output_kind_of(self->sink.path, &self->sink.encoder, &kind, error));
-}
-
 static bool choose_mode(options *self, lf_error *error)
 {
     const bool reports = self->hits_path || self->intervals_path || self->expect;
@@ -167,10 +131,7 @@ static bool complete_detection(options *self, lf_notifier notifier, lf_error *er
                              self->tracking.keep_score, self->search.min_score);
     if (self->templates.count > LF_MAX_TEMPLATES)
         return lf_fail_usage(error, "there can be at most %d templates", LF_MAX_TEMPLATES);
-    if (self->boxes_path && !box_file_load(&self->boxes, self->boxes_path, notifier, error))
-        return false;
-    self->source.exact_durations = lf_boxes_go_by_time(&self->boxes);
-    return true;
+    return !self->boxes_path || box_file_load(&self->boxes, self->boxes_path, notifier, error);
 }
 
 static bool complete(options *self, lf_notifier notifier, lf_error *error)

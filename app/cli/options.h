@@ -29,7 +29,9 @@ typedef struct {
     AVDictionary *encoder_settings;
     const char *hits_path, *intervals_path, *stats_path, *preset_path, *new_preset_path;
     const char *boxes_path, *control_path;
-    char **words;                // that `send` sends, up to a null
+    char **words;                   // that `send` sends, up to a null
+    bool was_replaced[MAX_OPTIONS]; // given again, with another value
+    const char *values[MAX_OPTIONS];
     bool was_given[MAX_OPTIONS]; // on the command line, by place in the table
     bool only_saves_preset, preset_has_search;
     bool plays; // in a studio, at the input's own pace; or else it exports

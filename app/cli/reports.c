@@ -58,10 +58,11 @@ static bool close_intervals(reports *self, double time, lf_error *error)
     return true;
 }
 
-static void extend_interval(interval *span, const lf_timed_frame *frame, double score)
+static void extend_interval(interval *span, const lf_timed_frame *frame, double from, double score)
 {
     if (!span->open)
-        *span = (interval){.open = true, .start = frame->time, .first_frame = frame->index};
+        *span =
+            (interval){.open = true, .start = fmax(frame->time, from), .first_frame = frame->index};
     span->end = frame->time + frame->duration;
     span->last_frame = frame->index;
     span->best_score = fmax(span->best_score, score);
@@ -88,7 +89,8 @@ bool reports_add(reports *self, const lf_result *result, lf_error *error)
         const lf_region *region = &result->regions->items[i];
         self->seen_regions += lf_region_is_seen(region);
         if (lf_region_is_seen(region))
-            extend_interval(&self->seen[region->label], &result->frame, region->score);
+            extend_interval(&self->seen[region->label], &result->frame, self->given->source.start,
+                            region->score);
         if (self->hits.stream && region->is_marked &&
             !write_region(self, &result->frame, region, error))
             return false;

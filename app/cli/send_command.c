@@ -46,9 +46,7 @@ static json_t *exchange(const char *path, char *const *words, lf_error *error)
 
 exit_status run_send(const options *given)
 {
-    // There is nothing to clean up, and a wait for the answer must be able to end.
-    signal(SIGINT, SIG_DFL);
-    signal(SIGTERM, SIG_DFL);
+    signal(SIGPIPE, SIG_IGN);
     lf_error error;
     json_t *reply = exchange(given->control_path, given->words, &error);
     if (!reply)

@@ -18,7 +18,7 @@ typedef struct {
 bool live_output_open(live_output *self, lf_sink_options options, const lf_source_info *source,
                       lf_error *error);
 
-// `input` is the frame that it was made from. `follows` says that no jump lies before the frame.
+// `input` says when it is on screen. `follows` says that no jump lies before the frame.
 // After false, live_output_close has the cause.
 bool live_output_send(live_output *self, const AVFrame *frame, const lf_timed_frame *input,
                       bool follows);

@@ -84,12 +84,14 @@ bool outputs_take(studio *owner, const lf_result *result, bool is_new, bool foll
     self->is_withholding = withholds;
     if (!output)
         return true;
+    const playback *input = &owner->transport.playback;
+    const lf_timed_frame shown = {.time = input->frame_time, .duration = input->frame_duration};
     live_output *recording = &self->recording;
     if (recording->sink && (is_new || recording->frames == 0) &&
-        !live_output_send(recording, output, &result->frame, follows))
+        !live_output_send(recording, output, &shown, follows))
         outputs_stop_recording(owner);
     // A camera gets a standing picture again, or its viewers would give it up.
-    return !self->camera.sink || live_output_send(&self->camera, output, &result->frame, false) ||
+    return !self->camera.sink || live_output_send(&self->camera, output, &shown, false) ||
            live_output_close(&self->camera, error);
 }
 

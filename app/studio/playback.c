@@ -25,6 +25,8 @@ bool playback_open(playback *self, const lf_source_options *options, lf_error *e
 {
     *self = (playback){.options = *options};
     self->options.max_frames = 0;
+    self->options.is_watched = true;
+    self->from = options->start;
     return connect(self, error);
 }
 
@@ -47,6 +49,7 @@ static bool jump_to(playback *self, double seconds, lf_error *error)
 {
     av_frame_free(&self->upcoming);
     self->anchored = false;
+    self->from = seconds;
     self->steps = self->paused;
     self->next_index = seconds > self->options.start ? -1 : 0;
     return lf_reader_stop(&self->reader, error) && lf_source_seek(self->source, seconds, error) &&
@@ -82,8 +85,9 @@ static playback_event handle_end(playback *self, double timeout_ms, lf_error *er
 static playback_event present(playback *self, double timeout_ms)
 {
     const lf_source_info *info = lf_source_describe(self->source);
+    // After a seek, the first frame may have been on screen for long.
     const double now = lf_now_ms(), tick = av_q2d(info->time_base),
-                 time = (double)self->upcoming->pts * tick;
+                 time = fmax((double)self->upcoming->pts * tick, self->from);
     if (!self->anchored) {
         self->jumped = true;
         self->clock_ms = fmax(now, self->end_ms) - time * 1000;
@@ -100,7 +104,8 @@ static playback_event present(playback *self, double timeout_ms)
     self->frame_index = self->next_index;
     self->next_index += self->next_index >= 0;
     self->frame_time = time;
-    self->frame_duration = (double)LF_FRAME_DURATION(self->frame) * tick;
+    self->frame_duration =
+        (double)(self->frame->pts + LF_FRAME_DURATION(self->frame)) * tick - time;
     self->end_ms = due + self->frame_duration * 1000;
     self->steps = false;
     return PLAYBACK_FRAME;

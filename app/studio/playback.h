@@ -10,6 +10,7 @@ typedef struct {
     AVFrame *frame, *upcoming;
     int64_t frame_index, next_index;   // see lf_timed_frame
     double frame_time, frame_duration; // seconds
+    double from;                       // where the last seek went
     double clock_ms;                   // when the input's time zero was, or would have been
     double end_ms;                     // when `frame` has been shown for long enough
     double retry_ms;

@@ -155,6 +155,7 @@ static bool process(studio *self, lf_error *error)
         !lf_processor_receive(self->processor, &result, error) ||
         !outputs_take(self, result, is_new, follows, error) || !studio_show(self, result, error))
         return false;
+    self->view.input.time = input->frame_time;
     sightings_add(&self->view.input.sightings, result);
     if (is_new) {
         count_frame(self, result);

@@ -9,6 +9,8 @@ void sightings_add(sightings *self, const lf_result *result)
 {
     if (self->end <= self->start)
         return;
+    // A file of joined pieces is longer than it says.
+    self->end = fmax(self->end, result->frame.time);
     unsigned colors = 0;
     for (int i = 0; i < result->regions->count; i++) {
         const lf_region *region = &result->regions->items[i];

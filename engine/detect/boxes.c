@@ -17,14 +17,6 @@ int lf_boxes_label(lf_boxes *boxes, const char *name, lf_error *error)
     return -1;
 }
 
-bool lf_boxes_go_by_time(const lf_boxes *boxes)
-{
-    bool any = false;
-    for (int i = 0; i < boxes->items.count; i++)
-        any |= boxes->items.items[i].frame < 0 && isfinite(boxes->items.items[i].time);
-    return any;
-}
-
 lf_box_origin lf_box_origin_of(const lf_boxes *boxes, const lf_box *box)
 {
     lf_box_origin origin;

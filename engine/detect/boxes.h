@@ -26,9 +26,6 @@ typedef struct {
 // The label of that name, which is added if it is new. -1 after a failure.
 int lf_boxes_label(lf_boxes *boxes, const char *name, lf_error *error);
 
-// Whether any depends on how long a frame stays on screen.
-bool lf_boxes_go_by_time(const lf_boxes *boxes);
-
 // For messages: "FILE:LINE", or the option that would give the box.
 typedef struct {
     char text[256];

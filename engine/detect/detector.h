@@ -4,6 +4,7 @@
 #include "backend/hardware.h"
 #include "detect/options.h"
 #include "detect/shortfall.h"
+#include "search/variants.h"
 
 typedef struct {
     lf_regions hits;   // by label, best first; the tracker gives them ids
@@ -14,8 +15,9 @@ typedef struct {
 
 typedef struct {
     lf_timed_frame frame;
-    lf_backend *backend; // made from the detectors' plan
-    double min_score;    // of a template's hit
+    lf_backend *backend;   // made from the detectors' plan
+    lf_stage_times *times; // for lf_backend_finish, where it searches more than the frame
+    double min_score;      // of a template's hit
     // For each template, the score from which misses are of interest, or null. They change nothing
     // that is found.
     const double *floors;
@@ -27,6 +29,7 @@ typedef struct {
     const lf_format *format;
     const lf_hardware *hardware;
     lf_notifier notifier;
+    lf_appearance appearance; // set by the detectors
 } lf_detector_setup;
 
 // `self` is what `create` returned. A detector counts its own labels from 0.
@@ -39,6 +42,8 @@ typedef struct {
     // Appends to the lists.
     bool (*detect)(void *self, const lf_detect_request *request, lf_detections *found,
                    lf_error *error);
+
+    bool uses_appearance; // another is made when that changes
 
     // The rest may be null, but a detector that has hits must relocate them.
 

@@ -8,6 +8,7 @@ enum { KIND_COUNT = LF_COUNT(kinds) };
 
 struct lf_detectors {
     int references;
+    lf_detectors *base; // that owns the options, and the detectors that use no appearance; or null
     lf_detection_options options;
     lf_format format;
     void *of_kind[KIND_COUNT]; // null for one that is not wanted
@@ -29,7 +30,8 @@ lf_detectors *lf_detectors_create(const lf_detector_setup *setup, lf_error *erro
         return NULL;
     *self = (lf_detectors){.references = 1, .options = *setup->options, .format = *setup->format};
     self->options.templates = (lf_templates){0};
-    const lf_detector_setup own = {&self->options, &self->format, setup->hardware, setup->notifier};
+    const lf_detector_setup own = {&self->options, &self->format, setup->hardware, setup->notifier,
+                                   LF_PLAIN_APPEARANCE};
     const lf_rect area = self->options.search.area;
     bool ok = lf_templates_copy(&self->options.templates, &setup->options->templates, error) &&
               (!area.w || (area.x < self->format.width && area.y < self->format.height) ||
@@ -39,6 +41,34 @@ lf_detectors *lf_detectors_create(const lf_detector_setup *setup, lf_error *erro
         const int labels = kinds[i]->count_labels(&self->options);
         self->first_labels[i + 1] = self->first_labels[i] + labels;
         ok = labels == 0 || (self->of_kind[i] = kinds[i]->create(&own, error));
+    }
+    if (!ok)
+        lf_detectors_release(&self);
+    return self;
+}
+
+lf_detectors *lf_detectors_adapt(lf_detectors *base, const lf_appearance *appearance,
+                                 const lf_hardware *hardware, lf_notifier notifier, lf_error *error)
+{
+    bool differs = false;
+    for (int i = 0; i < KIND_COUNT; i++)
+        differs |= base->of_kind[i] && kinds[i]->uses_appearance;
+    if (!differs || lf_appearance_equal(appearance, &LF_PLAIN_APPEARANCE))
+        return lf_detectors_retain(base);
+    lf_detectors *self = lf_alloc(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    *self = *base;
+    self->references = 1;
+    self->base = lf_detectors_retain(base);
+    const lf_detector_setup setup = {&base->options, &base->format, hardware, notifier,
+                                     *appearance};
+    bool ok = true;
+    for (int i = 0; i < KIND_COUNT; i++) {
+        if (base->of_kind[i] && kinds[i]->uses_appearance) {
+            self->of_kind[i] = ok ? kinds[i]->create(&setup, error) : NULL;
+            ok = self->of_kind[i] != NULL;
+        }
     }
     if (!ok)
         lf_detectors_release(&self);
@@ -58,9 +88,11 @@ void lf_detectors_release(lf_detectors **detectors)
     if (!self || --self->references > 0)
         return;
     for (int i = 0; i < KIND_COUNT; i++)
-        if (self->of_kind[i])
+        if (self->of_kind[i] && (!self->base || kinds[i]->uses_appearance))
             kinds[i]->destroy(self->of_kind[i]);
-    lf_templates_free(&self->options.templates);
+    if (!self->base)
+        lf_templates_free(&self->options.templates);
+    lf_detectors_release(&self->base);
     free(self);
 }
 

@@ -11,6 +11,12 @@ bool lf_detects(const lf_detection_options *options);
 
 lf_detectors *lf_detectors_create(const lf_detector_setup *setup, lf_error *error);
 
+// The same for frames of another appearance than the plain one. They share what they can with
+// `base`, which they hold.
+lf_detectors *lf_detectors_adapt(lf_detectors *base, const lf_appearance *appearance,
+                                 const lf_hardware *hardware, lf_notifier notifier,
+                                 lf_error *error);
+
 // They are counted: the last release destroys them.
 lf_detectors *lf_detectors_retain(lf_detectors *detectors);
 void lf_detectors_release(lf_detectors **detectors);

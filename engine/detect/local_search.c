@@ -61,12 +61,15 @@ static lf_pattern part_of(const lf_pattern *pattern, lf_rect part)
 static double score_at(const lf_local_search *search, const lf_sized *sized, lf_rect box)
 {
     const lf_rect seen = lf_rect_intersect(box, search->options.search_area);
-    const int64_t area = lf_rect_area(box), visible = lf_rect_area(seen);
+    const lf_rect core = {box.x + sized->core.x, box.y + sized->core.y, sized->core.w,
+                          sized->core.h};
+    const bool is_whole = lf_rect_area(lf_rect_intersect(core, seen)) == lf_rect_area(core);
+    const int64_t area = lf_rect_area(box);
     if (lf_rect_area(lf_rect_intersect(box, search->area)) < area ||
-        visible < (search->options.partial ? (area + 1) / 2 : area))
+        (!is_whole && (!search->options.partial || lf_rect_area(seen) < (area + 1) / 2)))
         return -INFINITY;
     const lf_pattern part =
-        visible == area
+        is_whole
             ? sized->pattern
             : part_of(&sized->pattern, (lf_rect){seen.x - box.x, seen.y - box.y, seen.w, seen.h});
     if (lf_pattern_is_flat(&part))

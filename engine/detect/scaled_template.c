@@ -1,16 +1,36 @@
 #include "detect/scaled_template.h"
 
-static bool fits(const lf_template *image, int length, lf_rect room)
+lf_rect lf_scaled_template_core(const lf_scaled_template *scaled, lf_rect bounds)
 {
-    const lf_rect size = lf_template_rect(image, length);
-    return size.w <= room.w && size.h <= room.h && lf_rect_area(size) <= LF_MAX_PATTERN_PIXELS;
+    const lf_template *image = scaled->image;
+    const lf_rect core = scaled->core;
+    if (core.w == image->width && core.h == image->height)
+        return bounds;
+    return (lf_rect){
+        bounds.x + core.x * bounds.w / image->width, bounds.y + core.y * bounds.h / image->height,
+        FFMAX(core.w * bounds.w / image->width, 1), FFMAX(core.h * bounds.h / image->height, 1)};
+}
+
+bool lf_scaled_template_has(const lf_scaled_template *scaled, lf_rect size)
+{
+    const int length = FFMAX(size.w, size.h);
+    const lf_rect usual = lf_template_rect(scaled->image, length),
+                  other = lf_template_other_rect(scaled->image, length);
+    return length >= scaled->shortest && length <= scaled->longest &&
+           ((size.w == usual.w && size.h == usual.h) || (size.w == other.w && size.h == other.h));
+}
+
+static bool fits(const lf_scaled_template *self, int length, lf_rect room)
+{
+    const lf_rect size = lf_template_rect(self->image, length),
+                  core = lf_scaled_template_core(self, size);
+    return length <= 2 * LF_MAX_SIDE && core.w <= room.w && core.h <= room.h &&
+           lf_rect_area(size) <= LF_MAX_PATTERN_PIXELS;
 }
 
 static bool is_too_small(const lf_template *image, int length)
 {
-    const lf_rect size = lf_template_rect(image, length);
-    return length < lf_template_length(image) && (FFMIN(size.w, size.h) < LF_MIN_SCALED_SIDE ||
-                                                  lf_rect_area(size) < LF_MIN_SCALED_PIXELS);
+    return length < lf_template_length(image) && lf_is_under_floor(lf_template_rect(image, length));
 }
 
 bool lf_scaled_template_init(lf_scaled_template *scaled, const lf_template *image,
@@ -18,11 +38,13 @@ bool lf_scaled_template_init(lf_scaled_template *scaled, const lf_template *imag
                              lf_notifier notifier, lf_error *error)
 {
     const int own = lf_template_length(image), wished = (int)lround(own * scales[0]);
-    *scaled = (lf_scaled_template){.image = image,
-                                   .shortest = wished,
-                                   .longest = (int)lround(own * scales[1]),
-                                   .step = 1,
-                                   .with_chroma = with_chroma};
+    *scaled = (lf_scaled_template){
+        .image = image,
+        .shortest = wished,
+        .longest = (int)lround(own * scales[1]),
+        .step = 1,
+        .core = lf_opaque_bounds(image->planes[LF_ALPHA], image->width, image->height, 128),
+        .with_chroma = with_chroma};
     pthread_mutex_init(&scaled->lock, NULL);
     while (is_too_small(image, scaled->shortest))
         scaled->shortest++;
@@ -30,11 +52,11 @@ bool lf_scaled_template_init(lf_scaled_template *scaled, const lf_template *imag
     if (scaled->shortest > scaled->longest)
         return lf_fail(error, "template %s cannot be scaled that small; the floor is %dx%d",
                        image->name, smallest.w, smallest.h);
-    if (!fits(image, scaled->shortest, room))
+    if (!fits(scaled, scaled->shortest, room))
         return lf_fail(error, "template %s is %dx%d%s, larger than the %dx%d picture to search",
                        image->name, smallest.w, smallest.h,
                        scaled->shortest == own ? "" : " at its smallest scale", room.w, room.h);
-    while (!fits(image, scaled->longest, room))
+    while (!fits(scaled, scaled->longest, room))
         scaled->longest--;
     if (scaled->shortest > wished)
         lf_warn(notifier,
@@ -82,6 +104,8 @@ static lf_sized *make_sized(const lf_scaled_template *scaled, lf_rect size)
     lf_sized *sized = lf_alloc(1, sizeof *sized, &error);
     bool ok = sized && lf_template_pattern(&sized->pattern, scaled->image, size, &error) &&
               lf_weights_init(&sized->weights, &sized->pattern, &error);
+    if (ok)
+        sized->core = lf_opaque_bounds(sized->pattern.mask, size.w, size.h, 1);
     for (int i = 0; ok && scaled->with_chroma && i < 2; i++)
         ok = (sized->chroma[i] =
                   lf_template_resize(scaled->image, i ? LF_RED : LF_BLUE, size, &error)) != NULL;

@@ -9,11 +9,13 @@
 typedef struct {
     lf_pattern pattern;
     lf_weights weights;
+    lf_rect core;       // without its transparent margin
     uint8_t *chroma[2]; // only if colours are matched
 } lf_sized;
 
 typedef struct {
     const lf_template *image;
+    lf_rect core;          // of the image, without its transparent margin
     int shortest, longest; // the range of lengths
     double step;           // between the lengths that the backend searches for
     double halfway_score;  // of the template against itself, half a step larger
@@ -28,6 +30,12 @@ bool lf_scaled_template_init(lf_scaled_template *scaled, const lf_template *imag
                              const double scales[2], lf_rect room, bool with_chroma,
                              lf_notifier notifier, lf_error *error);
 void lf_scaled_template_free(lf_scaled_template *scaled);
+
+// The part of an instance's bounds that lies within the margin.
+lf_rect lf_scaled_template_core(const lf_scaled_template *scaled, lf_rect bounds);
+
+// Whether that is one of its sizes.
+bool lf_scaled_template_has(const lf_scaled_template *scaled, lf_rect size);
 
 // The lengths for the backend, in rising order: pass 0 for the first. 0 follows the last.
 int lf_scaled_template_next_length(const lf_scaled_template *scaled, int length);

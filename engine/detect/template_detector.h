@@ -1,5 +1,4 @@
-// From templates to regions: decides which patterns the backend searches for, and judges its peaks.
-// All of that happens on the host, the same whatever the backend.
+// Finds the templates, in every way in which the frames may show them.
 #pragma once
 
 #include "detect/detector.h"

@@ -1,5 +1,7 @@
 #include "filter/chain.h"
 
+#include <string.h>
+
 bool lf_chain_is_idle(const lf_chain *chain, int region_count)
 {
     bool idle = true;
@@ -14,6 +16,37 @@ void lf_chain_resolve_auto(lf_chain *chain, bool detects)
     for (lf_step *step = chain->steps; step < chain->steps + chain->count; step++)
         if (step->on == LF_ON_DEFAULT && (step->filter->traits & LF_HIDES) && detects)
             step->on = LF_ON_HITS;
+}
+
+static bool fills_regions(const lf_step *step)
+{
+    return step->filter == lf_filter_find("fill") && lf_step_uses_regions(step);
+}
+
+bool lf_chain_guard_fills(lf_chain *chain, uint64_t *marks, lf_error *error)
+{
+    int reader = 0;
+    while (reader < chain->count && !(chain->steps[reader].filter->traits & LF_BEGINS_PASS))
+        reader++;
+    for (int i = reader + 1; i < chain->count; i++) {
+        const lf_step fill = chain->steps[i];
+        bool is_needed = fills_regions(&fill);
+        for (const lf_step *step = chain->steps; step < chain->steps + reader; step++)
+            is_needed &= !fills_regions(step) || step->on != fill.on || step->pad != fill.pad;
+        if (!is_needed)
+            continue;
+        if (chain->count == LF_MAX_STEPS)
+            return lf_fail_usage(
+                error, "a chain holds at most %d filters, and a fill after %s counts twice",
+                LF_MAX_STEPS, chain->steps[reader].filter->name);
+        memmove(&chain->steps[reader + 1], &chain->steps[reader],
+                (size_t)(chain->count++ - reader) * sizeof(lf_step));
+        const uint64_t earlier = (UINT64_C(1) << reader) - 1;
+        *marks = (*marks & earlier) | (*marks & ~earlier) << 1;
+        chain->steps[reader++] = fill;
+        i++;
+    }
+    return true;
 }
 
 const lf_filter *lf_chain_find_trait(const lf_chain *chain, lf_filter_trait trait)

@@ -11,9 +11,10 @@ typedef struct {
     } box; // as a span holds it
 } shape;
 
-static lf_rect grow_to_grid(lf_rect rect, const lf_format *format)
+// In interlaced video, a row of chroma belongs to every other row of luma, and so reaches further.
+static lf_rect grow_to_grid(lf_rect rect, const lf_format *format, bool by_fields)
 {
-    const int step_x = 1 << format->shift_x, step_y = 1 << format->shift_y;
+    const int step_x = 1 << format->shift_x, step_y = 1 << format->shift_y * (1 + by_fields);
     const int x = rect.x & -step_x, y = rect.y & -step_y;
     return (lf_rect){x, y, FFALIGN(rect.x + rect.w, step_x) - x,
                      FFALIGN(rect.y + rect.h, step_y) - y};
@@ -21,8 +22,10 @@ static lf_rect grow_to_grid(lf_rect rect, const lf_format *format)
 
 static shape shape_of(const lf_step *step, const lf_format *format, const lf_region *region)
 {
-    const lf_rect outer = grow_to_grid(lf_rect_grow(region->bounds, step->pad), format);
-    const lf_rect frame = grow_to_grid(lf_format_bounds(format), format);
+    const bool hides = (step->filter->traits & LF_HIDES) && step->on == LF_ON_HITS;
+    const lf_rect outer = grow_to_grid(lf_rect_grow(region->bounds, step->pad), format,
+                                       hides && format->is_interlaced);
+    const lf_rect frame = grow_to_grid(lf_format_bounds(format), format, false);
     shape result = {.outer = lf_rect_intersect(outer, frame),
                     .box = {lf_format_color(format, lf_label_color(region->label)), outer.x,
                             outer.y, FFMIN(outer.w, outer.h)}};

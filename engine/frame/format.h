@@ -16,6 +16,7 @@ typedef struct {
     int depth;
     int sample_size; // bytes
     bool full_range;
+    bool is_interlaced; // of one frame; lf_format_of leaves it false
     int black, white, neutral;
     enum AVColorSpace matrix; // never unspecified: untagged video gets the usual one for its size
 } lf_format;

@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
     lf_rect bounds; // may reach beyond the picture
     int label;      // what it shows; see lf_detectors_label
+    int variant;    // of that, for its detector alone
     lf_region_state state;
     double score, scale;
     int64_t id;     // the same in each frame that shows the instance

@@ -1,9 +1,10 @@
 #include "media/adapter.h"
 
 #include "media/compat.h"
-#include "media/original.h"
 #include "media/tone_map.h"
+#include "media/transparency.h"
 
+#include <libavutil/imgutils.h>
 #include <libavutil/pixdesc.h>
 
 static bool has_flag(enum AVPixelFormat format, uint64_t flags)
@@ -13,22 +14,16 @@ static bool has_flag(enum AVPixelFormat format, uint64_t flags)
 
 static bool has_alpha(const AVFrame *frame)
 {
-    if (!has_flag(frame->format, AV_PIX_FMT_FLAG_PAL))
-        return has_flag(frame->format, AV_PIX_FMT_FLAG_ALPHA);
-    bool found = false;
-    for (int y = 0; y < frame->height; y++)
-        for (int x = 0; x < frame->width; x++)
-            found |=
-                ((const uint32_t *)frame->data[1])[frame->data[0][y * frame->linesize[0] + x]] <
-                0xff000000;
-    return found;
+    const enum AVPixelFormat format = lf_frame_original(frame)->format;
+    return has_flag(format, AV_PIX_FMT_FLAG_PAL) ? lf_frame_is_transparent(frame)
+                                                 : has_flag(format, AV_PIX_FMT_FLAG_ALPHA);
 }
 
 static enum AVPixelFormat png_format(const AVFrame *first)
 {
     const lf_format format = lf_format_of(first);
     const bool deep = format.depth > 8 && !lf_is_hdr(first);
-    if (lf_frame_original(first) && has_alpha(lf_frame_original(first)))
+    if (lf_frame_original(first) && has_alpha(first))
         return deep ? AV_PIX_FMT_RGBA64BE : AV_PIX_FMT_RGBA;
     if (format.planes == 1)
         return deep ? AV_PIX_FMT_GRAY16BE : AV_PIX_FMT_GRAY8;
@@ -110,10 +105,13 @@ static bool choose_size(lf_adapter *self, const AVFrame *first, const int size[2
         const bool square = !size[0] || !size[1] || fabs(aspect - 1) < 0.005;
         self->model->sample_aspect_ratio = square ? (AVRational){1, 1} : av_d2q(aspect, 65535);
     }
-    return (self->width <= LF_MAX_SIDE && self->height <= LF_MAX_SIDE) ||
+    if (self->width > LF_MAX_SIDE || self->height > LF_MAX_SIDE)
+        return lf_fail_usage(error,
+                             "that --output-size makes a side longer than the limit of %d pixels",
+                             LF_MAX_SIDE);
+    return av_image_check_size((unsigned)self->width, (unsigned)self->height, 0, NULL) >= 0 ||
            lf_fail_usage(error,
-                         "that --output-size makes a side longer than the limit of %d pixels",
-                         LF_MAX_SIDE);
+                         "that --output-size is beyond FFmpeg's limit of about 264 million pixels");
 }
 
 bool lf_adapter_init(lf_adapter *adapter, const AVFrame *first, const AVCodec *codec,
@@ -135,6 +133,7 @@ bool lf_adapter_init(lf_adapter *adapter, const AVFrame *first, const AVCodec *c
     adapter->tone_maps = lf_is_hdr(first) && format.depth == 8 && lf_format_of(first).depth > 8;
     adapter->restores =
         codec->id == AV_CODEC_ID_PNG && lf_frame_original(first) && !adapter->tone_maps;
+    adapter->drops_alpha = lf_frame_is_transparent(first) && !adapter->restores;
     choose_tags(adapter, first, codec, purpose);
     if (codec->id != AV_CODEC_ID_GIF)
         return true;

@@ -1,5 +1,7 @@
 #include "media/camera.h"
 
+#include "media/compat.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libavutil/avstring.h>
@@ -16,13 +18,13 @@ enum { VIDEO_MAJOR = 81 };
 static const struct {
     const char *name;
     uint32_t code;
-    bool compressed;
+    bool compressed, is_raw_yuv;
 } formats[] = {
-    {"yuv420p", V4L2_PIX_FMT_YUV420, false}, {"nv12", V4L2_PIX_FMT_NV12, false},
-    {"yuyv422", V4L2_PIX_FMT_YUYV, false},   {"uyvy422", V4L2_PIX_FMT_UYVY, false},
-    {"rgb24", V4L2_PIX_FMT_RGB24, false},    {"bgr24", V4L2_PIX_FMT_BGR24, false},
-    {"mjpeg", V4L2_PIX_FMT_MJPEG, true},     {"mjpeg", V4L2_PIX_FMT_JPEG, true},
-    {"h264", V4L2_PIX_FMT_H264, true},       {"gray", V4L2_PIX_FMT_GREY, false},
+    {"yuv420p", V4L2_PIX_FMT_YUV420, false, true}, {"nv12", V4L2_PIX_FMT_NV12, false, true},
+    {"yuyv422", V4L2_PIX_FMT_YUYV, false, true},   {"uyvy422", V4L2_PIX_FMT_UYVY, false, true},
+    {"rgb24", V4L2_PIX_FMT_RGB24, false, false},   {"bgr24", V4L2_PIX_FMT_BGR24, false, false},
+    {"mjpeg", V4L2_PIX_FMT_MJPEG, true, false},    {"mjpeg", V4L2_PIX_FMT_JPEG, true, false},
+    {"h264", V4L2_PIX_FMT_H264, true, false},      {"gray", V4L2_PIX_FMT_GREY, false, false},
 };
 
 bool lf_is_video_device(const char *path)
@@ -45,55 +47,78 @@ void lf_set_camera_error(lf_error *error, int code, const char *path)
         lf_set_av_error(error, code, "cannot read camera %s", path);
 }
 
+static AVRational rate_of(struct v4l2_fract interval)
+{
+    return (AVRational){(int)interval.denominator, (int)interval.numerator};
+}
+
 static bool add_rates(lf_camera *camera, int fd, uint32_t code, lf_camera_mode mode,
-                      lf_error *error)
+                      lf_camera_mode wish, lf_error *error)
 {
     struct v4l2_frmivalenum interval = {
         .pixel_format = code, .width = (uint32_t)mode.width, .height = (uint32_t)mode.height};
+    mode.fps = wish.fps.num ? wish.fps : (AVRational){30, 1};
     for (; ioctl(fd, VIDIOC_ENUM_FRAMEINTERVALS, &interval) == 0; interval.index++) {
-        // For a range, the first member of the union is its shortest interval.
-        mode.fps =
-            (AVRational){(int)interval.discrete.denominator, (int)interval.discrete.numerator};
-        if (interval.type != V4L2_FRMIVAL_TYPE_DISCRETE)
+        if (interval.type != V4L2_FRMIVAL_TYPE_DISCRETE) {
+            const AVRational fastest = rate_of(interval.stepwise.min),
+                             slowest = rate_of(interval.stepwise.max);
+            mode.fps = av_cmp_q(mode.fps, fastest) > 0   ? fastest
+                       : av_cmp_q(mode.fps, slowest) < 0 ? slowest
+                                                         : mode.fps;
             break;
+        }
+        mode.fps = rate_of(interval.discrete);
         if (!lf_list_push(&camera->modes, mode, error))
             return false;
     }
-    if (interval.index > 0)
-        return true;
-    if (!mode.fps.num || av_q2d(mode.fps) > 30)
-        mode.fps = (AVRational){30, 1};
-    return lf_list_push(&camera->modes, mode, error);
+    return interval.index > 0 || lf_list_push(&camera->modes, mode, error);
 }
 
-static bool add_sizes(lf_camera *camera, int fd, int format, lf_error *error)
+// The nearest that a range has, and no more than `wanted` if it can.
+static int length_in_range(int wanted, uint32_t least, uint32_t most, uint32_t step)
 {
-    static const int usual[][2] = {{1920, 1080}, {1280, 720}, {640, 480}, {320, 240}};
+    const uint32_t length = FFMAX(FFMIN((uint32_t)wanted, most), least);
+    return (int)(length - (length - least) % FFMAX(step, 1));
+}
+
+static bool add_sizes(lf_camera *camera, int fd, int format, lf_camera_mode wish, lf_error *error)
+{
+    const int sizes[][2] = {
+        {1920, 1080}, {1280, 720}, {640, 480}, {320, 240}, {wish.width, wish.height}};
     const uint32_t code = formats[format].code;
     lf_camera_mode mode = {.format = formats[format].name,
                            .compressed = formats[format].compressed};
     struct v4l2_frmsizeenum size = {.pixel_format = code};
+    const struct v4l2_frmsize_stepwise *range = &size.stepwise;
     bool ok = true;
     for (; ok && ioctl(fd, VIDIOC_ENUM_FRAMESIZES, &size) == 0; size.index++) {
         const bool discrete = size.type == V4L2_FRMSIZE_TYPE_DISCRETE;
-        for (int i = 0; ok && i < (discrete ? 1 : LF_COUNT(usual)); i++) {
+        for (int i = 0; ok && i < (discrete ? 1 : LF_COUNT(sizes)) && sizes[i][0]; i++) {
             mode.width = discrete ? (int)size.discrete.width
-                                  : FFMIN(usual[i][0], (int)size.stepwise.max_width);
+                                  : length_in_range(sizes[i][0], range->min_width, range->max_width,
+                                                    range->step_width);
             mode.height = discrete ? (int)size.discrete.height
-                                   : FFMIN(usual[i][1], (int)size.stepwise.max_height);
-            ok = add_rates(camera, fd, code, mode, error);
+                                   : length_in_range(sizes[i][1], range->min_height,
+                                                     range->max_height, range->step_height);
+            ok = add_rates(camera, fd, code, mode, wish, error);
         }
     }
     return ok;
 }
 
-static bool add_modes(lf_camera *camera, int fd, lf_error *error)
+static uint32_t capture_type(const lf_camera *camera)
+{
+    return camera->is_multi_planar ? V4L2_BUF_TYPE_VIDEO_CAPTURE_MPLANE
+                                   : V4L2_BUF_TYPE_VIDEO_CAPTURE;
+}
+
+static bool add_modes(lf_camera *camera, int fd, lf_camera_mode wish, lf_error *error)
 {
     for (int format = 0; format < LF_COUNT(formats); format++) {
-        struct v4l2_fmtdesc offered = {.type = V4L2_BUF_TYPE_VIDEO_CAPTURE};
+        struct v4l2_fmtdesc offered = {.type = capture_type(camera)};
         for (; ioctl(fd, VIDIOC_ENUM_FMT, &offered) == 0; offered.index++)
             if (offered.pixelformat == formats[format].code &&
-                !add_sizes(camera, fd, format, error))
+                !add_sizes(camera, fd, format, wish, error))
                 return false;
     }
     return true;
@@ -106,11 +131,13 @@ void lf_camera_identify(int fd, lf_camera *camera)
     const uint32_t abilities =
         device.capabilities & V4L2_CAP_DEVICE_CAPS ? device.device_caps : device.capabilities;
     memcpy(camera->name, device.card, sizeof device.card);
-    camera->gives_video = abilities & V4L2_CAP_VIDEO_CAPTURE;
+    camera->is_multi_planar =
+        (abilities & V4L2_CAP_VIDEO_CAPTURE_MPLANE) && !(abilities & V4L2_CAP_VIDEO_CAPTURE);
+    camera->gives_video = (abilities & V4L2_CAP_VIDEO_CAPTURE) || camera->is_multi_planar;
     camera->takes_video = abilities & V4L2_CAP_VIDEO_OUTPUT;
 }
 
-bool lf_camera_query(const char *path, lf_camera *camera, lf_error *error)
+static bool query_for(const char *path, lf_camera_mode wish, lf_camera *camera, lf_error *error)
 {
     *camera = (lf_camera){0};
     const int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
@@ -121,11 +148,51 @@ bool lf_camera_query(const char *path, lf_camera *camera, lf_error *error)
     lf_camera_identify(fd, camera);
     const bool ok =
         camera->gives_video
-            ? add_modes(camera, fd, error)
+            ? add_modes(camera, fd, wish, error)
             : lf_fail(error, "%s does not capture video; 'lumafuse devices' lists the cameras",
                       path);
     close(fd);
     return ok;
+}
+
+bool lf_camera_query(const char *path, lf_camera *camera, lf_error *error)
+{
+    return query_for(path, (lf_camera_mode){0}, camera, error);
+}
+
+lf_camera_colors lf_camera_query_colors(const char *path)
+{
+    const int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    lf_camera camera = {0};
+    lf_camera_identify(fd, &camera);
+    struct v4l2_format format = {.type = capture_type(&camera)};
+    const bool known = ioctl(fd, VIDIOC_G_FMT, &format) == 0;
+    if (fd >= 0)
+        close(fd);
+    const struct v4l2_pix_format *plain = &format.fmt.pix;
+    const struct v4l2_pix_format_mplane *planar = &format.fmt.pix_mp;
+    const uint32_t space = camera.is_multi_planar ? planar->colorspace : plain->colorspace;
+    uint32_t matrix = camera.is_multi_planar ? planar->ycbcr_enc : plain->ycbcr_enc;
+    uint32_t range = camera.is_multi_planar ? planar->quantization : plain->quantization;
+    matrix = matrix ? matrix : V4L2_MAP_YCBCR_ENC_DEFAULT(space);
+    range = range ? range : V4L2_MAP_QUANTIZATION_DEFAULT(false, space, matrix);
+    // The pixel format is at the same place in both.
+    bool is_raw_yuv = false;
+    for (int i = 0; i < LF_COUNT(formats); i++)
+        is_raw_yuv |= formats[i].code == plain->pixelformat && formats[i].is_raw_yuv;
+    return (lf_camera_colors){
+        .known = known && is_raw_yuv,
+        .matrix = matrix == V4L2_YCBCR_ENC_709 || matrix == V4L2_YCBCR_ENC_XV709 ? AVCOL_SPC_BT709
+                  : matrix == V4L2_YCBCR_ENC_BT2020    ? AVCOL_SPC_BT2020_NCL
+                  : matrix == V4L2_YCBCR_ENC_SMPTE240M ? AVCOL_SPC_SMPTE240M
+                                                       : AVCOL_SPC_SMPTE170M,
+        .range = range == V4L2_QUANTIZATION_FULL_RANGE ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG};
+}
+
+void lf_camera_tag_frame(const lf_camera_colors *colors, AVFrame *frame)
+{
+    frame->colorspace = colors->known ? colors->matrix : frame->colorspace;
+    frame->color_range = colors->known ? colors->range : frame->color_range;
 }
 
 // Compared in order; more is better.
@@ -168,7 +235,9 @@ bool lf_camera_choose_mode(const char *path, lf_camera_mode wish, lf_camera_mode
                            lf_error *error)
 {
     lf_camera camera;
-    bool ok = lf_camera_query(path, &camera, error);
+    bool ok = query_for(path, wish, &camera, error) &&
+              (!camera.is_multi_planar || LF_OPENS_MULTI_PLANAR ||
+               lf_fail(error, "camera %s is multi-planar, which takes FFmpeg 7 or later", path));
     const lf_camera_mode *best = lf_camera_best_mode(&camera, wish);
     *mode = best ? *best : wish; // a driver that lists nothing decides for itself
     if (ok && !best && camera.modes.count > 0) {

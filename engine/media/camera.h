@@ -3,7 +3,7 @@
 
 #include "core/memory.h"
 
-#include <libavutil/rational.h>
+#include <libavutil/frame.h>
 
 typedef struct {
     const char *format; // libavdevice's name for it
@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     char name[33];
-    bool gives_video, takes_video;
+    bool gives_video, takes_video, is_multi_planar;
     LF_LIST(lf_camera_mode) modes; // the caller frees them
 } lf_camera;
 
@@ -33,6 +33,17 @@ const lf_camera_mode *lf_camera_best_mode(const lf_camera *camera, lf_camera_mod
 // Queries and chooses; an impossible wish gets an error that lists the modes.
 bool lf_camera_choose_mode(const char *path, lf_camera_mode wish, lf_camera_mode *mode,
                            lf_error *error);
+
+// What the driver says of raw YUV frames, which libavdevice does not pass on.
+typedef struct {
+    bool known;
+    enum AVColorSpace matrix;
+    enum AVColorRange range;
+} lf_camera_colors;
+
+// Of a camera that has been set to its mode.
+lf_camera_colors lf_camera_query_colors(const char *path);
+void lf_camera_tag_frame(const lf_camera_colors *colors, AVFrame *frame);
 
 // Explains the errors that cameras commonly give.
 void lf_set_camera_error(lf_error *error, int code, const char *path);

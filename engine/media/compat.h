@@ -41,17 +41,47 @@ static inline enum AVFieldOrder lf_field_order(const AVFrame *frame)
     return !interlaced ? AV_FIELD_PROGRESSIVE : top_first ? AV_FIELD_TT : AV_FIELD_BB;
 }
 
-static inline const int32_t *lf_stream_display_matrix(const AVStream *stream)
+// `size` may be null.
+static inline const void *lf_stream_side_data(const AVStream *stream,
+                                              enum AVPacketSideDataType type, size_t *size)
 {
 #if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)
-    const AVPacketSideData *data =
-        av_packet_side_data_get(stream->codecpar->coded_side_data,
-                                stream->codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
-    return data ? (const int32_t *)data->data : NULL;
+    const AVPacketSideData *data = av_packet_side_data_get(
+        stream->codecpar->coded_side_data, stream->codecpar->nb_coded_side_data, type);
+    if (data && size)
+        *size = data->size;
+    return data ? data->data : NULL;
 #else
-    return (const int32_t *)av_stream_get_side_data(stream, AV_PKT_DATA_DISPLAYMATRIX, NULL);
+    return av_stream_get_side_data(stream, type, size);
 #endif
 }
+
+static inline bool lf_stream_add_side_data(AVStream *stream, enum AVPacketSideDataType type,
+                                           const void *data, size_t size)
+{
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)
+    const AVPacketSideData *added = av_packet_side_data_new(
+        &stream->codecpar->coded_side_data, &stream->codecpar->nb_coded_side_data, type, size, 0);
+    uint8_t *copy = added ? added->data : NULL;
+#else
+    uint8_t *copy = av_stream_new_side_data(stream, type, size);
+#endif
+    return copy && memcpy(copy, data, size);
+}
+
+// Kinds of side data that older versions lack are -1 there.
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 19, 100)
+#define LF_PKT_DATA_AMBIENT AV_PKT_DATA_AMBIENT_VIEWING_ENVIRONMENT
+#define LF_FRAME_DATA_AMBIENT AV_FRAME_DATA_AMBIENT_VIEWING_ENVIRONMENT
+#define LF_PKT_DATA_CROPPING AV_PKT_DATA_FRAME_CROPPING
+#else
+#define LF_PKT_DATA_AMBIENT (-1)
+#define LF_FRAME_DATA_AMBIENT (-1)
+#define LF_PKT_DATA_CROPPING (-1)
+#endif
+
+// Whether libavdevice can capture from cameras that only have the multi-planar interface.
+#define LF_OPENS_MULTI_PLANAR (LIBAVFORMAT_VERSION_MAJOR >= 61)
 
 // What an encoder accepts, in lists that end as FFmpeg's do; null means anything.
 typedef struct {

@@ -67,6 +67,17 @@ static lf_rect fitted_area(const AVFrame *frame, const AVFrame *model)
     return area;
 }
 
+// The zoom travels in a frame's metadata, in millionths.
+static const char *const zoom_keys[] = {"lumafuse.zoom_x", "lumafuse.zoom_y"};
+
+void lf_frame_zoom(const AVFrame *frame, double zoom[2])
+{
+    for (int i = 0; i < 2; i++) {
+        const AVDictionaryEntry *entry = av_dict_get(frame->metadata, zoom_keys[i], NULL, 0);
+        zoom[i] = entry ? (double)strtoll(entry->value, NULL, 10) / 1e6 : 1;
+    }
+}
+
 static bool convert(lf_conformer *self, AVFrame **frame, AVFrame *result, lf_error *error)
 {
     const bool resized = (*frame)->width != result->width || (*frame)->height != result->height;
@@ -76,8 +87,14 @@ static bool convert(lf_conformer *self, AVFrame **frame, AVFrame *result, lf_err
         resized ? fitted_area(*frame, result) : (lf_rect){0, 0, result->width, result->height};
     if (!lf_scale(&self->scaler, *frame, result, area, error))
         return false;
-    if (resized || !(lf_format_is_rgb((*frame)->format) ||
-                     av_pix_fmt_desc_get((*frame)->format)->flags & AV_PIX_FMT_FLAG_ALPHA))
+    if (resized)
+        return (av_dict_set_int(&result->metadata, zoom_keys[0],
+                                av_rescale(area.w, 1000000, (*frame)->width), 0) >= 0 &&
+                av_dict_set_int(&result->metadata, zoom_keys[1],
+                                av_rescale(area.h, 1000000, (*frame)->height), 0) >= 0) ||
+               lf_fail_memory(error);
+    if (!(lf_format_is_rgb((*frame)->format) ||
+          av_pix_fmt_desc_get((*frame)->format)->flags & AV_PIX_FMT_FLAG_ALPHA))
         return true;
     AVFrame *original = *frame;
     *frame = NULL;

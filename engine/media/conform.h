@@ -20,4 +20,9 @@ typedef struct {
 
 // Replaces `*frame` with its conforming version. `pooled` says whether it is in the pool already.
 bool lf_conform(lf_conformer *conformer, AVFrame **frame, bool pooled, lf_error *error);
+
+// By how much a frame of another size than the first was scaled, across and down; ones if it was
+// not.
+void lf_frame_zoom(const AVFrame *frame, double zoom[2]);
+
 void lf_conformer_free(lf_conformer *conformer);

@@ -2,54 +2,178 @@
 
 #include "media/compat.h"
 
-bool lf_check_frame_size(int width, int height, const char *name, lf_error *error)
+#include <libavutil/avstring.h>
+#include <libavutil/imgutils.h>
+
+// A timestamp that is less far behind the last is a recorder's jitter, and the next will be right.
+static const double jitter_seconds = 1;
+
+static bool check_size(const lf_decoder *self, int64_t width, int64_t height, lf_error *error)
 {
-    return (width <= LF_MAX_SIDE && height <= LF_MAX_SIDE) ||
-           lf_fail(error, "%s is %dx%d; the limit is %d pixels a side", name, width, height,
-                   LF_MAX_SIDE);
+    const char *name = lf_input_name(&self->options.demuxer->input);
+    const int64_t most = self->options.most_pixels;
+    if (width > LF_MAX_SIDE || height > LF_MAX_SIDE)
+        return lf_fail(error, "%s is %" PRId64 "x%" PRId64 "; the limit is %d pixels a side", name,
+                       width, height, LF_MAX_SIDE);
+    if (most && width * height > most)
+        return lf_fail(
+            error, "%s is too large: %" PRId64 "x%" PRId64 ", and the limit is %" PRId64 " pixels",
+            name, width, height, most);
+    return width <= 0 || height <= 0 ||
+           av_image_check_size((unsigned)width, (unsigned)height, 0, NULL) >= 0 ||
+           lf_fail(error,
+                   "%s is too large: %" PRId64 "x%" PRId64 ", and FFmpeg's limit is about 264 "
+                   "million pixels; scale it down or cut it up",
+                   name, width, height);
 }
 
-bool lf_decoder_is_direct(const AVCodecContext *decoder, enum AVPixelFormat format)
+static bool is_direct(const AVCodecContext *codec, enum AVPixelFormat format)
 {
-    return (decoder->codec->capabilities & AV_CODEC_CAP_DR1) && lf_format_is_native(format);
+    return (codec->codec->capabilities & AV_CODEC_CAP_DR1) && lf_format_is_native(format);
 }
 
-static int get_buffer(AVCodecContext *decoder, AVFrame *frame, int flags)
+bool lf_decoder_is_direct(const lf_decoder *decoder, enum AVPixelFormat format)
 {
-    if (!lf_decoder_is_direct(decoder, frame->format))
-        return avcodec_default_get_buffer2(decoder, frame, flags);
+    return is_direct(decoder->codec, format);
+}
+
+static int get_buffer(AVCodecContext *codec, AVFrame *frame, int flags)
+{
+    if (!is_direct(codec, frame->format))
+        return avcodec_default_get_buffer2(codec, frame, flags);
     lf_format padded = lf_format_of(frame);
     int alignments[AV_NUM_DATA_POINTERS];
-    avcodec_align_dimensions2(decoder, &padded.width, &padded.height, alignments);
+    avcodec_align_dimensions2(codec, &padded.width, &padded.height, alignments);
     lf_error error;
-    return lf_frame_pool_attach(decoder->opaque, &padded, frame, &error) ? 0 : AVERROR(ENOMEM);
+    return lf_frame_pool_attach(codec->opaque, &padded, frame, &error) ? 0 : AVERROR(ENOMEM);
 }
 
-AVCodecContext *lf_decoder_open(const AVStream *stream, lf_frame_pool *pool, bool low_delay,
-                                const char *name, lf_error *error)
+// Of the decoders for VP8 and VP9, only libvpx's read the alpha.
+static const AVCodec *choose_codec(const AVStream *stream)
 {
+    const enum AVCodecID id = stream->codecpar->codec_id;
+    const AVCodec *codec = NULL;
+    if ((id == AV_CODEC_ID_VP8 || id == AV_CODEC_ID_VP9) &&
+        av_dict_get(stream->metadata, "alpha_mode", NULL, 0))
+        codec = avcodec_find_decoder_by_name(id == AV_CODEC_ID_VP8 ? "libvpx" : "libvpx-vp9");
+    return codec ? codec : avcodec_find_decoder(id);
+}
+
+bool lf_decoder_open(lf_decoder *decoder, const lf_decoder_options *options, lf_error *error)
+{
+    *decoder = (lf_decoder){.options = *options, .last_pts = AV_NOPTS_VALUE};
+    const AVStream *stream = options->demuxer->video;
     const AVCodecParameters *parameters = stream->codecpar;
-    if (!lf_check_frame_size(parameters->width, parameters->height, name, error))
-        return NULL;
-    const AVCodec *codec = avcodec_find_decoder(parameters->codec_id);
-    AVCodecContext *decoder = codec ? avcodec_alloc_context3(codec) : NULL;
+    if (!check_size(decoder, parameters->width, parameters->height, error))
+        return false;
+    const AVCodec *kind = choose_codec(stream);
+    AVCodecContext *codec = decoder->codec = kind ? avcodec_alloc_context3(kind) : NULL;
     int status =
-        decoder ? avcodec_parameters_to_context(decoder, parameters) : AVERROR_DECODER_NOT_FOUND;
-    if (decoder && status >= 0) {
-        decoder->pkt_timebase = stream->time_base;
-        decoder->max_pixels = (int64_t)LF_MAX_SIDE * LF_MAX_SIDE;
-        decoder->opaque = pool;
-        decoder->get_buffer2 = get_buffer;
-        lf_allow_threaded_callbacks(decoder);
-        decoder->thread_count = 0;
-        decoder->thread_type = low_delay ? FF_THREAD_SLICE : FF_THREAD_FRAME | FF_THREAD_SLICE;
-        decoder->flags |= AV_CODEC_FLAG_UNALIGNED; // or a crop at the left would be cut short
-        status = avcodec_open2(decoder, codec, NULL);
+        codec ? avcodec_parameters_to_context(codec, parameters) : AVERROR_DECODER_NOT_FOUND;
+    if (codec && status >= 0) {
+        codec->pkt_timebase = stream->time_base;
+        codec->max_pixels = (int64_t)LF_MAX_SIDE * LF_MAX_SIDE;
+        codec->opaque = options->pool;
+        codec->get_buffer2 = get_buffer;
+        lf_allow_threaded_callbacks(codec);
+        codec->thread_count = 0;
+        codec->thread_type =
+            options->low_delay ? FF_THREAD_SLICE : FF_THREAD_FRAME | FF_THREAD_SLICE;
+        codec->flags |= AV_CODEC_FLAG_UNALIGNED; // or a crop at the left would be cut short
+        status = avcodec_open2(codec, kind, NULL);
     }
-    if (status < 0) {
-        lf_set_av_error(error, status, "cannot decode the %s video of %s",
-                        avcodec_get_name(parameters->codec_id), name);
-        avcodec_free_context(&decoder);
+    return status >= 0 || lf_fail_av(error, status, "cannot decode the %s video of %s",
+                                     avcodec_get_name(parameters->codec_id),
+                                     lf_input_name(&options->demuxer->input));
+}
+
+void lf_decoder_close(lf_decoder *decoder)
+{
+    avcodec_free_context(&decoder->codec);
+}
+
+static bool heed_header(lf_decoder *self, AVPacket *packet, lf_error *error)
+{
+    if (!av_match_name(avcodec_get_name(self->codec->codec_id), "png,webp,tiff,mjpeg,bmp,gif"))
+        return true;
+    const lf_image_header header = lf_image_header_of(packet->data, (size_t)packet->size);
+    self->header = self->began ? self->header : header;
+    if (header.orientation > 1) {
+        uint8_t *matrix =
+            av_packet_new_side_data(packet, AV_PKT_DATA_DISPLAYMATRIX, 9 * sizeof(int32_t));
+        if (!matrix)
+            return lf_fail_memory(error);
+        lf_orientation_matrix(header.orientation, (int32_t *)matrix);
     }
-    return decoder;
+    // In a video, a later header that says otherwise is damage.
+    return self->began || check_size(self, header.width, header.height, error);
+}
+
+static double last_end(const lf_decoder *self)
+{
+    return self->last_pts == AV_NOPTS_VALUE
+               ? 0
+               : (double)(self->last_pts + self->last_duration) * av_q2d(self->codec->pkt_timebase);
+}
+
+bool lf_decoder_send(lf_decoder *decoder, AVPacket *packet, lf_error *error)
+{
+    lf_demuxer *demuxer = decoder->options.demuxer;
+    if (packet && !heed_header(decoder, packet, error))
+        return false;
+    const bool lacks_keyframe =
+        packet && !decoder->began && !(packet->flags & AV_PKT_FLAG_KEY) && !demuxer->input.is_live;
+    if ((avcodec_send_packet(decoder->codec, packet) < 0 && packet) || lacks_keyframe)
+        lf_damage_add(&demuxer->damage, last_end(decoder));
+    decoder->began = true;
+    return true;
+}
+
+static void stamp(lf_decoder *self, AVFrame *frame)
+{
+    lf_demuxer *demuxer = self->options.demuxer;
+    const AVRational time_base = demuxer->video->time_base;
+    int64_t pts = frame->best_effort_timestamp;
+    if (demuxer->origin == AV_NOPTS_VALUE)
+        demuxer->origin = pts == AV_NOPTS_VALUE ? 0 : av_rescale_q(pts, time_base, AV_TIME_BASE_Q);
+    const bool first = self->last_pts == AV_NOPTS_VALUE;
+    if (pts != AV_NOPTS_VALUE)
+        pts -= av_rescale_q(demuxer->origin, AV_TIME_BASE_Q, time_base);
+    if (pts == AV_NOPTS_VALUE ||
+        (!first && (double)(self->last_pts - pts) * av_q2d(time_base) > jitter_seconds))
+        pts = first ? 0 : self->last_pts + self->last_duration;
+    else if (!first)
+        pts = FFMAX(pts, self->last_pts + 1);
+    // Headers that claim a thousand frames a second give durations to match.
+    const int64_t shortest = av_rescale_q(1, (AVRational){1, 1000}, time_base);
+    if (LF_FRAME_DURATION(frame) <= shortest)
+        LF_FRAME_DURATION(frame) =
+            FFMAX(first ? av_rescale_q(1, av_inv_q(self->options.frame_rate), time_base)
+                        : pts - self->last_pts,
+                  1);
+    self->last_pts = frame->pts = pts;
+    self->last_duration = LF_FRAME_DURATION(frame);
+    frame->sample_aspect_ratio =
+        av_guess_sample_aspect_ratio(demuxer->input.container, demuxer->video, frame);
+    lf_camera_tag_frame(&demuxer->input.camera_colors, frame);
+}
+
+int lf_decoder_receive(lf_decoder *decoder, AVFrame *frame, lf_error *error)
+{
+    const int status = avcodec_receive_frame(decoder->codec, frame);
+    if (status >= 0 ? frame->decode_error_flags || (frame->flags & AV_FRAME_FLAG_CORRUPT)
+                    : status != AVERROR(EAGAIN) && status != AVERROR_EOF)
+        lf_damage_add(&decoder->options.demuxer->damage, last_end(decoder));
+    if (status < 0)
+        return status == AVERROR_EXIT ? AVERROR_INVALIDDATA : status;
+    if (!check_size(decoder, frame->width, frame->height, error))
+        return AVERROR_EXIT;
+    stamp(decoder, frame);
+    return 0;
+}
+
+void lf_decoder_flush(lf_decoder *decoder)
+{
+    avcodec_flush_buffers(decoder->codec);
+    decoder->last_pts = AV_NOPTS_VALUE;
 }

@@ -1,16 +1,41 @@
-// A video decoder that writes straight into pooled frames wherever the codec allows it.
+// Decodes a demuxer's video, into a pool's memory where the codec allows it, and gives each frame a
+// time from the input's start that is later than the last one's.
 #pragma once
 
 #include "frame/pool.h"
+#include "media/demuxer.h"
+#include "media/image_header.h"
 
 #include <libavcodec/avcodec.h>
-#include <libavformat/avformat.h>
 
-// The pool must outlive the decoder. `low_delay` forgoes the threads that hold frames back.
-AVCodecContext *lf_decoder_open(const AVStream *stream, lf_frame_pool *pool, bool low_delay,
-                                const char *name, lf_error *error);
+typedef struct {
+    lf_demuxer *demuxer; // which learns of damage, and of its origin if it had none
+    lf_frame_pool *pool;
+    AVRational frame_rate; // for frames that have no duration
+    bool low_delay;
+    int64_t most_pixels; // of a picture; 0 leaves only FFmpeg's limit
+} lf_decoder_options;
 
-// Whether frames of this format come from the pool.
-bool lf_decoder_is_direct(const AVCodecContext *decoder, enum AVPixelFormat format);
+typedef struct {
+    lf_decoder_options options;
+    AVCodecContext *codec;
+    lf_image_header header;          // of the first packet
+    int64_t last_pts, last_duration; // of the last frame; AV_NOPTS_VALUE before the first
+    bool began;
+} lf_decoder;
 
-bool lf_check_frame_size(int width, int height, const char *name, lf_error *error);
+// Close it after a failure too.
+bool lf_decoder_open(lf_decoder *decoder, const lf_decoder_options *options, lf_error *error);
+void lf_decoder_close(lf_decoder *decoder);
+
+// Null ends the input. It fails only for a picture that it must refuse.
+bool lf_decoder_send(lf_decoder *decoder, AVPacket *packet, lf_error *error);
+
+// Like avcodec_receive_frame. AVERROR_EXIT comes with `error`; other failures are damage.
+int lf_decoder_receive(lf_decoder *decoder, AVFrame *frame, lf_error *error);
+
+// After a seek.
+void lf_decoder_flush(lf_decoder *decoder);
+
+// Whether frames of that format are in the pool.
+bool lf_decoder_is_direct(const lf_decoder *decoder, enum AVPixelFormat format);

@@ -26,6 +26,39 @@ static const struct {
     {"bmp", NULL, AV_CODEC_ID_BMP},
 };
 
+static bool holds(const lf_output_kind *kind, enum AVCodecID codec)
+{
+    const AVOutputFormat *container = kind->container;
+    if (kind->codec && kind->codec->id == codec)
+        return true;
+    if (!container || container->audio_codec == AV_CODEC_ID_NONE)
+        return false;
+    // A transport stream takes anything, as data that no player shows.
+    if (strcmp(container->name, "mpegts") == 0)
+        return av_match_name(avcodec_get_name(codec),
+                             "h264,hevc,vvc,mpeg1video,mpeg2video,mpeg4,dirac");
+    // Matroska and QuickTime also take whatever AVI has a tag for.
+    return avformat_query_codec(container, codec, FF_COMPLIANCE_NORMAL) != 0 ||
+           (av_match_name(container->name, "matroska,mov") &&
+            av_codec_get_tag(
+                (const struct AVCodecTag *const[]){avformat_get_riff_video_tags(), NULL}, codec)) ||
+           (strcmp(container->name, "matroska") == 0 && codec == AV_CODEC_ID_PRORES);
+}
+
+static bool fail_codec(const char *name, const char *path, const lf_output_kind *kind,
+                       lf_error *error)
+{
+    static const enum AVCodecID usual[] = {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC,   AV_CODEC_ID_VP9,
+                                           AV_CODEC_ID_AV1,  AV_CODEC_ID_PRORES, AV_CODEC_ID_FFV1};
+    char others[128] = "";
+    for (size_t i = 0; i < FF_ARRAY_ELEMS(usual); i++)
+        if (holds(kind, usual[i]) && avcodec_find_encoder(usual[i]))
+            av_strlcatf(others, sizeof others, "%s%s", others[0] ? ", " : "it takes ",
+                        avcodec_get_name(usual[i]));
+    return lf_fail_usage(error, "%s cannot hold %s; %s", path, name,
+                         others[0] ? others : "leave out --codec, or write a .mkv file");
+}
+
 static bool choose_named_codec(const char *name, const char *path, lf_output_kind *kind,
                                lf_error *error)
 {
@@ -38,12 +71,8 @@ static bool choose_named_codec(const char *name, const char *path, lf_output_kin
                              "unknown video codec '%s'; try h264, hevc, vp9, av1, ffv1, or an "
                              "encoder from 'ffmpeg -encoders'",
                              name);
-    const bool usual = kind->codec && kind->codec->id == codec->id;
-    const bool flexible = kind->container && kind->container->audio_codec != AV_CODEC_ID_NONE;
-    if (!usual &&
-        (!flexible || avformat_query_codec(kind->container, codec->id, FF_COMPLIANCE_NORMAL) == 0))
-        return lf_fail_usage(error, "%s cannot hold %s; a .mkv file holds nearly any codec", path,
-                             name);
+    if (!holds(kind, codec->id))
+        return fail_codec(name, path, kind, error);
     kind->codec = codec;
     return true;
 }

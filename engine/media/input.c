@@ -2,7 +2,6 @@
 
 #include "core/clock.h"
 #include "frame/format.h"
-#include "media/camera.h"
 
 #include <fcntl.h>
 #include <libavdevice/avdevice.h>
@@ -12,23 +11,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { IO_BUFFER_SIZE = 1 << 16, STALL_SECONDS = 10 };
+enum { IO_BUFFER_SIZE = 1 << 16, MOST_PROBED_PIXELS = 1 << 26 };
 
-static bool is_cancelled(const lf_input *self)
+bool lf_input_is_cancelled(const lf_input *self)
 {
     return self->stopped || (self->cancel && *self->cancel);
 }
 
 static int should_give_up(void *opaque)
 {
-    const lf_input *self = opaque;
-    return is_cancelled(self) ||
-           ((self->is_network || self->is_live) && lf_now_ms() > self->deadline_ms);
+    lf_input *self = opaque;
+    self->timed_out |= (self->is_network || self->is_live) && lf_now_ms() > self->deadline_ms;
+    return lf_input_is_cancelled(self) || self->timed_out;
 }
 
 static void start_waiting(lf_input *self)
 {
-    self->deadline_ms = lf_now_ms() + 1000.0 * STALL_SECONDS;
+    self->deadline_ms = lf_now_ms() + 1000.0 * LF_STALL_SECONDS;
 }
 
 // FFmpeg's own pipe reader blocks where nothing can interrupt it.
@@ -37,7 +36,7 @@ static int read_pipe(void *opaque, uint8_t *buffer, int size)
     lf_input *self = opaque;
     struct pollfd waiting = {.fd = self->pipe, .events = POLLIN};
     while (poll(&waiting, 1, 50) <= 0)
-        if (is_cancelled(self))
+        if (lf_input_is_cancelled(self))
             return AVERROR_EXIT;
     const ssize_t count = read(self->pipe, buffer, (size_t)size);
     return count > 0 ? (int)count : count == 0 ? AVERROR_EOF : AVERROR(errno);
@@ -115,6 +114,26 @@ static bool is_device(const AVInputFormat *format)
     return format && format->priv_class && AV_IS_INPUT_DEVICE(format->priv_class->category);
 }
 
+// FFmpeg looks for the first picture only among the numbers 0 to 4, and stops at a gap.
+static bool prepare_sequence(lf_input *self, const AVInputFormat **format, AVDictionary **settings,
+                             lf_error *error)
+{
+    lf_sequence *files = &self->sequence;
+    if (!lf_sequence_list(lf_input_local_path(self->options.path), files, error))
+        return false;
+    if (!lf_sequence_first_gap(files)) {
+        if (files->count > 0)
+            av_dict_set_int(settings, "start_number", files->items[0].number, 0);
+        return true;
+    }
+    const AVRational rate = self->options.fps.num ? self->options.fps : (AVRational){25, 1};
+    self->options.data = self->script = lf_sequence_script(files, rate.num, rate.den, error);
+    self->options.size = self->script ? strlen(self->script) : 0;
+    *format = av_find_input_format("concat");
+    av_dict_set(settings, "safe", "0", 0);
+    return self->script != NULL;
+}
+
 static bool open_container(lf_input *self, const AVInputFormat *format, AVDictionary **settings,
                            lf_error *error)
 {
@@ -125,7 +144,9 @@ static bool open_container(lf_input *self, const AVInputFormat *format, AVDictio
         .width = self->options.width, .height = self->options.height, .fps = self->options.fps};
     self->is_network =
         !exists && !is_device(format) && strstr(path, "://") && !av_strstart(path, "file:", NULL);
-    if (self->is_camera && !lf_camera_choose_mode(path, mode, &mode, error))
+    if ((self->is_camera && !lf_camera_choose_mode(path, mode, &mode, error)) ||
+        (!exists && !self->is_network && !self->options.data && !is_device(format) &&
+         !prepare_sequence(self, &format, settings, error)))
         return false;
     request_mode(settings, mode);
     const bool local = !self->is_network && !is_device(format);
@@ -138,8 +159,10 @@ static bool open_container(lf_input *self, const AVInputFormat *format, AVDictio
         self->is_live = is_device(format) && strcmp(format->name, "lavfi") != 0;
     if (self->is_camera)
         self->container->flags |= AVFMT_FLAG_NONBLOCK;
-    char *url = av_asprintf(
-        "%s%s", local && (exists || !av_strstart(path, "file:", NULL)) ? "file:" : "", path);
+    char *url = av_asprintf("%s%s", local ? "file:" : "",
+                            self->script ? "script"
+                            : local      ? lf_input_local_path(path)
+                                         : path);
     start_waiting(self);
     const int result =
         url ? avformat_open_input(&self->container, url, format, settings) : AVERROR(ENOMEM);
@@ -157,7 +180,7 @@ static bool probe_streams(lf_input *self, lf_error *error)
     if (!settings)
         return false;
     for (unsigned i = 0; i < count; i++)
-        av_dict_set_int(&settings[i], "max_pixels", (int64_t)LF_MAX_SIDE * LF_MAX_SIDE, 0);
+        av_dict_set_int(&settings[i], "max_pixels", MOST_PROBED_PIXELS, 0);
     start_waiting(self);
     avformat_find_stream_info(self->container, settings);
     for (unsigned i = 0; i < count; i++)
@@ -187,7 +210,12 @@ bool lf_input_open(lf_input *input, const lf_input_options *options, const atomi
     input->container->interrupt_callback = (AVIOInterruptCB){should_give_up, input};
     AVDictionary *settings = NULL;
     const bool opened = open_container(input, format, &settings, error);
+    // What is left of the settings was of no use to the format.
+    input->ignores_size = av_dict_get(settings, "video_size", NULL, 0);
+    input->ignores_rate = av_dict_get(settings, "framerate", NULL, 0) && !input->script;
     av_dict_free(&settings);
+    if (opened && input->is_camera)
+        input->camera_colors = lf_camera_query_colors(options->path);
     // A device describes itself; probing would only leave stale frames behind.
     return opened && (is_device(format) || probe_streams(input, error));
 }
@@ -198,6 +226,8 @@ void lf_input_close(lf_input *input)
     if (input->own_io)
         av_freep(&input->own_io->buffer);
     avio_context_free(&input->own_io);
+    lf_sequence_free(&input->sequence);
+    av_freep(&input->script);
     if (input->pipe >= 0)
         close(input->pipe);
     input->pipe = -1;
@@ -208,13 +238,38 @@ int lf_input_read(lf_input *input, AVPacket *packet)
     start_waiting(input);
     while (!should_give_up(input)) {
         const int status = av_read_frame(input->container, packet);
+        // Demuxers take a connection that breaks for the end of the file.
+        const AVIOContext *io = input->container->pb;
+        const bool is_broken = input->is_network && io && io->error < 0 && io->error != AVERROR_EOF;
         if (status >= 0)
             return status;
         if (status != AVERROR(EAGAIN) && !should_give_up(input))
-            return status;
+            return is_broken ? AVERROR(EIO) : status;
         av_usleep(1000);
     }
-    return is_cancelled(input) ? AVERROR_EXIT : AVERROR(ETIMEDOUT);
+    return lf_input_is_cancelled(input) ? AVERROR_EXIT : AVERROR(ETIMEDOUT);
+}
+
+const char *lf_input_local_path(const char *name)
+{
+    const char *path = name;
+    if (access(name, F_OK) != 0)
+        av_strstart(name, "file:", &path);
+    return path;
+}
+
+void lf_input_warn(const lf_input *input, lf_notifier notifier)
+{
+    const lf_sequence *files = &input->sequence;
+    const int gap = lf_sequence_first_gap(files);
+    if (gap)
+        lf_warn(notifier, "%s has gaps, first after number %d; its %d pictures follow one another",
+                input->options.path, files->items[gap - 1].number, files->count);
+    if (input->ignores_size)
+        lf_warn(notifier, "--size has no effect on %s; --output-size scales", lf_input_name(input));
+    if (input->ignores_rate)
+        lf_warn(notifier, "--fps has no effect on %s, which has its own times",
+                lf_input_name(input));
 }
 
 const char *lf_input_name(const lf_input *input)
@@ -225,10 +280,10 @@ const char *lf_input_name(const lf_input *input)
 void lf_input_explain(const lf_input *input, int status, lf_error *error)
 {
     const char *path = lf_input_name(input);
-    if (is_cancelled(input))
+    if (lf_input_is_cancelled(input))
         (void)lf_fail(error, "interrupted");
-    else if (status == AVERROR(ETIMEDOUT) || should_give_up((void *)input))
-        (void)lf_fail(error, "%s timed out: nothing came for %d seconds", path, STALL_SECONDS);
+    else if (status == AVERROR(ETIMEDOUT) || input->timed_out)
+        (void)lf_fail(error, "%s timed out: nothing came for %d seconds", path, LF_STALL_SECONDS);
     else if (input->is_camera)
         lf_set_camera_error(error, status, path);
     else if (status == AVERROR_INVALIDDATA || status == AVERROR_EOF)

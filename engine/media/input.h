@@ -1,10 +1,14 @@
 // Opens whatever the user named (file, pipe, camera, screen or address) as a container of packets.
 #pragma once
 
-#include "core/error.h"
+#include "media/camera.h"
+#include "media/sequence.h"
 
 #include <libavformat/avformat.h>
 #include <stdatomic.h>
+
+// A network or live input that is silent for this long has failed.
+enum { LF_STALL_SECONDS = 10 };
 
 typedef struct {
     const char *path; // "-" is standard input; with `data`, only a name for messages
@@ -25,6 +29,10 @@ typedef struct {
     int pipe;
     size_t position;
     double deadline_ms;
+    bool timed_out, ignores_size, ignores_rate;
+    lf_sequence sequence;
+    char *script; // that plays a sequence with gaps
+    lf_camera_colors camera_colors;
 } lf_input;
 
 // Close it after a failure too.
@@ -34,6 +42,14 @@ void lf_input_close(lf_input *input);
 
 // Like av_read_frame, but it can always be cancelled, which gives AVERROR_EXIT.
 int lf_input_read(lf_input *input, AVPacket *packet);
+
+bool lf_input_is_cancelled(const lf_input *input);
+
+// The name without `file:`.
+const char *lf_input_local_path(const char *name);
+
+// Warns of gaps in a sequence, and of options that have had no effect.
+void lf_input_warn(const lf_input *input, lf_notifier notifier);
 
 // For messages.
 const char *lf_input_name(const lf_input *input);

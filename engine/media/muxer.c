@@ -62,7 +62,7 @@ bool lf_muxer_start(lf_muxer *muxer, lf_error *error)
 {
     AVDictionary *settings = NULL;
     if (lf_muxer_is_mp4(muxer) && !muxer->container->pb->seekable)
-        av_dict_set(&settings, "movflags", "frag_keyframe+delay_moov", 0);
+        av_dict_set(&settings, "movflags", "+frag_keyframe+delay_moov", 0);
     if (av_match_name(muxer->container->oformat->name, "matroska,webm"))
         av_dict_set(&settings, "avoid_negative_ts", "disabled", 0);
     const int status = avformat_write_header(muxer->container, &settings);

@@ -3,11 +3,14 @@
 #include "core/memory.h"
 #include "media/adapter.h"
 #include "media/compat.h"
+#include "media/output_clock.h"
+#include "media/side_data.h"
 #include "media/tracks.h"
 #include "media/transcode.h"
 #include "media/virtual_camera.h"
 
 #include <libavutil/avstring.h>
+#include <libavutil/opt.h>
 
 // More than any encoder holds back.
 enum { REMEMBERED_DURATIONS = 512 };
@@ -17,9 +20,9 @@ struct lf_sink {
     lf_output_kind kind;
     lf_adapter adapter;
     AVCodecContext *encoder;
-    AVRational source_time_base;
-    int64_t zero; // the source's pts at which the output begins
-    int64_t frames, images, last_pts, last_dts;
+    lf_output_clock clock;
+    lf_losses losses;
+    int64_t images, packets, delay, last_dts;
     struct {
         int64_t pts, duration;
     } sent[REMEMBERED_DURATIONS]; // older encoders do not pass durations on
@@ -38,15 +41,22 @@ bool lf_sink_wants_packets(const lf_sink_options *options)
            kind.container->audio_codec != AV_CODEC_ID_NONE;
 }
 
+bool lf_sink_is_regular(const lf_sink *sink)
+{
+    return sink->muxer.file.is_regular || sink->image.is_regular;
+}
+
 bool lf_sink_wants_touches(const lf_sink *sink)
 {
     return sink->adapter.restores;
 }
 
-// Such outputs have a frame rate instead of timestamps.
-static bool counts_frames(const lf_sink *self)
+static lf_clock_kind clock_kind(const lf_sink *self)
 {
-    return !self->kind.container || self->kind.codec->id == AV_CODEC_ID_WRAPPED_AVFRAME;
+    const enum AVCodecID codec = self->kind.codec->id;
+    return !self->kind.container || codec == AV_CODEC_ID_WRAPPED_AVFRAME ? LF_CLOCK_COUNTED
+           : codec == AV_CODEC_ID_GIF                                    ? LF_CLOCK_GIF
+                                                                         : LF_CLOCK_STAMPED;
 }
 
 static bool open_numbered_image(lf_sink *self, lf_error *error)
@@ -74,12 +84,20 @@ static bool write_encoded(void *context, AVPacket *packet, lf_error *error)
     if (!self->kind.container)
         return (self->image.stream || open_numbered_image(self, error)) &&
                write_image(self, packet, error);
-    for (int64_t i = self->frames - 1; i >= FFMAX(self->frames - REMEMBERED_DURATIONS, 0); i--) {
+    for (int64_t i = self->clock.frames - 1;
+         i >= FFMAX(self->clock.frames - REMEMBERED_DURATIONS, 0); i--) {
         if (self->sent[i % REMEMBERED_DURATIONS].pts == packet->pts) {
             packet->duration = self->sent[i % REMEMBERED_DURATIONS].duration;
             break;
         }
     }
+    // MP4 keeps only the length of the frame that is decoded last, which may be shown earlier.
+    const int64_t end = self->clock.pts + self->clock.duration;
+    if (self->packets++ == 0)
+        self->delay = packet->pts - packet->dts;
+    if (self->packets == self->clock.frames && lf_muxer_is_mp4(&self->muxer))
+        packet->duration =
+            FFMAX(packet->duration, FFMIN(end - packet->pts, end - self->delay - packet->dts));
     return lf_muxer_write(&self->muxer, packet, self->encoder->time_base, self->stream,
                           &self->last_dts, error);
 }
@@ -99,15 +117,17 @@ static bool open_container(lf_sink *self, const lf_source_info *source, lf_error
         self->stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1'); // the only one Apple plays
     if (source->container)
         self->tracks = lf_tracks_create(source, &self->muxer, options->start, options->duration,
-                                        options->notifier, error);
-    return (self->tracks || !source->container) && lf_muxer_start(&self->muxer, error);
+                                        &self->losses, error);
+    if (self->clock.kind == LF_CLOCK_GIF)
+        av_opt_set_int(self->muxer.container->priv_data, "loop", source->gif_repeats, 0);
+    return self->tracks || !source->container;
 }
 
 static AVRational choose_time_base(const lf_sink *self, const lf_source_info *source)
 {
-    if (counts_frames(self))
+    if (clock_kind(self) == LF_CLOCK_COUNTED)
         return av_inv_q(source->frame_rate);
-    if (self->kind.codec->id == AV_CODEC_ID_GIF)
+    if (clock_kind(self) == LF_CLOCK_GIF)
         return (AVRational){1, 100};
     return self->kind.codec->id == AV_CODEC_ID_MPEG4 ? (AVRational){1, 60000} : source->time_base;
 }
@@ -121,9 +141,8 @@ static bool open_target(lf_sink *self, const lf_source_info *source, lf_error *e
                                               !source->is_live, error);
         return self->camera != NULL;
     }
-    self->encoder =
-        lf_encoder_open(&self->kind, &options->encoder, model, choose_time_base(self, source),
-                        source->frame_rate, source->is_live, error);
+    self->encoder = lf_encoder_open(&self->kind, &options->encoder, model, self->clock.to,
+                                    source->frame_rate, source->is_live, error);
     if (!self->encoder)
         return false;
     return self->kind.container ? open_container(self, source, error)
@@ -142,15 +161,20 @@ static bool start(lf_sink *self, const lf_source_info *source, lf_error *error)
     const lf_purpose purpose = self->kind.is_camera ? LF_FOR_CAMERA
                                : for_players        ? LF_FOR_PLAYERS
                                                     : LF_FOR_FIDELITY;
-    self->source_time_base = source->time_base;
-    self->zero = llrint(options->start / av_q2d(source->time_base));
-    self->last_pts = -1;
+    self->clock =
+        lf_output_clock_start(clock_kind(self), source->time_base, choose_time_base(self, source),
+                              options->start, options->duration);
     self->last_dts = AV_NOPTS_VALUE;
     const lf_adapter *adapter = &self->adapter;
     if (!lf_adapter_init(&self->adapter, source->first, self->kind.codec, purpose, options->size,
                          error) ||
-        !open_target(self, source, error))
+        !open_target(self, source, error) ||
+        !lf_carry_side_data(source, adapter, self->kind.codec->id, &self->muxer, self->stream,
+                            options->start, &self->losses, error) ||
+        (self->stream && !lf_muxer_start(&self->muxer, error)))
         return false;
+    if (self->losses.text[0])
+        lf_warn(options->notifier, "not carried over: %s", self->losses.text);
     if (adapter->model->width != adapter->width || adapter->model->height != adapter->height)
         lf_warn(options->notifier, "padded from %dx%d to %dx%d, because %s needs even sides",
                 adapter->width, adapter->height, adapter->model->width, adapter->model->height,
@@ -173,26 +197,12 @@ lf_sink *lf_sink_open(const lf_sink_options *options, const lf_source_info *sour
     return sink;
 }
 
-// Side data describes the old stream, and some of it (EXIF) would turn the picture again.
-static void drop_stale_side_data(AVFrame *frame)
-{
-    for (int i = frame->nb_side_data - 1; i >= 0; i--) {
-        const enum AVFrameSideDataType type = frame->side_data[i]->type;
-        if (type != AV_FRAME_DATA_ICC_PROFILE && type != AV_FRAME_DATA_A53_CC &&
-            type != AV_FRAME_DATA_MASTERING_DISPLAY_METADATA &&
-            type != AV_FRAME_DATA_CONTENT_LIGHT_LEVEL) {
-            av_frame_remove_side_data(frame, type);
-            i = frame->nb_side_data;
-        }
-    }
-}
-
 static bool show_on_camera(lf_sink *self, const AVFrame *frame, lf_error *error)
 {
     AVFrame *adapted = lf_adapt(&self->adapter, frame, error);
-    const bool ok = adapted && lf_virtual_camera_write(
-                                   self->camera, adapted,
-                                   (double)frame->pts * av_q2d(self->source_time_base), error);
+    const bool ok =
+        adapted && lf_virtual_camera_write(self->camera, adapted,
+                                           (double)frame->pts * av_q2d(self->clock.from), error);
     av_frame_free(&adapted);
     return ok;
 }
@@ -201,27 +211,24 @@ bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, lf_error *error)
 {
     if (sink->camera)
         return show_on_camera(sink, frame, error);
-    if (!sink->kind.container && !sink->kind.is_sequence && sink->frames > 0)
+    if (!sink->kind.container && !sink->kind.is_sequence && sink->clock.frames > 0)
         return lf_fail_usage(
             error,
             "%s can hold one picture; add --frames 1, or number the files with %%04d in the name",
             sink->options.path);
+    lf_output_clock *clock = &sink->clock;
+    if (!lf_output_clock_place(clock, frame->pts, LF_FRAME_DURATION(frame)))
+        return true;
     AVFrame *adapted = lf_adapt(&sink->adapter, frame, error);
     if (!adapted)
         return false;
-    const AVRational from = sink->source_time_base, to = sink->encoder->time_base;
-    const bool counted = counts_frames(sink);
-    adapted->pts = counted
-                       ? sink->frames
-                       : FFMAX(av_rescale_q(frame->pts - sink->zero, from, to), sink->last_pts + 1);
-    LF_FRAME_DURATION(adapted) =
-        counted ? 1 : FFMAX(av_rescale_q(LF_FRAME_DURATION(frame), from, to), 1);
-    adapted->time_base = to;
+    adapted->time_base = clock->to;
     adapted->pict_type = AV_PICTURE_TYPE_NONE;
     adapted->quality = sink->encoder->global_quality;
-    drop_stale_side_data(adapted);
-    sink->sent[sink->frames % REMEMBERED_DURATIONS].pts = sink->last_pts = adapted->pts;
-    sink->sent[sink->frames++ % REMEMBERED_DURATIONS].duration = LF_FRAME_DURATION(adapted);
+    lf_drop_stale_side_data(adapted, &sink->adapter);
+    const int64_t place = (clock->frames - 1) % REMEMBERED_DURATIONS;
+    sink->sent[place].pts = adapted->pts = clock->pts;
+    sink->sent[place].duration = LF_FRAME_DURATION(adapted) = clock->duration;
     const bool ok = lf_encode(sink->encoder, adapted, write_encoded, sink, error);
     av_frame_free(&adapted);
     return ok;
@@ -239,9 +246,17 @@ bool lf_sink_close(lf_sink **sink, lf_output_outcome outcome, char *final_path, 
         return true;
     bool ok = outcome == LF_OUTPUT_DISCARD || self->camera ||
               (lf_encode(self->encoder, NULL, write_encoded, self, error) &&
-               (!self->tracks || lf_tracks_finish(self->tracks, error)));
-    if (!ok || self->frames == 0)
+               (!self->tracks || lf_tracks_finish(self->tracks, self->options.notifier, error)));
+    if (!ok || self->clock.frames == 0)
         outcome = LF_OUTPUT_DISCARD;
+    if (outcome != LF_OUTPUT_DISCARD && self->stream) {
+        const char *path = self->options.path;
+        lf_output_clock_conclude(&self->clock, strcmp(path, "-") ? path : "the y4m output",
+                                 self->options.notifier);
+        if (self->clock.kind == LF_CLOCK_GIF)
+            av_opt_set_int(self->muxer.container->priv_data, "final_delay",
+                           FFMIN(self->clock.duration, UINT16_MAX), 0);
+    }
     ok = lf_muxer_close(&self->muxer, outcome, error) &&
          lf_output_close(&self->image, outcome, error) && ok;
     if (final_path)

@@ -28,6 +28,9 @@ bool lf_sink_wants_packets(const lf_sink_options *options);
 // Whether frames should come with their touches; see media/original.h.
 bool lf_sink_wants_touches(const lf_sink *sink);
 
+// Whether it goes to regular files, which never block.
+bool lf_sink_is_regular(const lf_sink *sink);
+
 bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, lf_error *error);
 bool lf_sink_write_packet(lf_sink *sink, AVPacket *packet, lf_error *error);
 

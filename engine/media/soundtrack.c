@@ -1,6 +1,7 @@
 #include "media/soundtrack.h"
 
 #include "core/memory.h"
+#include "media/demuxer.h"
 #include "media/graph.h"
 #include "media/streams.h"
 
@@ -13,8 +14,8 @@ enum { TOLERANCE = LF_SOUND_RATE / 50, RUN_UP = LF_SOUND_RATE / 5, NEAR = 2 * LF
 static const AVRational sample_time = {1, LF_SOUND_RATE};
 
 struct lf_soundtrack {
-    lf_input input;
-    const AVStream *stream, *video;
+    lf_demuxer demuxer;
+    const AVStream *stream;
     int64_t origin; // in samples
     AVCodecContext *decoder;
     lf_graph resampler;
@@ -24,14 +25,13 @@ struct lf_soundtrack {
     bool ended;
 };
 
-static bool open_decoder(lf_soundtrack *self, int video, lf_error *error)
+static bool open_decoder(lf_soundtrack *self, lf_error *error)
 {
-    AVFormatContext *container = self->input.container;
-    self->video = video < (int)container->nb_streams ? container->streams[video] : NULL;
-    self->stream = self->video ? lf_choose_sound(container, self->video) : NULL;
+    AVFormatContext *container = self->demuxer.input.container;
+    self->stream = lf_choose_sound(container, self->demuxer.video);
     if (!self->stream)
-        return lf_fail(error, "%s has no sound", lf_input_name(&self->input));
-    for (unsigned i = 0; i < container->nb_streams; i++)
+        return lf_fail(error, "%s has no sound", lf_input_name(&self->demuxer.input));
+    for (unsigned i = 0; i < container->nb_streams && !lf_demuxer_scans(&self->demuxer); i++)
         if (container->streams[i] != self->stream)
             container->streams[i]->discard = AVDISCARD_ALL;
     self->decoder = avcodec_alloc_context3(avcodec_find_decoder(self->stream->codecpar->codec_id));
@@ -42,8 +42,8 @@ static bool open_decoder(lf_soundtrack *self, int video, lf_error *error)
         return lf_fail_memory(error);
     self->decoder->pkt_timebase = self->stream->time_base;
     const int status = avcodec_open2(self->decoder, NULL, NULL);
-    return status >= 0 ||
-           lf_fail_av(error, status, "cannot decode the sound of %s", lf_input_name(&self->input));
+    return status >= 0 || lf_fail_av(error, status, "cannot decode the sound of %s",
+                                     lf_input_name(&self->demuxer.input));
 }
 
 lf_soundtrack *lf_soundtrack_open(const lf_input_options *options, const lf_source_info *video,
@@ -53,8 +53,8 @@ lf_soundtrack *lf_soundtrack_open(const lf_input_options *options, const lf_sour
     if (!self)
         return NULL;
     self->origin = av_rescale_q(video->origin, AV_TIME_BASE_Q, sample_time);
-    if (!lf_input_open(&self->input, options, NULL, error) ||
-        !open_decoder(self, video->stream, error))
+    if (!lf_demuxer_open(&self->demuxer, options, video->stream + 1, NULL, error) ||
+        !open_decoder(self, error))
         lf_soundtrack_close(&self);
     return self;
 }
@@ -69,23 +69,15 @@ void lf_soundtrack_close(lf_soundtrack **track)
     av_packet_free(&self->packet);
     lf_graph_close(&self->resampler);
     avcodec_free_context(&self->decoder);
-    lf_input_close(&self->input);
+    lf_demuxer_close(&self->demuxer);
     free(self);
     *track = NULL;
 }
 
-// Files have an index for their video. Transport streams have none, and are searched by the
-// packets that are being read.
 static void seek(lf_soundtrack *self, int64_t position)
 {
-    AVFormatContext *container = self->input.container;
-    const AVStream *guide =
-        container->iformat->flags & AVFMT_TS_DISCONT ? self->stream : self->video;
-    const int64_t early = FFMAX(position - LF_SOUND_RATE, 0);
-    const int64_t target = av_rescale_q(self->origin + early, sample_time, guide->time_base);
-    // The first keyframe may come later than that.
-    if (avformat_seek_file(container, guide->index, INT64_MIN, target, target, 0) < 0)
-        av_seek_frame(container, guide->index, target, 0);
+    lf_error silence;
+    lf_demuxer_seek(&self->demuxer, (double)position / LF_SOUND_RATE - 1, &silence);
     avcodec_flush_buffers(self->decoder);
     lf_graph_close(&self->resampler);
     av_frame_free(&self->piece);
@@ -96,7 +88,9 @@ static void seek(lf_soundtrack *self, int64_t position)
 static void feed_decoder(lf_soundtrack *self)
 {
     AVPacket *packet = self->packet;
-    if (lf_input_read(&self->input, packet) < 0) {
+    lf_error silence;
+    if (self->demuxer.ended || !lf_demuxer_read(&self->demuxer, packet, &silence) ||
+        self->demuxer.ended) {
         self->ended = avcodec_send_packet(self->decoder, NULL) < 0;
         return;
     }
@@ -105,7 +99,7 @@ static void feed_decoder(lf_soundtrack *self)
         av_rescale_q(packet->pts + packet->duration, self->stream->time_base, sample_time) -
                 self->origin <
             self->position - RUN_UP;
-    if (packet->stream_index == self->stream->index && !is_past)
+    if (packet->stream_index == self->stream->index && packet->size > 0 && !is_past)
         avcodec_send_packet(self->decoder, packet);
     av_packet_unref(packet);
 }

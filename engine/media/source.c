@@ -1,39 +1,39 @@
 #include "media/source.h"
 
 #include "core/clock.h"
-#include "core/memory.h"
 #include "media/compat.h"
 #include "media/conform.h"
 #include "media/decoder.h"
+#include "media/held_packets.h"
 #include "media/streams.h"
 #include "media/upright.h"
 
 #include <libavutil/avstring.h>
-#include <libavutil/fifo.h>
 #include <libavutil/time.h>
 
-// Packets wait until the video has reached their time, so that they can be cut where it ends.
-enum { MAX_HELD_PACKETS = 4096 };
-static const double interleaving_seconds = 5;
+// How far subtitles are looked for after the part's end, and sound before its start.
+static const double subtitle_seconds = 5, sound_seconds = 400;
+
+// People type times with three decimals, so a frame that ends that soon after one is over.
+static const double typed_tolerance = 1e-3, tolerance = 1e-6;
 
 struct lf_source {
     lf_source_options options;
     lf_source_info info;
-    lf_input input;
-    AVStream *stream;
+    lf_demuxer demuxer;
     lf_frame_pool *decoder_pool, *converted_pool;
-    AVCodecContext *decoder;
+    lf_decoder decoder;
     lf_upright upright;
     lf_conformer conformer;
     AVPacket *packet;
-    AVFifo *held;
+    lf_held_packets held;
     AVFrame *next_frame, *first_properties;
     AVFrame *upcoming; // after `next_frame`, and not yet conformed
     bool upcoming_moved;
-    int64_t last_pts, last_duration; // of the last decoded frame
-    int64_t frames;                  // handed out since the last seek
-    double from, shown_until, read_until;
-    bool began, decoder_ended, video_ended, input_ended, damaged, warned;
+    bool looks_ahead; // to learn how long a frame lasts
+    int64_t frames;   // handed out since the last seek
+    double from, shown_until;
+    bool decoder_ended, video_ended, warned, warned_of_size;
     _Atomic double progress;
 };
 
@@ -43,130 +43,54 @@ void lf_item_free(void *item)
     av_packet_free(&((lf_item *)item)->packet);
 }
 
-static double packet_time(const lf_source *self, const AVPacket *packet)
+static const char *name_of(const lf_source *self)
 {
-    const int64_t stamp = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
-    const AVRational time_base = self->input.container->streams[packet->stream_index]->time_base;
-    return stamp == AV_NOPTS_VALUE
-               ? 0
-               : (double)stamp * av_q2d(time_base) - (double)self->info.origin / AV_TIME_BASE;
+    return lf_input_name(&self->demuxer.input);
 }
 
-static bool hold_packet(lf_source *self, lf_error *error)
+static double part_end(const lf_source *self)
 {
-    AVPacket *packet = av_packet_clone(self->packet);
-    if (packet && av_fifo_write(self->held, &packet, 1) >= 0)
-        return true;
-    av_packet_free(&packet);
-    return lf_fail_memory(error);
-}
-
-static bool end_input(lf_source *self, int status, lf_error *error)
-{
-    self->input_ended = true;
-    const bool cut_off =
-        status == AVERROR_INVALIDDATA || (status == AVERROR(EIO) && !self->input.is_network);
-    if (status != AVERROR_EOF && status != AVERROR_EXIT && (!cut_off || self->info.is_live)) {
-        lf_input_explain(&self->input, status, error);
-        return false;
-    }
-    const bool trusted =
-        self->input.container->duration_estimation_method == AVFMT_DURATION_FROM_STREAM;
-    self->damaged |= cut_off || (status == AVERROR_EOF && trusted && self->frames > 0 &&
-                                 self->read_until < self->info.duration - 0.5);
-    avcodec_send_packet(self->decoder, NULL);
-    return true;
-}
-
-static void send_video(lf_source *self, const AVPacket *packet)
-{
-    const bool lacks_keyframe =
-        !self->began && !(packet->flags & AV_PKT_FLAG_KEY) && !self->info.is_live;
-    const bool refused = avcodec_send_packet(self->decoder, packet) < 0;
-    self->damaged |= lacks_keyframe || refused || (packet->flags & AV_PKT_FLAG_CORRUPT);
-    self->began = true;
+    return self->options.duration > 0 ? self->options.start + self->options.duration : INFINITY;
 }
 
 static bool read_packet(lf_source *self, lf_error *error)
 {
+    lf_demuxer *demuxer = &self->demuxer;
     AVPacket *packet = self->packet;
-    const int status = lf_input_read(&self->input, packet);
-    if (status < 0)
-        return end_input(self, status, error);
-    const AVStream *stream = self->input.container->streams[packet->stream_index];
-    if (stream->codecpar->codec_type != AVMEDIA_TYPE_SUBTITLE || !self->video_ended)
-        self->read_until =
-            fmax(self->read_until,
-                 packet_time(self, packet) + (double)packet->duration * av_q2d(stream->time_base));
-    bool ok = true;
-    if (stream != self->stream)
-        ok = !self->options.want_packets || hold_packet(self, error);
-    else if (!self->video_ended && packet->size > 0)
-        send_video(self, packet);
+    bool ok = lf_demuxer_read(demuxer, packet, error);
+    if (ok && demuxer->ended)
+        return lf_decoder_send(&self->decoder, NULL, error);
+    const bool is_video = packet->stream_index == demuxer->video->index;
+    if (ok && is_video && packet->size > 0 && !self->video_ended)
+        ok = lf_decoder_send(&self->decoder, packet, error);
+    else if (ok && !is_video && packet->size > 0 && self->options.want_packets &&
+             lf_demuxer_time(demuxer, packet) < part_end(self))
+        ok = lf_hold_packet(&self->held, packet, lf_demuxer_time(demuxer, packet), error);
     av_packet_unref(packet);
     return ok;
-}
-
-// Cameras stamp their frames by the steady clock, and screens by the calendar's.
-static void set_origin(lf_source *self, int64_t origin)
-{
-    const double now = lf_now_ms(), steady = (double)origin / 1000;
-    const double calendar = now - ((double)av_gettime() / 1000 - steady), plausible_ms = 10000;
-    self->info.origin = origin;
-    if (self->info.is_live && !self->input.is_network)
-        self->info.captured_ms = fabs(now - steady) < plausible_ms     ? steady
-                                 : fabs(now - calendar) < plausible_ms ? calendar
-                                                                       : NAN;
-}
-
-static void stamp(lf_source *self, AVFrame *frame)
-{
-    const AVRational time_base = self->info.time_base;
-    int64_t pts = frame->best_effort_timestamp;
-    if (self->info.origin == AV_NOPTS_VALUE)
-        set_origin(self, pts == AV_NOPTS_VALUE ? 0 : av_rescale_q(pts, time_base, AV_TIME_BASE_Q));
-    const bool first = self->last_pts == AV_NOPTS_VALUE;
-    if (pts != AV_NOPTS_VALUE)
-        pts -= av_rescale_q(self->info.origin, AV_TIME_BASE_Q, time_base);
-    if (pts == AV_NOPTS_VALUE || (!first && pts < self->last_pts))
-        pts = first ? 0 : self->last_pts + self->last_duration;
-    else if (!first && pts == self->last_pts)
-        pts++;
-    // Headers that claim a thousand frames a second give durations to match.
-    const int64_t shortest = av_rescale_q(1, (AVRational){1, 1000}, time_base);
-    if (LF_FRAME_DURATION(frame) <= shortest)
-        LF_FRAME_DURATION(frame) =
-            FFMAX(first ? av_rescale_q(1, av_inv_q(self->info.frame_rate), time_base)
-                        : pts - self->last_pts,
-                  1);
-    self->last_pts = frame->pts = pts;
-    self->last_duration = LF_FRAME_DURATION(frame);
-    frame->sample_aspect_ratio =
-        av_guess_sample_aspect_ratio(self->input.container, self->stream, frame);
 }
 
 // Gives the upright stage its next frame, or tells it the end.
 static bool decode(lf_source *self, lf_error *error)
 {
+    const double deadline_ms = lf_now_ms() + 1000.0 * LF_STALL_SECONDS;
+    const lf_demuxer *demuxer = &self->demuxer;
     AVFrame *frame = av_frame_alloc();
     bool ok = frame || lf_fail_memory(error);
     for (int failures = 0; ok;) {
-        const int status = avcodec_receive_frame(self->decoder, frame);
-        if (status >= 0) {
-            self->damaged |= frame->decode_error_flags || (frame->flags & AV_FRAME_FLAG_CORRUPT);
-            if (!lf_check_frame_size(frame->width, frame->height, lf_input_name(&self->input),
-                                     error))
-                break;
-            stamp(self, frame);
+        const int status = lf_decoder_receive(&self->decoder, frame, error);
+        if (status >= 0)
             return lf_upright_send(&self->upright, frame, error);
-        }
-        self->damaged |= status != AVERROR(EAGAIN) && status != AVERROR_EOF;
-        if (status == AVERROR_EOF || (self->input_ended && ++failures > 64)) {
+        if (status == AVERROR_EOF || (demuxer->ended && ++failures > 64)) {
             av_frame_free(&frame);
             self->decoder_ended = true;
             return lf_upright_send(&self->upright, NULL, error);
         }
-        if (!self->input_ended && (status == AVERROR(EAGAIN) || ++failures % 64 == 0))
+        ok = status != AVERROR_EXIT &&
+             (!demuxer->input.is_camera || lf_now_ms() < deadline_ms ||
+              lf_fail(error, "%s timed out: it sent no usable picture for %d seconds",
+                      name_of(self), LF_STALL_SECONDS));
+        if (ok && !demuxer->ended && (status == AVERROR(EAGAIN) || ++failures % 64 == 0))
             ok = read_packet(self, error);
     }
     av_frame_free(&frame);
@@ -176,12 +100,12 @@ static bool decode(lf_source *self, lf_error *error)
 static void note_progress(lf_source *self)
 {
     const lf_source_options *options = &self->options;
-    const double end = options->duration > 0 ? options->start + options->duration : INFINITY;
     const double length =
-        fmin(self->info.duration > 0 ? self->info.duration : INFINITY, end) - options->start;
+        fmin(self->info.duration > 0 ? self->info.duration : INFINITY, part_end(self)) -
+        options->start;
     double share =
         isfinite(length) && length > 0 ? (self->shown_until - options->start) / length : -1;
-    AVIOContext *io = self->input.container->pb;
+    AVIOContext *io = self->demuxer.input.container->pb;
     if (share < 0 && self->info.can_seek && io && avio_size(io) > 0)
         share = (double)avio_tell(io) / (double)avio_size(io);
     if (options->max_frames)
@@ -203,84 +127,115 @@ static bool look_ahead(lf_source *self, lf_error *error)
     return true;
 }
 
-// Sets `next_frame`, or `video_ended`.
-static bool advance(lf_source *self, lf_error *error)
+// A frame lasts until the next one, whatever it says itself, and the last until the video's end.
+static bool find_duration(lf_source *self, AVFrame *frame, lf_error *error)
 {
-    const lf_source_options *options = &self->options;
-    const double tick = av_q2d(self->info.time_base), tolerance = 1e-6;
-    const double end = options->duration > 0 ? options->start + options->duration : INFINITY;
-    while (!options->max_frames || self->frames < options->max_frames) {
-        if (!look_ahead(self, error))
-            return false;
-        AVFrame *frame = self->upcoming;
-        const bool moved = self->upcoming_moved;
-        self->upcoming = NULL;
-        if (!frame)
-            break;
-        const double time = (double)frame->pts * tick;
-        if (time >= end - tolerance || (self->from > 0 && time < self->from - tolerance)) {
-            av_frame_free(&frame);
-            if (time >= end - tolerance)
-                break;
-            continue;
-        }
-        self->frames++;
-        frame->time_base = self->info.time_base;
-        self->next_frame = frame;
-        if (options->exact_durations && !self->input.is_live && !look_ahead(self, error))
-            return false;
-        if (self->upcoming)
-            LF_FRAME_DURATION(frame) = self->upcoming->pts - frame->pts;
-        self->shown_until = fmin(time + (double)LF_FRAME_DURATION(frame) * tick, end);
-        note_progress(self);
-        return lf_conform(&self->conformer, &self->next_frame,
-                          !moved && lf_decoder_is_direct(self->decoder, frame->format), error);
-    }
-    self->video_ended = true;
-    // Sound that outlasts the last picture belongs to the input, unless only a part was asked for.
-    if (self->decoder_ended && self->input_ended &&
-        (!options->max_frames || self->frames < options->max_frames))
-        self->shown_until = end;
+    if (!self->looks_ahead)
+        return true;
+    if (!look_ahead(self, error))
+        return false;
+    const int64_t stated = LF_FRAME_DURATION(frame);
+    const int64_t rest =
+        llrint(lf_demuxer_video_end(&self->demuxer) / av_q2d(self->info.time_base)) - frame->pts;
+    if (self->upcoming)
+        LF_FRAME_DURATION(frame) = FFMAX(self->upcoming->pts - frame->pts, 1);
+    else if (rest > 0 && llabs(rest - stated) > stated / 2 &&
+             !lf_input_is_cancelled(&self->demuxer.input))
+        LF_FRAME_DURATION(frame) = rest;
     return true;
 }
 
-static bool take_packet(lf_source *self, lf_item *item)
+static bool hand_out(lf_source *self, bool moved, lf_error *error)
 {
-    AVPacket *packet = NULL;
-    while (av_fifo_peek(self->held, &packet, 1, 0) >= 0) {
-        const bool due = packet_time(self, packet) < self->shown_until;
-        if (!due && !self->video_ended && av_fifo_can_read(self->held) < MAX_HELD_PACKETS)
-            return false;
-        av_fifo_drain2(self->held, 1);
-        if (due || !self->video_ended) {
-            item->packet = packet;
-            return true;
-        }
-        av_packet_free(&packet);
+    AVFrame *frame = self->next_frame;
+    const AVFrame *model = self->conformer.model;
+    const double tick = av_q2d(self->info.time_base), time = (double)frame->pts * tick;
+    self->frames++;
+    frame->time_base = self->info.time_base;
+    self->shown_until = fmin(time + (double)LF_FRAME_DURATION(frame) * tick, part_end(self));
+    LF_FRAME_DURATION(frame) = FFMAX(llrint(ceil((self->shown_until - time) / tick - 0.01)), 1);
+    note_progress(self);
+    if (model && !self->warned_of_size &&
+        (frame->width != model->width || frame->height != model->height)) {
+        lf_warn(self->options.notifier,
+                "%s changes to %dx%d at %.2f s, and is fitted into its first %dx%d", name_of(self),
+                frame->width, frame->height, time, model->width, model->height);
+        self->warned_of_size = true;
     }
-    return false;
+    return lf_conform(&self->conformer, &self->next_frame,
+                      !moved && lf_decoder_is_direct(&self->decoder, frame->format), error);
+}
+
+// Sets `next_frame`, or `video_ended`. A part begins with the frame that is then on screen.
+static bool advance(lf_source *self, lf_error *error)
+{
+    const lf_source_options *options = &self->options;
+    const double tick = av_q2d(self->info.time_base);
+    while (!options->max_frames || self->frames < options->max_frames) {
+        if (!look_ahead(self, error))
+            return false;
+        if (!self->upcoming || (double)self->upcoming->pts * tick >= part_end(self) - tolerance)
+            break;
+        const bool moved = self->upcoming_moved;
+        FFSWAP(AVFrame *, self->next_frame, self->upcoming);
+        const AVFrame *frame = self->next_frame;
+        if (!find_duration(self, self->next_frame, error))
+            return false;
+        if (self->from == 0 || (double)frame->pts * tick >= self->from - typed_tolerance ||
+            (double)(frame->pts + LF_FRAME_DURATION(frame)) * tick > self->from + typed_tolerance)
+            return hand_out(self, moved, error);
+        av_frame_free(&self->next_frame);
+    }
+    self->video_ended = true;
+    // Sound that outlasts the last picture belongs to the input, unless only a part was asked for.
+    if (self->decoder_ended && !self->upcoming &&
+        (!options->max_frames || self->frames < options->max_frames))
+        self->shown_until = part_end(self);
+    return true;
+}
+
+static bool expects_packets(const lf_source *self)
+{
+    const lf_demuxer *demuxer = &self->demuxer;
+    return self->options.want_packets && !demuxer->ended && !self->info.is_live &&
+           demuxer->input.container->nb_streams > 1 &&
+           (demuxer->read_until < self->shown_until + subtitle_seconds ||
+            !lf_demuxer_has_sound_until(demuxer, self->shown_until));
+}
+
+static void warn_of_losses(lf_source *self)
+{
+    const lf_demuxer *demuxer = &self->demuxer;
+    const lf_damage *damage = &demuxer->damage;
+    if (self->warned)
+        return;
+    char more[64] = "";
+    if (damage->places > 1)
+        snprintf(more, sizeof more, " and in %d more place%s up to %.2f s", damage->places - 1,
+                 damage->places > 2 ? "s" : "", damage->last);
+    if (damage->places)
+        lf_warn(self->options.notifier,
+                "%s is damaged or cut short at %.2f s%s; all that could be decoded was used",
+                name_of(self), damage->first, more);
+    const bool is_joined = demuxer->joiner.first_join != AV_NOPTS_VALUE;
+    if (is_joined)
+        lf_warn(self->options.notifier, "the clock of %s jumps at %.2f s; its pieces were joined",
+                name_of(self),
+                (double)(demuxer->joiner.first_join - demuxer->origin) / AV_TIME_BASE);
+    self->warned = damage->places || is_joined;
 }
 
 bool lf_source_read(lf_source *source, lf_item *item, lf_error *error)
 {
     *item = (lf_item){0};
-    while (!source->next_frame && !take_packet(source, item)) {
-        if (!source->video_ended) {
-            if (!advance(source, error))
-                return false;
-        } else if (source->options.want_packets && !source->input_ended && !source->info.is_live &&
-                   source->input.container->nb_streams > 1 &&
-                   source->read_until < source->shown_until + interleaving_seconds) {
-            if (!read_packet(source, error))
-                return false;
-        } else {
-            if (source->damaged && !source->warned)
-                lf_warn(source->options.notifier,
-                        "%s is damaged or cut short; all that could be decoded was used",
-                        lf_input_name(&source->input));
-            source->warned |= source->damaged;
+    while (!source->next_frame && !(item->packet = lf_release_packet(
+                                        &source->held, source->shown_until, source->video_ended))) {
+        if (source->video_ended && !expects_packets(source)) {
+            warn_of_losses(source);
             return true;
         }
+        if (!(source->video_ended ? read_packet : advance)(source, error))
+            return false;
     }
     FFSWAP(AVFrame *, item->frame, source->next_frame);
     return true;
@@ -288,147 +243,163 @@ bool lf_source_read(lf_source *source, lf_item *item, lf_error *error)
 
 static void drop_pending(lf_source *self)
 {
-    AVPacket *packet = NULL;
-    while (self->held && av_fifo_read(self->held, &packet, 1) >= 0)
-        av_packet_free(&packet);
+    lf_held_packets_free(&self->held);
     av_frame_free(&self->next_frame);
     av_frame_free(&self->upcoming);
     lf_upright_reset(&self->upright);
 }
 
-// Moves the container to a keyframe at or before that time, or else to its very beginning.
-static int rewind_to(lf_source *self, double seconds)
+// How far before a time reading must begin for its sound, which may be stored before its pictures.
+static double reach_for_sound(lf_source *self, double seconds)
 {
-    AVFormatContext *container = self->input.container;
-    const int64_t origin = self->info.origin == AV_NOPTS_VALUE ? 0 : self->info.origin;
-    const bool stamped = !(container->iformat->flags & AVFMT_NOTIMESTAMPS);
-    // Transport streams land on any packet, keyframe or not.
-    const double early =
-        container->iformat->flags & AVFMT_TS_DISCONT ? 2 * interleaving_seconds : 0;
-    if (stamped && seconds > early) {
-        const int64_t target = av_rescale_q(origin + llrint((seconds - early) * AV_TIME_BASE),
-                                            AV_TIME_BASE_Q, self->info.time_base);
-        if (avformat_seek_file(container, self->stream->index, INT64_MIN, target, target, 0) >= 0)
-            return 0;
-    }
-    if (self->last_pts == AV_NOPTS_VALUE && self->frames == 0 && !self->input_ended)
-        return 0;
-    if (!stamped || early > 0)
-        return av_seek_frame(container, -1, 0, AVSEEK_FLAG_BYTE);
-    return avformat_seek_file(container, -1, INT64_MIN, origin, INT64_MAX, 0);
+    double back = 0;
+    lf_error ignored;
+    while (self->options.want_packets && back < fmin(seconds, sound_seconds) &&
+           lf_demuxer_seek(&self->demuxer, seconds - back, &ignored) &&
+           !lf_demuxer_has_sound_from(&self->demuxer, seconds))
+        back = back * 4 + 1;
+    return back;
 }
 
 static bool restart(lf_source *self, double seconds, double back, lf_error *error)
 {
-    const int status = rewind_to(self, seconds - back);
-    if (status < 0)
-        return lf_fail_av(error, status, "cannot seek in %s", lf_input_name(&self->input));
     drop_pending(self);
-    avcodec_flush_buffers(self->decoder);
-    self->last_pts = AV_NOPTS_VALUE;
+    lf_decoder_flush(&self->decoder);
     self->frames = 0;
     self->from = seconds;
-    self->read_until = self->shown_until = 0;
-    self->decoder_ended = self->video_ended = self->input_ended = false;
-    return true;
+    self->shown_until = 0;
+    self->decoder_ended = self->video_ended = false;
+    return lf_demuxer_seek(&self->demuxer, seconds - back, error);
 }
 
 bool lf_source_seek(lf_source *source, double seconds, lf_error *error)
 {
     // An index may go by decoding order, and so name a keyframe that is shown too late. Seeking
     // also starts decoders without their references, which is no damage in the file.
-    const bool damaged = source->damaged;
+    const lf_damage damage = source->demuxer.damage;
     bool ok = true;
-    for (double back = 0; ok; back = back * 4 + 1) {
+    for (double back = reach_for_sound(source, seconds); ok; back = back * 4 + 1) {
         ok = restart(source, seconds, back, error) && decode(source, error);
-        const double landed = (double)source->last_pts * av_q2d(source->info.time_base);
-        if (back >= seconds || (source->last_pts != AV_NOPTS_VALUE && landed <= seconds))
+        const int64_t landed = source->decoder.last_pts;
+        if (back >= seconds || (landed != AV_NOPTS_VALUE &&
+                                (double)landed * av_q2d(source->info.time_base) <= seconds))
             break;
     }
+    // What was read ahead up to the file's end will not be read again.
+    if (seconds > 0 && !source->demuxer.ended)
+        source->demuxer.damage = damage;
     ok = ok && advance(source, error);
-    source->damaged = seconds > 0 ? damaged : source->damaged;
+    if (seconds > 0 && source->demuxer.damage.last < seconds && ok && source->next_frame)
+        source->demuxer.damage = damage;
     return ok;
 }
 
 static void describe_container(lf_source *self)
 {
-    AVFormatContext *container = self->input.container;
-    AVRational rate = av_guess_frame_rate(container, self->stream, NULL);
+    const lf_input *input = &self->demuxer.input;
+    AVFormatContext *container = input->container;
+    AVStream *video = self->demuxer.video;
+    const char *name = container->iformat->name;
+    AVRational rate = av_guess_frame_rate(container, video, NULL);
     if (rate.num <= 0 || av_q2d(rate) > 500)
-        rate = self->stream->avg_frame_rate;
+        rate = video->avg_frame_rate;
     if (rate.num <= 0 || av_q2d(rate) > 500)
         rate = (AVRational){30, 1};
     const bool numbered = !(container->iformat->flags & AVFMT_NOFILE) ||
                           container->duration > av_rescale_q(1, av_inv_q(rate), AV_TIME_BASE_Q);
-    const bool piped_image = av_stristr(container->iformat->name, "_pipe") && self->input.pipe < 0;
+    const bool is_pictures = av_stristr(name, "_pipe") != NULL;
     self->info = (lf_source_info){
-        .time_base = self->stream->time_base,
+        .time_base = video->time_base,
         .frame_rate = rate,
         .duration = container->duration > 0 ? (double)container->duration / AV_TIME_BASE : 0,
-        .is_live = self->input.is_live,
-        .is_camera = self->input.is_camera,
-        .is_still = piped_image || (strcmp(container->iformat->name, "image2") == 0 && !numbered),
-        .can_seek = container->pb ? container->pb->seekable != 0
-                                  : strcmp(container->iformat->name, "image2") == 0,
+        .is_live = input->is_live,
+        .is_camera = input->is_camera,
+        .is_still = (is_pictures && input->pipe < 0) || (strcmp(name, "image2") == 0 && !numbered),
+        .can_seek = container->pb ? container->pb->seekable != 0 : strcmp(name, "image2") == 0,
         .captured_ms = NAN,
         .container = container,
-        .stream = self->stream->index,
-        .origin = self->input.is_live ? AV_NOPTS_VALUE : container->start_time,
+        .stream = video->index,
     };
-    self->info.has_sound = self->info.can_seek && !self->input.is_network &&
-                           lf_choose_sound(container, self->stream) != NULL;
+    self->info.has_sound =
+        self->info.can_seek && !input->is_network && lf_choose_sound(container, video) != NULL;
+    // Formats that count frames have no pauses, and a pipe of them need not wait for the next.
+    self->looks_ahead = !input->is_live && !is_pictures &&
+                        !av_match_name(name, "yuv4mpegpipe,rawvideo") &&
+                        !(container->iformat->flags & AVFMT_NOTIMESTAMPS) &&
+                        (self->info.can_seek || !self->options.is_watched);
+}
+
+// Cameras stamp their frames by the steady clock, and screens by the calendar's.
+static double capture_time(int64_t origin)
+{
+    const double now = lf_now_ms(), steady = (double)origin / 1000;
+    const double calendar = now - ((double)av_gettime() / 1000 - steady), plausible_ms = 10000;
+    return fabs(now - steady) < plausible_ms     ? steady
+           : fabs(now - calendar) < plausible_ms ? calendar
+                                                 : NAN;
+}
+
+static bool open_stages(lf_source *self, lf_error *error)
+{
+    const lf_source_options *options = &self->options;
+    self->decoder_pool = lf_frame_pool_create(options->allocator, error);
+    self->converted_pool = lf_frame_pool_create(options->allocator, error);
+    self->packet = av_packet_alloc();
+    if (!self->decoder_pool || !self->converted_pool || !self->packet)
+        return lf_fail_memory(error);
+    self->upright.options = (lf_upright_options){
+        .stream_matrix = lf_stream_side_data(self->demuxer.video, AV_PKT_DATA_DISPLAYMATRIX, NULL),
+        .time_base = self->info.time_base,
+        .deinterlace = options->deinterlace};
+    self->conformer.options = (lf_conform_options){.pool = self->converted_pool,
+                                                   .pool_only = options->allocator.allocate != NULL,
+                                                   .want_chroma = options->want_chroma,
+                                                   .rgb_matrix = options->rgb_matrix};
+    const lf_decoder_options decoding = {&self->demuxer, self->decoder_pool, self->info.frame_rate,
+                                         self->info.is_live || self->info.is_still,
+                                         options->most_pixels};
+    return lf_decoder_open(&self->decoder, &decoding, error);
+}
+
+static bool fail_without_frame(const lf_source *self, lf_error *error)
+{
+    if (self->decoder.header.is_animated_webp)
+        return lf_fail(error,
+                       "%s is an animated WebP, which this FFmpeg cannot decode; convert it "
+                       "first, as with ImageMagick's 'convert FILE -coalesce FILE.gif'",
+                       name_of(self));
+    if (self->options.start > 0 && !lf_input_is_cancelled(&self->demuxer.input))
+        return lf_fail(error, "%s has no frame in the part from %g s on", name_of(self),
+                       self->options.start);
+    lf_input_explain(&self->demuxer.input, AVERROR_INVALIDDATA, error);
+    return false;
 }
 
 static bool start(lf_source *self, lf_error *error)
 {
     const lf_source_options *options = &self->options;
-    if (!lf_input_open(&self->input, &options->input, options->cancel, error) ||
-        !(self->stream = lf_choose_video(&self->input, options->stream, error)))
+    const lf_demuxer *demuxer = &self->demuxer;
+    if (!lf_demuxer_open(&self->demuxer, &options->input, options->stream, options->cancel, error))
         return false;
+    lf_input_warn(&demuxer->input, options->notifier);
     describe_container(self);
     if (self->info.is_live)
         FFSWAP(int64_t, self->info.live_frame_limit, self->options.max_frames);
-    self->decoder_pool = lf_frame_pool_create(options->allocator, error);
-    self->converted_pool = lf_frame_pool_create(options->allocator, error);
-    self->packet = av_packet_alloc();
-    self->first_properties = av_frame_alloc();
-    self->held = av_fifo_alloc2(64, sizeof(AVPacket *), AV_FIFO_FLAG_AUTO_GROW);
-    if (!self->decoder_pool || !self->converted_pool || !self->packet || !self->held ||
-        !self->first_properties)
-        return lf_fail_memory(error);
-    self->decoder =
-        lf_decoder_open(self->stream, self->decoder_pool, self->info.is_live || self->info.is_still,
-                        lf_input_name(&self->input), error);
-    if (!self->decoder)
-        return false;
-    self->upright.options =
-        (lf_upright_options){.stream_matrix = lf_stream_display_matrix(self->stream),
-                             .time_base = self->info.time_base,
-                             .deinterlace = options->deinterlace};
-    self->conformer.options = (lf_conform_options){.pool = self->converted_pool,
-                                                   .pool_only = options->allocator.allocate != NULL,
-                                                   .want_chroma = options->want_chroma,
-                                                   .rgb_matrix = options->rgb_matrix};
-    self->last_pts = AV_NOPTS_VALUE;
     self->from = options->start;
     const bool seeks =
-        options->start > 0 && self->info.can_seek && self->info.origin != AV_NOPTS_VALUE;
-    if (!(seeks ? lf_source_seek(self, options->start, error) : advance(self, error)))
+        options->start > 0 && self->info.can_seek && demuxer->origin != AV_NOPTS_VALUE;
+    if (!open_stages(self, error) ||
+        !(seeks ? lf_source_seek(self, options->start, error) : advance(self, error)))
         return false;
-    const AVFrame *first = self->next_frame;
-    if (!first && options->start > 0)
-        return lf_fail(error, "%s has no frame in the part from %g s on",
-                       lf_input_name(&self->input), options->start);
-    if (!first) {
-        lf_input_explain(&self->input, AVERROR_INVALIDDATA, error);
-        return false;
-    }
-    self->info.format = lf_format_of(first);
-    self->info.first = self->first_properties;
-    self->first_properties->format = first->format;
-    self->first_properties->width = first->width;
-    self->first_properties->height = first->height;
-    return av_frame_copy_props(self->first_properties, first) >= 0 || lf_fail_memory(error);
+    if (!self->next_frame)
+        return fail_without_frame(self, error);
+    self->info.origin = demuxer->origin;
+    self->info.gif_repeats = self->decoder.header.gif_repeats;
+    if (self->info.is_live && !demuxer->input.is_network)
+        self->info.captured_ms = capture_time(demuxer->origin);
+    self->info.format = lf_format_of(self->next_frame);
+    self->info.first = self->first_properties = lf_frame_without_data(self->next_frame, error);
+    return self->info.first != NULL;
 }
 
 lf_source *lf_source_open(const lf_source_options *options, lf_error *error)
@@ -449,13 +420,12 @@ void lf_source_close(lf_source **source)
         return;
     drop_pending(self);
     av_frame_free(&self->first_properties);
-    avcodec_free_context(&self->decoder);
+    lf_decoder_close(&self->decoder);
     lf_conformer_free(&self->conformer);
-    av_fifo_freep2(&self->held);
     av_packet_free(&self->packet);
     lf_frame_pool_destroy(&self->decoder_pool);
     lf_frame_pool_destroy(&self->converted_pool);
-    lf_input_close(&self->input);
+    lf_demuxer_close(&self->demuxer);
     free(self);
     *source = NULL;
 }
@@ -467,7 +437,7 @@ const lf_source_info *lf_source_describe(const lf_source *source)
 
 void lf_source_stop(lf_source *source)
 {
-    source->input.stopped = true;
+    source->demuxer.input.stopped = true;
 }
 
 double lf_source_progress(const lf_source *source)

@@ -1,5 +1,6 @@
 // The frames of an input: decoded, upright, all in one native format, in the allocator's memory.
 // A frame's pts counts from the start of the input, in the source's time base, and always rises.
+// It lasts until the next one, or the end of the part.
 // One thread at a time, except for lf_source_stop.
 #pragma once
 
@@ -12,9 +13,10 @@ typedef struct {
     double start, duration; // seconds; a duration of 0 means to the end
     int64_t max_frames;     // 0 means all
     bool deinterlace;
-    bool exact_durations;         // each frame of a file lasts until the next, whatever it says
-    bool want_chroma;             // gray becomes 4:4:4
-    bool want_packets;            // of the other streams, for as long as the video lasts
+    int64_t most_pixels; // of a frame; 0 leaves only the general limits
+    bool is_watched;     // a pipe's frame then does not wait for the next, which tells its duration
+    bool want_chroma;    // gray becomes 4:4:4
+    bool want_packets;   // of the other streams, for as long as the video lasts
     enum AVColorSpace rgb_matrix; // see lf_conformer
     lf_allocator allocator;
     const atomic_bool *cancel; // ends the source early; may be null
@@ -31,6 +33,7 @@ typedef struct {
     bool is_live, is_camera, is_still, can_seek;
     bool has_sound;     // in a local file, which lf_soundtrack can open beside the source
     double captured_ms; // on lf_now_ms(), when a device captured the frame at time 0; else NaN
+    int gif_repeats;    // 0 for ever, as with anything but a GIF, and -1 for none
     // For copying the other streams; look at it before the first read.
     const AVFormatContext *container;
     int stream;
@@ -57,7 +60,7 @@ const lf_source_info *lf_source_describe(const lf_source *source);
 // Damage is skipped, with one warning at the end.
 bool lf_source_read(lf_source *source, lf_item *item, lf_error *error);
 
-// The next frame will be the first at or after that time.
+// The next frame will be the one that is on screen at that time.
 bool lf_source_seek(lf_source *source, double seconds, lf_error *error);
 
 // From any thread: makes a read that waits for data end the source.

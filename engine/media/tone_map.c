@@ -63,3 +63,32 @@ AVFrame *lf_tone_map(lf_scaler *scaler, const AVFrame *frame, lf_error *error)
     result->color_trc = AVCOL_TRC_BT709;
     return result;
 }
+
+static double pq_signal(double light)
+{
+    const double power = pow(fmin(light * white_nits / 10000, 1), 0.1593017578);
+    return pow((0.8359375 + 18.8515625 * power) / (1 + 18.6875 * power), 78.84375);
+}
+
+static double hlg_signal(double light)
+{
+    const double scene = pow(fmin(light * white_nits / 1000, 1), 1 / 1.2);
+    return scene <= 1.0 / 12 ? sqrt(3 * scene)
+                             : 0.17883277 * log(12 * scene - 0.28466892) + 0.55991073;
+}
+
+void lf_color_to_hdr(double rgb[3], enum AVColorTransferCharacteristic transfer,
+                     bool was_tone_mapped)
+{
+    static const double to_2020[3][3] = {
+        {0.6274, 0.3293, 0.0433}, {0.0691, 0.9195, 0.0114}, {0.0164, 0.0880, 0.8956}};
+    double light[3];
+    for (int i = 0; i < 3; i++)
+        light[i] = pow(av_clipd(rgb[i], 0, 1), was_tone_mapped ? 2.2 : 2.4);
+    const double peak = fmin(FFMAX3(light[0], light[1], light[2]), 0.99);
+    const double scale = was_tone_mapped && peak > 0.5 ? 0.25 / (1 - peak) / peak : 1;
+    for (int i = 0; i < 3; i++)
+        rgb[i] = (transfer == AVCOL_TRC_SMPTE2084 ? pq_signal : hlg_signal)(
+            scale *
+            (to_2020[i][0] * light[0] + to_2020[i][1] * light[1] + to_2020[i][2] * light[2]));
+}

@@ -5,6 +5,8 @@
 
 #include <libavutil/avstring.h>
 
+enum { ADTS_SIZE = 7 };
+
 typedef struct {
     lf_muxer *muxer;
     AVStream *output; // null if the stream is left out
@@ -12,6 +14,9 @@ typedef struct {
     int64_t zero; // the input's timestamp at which the output begins
     int64_t last_dts;
     lf_transcoder transcoder;
+    const AVStream *input;
+    bool has_one_setup;      // the container describes its sound once, in the header
+    uint8_t adts[ADTS_SIZE]; // the first packet's header, if it is AAC that has them
 } track;
 
 struct lf_tracks {
@@ -47,8 +52,9 @@ static enum AVCodecID replacement_codec(const lf_muxer *muxer, const AVCodecPara
 // Where a recording was made is not the export's to pass on; the others describe the old file.
 static void copy_tags(AVDictionary **target, const AVDictionary *tags)
 {
-    static const char *const unwanted[] = {
-        "location", "gps", "xyz", "xmp", "encoder", "brand", "minor_version", "duration", "rotate"};
+    static const char *const unwanted[] = {"location", "gps",     "xyz",           "xmp",
+                                           "encoder",  "brand",   "minor_version", "duration",
+                                           "rotate",   "timecode"};
     for (const AVDictionaryEntry *tag = NULL;
          (tag = av_dict_get(tags, "", tag, AV_DICT_IGNORE_SUFFIX));) {
         bool wanted = true;
@@ -71,13 +77,15 @@ static bool add_track(track *self, const AVStream *input, lf_error *error)
     const bool copies = can_copy(self->muxer, parameters);
     if (!copies &&
         !lf_transcoder_open(&self->transcoder, input, replacement_codec(self->muxer, parameters),
-                            container->oformat->flags & AVFMT_GLOBALHEADER))
+                            container->oformat->flags & AVFMT_GLOBALHEADER, NULL))
         return true;
     self->output = avformat_new_stream(container, NULL);
     if (!self->output || (copies ? avcodec_parameters_copy(self->output->codecpar, parameters)
                                  : avcodec_parameters_from_context(self->output->codecpar,
                                                                    self->transcoder.encoder)) < 0)
         return lf_fail_memory(error);
+    self->has_one_setup = copies && (container->oformat->flags & AVFMT_GLOBALHEADER) &&
+                          parameters->codec_id == AV_CODEC_ID_AAC;
     self->output->codecpar->codec_tag = 0;
     self->output->time_base = copies ? input->time_base : self->transcoder.encoder->time_base;
     self->output->disposition = input->disposition;
@@ -110,10 +118,10 @@ static bool copy_chapters(AVFormatContext *output, const AVFormatContext *input,
     return true;
 }
 
-static void name_stream(char *list, size_t size, const AVStream *stream)
+static void name_stream(lf_losses *losses, const AVStream *stream)
 {
     const char *kind = av_get_media_type_string(stream->codecpar->codec_type);
-    av_strlcatf(list, size, "%s%s stream %d (%s)", list[0] ? ", " : "",
+    lf_add_loss(losses, "%s stream %d (%s)",
                 stream->disposition & AV_DISPOSITION_ATTACHED_PIC ? "cover art"
                 : kind                                            ? kind
                                                                   : "unknown",
@@ -121,7 +129,7 @@ static void name_stream(char *list, size_t size, const AVStream *stream)
 }
 
 lf_tracks *lf_tracks_create(const lf_source_info *source, lf_muxer *muxer, double start,
-                            double duration, lf_notifier notifier, lf_error *error)
+                            double duration, lf_losses *losses, lf_error *error)
 {
     const AVFormatContext *input = source->container;
     lf_tracks *self = lf_alloc(1, sizeof *self + input->nb_streams * sizeof(track), error);
@@ -131,25 +139,24 @@ lf_tracks *lf_tracks_create(const lf_source_info *source, lf_muxer *muxer, doubl
     const bool holds_sound = muxer->container->oformat->audio_codec != AV_CODEC_ID_NONE;
     copy_tags(&muxer->container->metadata, input->metadata);
     bool ok = copy_chapters(muxer->container, input, zero, duration, error);
-    char dropped[1024] = "";
     for (; ok && holds_sound && self->count < (int)input->nb_streams; self->count++) {
         const AVStream *stream = input->streams[self->count];
         track *item = &self->items[self->count];
         *item = (track){.muxer = muxer,
+                        .input = stream,
                         .time_base = stream->time_base,
                         .last_dts = AV_NOPTS_VALUE,
                         .zero = av_rescale_q(zero, AV_TIME_BASE_Q, stream->time_base)};
         ok = source->is_live || add_track(item, stream, error);
-        // QuickTime keeps its chapters in a data stream, and they have been copied.
-        const bool is_chapters =
-            input->nb_chapters && stream->codecpar->codec_id == AV_CODEC_ID_BIN_DATA;
-        if (!item->output && stream->index != source->stream && !is_chapters)
-            name_stream(dropped, sizeof dropped, stream);
+        // QuickTime keeps chapters and timecode in data streams, and they go another way.
+        const bool is_copied =
+            (input->nb_chapters && stream->codecpar->codec_id == AV_CODEC_ID_BIN_DATA) ||
+            stream->codecpar->codec_tag == MKTAG('t', 'm', 'c', 'd');
+        if (!item->output && stream->index != source->stream && !is_copied)
+            name_stream(losses, stream);
     }
     if (!ok)
         lf_tracks_destroy(&self);
-    else if (dropped[0])
-        lf_warn(notifier, "not carried over: %s", dropped);
     return self;
 }
 
@@ -175,7 +182,41 @@ static bool mux(track *self, AVPacket *packet, AVRational time_base, lf_error *e
 static bool mux_encoded(void *context, AVPacket *packet, lf_error *error)
 {
     track *self = context;
+    if (self->adts[0]) {
+        const int size = packet->size + ADTS_SIZE;
+        if (av_grow_packet(packet, ADTS_SIZE) < 0)
+            return lf_fail_memory(error);
+        uint8_t *header = packet->data;
+        memmove(header + ADTS_SIZE, header, (size_t)(size - ADTS_SIZE));
+        memcpy(header, self->adts, ADTS_SIZE);
+        header[1] |= 1; // no checksum
+        header[3] = (uint8_t)((header[3] & 0xfc) | size >> 11);
+        header[4] = (uint8_t)(size >> 3);
+        header[5] = (uint8_t)(size << 5 | 0x1f);
+        header[6] = 0xfc;
+    }
     return mux(self, packet, self->transcoder.encoder->time_base, error);
+}
+
+// AAC from a broadcast says its rate and layout in each packet, and may change them. From then on
+// it is converted back to what the output's header has.
+static bool follow_setup(track *self, const AVPacket *packet, lf_error *error)
+{
+    static const int rates[16] = {96000, 88200, 64000, 48000, 44100, 32000, 24000,
+                                  22050, 16000, 12000, 11025, 8000,  7350};
+    const uint8_t *header = packet->data, *first = self->adts;
+    if (!self->has_one_setup || self->transcoder.encoder || packet->size < ADTS_SIZE ||
+        header[0] != 0xff || (header[1] & 0xf6) != 0xf0)
+        return true;
+    if (!first[0])
+        memcpy(self->adts, header, ADTS_SIZE);
+    if (((first[2] ^ header[2]) & 0x3d) == 0 && (first[3] ^ header[3]) >> 6 == 0)
+        return true;
+    const int layout = (first[2] & 1) << 2 | first[3] >> 6;
+    const lf_sound_setup setup = {rates[first[2] >> 2 & 15], layout == 7 ? 8 : layout};
+    return lf_transcoder_open(&self->transcoder, self->input, AV_CODEC_ID_AAC, true, &setup) ||
+           lf_fail(error,
+                   "the sound changes its rate or its channels, and cannot be converted back");
 }
 
 bool lf_tracks_write(lf_tracks *tracks, AVPacket *packet, lf_error *error)
@@ -193,16 +234,24 @@ bool lf_tracks_write(lf_tracks *tracks, AVPacket *packet, lf_error *error)
             return true;
     }
     packet->dts = packet->pts;
+    if (!follow_setup(self, packet, error))
+        return false;
     return self->transcoder.encoder
                ? lf_transcode(&self->transcoder, packet, mux_encoded, self, error)
                : mux(self, packet, self->time_base, error);
 }
 
-bool lf_tracks_finish(lf_tracks *tracks, lf_error *error)
+bool lf_tracks_finish(lf_tracks *tracks, lf_notifier notifier, lf_error *error)
 {
-    for (track *item = tracks->items; item < tracks->items + tracks->count; item++)
-        if (item->output && item->transcoder.encoder &&
+    for (track *item = tracks->items; item < tracks->items + tracks->count; item++) {
+        const lf_transcoder *converter = &item->transcoder;
+        if (item->output && converter->encoder &&
             !lf_transcode(&item->transcoder, NULL, mux_encoded, item, error))
             return false;
+        if (converter->failures)
+            lf_warn(notifier,
+                    "%d packets of stream %d could not be decoded, first at %.2f s of the output",
+                    converter->failures, item->input->index, converter->first_failure);
+    }
     return true;
 }

@@ -2,15 +2,15 @@
 #pragma once
 
 #include "media/muxer.h"
-#include "media/source.h"
+#include "media/side_data.h"
 
 typedef struct lf_tracks lf_tracks;
 
 // Adds streams to the muxer, and names in a warning those that it must leave out. The output begins
 // at `start` seconds of the input, and lasts `duration` if that is not zero.
 lf_tracks *lf_tracks_create(const lf_source_info *source, lf_muxer *muxer, double start,
-                            double duration, lf_notifier notifier, lf_error *error);
+                            double duration, lf_losses *losses, lf_error *error);
 void lf_tracks_destroy(lf_tracks **tracks);
 
 bool lf_tracks_write(lf_tracks *tracks, AVPacket *packet, lf_error *error);
-bool lf_tracks_finish(lf_tracks *tracks, lf_error *error);
+bool lf_tracks_finish(lf_tracks *tracks, lf_notifier notifier, lf_error *error);

@@ -21,7 +21,8 @@ bool lf_encode(AVCodecContext *encoder, const AVFrame *frame, lf_packet_consumer
                   lf_fail_av(error, status, "the %s encoder failed", encoder->codec->name));
 }
 
-static void configure_sound(AVCodecContext *encoder, const AVCodecContext *decoder)
+static void configure_sound(AVCodecContext *encoder, const AVCodecContext *decoder,
+                            const lf_sound_setup *setup)
 {
     const lf_encoder_support support = lf_encoder_support_of(encoder->codec);
     encoder->sample_fmt = support.sample_formats[0];
@@ -30,15 +31,18 @@ static void configure_sound(AVCodecContext *encoder, const AVCodecContext *decod
         if (*rate == decoder->sample_rate)
             encoder->sample_rate = *rate;
     const int channels = FFMIN(decoder->ch_layout.nb_channels, 8);
-    av_channel_layout_default(&encoder->ch_layout,
-                              channels == 6 || channels == 8 ? channels : FFMIN(channels, 2));
+    encoder->sample_rate = setup ? setup->rate : encoder->sample_rate;
+    av_channel_layout_default(&encoder->ch_layout, setup ? setup->channels
+                                                   : channels == 6 || channels == 8
+                                                       ? channels
+                                                       : FFMIN(channels, 2));
     encoder->bit_rate =
         (int64_t)FFMIN(BITS_PER_CHANNEL, 4 * encoder->sample_rate) * encoder->ch_layout.nb_channels;
     encoder->time_base = (AVRational){1, encoder->sample_rate};
 }
 
 bool lf_transcoder_open(lf_transcoder *transcoder, const AVStream *input, enum AVCodecID codec,
-                        bool global_header)
+                        bool global_header, const lf_sound_setup *setup)
 {
     const AVCodec *from = avcodec_find_decoder(input->codecpar->codec_id),
                   *to = avcodec_find_encoder(codec);
@@ -53,7 +57,7 @@ bool lf_transcoder_open(lf_transcoder *transcoder, const AVStream *input, enum A
     if (avcodec_open2(decoder, from, NULL) < 0)
         return false;
     if (to->type == AVMEDIA_TYPE_AUDIO) {
-        configure_sound(encoder, decoder);
+        configure_sound(encoder, decoder, setup);
     } else {
         encoder->time_base = input->time_base;
         encoder->subtitle_header = (uint8_t *)av_strndup((const char *)decoder->subtitle_header,
@@ -68,38 +72,38 @@ void lf_transcoder_close(lf_transcoder *transcoder)
 {
     avcodec_free_context(&transcoder->decoder);
     avcodec_free_context(&transcoder->encoder);
-    lf_graph_close(&transcoder->resampler);
+    lf_graph_close(&transcoder->converter);
+    lf_graph_close(&transcoder->framer);
 }
 
-static bool open_resampler(lf_transcoder *self, const AVFrame *first, lf_error *error)
+static bool open_converter(lf_transcoder *self, const AVFrame *first, lf_error *error)
 {
     const AVCodecContext *encoder = self->encoder;
     char filters[256], layout[64];
     av_channel_layout_describe(&encoder->ch_layout, layout, sizeof layout);
-    // `async` fills the gaps of a recording with silence, which keeps the sound in step.
-    snprintf(filters, sizeof filters,
-             "aresample=%d:async=1,atrim=start=0,aformat=sample_fmts=%s:channel_layouts=%s",
+    snprintf(filters, sizeof filters, "aresample=%d,aformat=sample_fmts=%s:channel_layouts=%s",
              encoder->sample_rate, av_get_sample_fmt_name(encoder->sample_fmt), layout);
-    if (!lf_graph_open(&self->resampler, filters, first, self->decoder->pkt_timebase, error))
-        return false;
-    if (encoder->frame_size > 0)
-        av_buffersink_set_frame_size(self->resampler.output, (unsigned)encoder->frame_size);
-    return true;
+    return lf_graph_open(&self->converter, filters, first, self->decoder->pkt_timebase, error);
 }
 
-// A null frame flushes the resampler.
-static bool resample(lf_transcoder *self, AVFrame *decoded, lf_packet_consumer *consume,
-                     void *context, lf_error *error)
+// A null frame flushes.
+static bool encode_converted(lf_transcoder *self, AVFrame *converted, lf_packet_consumer *consume,
+                             void *context, lf_error *error)
 {
-    if (decoded && decoded->ch_layout.order == AV_CHANNEL_ORDER_UNSPEC)
-        av_channel_layout_default(&decoded->ch_layout, decoded->ch_layout.nb_channels);
-    if (!self->resampler.graph && (!decoded || !open_resampler(self, decoded, error)))
-        return !decoded;
-    bool ok = lf_graph_send(&self->resampler, decoded, error);
+    if (!self->framer.graph) {
+        // `async` fills the gaps of a recording with silence, which keeps the sound in step.
+        if (!converted ||
+            !lf_graph_open(&self->framer, "aresample=async=1,atrim=start=0", converted,
+                           av_buffersink_get_time_base(self->converter.output), error))
+            return !converted;
+        if (self->encoder->frame_size > 0)
+            av_buffersink_set_frame_size(self->framer.output, (unsigned)self->encoder->frame_size);
+    }
+    bool ok = lf_graph_send(&self->framer, converted, error);
     AVFrame *frame = NULL;
-    while (ok && (ok = lf_graph_receive(&self->resampler, &frame, error)) && frame) {
+    while (ok && (ok = lf_graph_receive(&self->framer, &frame, error)) && frame) {
         frame->pts =
-            FFMAX(av_rescale_q(frame->pts, av_buffersink_get_time_base(self->resampler.output),
+            FFMAX(av_rescale_q(frame->pts, av_buffersink_get_time_base(self->framer.output),
                                self->encoder->time_base),
                   self->next_pts);
         self->next_pts = frame->pts + frame->nb_samples;
@@ -109,16 +113,54 @@ static bool resample(lf_transcoder *self, AVFrame *decoded, lf_packet_consumer *
     return ok;
 }
 
+// A null frame flushes the converter, and closes it.
+static bool convert(lf_transcoder *self, AVFrame *decoded, lf_packet_consumer *consume,
+                    void *context, lf_error *error)
+{
+    if (!self->converter.graph && (!decoded || !open_converter(self, decoded, error)))
+        return !decoded;
+    bool ok = lf_graph_send(&self->converter, decoded, error);
+    AVFrame *frame = NULL;
+    while (ok && (ok = lf_graph_receive(&self->converter, &frame, error)) && frame) {
+        ok = encode_converted(self, frame, consume, context, error);
+        av_frame_free(&frame);
+    }
+    if (!decoded)
+        lf_graph_close(&self->converter);
+    return ok;
+}
+
+static bool take_decoded(lf_transcoder *self, AVFrame *frame, lf_packet_consumer *consume,
+                         void *context, lf_error *error)
+{
+    if (frame->ch_layout.order == AV_CHANNEL_ORDER_UNSPEC)
+        av_channel_layout_default(&frame->ch_layout, frame->ch_layout.nb_channels);
+    const uint64_t setup[] = {(uint64_t)frame->format, (uint64_t)frame->sample_rate,
+                              av_channel_layout_subset(&frame->ch_layout, UINT64_MAX)};
+    const bool changes = memcmp(setup, self->setup, sizeof setup) != 0;
+    memcpy(self->setup, setup, sizeof setup);
+    return (!changes || convert(self, NULL, consume, context, error)) &&
+           convert(self, frame, consume, context, error);
+}
+
+static void note_failure(lf_transcoder *self, const AVPacket *packet)
+{
+    if (packet->pts >= 0 && self->failures++ == 0)
+        self->first_failure = (double)packet->pts * av_q2d(self->decoder->pkt_timebase);
+}
+
 static bool transcode_sound(lf_transcoder *self, const AVPacket *packet,
                             lf_packet_consumer *consume, void *context, lf_error *error)
 {
     AVFrame *frame = av_frame_alloc();
     bool ok = frame || lf_fail_memory(error);
-    avcodec_send_packet(self->decoder, packet);
+    if (avcodec_send_packet(self->decoder, packet) < 0 && packet)
+        note_failure(self, packet);
     while (ok && avcodec_receive_frame(self->decoder, frame) >= 0)
-        ok = resample(self, frame, consume, context, error);
+        ok = take_decoded(self, frame, consume, context, error);
     av_frame_free(&frame);
-    return ok && (packet || (resample(self, NULL, consume, context, error) &&
+    return ok && (packet || (convert(self, NULL, consume, context, error) &&
+                             encode_converted(self, NULL, consume, context, error) &&
                              lf_encode(self->encoder, NULL, consume, context, error)));
 }
 
@@ -127,8 +169,9 @@ static bool transcode_text(lf_transcoder *self, const AVPacket *packet, lf_packe
 {
     AVSubtitle subtitle;
     int decoded = 0;
-    if (avcodec_decode_subtitle2(self->decoder, &subtitle, &decoded, (AVPacket *)packet) < 0 ||
-        !decoded)
+    if (avcodec_decode_subtitle2(self->decoder, &subtitle, &decoded, (AVPacket *)packet) < 0)
+        note_failure(self, packet);
+    if (!decoded)
         return true;
     AVPacket *result = av_packet_alloc();
     bool ok = (result && av_new_packet(result, MAX_SUBTITLE_BYTES) >= 0) || lf_fail_memory(error);

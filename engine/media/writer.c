@@ -48,13 +48,18 @@ bool lf_writer_send(lf_writer *writer, lf_item item)
     return lf_queue_push(writer->items, &item);
 }
 
+void lf_writer_finish(lf_writer *writer)
+{
+    lf_queue_close(writer->items);
+    pthread_join(writer->thread, NULL);
+}
+
 bool lf_writer_stop(lf_writer **writer, lf_error *error)
 {
     lf_writer *self = *writer;
     if (!self)
         return true;
-    lf_queue_close(self->items);
-    pthread_join(self->thread, NULL);
+    lf_writer_finish(self);
     const bool ok = !self->failed;
     if (!ok)
         *error = self->error;

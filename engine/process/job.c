@@ -41,8 +41,9 @@ bool lf_job_start_filtering(lf_job *job, const lf_chain *chain, bool all_boxes, 
         region->is_marked |= all_boxes || lf_region_is_seen(region);
     }
     const unsigned destinations = destinations_of(&job->request, &backend->plan);
-    bool ok = lf_table_build(&job->table, chain, &backend->plan.format, &job->regions,
-                             job->frame.time, error);
+    lf_format format = backend->plan.format;
+    format.is_interlaced = lf_field_order(job->frame.pixels) != AV_FIELD_PROGRESSIVE;
+    bool ok = lf_table_build(&job->table, chain, &format, &job->regions, job->frame.time, error);
     lf_picture_free(&job->picture);
     if (ok && destinations == LF_TO_HOST && lf_chain_is_idle(chain, job->regions.count))
         ok = (job->picture.host = av_frame_clone(job->frame.pixels)) || lf_fail_memory(error);

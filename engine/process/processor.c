@@ -13,6 +13,8 @@ struct lf_processor {
     bool all_boxes;
     double lead; // 0 if nothing would use lead regions
     lf_selector selector;
+    lf_detectors *plain;      // of the settings
+    lf_appearance appearance; // that the selector's are adapted to
 
     lf_detections found;
     lf_tracker tracker;
@@ -55,6 +57,7 @@ void lf_processor_destroy(lf_processor **processor)
     lf_tracker_free(&self->tracker);
     lf_tracker_free(&self->before);
     lf_detectors_release(&self->tracked);
+    lf_detectors_release(&self->plain);
     free(self);
     *processor = NULL;
 }
@@ -62,19 +65,27 @@ void lf_processor_destroy(lf_processor **processor)
 bool lf_processor_configure(lf_processor *processor, const lf_settings *settings, lf_error *error)
 {
     const lf_selector_options *backends = &processor->options.backends;
-    lf_detectors *old = processor->selector.asked.detectors;
-    // Warnings about the first templates would come again with each one that is added.
-    const lf_detector_setup setup = {&settings->detection, &settings->format, backends->hardware,
-                                     old ? (lf_notifier){0} : backends->notifier};
-    lf_workload workload = {.detectors = old && lf_detectors_suit(old, setup.options, setup.format)
-                                             ? lf_detectors_retain(old)
-                                             : lf_detectors_create(&setup, error),
-                            .chain = settings->chain,
-                            .unfused = settings->unfused};
-    if (!workload.detectors)
-        return false;
+    lf_detectors *old = processor->plain;
+    lf_workload workload = {.chain = settings->chain, .unfused = settings->unfused};
+    uint64_t left_out = settings->left_out;
     lf_chain_resolve_auto(&workload.chain, lf_detects(&settings->detection));
-    lf_selector_ask(&processor->selector, &workload, settings->left_out, settings->backend);
+    if (!lf_chain_guard_fills(&workload.chain, &left_out, error))
+        return false;
+    if (old && lf_detectors_suit(old, &settings->detection, &settings->format)) {
+        workload.detectors = lf_detectors_retain(processor->selector.asked.detectors);
+    } else {
+        // Warnings about the first templates would come again with each one that is added.
+        const lf_detector_setup setup = {.options = &settings->detection,
+                                         .format = &settings->format,
+                                         .hardware = backends->hardware,
+                                         .notifier = old ? (lf_notifier){0} : backends->notifier};
+        if (!(workload.detectors = lf_detectors_create(&setup, error)))
+            return false;
+        lf_detectors_release(&processor->plain);
+        processor->plain = lf_detectors_retain(workload.detectors);
+        processor->appearance = LF_PLAIN_APPEARANCE;
+    }
+    lf_selector_ask(&processor->selector, &workload, left_out, settings->backend);
     processor->search = settings->detection.search;
     processor->tracking = settings->tracking;
     processor->all_boxes = settings->all_boxes;
@@ -101,16 +112,39 @@ static lf_backend *unused_backend(const lf_processor *self)
     return backends[0];
 }
 
-// After a failure: true if the host has taken over. What the device had begun starts again.
-static bool recover(lf_processor *self, lf_error *error)
+// For when their backends are gone.
+static void restart_jobs(lf_processor *self)
 {
-    if (!lf_selector_recover(&self->selector, self->selector.active, error))
-        return false;
     for (int i = 0; i < self->jobs.count; i++) {
         self->jobs.items[i].backend = NULL;
         self->jobs.items[i].is_filtering = false;
     }
-    return true;
+}
+
+// After a failure: true if the host has taken over.
+static bool recover(lf_processor *self, lf_error *error)
+{
+    const bool ok = lf_selector_recover(&self->selector, self->selector.active, error);
+    restart_jobs(self);
+    return ok;
+}
+
+static bool adapt_to(lf_processor *self, const AVFrame *frame, lf_error *error)
+{
+    const lf_appearance appearance = lf_appearance_of(frame);
+    if (lf_appearance_equal(&appearance, &self->appearance))
+        return true;
+    const lf_selector_options *backends = &self->options.backends;
+    lf_detectors *adapted =
+        lf_detectors_adapt(self->plain, &appearance, backends->hardware, backends->notifier, error);
+    bool ok = adapted != NULL;
+    if (ok && adapted != self->selector.asked.detectors) {
+        ok = lf_selector_replace_detectors(&self->selector, adapted, error);
+        restart_jobs(self);
+    }
+    self->appearance = appearance;
+    lf_detectors_release(&adapted);
+    return ok;
 }
 
 static lf_track_request track_request(const lf_processor *self, const lf_job *job)
@@ -139,8 +173,8 @@ static bool prepare_tracker(lf_processor *self, lf_succession succession, lf_det
 static bool find_regions(lf_processor *self, lf_job *job, lf_detectors *detectors, lf_error *error)
 {
     const double start = lf_backend_host_clock(job->backend);
-    const lf_detect_request request = {job->frame, job->backend, self->search.min_score,
-                                       self->options.floors};
+    const lf_detect_request request = {job->frame, job->backend, &job->times,
+                                       self->search.min_score, self->options.floors};
     if (!lf_detectors_run(detectors, &request, &self->found, error) ||
         !prepare_tracker(self, job->request.succession, detectors, error))
         return false;
@@ -201,7 +235,8 @@ bool lf_processor_send(lf_processor *processor, const lf_request *request, lf_er
     lf_processor *self = processor;
     lf_job_free(&self->done);
     self->flushing = false;
-    if ((!self->options.backends.interactive &&
+    if (!adapt_to(self, request->pixels, error) ||
+        (!self->options.backends.interactive &&
          !lf_selector_update(&self->selector, &(lf_build_news){0}, error)) ||
         !lf_list_reserve(&self->jobs, 1, error))
         return false;

@@ -159,6 +159,20 @@ bool lf_selector_update(lf_selector *selector, lf_build_news *news, lf_error *er
     return true;
 }
 
+bool lf_selector_replace_detectors(lf_selector *selector, lf_detectors *detectors, lf_error *error)
+{
+    lf_workload workload = selector->asked;
+    workload.detectors = detectors;
+    lf_workload_copy(&selector->asked, &workload);
+    find_runnable(selector);
+    if (!selector->options.interactive)
+        return lf_selector_update(selector, &(lf_build_news){0}, error);
+    if (needs_device(selector))
+        return true;
+    selector->active = LF_HOST;
+    return lf_slot_build(&selector->slots[LF_HOST], &selector->runnable, error);
+}
+
 bool lf_selector_is_ready(const lf_selector *selector)
 {
     const lf_backend_slot *active = &selector->slots[selector->active];

@@ -45,6 +45,9 @@ void lf_selector_free(lf_selector *selector);
 void lf_selector_ask(lf_selector *selector, const lf_workload *workload, uint64_t left_out,
                      lf_backend_kind chosen);
 
+// For the very next frame, and so it waits for a build unless that may take seconds.
+bool lf_selector_replace_detectors(lf_selector *selector, lf_detectors *detectors, lf_error *error);
+
 // Starts and collects builds, and chooses the active slot. Fails if the host's does.
 bool lf_selector_update(lf_selector *selector, lf_build_news *news, lf_error *error);
 

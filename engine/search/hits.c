@@ -61,6 +61,13 @@ static void add_hit(grid *self, lf_peak peak)
 
 bool lf_select_hits(lf_peaks *peaks, const lf_pattern *pattern, int max_hits, lf_error *error)
 {
+    return lf_select_hits_within(peaks, pattern,
+                                 &(lf_hit_limit){.count = max_hits, .most = max_hits}, error);
+}
+
+bool lf_select_hits_within(lf_peaks *peaks, const lf_pattern *pattern, const lf_hit_limit *limit,
+                           lf_error *error)
+{
     if (peaks->count <= 1)
         return true;
     lf_peak *heap = peaks->items;
@@ -69,7 +76,7 @@ bool lf_select_hits(lf_peaks *peaks, const lf_pattern *pattern, int max_hits, lf
         right = FFMAX(right, heap[i].x);
         bottom = FFMAX(bottom, heap[i].y);
     }
-    const size_t most = (size_t)FFMIN(max_hits, peaks->count);
+    const size_t most = (size_t)FFMIN(limit->most, peaks->count);
     grid taken = {.pattern = pattern, .columns = right / pattern->width + 3};
     const int cells = taken.columns * (bottom / pattern->height + 3);
     taken.last_in_cell = lf_alloc((size_t)cells, sizeof(int), error);
@@ -80,7 +87,8 @@ bool lf_select_hits(lf_peaks *peaks, const lf_pattern *pattern, int max_hits, lf
         // A heap, because a low limit gives far more peaks than will ever be looked at.
         for (int i = peaks->count / 2 - 1; i >= 0; i--)
             sift_down(heap, peaks->count, i);
-        for (int left = peaks->count; left > 0 && taken.count < max_hits;) {
+        for (int left = peaks->count;
+             left > 0 && lf_hit_limit_takes(limit, taken.count, heap[0].score);) {
             if (!overlaps_hit(&taken, &heap[0]))
                 add_hit(&taken, heap[0]);
             heap[0] = heap[--left];

@@ -30,6 +30,43 @@ bool lf_pattern_init(lf_pattern *pattern, int width, int height, const uint8_t *
     return true;
 }
 
+lf_rect lf_opaque_bounds(const uint8_t *values, int width, int height, int least)
+{
+    int left = width, top = height, right = 0, bottom = 0;
+    for (int y = 0; values && y < height; y++) {
+        for (int x = 0; x < width; x++) {
+            if (*values++ < least)
+                continue;
+            left = FFMIN(left, x);
+            right = FFMAX(right, x + 1);
+            top = FFMIN(top, y);
+            bottom = y + 1;
+        }
+    }
+    if (right == 0)
+        return (lf_rect){0, 0, width, height};
+    const int w = FFMIN(FFMAX(right - left, LF_MIN_PATTERN_SIDE), width),
+              h = FFMIN(FFMAX(bottom - top, LF_MIN_PATTERN_SIDE), height);
+    return (lf_rect){FFMIN(left, width - w), FFMIN(top, height - h), w, h};
+}
+
+lf_rect lf_pattern_crop(lf_pattern *pattern)
+{
+    const lf_rect core = lf_opaque_bounds(pattern->mask, pattern->width, pattern->height, 1);
+    for (ptrdiff_t y = 0; pattern->mask && y < core.h; y++) {
+        const ptrdiff_t from = (core.y + y) * pattern->width + core.x;
+        memmove(pattern->levels + y * core.w, pattern->levels + from, (size_t)core.w);
+        memmove(pattern->mask + y * core.w, pattern->mask + from, (size_t)core.w);
+    }
+    pattern->width = core.w;
+    pattern->height = core.h;
+    if (pattern->count == lf_rect_area(core)) {
+        free(pattern->mask);
+        pattern->mask = NULL;
+    }
+    return core;
+}
+
 void lf_pattern_free(lf_pattern *pattern)
 {
     free(pattern->levels);

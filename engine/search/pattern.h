@@ -18,6 +18,13 @@ bool lf_pattern_init(lf_pattern *pattern, int width, int height, const uint8_t *
                      const uint8_t *alpha, lf_error *error);
 void lf_pattern_free(lf_pattern *pattern);
 
+// What holds all values from `least` up, and is no smaller than the smallest pattern if the whole
+// is not. Null values stand for all.
+lf_rect lf_opaque_bounds(const uint8_t *values, int width, int height, int least);
+
+// Cuts off the transparent margin, and returns where the rest lay.
+lf_rect lf_pattern_crop(lf_pattern *pattern);
+
 // The variance times the square of the pixel count.
 static inline int64_t lf_spread(int64_t count, int64_t sum, int64_t squares)
 {

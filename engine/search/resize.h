@@ -7,6 +7,11 @@
 // Smaller scaled templates match nearly anywhere. A template's own size is always allowed.
 enum { LF_MIN_SCALED_SIDE = 8, LF_MIN_SCALED_PIXELS = 256 };
 
+static inline bool lf_is_under_floor(lf_rect size)
+{
+    return FFMIN(size.w, size.h) < LF_MIN_SCALED_SIDE || lf_rect_area(size) < LF_MIN_SCALED_PIXELS;
+}
+
 static inline int lf_template_length(const lf_template *image)
 {
     return FFMAX(image->width, image->height);

@@ -24,8 +24,8 @@ static bool set_name(lf_template *image, const char *name, lf_error *error)
     return true;
 }
 
-static lf_template *add_blank(lf_templates *templates, const char *name, int width, int height,
-                              lf_error *error)
+lf_template *lf_templates_add_blank(lf_templates *templates, const char *name, int width,
+                                    int height, lf_error *error)
 {
     lf_template image = {.width = width, .height = height};
     const size_t pixels = pixels_of(&image);
@@ -76,7 +76,7 @@ static lf_template *add_area(lf_templates *templates, const char *name, const AV
     else if (lf_rect_area(area) > LF_MAX_PATTERN_PIXELS)
         ok = lf_fail(error, "template %s is too large: %dx%d, and the limit is %d pixels", name,
                      area.w, area.h, LF_MAX_PATTERN_PIXELS);
-    lf_template *image = ok ? add_blank(templates, name, area.w, area.h, error) : NULL;
+    lf_template *image = ok ? lf_templates_add_blank(templates, name, area.w, area.h, error) : NULL;
     for (lf_template_plane plane = 0; image && plane < LF_TEMPLATE_PLANES; plane++)
         lf_template_plane_of(image->planes[plane], plane, frame, area);
     return image;
@@ -174,6 +174,7 @@ bool lf_templates_load(lf_templates *templates, const char *path, const char *da
                        enum AVColorSpace matrix, lf_error *error)
 {
     const lf_source_options options = {.input = {.path = path, .data = data, .size = size},
+                                       .most_pixels = LF_MAX_PATTERN_PIXELS,
                                        .rgb_matrix = matrix};
     lf_source *source = lf_source_open(&options, error);
     lf_item item = {0};
@@ -201,7 +202,8 @@ bool lf_templates_copy(lf_templates *copy, const lf_templates *templates, lf_err
 {
     for (int i = 0; i < templates->count; i++) {
         const lf_template *image = &templates->items[i];
-        lf_template *twin = add_blank(copy, image->name, image->width, image->height, error);
+        lf_template *twin =
+            lf_templates_add_blank(copy, image->name, image->width, image->height, error);
         if (!twin)
             return false;
         twin->is_cut = image->is_cut;

@@ -17,6 +17,10 @@ typedef struct {
 
 typedef LF_LIST(lf_template) lf_templates;
 
+// Its planes are all zeros.
+lf_template *lf_templates_add_blank(lf_templates *templates, const char *name, int width,
+                                    int height, lf_error *error);
+
 // Adds `area` of a frame. Refuses what cannot be found: flat, too small or too large.
 bool lf_templates_cut(lf_templates *templates, const char *name, const AVFrame *frame, lf_rect area,
                       lf_error *error);

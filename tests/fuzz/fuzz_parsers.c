@@ -1,7 +1,8 @@
 // libFuzzer's entry: the input is a command line, one argument to a line, and also a chain, a
-// file of boxes and a request to the control socket.
+// file of boxes, an image and a request to the control socket.
 #include "cli/box_file.h"
 #include "cli/options.h"
+#include "media/image_header.h"
 #include "studio/control_protocol.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -28,7 +29,8 @@ static void check_boxes(const uint8_t *data, size_t size)
     lf_boxes boxes = {0};
     lf_error error;
     const lf_detection_options wanted = {.boxes = &boxes};
-    const lf_detector_setup setup = {&wanted, &(lf_format){.width = 640, .height = 480}, NULL, {0}};
+    const lf_detector_setup setup = {.options = &wanted,
+                                     .format = &(lf_format){.width = 640, .height = 480}};
     lf_detectors *detectors = box_file_parse(&boxes, "boxes", text, (lf_notifier){0}, &error)
                                   ? lf_detectors_create(&setup, &error)
                                   : NULL;
@@ -63,6 +65,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     av_log_set_level(AV_LOG_QUIET);
     check_boxes(data, size);
     check_request(data, size);
+    const lf_image_header header = lf_image_header_of(data, size);
+    if (header.orientation < 0 || header.orientation > 8 || header.width < 0 || header.height < 0)
+        abort();
     char *text = strndup((const char *)data, size), *arguments[64] = {"lumafuse"}, *rest = text;
     int count = 1;
     while (rest && count + 1 < LF_COUNT(arguments)) {

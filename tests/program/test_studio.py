@@ -132,7 +132,7 @@ def test_the_seek_bar_marks_sightings_and_seeks(open_window):
     window.press("space")
     for share in [0.76, 0.11]:
         window.xdo(f"mousemove {left + round(share * width)} {row} click 1")
-        wait_for(lambda share=share: number_shown(window) == np.ceil(40 * share))
+        wait_for(lambda share=share: number_shown(window) == np.floor(40 * share))
     assert np.abs(marked()[[0, -1]] / width - (0.25, 0.5)).max() < 0.01
     window.finish()
 

@@ -1,0 +1,96 @@
+#include "cli/idle_options.h"
+
+#include "media/camera.h"
+
+#include <libavutil/avstring.h>
+
+#define SEARCH "method,min-score,max-hits,region,scales,match-color"
+#define FOLLOWING "keep-score,hold,lead,no-follow,all-boxes"
+#define ENCODING "output-size,codec,crf,encoder-option"
+#define WINDOW "mirror,mute,no-sharing,gles"
+#define FOR_BENCH                                                        \
+    "filters,template," SEARCH                                           \
+    ",preset,save-preset,start,duration,frames,stream,deinterlace,size," \
+    "fps,input-format,backend,device,threads,simd,gpu-instructions,json,verbose,overwrite"
+
+static bool uses_regions(const lf_chain *chain)
+{
+    bool any = false;
+    for (int i = 0; i < chain->count; i++)
+        any |= lf_step_uses_regions(&chain->steps[i]);
+    return any;
+}
+
+static const char *idle_in_export(const options *given, const char *name)
+{
+    const bool reports = given->hits_path || given->intervals_path || given->expect;
+    const bool filters = given->sink.path || given->window || !reports;
+    const lf_backend_kind backend = given->hardware.backend;
+    lf_chain chain = given->chain;
+    lf_chain_resolve_auto(&chain, given->detects);
+    const bool searches = given->templates.count > 0 || (given->detects && !given->has_boxes);
+    if (av_match_name(name, SEARCH "," FOLLOWING) && !searches &&
+        !(given->intervals_path && strcmp(name, "hold") == 0))
+        return "without a template";
+    if (av_match_name(name, "template,box,boxes") && given->sink.path && !reports &&
+        !uses_regions(&chain))
+        return "since no filter goes by the hits; add highlight or fill, or give a filter on=hits";
+    if (av_match_name(name, "lead") && !given->all_boxes &&
+        !(filters && lf_chain_covers_regions(&chain)))
+        return "since no filter covers the hits, and --all-boxes is not given";
+    if (av_match_name(name, "filters,no-fuse") && !filters)
+        return "on reports; add -o for a filtered video";
+    if (av_match_name(name, ENCODING) && !given->sink.path)
+        return "without -o";
+    if (av_match_name(name, "mute,no-sharing"))
+        return "in an export";
+    if (av_match_name(name, "device,gpu-instructions") &&
+        (backend == LF_BACKEND_CPU || backend == LF_BACKEND_REFERENCE))
+        return "with that --backend";
+    return NULL;
+}
+
+// Why, or null if it has an effect. The studio can add templates and record at any time.
+static const char *why_idle(const options *given, const option_spec *spec)
+{
+    const char *name = spec->name, *input = given->source.input.path;
+    if (av_match_name(name, "verbose,save-preset,overwrite") ||
+        (given->new_preset_path &&
+         (spec->in_preset || av_match_name(name, "filters,template,preset"))))
+        return NULL;
+    if (given->only_saves_preset)
+        return "on a preset";
+    if (given->command == COMMAND_BENCH)
+        return av_match_name(name, FOR_BENCH) ? NULL : "on bench";
+    if (given->command != COMMAND_RUN)
+        return given->command == COMMAND_FILTERS && av_match_name(name, "filters,preset")
+                   ? NULL
+                   : "on a listing";
+    if (av_match_name(name, "json"))
+        return "outside bench; --hits and --stats write JSON";
+    if (av_match_name(name, "size,fps,input-format") && !input)
+        return "on the demo";
+    if (av_match_name(name, WINDOW) && !given->window)
+        return "without a window";
+    if (av_match_name(name, "keep-score,hold,lead,all-boxes") && given->tracking.disabled &&
+        !(given->intervals_path && strcmp(name, "hold") == 0))
+        return "with --no-follow";
+    if (av_match_name(name, "lead") && (given->plays || (input && lf_is_video_device(input))))
+        return "outside an export from a file";
+    return given->plays ? NULL : idle_in_export(given, name);
+}
+
+void warn_of_idle_options(const options *given, lf_notifier notifier)
+{
+    for (int i = 0; i < option_count; i++) {
+        const option_spec *spec = &option_specs[i];
+        const char *reason = given->was_given[i] ? why_idle(given, spec) : NULL;
+        if (reason)
+            lf_warn(notifier, "--%s has no effect %s", spec->name, reason);
+        else if (given->was_replaced[i])
+            lf_warn(notifier, "only the last --%s counts%s", spec->name,
+                    strcmp(spec->name, "filters") == 0
+                        ? "; a chain is one -f, with commas: -f fill,gray"
+                        : "");
+    }
+}

@@ -1,0 +1,104 @@
+#include "cli/stopping.h"
+
+#include "core/clock.h"
+#include "core/output_file.h"
+
+#include <libavutil/time.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <unistd.h>
+
+// Wrappers such as `timeout` pass on a signal that the program has already got.
+static const double echo_ms = 50, patience_ms = 3000;
+
+static sem_t signals;
+static _Atomic exit_status forced_status = STATUS_INTERRUPTED;
+
+static struct {
+    pthread_mutex_t lock;
+    void (*call)(void *argument);
+    void *argument;
+} rescuer = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+void set_rescue(void (*rescue)(void *argument), void *argument)
+{
+    pthread_mutex_lock(&rescuer.lock);
+    rescuer.call = rescue;
+    rescuer.argument = argument;
+    pthread_mutex_unlock(&rescuer.lock);
+}
+
+void settle_status(exit_status status)
+{
+    fflush(stdout);
+    forced_status = status;
+}
+
+static void end_by_force(void)
+{
+    // Standard error may be blocked too.
+    alarm(2);
+    lf_outputs_abandon(warnings);
+    _exit((int)forced_status);
+}
+
+static void *end_after_patience(void *unused)
+{
+    av_usleep((unsigned)(1000 * patience_ms));
+    pthread_mutex_lock(&rescuer.lock);
+    if (rescuer.call)
+        rescuer.call(rescuer.argument);
+    end_by_force();
+    return unused;
+}
+
+static void start_thread(void *(*run)(void *))
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run, NULL) == 0)
+        pthread_detach(thread);
+}
+
+static void await_signal(void)
+{
+    while (sem_wait(&signals) != 0)
+        continue;
+}
+
+static void *watch(void *unused)
+{
+    await_signal();
+    const double first_ms = lf_now_ms();
+    start_thread(end_after_patience);
+    do
+        await_signal();
+    while (lf_now_ms() < first_ms + echo_ms);
+    end_by_force();
+    return unused;
+}
+
+static void note_signal(int number)
+{
+    (void)number;
+    interrupted = true;
+    sem_post(&signals);
+}
+
+void catch_signals(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU};
+    sem_init(&signals, 0, 0);
+    start_thread(watch);
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        // Under nohup, a hang-up is no reason to stop.
+        struct sigaction old;
+        sigaction(numbers[i], NULL, &old);
+        if (numbers[i] != SIGHUP || old.sa_handler != SIG_IGN)
+            sigaction(numbers[i],
+                      &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
+    }
+    // These become write errors, which name their cause and clean up.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}

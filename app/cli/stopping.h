@@ -1,0 +1,13 @@
+// Signals that tell the program to stop. The first sets `interrupted`. If the program has not ended
+// a few seconds later, or a second one comes, it is ended by force, and leaves no hidden files.
+#pragma once
+
+#include "cli/messages.h"
+
+void catch_signals(void);
+
+// What to call, on another thread, before force is used after those seconds. Null takes it back.
+void set_rescue(void (*rescue)(void *argument), void *argument);
+
+// The work is done: a forced end has this status too.
+void settle_status(exit_status status);

@@ -1,0 +1,83 @@
+#include "media/ending.h"
+
+#include <libavutil/avstring.h>
+#include <stdbool.h>
+
+// What may follow the last packet of a Matroska file that was written live.
+enum { BLOCK_TRAILER = 64 };
+
+// -1 for one that says "unknown".
+static int64_t read_ebml_size(AVIOContext *io)
+{
+    const unsigned first = (unsigned)avio_r8(io) | 0x100;
+    const int more = first & 0xff ? 7 - av_log2(first & 0xff) : 7;
+    int64_t size = first & (0x7fu >> more);
+    for (int i = 0; i < more; i++)
+        size = size << 8 | avio_r8(io);
+    return size == (INT64_C(1) << 7 * (more + 1)) - 1 ? -1 : size;
+}
+
+static lf_ending matroska_ending(AVIOContext *io, int64_t size, int64_t unused)
+{
+    avio_seek(io, 4, SEEK_SET);
+    avio_skip(io, read_ebml_size(io));
+    if (avio_rb32(io) != 0x18538067) // the segment
+        return LF_ENDING_UNKNOWN;
+    const int64_t segment = read_ebml_size(io);
+    if (segment < 0)
+        return unused > BLOCK_TRAILER ? LF_ENDING_CUT : LF_ENDING_UNKNOWN;
+    return avio_tell(io) + segment > size ? LF_ENDING_CUT : LF_ENDING_WHOLE;
+}
+
+// A large AVI is several RIFF chunks.
+static lf_ending riff_ending(AVIOContext *io, int64_t size)
+{
+    int64_t end = 0;
+    while (end < size && avio_seek(io, end, SEEK_SET) == end &&
+           avio_rl32(io) == MKTAG('R', 'I', 'F', 'F')) {
+        const uint32_t length = avio_rl32(io);
+        end = length == UINT32_MAX ? size : FFALIGN(end + 8 + length, 2);
+    }
+    return end > size + 1 ? LF_ENDING_CUT : LF_ENDING_UNKNOWN;
+}
+
+static lf_ending gif_ending(AVIOContext *io, int64_t size)
+{
+    unsigned char tail[16] = {0};
+    avio_seek(io, FFMAX(size - (int64_t)sizeof tail, 0), SEEK_SET);
+    const int count = avio_read(io, tail, sizeof tail);
+    return count > 0 && memmem(tail, (size_t)count, "\0;", 2) ? LF_ENDING_WHOLE : LF_ENDING_CUT;
+}
+
+// Only a file without fragments lists all its packets in advance.
+static lf_ending mp4_ending(const AVFormatContext *container, int64_t size)
+{
+    bool is_listed = true;
+    for (unsigned i = 0; i < container->nb_streams; i++) {
+        AVStream *stream = container->streams[i];
+        const int count = avformat_index_get_entries_count(stream);
+        const AVIndexEntry *last = avformat_index_get_entry(stream, count - 1);
+        if (last && last->pos + last->size > size)
+            return LF_ENDING_CUT;
+        is_listed &= count <= stream->nb_frames;
+    }
+    return is_listed ? LF_ENDING_WHOLE : LF_ENDING_UNKNOWN;
+}
+
+lf_ending lf_ending_of(const AVFormatContext *container, int64_t unused)
+{
+    const char *name = container->iformat->name;
+    AVIOContext *io = container->pb;
+    if (av_match_name("yuv4mpegpipe", name))
+        return unused > 0 ? LF_ENDING_CUT : LF_ENDING_WHOLE;
+    const int64_t size = io && io->seekable ? avio_size(io) : 0;
+    if (size <= 0)
+        return LF_ENDING_UNKNOWN;
+    if (av_match_name("mpegts", name))
+        return size % 188 && size % 192 && size % 204 ? LF_ENDING_CUT : LF_ENDING_UNKNOWN;
+    return av_match_name("matroska", name) ? matroska_ending(io, size, unused)
+           : av_match_name("mp4", name)    ? mp4_ending(container, size)
+           : av_match_name("avi", name)    ? riff_ending(io, size)
+           : av_match_name("gif", name)    ? gif_ending(io, size)
+                                           : LF_ENDING_UNKNOWN;
+}
