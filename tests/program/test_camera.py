@@ -18,6 +18,7 @@ from tools import (
     save_image,
     start,
     texture,
+    video_stream,
     wait_for,
 )
 
@@ -42,6 +43,33 @@ def test_the_best_mode_that_reaches_30_fps(camera):
 def test_a_chosen_mode(camera, wish, mode):
     run(f"/dev/video77 {wish} --frames 2 --headless", env=camera)
     assert Path("mode").read_text() == mode
+
+
+def test_any_mode_in_a_stepwise_range(camera):
+    Path("stepwise").touch()
+    run("/dev/video77 --size 500x282 --fps 50 --frames 3 -o out.mkv --backend cpu", env=camera)
+    assert Path("mode").read_text() == "YUYV 500x282"
+    assert np.allclose(np.diff(frame_times("out.mkv")), 0.02)
+    refused("/dev/video77 --size 1920x1080 -o out.mp4", 1, "1600x1080", env=camera)
+
+
+@pytest.mark.parametrize(
+    "state, colours", [("usual", ["smpte170m", "tv"]), ("full-709", ["bt709", "pc"])]
+)
+def test_colours_are_the_drivers(camera, state, colours):
+    Path(state).touch()
+    run("/dev/video77 --fps 5 --frames 1 -o out.mkv --codec ffv1 --backend cpu", env=camera)
+    assert [video_stream("out.mkv")[key] for key in ["color_space", "color_range"]] == colours
+
+
+def test_a_multi_planar_camera_is_listed(camera):
+    Path("multi-planar").touch()
+    assert "Stand-in camera  (opens as 1280x720" in run("devices", env=camera).stdout.decode()
+
+
+def test_a_camera_without_usable_buffers_times_out(camera):
+    Path("garbled").touch()
+    assert "no usable picture" in run(f"{SMALL} -o out.mp4", 1, env=camera).stderr
 
 
 @pytest.mark.parametrize("backend", ["cpu", "gpu"])

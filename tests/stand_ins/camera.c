@@ -3,7 +3,8 @@
 //
 // In the folder $CAMERA_FOLDER, it serves frame.jpg as MJPEG, or frame-0.jpg to frame-59.jpg in
 // turn. It writes the mode in use to `mode`, and to `started` the microsecond of the first capture.
-// While a file named unplugged, busy or forbidden is there, the camera is that.
+// While a file named unplugged, busy, forbidden, stepwise, multi-planar, full-709 or garbled is
+// there, the camera is that.
 // A YUYV frame's luma is 16 plus its number modulo 200.
 #include "devices.h"
 
@@ -12,6 +13,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -31,8 +33,8 @@ static const mode modes[] = {
     for (const mode *(m) = modes; (m) < modes + sizeof modes / sizeof *modes; (m)++)
 
 static struct {
-    _Atomic ino_t file;
     const mode *mode;
+    mode stepwise;
     _Atomic bool queued[BUFFERS];
     int64_t start_us, sequence;
 } camera = {.mode = modes};
@@ -54,8 +56,15 @@ static int open_any(const char *path, int flags, va_list rest)
     if (is("unplugged") || is("forbidden"))
         return refuse(is("unplugged") ? ENOENT : EACCES);
     const int fd = memfd_create("camera", 0);
-    camera.file = file_of(fd);
     return ftruncate(fd, (off_t)BUFFERS * BUFFER_SIZE) == 0 ? fd : -1;
+}
+
+// It may be open several times at once.
+static bool is_camera(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && status.st_nlink == 0 &&
+           status.st_size == (off_t)BUFFERS * BUFFER_SIZE;
 }
 
 #define DEFINE_OPEN(name)                           \
@@ -72,6 +81,11 @@ DEFINE_OPEN(open64)
 
 static int list_size(struct v4l2_frmsizeenum *size)
 {
+    if (is("stepwise")) {
+        size->type = V4L2_FRMSIZE_TYPE_STEPWISE;
+        size->stepwise = (struct v4l2_frmsize_stepwise){32, 1600, 2, 32, 1200, 2};
+        return size->index == 0 && size->pixel_format == V4L2_PIX_FMT_YUYV ? 0 : refuse(EINVAL);
+    }
     uint32_t index = 0;
     EACH_MODE (m) {
         if (m->format == size->pixel_format && index++ == size->index) {
@@ -92,12 +106,37 @@ static const mode *find_mode(uint32_t format, uint32_t width)
     return modes;
 }
 
+static int list_interval(struct v4l2_frmivalenum *interval)
+{
+    if (is("stepwise")) {
+        interval->type = V4L2_FRMIVAL_TYPE_CONTINUOUS;
+        interval->stepwise = (struct v4l2_frmival_stepwise){{1, 90}, {1, 1}, {1, 1}};
+    } else {
+        interval->type = V4L2_FRMIVAL_TYPE_DISCRETE;
+        interval->discrete =
+            (struct v4l2_fract){1, find_mode(interval->pixel_format, interval->width)->fps};
+    }
+    return interval->index == 0 ? 0 : refuse(EINVAL);
+}
+
+static int describe_rate(struct v4l2_captureparm *capture)
+{
+    *capture = (struct v4l2_captureparm){.capability = V4L2_CAP_TIMEPERFRAME,
+                                         .timeperframe = {1, camera.mode->fps}};
+    return 0;
+}
+
 static int describe_format(struct v4l2_format *format)
 {
     format->fmt.pix = (struct v4l2_pix_format){.width = camera.mode->width,
                                                .height = camera.mode->height,
                                                .pixelformat = camera.mode->format,
-                                               .field = V4L2_FIELD_NONE};
+                                               .field = V4L2_FIELD_NONE,
+                                               .colorspace = V4L2_COLORSPACE_SRGB};
+    if (is("full-709")) {
+        format->fmt.pix.ycbcr_enc = V4L2_YCBCR_ENC_709;
+        format->fmt.pix.quantization = V4L2_QUANTIZATION_FULL_RANGE;
+    }
     return 0;
 }
 
@@ -139,7 +178,7 @@ static int dequeue(int fd, struct v4l2_buffer *buffer)
     uint8_t *bytes =
         mmap(NULL, BUFFER_SIZE, PROT_WRITE, MAP_SHARED, fd, (off_t)index * BUFFER_SIZE);
     buffer->index = index;
-    buffer->bytesused = fill(bytes);
+    buffer->bytesused = is("garbled") ? 100 : fill(bytes);
     buffer->timestamp = (struct timeval){due / 1000000, due % 1000000};
     camera.queued[index] = false;
     camera.sequence++;
@@ -151,32 +190,37 @@ static int answer(int fd, uint32_t request, void *argument)
     struct v4l2_buffer *buffer = argument;
     struct v4l2_format *format = argument;
     struct v4l2_fmtdesc *listed = argument;
-    struct v4l2_frmivalenum *interval = argument;
+    struct v4l2_captureparm *capture = &((struct v4l2_streamparm *)argument)->parm.capture;
     switch (request) {
     case VIDIOC_QUERYCAP:
         *(struct v4l2_capability *)argument = (struct v4l2_capability){
-            .card = "Stand-in camera", .capabilities = V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_STREAMING};
+            .card = "Stand-in camera",
+            .capabilities = V4L2_CAP_STREAMING | (is("multi-planar") ? V4L2_CAP_VIDEO_CAPTURE_MPLANE
+                                                                     : V4L2_CAP_VIDEO_CAPTURE)};
         return 0;
     case VIDIOC_ENUM_FMT:
         listed->pixelformat = listed->index ? V4L2_PIX_FMT_MJPEG : V4L2_PIX_FMT_YUYV;
-        return listed->index < 2 ? 0 : refuse(EINVAL);
+        return listed->index < 2 && V4L2_TYPE_IS_MULTIPLANAR(listed->type) == is("multi-planar")
+                   ? 0
+                   : refuse(EINVAL);
     case VIDIOC_ENUM_FRAMESIZES:
         return list_size(argument);
     case VIDIOC_ENUM_FRAMEINTERVALS:
-        interval->type = V4L2_FRMIVAL_TYPE_DISCRETE;
-        interval->discrete =
-            (struct v4l2_fract){1, find_mode(interval->pixel_format, interval->width)->fps};
-        return interval->index == 0 ? 0 : refuse(EINVAL);
+        return list_interval(argument);
     case VIDIOC_S_FMT:
-        camera.mode = find_mode(format->fmt.pix.pixelformat, format->fmt.pix.width);
+        camera.stepwise =
+            (mode){V4L2_PIX_FMT_YUYV, format->fmt.pix.width, format->fmt.pix.height, 30};
+        camera.mode = is("stepwise")
+                          ? &camera.stepwise
+                          : find_mode(format->fmt.pix.pixelformat, format->fmt.pix.width);
         return is("busy") ? refuse(EBUSY) : describe_format(format);
     case VIDIOC_G_FMT:
         return describe_format(format);
     case VIDIOC_G_PARM:
+        return describe_rate(capture);
     case VIDIOC_S_PARM:
-        ((struct v4l2_streamparm *)argument)->parm.capture = (struct v4l2_captureparm){
-            .capability = V4L2_CAP_TIMEPERFRAME, .timeperframe = {1, camera.mode->fps}};
-        return 0;
+        camera.stepwise.fps = capture->timeperframe.denominator / capture->timeperframe.numerator;
+        return describe_rate(capture);
     case VIDIOC_REQBUFS:
         ((struct v4l2_requestbuffers *)argument)->count = BUFFERS;
         return 0;
@@ -211,7 +255,7 @@ int ioctl(int fd, unsigned long request, ...)
     va_end(rest);
     if (loopback_owns(fd))
         return loopback_answer((uint32_t)request, argument);
-    if (!camera.file || file_of(fd) != camera.file)
+    if (!is_camera(fd))
         return (int)syscall(SYS_ioctl, fd, request, argument);
     return is("unplugged") ? refuse(ENODEV) : answer(fd, (uint32_t)request, argument);
 }
