@@ -76,8 +76,8 @@ def test_dragging_makes_a_template_and_s_saves(scene, open_window):
 def test_overlay_and_help(open_window):
     save_image("white.png", np.full((480, 864), 255))
     window = open_window("white.png")
-    wait_for(lambda: window.pixels()[40:300, 16:20].max() < 60)
-    assert len(np.unique(window.pixels()[22:38, 22:80, 0])) > 30, "text is anti-aliased"
+    wait_for(lambda: len(np.unique(window.pixels()[22:38, 22:80, 0])) > 30)  # anti-aliased text
+    assert window.pixels()[40:300, 16:20].max() < 60
     for key in ["h", "question"]:
         window.press(key)
         wait_for(lambda: window.pixels()[240, 600].max() < 255)
