@@ -20,7 +20,7 @@ void *lf_alloc(size_t count, size_t size, lf_error *error);
 
 // Makes room for `extra` more items. Pointers into the list do not survive it.
 #define lf_list_reserve(list, extra, error)                                                   \
-    ((list)->capacity - (list)->count >= (extra) ||                                           \
+    (((list)->items && (list)->capacity - (list)->count >= (extra)) ||                        \
      lf_list_grow(&(list)->items, &(list)->capacity, (size_t)(list)->count + (size_t)(extra), \
                   sizeof *(list)->items, error))
 

@@ -324,7 +324,8 @@ bool lf_matcher_find(lf_matcher *matcher, lf_backend *backend, const AVFrame *fr
     lf_matcher *self = matcher;
     self->candidates.count = 0;
     self->min_score = min_score;
-    self->refined = self->is_crowded = false;
+    self->refined = false;
+    self->is_crowded = false;
     for (int i = 0; i < self->patterns.count; i++) {
         const int image = self->sources.items[i].image;
         self->peaks.items[i].count = 0;

@@ -44,7 +44,7 @@ AVFrame *lf_frame_flatten(const AVFrame *frame, bool on_white, lf_error *error)
         (void)lf_fail_memory(error);
         av_frame_free(&flat);
     }
-    uint16_t alpha[LF_MAX_SIDE];
+    uint16_t alpha[LF_MAX_SIDE] = {0};
     for (int plane = 0; flat && plane < format.planes; plane++) {
         const int64_t ground = plane ? format.neutral : on_white ? format.white : format.black;
         for (int y = 0; y < lf_plane_height(&format, plane); y++) {
