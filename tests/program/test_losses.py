@@ -4,12 +4,22 @@ import re
 import socket
 import struct
 import threading
-import zlib
 from pathlib import Path
 
 import numpy as np
 import pytest
-from tools import decode, ffmpeg, frame_times, make_clip, probe, refused, run, save_image, texture
+from tools import (
+    decode,
+    ffmpeg,
+    frame_times,
+    make_clip,
+    png_chunk,
+    probe,
+    refused,
+    run,
+    save_image,
+    texture,
+)
 
 INTRA = "-c:v h264 -g 1 -preset ultrafast"
 CONTAINERS = {
@@ -134,9 +144,8 @@ def with_orientation(kind, picture, orientation):
     exif = b"II*\0\x08\0\0\0\x01\0" + entry.pack(0x112, 3, 1, orientation) + bytes(4)
     save_image("plain.png", picture)
     if kind == "png":
-        data, chunk = Path("plain.png").read_bytes(), b"eXIf" + exif
-        crc = struct.pack(">I", zlib.crc32(chunk))
-        return data[:33] + struct.pack(">I", len(exif)) + chunk + crc + data[33:]
+        data = Path("plain.png").read_bytes()
+        return data[:33] + png_chunk(b"eXIf", exif) + data[33:]
     if kind == "webp":
         image = ffmpeg("-i plain.png -c:v libwebp -lossless 1 -f image2pipe -")[12:]
         header = b"\x08\0\0\0" + (width - 1 | height - 1 << 24).to_bytes(6, "little")

@@ -3,8 +3,10 @@
 import json
 import os
 import shlex
+import struct
 import subprocess
 import time
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LUMAFUSE_BUILD", ROOT / "build")).resolve()
 PROGRAM = BUILD / "lumafuse"
 BACKENDS = ["reference", "cpu", "gpu"]
+MADE_CLIPS = {}
 
 
 def words(arguments):
@@ -103,25 +106,22 @@ def raw_frames(path):
     return ffmpeg(["-i", path, "-fps_mode", "passthrough", "-f", "rawvideo", "-"])
 
 
+def png_chunk(name, data):
+    return struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
+
+
 def save_image(path, pixels):
-    channels = {1: "gray", 3: "rgb24", 4: "rgba"}[1 if pixels.ndim == 2 else pixels.shape[2]]
-    size = f"{pixels.shape[1]}x{pixels.shape[0]}"
-    ffmpeg(
-        [
-            "-f",
-            "rawvideo",
-            "-pix_fmt",
-            channels,
-            "-s",
-            size,
-            "-i",
-            "-",
-            "-update",
-            1,
-            f"file:{path}",
-        ],
-        input=pixels.astype("u1").tobytes(),
-    )
+    """A PNG is written here, since starting ffmpeg takes longer than most tests."""
+    height, width = pixels.shape[:2]
+    colour_type = {1: 0, 3: 2, 4: 6}[pixels.size // (width * height)]
+    rows = np.pad(pixels.astype("u1").reshape(height, -1), ((0, 0), (1, 0)))
+    data = b"\x89PNG\r\n\x1a\n"
+    data += png_chunk(b"IHDR", struct.pack(">IIBB3x", width, height, 8, colour_type))
+    data += png_chunk(b"IDAT", zlib.compress(rows.tobytes(), 1)) + png_chunk(b"IEND", b"")
+    if str(path).endswith(".png"):
+        Path(path).write_bytes(data)
+    else:
+        ffmpeg(["-i", "-", "-update", 1, f"file:{path}"], input=data)
 
 
 def texture(width, height, seed=0, grain=4):
@@ -131,7 +131,15 @@ def texture(width, height, seed=0, grain=4):
 
 
 def make_clip(path, more="", size="160x120", seconds=1):
-    ffmpeg([*words(f"-f lavfi -i testsrc2=s={size}:r=25:d={seconds} {more}"), f"file:{path}"])
+    arguments = words(f"-f lavfi -i testsrc2=s={size}:r=25:d={seconds} {more}")
+    inputs = [Path(word).read_bytes() for word in arguments if os.path.isfile(word)]
+    key = (path, *arguments, *inputs)
+    if key in MADE_CLIPS:
+        Path(path).write_bytes(MADE_CLIPS[key])
+        return
+    ffmpeg([*arguments, f"file:{path}"])
+    if os.path.isfile(path):
+        MADE_CLIPS[key] = Path(path).read_bytes()
 
 
 def make_moving_clip(path="clip.mkv", size="160x120", seconds=1, more="-crf 12"):
