@@ -7,7 +7,7 @@ static inline void load_tile(local sample *tile, place *at)
 {
     const int across = get_local_size(0) + 2, down = get_local_size(1) * ROWS + 2 * TILE_HALO;
     const int left = ((int)(get_group_id(0) * get_local_size(0)) - 1) * COLUMNS;
-    const int top = (int)(get_group_id(1) * get_local_size(1)) * ROWS - TILE_HALO;
+    const int top = (int)(get_global_id(1) - get_local_id(1)) * ROWS - TILE_HALO;
     for (int i = get_local_id(1) * get_local_size(0) + get_local_id(0); i < across * down;
          i += get_local_size(0) * get_local_size(1)) {
         const int x = left + i % across * COLUMNS, y = between(top + i / across, 0, at->height - 1);

@@ -317,6 +317,9 @@ static bool measure(benchmark *self, lf_error *error)
         self->kinds[self->kind_count++] = hardware.want_device ? LF_BACKEND_CPU : hardware.backend;
     if (hardware.want_device && self->hardware.device)
         self->kinds[self->kind_count++] = LF_BACKEND_GPU;
+    // The results name all of the tuning, whatever the trials use.
+    if (self->kinds[self->kind_count - 1] == LF_BACKEND_GPU)
+        self->hardware.tuning = lf_tuning_find(self->hardware.device);
     lf_source_options input = input_options(given, &self->hardware);
     input.want_chroma = false;
     input.input.width = input.input.height = 0;

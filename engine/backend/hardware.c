@@ -2,6 +2,7 @@
 
 #include "backend/cpu/backend.h"
 #include "backend/opencl/backend.h"
+#include "backend/opencl/correlators.h"
 #include "backend/reference/backend.h"
 
 #include <libavutil/avstring.h>
@@ -18,7 +19,9 @@ static bool open_device(lf_hardware *self, const lf_hardware_options *options, l
             return true;
         self->device = lf_device_open(&info, &options->device, error);
     }
-    if (!self->device)
+    if (self->device)
+        self->tuning = lf_tuning_default(self->device, lf_portable_correlator());
+    else
         av_strlcpy(self->reason, error->message, sizeof self->reason);
     return self->device || !required;
 }
@@ -56,9 +59,7 @@ lf_backend *lf_hardware_backend(lf_hardware *hardware, lf_backend_kind kind, con
         return lf_reference_create(plan, error);
     if (kind == LF_BACKEND_CPU)
         return lf_cpu_create(plan, hardware->functions, hardware->workers, error);
-    if (!hardware->tuned)
-        hardware->tuning = lf_tuning_find(hardware->device);
-    hardware->tuned = true;
+    lf_tune_for(&hardware->tuning, hardware->device, plan);
     return lf_gpu_create(plan, hardware->device, &hardware->tuning, profile, error);
 }
 

@@ -28,8 +28,7 @@ typedef struct {
     const lf_cpu_functions *functions;
     lf_workers *workers;
     lf_device *device; // may be null
-    lf_tuning tuning;
-    bool tuned;
+    lf_tuning tuning;  // grows with the plans
 } lf_hardware;
 
 // Close it after a failure too.
@@ -39,7 +38,7 @@ void lf_hardware_close(lf_hardware *hardware);
 // Pinned memory if there is a device that gains by it.
 lf_allocator lf_hardware_allocator(lf_hardware *hardware);
 
-// It may compile, and so take seconds. One thread at a time may ask for each kind.
+// It may compile and tune, and so take seconds. One thread at a time may ask for each kind.
 lf_backend *lf_hardware_backend(lf_hardware *hardware, lf_backend_kind kind, const lf_plan *plan,
                                 bool profile, lf_error *error);
 

@@ -1,6 +1,7 @@
 // The exact sum of products of pattern and window, for every position: one kernel in three forms.
-// A launch handles a band of the pattern's rows whose sum fits in 32 bits; where there are several,
-// `carries` collects the upper bits. The host lays the weights out for each form.
+// A launch handles a band of the pattern's rows whose sum fits in 32 bits, or fewer on a slow
+// device; where there are several, `carries` collects the upper bits. The host lays the weights out
+// for each form.
 
 #define CORRELATE_PARAMETERS(weight_type)                                                       \
     global const uint2 *restrict levels, int pitch, int2 positions,                             \

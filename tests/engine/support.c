@@ -105,14 +105,10 @@ static void add_gpu(lf_tuning tuning)
         (variant){.name = lf_correlator_at(tuning.correlator)->name, .tuning = tuning};
 }
 
-int open_backends(void **state)
+static void add_device(const char *wanted)
 {
-    (void)state;
-    add_cpu(LF_SIMD_PORTABLE, 3);
-    add_cpu(LF_SIMD_AVX2, 1);
-    add_cpu(LF_SIMD_BEST, 7);
     lf_device_info info;
-    assert_ok(lf_device_choose(NULL, &info, &test_error));
+    assert_ok(lf_device_choose(wanted, &info, &test_error));
     assert_ok(device = lf_device_open(&info, &(lf_device_options){0}, &test_error));
     for (lf_correlate_limit limit = LF_CORRELATE_BEST; limit <= LF_CORRELATE_PORTABLE; limit++) {
         device->options.instructions = limit;
@@ -121,8 +117,23 @@ int open_backends(void **state)
     // Whichever way of reading neighbours the device prefers, the other is tested too.
     lf_tuning other = lf_tuning_default(device, lf_portable_correlator() + 1);
     other.tiled = !variants[variant_count - 1].tuning.tiled;
+    // It also counts as so slow that its launches are cut into bands and slices.
+    other.products_per_ms = 2e4;
+    other.pixels_per_ms = 20;
     add_gpu(other);
-    print_message("OpenCL device: %s; backends:", info.name);
+}
+
+int open_backends(void **state)
+{
+    (void)state;
+    add_cpu(LF_SIMD_PORTABLE, 3);
+    add_cpu(LF_SIMD_AVX2, 1);
+    add_cpu(LF_SIMD_BEST, 7);
+    // As for --device, or "none".
+    const char *wanted = getenv("LUMAFUSE_TEST_DEVICE");
+    if (!wanted || strcmp(wanted, "none") != 0)
+        add_device(wanted);
+    print_message("OpenCL device: %s; backends:", device ? device->info.name : "none");
     for (int i = 0; i < variant_count; i++)
         print_message(" %s%s", variants[i].name, i + 1 < variant_count ? "," : "\n");
     return 0;

@@ -7,6 +7,9 @@
 
 enum { BLOCK_COLUMNS = 8, GRAY_LEVELS = 256 };
 
+// A filter that reads more than its pixel, or a user's, counts as this many plain ones.
+enum { HEAVY_STEP = 8 };
+
 #define LAYOUT_ARGUMENT(layout)                                                      \
     LF_VECTOR(cl_int8, (int)(layout)->offset[0], (int)(layout)->offset[1],           \
               (int)(layout)->offset[2], 0, (layout)->stride[0], (layout)->stride[1], \
@@ -164,6 +167,16 @@ static void prepare_pass(lf_gpu_chain *self, int step, cl_mem frame, const lf_la
     }
 }
 
+static double estimate_pass_ms(const lf_gpu_chain *self, int first, int end)
+{
+    const lf_plan *plan = self->plan;
+    double plain_steps = 0;
+    for (int i = first; i < end; i++)
+        plain_steps +=
+            plan->chain.steps[i].filter->traits & (LF_BEGINS_PASS | LF_FROM_USER) ? HEAVY_STEP : 1;
+    return plain_steps * plan->format.width * plan->format.height / self->tuning->pixels_per_ms;
+}
+
 void lf_gpu_chain_run(lf_gpu_chain *chain, const lf_upload *source, cl_mem result)
 {
     const lf_plan *plan = chain->plan;
@@ -179,8 +192,9 @@ void lf_gpu_chain_run(lf_gpu_chain *chain, const lf_upload *source, cl_mem resul
         cl_mem target = lf_plan_writes_spare(plan, first) ? chain->spare : result;
         if (traits & LF_BEGINS_PASS)
             prepare_pass(chain, first, input, layout);
-        lf_cl_launch(
+        lf_cl_launch_sliced(
             chain->commands, chain->passes[first], blocks, group_of(chain, traits),
+            estimate_pass_ms(chain, first, end),
             LF_ARGUMENTS(LF_MEMORY(input), LAYOUT_ARGUMENT(layout), LF_MEMORY(target),
                          LAYOUT_ARGUMENT(&chain->layout),
                          LF_VECTOR(cl_int2, plan->format.width, plan->format.height),

@@ -115,8 +115,8 @@ int lf_cl_group_limit(const lf_commands *commands, cl_kernel kernel)
     return (int)limit;
 }
 
-void lf_cl_launch(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_extent group,
-                  const lf_argument *arguments)
+void lf_cl_launch_sliced(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_extent group,
+                         double estimated_ms, const lf_argument *arguments)
 {
     for (cl_uint i = 0; !commands->failed && arguments[i].size; i++)
         lf_cl_check(commands, "clSetKernelArg",
@@ -126,11 +126,28 @@ void lf_cl_launch(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_e
     for (const int limit = lf_cl_group_limit(commands, kernel); group.x * group.y > limit;)
         *(group.y > 1 ? &group.y : &group.x) /= 2;
     const size_t local[] = {(size_t)group.x, (size_t)group.y};
-    const size_t global[] = {(size_t)lf_round_up(items.x, group.x),
-                             (size_t)lf_round_up(items.y, group.y)};
-    lf_cl_check(commands, "clEnqueueNDRangeKernel",
-                clEnqueueNDRangeKernel(commands->queue, kernel, 2, NULL, global, local, 0, NULL,
-                                       lf_cl_event(commands)));
+    const int groups_down = lf_divide_up(items.y, group.y);
+    const int slices = (int)fmin(1 + estimated_ms / LF_LONGEST_LAUNCH_MS, groups_down);
+    for (int slice = 0, top = 0; slice < slices; slice++) {
+        const int bottom = (int)((int64_t)groups_down * (slice + 1) / slices) * group.y;
+        const size_t offset[] = {0, (size_t)top};
+        const size_t global[] = {(size_t)lf_round_up(items.x, group.x), (size_t)(bottom - top)};
+        // A driver may make one job of all that it gets between two flushes.
+        if (commands->unsent_ms + estimated_ms / slices > LF_LONGEST_LAUNCH_MS)
+            lf_cl_flush(commands);
+        commands->unsent_ms += estimated_ms / slices;
+        if (!commands->failed)
+            lf_cl_check(commands, "clEnqueueNDRangeKernel",
+                        clEnqueueNDRangeKernel(commands->queue, kernel, 2, top ? offset : NULL,
+                                               global, local, 0, NULL, lf_cl_event(commands)));
+        top = bottom;
+    }
+}
+
+void lf_cl_launch(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_extent group,
+                  const lf_argument *arguments)
+{
+    lf_cl_launch_sliced(commands, kernel, items, group, 0, arguments);
 }
 
 void lf_cl_launch_groups(lf_commands *commands, cl_kernel kernel, lf_extent groups, int most_items,
@@ -159,12 +176,14 @@ void lf_cl_read(lf_commands *commands, cl_mem buffer, size_t offset, size_t size
 
 void lf_cl_flush(lf_commands *commands)
 {
+    commands->unsent_ms = 0;
     if (!commands->failed)
         lf_cl_check(commands, "clFlush", clFlush(commands->queue));
 }
 
 bool lf_cl_wait(lf_commands *commands, lf_error *error)
 {
+    commands->unsent_ms = 0;
     // Even after a failure: earlier commands may still be using host memory.
     if (commands->queue)
         lf_cl_check(commands, "clFinish", clFinish(commands->queue));

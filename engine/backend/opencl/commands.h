@@ -14,7 +14,8 @@ typedef struct {
     lf_device *device;
     cl_command_queue queue;
     bool profile;
-    lf_stage stage; // to which the next commands count
+    lf_stage stage;   // to which the next commands count
+    double unsent_ms; // the estimated work since the last flush
     bool failed;
     lf_error error;
     LF_LIST(cl_mem) buffers;
@@ -98,6 +99,14 @@ int lf_cl_group_limit(const lf_commands *commands, cl_kernel kernel);
 // `items` is rounded up to whole groups; a group that the kernel cannot run is made smaller.
 void lf_cl_launch(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_extent group,
                   const lf_argument *arguments);
+
+// A GPU may draw nothing while it runs a job, and some drivers end one after half a second.
+enum { LF_LONGEST_LAUNCH_MS = 40 };
+
+// For a kernel that may take long: its rows go out in slices, by the estimate of the whole. It must
+// take its place from get_global_id, since the groups are numbered anew in each slice.
+void lf_cl_launch_sliced(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_extent group,
+                         double estimated_ms, const lf_argument *arguments);
 
 // For a kernel whose groups each share one job among however many items they have.
 void lf_cl_launch_groups(lf_commands *commands, cl_kernel kernel, lf_extent groups, int most_items,

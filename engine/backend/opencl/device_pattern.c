@@ -8,11 +8,16 @@ enum { PRODUCTS_PER_WORD = UINT32_MAX / (255 * 255), UNIT_BYTES = 16 };
 // Below this the correlation is cheaper than the bound.
 enum { SMALLEST_BOUNDED = 400 };
 
+// Each band costs a few rows more than it has, so shorter ones would waste too much.
+enum { SHORT_BAND_ROWS = 16 };
+
 static bool upload_weights(lf_device_pattern *self, lf_commands *commands,
-                           const lf_correlator *correlator, lf_error *error)
+                           const lf_correlator *correlator, double band_pixels, lf_error *error)
 {
     const lf_pattern *pattern = self->pattern;
-    const int bands = lf_divide_up(pattern->height, PRODUCTS_PER_WORD / pattern->width);
+    const int exact_rows = PRODUCTS_PER_WORD / pattern->width;
+    const double quick_rows = fmax(band_pixels / pattern->width, SHORT_BAND_ROWS);
+    const int bands = lf_divide_up(pattern->height, (int)fmin(exact_rows, quick_rows));
     self->steps = correlator->steps(pattern->width);
     self->band_rows = lf_divide_up(pattern->height, bands);
     self->band_units = correlator->units(self->steps, self->band_rows);
@@ -95,11 +100,11 @@ static void upload_blocks(lf_device_pattern *self, lf_commands *commands)
 
 bool lf_device_pattern_init(lf_device_pattern *self, lf_commands *commands,
                             const lf_pattern *pattern, const lf_correlator *correlator, int pitch,
-                            lf_error *error)
+                            double band_pixels, lf_error *error)
 {
     *self = (lf_device_pattern){.pattern = pattern};
     if (correlator->uses_bound && !pattern->mask && pattern->count >= SMALLEST_BOUNDED)
         upload_blocks(self, commands);
-    return upload_weights(self, commands, correlator, error) &&
+    return upload_weights(self, commands, correlator, band_pixels, error) &&
            upload_pieces(self, commands, pitch, error) && lf_commands_ok(commands, error);
 }

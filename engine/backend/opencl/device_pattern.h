@@ -14,12 +14,12 @@ typedef struct {
     double residue_norm;
 } lf_device_pattern;
 
-// `pitch` is that of the integral images.
+// `pitch` is that of the integral images. A band has about `band_pixels` at most.
 bool lf_device_pattern_init(lf_device_pattern *self, lf_commands *commands,
                             const lf_pattern *pattern, const lf_correlator *correlator, int pitch,
-                            lf_error *error);
+                            double band_pixels, lf_error *error);
 
-// Whether the sums of products need more than 32 bits.
+// Whether the sums of products come from several bands, and so may need more than 32 bits.
 static inline bool lf_device_pattern_is_wide(const lf_device_pattern *self)
 {
     return self->band_rows < self->pattern->height;

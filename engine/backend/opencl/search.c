@@ -4,6 +4,7 @@
 #include "core/embed.h"
 #include "kernels/search/layout.h"
 
+#include <float.h>
 #include <libavutil/avstring.h>
 #include <stdio.h>
 
@@ -21,6 +22,9 @@ typedef struct {
 } record;
 
 enum { FIRST_CAPACITY = 1 << 14, SMALLEST_READ = 64 };
+
+// What the bound and a piece of a mask cost at each position, roughly, counted in products.
+enum { BOUND_COST = 512, PIECE_COST = 64 };
 
 struct lf_gpu_search {
     lf_commands *commands;
@@ -79,6 +83,19 @@ static bool reserve_records(lf_gpu_search *self, size_t count, lf_error *error)
     return (self->host_records || lf_fail_memory(error)) && lf_commands_ok(self->commands, error);
 }
 
+static lf_extent positions_of(const lf_gpu_search *self, const lf_pattern *pattern)
+{
+    return (lf_extent){self->plan->search_area.w - pattern->width + 1,
+                       self->plan->search_area.h - pattern->height + 1};
+}
+
+// The time for so many products at each position, if the bound rules none out.
+static double estimate_ms(const lf_gpu_search *self, const lf_pattern *pattern, double products)
+{
+    const lf_extent positions = positions_of(self, pattern);
+    return products * positions.x * positions.y / self->tuning->products_per_ms;
+}
+
 static bool create_buffers(lf_gpu_search *self, lf_error *error)
 {
     lf_commands *commands = self->commands;
@@ -100,8 +117,11 @@ static bool create_buffers(lf_gpu_search *self, lf_error *error)
     self->patterns = lf_alloc((size_t)plan->pattern_count, sizeof *self->patterns, error);
     bool ok = self->patterns != NULL;
     for (int i = 0; ok && i < plan->pattern_count; i++) {
+        // Bands come before slices of the frame, whose few live cells would leave the device idle.
+        const double band_pixels =
+            LF_LONGEST_LAUNCH_MS / fmax(estimate_ms(self, &plan->patterns[i], 1), DBL_EPSILON);
         ok = lf_device_pattern_init(&self->patterns[i], commands, &plan->patterns[i],
-                                    self->correlator, self->pitch, error);
+                                    self->correlator, self->pitch, band_pixels, error);
         if (ok && !self->carries && lf_device_pattern_is_wide(&self->patterns[i]))
             self->carries = lf_cl_buffer(commands, pixels * sizeof(cl_uint), NULL);
     }
@@ -160,12 +180,6 @@ static void integrate(const lf_gpu_search *self, cl_mem luma, int stride)
                               LF_INT(region.w)));
 }
 
-static lf_extent positions_of(const lf_gpu_search *self, const lf_pattern *pattern)
-{
-    return (lf_extent){self->plan->search_area.w - pattern->width + 1,
-                       self->plan->search_area.h - pattern->height + 1};
-}
-
 #define WINDOW_ARGUMENTS(self, sought, positions)                                               \
     LF_MEMORY((self)->sum_integral), LF_MEMORY((self)->square_integral), LF_INT((self)->pitch), \
         LF_VECTOR(cl_int2, (positions).x, (positions).y), LF_MEMORY((sought)->pieces),          \
@@ -182,14 +196,15 @@ static void rule_out(const lf_gpu_search *self, const lf_device_pattern *sought,
     const double limit = is_ssd ? lf_ssd_limit(pattern, min_score) * (1 + 4e-5) -
                                       (double)pattern->squares * (1 - 4e-5)
                                 : min_score * norm * (1 - 4e-5);
-    lf_cl_launch(self->commands, self->bound,
-                 (lf_extent){lf_divide_up(positions.x, self->bound_lanes), positions.y},
-                 self->tuning->groups[LF_GROUP_BOUND],
-                 LF_ARGUMENTS(WINDOW_ARGUMENTS(self, sought, positions), LF_MEMORY(sought->blocks),
-                              LF_VECTOR(cl_int2, pattern->width, pattern->height),
-                              LF_VECTOR(cl_float4, (float)sought->residue_norm, (float)margin,
-                                        (float)((double)pattern->sum / count), (float)count),
-                              LF_INT(is_ssd), LF_FLOAT((float)limit), LF_MEMORY(self->live)));
+    lf_cl_launch_sliced(
+        self->commands, self->bound,
+        (lf_extent){lf_divide_up(positions.x, self->bound_lanes), positions.y},
+        self->tuning->groups[LF_GROUP_BOUND], estimate_ms(self, pattern, BOUND_COST),
+        LF_ARGUMENTS(WINDOW_ARGUMENTS(self, sought, positions), LF_MEMORY(sought->blocks),
+                     LF_VECTOR(cl_int2, pattern->width, pattern->height),
+                     LF_VECTOR(cl_float4, (float)sought->residue_norm, (float)margin,
+                               (float)((double)pattern->sum / count), (float)count),
+                     LF_INT(is_ssd), LF_FLOAT((float)limit), LF_MEMORY(self->live)));
 }
 
 static void search_pattern(const lf_gpu_search *self, int index, double min_score)
@@ -205,8 +220,9 @@ static void search_pattern(const lf_gpu_search *self, int index, double min_scor
     const lf_extent items = {lf_divide_up(positions.x, correlator->cell.x) * correlator->cell_items,
                              lf_divide_up(positions.y, correlator->cell.y)};
     for (int band = 0, row = 0; row < pattern->height; band++, row += sought->band_rows)
-        lf_cl_launch(
+        lf_cl_launch_sliced(
             self->commands, self->correlate, items, self->tuning->groups[LF_GROUP_CORRELATE],
+            estimate_ms(self, pattern, sought->band_rows * pattern->width),
             LF_ARGUMENTS(LF_MEMORY(self->levels), LF_INT(self->pitch),
                          LF_VECTOR(cl_int2, positions.x, positions.y), LF_MEMORY(sought->weights),
                          LF_INT(band * sought->band_units), LF_INT(row),
@@ -218,8 +234,9 @@ static void search_pattern(const lf_gpu_search *self, int index, double min_scor
         is_ssd
             ? -lf_ssd_limit(pattern, min_score)
             : min_score * sqrt((double)lf_spread(pattern->count, pattern->sum, pattern->squares));
-    lf_cl_launch(
+    lf_cl_launch_sliced(
         self->commands, self->find_peaks, positions, self->tuning->groups[LF_GROUP_PEAKS],
+        estimate_ms(self, pattern, (double)sought->piece_count * PIECE_COST),
         LF_ARGUMENTS(WINDOW_ARGUMENTS(self, sought, positions), LF_MEMORY(live),
                      LF_MEMORY(self->products), LF_MEMORY(carries),
                      LF_VECTOR(cl_long4, pattern->count, pattern->sum, pattern->squares, index),
