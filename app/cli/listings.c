@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "backend/opencl/chain_source.h"
+#include "backend/opencl/missing_drivers.h"
 #include "cli/inputs.h"
 #include "media/camera.h"
 
@@ -34,25 +35,47 @@ static void list_cameras(void)
         puts("  none");
 }
 
-exit_status list_devices(void)
+static void list_opencl(const lf_device_list *devices)
 {
-    lf_device_list devices = {0};
-    lf_error error;
-    if (!lf_devices_list(&devices, &error))
-        return report_failure(&error);
-    puts("OpenCL devices:");
-    for (int i = 0; i < devices.count; i++) {
-        const lf_device_info *device = &devices.items[i];
+    for (int i = 0; i < devices->count; i++) {
+        const lf_device_info *device = &devices->items[i];
         printf("  %d  %s  (%s, %d compute units, %.1f GiB; %s, driver %s)\n", i, device->name,
                device->kind, device->compute_units, (double)device->memory_bytes / (1 << 30),
                device->platform_name, device->driver);
+        if (device->flaw)
+            printf("     not used: %s\n", device->flaw);
     }
-    if (devices.count == 0)
+    if (devices->count == 0)
         puts("  none");
+}
+
+// scripts/demo shows everything from this heading on.
+static void list_missing(const lf_missing_drivers *missing)
+{
+    if (missing->count > 0)
+        puts("GPUs without usable OpenCL:");
+    for (int i = 0; i < missing->count; i++)
+        printf("  %s (%s): %s\n", missing->items[i].maker, missing->items[i].kernel_driver,
+               missing->items[i].advice);
+}
+
+exit_status list_devices(void)
+{
+    lf_device_list devices = {0};
+    lf_missing_drivers missing = {0};
+    lf_error error;
+    const bool ok =
+        lf_devices_list(&devices, &error) && lf_find_missing_drivers(&devices, &missing, &error);
+    if (ok) {
+        puts("OpenCL devices:");
+        list_opencl(&devices);
+        puts("Cameras:");
+        list_cameras();
+        list_missing(&missing);
+    }
     free(devices.items);
-    puts("Cameras:");
-    list_cameras();
-    return STATUS_DONE;
+    free(missing.items);
+    return ok ? STATUS_DONE : report_failure(&error);
 }
 
 static void list_parameter(const lf_parameter *parameter)

@@ -1,9 +1,17 @@
 // Preloaded, this makes the OpenCL function $FAILING_CALL fail from its call number $FAILING_FROM
-// on. With $SEPARATE_MEMORY set, the device claims memory of its own, as a graphics card does.
+// on. Other variables change what the device claims to be:
+//   SEPARATE_MEMORY  it has memory of its own, as a graphics card does
+//   GPU_VENDOR       it is a GPU, with that number for its vendor
+//   OPENCL_C         its version of the language
+//   SLOWER           its commands seem to take that many times as long
+// $DRM_FOLDER stands for /sys/class/drm, and $LAUNCH_LOG gets each launch's kernel and first row.
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <glob.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,7 +38,49 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
     const cl_int status = REAL(clGetDeviceInfo)(device, name, size, value, used);
     if (name == CL_DEVICE_HOST_UNIFIED_MEMORY && getenv("SEPARATE_MEMORY"))
         *(cl_bool *)value = CL_FALSE;
+    const char *vendor = getenv("GPU_VENDOR"), *language = getenv("OPENCL_C");
+    if (name == CL_DEVICE_TYPE && vendor)
+        *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
+    if (name == CL_DEVICE_VENDOR_ID && vendor)
+        *(cl_uint *)value = (cl_uint)strtoul(vendor, NULL, 0);
+    if (name == CL_DEVICE_OPENCL_C_VERSION && language)
+        snprintf(value, size, "OpenCL C %s ", language);
     return status;
+}
+
+cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t size, void *value,
+                               size_t *used)
+{
+    const cl_int status = REAL(clGetEventProfilingInfo)(event, name, size, value, used);
+    const char *factor = getenv("SLOWER");
+    // Only differences count, so the upper bits may go before the product overflows.
+    if (factor)
+        *(cl_ulong *)value = *(cl_ulong *)value % (1ULL << 48) * strtoul(factor, NULL, 10);
+    return status;
+}
+
+int glob(const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found)
+{
+    static const char drm[] = "/sys/class/drm";
+    const char *folder = getenv("DRM_FOLDER");
+    char moved[PATH_MAX];
+    if (folder && strncmp(pattern, drm, strlen(drm)) == 0) {
+        snprintf(moved, sizeof moved, "%s%s", folder, pattern + strlen(drm));
+        pattern = moved;
+    }
+    return REAL(glob)(pattern, flags, on_error, found);
+}
+
+static void log_launch(cl_kernel kernel, size_t first_row)
+{
+    const char *path = getenv("LAUNCH_LOG");
+    FILE *log = path ? fopen(path, "a") : NULL;
+    if (!log)
+        return;
+    char name[64] = "";
+    REAL(clGetKernelInfo)(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    fprintf(log, "%s %zu\n", name, first_row);
+    fclose(log);
 }
 
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
@@ -79,6 +129,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               const size_t *offset, const size_t *global, const size_t *local,
                               WAITING)
 {
+    log_launch(kernel, offset ? offset[1] : 0);
     RETURN_STATUS(clEnqueueNDRangeKernel, queue, kernel, dimensions, offset, global, local, count,
                   list, event);
 }

@@ -41,9 +41,38 @@ void lf_set_cl_error(lf_error *error, const char *call, cl_int status)
                  status_name(status), status);
 }
 
+static bool mentions(cl_device_id id, cl_device_info property, const char *words)
+{
+    char text[16384] = "";
+    clGetDeviceInfo(id, property, sizeof text, text, NULL);
+    return strstr(text, words) != NULL;
+}
+
+static bool denies(cl_device_id id, cl_device_info property)
+{
+    cl_bool answer = CL_TRUE;
+    clGetDeviceInfo(id, property, sizeof answer, &answer, NULL);
+    return !answer;
+}
+
+static const char *find_flaw(cl_device_id id)
+{
+    if (denies(id, CL_DEVICE_AVAILABLE))
+        return "its driver says that it is not available";
+    if (denies(id, CL_DEVICE_COMPILER_AVAILABLE))
+        return "its driver has no compiler";
+    if (mentions(id, CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.0") ||
+        mentions(id, CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.1"))
+        return "its driver is older than OpenCL C 1.2";
+    if (mentions(id, CL_DEVICE_PROFILE, "EMBEDDED") &&
+        !mentions(id, CL_DEVICE_EXTENSIONS, "cles_khr_int64"))
+        return "it has no 64-bit integers";
+    return NULL;
+}
+
 static lf_device_info describe(cl_platform_id platform, cl_device_id id)
 {
-    lf_device_info info = {.platform = platform, .id = id};
+    lf_device_info info = {.platform = platform, .id = id, .flaw = find_flaw(id)};
     cl_device_type type = 0;
     cl_bool unified = CL_FALSE;
     clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info.platform_name, info.platform_name,
@@ -54,6 +83,7 @@ static lf_device_info describe(cl_platform_id platform, cl_device_id id)
     clGetDeviceInfo(id, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified, NULL);
     clGetDeviceInfo(id, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof(cl_uint), &info.compute_units, NULL);
     clGetDeviceInfo(id, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof(cl_ulong), &info.memory_bytes, NULL);
+    clGetDeviceInfo(id, CL_DEVICE_VENDOR_ID, sizeof info.vendor, &info.vendor, NULL);
     // Simulators claim every type at once.
     info.is_gpu = (type & CL_DEVICE_TYPE_GPU) && !(type & CL_DEVICE_TYPE_CPU);
     info.kind = info.is_gpu ? "GPU" : type & CL_DEVICE_TYPE_CPU ? "CPU" : "accelerator";
@@ -103,7 +133,7 @@ static bool is_wanted(const lf_device_info *info, int index, const char *wanted)
 
 static int preference(const lf_device_info *info)
 {
-    return info->is_gpu ? 2 - info->shares_memory : 0;
+    return info->flaw ? -1 : info->is_gpu ? 2 - info->shares_memory : 0;
 }
 
 bool lf_device_choose(const char *wanted, lf_device_info *info, lf_error *error)
@@ -124,6 +154,9 @@ bool lf_device_choose(const char *wanted, lf_device_info *info, lf_error *error)
     free(list.items);
     if (listed && list.count == 0)
         return lf_fail(error, "no OpenCL device is installed");
+    if (found && info->flaw)
+        return lf_fail(error, "OpenCL cannot use %s: %s; see `lumafuse devices`", info->name,
+                       info->flaw);
     return listed &&
            (found || lf_fail_usage(error, "no OpenCL device matches '%s'; the devices are: %s",
                                    wanted, choices));
@@ -189,9 +222,7 @@ void lf_device_close(lf_device **device)
 
 bool lf_device_has_extension(const lf_device *device, const char *name)
 {
-    char extensions[16384] = "";
-    clGetDeviceInfo(device->info.id, CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, NULL);
-    return strstr(extensions, name) != NULL;
+    return mentions(device->info.id, CL_DEVICE_EXTENSIONS, name);
 }
 
 static void free_pinned(void *opaque, uint8_t *data)

@@ -12,6 +12,8 @@ typedef struct {
     cl_device_id id;
     char name[128], platform_name[128], driver[128];
     const char *kind; // "GPU", "CPU" or "accelerator"
+    const char *flaw; // why it cannot run our kernels; null if it can
+    cl_uint vendor;   // its number on the PCI bus, if it is there
     bool is_gpu;
     bool shares_memory; // with the host
     int compute_units;
@@ -24,6 +26,7 @@ typedef LF_LIST(lf_device_info) lf_device_list;
 bool lf_devices_list(lf_device_list *list, lf_error *error);
 
 // `wanted` is a number in that list or part of a name; null prefers a GPU, and a separate one.
+// A device with a flaw keeps its number, but is never chosen.
 bool lf_device_choose(const char *wanted, lf_device_info *info, lf_error *error);
 
 // The current GL context, and either its X display or its EGL display.
