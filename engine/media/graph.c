@@ -2,16 +2,30 @@
 
 #include <libavfilter/buffersink.h>
 #include <libavfilter/buffersrc.h>
+#include <libavutil/avstring.h>
 #include <libavutil/common.h>
+#include <libavutil/opt.h>
+
+// From FFmpeg 7 on, filters agree on a matrix and a range, and convert frames that have others.
+static void describe_colors(const AVFilter *source, const AVFrame *first, char *settings,
+                            size_t size)
+{
+    const AVClass *options = source->priv_class;
+    if (av_opt_find((void *)&options, "colorspace", NULL, 0, AV_OPT_SEARCH_FAKE_OBJ))
+        av_strlcatf(settings, size, ":colorspace=%d:range=%d", first->colorspace,
+                    first->color_range);
+}
 
 static int create_input(lf_graph *self, const AVFrame *first, AVRational time_base)
 {
+    const AVFilter *source = avfilter_get_by_name(first->width ? "buffer" : "abuffer");
     char settings[512], layout[256];
     if (first->width) {
         snprintf(settings, sizeof settings,
                  "video_size=%dx%d:pix_fmt=%d:time_base=%d/%d:pixel_aspect=%d/%d", first->width,
                  first->height, first->format, time_base.num, time_base.den,
                  first->sample_aspect_ratio.num, FFMAX(first->sample_aspect_ratio.den, 1));
+        describe_colors(source, first, settings, sizeof settings);
     } else {
         av_channel_layout_describe(&first->ch_layout, layout, sizeof layout);
         snprintf(settings, sizeof settings,
@@ -19,9 +33,7 @@ static int create_input(lf_graph *self, const AVFrame *first, AVRational time_ba
                  first->sample_rate, av_get_sample_fmt_name(first->format), time_base.num,
                  time_base.den, layout);
     }
-    return avfilter_graph_create_filter(&self->input,
-                                        avfilter_get_by_name(first->width ? "buffer" : "abuffer"),
-                                        "in", settings, NULL, self->graph);
+    return avfilter_graph_create_filter(&self->input, source, "in", settings, NULL, self->graph);
 }
 
 static int connect(lf_graph *self, const char *filters)
