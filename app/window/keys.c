@@ -1,6 +1,8 @@
 // Which command each key sends.
 #include "window/state.h"
 
+#include <libavutil/avstring.h>
+
 typedef struct {
     SDL_Keycode key;
     bool repeats; // while it is held down
@@ -20,7 +22,6 @@ static const binding keys[] = {
     {SDLK_u, false, {"fuse"}},
     {SDLK_v, false, {"split"}},
     {SDLK_SPACE, false, {"pause"}},
-    {SDLK_PERIOD, true, {"step"}},
     {SDLK_LEFT, true, {"seek", "-5"}},
     {SDLK_RIGHT, true, {"seek", "+5"}},
     {SDLK_m, false, {"mute"}},
@@ -38,6 +39,7 @@ static const binding keys[] = {
 
 // These go by the text that is typed, since their keys differ from layout to layout.
 static const binding characters[] = {
+    {'.', true, {"step"}},
     {'?', true, {"help"}},
     {'[', true, {"min-score", "down"}},
     {']', true, {"min-score", "up"}},
@@ -51,12 +53,26 @@ static void send_bound(window *self, const binding *bindings, int count, SDL_Key
             window_send(self, bindings[i].words);
 }
 
-// Digits go by position, for the layouts on which they need Shift.
+// Greek is the first script after the Latin ones.
+static bool is_other_script(SDL_Keycode key)
+{
+    return key >= 0x370 && !(key & SDLK_SCANCODE_MASK);
+}
+
+// Digits go by position, for the layouts on which they need Shift. So do the letters of other
+// scripts: such keyboards have the American layout printed beside their own.
 static SDL_Keycode code_of(SDL_Keysym key)
 {
-    return key.scancode >= SDL_SCANCODE_1 && key.scancode <= SDL_SCANCODE_9
-               ? SDLK_1 + (SDL_Keycode)(key.scancode - SDL_SCANCODE_1)
-               : key.sym;
+    static const char american[SDL_NUM_SCANCODES] = {[SDL_SCANCODE_LEFTBRACKET] = '[',
+                                                     [SDL_SCANCODE_RIGHTBRACKET] = ']',
+                                                     [SDL_SCANCODE_PERIOD] = '.'};
+    if (key.scancode >= SDL_SCANCODE_1 && key.scancode <= SDL_SCANCODE_9)
+        return SDLK_1 + (SDL_Keycode)(key.scancode - SDL_SCANCODE_1);
+    if (!is_other_script(key.sym))
+        return key.sym;
+    return key.scancode >= SDL_SCANCODE_A && key.scancode <= SDL_SCANCODE_Z
+               ? SDLK_a + (SDL_Keycode)(key.scancode - SDL_SCANCODE_A)
+               : american[key.scancode];
 }
 
 static bool send_for_panel(void *self, const char *const *words, const editable_chain **chain)
@@ -66,18 +82,47 @@ static bool send_for_panel(void *self, const char *const *words, const editable_
     return ok;
 }
 
-void handle_key_event(window *self, const SDL_Event *event)
+static bool panel_takes(window *self, const SDL_Event *event)
 {
-    const bool is_key = event->type == SDL_KEYDOWN;
-    if ((!is_key && event->type != SDL_TEXTINPUT) ||
-        (is_key && (event->key.keysym.mod & (KMOD_LALT | KMOD_CTRL | KMOD_GUI))))
-        return;
     if (!self->view->shows.panel)
         self->panel.mode = PANEL_BROWSING;
-    else if (panel_handle(&self->panel, self->view, event, (panel_sender){send_for_panel, self}))
+    return self->view->shows.panel &&
+           panel_handle(&self->panel, self->view, event, (panel_sender){send_for_panel, self});
+}
+
+// The key that typed a letter of another script, or else the text's first byte.
+static SDL_Keycode character_of(const char *text)
+{
+    const uint8_t *next = (const uint8_t *)text;
+    int32_t letter = 0;
+    if (av_utf8_decode(&letter, &next, next + strlen(text), 0) < 0 || !is_other_script(letter))
+        return text[0];
+    return code_of((SDL_Keysym){.scancode = SDL_GetScancodeFromKey(letter), .sym = letter});
+}
+
+static void handle_text(window *self, SDL_Event event)
+{
+    const SDL_Keycode character = character_of(event.text.text);
+    if (!self->view->shows.panel || self->panel.mode == PANEL_BROWSING)
+        snprintf(event.text.text, sizeof event.text.text, "%c", character);
+    if (!panel_takes(self, &event))
+        send_bound(self, characters, LF_COUNT(characters), character, false);
+}
+
+static void handle_key(window *self, SDL_Event event)
+{
+    // With AltGr a key only types: on a Czech keyboard, f gives [ and g gives ].
+    if (event.key.keysym.mod & (KMOD_ALT | KMOD_MODE | KMOD_CTRL | KMOD_GUI))
         return;
-    if (is_key)
-        send_bound(self, keys, LF_COUNT(keys), code_of(event->key.keysym), event->key.repeat);
-    else
-        send_bound(self, characters, LF_COUNT(characters), event->text.text[0], false);
+    event.key.keysym.sym = code_of(event.key.keysym);
+    if (!panel_takes(self, &event))
+        send_bound(self, keys, LF_COUNT(keys), event.key.keysym.sym, event.key.repeat);
+}
+
+void handle_key_event(window *self, const SDL_Event *event)
+{
+    if (event->type == SDL_KEYDOWN)
+        handle_key(self, *event);
+    else if (event->type == SDL_TEXTINPUT)
+        handle_text(self, *event);
 }
