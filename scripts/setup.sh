@@ -6,29 +6,37 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 program_packages=(
     gcc libc6-dev cmake ninja-build pkg-config fonts-inter
     libavcodec-dev libavdevice-dev libavfilter-dev libavformat-dev libswscale-dev
-    libsdl2-dev libsdl2-ttf-dev libepoxy-dev libjansson-dev libgl1-mesa-dri
+    libsdl2-dev libsdl2-ttf-dev libepoxy-dev libjansson-dev libgl1-mesa-dri libdecor-0-plugin-1-cairo
     ocl-icd-opencl-dev pocl-opencl-icd
 )
 
 # shellcheck disable=SC2034 # for the scripts that source this
 test_packages=(
-    "${program_packages[@]}" ffmpeg libcmocka-dev libx11-dev oclgrind python3-numpy python3-pytest
+    "${program_packages[@]}" ffmpeg libcmocka-dev libx11-dev python3-numpy python3-pytest
     python3-pytest-timeout ccache
-    xdotool xvfb libgl1 libglx-mesa0 libegl1 libgles2
+    xdotool xvfb x11-xkb-utils libgl1 libglx-mesa0 libegl1 libgles2
 )
 
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
 install_missing() {
-    local missing=() package as_root=()
+    local missing=() package
     for package in "$@"; do
         [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
             missing+=("$package")
     done
     ((${#missing[@]})) || return 0
     echo "Installing: ${missing[*]}" >&2
-    ((EUID == 0)) || as_root=(sudo)
-    "${as_root[@]}" apt-get update -qq
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# For a package that only some releases have. It needs the lists that install_missing fetches.
+install_if_offered() {
+    [[ $(apt-cache policy "$1") != *'Candidate: '[0-9]* ]] || install_missing "$1"
 }
 
 # build FOLDER [CMAKE_OPTION...]: all targets, or $BUILD_TARGET.
