@@ -25,17 +25,30 @@ static bool create_window(display *self, bool gles)
     return self->context != NULL;
 }
 
-bool display_open(display *self, bool gles, lf_error *error)
+static bool open_on(display *self, const char *drivers, bool gles, lf_error *error)
 {
-    *self = (display){0};
     SDL_SetHint(SDL_HINT_NO_SIGNAL_HANDLERS, "1");
     SDL_SetHint(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
     // Left to itself, SDL ends up drawing off screen, where nobody could close the window.
-    SDL_SetHint(SDL_HINT_VIDEODRIVER, getenv("WAYLAND_DISPLAY") ? "x11,wayland" : "x11,kmsdrm");
+    SDL_SetHint(SDL_HINT_VIDEODRIVER, drivers);
     if (SDL_Init(SDL_INIT_VIDEO) != 0)
         return lf_fail(error, "there is no display for a window; use -o FILE or --headless");
-    if ((gles || !create_window(self, false)) && !create_window(self, true))
-        return lf_fail(error, "the window needs OpenGL 3.3 or OpenGL ES 3.0: %s", SDL_GetError());
+    return (!gles && create_window(self, false)) || create_window(self, true) ||
+           lf_fail(error, "the window needs OpenGL 3.3 or OpenGL ES 3.0: %s", SDL_GetError());
+}
+
+bool display_open(display *self, bool gles, lf_error *error)
+{
+    *self = (display){0};
+    const bool wayland = getenv("WAYLAND_DISPLAY") != NULL;
+    bool ok = open_on(self, wayland ? "wayland" : "x11,kmsdrm", gles, error);
+    // Some drivers have GL only for X programs.
+    if (!ok && wayland && getenv("DISPLAY")) {
+        display_close(self);
+        ok = open_on(self, "x11", gles, error);
+    }
+    if (!ok)
+        return false;
     SDL_GL_SetSwapInterval(1);
     SDL_SetWindowMinimumSize(self->window, 160, 90);
     return true;
