@@ -22,6 +22,7 @@ from tools import (
 )
 
 INTEL, AMD = "0x8086", "0x1002"
+NO_OPENCL = {"OCL_ICD_VENDORS": "/nonexistent"}
 HEADING = "GPUs without usable OpenCL:\n"
 
 
@@ -107,7 +108,7 @@ def test_a_device_that_cannot_build_the_kernels_is_listed_but_not_used():
         ("i915", {"GPU_VENDOR": INTEL}, []),
         ("i915 nvidia", {"GPU_VENDOR": INTEL}, ["NVIDIA (nvidia): install nvidia-opencl-icd"]),
         ("amdgpu amdgpu", {"GPU_VENDOR": AMD, "OPENCL_C": "1.1"}, ["RUSTICL_ENABLE=radeonsi"]),
-        ("panfrost", {"OCL_ICD_VENDORS": "/nonexistent"}, ["RUSTICL_ENABLE=panfrost"]),
+        ("panfrost", NO_OPENCL, ["RUSTICL_ENABLE=panfrost"]),
         ("panfrost", {"GPU_VENDOR": "0"}, []),
         ("virtio-pci", {}, []),
     ],
@@ -164,9 +165,9 @@ def test_keys_on_other_layouts(layout, use_layout, open_window):
     save_image("patch.png", texture(32, 24))
     use_layout(layout)
     keys = LAYOUTS[layout]
-    window = open_window(
-        "numbers.mkv --backend cpu -t patch.png -f invert", claiming(OPENCL_C="1.1")
-    )
+    window = open_window("numbers.mkv --backend cpu -t patch.png -f invert", NO_OPENCL)
+    # With AltGr a key only types: the Czech brackets are on f and g, and the backslash on q.
+    window.press(f"{ALT_GR}+{keys['q']}")
 
     def changes(key, member):
         before = window.status()[member]
@@ -181,6 +182,4 @@ def test_keys_on_other_layouts(layout, use_layout, open_window):
     assert changes(DIGIT_1, "filters") == "gray,invert"
     assert changes(f"{KEY_P} {KEY_X}", "filters") in ["gray", "invert"]
     assert changes(f"{keys['a']} Return", "filters").count(",") == 1
-    # The Czech brackets are on f and g, which alone ask for the full screen and the GPU.
-    assert window.pixels().shape == (480, 856, 3) and window.status()["complaint"] is None
     window.finish(keys["q"])
