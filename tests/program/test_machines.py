@@ -70,7 +70,7 @@ def test_a_slow_gpu_gets_short_launches(new_gpu):
     save_image("scene.png", picture)
     save_image("patch.png", picture[100:164, 200:264])
     arguments = "scene.png -t patch.png -f highlight"
-    slow = {**new_gpu, "SLOWER": "2000"}
+    slow = {**new_gpu, "SLOWER": "20000"}
     launches(arguments, slow)
     made = launches(arguments, slow)
     assert made.count(("correlate", 0)) == 64 // 16
