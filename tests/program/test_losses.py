@@ -92,8 +92,9 @@ def test_a_sequence_may_start_anywhere_and_have_gaps(present):
 
 
 HDR10 = (
-    "-c:v libx265 -preset ultrafast -pix_fmt yuv420p10le -color_primaries bt2020 -color_trc "
-    "smpte2084 -colorspace bt2020nc -x265-params 'log-level=none:max-cll=1100,180:master-display="
+    "-vf setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc -c:v libx265 "
+    "-preset ultrafast -pix_fmt yuv420p10le -x265-params "
+    "'log-level=none:max-cll=1100,180:master-display="
     "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(40000000,50)'"
 )
 

@@ -135,7 +135,9 @@ def test_colours_and_their_tags(matrix, levels):
     save_image("picture.png", picture)
     save_image("patch.png", picture[32:, :64])
     tags = f"-colorspace {matrix} -color_range {levels} -color_primaries bt709 -color_trc bt709"
-    ffmpeg(f"-i picture.png -vf scale=out_range={levels},format=yuv420p {tags} -c:v ffv1 in.mkv")
+    ffmpeg(
+        f"-i picture.png -vf scale=out_range={levels},format=yuv420p,setparams=color_primaries=bt709:color_trc=bt709 {tags} -c:v ffv1 in.mkv"
+    )
     run("in.mkv -t patch.png -f threshold,highlight=red:8 -o out.mp4 --crf 1")
     keys = ["color_space", "color_range", "color_primaries", "color_transfer"]
     assert [video_stream("out.mp4")[key] for key in keys] == [matrix, levels, "bt709", "bt709"]
@@ -173,7 +175,7 @@ def test_hdr_stays_hdr_or_is_tone_mapped():
     tags = "-colorspace bt2020nc -color_primaries bt2020 -color_trc arib-std-b67 -color_range tv"
     # 75% is reference white, which the curve puts at three quarters of the display's light.
     ffmpeg(
-        f"-f lavfi -i color=s=64x64:d=0.08,format=yuv420p10,geq=721:512:512 {tags} -c:v ffv1 in.mkv"
+        f"-f lavfi -i color=s=64x64:d=0.08,format=yuv420p10,geq=721:512:512,setparams=color_primaries=bt2020:color_trc=arib-std-b67 {tags} -c:v ffv1 in.mkv"
     )
     run("in.mkv -o out.mp4")
     written = video_stream("out.mp4")

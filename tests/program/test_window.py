@@ -42,8 +42,8 @@ def test_keys_change_the_chain_on_both_backends(scene, open_window, more):
         "-pix_fmt yuv420p -colorspace bt709",
         "-pix_fmt yuv422p -color_range pc -colorspace smpte170m",
         "-pix_fmt yuv420p10le -colorspace bt709",
-        "-pix_fmt yuv420p10le -colorspace bt2020nc -color_trc arib-std-b67",
-        "-pix_fmt yuv444p10le -colorspace bt2020nc -color_trc smpte2084",
+        "-pix_fmt yuv420p10le -colorspace bt2020nc -vf setparams=color_trc=arib-std-b67",
+        "-pix_fmt yuv444p10le -colorspace bt2020nc -vf setparams=color_trc=smpte2084",
     ],
 )
 def test_colours_match_the_export(open_window, encoding):
