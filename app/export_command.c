@@ -196,8 +196,8 @@ exit_status run_export(const options *given)
     ok = ok && front_end_run(&self->front, lf_source_describe(self->source)->first, export_frames,
                              self, &error);
     const exit_status status = conclude(self, ok, &error);
-    set_rescue(NULL, NULL);
     settle_status(status);
+    set_rescue(NULL, NULL);
     front_end_close(&self->front);
     window_close(&self->front.window);
     lf_processor_destroy(&self->processor);

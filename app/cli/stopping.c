@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 // Wrappers such as `timeout` pass on a signal that the program has already got.
-static const double echo_ms = 50, patience_ms = 3000;
+static const double echo_ms = 50, patience_ms = 3000, grace_ms = 200;
 
 static sem_t signals;
 static _Atomic exit_status forced_status = STATUS_INTERRUPTED;
@@ -49,6 +49,8 @@ static void *end_after_patience(void *unused)
     pthread_mutex_lock(&rescuer.lock);
     if (rescuer.call)
         rescuer.call(rescuer.argument);
+    // If it only waited for a slow encoder, the reports are being finished now.
+    av_usleep((unsigned)(1000 * grace_ms));
     end_by_force();
     return unused;
 }
