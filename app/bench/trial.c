@@ -56,7 +56,9 @@ static bool step(runner *self, lf_error *error)
         return true;
     AVFrame **kept = &self->outputs[self->received++ % frames->count];
     av_frame_free(kept);
-    return (self->result->backend == self->kind || lf_fail(error, "%s", lf_processor_backends(self->processor)->slots[LF_DEVICE].error.message)) &&
+    return (self->result->backend == self->kind ||
+            lf_fail(error, "%s",
+                    lf_processor_backends(self->processor)->slots[LF_DEVICE].error.message)) &&
            (self->result->output || lf_fail(error, "%s", self->result->clearance->reason)) &&
            ((*kept = av_frame_clone(self->result->output)) || lf_fail_memory(error));
 }
