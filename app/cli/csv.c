@@ -62,11 +62,18 @@ static char *read_cell(csv_reader *self, char *ending, lf_error *error)
     return cell;
 }
 
+// A spreadsheet's errors, such as #N/A and #REF!, are bad cells and not comments.
+static bool is_comment(const csv_reader *self)
+{
+    const size_t length = strspn(self->next, "#ABCDEFGHIJKLMNOPQRSTUVWXYZ/0!?");
+    return *self->next == '#' && (length < 3 || self->next[length] != self->separator);
+}
+
 bool csv_read_row(csv_reader *self, lf_error *error)
 {
     self->line = self->next_line++;
     self->count = 0;
-    if (*self->next == '#')
+    if (is_comment(self))
         self->next += strcspn(self->next, "\r\n");
     char ending = self->separator;
     for (int index = 0; ending == self->separator; index++) {

@@ -150,6 +150,7 @@ def test_key_frames_are_interpolated(clip):
         ),
         ('{"frame":1,"x":2,"y":3,"w":4,"h":5}\n{"frame":1,', ":2: "),
         ('{"frame":1,"x":[2],"y":3,"w":4,"h":5}', ":1: x takes"),
+        ("frame,x,y,w,h\n#N/A,2,3,4,5", ":2: frame takes"),
     ],
 )
 def test_a_bad_line_is_named(clip, text, phrase):
