@@ -49,6 +49,54 @@ static lf_ending gif_ending(AVIOContext *io, int64_t size)
     return count > 0 && memmem(tail, (size_t)count, "\0;", 2) ? LF_ENDING_WHOLE : LF_ENDING_CUT;
 }
 
+// The last page is whole, and says that it is the last.
+static lf_ending ogg_ending(AVIOContext *io, int64_t size)
+{
+    enum { HEADER = 27, LONGEST_PAGE = HEADER + 255 * 256, ENDS_STREAM = 4 };
+    uint8_t tail[LONGEST_PAGE];
+    avio_seek(io, FFMAX(size - LONGEST_PAGE, 0), SEEK_SET);
+    const int count = avio_read(io, tail, sizeof tail);
+    for (int page = count - HEADER; page >= 0; page--) {
+        if (memcmp(tail + page, "OggS", 5) != 0 || !(tail[page + 5] & ENDS_STREAM))
+            continue;
+        const int sizes = page + HEADER, segments = tail[sizes - 1];
+        int end = sizes + segments;
+        for (int i = sizes; i < FFMIN(sizes + segments, count); i++)
+            end += tail[i];
+        if (end == count)
+            return LF_ENDING_WHOLE;
+    }
+    return LF_ENDING_CUT;
+}
+
+// One of the header's objects has the file's size.
+static lf_ending asf_ending(AVIOContext *io, int64_t size)
+{
+    enum { FIRST_OBJECT = 30, SIZE_IN_OBJECT = 40, MOST_OBJECTS = 32 };
+    const uint32_t file_properties = 0x8cabdca1;
+    int64_t object = FIRST_OBJECT;
+    for (int i = 0; i < MOST_OBJECTS && avio_seek(io, object, SEEK_SET) == object; i++) {
+        if (avio_rl32(io) == file_properties) {
+            avio_seek(io, object + SIZE_IN_OBJECT, SEEK_SET);
+            return avio_rl64(io) > (uint64_t)size ? LF_ENDING_CUT : LF_ENDING_UNKNOWN;
+        }
+        avio_skip(io, 12);
+        object += avio_rl32(io);
+    }
+    return LF_ENDING_UNKNOWN;
+}
+
+// The last bytes lead back to the index.
+static lf_ending nut_ending(AVIOContext *io, int64_t size)
+{
+    avio_seek(io, size - 12, SEEK_SET);
+    const uint64_t back = avio_rb64(io);
+    return back < (uint64_t)size && avio_seek(io, size - (int64_t)back, SEEK_SET) >= 0 &&
+                   avio_rb16(io) == ('N' << 8 | 'X')
+               ? LF_ENDING_WHOLE
+               : LF_ENDING_CUT;
+}
+
 // Only a file without fragments lists all its packets in advance.
 static lf_ending mp4_ending(const AVFormatContext *container, int64_t size)
 {
@@ -77,6 +125,9 @@ lf_ending lf_ending_of(const AVFormatContext *container, int64_t unused)
         return size % 188 && size % 192 && size % 204 ? LF_ENDING_CUT : LF_ENDING_UNKNOWN;
     return av_match_name("matroska", name) ? matroska_ending(io, size, unused)
            : av_match_name("mp4", name)    ? mp4_ending(container, size)
+           : av_match_name("ogg", name)    ? ogg_ending(io, size)
+           : av_match_name("asf", name)    ? asf_ending(io, size)
+           : av_match_name("nut", name)    ? nut_ending(io, size)
            : av_match_name("avi", name)    ? riff_ending(io, size)
            : av_match_name("gif", name)    ? gif_ending(io, size)
                                            : LF_ENDING_UNKNOWN;

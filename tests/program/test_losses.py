@@ -31,6 +31,9 @@ CONTAINERS = {
     "flv": INTRA,
     "h264": INTRA,
     "avi": "-c:v mjpeg -q:v 3",
+    "nut": INTRA,
+    "ogv": "-g 1 -q:v 5 -page_duration 40000",
+    "wmv": "-g 1 -q:v 3",
     "y4m": "",
     "gif": "",
 }
