@@ -37,6 +37,9 @@ static bool holds(const lf_output_kind *kind, enum AVCodecID codec)
     if (strcmp(container->name, "mpegts") == 0)
         return av_match_name(avcodec_get_name(codec),
                              "h264,hevc,vvc,mpeg1video,mpeg2video,mpeg4,dirac");
+    if (strcmp(container->name, "mov") == 0 &&
+        av_match_name(avcodec_get_name(codec), "vp8,vp9,av1"))
+        return false;
     // Matroska and QuickTime also take whatever AVI has a tag for.
     return avformat_query_codec(container, codec, FF_COMPLIANCE_NORMAL) != 0 ||
            (av_match_name(container->name, "matroska,mov") &&

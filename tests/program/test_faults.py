@@ -57,6 +57,7 @@ ON_GPU = "clip.mkv -t patch.png -f gray,highlight -o - --backend gpu"
         ("clip.mkv -o out.xyz", 2, ["out.xyz", "mp4"]),
         ("clip.mkv -o out.mp4 --codec nope", 2, ["nope"]),
         ("clip.mkv -o out.webm --codec h264", 2, ["cannot hold"]),
+        ("clip.mkv -o out.mov --codec vp9", 2, ["cannot hold", "prores"]),
         ("clip.mkv -o out.mp4 --encoder-option speed=1", 2, ["speed=1"]),
         ("clip.mkv -o out.png", 2, ["--frames 1", "%04d"]),
         ("clip.mkv -t patch.png -o - --hits -", 2, ["standard output"]),
