@@ -132,7 +132,11 @@ static bool end_input(lf_demuxer *self, int status, lf_error *error)
         return true;
     const bool is_cut = status == AVERROR_INVALIDDATA || status == AVERROR(EIO) ||
                         (status == AVERROR_EOF && !input->is_live && ends_early(self));
-    if (is_cut && input->is_network)
+    // With all the bytes that the server announced, the fault is the file's.
+    AVIOContext *io = input->container->pb;
+    const bool came_whole = status == AVERROR_EOF && io && avio_size(io) > 0 &&
+                            avio_tell(io) >= avio_size(io) && !is_format(self, "hls,dash");
+    if (is_cut && input->is_network && !came_whole)
         return lf_fail(error, "%s broke off at %.2f s, before its end", lf_input_name(input), time);
     if (status != AVERROR_EOF && (!is_cut || input->is_live)) {
         lf_input_explain(input, status, error);

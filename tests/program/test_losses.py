@@ -1,5 +1,6 @@
 """What an input lacks, or an output cannot keep, is said."""
 
+import contextlib
 import re
 import socket
 import struct
@@ -65,23 +66,36 @@ def test_a_hole_is_reported_with_its_time(kind):
     assert time_of_damage(f"in.{kind}") == pytest.approx(1, abs=0.3)
 
 
+@contextlib.contextmanager
+def serving(data, announced):
+    """The address at which one request gets that."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+
+        def serve():
+            with server.accept()[0] as connection:
+                connection.recv(4096)
+                connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % announced)
+                connection.sendall(data)
+
+        threading.Thread(target=serve, daemon=True).start()
+        yield f"http://127.0.0.1:{server.getsockname()[1]}/in"
+
+
 @pytest.mark.parametrize("kind", ["mp4", "mkv", "ts"])
 def test_a_cut_connection_leaves_the_old_output(kind):
     make_clip(f"in.{kind}", CONTAINERS[kind], seconds=8)
     data = Path(f"in.{kind}").read_bytes()
     Path("out.mp4").write_text("old")
-    with socket.create_server(("127.0.0.1", 0)) as server:
-
-        def serve_half():
-            with server.accept()[0] as connection:
-                connection.recv(4096)
-                connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % len(data))
-                connection.sendall(data[: len(data) // 2])
-
-        threading.Thread(target=serve_half, daemon=True).start()
-        address = f"http://127.0.0.1:{server.getsockname()[1]}/in.{kind}"
+    with serving(data[: len(data) // 2], len(data)) as address:
         refused(f"{address} -y -o out.mp4 --backend cpu", 1, "broke off at")
     assert Path("out.mp4").read_text() == "old"
+
+
+def test_a_truncated_file_on_a_server_is_no_cut_connection():
+    make_clip("in.mkv", CONTAINERS["mkv"], seconds=8)
+    data = Path("in.mkv").read_bytes()
+    with serving(data[: len(data) // 2], len(data) // 2) as address:
+        assert time_of_damage(address) == pytest.approx(4, abs=0.5)
 
 
 @pytest.mark.parametrize("present", [[1001, 1002, 1003], [0, 1, 7, 8, 500]])
