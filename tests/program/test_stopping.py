@@ -90,3 +90,19 @@ def test_a_second_signal_ends_the_program():
         time.sleep(0.1)
     assert process.returncode == 130
     assert os.listdir() == ["hits.partial.csv"]
+
+
+def test_a_kernel_that_never_ends():
+    Path("spin.cl").write_text(
+        'FILTER(spin, "Stays on white", 0) { for (volatile int y = p.y; y > 200;) {} return p; }'
+    )
+    ffmpeg(r"-f lavfi -i color=s=320x240:d=1,geq=16+219*gte(N\\,10):128:128 in.y4m")
+    process = start("in.y4m -f ./spin.cl -o out.y4m")
+    try:
+        wait_for(lambda: sum(path.stat().st_size for path in Path().glob(".*")) > 9 * 320 * 360)
+        process.terminate()
+        assert process.wait(60) == 130
+    finally:
+        process.kill()
+    assert sorted(os.listdir()) == ["in.y4m", "out.partial.y4m", "spin.cl"]
+    assert len(frame_times("out.partial.y4m")) == 10
