@@ -4,15 +4,12 @@
 #include "media/compat.h"
 #include "media/conform.h"
 #include "media/decoder.h"
-#include "media/held_packets.h"
+#include "media/other_packets.h"
 #include "media/streams.h"
 #include "media/upright.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/time.h>
-
-// How far subtitles are looked for after the part's end, and sound before its start.
-static const double subtitle_seconds = 5, sound_seconds = 400;
 
 // People type times with three decimals, so a frame that ends that soon after one is over.
 static const double typed_tolerance = 1e-3, tolerance = 1e-6;
@@ -26,7 +23,7 @@ struct lf_source {
     lf_upright upright;
     lf_conformer conformer;
     AVPacket *packet;
-    lf_held_packets held;
+    lf_other_packets others;
     AVFrame *next_frame, *first_properties;
     AVFrame *upcoming; // after `next_frame`, and not yet conformed
     bool upcoming_moved;
@@ -63,9 +60,8 @@ static bool read_packet(lf_source *self, lf_error *error)
     const bool is_video = packet->stream_index == demuxer->video->index;
     if (ok && is_video && packet->size > 0 && !self->video_ended)
         ok = lf_decoder_send(&self->decoder, packet, error);
-    else if (ok && !is_video && packet->size > 0 && self->options.want_packets &&
-             lf_demuxer_time(demuxer, packet) < part_end(self))
-        ok = lf_hold_packet(&self->held, packet, lf_demuxer_time(demuxer, packet), error);
+    else if (ok && !is_video && packet->size > 0)
+        ok = lf_other_packets_add(&self->others, packet, error);
     av_packet_unref(packet);
     return ok;
 }
@@ -194,15 +190,6 @@ static bool advance(lf_source *self, lf_error *error)
     return true;
 }
 
-static bool expects_packets(const lf_source *self)
-{
-    const lf_demuxer *demuxer = &self->demuxer;
-    return self->options.want_packets && !demuxer->ended && !self->info.is_live &&
-           demuxer->input.container->nb_streams > 1 &&
-           (demuxer->read_until < self->shown_until + subtitle_seconds ||
-            !lf_demuxer_has_sound_until(demuxer, self->shown_until));
-}
-
 static void warn_of_losses(lf_source *self)
 {
     const lf_demuxer *demuxer = &self->demuxer;
@@ -228,9 +215,11 @@ static void warn_of_losses(lf_source *self)
 bool lf_source_read(lf_source *source, lf_item *item, lf_error *error)
 {
     *item = (lf_item){0};
-    while (!source->next_frame && !(item->packet = lf_release_packet(
-                                        &source->held, source->shown_until, source->video_ended))) {
-        if (source->video_ended && !expects_packets(source)) {
+    while (!source->next_frame &&
+           !(item->packet = lf_other_packets_next(&source->others, source->shown_until,
+                                                  source->video_ended))) {
+        if (source->video_ended &&
+            !lf_other_packets_expected(&source->others, source->shown_until)) {
             warn_of_losses(source);
             return true;
         }
@@ -243,22 +232,10 @@ bool lf_source_read(lf_source *source, lf_item *item, lf_error *error)
 
 static void drop_pending(lf_source *self)
 {
-    lf_held_packets_free(&self->held);
+    lf_held_packets_free(&self->others.held);
     av_frame_free(&self->next_frame);
     av_frame_free(&self->upcoming);
     lf_upright_reset(&self->upright);
-}
-
-// How far before a time reading must begin for its sound, which may be stored before its pictures.
-static double reach_for_sound(lf_source *self, double seconds)
-{
-    double back = 0;
-    lf_error ignored;
-    while (self->options.want_packets && back < fmin(seconds, sound_seconds) &&
-           lf_demuxer_seek(&self->demuxer, seconds - back, &ignored) &&
-           !lf_demuxer_has_sound_from(&self->demuxer, seconds))
-        back = back * 4 + 1;
-    return back;
 }
 
 static bool restart(lf_source *self, double seconds, double back, lf_error *error)
@@ -278,7 +255,7 @@ bool lf_source_seek(lf_source *source, double seconds, lf_error *error)
     // also starts decoders without their references, which is no damage in the file.
     const lf_damage damage = source->demuxer.damage;
     bool ok = true;
-    for (double back = reach_for_sound(source, seconds); ok; back = back * 4 + 1) {
+    for (double back = lf_reach_for_sound(&source->others, seconds); ok; back = back * 4 + 1) {
         ok = restart(source, seconds, back, error) && decode(source, error);
         const int64_t landed = source->decoder.last_pts;
         if (back >= seconds || (landed != AV_NOPTS_VALUE &&
@@ -389,7 +366,9 @@ static bool start(lf_source *self, lf_error *error)
     const bool seeks =
         options->start > 0 && self->info.can_seek && demuxer->origin != AV_NOPTS_VALUE;
     if (!open_stages(self, error) ||
-        !(seeks ? lf_source_seek(self, options->start, error) : advance(self, error)))
+        !(seeks ? lf_collect_early_subtitles(&self->others, options->start, error) &&
+                      lf_source_seek(self, options->start, error)
+                : advance(self, error)))
         return false;
     if (!self->next_frame)
         return fail_without_frame(self, error);
@@ -408,6 +387,8 @@ lf_source *lf_source_open(const lf_source_options *options, lf_error *error)
     if (!source)
         return NULL;
     source->options = *options;
+    source->others =
+        lf_other_packets_of(options->want_packets ? &source->demuxer : NULL, part_end(source));
     if (!start(source, error))
         lf_source_close(&source);
     return source;
@@ -419,6 +400,7 @@ void lf_source_close(lf_source **source)
     if (!self)
         return;
     drop_pending(self);
+    lf_other_packets_free(&self->others);
     av_frame_free(&self->first_properties);
     lf_decoder_close(&self->decoder);
     lf_conformer_free(&self->conformer);

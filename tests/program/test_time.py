@@ -151,3 +151,10 @@ def test_hits_keep_the_times_of_the_input():
     make_moving_clip()
     run("clip.mkv -t patch.png --start 0.5 --frames 1 --hits hits.jsonl --backend cpu")
     assert [(hit["time"], hit["x"]) for hit in read_lines("hits.jsonl")] == [(0.48, 34)]
+
+
+def test_a_cut_keeps_the_subtitle_that_is_on_screen():
+    Path("in.srt").write_text("1\n00:00:01,000 --> 00:00:09,000\nlong\n")
+    make_clip("in.mkv", "-i in.srt -g 25 -c:s srt", "64x48", 10)
+    run("in.mkv --start 6 --duration 2 -o out.mkv --backend cpu")
+    assert b"00:00:00,000 --> 00:00:02,000\nlong" in ffmpeg("-i out.mkv -f srt -")
