@@ -144,8 +144,7 @@ static bool end_input(lf_demuxer *self, int status, lf_error *error)
     }
     // AVI counts its frames, so those that were skipped are missing at the end.
     const bool lacks_frames =
-        is_format(self, "avi") && input->container->pb->seekable &&
-        self->widest_skip > SKIPPED_BYTES &&
+        is_format(self, "avi") && io && io->seekable && self->widest_skip > SKIPPED_BYTES &&
         time < declared_end(self, self->video) - av_q2d(self->video->time_base) / 2;
     if (is_cut || lacks_frames)
         lf_damage_add(&self->damage, is_cut ? time : self->skip_time);
