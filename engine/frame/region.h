@@ -17,9 +17,9 @@ typedef struct {
     int label;      // what it shows; see lf_detectors_label
     int variant;    // of that, for its detector alone
     lf_region_state state;
-    double score, scale;
-    int64_t id;     // the same in each frame that shows the instance
     bool is_marked; // outlined and listed, and not only covered
+    double score, scale;
+    int64_t id; // the same in each frame that shows the instance
 } lf_region;
 
 // Where two overlap, the earlier one is on top.
