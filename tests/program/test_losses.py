@@ -147,7 +147,9 @@ def test_a_stereoscopic_layout_survives_or_is_named():
     make_clip("in.mkv", "-metadata:s:v stereo_mode=left_right", seconds=0.1)
     for output in ["out.mp4", "out.mkv"]:
         run(f"in.mkv -o {output} --backend cpu")
-        assert side_data(output)["type"] == "side by side"
+    assert side_data("out.mkv")["type"] == "side by side"
+    # The box itself, since ffprobe 7.1 reports this layout as unspecified.
+    assert b"st3d\0\0\0\0\x02" in Path("out.mp4").read_bytes()
     assert "stereoscopic" in run("in.mkv -o out.ts --backend cpu").stderr
 
 
