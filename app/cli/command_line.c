@@ -20,6 +20,8 @@ static void add_search(AVBPrint *line, const options *given)
     const lf_rect region = search->area;
     av_bprintf(line, "%s --min-score %g", search->method == LF_SSD ? " --method ssd" : "",
                search->min_score);
+    if (search->mode == LF_SEARCH_FAST)
+        av_bprintf(line, " --search fast");
     if (search->scales[0] > 0)
         av_bprintf(line, " --scales %g:%g", search->scales[0], search->scales[1]);
     if (region.w)

@@ -4,7 +4,7 @@
 
 #include <libavutil/avstring.h>
 
-#define SEARCH "method,min-score,max-hits,region,scales,match-color"
+#define SEARCH "method,search,min-score,max-hits,region,scales,match-color"
 #define FOLLOWING "keep-score,hold,lead,no-follow,all-boxes"
 #define ENCODING "output-size,codec,crf,encoder-option"
 #define WINDOW "mirror,mute,no-sharing,gles"

@@ -24,6 +24,8 @@ const option_spec option_specs[] = {
     {"template", 't', "IMAGE", "what to search for, or a folder of such; may be repeated",
      .parse = parse_texts, .offset = AT(templates)},
     {"method", 0, "ncc|ssd", "how a match is scored (ncc)", CHOICE(search.method), KEPT},
+    {"search", 0, "exact|fast", "try every position, or go from coarse to fine (exact)",
+     CHOICE(search.mode), KEPT},
     {"min-score", 0, "S", "the lowest score of a hit (0.8; 0.95 for ssd)", SCORE(search.min_score),
      KEPT},
     {"max-hits", 0, "N", "the most hits for each template and frame (256)",

@@ -83,8 +83,9 @@ static json_t *describe_search(const options *settings)
     const lf_rect region = search->area;
     const bool has_limit = search->min_score != lf_default_min_score(search->method);
     return json_pack(
-        "{ss so* si so* so* sb so* so so sb sb}", "method",
-        search->method == LF_SSD ? "ssd" : "ncc", "min-score",
+        "{ss ss* so* si so* so* sb so* so so sb sb}", "method",
+        search->method == LF_SSD ? "ssd" : "ncc", "search",
+        search->mode == LF_SEARCH_FAST ? "fast" : NULL, "min-score",
         has_limit ? number(search->min_score) : NULL, "max-hits", search->max_hits, "region",
         region.w ? json_pack("[iiii]", region.x, region.y, region.w, region.h) : NULL, "scales",
         search->scales[0] > 0

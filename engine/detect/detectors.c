@@ -101,7 +101,8 @@ static bool search_alike(const lf_detectors *self, const lf_search_options *othe
 {
     const lf_search_options *own = &self->options.search;
     return lf_format_equal(&self->format, format) && own->method == other->method &&
-           own->max_hits == other->max_hits && own->match_color == other->match_color &&
+           own->mode == other->mode && own->max_hits == other->max_hits &&
+           own->match_color == other->match_color &&
            memcmp(&own->area, &other->area, sizeof own->area) == 0 &&
            own->scales[0] == other->scales[0] && own->scales[1] == other->scales[1];
 }

@@ -12,8 +12,14 @@ static inline double lf_default_min_score(lf_method method)
     return method == LF_SSD ? 0.95 : 0.8;
 }
 
+typedef enum {
+    LF_SEARCH_EXACT, // every position
+    LF_SEARCH_FAST,  // from coarse to fine
+} lf_search_mode;
+
 typedef struct {
     lf_method method;
+    lf_search_mode mode;
     double min_score;
     int max_hits;     // for each template and frame
     lf_rect area;     // all zeros is the whole picture
