@@ -33,26 +33,29 @@ static float cubic(float distance)
     return d < 1 ? (1.5f * d - 2.5f) * d * d + 1 : ((-0.5f * d + 2.5f) * d - 4) * d + 2;
 }
 
-// Resamples each of `lines` lines, and transposes the result.
-static void resample(weighted *target, int target_length, const weighted *source, int length,
-                     int lines)
+// Resamples each of `lines` lines, whose elements lie `lines` apart, and transposes the result.
+// `sums` has room for one element of each.
+static void resample(weighted *restrict target, int target_length, const weighted *restrict source,
+                     int length, int lines, weighted *restrict sums)
 {
     const float ratio = (float)length / (float)target_length, radius = 2 * fmaxf(ratio, 1);
     for (int i = 0; i < target_length; i++) {
         const float centre = ((float)i + 0.5f) * ratio - 0.5f;
-        const int first = FFMAX((int)ceilf(centre - radius), 0),
-                  last = FFMIN((int)(centre + radius), length - 1);
-        for (int line = 0; line < lines; line++) {
-            weighted sum = {0};
-            float total = 0;
-            for (int j = first; j <= last; j++) {
-                const float share = cubic(2 * ((float)j - centre) / radius);
-                sum.value += share * source[line * length + j].value;
-                sum.weight += share * source[line * length + j].weight;
-                total += share;
+        const int last = FFMIN((int)(centre + radius), length - 1);
+        float total = 0;
+        memset(sums, 0, (size_t)lines * sizeof *sums);
+        for (int j = FFMAX((int)ceilf(centre - radius), 0); j <= last; j++) {
+            const float share = cubic(2 * ((float)j - centre) / radius);
+            const weighted *row = &source[(ptrdiff_t)j * lines];
+            for (int line = 0; line < lines; line++) {
+                sums[line].value += share * row[line].value;
+                sums[line].weight += share * row[line].weight;
             }
-            target[i * lines + line] = (weighted){sum.value / total, sum.weight / total};
+            total += share;
         }
+        for (int line = 0; line < lines; line++)
+            target[line * target_length + i] =
+                (weighted){sums[line].value / total, sums[line].weight / total};
     }
 }
 
@@ -64,21 +67,30 @@ uint8_t *lf_template_resize(const lf_template *image, lf_template_plane plane, l
     uint8_t *result = lf_alloc((size_t)lf_rect_area(size), 1, error);
     if (result && size.w == image->width && size.h == image->height)
         return memcpy(result, image->planes[plane], (size_t)pixels);
-    weighted *values = result ? lf_alloc(2 * most, sizeof *values, error) : NULL;
+    weighted *values =
+        result ? lf_alloc(2 * most + (size_t)FFMAX(size.w, image->height), sizeof *values, error)
+               : NULL;
     if (!values) {
         free(result);
         return NULL;
     }
-    for (int i = 0; i < pixels; i++) {
-        const float weight = plane == LF_ALPHA ? 1.0f : (float)image->planes[LF_ALPHA][i];
-        values[i] = (weighted){(float)image->planes[plane][i] * weight, weight};
+    // Column by column, so that the first pass goes across.
+    for (int x = 0; x < image->width; x++) {
+        for (int y = 0, i = x; y < image->height; y++, i += image->width) {
+            const float weight = plane == LF_ALPHA ? 1.0f : (float)image->planes[LF_ALPHA][i];
+            values[x * image->height + y] =
+                (weighted){(float)image->planes[plane][i] * weight, weight};
+        }
     }
-    resample(values + most, size.w, values, image->width, image->height);
-    resample(values, size.h, values + most, image->height, size.w);
-    for (int i = 0; i < size.w * size.h; i++)
-        result[i] = values[i].weight > 1e-3f
-                        ? av_clip_uint8((int)lrintf(values[i].value / values[i].weight))
-                        : 0;
+    resample(values + most, size.w, values, image->width, image->height, values + 2 * most);
+    resample(values, size.h, values + most, image->height, size.w, values + 2 * most);
+    for (int x = 0; x < size.w; x++) {
+        for (int y = 0; y < size.h; y++) {
+            const weighted sum = values[x * size.h + y];
+            result[y * size.w + x] =
+                sum.weight > 1e-3f ? av_clip_uint8((int)lrintf(sum.value / sum.weight)) : 0;
+        }
+    }
     free(values);
     return result;
 }
@@ -87,13 +99,18 @@ bool lf_template_pattern(lf_pattern *pattern, const lf_template *image, lf_rect 
                          lf_error *error)
 {
     uint8_t *levels = lf_template_resize(image, LF_LEVELS, size, error);
-    uint8_t *alpha = lf_template_resize(image, LF_ALPHA, size, error);
+    const uint8_t *own_alpha = image->planes[LF_ALPHA];
+    // Each value equals the next.
+    const bool is_opaque =
+        own_alpha[0] == 255 &&
+        memcmp(own_alpha, own_alpha + 1, (size_t)image->width * (size_t)image->height - 1) == 0;
+    uint8_t *alpha = is_opaque ? NULL : lf_template_resize(image, LF_ALPHA, size, error);
     // At a scaled outline, the video has blended the template with a background that is not known.
     for (int i = 0; alpha && size.w + size.h != image->width + image->height && i < size.w * size.h;
          i++)
         alpha[i] = alpha[i] >= MOSTLY_OPAQUE ? 255 : 0;
-    const bool ok =
-        levels && alpha && lf_pattern_init(pattern, size.w, size.h, levels, alpha, error);
+    const bool ok = levels && (alpha || is_opaque) &&
+                    lf_pattern_init(pattern, size.w, size.h, levels, alpha, error);
     free(levels);
     free(alpha);
     return ok;
