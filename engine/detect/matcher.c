@@ -1,6 +1,7 @@
 #include "detect/matcher.h"
 
 #include "detect/local_search.h"
+#include "search/rect_index.h"
 
 #include <stdatomic.h>
 
@@ -217,16 +218,26 @@ static void merge_template(void *context, int number, int thread)
     const bool scaled = is_scaled(self, number);
     const lf_scaled_template *image = &self->templates[number];
     const lf_hit_limit limit = limit_of(self, number);
+    lf_rect_index index;
+    lf_error error;
+    if (!lf_rect_index_init(&index, lf_rect_size(self->options.area), count, &error)) {
+        self->out_of_memory = true;
+        return;
+    }
     int kept = 0;
     for (int i = 0; i < count && lf_hit_limit_takes(&limit, kept, regions[i].score); i++) {
         const lf_rect core = lf_scaled_template_core(image, regions[i].bounds);
         bool redundant = false;
-        for (int j = 0; scaled && !redundant && j < kept; j++)
-            redundant = lf_is_same_instance(lf_scaled_template_core(image, regions[j].bounds), core,
-                                            self->refined);
-        if (!redundant)
+        for (lf_nearby near = lf_rect_index_near(&index, core);
+             scaled && !redundant && lf_nearby_next(&near);)
+            redundant = lf_is_same_instance(
+                lf_scaled_template_core(image, regions[near.number].bounds), core, self->refined);
+        if (!redundant) {
+            lf_rect_index_add(&index, kept, core);
             regions[kept++] = regions[i];
+        }
     }
+    lf_rect_index_free(&index);
     if (kept == limit.most && !self->refined)
         self->is_crowded = true;
     while (kept < count)
@@ -345,5 +356,5 @@ bool lf_matcher_find(lf_matcher *matcher, lf_backend *backend, const AVFrame *fr
         merge_sizes(self, true);
     }
     *found = (lf_matches){&self->candidates, self->is_crowded};
-    return ok;
+    return ok && (!self->out_of_memory || lf_fail_memory(error));
 }

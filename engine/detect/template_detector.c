@@ -2,6 +2,7 @@
 
 #include "detect/matcher.h"
 #include "media/transparency.h"
+#include "search/rect_index.h"
 #include "search/resize.h"
 
 enum { MOST_MISSES = 8 };
@@ -180,19 +181,20 @@ static int by_label_and_score(const void *first, const void *second)
 }
 
 // Of the hits on one instance, the plainest counts.
-static bool is_outranked(const detector *self, const ranked *match, double min_score)
+static bool is_outranked(const detector *self, const lf_rect_index *hits, const ranked *match)
 {
-    for (const ranked *other = self->matches.items;
-         match->rank > 0 && other < self->matches.items + self->matches.count; other++)
+    for (lf_nearby near = lf_rect_index_near(hits, match->region.bounds);
+         match->rank > 0 && lf_nearby_next(&near);) {
+        const ranked *other = &self->matches.items[near.number];
         if (other->rank < match->rank && other->region.label == match->region.label &&
-            other->region.score >= min_score &&
             lf_is_same_instance(other->region.bounds, match->region.bounds, true))
             return true;
+    }
     return false;
 }
 
 static bool judge_matches(const detector *self, const lf_detect_request *request,
-                          lf_detections *found, lf_error *error)
+                          const lf_rect_index *index, lf_detections *found, lf_error *error)
 {
     int hits = 0, misses = 0;
     for (int i = 0; i < self->matches.count; i++) {
@@ -201,7 +203,7 @@ static bool judge_matches(const detector *self, const lf_detect_request *request
         if (i > 0 && region->label != match[-1].region.label)
             hits = misses = 0;
         if (region->score >= request->min_score) {
-            if (hits == self->max_hits || is_outranked(self, match, request->min_score))
+            if (hits == self->max_hits || is_outranked(self, index, match))
                 continue;
             if (!lf_list_push(&found->hits, *region, error))
                 return false;
@@ -233,7 +235,17 @@ static bool detect(void *context, const lf_detect_request *request, lf_detection
         return false;
     if (self->matches.count > 1 && (grounds || self->origins.count > self->template_count))
         qsort(self->matches.items, (size_t)self->matches.count, sizeof(ranked), by_label_and_score);
-    return judge_matches(self, request, found, error);
+    const AVFrame *pixels = request->frame.pixels;
+    lf_rect_index index;
+    if (!lf_rect_index_init(&index, (lf_size){pixels->width, pixels->height}, self->matches.count,
+                            error))
+        return false;
+    for (int i = 0; i < self->matches.count; i++)
+        if (self->matches.items[i].region.score >= request->min_score)
+            lf_rect_index_add(&index, i, self->matches.items[i].region.bounds);
+    const bool ok = judge_matches(self, request, &index, found, error);
+    lf_rect_index_free(&index);
+    return ok;
 }
 
 const lf_detector_kind lf_template_detector = {.count_labels = count_labels,

@@ -7,6 +7,15 @@ typedef struct {
     int x, y, w, h;
 } lf_rect;
 
+typedef struct {
+    int width, height;
+} lf_size;
+
+static inline lf_size lf_rect_size(lf_rect rect)
+{
+    return (lf_size){rect.w, rect.h};
+}
+
 // Without overlap the result has no width or no height.
 static inline lf_rect lf_rect_intersect(lf_rect a, lf_rect b)
 {

@@ -4,10 +4,6 @@
 #include "frame/rect.h"
 
 typedef struct {
-    int width, height;
-} lf_size;
-
-typedef struct {
     lf_size tile;
     lf_size step; // between tiles: what the largest pattern leaves, less a border of neighbours
     int columns, rows;

@@ -1,0 +1,32 @@
+// Rectangles filed by their place, so that those near another are found without looking at all.
+//
+//     for (lf_nearby near = lf_rect_index_near(&index, rect); lf_nearby_next(&near);)
+//         use(near.number);
+#pragma once
+
+#include "core/memory.h"
+#include "frame/rect.h"
+
+typedef struct {
+    int side, columns, rows; // of the cells
+    int widest, tallest;
+    int *last_in_cell, *previous; // chains of numbers, plus one
+} lf_rect_index;
+
+// For the numbers below `count`. Rectangles may lie anywhere, but should spread over `extent`.
+bool lf_rect_index_init(lf_rect_index *index, lf_size extent, int count, lf_error *error);
+void lf_rect_index_free(lf_rect_index *index);
+
+// Each number once.
+void lf_rect_index_add(lf_rect_index *index, int number, lf_rect rect);
+
+typedef struct {
+    int number;
+    const lf_rect_index *index;
+    lf_rect cells;
+    int next_cell, link;
+} lf_nearby;
+
+// All that intersect the rectangle, and some that do not.
+lf_nearby lf_rect_index_near(const lf_rect_index *index, lf_rect rect);
+bool lf_nearby_next(lf_nearby *near);
