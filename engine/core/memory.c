@@ -5,7 +5,7 @@
 
 enum { ALIGNMENT = 64 };
 
-void *lf_alloc(size_t count, size_t size, lf_error *error)
+void *lf_alloc_unset(size_t count, size_t size, lf_error *error)
 {
     size_t bytes = 0;
     void *memory = NULL;
@@ -14,7 +14,13 @@ void *lf_alloc(size_t count, size_t size, lf_error *error)
         (void)lf_fail_memory(error);
         return NULL;
     }
-    return memset(memory, 0, bytes);
+    return memory;
+}
+
+void *lf_alloc(size_t count, size_t size, lf_error *error)
+{
+    void *memory = lf_alloc_unset(count, size, error);
+    return memory ? memset(memory, 0, count * size) : NULL;
 }
 
 bool lf_list_grow(void *items_pointer, int *capacity, size_t needed, size_t size, lf_error *error)

@@ -11,6 +11,9 @@
 // Zeroed, and aligned for the widest vectors.
 void *lf_alloc(size_t count, size_t size, lf_error *error);
 
+// The same without the zeros.
+void *lf_alloc_unset(size_t count, size_t size, lf_error *error);
+
 // A growing array; all zeros is the empty one.
 #define LF_LIST(type)        \
     struct {                 \

@@ -1,5 +1,7 @@
 #include "detect/local_search.h"
 
+#include "backend/cpu/integral.h"
+
 // The products that a look around may cost. Beyond that, it tries a grid and climbs from there.
 static const double look_budget = 4e7;
 
@@ -26,6 +28,9 @@ bool lf_local_search_close(lf_local_search *search)
 {
     free(search->levels);
     search->levels = NULL;
+    lf_integral_free(&search->integral);
+    lf_integral_free(&search->cut_levels);
+    lf_integral_free(&search->cut_mask);
     return !search->out_of_memory;
 }
 
@@ -37,51 +42,76 @@ static const lf_sized *sized_for(lf_local_search *search, lf_rect box)
     return sized;
 }
 
-// The sums of a part of the pattern, given in its own coordinates.
-static lf_pattern part_of(const lf_pattern *pattern, lf_rect part)
+static bool integrate(lf_local_search *search, lf_integral *integral, const uint8_t *levels,
+                      int stride, lf_size size)
 {
-    lf_pattern sums = {.count = pattern->mask ? 0 : lf_rect_area(part)};
-    for (int y = part.y; y < part.y + part.h; y++) {
-        const ptrdiff_t first = (ptrdiff_t)y * pattern->width + part.x;
-        uint32_t count = 0, sum = 0, squares = 0;
-        for (int x = 0; x < part.w; x++) {
-            sum += pattern->levels[first + x];
-            squares += (uint16_t)(pattern->levels[first + x] * pattern->levels[first + x]);
-        }
-        for (int x = 0; pattern->mask && x < part.w; x++)
-            count += pattern->mask[first + x];
-        sums.count += count;
-        sums.sum += sum;
-        sums.squares += squares;
-    }
+    lf_error error;
+    search->out_of_memory =
+        search->out_of_memory ||
+        !lf_integral_build(integral, search->options.functions, levels, stride, size, &error);
+    return !search->out_of_memory;
+}
+
+// From then on, an opaque pattern needs only its products summed.
+static void integrate_levels(lf_local_search *search, const lf_sized *sized)
+{
+    if (!search->integral.sums && !sized->pattern.mask)
+        integrate(search, &search->integral, search->levels, search->stride,
+                  lf_rect_size(search->area));
+}
+
+// The sums of a part of the pattern, given in its own coordinates.
+static lf_pattern part_of(lf_local_search *search, const lf_sized *sized, lf_rect part)
+{
+    const lf_pattern *pattern = &sized->pattern;
+    const lf_size size = {pattern->width, pattern->height};
+    if (search->cut_size != sized &&
+        !(integrate(search, &search->cut_levels, pattern->levels, size.width, size) &&
+          (!pattern->mask ||
+           integrate(search, &search->cut_mask, pattern->mask, size.width, size))))
+        return (lf_pattern){0};
+    search->cut_size = sized;
+    const lf_sums sums = lf_integral_sums(&search->cut_levels, part);
+    return (lf_pattern){.count = pattern->mask ? lf_integral_sums(&search->cut_mask, part).sum
+                                               : lf_rect_area(part),
+                        .sum = sums.sum,
+                        .squares = sums.squares};
+}
+
+static lf_sums sums_at(const lf_local_search *search, const lf_sized *sized, lf_rect box)
+{
+    const lf_sum_functions *functions = search->options.functions->sum;
+    box.x -= search->area.x;
+    box.y -= search->area.y;
+    const uint8_t *window = &search->levels[box.y * search->stride + box.x];
+    if (!search->integral.sums || sized->pattern.mask)
+        return functions->sums(window, search->stride, &sized->weights);
+    lf_sums sums = lf_integral_sums(&search->integral, box);
+    sums.products = functions->products(window, search->stride, &sized->weights);
     return sums;
 }
 
 // Minus infinity for a place that may not be tried.
-static double score_at(const lf_local_search *search, const lf_sized *sized, lf_rect box)
+static double score_at(lf_local_search *search, const lf_sized *sized, lf_rect box)
 {
     const lf_rect seen = lf_rect_intersect(box, search->options.search_area);
     const lf_rect core = {box.x + sized->core.x, box.y + sized->core.y, sized->core.w,
                           sized->core.h};
-    const bool is_whole = lf_rect_area(lf_rect_intersect(core, seen)) == lf_rect_area(core);
-    const int64_t area = lf_rect_area(box);
-    if (lf_rect_area(lf_rect_intersect(box, search->area)) < area ||
-        (!is_whole && (!search->options.partial || lf_rect_area(seen) < (area + 1) / 2)))
+    const bool is_whole = lf_rect_encloses(seen, core);
+    if (!lf_rect_encloses(search->area, box) ||
+        (!is_whole &&
+         (!search->options.partial || lf_rect_area(seen) < (lf_rect_area(box) + 1) / 2)))
         return -INFINITY;
     const lf_pattern part =
         is_whole
             ? sized->pattern
-            : part_of(&sized->pattern, (lf_rect){seen.x - box.x, seen.y - box.y, seen.w, seen.h});
-    if (lf_pattern_is_flat(&part))
-        return -INFINITY;
-    const uint8_t *window =
-        &search->levels[(box.y - search->area.y) * search->stride + box.x - search->area.x];
-    return lf_score(search->options.method, &part,
-                    search->options.functions->sum->sums(window, search->stride, &sized->weights));
+            : part_of(search, sized, (lf_rect){seen.x - box.x, seen.y - box.y, seen.w, seen.h});
+    return lf_pattern_is_flat(&part)
+               ? -INFINITY
+               : lf_score(search->options.method, &part, sums_at(search, sized, box));
 }
 
-static void try_place(const lf_local_search *search, const lf_sized *sized, lf_region *best, int x,
-                      int y)
+static void try_place(lf_local_search *search, const lf_sized *sized, lf_region *best, int x, int y)
 {
     const lf_rect rect = {x, y, best->bounds.w, best->bounds.h};
     const double score = score_at(search, sized, rect);
@@ -92,7 +122,7 @@ static void try_place(const lf_local_search *search, const lf_sized *sized, lf_r
 }
 
 // Moves to the best neighbour within `limits` until there is none.
-static lf_region climb(const lf_local_search *search, const lf_sized *sized, lf_region box,
+static lf_region climb(lf_local_search *search, const lf_sized *sized, lf_region box,
                        lf_rect limits)
 {
     for (lf_rect tried = {0};
@@ -108,20 +138,85 @@ static lf_region climb(const lf_local_search *search, const lf_sized *sized, lf_
     return box;
 }
 
-lf_region lf_local_search_around(lf_local_search *search, lf_region box, int radius)
+// Places a step apart, in a square around a box.
+typedef struct {
+    lf_rect first;
+    int step, side;
+} grid;
+
+static lf_rect place_in(grid places, int index)
+{
+    return (lf_rect){places.first.x + index % places.side * places.step,
+                     places.first.y + index / places.side * places.step, places.first.w,
+                     places.first.h};
+}
+
+// What the score cannot exceed at each place; null if that is not known. The caller frees it.
+static float *bound_grid(lf_local_search *search, const lf_sized *sized, grid places)
+{
+    const lf_pattern *pattern = &sized->pattern;
+    if (!search->integral.sums || !lf_blocks_suit(pattern) || pattern->count > LF_INTEGRAL_PIXELS)
+        return NULL;
+    const int count = places.side * places.side, length = (places.side - 1) * places.step + 1;
+    lf_error error;
+    float *bounds =
+        lf_alloc_unset((size_t)count + (size_t)length + LF_ROW_SLACK, sizeof *bounds, &error);
+    for (int first = 0; bounds && first < count; first += places.side) {
+        lf_rect place = place_in(places, first);
+        search->options.functions->sum->bound_scores(
+            &bounds[count], &search->integral,
+            (lf_rect){place.x - search->area.x, place.y - search->area.y, length, 1},
+            search->options.method, pattern, &sized->split);
+        for (int i = 0; i < places.side; i++, place.x += places.step)
+            bounds[first + i] = lf_rect_encloses(search->options.search_area, place)
+                                    ? bounds[count + i * places.step]
+                                    : INFINITY;
+    }
+    return bounds;
+}
+
+// The first of the best places, if that reaches `floor`.
+static lf_region best_of_grid(lf_local_search *search, const lf_sized *sized, lf_region box,
+                              grid places, double floor)
+{
+    const int count = places.side * places.side;
+    float *bounds = bound_grid(search, sized, places);
+    if (bounds) {
+        int likeliest = count / 2;
+        for (int i = 0; i < count; i++)
+            if (bounds[i] > bounds[likeliest] && bounds[i] < INFINITY)
+                likeliest = i;
+        floor = fmax(floor, score_at(search, sized, place_in(places, likeliest)));
+    }
+    for (int i = 0; i < count; i++) {
+        if (!bounds || (bounds[i] >= floor && bounds[i] > box.score)) {
+            const lf_rect place = place_in(places, i);
+            try_place(search, sized, &box, place.x, place.y);
+        }
+    }
+    free(bounds);
+    return box;
+}
+
+lf_region lf_local_search_around(lf_local_search *search, lf_region box, int radius, double wanted)
 {
     const lf_sized *sized = sized_for(search, box.bounds);
     const lf_rect from = box.bounds, limits = lf_rect_grow((lf_rect){from.x, from.y, 1, 1}, radius);
     box.score = -INFINITY;
     if (!sized)
         return box;
+    integrate_levels(search, sized);
     const int step =
         (int)ceil(sqrt((double)lf_rect_area(limits) * (double)lf_rect_area(from) / look_budget));
+    const int reach = radius / step * step;
+    const grid places = {
+        {from.x - reach, from.y - reach, from.w, from.h}, step, 2 * reach / step + 1};
     const lf_region nearest = climb(search, sized, box, limits);
-    for (int y = -(radius / step); y <= radius / step; y++)
-        for (int x = -(radius / step); x <= radius / step; x++)
-            try_place(search, sized, &box, from.x + x * step, from.y + y * step);
-    box = climb(search, sized, box, limits);
+    // Between the places of a wider grid, a climb can still rise from any score.
+    box = best_of_grid(search, sized, box, places,
+                       step == 1 ? fmax(nearest.score, wanted) : -INFINITY);
+    if (step > 1)
+        box = climb(search, sized, box, limits);
     return box.score > nearest.score ? box : nearest;
 }
 
@@ -177,8 +272,10 @@ static lf_region stride_on(lf_local_search *search, lf_region box, int stride)
 lf_region lf_local_search_refine(lf_local_search *search, lf_region box, int stride, double wanted,
                                  double allowance)
 {
-    if (stride == 0)
+    const lf_sized *sized = stride > 0 ? sized_for(search, box.bounds) : NULL;
+    if (!sized)
         return box;
+    integrate_levels(search, sized);
     // Where a pixel more or less still matters, so does the rounding.
     const bool is_fine = search->options.scaled->halfway_score < 0.97;
     if (is_fine)

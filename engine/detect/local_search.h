@@ -20,6 +20,10 @@ typedef struct {
     lf_rect area; // that `levels` holds; zeros outside the search area
     int stride;
     uint8_t *levels;
+    lf_integral integral; // of the levels, once enough places are to be tried
+    // Of the levels and the mask of the size that last reached out of the search area.
+    const lf_sized *cut_size;
+    lf_integral cut_levels, cut_mask;
     bool out_of_memory;
 } lf_local_search;
 
@@ -29,8 +33,9 @@ void lf_local_search_open(lf_local_search *search, lf_rect box, int reach);
 // False if memory ran out on the way.
 bool lf_local_search_close(lf_local_search *search);
 
-// The best place for a box of this size, at most `radius` away in x and in y.
-lf_region lf_local_search_around(lf_local_search *search, lf_region box, int radius);
+// The best place for a box of this size, at most `radius` away in x and in y. If that
+// scores under `wanted`, the result may be another that does.
+lf_region lf_local_search_around(lf_local_search *search, lf_region box, int radius, double wanted);
 
 // Climbs in place and size, in strides that halve down to one pixel. It gives up when the score is
 // further under `wanted` than `allowance`, which halves with them.

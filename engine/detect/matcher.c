@@ -297,7 +297,7 @@ static void examine_region(void *context, int index, int thread)
     if (job->relocates || (half_step > 0 && region->score >= hopeful)) {
         lf_local_search_open(&search, region->bounds, radius + (freedom > 0 ? freedom / 2 + 4 : 0));
         if (job->relocates)
-            *region = lf_local_search_around(&search, *region, radius);
+            *region = lf_local_search_around(&search, *region, radius, hopeful);
         if (region->score >= hopeful)
             *region = lf_local_search_refine(&search, *region, FFMIN(half_step, freedom),
                                              job->min_score, 1.01 * (job->min_score - hopeful));

@@ -104,6 +104,8 @@ static lf_sized *make_sized(const lf_scaled_template *scaled, lf_rect size)
     lf_sized *sized = lf_alloc(1, sizeof *sized, &error);
     bool ok = sized && lf_template_pattern(&sized->pattern, scaled->image, size, &error) &&
               lf_weights_init(&sized->weights, &sized->pattern, &error);
+    if (ok && lf_blocks_suit(&sized->pattern))
+        sized->split = lf_blocks_of(&sized->pattern);
     if (ok)
         sized->core = lf_opaque_bounds(sized->pattern.mask, size.w, size.h, 1);
     for (int i = 0; ok && scaled->with_chroma && i < 2; i++)

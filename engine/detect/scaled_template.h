@@ -9,6 +9,7 @@
 typedef struct {
     lf_pattern pattern;
     lf_weights weights;
+    lf_blocks split;    // if that suits it
     lf_rect core;       // without its transparent margin
     uint8_t *chroma[2]; // only if colours are matched
 } lf_sized;

@@ -41,6 +41,12 @@ static inline bool lf_rect_overlaps(lf_rect a, lf_rect b)
     return 10 * shared > 3 * (lf_rect_area(a) + lf_rect_area(b) - shared);
 }
 
+static inline bool lf_rect_encloses(lf_rect outer, lf_rect inner)
+{
+    return inner.x >= outer.x && inner.x + inner.w <= outer.x + outer.w && inner.y >= outer.y &&
+           inner.y + inner.h <= outer.y + outer.h;
+}
+
 static inline bool lf_rect_contains(lf_rect rect, int x, int y)
 {
     return x >= rect.x && x < rect.x + rect.w && y >= rect.y && y < rect.y + rect.h;

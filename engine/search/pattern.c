@@ -8,8 +8,8 @@ bool lf_pattern_init(lf_pattern *pattern, int width, int height, const uint8_t *
     const size_t pixels = (size_t)width * (size_t)height;
     *pattern = (lf_pattern){.width = width,
                             .height = height,
-                            .levels = lf_alloc(pixels, 1, error),
-                            .mask = lf_alloc(pixels, 1, error)};
+                            .levels = lf_alloc(pixels + LF_ROW_SLACK, 1, error),
+                            .mask = lf_alloc(pixels + LF_ROW_SLACK, 1, error)};
     if (!pattern->levels || !pattern->mask) {
         lf_pattern_free(pattern);
         return false;

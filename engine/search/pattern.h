@@ -6,6 +6,9 @@
 
 enum { LF_MIN_PATTERN_SIDE = 4, LF_MAX_PATTERN_PIXELS = 1 << 23 };
 
+// Vector loops may read this far past the end of a row of levels, masks or weights.
+enum { LF_ROW_SLACK = 32 };
+
 typedef struct {
     int width, height;
     uint8_t *levels;             // rows without padding; 0 where transparent
@@ -40,6 +43,11 @@ static inline bool lf_is_flat(int64_t count, int64_t sum, int64_t squares)
 static inline bool lf_pattern_is_flat(const lf_pattern *pattern)
 {
     return lf_is_flat(pattern->count, pattern->sum, pattern->squares);
+}
+
+static inline double lf_pattern_mean(const lf_pattern *pattern)
+{
+    return (double)pattern->sum / (double)pattern->count;
 }
 
 // The sum of the squared deviations from the mean.

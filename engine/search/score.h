@@ -12,6 +12,12 @@ typedef struct {
     int64_t sum, squares, products;
 } lf_sums;
 
+// From the sums of (level - 128) and its square over `count` pixels.
+static inline lf_sums lf_sums_of_centred(int64_t count, int64_t sum, int64_t squares)
+{
+    return (lf_sums){.sum = sum + 128 * count, .squares = squares + 256 * sum + 128 * 128 * count};
+}
+
 // From -1 to 1, never NaN. It does not fall when `products` rises.
 double lf_score(lf_method method, const lf_pattern *pattern, lf_sums window);
 

@@ -3,12 +3,10 @@
 #pragma once
 
 #include "backend/cpu/fft.h"
+#include "search/blocks.h"
 #include "search/score.h"
 
 typedef enum { LF_SIMD_BEST, LF_SIMD_PORTABLE, LF_SIMD_AVX2, LF_SIMD_AVX512 } lf_simd;
-
-// Rows of gray levels and of weights can be read this far past their end.
-enum { LF_ROW_SLACK = 32 };
 
 // One filter over a rectangle whose top left corner is on the chroma grid. `source` and `target`
 // may be the same frame.
@@ -47,6 +45,16 @@ typedef struct {
     int16_t *mask; // -1 where opaque
     int stride, height;
 } lf_weights;
+
+// Of (level - 128) and its square, modulo 2^32. Entry (x, y) covers all that is left of and above
+// it.
+typedef struct {
+    uint32_t *sums, *squares;
+    ptrdiff_t stride;
+} lf_integral;
+
+// The most whose sums fit 31 bits.
+enum { LF_INTEGRAL_PIXELS = INT32_MAX / (128 * 128) };
 
 // A test that every position with the wanted score passes, whatever the rounding errors. With c the
 // covariance, and s and q the window's sums of (level - 128) and its square, a position passes if
@@ -98,6 +106,12 @@ typedef struct {
     int (*sieve)(const lf_sieve *sieve, const lf_sieve_row *row, int *passed);
     int64_t (*products)(const uint8_t *window, ptrdiff_t stride, const lf_weights *weights);
     lf_sums (*sums)(const uint8_t *window, ptrdiff_t stride, const lf_weights *weights);
+    void (*integrate)(const lf_integral *integral, const uint8_t *levels, ptrdiff_t stride,
+                      lf_size size);
+    // What the scores cannot exceed in a row of positions, in whole vectors. The pattern has
+    // LF_INTEGRAL_PIXELS at most.
+    void (*bound_scores)(float *bounds, const lf_integral *integral, lf_rect row, lf_method method,
+                         const lf_pattern *pattern, const lf_blocks *split);
 } lf_sum_functions;
 
 typedef struct {

@@ -5,9 +5,6 @@
 // The most products of bytes whose sum always fits in 32 bits.
 enum { PRODUCTS_PER_WORD = UINT32_MAX / (255 * 255), UNIT_BYTES = 16 };
 
-// Below this the correlation is cheaper than the bound.
-enum { SMALLEST_BOUNDED = 400 };
-
 // Each band costs a few rows more than it has, so shorter ones would waste too much.
 enum { SHORT_BAND_ROWS = 16 };
 
@@ -72,39 +69,15 @@ static bool upload_pieces(lf_device_pattern *self, lf_commands *commands, int pi
     return ok;
 }
 
-static void upload_blocks(lf_device_pattern *self, lf_commands *commands)
-{
-    const lf_pattern *pattern = self->pattern;
-    cl_float2 blocks[BOUND_BLOCKS * BOUND_BLOCKS] = {0};
-    double residue = lf_pattern_energy(pattern);
-    for (int i = 0; i < LF_COUNT(blocks); i++) {
-        const int column = i % BOUND_BLOCKS, row = i / BOUND_BLOCKS;
-        double sum = 0, area = 0;
-        for (int y = row * pattern->height / BOUND_BLOCKS;
-             y < (row + 1) * pattern->height / BOUND_BLOCKS; y++) {
-            for (int x = column * pattern->width / BOUND_BLOCKS;
-                 x < (column + 1) * pattern->width / BOUND_BLOCKS; x++) {
-                sum += pattern->levels[y * pattern->width + x];
-                area++;
-            }
-        }
-        if (area == 0)
-            continue;
-        const double mean = sum / area - (double)pattern->sum / (double)pattern->count;
-        blocks[i] = (cl_float2){{(float)mean, (float)(1 / area)}};
-        residue -= area * mean * mean;
-    }
-    self->residue_norm = sqrt(fmax(residue, 0));
-    self->blocks = lf_cl_buffer(commands, sizeof blocks, blocks);
-}
-
 bool lf_device_pattern_init(lf_device_pattern *self, lf_commands *commands,
                             const lf_pattern *pattern, const lf_correlator *correlator, int pitch,
                             double band_pixels, lf_error *error)
 {
     *self = (lf_device_pattern){.pattern = pattern};
-    if (correlator->uses_bound && !pattern->mask && pattern->count >= SMALLEST_BOUNDED)
-        upload_blocks(self, commands);
+    if (correlator->uses_bound && lf_blocks_suit(pattern)) {
+        self->split = lf_blocks_of(pattern);
+        self->blocks = lf_cl_buffer(commands, sizeof self->split.blocks, self->split.blocks);
+    }
     return upload_weights(self, commands, correlator, band_pixels, error) &&
            upload_pieces(self, commands, pitch, error) && lf_commands_ok(commands, error);
 }

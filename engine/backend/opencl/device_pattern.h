@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/opencl/correlators.h"
+#include "search/blocks.h"
 
 typedef struct {
     const lf_pattern *pattern;
@@ -11,7 +12,7 @@ typedef struct {
     cl_mem pieces;
     int piece_count;
     cl_mem blocks; // null where the bound is not used
-    double residue_norm;
+    lf_blocks split;
 } lf_device_pattern;
 
 // `pitch` is that of the integral images. A band has about `band_pixels` at most.

@@ -191,8 +191,6 @@ static void rule_out(const lf_gpu_search *self, const lf_device_pattern *sought,
     const lf_extent positions = positions_of(self, pattern);
     const double count = (double)pattern->count, norm = sqrt(lf_pattern_energy(pattern));
     const bool is_ssd = self->plan->method == LF_SSD;
-    // The float sum of 64 products is off by under 1e-5 of the largest that it could be.
-    const double margin = 1e-5 * 255 * sqrt(count) * norm;
     const double limit = is_ssd ? lf_ssd_limit(pattern, min_score) * (1 + 4e-5) -
                                       (double)pattern->squares * (1 - 4e-5)
                                 : min_score * norm * (1 - 4e-5);
@@ -202,8 +200,9 @@ static void rule_out(const lf_gpu_search *self, const lf_device_pattern *sought,
         self->tuning->groups[LF_GROUP_BOUND], estimate_ms(self, pattern, BOUND_COST),
         LF_ARGUMENTS(WINDOW_ARGUMENTS(self, sought, positions), LF_MEMORY(sought->blocks),
                      LF_VECTOR(cl_int2, pattern->width, pattern->height),
-                     LF_VECTOR(cl_float4, (float)sought->residue_norm, (float)margin,
-                               (float)((double)pattern->sum / count), (float)count),
+                     LF_VECTOR(cl_float4, (float)sought->split.residue_norm,
+                               (float)sought->split.margin, (float)lf_pattern_mean(pattern),
+                               (float)count),
                      LF_INT(is_ssd), LF_FLOAT((float)limit), LF_MEMORY(self->live)));
 }
 

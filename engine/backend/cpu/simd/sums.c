@@ -1,6 +1,8 @@
 #include "backend/cpu/functions.h"
 #include "backend/cpu/simd/vector.h"
 
+#include "backend/cpu/simd/integrals.h"
+
 static void slide_columns(int32_t *sums, int32_t *squares, const uint8_t *entering,
                           const uint8_t *leaving, int count)
 {
@@ -94,18 +96,24 @@ INLINE uints multiply_pairs(shorts a, shorts b)
 
 INLINE int64_t total(uints lanes)
 {
-    int64_t sum = 0;
-    UNROLLED
-    for (int i = 0; i < LANES; i++)
-        sum += lanes[i];
-    return sum;
+    typedef uint64_t longs __attribute__((vector_size(4 * LANES)));
+    const longs pairs = ((longs)lanes & UINT32_MAX) + ((longs)lanes >> 32);
+#if LANES == 16
+    return _mm512_reduce_add_epi64((__m512i)pairs);
+#elif LANES == 8
+    return (int64_t)(pairs[0] + pairs[1] + pairs[2] + pairs[3]);
+#else
+    return (int64_t)(pairs[0] + pairs[1]);
+#endif
 }
 
-INLINE lf_sums window_sums(const uint8_t *window, ptrdiff_t stride, const lf_weights *weights,
-                           bool products_only)
+// How many pairs of products fit a lane.
+enum { LANE_CAPACITY = 32768 };
+
+static lf_sums masked_sums(const uint8_t *window, ptrdiff_t stride, const lf_weights *weights)
 {
     const int width = weights->stride;
-    const int rows_per_word = 65536 * LANES / width; // before a lane could overflow
+    const int rows_per_word = LANE_CAPACITY * 2 * LANES / width;
     const shorts *levels = (const shorts *)weights->levels, *mask = (const shorts *)weights->mask;
     const shorts ones = (shorts){0} + 1;
     lf_sums sums = {0};
@@ -115,10 +123,8 @@ INLINE lf_sums window_sums(const uint8_t *window, ptrdiff_t stride, const lf_wei
             for (int x = 0; x < width; x += 2 * LANES, levels++, mask++) {
                 const shorts row = widen_bytes(&window[x]);
                 products += multiply_pairs(row, *levels);
-                if (!products_only) {
-                    sum += multiply_pairs(row & *mask, ones);
-                    squares += multiply_pairs(row & *mask, row);
-                }
+                sum += multiply_pairs(row & *mask, ones);
+                squares += multiply_pairs(row & *mask, row);
             }
         }
         sums.sum += total(sum);
@@ -128,14 +134,30 @@ INLINE lf_sums window_sums(const uint8_t *window, ptrdiff_t stride, const lf_wei
     return sums;
 }
 
+// Four rows at a time, which keeps the multipliers busy in narrow patterns too.
 static int64_t products(const uint8_t *window, ptrdiff_t stride, const lf_weights *weights)
 {
-    return window_sums(window, stride, weights, true).products;
-}
-
-static lf_sums sums(const uint8_t *window, ptrdiff_t stride, const lf_weights *weights)
-{
-    return window_sums(window, stride, weights, false);
+    const int vectors = weights->stride / (2 * LANES);
+    const int rows_per_word = LANE_CAPACITY / vectors;
+    const shorts *levels = (const shorts *)weights->levels;
+    int64_t sum = 0;
+    for (int left = weights->height; left > 0; left -= rows_per_word) {
+        uints lanes[4] = {0};
+        int rows = FFMIN(left, rows_per_word);
+        for (; rows >= 4; rows -= 4, window += 4 * stride, levels += 4 * vectors) {
+            for (ptrdiff_t x = 0; x < vectors; x++) {
+                UNROLLED
+                for (ptrdiff_t y = 0; y < 4; y++)
+                    lanes[y] += multiply_pairs(widen_bytes(&window[y * stride + x * 2 * LANES]),
+                                               levels[y * vectors + x]);
+            }
+        }
+        for (; rows > 0; rows--, window += stride)
+            for (ptrdiff_t x = 0; x < vectors; x++)
+                lanes[0] += multiply_pairs(widen_bytes(&window[x * 2 * LANES]), *levels++);
+        sum += total(lanes[0] + lanes[1] + lanes[2] + lanes[3]);
+    }
+    return sum;
 }
 
 const lf_sum_functions FOR_THIS_ISA(lf_sum_) = {
@@ -143,5 +165,7 @@ const lf_sum_functions FOR_THIS_ISA(lf_sum_) = {
     .running_totals = running_totals,
     .sieve = sieve,
     .products = products,
-    .sums = sums,
+    .sums = masked_sums,
+    .integrate = integrate,
+    .bound_scores = bound_scores,
 };

@@ -2,6 +2,7 @@
 // set in LF_ISA. Only what the compiler's vector extensions cannot say well uses intrinsics.
 #pragma once
 
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -49,6 +50,23 @@ INLINE ints load_bytes(const uint8_t *bytes)
 #else
     return (ints){bytes[0], bytes[1], bytes[2], bytes[3]};
 #endif
+}
+
+INLINE floats square_roots(floats value)
+{
+#if LANES == 16
+    return _mm512_sqrt_ps(value);
+#elif LANES == 8
+    return _mm256_sqrt_ps(value);
+#else
+    return (floats){sqrtf(value[0]), sqrtf(value[1]), sqrtf(value[2]), sqrtf(value[3])};
+#endif
+}
+
+INLINE floats at_least(floats value, float floor)
+{
+    const ints is_above = value > floor;
+    return (floats)(((ints)value & is_above) | ((ints)((floats){0} + floor) & ~is_above));
 }
 
 // One bit for each lane in which a comparison holds.
