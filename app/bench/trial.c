@@ -33,12 +33,13 @@ static bool open_runner(runner *self, const trial *job, lf_backend_kind kind,
                      .kind = kind,
                      .processor =
                          lf_processor_create(&(lf_processor_options){.backends = backends}, error)};
-    const lf_settings settings = {.format = job->footage->format,
-                                  .detection = {*job->templates, job->search, NULL},
-                                  .tracking.disabled = true,
-                                  .chain = job->chain,
-                                  .unfused = job->unfused,
-                                  .backend = kind};
+    lf_settings settings = {.format = job->footage->format,
+                            .detection = {*job->templates, job->search, NULL},
+                            .tracking.disabled = true,
+                            .chain = job->chain,
+                            .unfused = job->unfused,
+                            .backend = kind};
+    settings.detection.search.without_reuse = true;
     return self->processor && lf_processor_configure(self->processor, &settings, error);
 }
 

@@ -2,6 +2,14 @@
 
 #include "core/clock.h"
 
+int lf_plan_layer_count(const lf_plan *plan)
+{
+    int count = 0;
+    for (int i = 0; i < plan->pattern_count; i++)
+        count = FFMAX(count, plan->patterns[i].shift + 1);
+    return count;
+}
+
 int lf_plan_pass_end(const lf_plan *plan, int first)
 {
     const lf_chain *chain = &plan->chain;

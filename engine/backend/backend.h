@@ -19,8 +19,25 @@ typedef struct {
     lf_method method;
     lf_rect search_area;        // peaks count from its corner
     const lf_pattern *patterns; // none larger than that area
+    const double *usual_scores; // for each, the limit to be fastest at; null for 0.8
     int pattern_count;
+    bool reuses; // what has not changed since the backend's last frame is not searched again
 } lf_plan;
+
+static inline double lf_plan_usual_score(const lf_plan *plan, int pattern)
+{
+    return plan->usual_scores ? plan->usual_scores[pattern] : 0.8;
+}
+
+// Patterns are sought in the layer of their shift, and their peaks are in its coordinates. The
+// first is the search area's gray levels. Each further one has the rounded means of 2x2 of the one
+// before.
+int lf_plan_layer_count(const lf_plan *plan);
+
+static inline lf_size lf_plan_layer_size(const lf_plan *plan, int shift)
+{
+    return (lf_size){plan->search_area.w >> shift, plan->search_area.h >> shift};
+}
 
 // Where the pass over the frame that begins at step `first` ends.
 int lf_plan_pass_end(const lf_plan *plan, int first);
@@ -44,7 +61,7 @@ void lf_picture_free(lf_picture *picture);
 
 typedef struct lf_backend lf_backend;
 
-// Appends each pattern's peaks to its list, in any order. Each has its own limit, above zero.
+// Puts each pattern's peaks into its empty list, in any order. Each has its own limit, above zero.
 bool lf_backend_search(lf_backend *backend, const AVFrame *frame, const double *min_scores,
                        lf_peaks *peaks, lf_error *error);
 

@@ -12,6 +12,8 @@ typedef enum {
 
 typedef struct {
     double ms[LF_STAGE_COUNT];
+    // That were to be searched, and those of them whose answer was still known from the last frame.
+    double positions, reused_positions;
 } lf_stage_times;
 
 static inline const char *lf_stage_name(lf_stage stage)
@@ -33,4 +35,11 @@ static inline void lf_add_times(lf_stage_times *sum, const lf_stage_times *more)
 {
     for (int stage = 0; stage < LF_STAGE_COUNT; stage++)
         sum->ms[stage] += more->ms[stage];
+    sum->positions += more->positions;
+    sum->reused_positions += more->reused_positions;
+}
+
+static inline double lf_reused_share(const lf_stage_times *times)
+{
+    return times->positions > 0 ? times->reused_positions / times->positions : 0;
 }

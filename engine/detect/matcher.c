@@ -26,7 +26,7 @@ struct lf_matcher {
     LF_LIST(lf_pattern) patterns;
     LF_LIST(pattern_source) sources;
     LF_LIST(lf_peaks) peaks;
-    LF_LIST(double) limits;
+    LF_LIST(double) limits, usual_limits;
     lf_regions candidates; // by image
     int *first_candidates;
     double min_score;
@@ -59,7 +59,7 @@ static void drop_patterns(lf_matcher *self, int kept)
         lf_pattern_free(&self->patterns.items[--self->patterns.count]);
         free(self->peaks.items[--self->peaks.count].items);
     }
-    self->sources.count = self->limits.count = kept;
+    self->sources.count = self->limits.count = self->usual_limits.count = kept;
 }
 
 void lf_matcher_destroy(lf_matcher **matcher)
@@ -71,11 +71,28 @@ void lf_matcher_destroy(lf_matcher **matcher)
     for (int i = 0; i < self->template_count; i++)
         lf_scaled_template_free(&self->templates[i]);
     void *const blocks[] = {
-        self->templates,    self->patterns.items,   self->sources.items,    self->peaks.items,
-        self->limits.items, self->candidates.items, self->first_candidates, self};
+        self->templates,        self->patterns.items,   self->sources.items,
+        self->peaks.items,      self->limits.items,     self->usual_limits.items,
+        self->candidates.items, self->first_candidates, self};
     for (int i = 0; i < LF_COUNT(blocks); i++)
         free(blocks[i]);
     *matcher = NULL;
+}
+
+static bool is_scaled(const lf_matcher *self, int number)
+{
+    return self->templates[number].shortest < self->templates[number].longest;
+}
+
+// The lowest score from which a peak can still become a hit.
+static double hopeful_score(const lf_matcher *self, int number, double min_score)
+{
+    if (!is_scaled(self, number))
+        return min_score;
+    const double usual = fmax(min_score - refining_margins[self->options.method], min_score / 2);
+    // Scores are cosines, and half a step of size turns a smooth template only a little.
+    const double turned = cos(acos(min_score) + acos(self->templates[number].halfway_score));
+    return self->options.method == LF_NCC ? fmax(usual, turned) : usual;
 }
 
 static bool add_pattern(lf_matcher *self, const lf_template *image, lf_rect size, lf_error *error)
@@ -84,6 +101,7 @@ static bool add_pattern(lf_matcher *self, const lf_template *image, lf_rect size
     const bool ok =
         lf_list_reserve(&self->patterns, 1, error) && lf_list_reserve(&self->sources, 1, error) &&
         lf_list_reserve(&self->peaks, 1, error) && lf_list_reserve(&self->limits, 1, error) &&
+        lf_list_reserve(&self->usual_limits, 1, error) &&
         lf_template_pattern(&pattern, image, size, error);
     const lf_rect core = ok ? lf_pattern_crop(&pattern) : size;
     // Shrinking can smooth a fine texture away.
@@ -97,6 +115,8 @@ static bool add_pattern(lf_matcher *self, const lf_template *image, lf_rect size
         (pattern_source){self->template_count, {-core.x, -core.y, size.w, size.h}};
     self->peaks.items[self->peaks.count++] = (lf_peaks){0};
     self->limits.count++;
+    self->usual_limits.items[self->usual_limits.count++] =
+        hopeful_score(self, self->template_count, self->options.min_score);
     return true;
 }
 
@@ -122,24 +142,10 @@ void lf_matcher_plan(const lf_matcher *matcher, lf_plan *plan)
 {
     plan->method = matcher->options.method;
     plan->search_area = matcher->options.area;
+    plan->reuses = !matcher->options.without_reuse;
     plan->patterns = matcher->patterns.items;
+    plan->usual_scores = matcher->usual_limits.items;
     plan->pattern_count = matcher->patterns.count;
-}
-
-static bool is_scaled(const lf_matcher *self, int number)
-{
-    return self->templates[number].shortest < self->templates[number].longest;
-}
-
-// The lowest score from which a peak can still become a hit.
-static double hopeful_score(const lf_matcher *self, int number, double min_score)
-{
-    if (!is_scaled(self, number))
-        return min_score;
-    const double usual = fmax(min_score - refining_margins[self->options.method], min_score / 2);
-    // Scores are cosines, and half a step of size turns a smooth template only a little.
-    const double turned = cos(acos(min_score) + acos(self->templates[number].halfway_score));
-    return self->options.method == LF_NCC ? fmax(usual, turned) : usual;
 }
 
 // A candidate is in doubt until its size is refined and its colours are checked.

@@ -25,6 +25,7 @@ typedef struct {
     lf_rect area;     // all zeros is the whole picture
     double scales[2]; // the smallest and the largest; zeros mean 1
     bool match_color;
+    bool without_reuse; // for timing: every frame is searched in full
 } lf_search_options;
 
 typedef struct {

@@ -4,13 +4,14 @@
 #include "core/error.h"
 #include "frame/format.h"
 
-enum { LF_MIN_PATTERN_SIDE = 4, LF_MAX_PATTERN_PIXELS = 1 << 23 };
+enum { LF_MIN_PATTERN_SIDE = 4, LF_MAX_PATTERN_PIXELS = 1 << 23, LF_SHIFTS = 4 };
 
 // Vector loops may read this far past the end of a row of levels, masks or weights.
 enum { LF_ROW_SLACK = 32 };
 
 typedef struct {
     int width, height;
+    int shift;                   // it is sought in the picture after halving that so many times
     uint8_t *levels;             // rows without padding; 0 where transparent
     uint8_t *mask;               // 1 where opaque and 0 elsewhere; null if all is opaque
     int64_t count, sum, squares; // over the opaque pixels
@@ -27,6 +28,12 @@ lf_rect lf_opaque_bounds(const uint8_t *values, int width, int height, int least
 
 // Cuts off the transparent margin, and returns where the rest lay.
 lf_rect lf_pattern_crop(lf_pattern *pattern);
+
+// How many places it has in an area.
+static inline lf_size lf_positions_of(const lf_pattern *pattern, lf_size area)
+{
+    return (lf_size){area.width - pattern->width + 1, area.height - pattern->height + 1};
+}
 
 // The variance times the square of the pixel count.
 static inline int64_t lf_spread(int64_t count, int64_t sum, int64_t squares)

@@ -9,4 +9,11 @@
 #define WARP_WIDTH 128 // the positions of a warp in the matrix correlation
 #define WARP_HEIGHT 8
 
+#define CHANGE_SIDE 16 // of the squares in which changes are noted, and positions ruled out
+
+#define FFT_GAP_SHIFT 3 // local memory has a gap after every 8 elements
+#define FFT_RECIPROCAL_SHIFT 21
+#define SIFT_ROWS 4   // of a work item in sift_tiles
+#define SUM_GROUP 256 // the most work items that share a record in sum_products
+
 #define BOUND_BLOCKS 8 // the most blocks a side into which the bound cuts a pattern

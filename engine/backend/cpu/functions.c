@@ -2,11 +2,13 @@
 
 #include "core/memory.h"
 
-#define DEFINE_TABLE(isa, name)                     \
-    extern const lf_pixel_functions lf_pixel_##isa; \
-    extern const lf_fft_functions lf_fft_##isa;     \
-    extern const lf_sum_functions lf_sum_##isa;     \
-    static const lf_cpu_functions isa = {name, &lf_pixel_##isa, &lf_fft_##isa, &lf_sum_##isa}
+#define DEFINE_TABLE(isa, name)                                                                 \
+    extern const lf_pixel_functions lf_pixel_##isa;                                             \
+    extern const lf_level_functions lf_level_##isa;                                             \
+    extern const lf_fft_functions lf_fft_##isa;                                                 \
+    extern const lf_sum_functions lf_sum_##isa;                                                 \
+    static const lf_cpu_functions isa = {name, &lf_pixel_##isa, &lf_level_##isa, &lf_fft_##isa, \
+                                         &lf_sum_##isa}
 
 DEFINE_TABLE(portable, "portable C");
 #ifdef __x86_64__

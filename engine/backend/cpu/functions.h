@@ -2,7 +2,7 @@
 // set, and the best table that the processor can run is chosen at run time.
 #pragma once
 
-#include "backend/cpu/fft.h"
+#include "backend/cpu/tile_fft.h"
 #include "search/blocks.h"
 #include "search/score.h"
 
@@ -58,11 +58,11 @@ enum { LF_INTEGRAL_PIXELS = INT32_MAX / (128 * 128) };
 
 // A test that every position with the wanted score passes, whatever the rounding errors. With c the
 // covariance, and s and q the window's sums of (level - 128) and its square, a position passes if
-//   ncc: c + slack > 0 and (c + slack)^2 >= limit * max(q * shrink - s^2 / count - offset, count)
+//   ncc: c + slack > 0 and (c + slack)^2 >= limit * max(q * shrink - s^2 / count - offset, floor)
 //   ssd: q * shrink - 2 * (c + s * mean) <= limit
 typedef struct {
     lf_method method;
-    float slack, limit, shrink, offset, count, mean;
+    float slack, limit, shrink, offset, count, floor, mean;
 } lf_sieve;
 
 // One row of positions. The three correlations are rows of tiles; the last two are null for an
@@ -80,12 +80,38 @@ typedef struct {
     void (*expand_range)(uint8_t *levels, const uint8_t *luma, int count);
 } lf_pixel_functions;
 
+// A coarse sample is this many times the mean of a square of levels. A column of them must have
+// squares that fit 31 bits.
+enum {
+    LF_COARSE_GAIN = 4,
+    LF_TALLEST_COARSE = LF_INTEGRAL_PIXELS / (LF_COARSE_GAIN * LF_COARSE_GAIN)
+};
+
+typedef struct {
+    int64_t sum, squares;
+} lf_cell_sums;
+
+// `above` is the first of two rows.
+typedef struct {
+    // Also sets the bits of `differences` in which the two differ.
+    void (*replace)(uint8_t *levels, const uint8_t *fresh, uint8_t *differences, int count);
+    // The rounded means of 2x2 levels.
+    void (*halve)(uint8_t *levels, const uint8_t *above, ptrdiff_t stride, int count);
+    // Coarse samples from 2x2 levels, exactly, or from as many coarse samples, rounded.
+    void (*coarsen)(uint16_t *samples, const uint8_t *above, ptrdiff_t stride, int count,
+                    bool is_coarse);
+    // A row of cells, of CHANGE_SIDE levels a side.
+    void (*sum_cells)(lf_cell_sums *cells, const uint8_t *levels, ptrdiff_t stride, int count);
+} lf_level_functions;
+
+typedef enum { LF_LOAD_LEVELS, LF_LOAD_SQUARES, LF_LOAD_COARSE } lf_strip_kind;
+
 typedef struct {
     int lanes;
-    // Fills `strip` with (level - centre), or its square, from `lanes` columns of two pictures.
+    // Fills `strip` with (sample - centre), or its square, from `lanes` columns of two pictures.
     // Returns at least the sum of the squares of what it wrote.
     double (*load_strip)(float *strip, const uint8_t *const levels[2], const int centres[2],
-                         ptrdiff_t stride, int rows, bool squared);
+                         ptrdiff_t stride, int rows, lf_strip_kind kind);
     // Transforms `strip` downwards and files it in the tile as strip number `index`.
     void (*forward_strip)(const lf_tile_fft *fft, float *strip, float *tile, int index);
     void (*forward_group)(const lf_tile_fft *fft, float *tile, int group);
@@ -97,9 +123,13 @@ typedef struct {
 } lf_fft_functions;
 
 typedef struct {
-    // Adds one row to the columns' sums of (level - 128) and its square, and removes another.
+    // Adds one row to the columns' sums of (level - 128) and its square, and removes another, if
+    // that is not null.
     void (*slide_columns)(int32_t *sums, int32_t *squares, const uint8_t *entering,
                           const uint8_t *leaving, int count);
+    // The same for coarse samples, about LF_COARSE_GAIN * 128.
+    void (*slide_coarse_columns)(int32_t *sums, int32_t *squares, const uint8_t *entering,
+                                 const uint8_t *leaving, int count);
     // totals[i] becomes the sum of the first i values, modulo 2^32. Works in whole vectors.
     void (*running_totals)(uint32_t *totals, const int32_t *values, int count);
     // Lists the positions that pass, and returns how many they are.
@@ -117,6 +147,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const lf_pixel_functions *pixel;
+    const lf_level_functions *level;
     const lf_fft_functions *fft;
     const lf_sum_functions *sum;
 } lf_cpu_functions;

@@ -7,7 +7,7 @@ static const double score_slack = 1e-9;
 
 typedef struct {
     double low, high; // equal once the score is exact
-    int64_t sum, squares;
+    lf_sums sums;
 } contender;
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
 struct lf_scanner {
     int32_t *column_sums, *column_squares;
     uint32_t *sum_totals, *square_totals;
-    uint8_t *middle_levels; // a row that adds nothing to the columns
+    int *marked_rows; // for each column of cells: the last that was listed, plus one
     contender_row rows[3];
     contender *contenders;
     int *columns;
@@ -34,17 +34,16 @@ lf_scanner *lf_scanner_create(int tile_width, lf_error *error)
     const size_t length = (size_t)lf_round_up(tile_width, LF_ROW_SLACK) + LF_ROW_SLACK;
     self->length = length;
     self->column_sums = lf_alloc(4 * length, sizeof(int32_t), error);
-    self->middle_levels = lf_alloc(length, 1, error);
+    self->marked_rows = lf_alloc(length, sizeof(int), error);
     self->contenders = lf_alloc(3 * length, sizeof(contender), error);
     self->columns = lf_alloc(3 * length, sizeof(int), error);
-    if (!self->column_sums || !self->middle_levels || !self->contenders || !self->columns) {
+    if (!self->column_sums || !self->marked_rows || !self->contenders || !self->columns) {
         lf_scanner_destroy(&self);
         return NULL;
     }
     self->column_squares = self->column_sums + length;
     self->sum_totals = (uint32_t *)self->column_squares + length;
     self->square_totals = self->sum_totals + length;
-    memset(self->middle_levels, 128, length);
     for (size_t i = 0; i < 3; i++)
         self->rows[i] =
             (contender_row){&self->contenders[i * length + 1], &self->columns[i * length], 0};
@@ -57,7 +56,7 @@ void lf_scanner_destroy(lf_scanner **scanner)
     if (!self)
         return;
     free(self->column_sums);
-    free(self->middle_levels);
+    free(self->marked_rows);
     free(self->contenders);
     free(self->columns);
     free(self);
@@ -73,27 +72,30 @@ static double energy_error(const lf_scan_job *job)
            job->sum_error * job->sum_error / (double)job->sought->pattern->count;
 }
 
-static double centred_mean(const lf_pattern *pattern)
+static double centred_mean(const lf_sought *sought)
 {
-    return (double)pattern->sum / (double)pattern->count - 128;
+    return (lf_pattern_mean(sought->pattern) - 128) * sought->gain;
 }
 
 static lf_sieve make_sieve(const lf_scan_job *job, int segments)
 {
     const lf_sought *sought = job->sought;
-    const double count = (double)sought->pattern->count, mean = centred_mean(sought->pattern);
+    const double count = (double)sought->pattern->count, mean = centred_mean(sought);
     const double rounding = (segments + 16) * (double)FLT_EPSILON; // of the test's own floats
-    lf_sieve sieve = {.method = job->method,
-                      .slack = (float)job->covariance_error,
-                      .shrink = (float)(1 - rounding),
-                      .offset = (float)(energy_error(job) * (1 + rounding)),
-                      .count = (float)count,
-                      .mean = (float)mean};
+    lf_sieve sieve = {
+        .method = job->method,
+        .slack = (float)((job->covariance_error + sought->covariance_doubt) * (1 + rounding)),
+        .shrink = (float)(1 - rounding),
+        .offset = (float)(energy_error(job) * (1 + rounding)),
+        .count = (float)count,
+        .floor = (float)sought->min_energy,
+        .mean = (float)mean};
     if (job->method == LF_NCC) {
-        sieve.limit = (float)(job->min_score * job->min_score * sought->energy * (1 - rounding));
+        sieve.limit =
+            (float)(sought->min_score * sought->min_score * sought->energy * (1 - rounding));
     } else {
-        const double allowed = lf_ssd_limit(sought->pattern, job->min_score) +
-                               2 * job->covariance_error + energy_error(job);
+        const double allowed =
+            sought->most_difference + 2 * job->covariance_error + energy_error(job);
         const double own_squares = sought->energy + count * mean * mean;
         sieve.limit = (float)(allowed * (1 + rounding) - own_squares * (1 - rounding));
     }
@@ -109,7 +111,7 @@ static void bound_score(contender *self, const lf_scan_job *job, double covarian
     const double energy = squares - sum * sum / count;
     const double doubt = energy_error(job) + squares * 8 * DBL_EPSILON;
     if (job->method == LF_SSD) {
-        const double offset = sum - count * centred_mean(sought->pattern);
+        const double offset = sum - count * centred_mean(sought);
         const double difference =
             energy - 2 * covariance + sought->energy + offset * offset / count;
         const double error = doubt + 2 * job->covariance_error + 1e-3;
@@ -142,8 +144,7 @@ static void enter_contender(contender *self, const lf_scan_job *job, const lf_si
         squares += row->square_totals[x + FFMIN(begin + row->segment, row->window)] -
                    row->square_totals[x + begin];
     bound_score(self, job, row->covariances[at], (double)sum, (double)squares);
-    self->sum = sum + 128 * count;
-    self->squares = squares + 256 * sum + 128 * 128 * count;
+    self->sums = lf_sums_of_centred(count, sum, squares);
 }
 
 static double exact_score(contender *self, const lf_scan_job *job, int x, int y)
@@ -151,8 +152,8 @@ static double exact_score(contender *self, const lf_scan_job *job, int x, int y)
     if (self->low == self->high)
         return self->low;
     const lf_pattern *pattern = job->sought->pattern;
-    const uint8_t *window = job->levels + y * job->stride + x;
-    lf_sums sums = {.sum = self->sum, .squares = self->squares};
+    const uint8_t *window = job->levels + y * job->stride + job->scored.x + x;
+    lf_sums sums = self->sums;
     if (pattern->mask)
         sums = job->functions->sum->sums(window, job->stride, &job->sought->weights);
     else if (lf_spread(pattern->count, sums.sum, sums.squares) == 0)
@@ -170,7 +171,8 @@ static bool is_peak(contender *const near[3], const lf_scan_job *job, int x, int
         for (int column = x - 1; column <= x + 1; column++)
             if (near[row][column].low > self->high)
                 return false;
-    if (self->high < job->min_score || exact_score(self, job, x, y) < job->min_score)
+    if (self->high < job->sought->min_score ||
+        exact_score(self, job, x, y) < job->sought->min_score)
         return false;
     for (int row = 0; row < 3; row++)
         for (int column = x - 1; column <= x + 1; column++)
@@ -199,8 +201,9 @@ static bool collect_peaks(lf_scanner *self, const lf_scan_job *job, int y, lf_pe
     lf_error error;
     for (int i = 0; i < row->count; i++) {
         const int x = row->columns[i];
-        if (lf_rect_contains(job->owned, x, y) && is_peak(near, job, x, y) &&
-            !lf_list_push(peaks, ((lf_peak){job->x + x, job->y + y, row->at[x].low}), &error))
+        if (lf_rect_contains(job->owned, job->scored.x + x, y) && is_peak(near, job, x, y) &&
+            !lf_list_push(
+                peaks, ((lf_peak){job->x + job->scored.x + x, job->y + y, row->at[x].low}), &error))
             return false;
     }
     return true;
@@ -212,47 +215,96 @@ static void slide_to(lf_scanner *self, const lf_scan_job *job, int y, bool first
     const lf_sum_functions *sum = job->functions->sum;
     const lf_pattern *pattern = job->sought->pattern;
     const int columns = job->scored.w + pattern->width - 1;
-    const uint8_t *top = job->levels + y * job->stride;
+    const uint8_t *top = job->levels + y * job->stride + (job->scored.x << (job->shift > 0));
     if (first)
         memset(self->column_sums, 0, 2 * self->length * sizeof(int32_t));
     for (int row = first ? 0 : pattern->height - 1; row < pattern->height; row++)
-        sum->slide_columns(self->column_sums, self->column_squares, top + row * job->stride,
-                           first ? self->middle_levels : top - job->stride, columns);
+        (job->shift ? sum->slide_coarse_columns : sum->slide_columns)(
+            self->column_sums, self->column_squares, top + row * job->stride,
+            first ? NULL : top - job->stride, columns);
     sum->running_totals(self->sum_totals, self->column_sums, columns);
     sum->running_totals(self->square_totals, self->column_squares, columns);
 }
 
-bool lf_scan(lf_scanner *scanner, const lf_scan_job *job, lf_peaks *peaks)
+// The rows of a job on their way through the sieve, from the top.
+typedef struct {
+    lf_scanner *scanner;
+    const lf_scan_job *job;
+    lf_sieve sieve;
+    lf_sieve_row row;
+    bool has_begun;
+} row_reader;
+
+static row_reader read_rows(lf_scanner *scanner, const lf_scan_job *job)
 {
     const lf_pattern *pattern = job->sought->pattern;
-    lf_sieve_row row = {
-        .sum_totals = scanner->sum_totals,
-        .square_totals = scanner->square_totals,
-        .window = pattern->width,
-        .segment = FFMIN(INT32_MAX / (128 * 128) / pattern->height, pattern->width),
-        .count = job->scored.w,
-    };
-    const lf_sieve sieve = make_sieve(job, lf_divide_up(row.window, row.segment));
-    const int first = FFMAX(job->owned.y - 1, 0), last = job->owned.y + job->owned.h;
+    const int pixels = job->shift ? LF_TALLEST_COARSE : LF_INTEGRAL_PIXELS;
+    const int segment = FFMIN(pixels / pattern->height, pattern->width);
+    return (row_reader){.scanner = scanner,
+                        .job = job,
+                        .sieve = make_sieve(job, lf_divide_up(pattern->width, segment)),
+                        .row = {.sum_totals = scanner->sum_totals,
+                                .square_totals = scanner->square_totals,
+                                .window = pattern->width,
+                                .segment = segment,
+                                .count = job->scored.w}};
+}
+
+// Lists the columns that pass, counted from the first that is scored.
+static int sieve_row(row_reader *self, int y, int *passed)
+{
+    const lf_scan_job *job = self->job;
+    const int x = job->scored.x;
+    self->row.covariances = lf_tile_row(job->fft, job->covariances, job->half, x, y);
+    if (job->sought->pattern->mask) {
+        self->row.sums = lf_tile_row(job->fft, job->sums, job->half, x, y);
+        self->row.squares = lf_tile_row(job->fft, job->squares, job->half, x, y);
+    } else {
+        slide_to(self->scanner, job, y, !self->has_begun);
+    }
+    self->has_begun = true;
+    return job->functions->sum->sieve(&self->sieve, &self->row, passed);
+}
+
+static bool list_peaks(lf_scanner *self, const lf_scan_job *job, lf_peaks *peaks)
+{
+    row_reader reader = read_rows(self, job);
     bool ok = true;
-    for (int y = first; ok && y <= last; y++) {
-        contender_row *entered = row_at(scanner, y);
+    for (int y = FFMAX(job->owned.y - 1, 0); ok && y <= job->owned.y + job->owned.h; y++) {
+        contender_row *entered = row_at(self, y);
         clear_row(entered);
-        if (y < job->scored.h) {
-            row.covariances = lf_tile_row(job->fft, job->covariances, job->half, y);
-            if (pattern->mask) {
-                row.sums = lf_tile_row(job->fft, job->sums, job->half, y);
-                row.squares = lf_tile_row(job->fft, job->squares, job->half, y);
-            } else {
-                slide_to(scanner, job, y, y == first);
-            }
-            entered->count = job->functions->sum->sieve(&sieve, &row, entered->columns);
-            for (int i = 0; i < entered->count; i++)
-                enter_contender(&entered->at[entered->columns[i]], job, &row, entered->columns[i]);
-        }
-        ok = collect_peaks(scanner, job, y - 1, peaks);
+        if (y < job->scored.y + job->scored.h)
+            entered->count = sieve_row(&reader, y, entered->columns);
+        for (int i = 0; i < entered->count; i++)
+            enter_contender(&entered->at[entered->columns[i]], job, &reader.row,
+                            entered->columns[i]);
+        ok = collect_peaks(self, job, y - 1, peaks);
     }
     for (int i = 0; i < 3; i++)
-        clear_row(&scanner->rows[i]);
+        clear_row(&self->rows[i]);
     return ok;
+}
+
+static bool list_cells(lf_scanner *self, const lf_scan_job *job, lf_peaks *cells)
+{
+    row_reader reader = read_rows(self, job);
+    const int left = job->x + job->scored.x, first_column = (left << job->shift) / CHANGE_SIDE;
+    memset(self->marked_rows, 0, self->length * sizeof *self->marked_rows);
+    lf_error error;
+    for (int y = job->owned.y; y < job->owned.y + job->owned.h; y++) {
+        const int row = ((job->y + y) << job->shift) / CHANGE_SIDE;
+        for (int i = 0, count = sieve_row(&reader, y, self->columns); i < count; i++) {
+            const int column = ((left + self->columns[i]) << job->shift) / CHANGE_SIDE;
+            int *marked = &self->marked_rows[column - first_column];
+            if (*marked <= row && !lf_list_push(cells, ((lf_peak){.x = column, .y = row}), &error))
+                return false;
+            *marked = row + 1;
+        }
+    }
+    return true;
+}
+
+bool lf_scan(lf_scanner *scanner, const lf_scan_job *job, lf_peaks *peaks)
+{
+    return (job->shift ? list_cells : list_peaks)(scanner, job, peaks);
 }

@@ -1,5 +1,4 @@
-// The CPU's search for a family of patterns of similar size: FFT correlation in tiles, each tile
-// transformed once for all of them. docs/search.md explains why the result is exact.
+// The CPU's search for all of a plan's patterns. docs/search.md explains the method.
 #pragma once
 
 #include "backend/backend.h"
@@ -8,12 +7,10 @@
 
 typedef struct lf_cpu_search lf_cpu_search;
 
-// `members` are indices into the plan's patterns. The plan and the workers must outlive the search.
-lf_cpu_search *lf_cpu_search_create(const lf_plan *plan, const int *members, int member_count,
-                                    const lf_cpu_functions *functions, lf_workers *workers,
-                                    lf_error *error);
+lf_cpu_search *lf_cpu_search_create(const lf_plan *plan, const lf_cpu_functions *functions,
+                                    lf_workers *workers, lf_error *error);
 void lf_cpu_search_destroy(lf_cpu_search **search);
 
-// `min_scores` and `peaks` have an entry for each of the plan's patterns.
+// See lf_backend_search. It counts the positions in `times`.
 bool lf_cpu_search_run(lf_cpu_search *search, const AVFrame *frame, const double *min_scores,
-                       lf_peaks *peaks, lf_error *error);
+                       lf_peaks *peaks, lf_stage_times *times, lf_error *error);

@@ -1,28 +1,25 @@
-// How the search cuts a region into overlapping FFT tiles.
+// The sizes of the FFT tiles that the search cuts from a picture, and what they cost.
 #pragma once
 
-#include "frame/rect.h"
+#include "backend/families.h"
 
 typedef struct {
     lf_size tile;
-    lf_size step; // between tiles: what the largest pattern leaves, less a border of neighbours
-    int columns, rows;
-    bool together; // all threads work on one pair of tiles, instead of each on its own
+    lf_size step; // the positions that a tile owns: what the largest pattern leaves, less a border
+    double pair_cost; // of one pattern, forward and back
 } lf_tiling;
 
-// The tiling that should be fastest for patterns between the two sizes.
-lf_tiling lf_tiling_choose(lf_size region, lf_size smallest, lf_size largest, int lanes,
-                           int threads);
+// The one that should be fastest for all of an area.
+lf_tiling lf_tiling_for_all(const lf_family *family, lf_size area, int lanes, int threads);
 
-static inline int lf_tiling_pairs(const lf_tiling *tiling)
-{
-    return (tiling->columns * tiling->rows + 1) / 2;
-}
+// The cheapest whose tiles own at least that many positions.
+lf_tiling lf_tiling_for_patch(const lf_family *family, lf_size patch, int lanes);
 
-// The part of the region that a tile holds; empty past the last tile.
-lf_rect lf_tiling_area(const lf_tiling *tiling, int tile, lf_size region);
+// How the threads share the work.
+typedef struct {
+    bool together; // all work on one pair of tiles, instead of each on its own
+    int groups;    // or else, into which a pair's patterns are split
+    double cost;   // until all are done
+} lf_schedule;
 
-// In the tile's own coordinates: the positions that it can score, and among them those whose peaks
-// it reports. All neighbours of the latter are among the former.
-void lf_tiling_positions(const lf_tiling *tiling, int tile, lf_size region, lf_size pattern,
-                         lf_rect *scored, lf_rect *owned);
+lf_schedule lf_tiling_schedule(const lf_tiling *tiling, int tiles, int patterns, int threads);

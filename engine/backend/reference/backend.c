@@ -39,8 +39,8 @@ static bool find_peaks(reference *self, const lf_pattern *pattern, double min_sc
 {
     const lf_plan *plan = &self->base.plan;
     const int width = plan->search_area.w;
-    const lf_rect positions = {0, 0, width - pattern->width + 1,
-                               plan->search_area.h - pattern->height + 1};
+    const lf_size count = lf_positions_of(pattern, lf_plan_layer_size(plan, pattern->shift));
+    const lf_rect positions = {0, 0, count.width, count.height};
     for (int y = 0; y < positions.h; y++)
         for (int x = 0; x < positions.w; x++)
             self->scores[y * positions.w + x] = lf_score(
@@ -56,6 +56,17 @@ static bool find_peaks(reference *self, const lf_pattern *pattern, double min_sc
     return true;
 }
 
+// In place, and with the same stride.
+static void halve(uint8_t *gray, ptrdiff_t stride, lf_size size)
+{
+    for (ptrdiff_t y = 0; y < size.height; y++) {
+        for (ptrdiff_t x = 0; x < size.width; x++) {
+            const uint8_t *top = &gray[2 * y * stride + 2 * x], *bottom = top + stride;
+            gray[y * stride + x] = (uint8_t)((top[0] + top[1] + bottom[0] + bottom[1] + 2) / 4);
+        }
+    }
+}
+
 static bool search(lf_backend *base, const AVFrame *frame, const double *min_scores,
                    lf_peaks *peaks, lf_error *error)
 {
@@ -66,9 +77,15 @@ static bool search(lf_backend *base, const AVFrame *frame, const double *min_sco
         for (int x = 0; x < area.w; x++)
             self->gray[y * area.w + x] =
                 lf_gray_level(format, lf_sample(frame, format, 0, area.x + x, area.y + y));
-    for (int i = 0; i < base->plan.pattern_count; i++)
-        if (!find_peaks(self, &base->plan.patterns[i], min_scores[i], &peaks[i], error))
-            return false;
+    const lf_pattern *patterns = base->plan.patterns;
+    for (int shift = 0; shift < lf_plan_layer_count(&base->plan); shift++) {
+        if (shift > 0)
+            halve(self->gray, area.w, lf_plan_layer_size(&base->plan, shift));
+        for (int i = 0; i < base->plan.pattern_count; i++)
+            if (patterns[i].shift == shift &&
+                !find_peaks(self, &patterns[i], min_scores[i], &peaks[i], error))
+                return false;
+    }
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "backend/cpu/functions.h"
-#include "backend/cpu/simd/butterflies.h"
+#include "backend/cpu/simd/vector.h"
+
+#include "kernels/search/butterflies.h"
 
 // Blocks up to this long stay in the first-level cache through all their stages.
 enum { CACHED_LENGTH = 16384 / sizeof(element) };
@@ -12,13 +14,13 @@ INLINE void butterfly(element *legs, ptrdiff_t spacing, const float *twiddles, i
     for (ptrdiff_t leg = 0; leg < radix; leg++) {
         v[leg] = legs[leg * spacing];
         if (inverse && twiddled && leg)
-            v[leg] = rotate(v[leg], twiddles[2 * leg - 2], -twiddles[2 * leg - 1]);
+            v[leg] = turn(v[leg], twiddles[2 * leg - 2], -twiddles[2 * leg - 1]);
     }
     dft(v, radix);
     UNROLLED
     for (ptrdiff_t leg = 0; leg < radix; leg++) {
         if (!inverse && twiddled && leg)
-            v[leg] = rotate(v[leg], twiddles[2 * leg - 2], twiddles[2 * leg - 1]);
+            v[leg] = turn(v[leg], twiddles[2 * leg - 2], twiddles[2 * leg - 1]);
         // An inverse DFT is a forward one with its outputs mirrored.
         legs[(inverse && leg ? radix - leg : leg) * spacing] = v[leg];
     }
@@ -118,16 +120,17 @@ INLINE element *block_at(const lf_tile_fft *fft, const float *tile, int group, i
     return (element *)tile + (ptrdiff_t)group * fft->pitch + (ptrdiff_t)strip * LANES;
 }
 
-static double load_strip(float *strip, const uint8_t *const levels[2], const int centres[2],
-                         ptrdiff_t stride, int rows, bool squared)
+INLINE double load_as(float *strip, const uint8_t *const levels[2], const int centres[2],
+                      ptrdiff_t stride, int rows, lf_strip_kind kind)
 {
     element *column = (element *)strip, energy = {{0}, {0}};
     const uint8_t *real = levels[0], *imaginary = levels[1];
     const int real_centre = centres[0], imaginary_centre = centres[1];
     for (int y = 0; y < rows; y++, real += stride, imaginary += stride) {
-        element value = {to_floats(load_bytes(real) - real_centre),
-                         to_floats(load_bytes(imaginary) - imaginary_centre)};
-        if (squared)
+        element value = {
+            to_floats(load_samples(real, 0, kind == LF_LOAD_COARSE) - real_centre),
+            to_floats(load_samples(imaginary, 0, kind == LF_LOAD_COARSE) - imaginary_centre)};
+        if (kind == LF_LOAD_SQUARES)
             value = (element){value.re * value.re, value.im * value.im};
         column[y] = value;
         energy = add(energy, (element){value.re * value.re, value.im * value.im});
@@ -136,6 +139,13 @@ static double load_strip(float *strip, const uint8_t *const levels[2], const int
     for (int lane = 0; lane < LANES; lane++)
         total += (double)energy.re[lane] + energy.im[lane];
     return total * 1.01; // more than the floats can have lost
+}
+
+static double load_strip(float *strip, const uint8_t *const levels[2], const int centres[2],
+                         ptrdiff_t stride, int rows, lf_strip_kind kind)
+{
+    return kind == LF_LOAD_COARSE ? load_as(strip, levels, centres, stride, rows, LF_LOAD_COARSE)
+                                  : load_as(strip, levels, centres, stride, rows, kind);
 }
 
 static void forward_strip(const lf_tile_fft *fft, float *strip, float *tile, int index)

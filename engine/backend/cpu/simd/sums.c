@@ -3,14 +3,32 @@
 
 #include "backend/cpu/simd/integrals.h"
 
+INLINE void slide(int32_t *sums, int32_t *squares, const uint8_t *entering, const uint8_t *leaving,
+                  int count, int gain)
+{
+    for (int x = 0; !leaving && x < count; x += LANES) {
+        const ints in = load_samples(entering, x, gain > 1) - 128 * gain;
+        *(ints *)&sums[x] += in;
+        *(ints *)&squares[x] += in * in;
+    }
+    for (int x = 0; leaving && x < count; x += LANES) {
+        const ints in = load_samples(entering, x, gain > 1),
+                   out = load_samples(leaving, x, gain > 1);
+        *(ints *)&sums[x] += in - out;
+        *(ints *)&squares[x] += (in - out) * (in + out - 256 * gain);
+    }
+}
+
 static void slide_columns(int32_t *sums, int32_t *squares, const uint8_t *entering,
                           const uint8_t *leaving, int count)
 {
-    for (int x = 0; x < count; x += LANES) {
-        const ints in = load_bytes(&entering[x]), out = load_bytes(&leaving[x]);
-        *(ints *)&sums[x] += in - out;
-        *(ints *)&squares[x] += (in - out) * (in + out - 256);
-    }
+    slide(sums, squares, entering, leaving, count, 1);
+}
+
+static void slide_coarse_columns(int32_t *sums, int32_t *squares, const uint8_t *entering,
+                                 const uint8_t *leaving, int count)
+{
+    slide(sums, squares, entering, leaving, count, LF_COARSE_GAIN);
 }
 
 INLINE floats between(const uint32_t *totals, int begin, int end)
@@ -22,12 +40,11 @@ INLINE unsigned passing_lanes(lf_sieve sieve, lf_method method, floats covarianc
                               floats squares)
 {
     if (method == LF_SSD)
-        return lane_bits(squares * sieve.shrink - 2 * (covariance + sum * sieve.mean) <=
-                         sieve.limit);
+        return lanes_at_least(sieve.limit + (floats){0},
+                              squares * sieve.shrink - 2 * (covariance + sum * sieve.mean));
     const floats high = covariance + sieve.slack;
     const floats energy = squares * sieve.shrink - sum * sum * (1 / sieve.count) - sieve.offset;
-    const unsigned lanes = lane_bits((high * high >= energy * sieve.limit) & (high > 0));
-    return lanes ? lanes & lane_bits(high * high >= sieve.count * sieve.limit) : 0;
+    return lanes_at_least(high * at_least(high, 0), at_least(energy, sieve.floor) * sieve.limit);
 }
 
 INLINE int sieve_as(lf_sieve sieve, lf_sieve_row row, int *passed, lf_method method, bool masked)
@@ -63,35 +80,6 @@ static int sieve(const lf_sieve *test, const lf_sieve_row *row, int *passed)
         return sieve_as(*test, *row, passed, test->method, true);
     return test->method == LF_SSD ? sieve_as(*test, *row, passed, LF_SSD, false)
                                   : sieve_as(*test, *row, passed, LF_NCC, false);
-}
-
-typedef int16_t shorts __attribute__((vector_size(4 * LANES)));
-
-INLINE shorts widen_bytes(const uint8_t *bytes)
-{
-#if LANES == 16
-    return (shorts)_mm512_cvtepu8_epi16(_mm256_loadu_si256((const __m256i_u *)bytes));
-#elif LANES == 8
-    return (shorts)_mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i_u *)bytes));
-#else
-    uint8_t __attribute__((vector_size(8))) narrow;
-    memcpy(&narrow, bytes, sizeof narrow);
-    return __builtin_convertvector(narrow, shorts);
-#endif
-}
-
-// The products of values up to 255, added in pairs.
-INLINE uints multiply_pairs(shorts a, shorts b)
-{
-#if LANES == 16
-    return (uints)_mm512_madd_epi16((__m512i)a, (__m512i)b);
-#elif LANES == 8
-    return (uints)_mm256_madd_epi16((__m256i)a, (__m256i)b);
-#else
-    typedef uint16_t ushorts __attribute__((vector_size(4 * LANES)));
-    const uints products = (uints)((ushorts)a * (ushorts)b);
-    return (products & 0xffff) + (products >> 16);
-#endif
 }
 
 INLINE int64_t total(uints lanes)
@@ -162,6 +150,7 @@ static int64_t products(const uint8_t *window, ptrdiff_t stride, const lf_weight
 
 const lf_sum_functions FOR_THIS_ISA(lf_sum_) = {
     .slide_columns = slide_columns,
+    .slide_coarse_columns = slide_coarse_columns,
     .running_totals = running_totals,
     .sieve = sieve,
     .products = products,

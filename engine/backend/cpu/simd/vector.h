@@ -3,6 +3,8 @@
 #pragma once
 
 #include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -52,6 +54,50 @@ INLINE ints load_bytes(const uint8_t *bytes)
 #endif
 }
 
+// Bytes, or values of 16 bits.
+INLINE ints load_samples(const uint8_t *row, ptrdiff_t x, bool is_wide)
+{
+    if (!is_wide)
+        return load_bytes(&row[x]);
+#if LANES == 16
+    return (ints)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i_u *)&row[2 * x]));
+#elif LANES == 8
+    return (ints)_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i_u *)&row[2 * x]));
+#else
+    const uint16_t *words = (const uint16_t *)row + x;
+    return (ints){words[0], words[1], words[2], words[3]};
+#endif
+}
+
+typedef int16_t shorts __attribute__((vector_size(4 * LANES)));
+
+INLINE shorts widen_bytes(const uint8_t *bytes)
+{
+#if LANES == 16
+    return (shorts)_mm512_cvtepu8_epi16(_mm256_loadu_si256((const __m256i_u *)bytes));
+#elif LANES == 8
+    return (shorts)_mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i_u *)bytes));
+#else
+    uint8_t __attribute__((vector_size(8))) narrow;
+    memcpy(&narrow, bytes, sizeof narrow);
+    return __builtin_convertvector(narrow, shorts);
+#endif
+}
+
+// The products of values up to 255, added in pairs.
+INLINE uints multiply_pairs(shorts a, shorts b)
+{
+#if LANES == 16
+    return (uints)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+#elif LANES == 8
+    return (uints)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+#else
+    typedef uint16_t ushorts __attribute__((vector_size(4 * LANES)));
+    const uints products = (uints)((ushorts)a * (ushorts)b);
+    return (products & 0xffff) + (products >> 16);
+#endif
+}
+
 INLINE floats square_roots(floats value)
 {
 #if LANES == 16
@@ -65,18 +111,25 @@ INLINE floats square_roots(floats value)
 
 INLINE floats at_least(floats value, float floor)
 {
+#if LANES == 16
+    return _mm512_max_ps(value, _mm512_set1_ps(floor));
+#elif LANES == 8
+    return _mm256_max_ps(value, _mm256_set1_ps(floor));
+#else
     const ints is_above = value > floor;
     return (floats)(((ints)value & is_above) | ((ints)((floats){0} + floor) & ~is_above));
+#endif
 }
 
-// One bit for each lane in which a comparison holds.
-INLINE unsigned lane_bits(ints holds)
+// One bit for each lane in which that holds.
+INLINE unsigned lanes_at_least(floats value, floats limit)
 {
 #if LANES == 16
-    return _mm512_movepi32_mask((__m512i)holds);
+    return _mm512_cmp_ps_mask(value, limit, _CMP_GE_OQ);
 #elif LANES == 8
-    return (unsigned)_mm256_movemask_ps((__m256)holds);
+    return (unsigned)_mm256_movemask_ps((__m256)(value >= limit));
 #else
+    const ints holds = value >= limit;
     return (unsigned)((holds[0] & 1) | (holds[1] & 2) | (holds[2] & 4) | (holds[3] & 8));
 #endif
 }

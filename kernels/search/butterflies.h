@@ -1,7 +1,5 @@
-// Small forward DFTs, in place, on vectors of independent complex numbers.
-#pragma once
-
-#include "backend/cpu/simd/vector.h"
+// Small forward DFTs, in place, on vectors of independent complex numbers. The includer, in C or in
+// OpenCL C, defines `floats` and INLINE.
 
 typedef struct {
     floats re, im;
@@ -22,13 +20,13 @@ INLINE element scale(element a, float factor)
     return (element){a.re * factor, a.im * factor};
 }
 
-INLINE element rotate(element a, float cosine, float sine)
+INLINE element turn(element a, float cosine, float sine)
 {
     return (element){a.re * cosine - a.im * sine, a.re * sine + a.im * cosine};
 }
 
 // Sets the pair to a - i b and a + i b.
-INLINE void cross(element *minus, element *plus, element a, element b)
+INLINE void add_turned(element *minus, element *plus, element a, element b)
 {
     *minus = (element){a.re + b.im, a.im - b.re};
     *plus = (element){a.re - b.im, a.im + b.re};
@@ -44,15 +42,15 @@ INLINE void dft2(element *v)
 INLINE void dft3(element *v)
 {
     const element sum = add(v[1], v[2]);
-    cross(&v[1], &v[2], subtract(v[0], scale(sum, 0.5f)),
-          scale(subtract(v[1], v[2]), 0.86602540378f));
+    add_turned(&v[1], &v[2], subtract(v[0], scale(sum, 0.5f)),
+               scale(subtract(v[1], v[2]), 0.86602540378f));
     v[0] = add(v[0], sum);
 }
 
 INLINE void dft4(element *v)
 {
     const element even = add(v[0], v[2]), odd = add(v[1], v[3]);
-    cross(&v[1], &v[3], subtract(v[0], v[2]), subtract(v[1], v[3]));
+    add_turned(&v[1], &v[3], subtract(v[0], v[2]), subtract(v[1], v[3]));
     v[0] = add(even, odd);
     v[2] = subtract(even, odd);
 }
@@ -63,10 +61,10 @@ INLINE void dft5(element *v)
     const float sin1 = 0.95105651630f, sin2 = 0.58778525229f;
     const element sum1 = add(v[1], v[4]), sum2 = add(v[2], v[3]);
     const element difference1 = subtract(v[1], v[4]), difference2 = subtract(v[2], v[3]);
-    cross(&v[1], &v[4], add(add(v[0], scale(sum1, cos1)), scale(sum2, cos2)),
-          add(scale(difference1, sin1), scale(difference2, sin2)));
-    cross(&v[2], &v[3], add(add(v[0], scale(sum1, cos2)), scale(sum2, cos1)),
-          subtract(scale(difference1, sin2), scale(difference2, sin1)));
+    add_turned(&v[1], &v[4], add(add(v[0], scale(sum1, cos1)), scale(sum2, cos2)),
+               add(scale(difference1, sin1), scale(difference2, sin2)));
+    add_turned(&v[2], &v[3], add(add(v[0], scale(sum1, cos2)), scale(sum2, cos1)),
+               subtract(scale(difference1, sin2), scale(difference2, sin1)));
     v[0] = add(v[0], add(sum1, sum2));
 }
 
@@ -82,8 +80,8 @@ INLINE void dft8(element *v)
     v[4] = subtract(even[0], odd[0]);
     v[1] = add(even[1], first);
     v[5] = subtract(even[1], first);
-    cross(&v[2], &v[6], even[2], odd[2]);
-    cross(&v[3], &v[7], even[3], third);
+    add_turned(&v[2], &v[6], even[2], odd[2]);
+    add_turned(&v[3], &v[7], even[3], third);
 }
 
 INLINE void dft(element *v, int radix)
