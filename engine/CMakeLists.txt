@@ -15,7 +15,7 @@ set_target_properties(library PROPERTIES OUTPUT_NAME lumafuse VERSION ${PROJECT_
                       LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/library.map)
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
-foreach(source filter/filter.c backend/opencl/chain_source.c backend/opencl/search.c)
+foreach(source filter/filter.c backend/opencl/chain_source.c backend/opencl/search_program.c)
     embed_in(${source} ${kernels})
 endforeach()
 

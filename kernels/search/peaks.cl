@@ -5,23 +5,48 @@
 #define MARGIN 4e-6f
 
 typedef struct {
-    ushort x, y;
-    uint pattern, rivals, sum;
-    ulong squares, products;
-} record;
-
-typedef struct {
-    global const uint *sum_integral, *square_integral, *products, *carries;
-    global const char *live;
+    global const uint *sum_integral, *square_integral;
     global const int4 *pieces; // rectangles that tile the opaque part, as offsets of their corners
     int piece_count, pitch, is_ssd;
     int2 positions;
-    uint count, pattern_sum;
+    uint index, count, pattern_sum;
     long pattern_squares;
+    bool is_exact;
+    // If so, for each position:
+    global const uint *products, *carries;
+    global const char *live;
+    // If not, the FFT's sums of (level - 128) * (the pattern's level - centre) in a tile:
+    global const float *estimates;
+    int2 origin;
+    int tile_width, member, centre;
+    float error;
 } problem;
 
-// Returns a number that rises with the score, or -INFINITY where there can be no hit.
-static inline float measure(const problem *p, int x, int y, record *window)
+// A range for a number that rises with the score. -INFINITY where there can be no hit.
+INLINE float2 judge(const problem *p, const record *window)
+{
+    const long count = p->count, sum = window->sum, pattern_sum = p->pattern_sum;
+    const int x = window->x - p->origin.x, y = window->y - p->origin.y;
+    const float estimate = p->is_exact ? 0 : p->estimates[(2 * y - (y & 1)) * p->tile_width + x];
+    const long known =
+        p->is_exact ? window->products : 128 * pattern_sum + p->centre * (sum - 128 * count);
+    float key, doubt;
+    if (p->is_ssd) {
+        key = 2 * estimate - (float)((long)window->squares - 2 * known + p->pattern_squares);
+        doubt = 2 * p->error;
+    } else {
+        const long spread = count * window->squares - sum * sum;
+        if (spread < count * count)
+            return -INFINITY;
+        const float scale = rsqrt((float)spread);
+        key = ((float)(count * known - sum * pattern_sum) + p->count * estimate) * scale;
+        doubt = p->count * p->error * scale;
+    }
+    doubt += fabs(key) * MARGIN;
+    return (float2)(key - doubt, key + doubt);
+}
+
+INLINE float2 measure(const problem *p, int x, int y, record *window)
 {
     const int at = y * p->pitch + x;
     if (x < 0 || y < 0 || x >= p->positions.x || y >= p->positions.y || (p->live && !p->live[at]))
@@ -31,28 +56,57 @@ static inline float measure(const problem *p, int x, int y, record *window)
     window->y = y;
     window->sum = 0;
     window->squares = 0;
-    window->products = upsample(p->carries ? p->carries[at] : 0, p->products[at]);
+    window->products = p->is_exact ? upsample(p->carries ? p->carries[at] : 0, p->products[at])
+                                   : UNSUMMED + p->member;
     for (int i = 0; i < p->piece_count; i++) {
         const int4 corner = p->pieces[i];
         window->sum += sums[corner.x] - sums[corner.y] - sums[corner.z] + sums[corner.w];
         window->squares +=
             squares[corner.x] - squares[corner.y] - squares[corner.z] + squares[corner.w];
     }
-    if (p->is_ssd)
-        return -(float)((long)(window->squares - 2 * window->products) + p->pattern_squares);
-    const long spread = p->count * window->squares - (ulong)window->sum * window->sum;
-    const long covariance = p->count * window->products - (ulong)window->sum * p->pattern_sum;
-    return spread < (long)p->count * p->count ? -INFINITY
-                                              : (float)covariance * rsqrt((float)spread);
+    return judge(p, window);
 }
 
-static inline float measure_neighbour(const problem *p, const record *own, int near, record *window)
+INLINE float2 measure_neighbour(const problem *p, const record *own, int near, record *window)
 {
     const int cell = near + (near >= 4);
     return measure(p, own->x + cell % 3 - 1, own->y + cell / 3 - 1, window);
 }
 
-// The first record's place holds the count, which goes on rising when the records are full.
+INLINE void list_if_peak(const problem *p, int x, int y, float limit, global record *records,
+                         uint capacity)
+{
+    record own, other;
+    const float2 range = measure(p, x, y, &own);
+    if (!(range.y >= limit))
+        return;
+    uint rivals = 0;
+    for (int near = 0; near < 8; near++) {
+        const float2 other_range = measure_neighbour(p, &own, near, &other);
+        if (other_range.x > range.y)
+            return;
+        if (other_range.y >= range.x &&
+            (!p->is_exact || other.sum != own.sum || other.squares != own.squares ||
+             other.products != own.products))
+            rivals |= 1 << near;
+    }
+    own.pattern = p->index;
+    own.rivals = popcount(rivals);
+    volatile global record_counts *counts = (volatile global record_counts *)records;
+    if (!p->is_exact)
+        atomic_add(&counts->unsummed, 1 + own.rivals);
+    uint slot = 1 + atomic_add(&counts->records, 1 + own.rivals);
+    if (slot + own.rivals >= capacity)
+        return;
+    records[slot] = own;
+    for (int near = 0; rivals >> near; near++) {
+        if (rivals >> near & 1) {
+            measure_neighbour(p, &own, near, &other);
+            records[++slot] = other;
+        }
+    }
+}
+
 kernel void find_peaks(global const uint *restrict sum_integral,
                        global const uint *restrict square_integral, int pitch, int2 positions,
                        global const int4 *restrict pieces, int piece_count,
@@ -60,33 +114,87 @@ kernel void find_peaks(global const uint *restrict sum_integral,
                        global const uint *restrict carries, long4 pattern, int is_ssd, float limit,
                        global record *restrict records, uint capacity)
 {
-    const problem p = {sum_integral, square_integral, products, carries, live,
-                       pieces,       piece_count,     pitch,    is_ssd,  positions,
-                       pattern.x,    pattern.y,       pattern.z};
-    record own, other;
-    const float key = measure(&p, get_global_id(0), get_global_id(1), &own);
-    const float margin = fabs(key) * MARGIN;
-    if (!(key + margin >= limit))
+    const problem p = {sum_integral, square_integral, pieces,    piece_count, pitch,     is_ssd,
+                       positions,    pattern.w,       pattern.x, pattern.y,   pattern.z, true,
+                       products,     carries,         live};
+    list_if_peak(&p, get_global_id(0), get_global_id(1), limit, records, capacity);
+}
+
+// After inverse_rows. A work item takes SIFT_ROWS of a column. `batch` holds the first tile, the
+// number of pairs, the first member, and the work items down one tile.
+kernel void sift_tiles(global const uint *restrict sum_integral,
+                       global const uint *restrict square_integral, int pitch, int2 area,
+                       global const int4 *restrict pieces, global const member *restrict members,
+                       int member_count, global const tile_place *restrict tiles, int4 batch,
+                       global const float *restrict estimates, int2 tile_size, float unit_error,
+                       int is_ssd, global record *restrict records, uint capacity)
+{
+    const int index = get_global_id(1) / batch.w, top = get_global_id(1) % batch.w * SIFT_ROWS;
+    const int number = batch.z + index / (2 * batch.y);
+    if (number >= batch.z + member_count)
         return;
-    uint rivals = 0;
-    for (int near = 0; near < 8; near++) {
-        const float other_key = measure_neighbour(&p, &own, near, &other);
-        if (other_key > key + margin)
-            return;
-        if (other_key >= key - margin && (other.sum != own.sum || other.squares != own.squares ||
-                                          other.products != own.products))
-            rivals |= 1 << near;
-    }
-    own.pattern = pattern.w;
-    own.rivals = popcount(rivals);
-    uint slot = 1 + atomic_add((volatile global uint *)records, 1 + own.rivals);
-    if (slot + own.rivals >= capacity)
-        return;
-    records[slot] = own;
-    for (int near = 0; rivals >> near; near++) {
-        if (rivals >> near & 1) {
-            measure_neighbour(&p, &own, near, &other);
-            records[++slot] = other;
+    const tile_place tile = tiles[batch.x + index % (2 * batch.y)];
+    const member own = members[number];
+    const problem p = {sum_integral,
+                       square_integral,
+                       &pieces[own.first_piece],
+                       own.piece_count,
+                       pitch,
+                       is_ssd,
+                       area - (int2)(own.width, own.height) + 1,
+                       own.index,
+                       own.count,
+                       own.sum,
+                       own.squares,
+                       false,
+                       0,
+                       0,
+                       0,
+                       &estimates[((index & ~1) * tile_size.y + 2 * (index & 1)) * tile_size.x],
+                       tile.area.xy,
+                       tile_size.x,
+                       number,
+                       own.centre,
+                       unit_error * own.norm};
+    const int x = get_global_id(0);
+    for (int y = top; x < tile.owned.z && y < min(top + SIFT_ROWS, tile.owned.w); y++)
+        list_if_peak(&p, tile.owned.x + x, tile.owned.y + y, own.limit, records, capacity);
+}
+
+// Gives the unsummed records their products, a work group at a time, unless there are too many.
+kernel void sum_products(global const uchar *restrict levels, int pitch,
+                         global const short8 *restrict weights,
+                         global const member *restrict members, global record *records,
+                         uint capacity, uint most_unsummed)
+{
+    local long totals[SUM_GROUP];
+    const record_counts counts = *(global const record_counts *)records;
+    const uint end =
+        counts.records < capacity && counts.unsummed <= most_unsummed ? counts.records : 0;
+    const int item = get_local_id(0), items = get_local_size(0);
+    for (uint i = 1 + get_group_id(0); i <= end; i += get_num_groups(0)) {
+        const record own = records[i];
+        const bool is_due = own.products >= UNSUMMED;
+        global const member *pattern = &members[is_due ? own.products - UNSUMMED : 0];
+        const int across = pattern->stride / 8, parts = is_due ? across * pattern->height : 0;
+        long total = 0;
+        for (int part = item; part < parts; part += items) {
+            const int y = part / across, x = 8 * (part - y * across);
+            const int8 products =
+                convert_int8(vload8(0, &levels[(own.y + y) * pitch + own.x + x])) *
+                convert_int8(weights[pattern->first_weight / 8 + part]);
+            const int4 pairs = products.lo + products.hi;
+            total += pairs.x + pairs.y + pairs.z + pairs.w;
         }
+        totals[item] = total;
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        for (int other = item + 16; item < 16 && other < items; other += 16)
+            totals[item] += totals[other];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int other = 1; item == 0 && other < min(items, 16); other++)
+            totals[0] += totals[other];
+        if (item == 0 && is_due)
+            records[i].products = totals[0] + (long)pattern->centre * own.sum;
+        barrier(CLK_LOCAL_MEM_FENCE);
     }
 }

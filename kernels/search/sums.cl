@@ -1,8 +1,6 @@
 // Gray levels, and integral images of them and of their squares. The integrals wrap at 32 bits;
 // the differences that make a rectangle's sum are still exact if that sum fits.
 
-#define UNROLLED _Pragma("unroll")
-
 static inline uint4 unpack_bytes(uint word)
 {
     return convert_uint4(as_uchar4(word));
@@ -15,19 +13,34 @@ static inline uint gray_level(global const uchar *row, int x, int sample_size, i
     return range == 255 ? luma : range == 219 ? scaled / 438 : scaled / (2 * range);
 }
 
-// A work item converts 4 columns of one band of rows and adds them up.
+// A work item makes 4 rounded means of 2x2 levels.
+kernel void halve(global const uchar8 *restrict finer, int finer_pitch, int2 items,
+                  global uchar4 *restrict levels, int pitch)
+{
+    const int x = get_global_id(0), y = get_global_id(1);
+    if (x >= items.x || y >= items.y)
+        return;
+    global const uchar8 *top = &finer[2 * y * (finer_pitch / 8) + x];
+    const ushort8 sums = convert_ushort8(top[0]) + convert_ushort8(top[finer_pitch / 8]);
+    levels[y * (pitch / 4) + x] = convert_uchar4((sums.even + sums.odd + (ushort)2) >> (ushort)2);
+}
+
+// A work item converts 4 columns of one band of rows and adds them up. Where that changes `levels`,
+// it stamps their cell.
 kernel void gray_levels(global const uchar *restrict luma, int stride, int4 region, int sample_size,
                         int black, int range, global uint *restrict levels,
                         global uint4 *restrict band_sums, global uint4 *restrict band_squares,
-                        int pitch, global uint *restrict record_count)
+                        int pitch, global uchar *restrict stamps, int stamp,
+                        global record_counts *restrict counts)
 {
     const int word = get_global_id(0), band = get_global_id(1);
     if (word == 0 && band == 0)
-        *record_count = 0;
+        *counts = (record_counts){0, 0};
     if (4 * word >= region.z || band * BAND_ROWS >= region.w)
         return;
     const int4 x = region.x + min(4 * word + (int4)(0, 1, 2, 3), (int4)(region.z - 1));
     uint4 sums = 0, squares = 0;
+    uint differences = 0;
     UNROLLED
     for (int i = 0; i < BAND_ROWS; i++) {
         const int y = band * BAND_ROWS + i;
@@ -36,10 +49,15 @@ kernel void gray_levels(global const uchar *restrict luma, int stride, int4 regi
                                     gray_level(row, x.s1, sample_size, black, range),
                                     gray_level(row, x.s2, sample_size, black, range),
                                     gray_level(row, x.s3, sample_size, black, range));
-        levels[y * (pitch / 4) + word] = as_uint(convert_uchar4(level));
+        const uint packed = as_uint(convert_uchar4(level));
+        differences |= stamps ? levels[y * (pitch / 4) + word] ^ packed : 0;
+        levels[y * (pitch / 4) + word] = packed;
         sums += level;
         squares += level * level;
     }
+    if (differences)
+        stamps[band * BAND_ROWS / CHANGE_SIDE * ((region.z + CHANGE_SIDE - 1) / CHANGE_SIDE) +
+               4 * word / CHANGE_SIDE] = stamp;
     band_sums[band * (pitch / 4) + word] = sums;
     band_squares[band * (pitch / 4) + word] = squares;
 }

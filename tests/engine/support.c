@@ -98,6 +98,7 @@ static void add_cpu(lf_simd simd, int threads)
 
 static void add_gpu(lf_tuning tuning)
 {
+    tuning.products_per_point = INFINITY;
     for (int i = 1; i < variant_count; i++)
         if (variants[i].name == lf_correlator_at(tuning.correlator)->name)
             return;
@@ -114,6 +115,10 @@ static void add_device(const char *wanted)
         device->options.instructions = limit;
         add_gpu(lf_tuning_find(device));
     }
+    variant transformed = variants[variant_count - 1];
+    transformed.name = "FFT";
+    transformed.tuning.products_per_point = 0;
+    variants[variant_count++] = transformed;
     // Whichever way of reading neighbours the device prefers, the other is tested too.
     lf_tuning other = lf_tuning_default(device, lf_portable_correlator() + 1);
     other.tiled = !variants[variant_count - 1].tuning.tiled;

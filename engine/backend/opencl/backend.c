@@ -39,7 +39,7 @@ static bool search(lf_backend *base, const AVFrame *frame, const double *min_sco
     gpu_backend *self = (gpu_backend *)base;
     lf_upload_planes(&self->source, &self->commands, frame, &base->plan.format, 1);
     return lf_gpu_search_run(self->search, self->source.buffer.memory,
-                             self->source.layout.stride[0], min_scores, peaks, error);
+                             self->source.layout.stride[0], min_scores, peaks, &base->times, error);
 }
 
 // Where the device shares the host's memory, the kernels write the frame's own block.
@@ -99,7 +99,8 @@ static bool finish(lf_backend *base, lf_error *error)
 {
     gpu_backend *self = (gpu_backend *)base;
     const bool ok = lf_cl_wait(&self->commands, error);
-    base->times = lf_cl_take_times(&self->commands);
+    const lf_stage_times times = lf_cl_take_times(&self->commands);
+    lf_add_times(&base->times, &times);
     self->source.planes = 0;
     return ok;
 }

@@ -132,10 +132,7 @@ void lf_cl_launch_sliced(lf_commands *commands, cl_kernel kernel, lf_extent item
         const int bottom = (int)((int64_t)groups_down * (slice + 1) / slices) * group.y;
         const size_t offset[] = {0, (size_t)top};
         const size_t global[] = {(size_t)lf_round_up(items.x, group.x), (size_t)(bottom - top)};
-        // A driver may make one job of all that it gets between two flushes.
-        if (commands->unsent_ms + estimated_ms / slices > LF_LONGEST_LAUNCH_MS)
-            lf_cl_flush(commands);
-        commands->unsent_ms += estimated_ms / slices;
+        lf_cl_pace(commands, estimated_ms / slices);
         if (!commands->failed)
             lf_cl_check(commands, "clEnqueueNDRangeKernel",
                         clEnqueueNDRangeKernel(commands->queue, kernel, 2, top ? offset : NULL,
@@ -172,6 +169,13 @@ void lf_cl_read(lf_commands *commands, cl_mem buffer, size_t offset, size_t size
         lf_cl_check(commands, "clEnqueueReadBuffer",
                     clEnqueueReadBuffer(commands->queue, buffer, CL_FALSE, offset, size, data, 0,
                                         NULL, lf_cl_event(commands)));
+}
+
+void lf_cl_pace(lf_commands *commands, double estimated_ms)
+{
+    if (commands->unsent_ms + estimated_ms > LF_LONGEST_LAUNCH_MS)
+        lf_cl_flush(commands);
+    commands->unsent_ms += estimated_ms;
 }
 
 void lf_cl_flush(lf_commands *commands)

@@ -117,6 +117,10 @@ void lf_cl_write(lf_commands *commands, cl_mem buffer, size_t offset, size_t siz
                  const void *data);
 void lf_cl_read(lf_commands *commands, cl_mem buffer, size_t offset, size_t size, void *data);
 
+// Notes work that is about to be sent. A driver may make one job of all that it gets
+// between two flushes.
+void lf_cl_pace(lf_commands *commands, double estimated_ms);
+
 void lf_cl_flush(lf_commands *commands);
 bool lf_cl_wait(lf_commands *commands, lf_error *error);
 

@@ -70,19 +70,21 @@ static void lay_out_floats(uint8_t *units, const lf_pattern *pattern, int first_
 
 #define BY_CELL \
     .cell = {CELL_WIDTH, CELL_HEIGHT}, .cell_items = 1, .uses_bound = true, .units = cell_units
-#define DOT_PRODUCT .level = LF_CORRELATE_DOT, BY_CELL, .steps = dot_steps, .lay_out = lay_out_dot
+#define DOT_PRODUCT                                                                           \
+    .level = LF_CORRELATE_DOT, BY_CELL, .speed = 2, .position_cost = 400, .steps = dot_steps, \
+    .lay_out = lay_out_dot
 
 static const lf_correlator correlators[] = {
     {"matrix instructions", "-DUSE_MATRIX", "cl_nv_device_attribute_query", LF_CORRELATE_BEST,
-     .cell = {WARP_WIDTH, WARP_HEIGHT}, .cell_items = 32, .steps = matrix_steps,
-     .units = matrix_units, .lay_out = lay_out_matrix},
+     .cell = {WARP_WIDTH, WARP_HEIGHT}, .cell_items = 32, .speed = 20, .position_cost = 6000,
+     .steps = matrix_steps, .units = matrix_units, .lay_out = lay_out_matrix},
     {"dp4a", "-DUSE_DOT_PTX", "cl_nv_device_attribute_query", DOT_PRODUCT},
     {"integer dot product", "-DUSE_DOT_KHR -cl-std=CL3.0", "cl_khr_integer_dot_product",
      DOT_PRODUCT},
     {"udot4", "-DUSE_DOT_AMD", "cl_amd_device_attribute_query", DOT_PRODUCT},
     {"arm_dot", "-DUSE_DOT_ARM", "cl_arm_integer_dot_product_int8", DOT_PRODUCT},
-    {"portable", "", NULL, LF_CORRELATE_PORTABLE, BY_CELL, .steps = float_steps,
-     .lay_out = lay_out_floats},
+    {"portable", "", NULL, LF_CORRELATE_PORTABLE, BY_CELL, .speed = 1, .position_cost = 200,
+     .steps = float_steps, .lay_out = lay_out_floats},
     // Never chosen. It lets the dot-product kernel be tested on devices without the instruction.
     {"dot product in plain code", "-DUSE_DOT_PLAIN", NULL, DOT_PRODUCT},
 };

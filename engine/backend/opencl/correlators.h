@@ -11,6 +11,9 @@ typedef struct {
     lf_extent cell;  // of positions,
     int cell_items;  // and the work items that share it
     bool uses_bound; // the matrix instruction is faster than the bound that could spare it
+    // Roughly: how many times as fast as floats it is, and what the rest of the search costs at
+    // each position, counted in its products.
+    int speed, position_cost;
     // How many steps cover a row of this width, and the 16-byte units that `rows` rows then take.
     int (*steps)(int width);
     int (*units)(int steps, int rows);

@@ -30,20 +30,17 @@ static bool upload_weights(lf_device_pattern *self, lf_commands *commands,
     return true;
 }
 
-// Covers the opaque part with rectangles, each small enough for its squares to fit in 32 bits.
-static bool upload_pieces(lf_device_pattern *self, lf_commands *commands, int pitch,
-                          lf_error *error)
+bool lf_add_pieces(lf_pieces *pieces, const lf_pattern *pattern, int pitch, lf_error *error)
 {
-    const int width = self->pattern->width, height = self->pattern->height;
+    const int width = pattern->width, height = pattern->height;
     const size_t pixels = (size_t)width * (size_t)height;
     uint8_t *uncovered = lf_alloc(pixels, 1, error);
     if (!uncovered)
         return false;
-    if (self->pattern->mask)
-        memcpy(uncovered, self->pattern->mask, pixels);
+    if (pattern->mask)
+        memcpy(uncovered, pattern->mask, pixels);
     else
         memset(uncovered, 1, pixels);
-    LF_LIST(cl_int4) pieces = {0};
     bool ok = true;
     for (uint8_t *corner = uncovered; ok && corner < uncovered + pixels; corner++) {
         if (!*corner)
@@ -58,13 +55,9 @@ static bool upload_pieces(lf_device_pattern *self, lf_commands *commands, int pi
              row += width, piece.h++)
             memset(row, 0, (size_t)piece.w);
         const int top = piece.y * pitch + piece.x, bottom = top + piece.h * pitch;
-        ok = lf_list_push(&pieces, ((cl_int4){{top, top + piece.w, bottom, bottom + piece.w}}),
+        ok = lf_list_push(pieces, ((cl_int4){{top, top + piece.w, bottom, bottom + piece.w}}),
                           error);
     }
-    self->piece_count = pieces.count;
-    if (ok)
-        self->pieces = lf_cl_buffer(commands, (size_t)pieces.count * sizeof(cl_int4), pieces.items);
-    free(pieces.items);
     free(uncovered);
     return ok;
 }
@@ -78,6 +71,12 @@ bool lf_device_pattern_init(lf_device_pattern *self, lf_commands *commands,
         self->split = lf_blocks_of(pattern);
         self->blocks = lf_cl_buffer(commands, sizeof self->split.blocks, self->split.blocks);
     }
-    return upload_weights(self, commands, correlator, band_pixels, error) &&
-           upload_pieces(self, commands, pitch, error) && lf_commands_ok(commands, error);
+    lf_pieces pieces = {0};
+    const bool ok = upload_weights(self, commands, correlator, band_pixels, error) &&
+                    lf_add_pieces(&pieces, pattern, pitch, error);
+    self->piece_count = pieces.count;
+    if (ok)
+        self->pieces = lf_cl_buffer(commands, (size_t)pieces.count * sizeof(cl_int4), pieces.items);
+    free(pieces.items);
+    return ok && lf_commands_ok(commands, error);
 }

@@ -15,7 +15,13 @@ typedef struct {
     lf_blocks split;
 } lf_device_pattern;
 
-// `pitch` is that of the integral images. A band has about `band_pixels` at most.
+typedef LF_LIST(cl_int4) lf_pieces;
+
+// Covers the opaque part with rectangles, each small enough for its squares to fit in 32 bits. A
+// piece is the offsets of its corners in integral images of that pitch.
+bool lf_add_pieces(lf_pieces *pieces, const lf_pattern *pattern, int pitch, lf_error *error);
+
+// A band has about `band_pixels` at most.
 bool lf_device_pattern_init(lf_device_pattern *self, lf_commands *commands,
                             const lf_pattern *pattern, const lf_correlator *correlator, int pitch,
                             double band_pixels, lf_error *error);

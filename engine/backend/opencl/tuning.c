@@ -2,7 +2,8 @@
 
 #include "backend/opencl/cache.h"
 #include "backend/opencl/correlators.h"
-#include "backend/opencl/search.h"
+#include "backend/opencl/search_program.h"
+#include "backend/opencl/tiling.h"
 #include "backend/opencl/trial.h"
 #include "core/clock.h"
 
@@ -16,13 +17,12 @@ static const lf_extent shapes[] = {{8, 8},   {32, 2},  {32, 4}, {32, 8}, {16, 4}
 
 static const lf_extent smallest_frame = {480, 270}, full_frame = {1920, 1080};
 
-static bool is_exact(lf_device *device, int correlator)
+static bool is_exact(lf_device *device, const lf_tuning *tuning)
 {
-    const lf_tuning tuning = lf_tuning_default(device, correlator);
     lf_trial trial = {0};
     // The sums of this pattern pass 2^31, where an instruction might saturate.
     const lf_trial_job job = {.frame_size = {360, 192}, .pattern_size = {203, 181}};
-    const bool exact = lf_trial_open(&trial, device, &tuning, job) && lf_trial_is_exact(&trial);
+    const bool exact = lf_trial_open(&trial, device, tuning, job) && lf_trial_is_exact(&trial);
     lf_trial_close(&trial);
     return exact;
 }
@@ -32,8 +32,10 @@ static int choose_correlator(lf_device *device)
     int index = 0;
     for (; index != lf_portable_correlator(); index++) {
         const lf_correlator *correlator = lf_correlator_at(index);
+        lf_tuning direct = lf_tuning_default(device, index);
+        direct.products_per_point = INFINITY;
         if (correlator->level >= device->options.instructions &&
-            lf_device_has_extension(device, correlator->extension) && is_exact(device, index))
+            lf_device_has_extension(device, correlator->extension) && is_exact(device, &direct))
             break;
     }
     return index;
@@ -79,6 +81,21 @@ static void tune_group(const lf_trial *trial, lf_tuning *tuning, lf_group_kind k
     }
 }
 
+// Against the correlation, on the same job. A device that gets it wrong never uses it.
+static void measure_transform(const lf_trial *trial, lf_device *device, lf_tuning *tuning)
+{
+    lf_tuning always = *tuning;
+    always.products_per_point = 0;
+    lf_family family = {0};
+    lf_family_add(&family, 0, &trial->pattern);
+    const lf_size positions = lf_family_positions(&family, lf_rect_size(trial->plan.search_area));
+    const lf_gpu_tiling tiling = lf_gpu_tiling_choose(device, &family, positions, false);
+    if (tiling.tile.width && is_exact(device, &always))
+        tuning->products_per_point =
+            lf_trial_time(trial, &always) * tuning->products_per_ms /
+            lf_gpu_tiling_work(tiling.tile, lf_tiles_for(positions, tiling.step), 1);
+}
+
 static bool measure_search(lf_device *device, lf_tuning *tuning)
 {
     tuning->correlator = choose_correlator(device);
@@ -88,6 +105,7 @@ static bool measure_search(lf_device *device, lf_tuning *tuning)
     // over the device, so a larger group has to win clearly.
     if (correlator->uses_bound)
         tuning->groups[LF_GROUP_CORRELATE] = (lf_extent){4, 8};
+    tuning->products_per_point = INFINITY;
     lf_trial trial = {0};
     const bool ok =
         open_fitting(&trial, device, tuning, (lf_trial_job){.pattern_size = {side, side}});
@@ -96,6 +114,8 @@ static bool measure_search(lf_device *device, lf_tuning *tuning)
         if (kind != LF_GROUP_BOUND || correlator->uses_bound)
             tune_group(&trial, tuning, kind,
                        kind == LF_GROUP_CORRELATE && correlator->uses_bound ? 0.8 : 0.99);
+    if (ok)
+        measure_transform(&trial, device, tuning);
     lf_trial_close(&trial);
     return ok;
 }
@@ -134,6 +154,7 @@ static void copy_part(lf_tuning *to, const lf_tuning *from, part which)
     if (which == SEARCH) {
         to->correlator = from->correlator;
         to->products_per_ms = from->products_per_ms;
+        to->products_per_point = from->products_per_point;
         memcpy(to->groups, from->groups, LF_GROUP_CHAIN * sizeof *to->groups);
     } else if (which == CHAIN) {
         to->pixels_per_ms = from->pixels_per_ms;
@@ -181,8 +202,10 @@ lf_tuning lf_tuning_default(const lf_device *device, int correlator)
 {
     // Until it is measured, a GPU counts as a slow one of its kind.
     const double speed = !device->info.is_gpu ? INFINITY : device->info.shares_memory ? 1 : 10;
-    lf_tuning tuning = {
-        .correlator = correlator, .products_per_ms = 2e7 * speed, .pixels_per_ms = 5e5 * speed};
+    lf_tuning tuning = {.correlator = correlator,
+                        .products_per_ms = 2e7 * speed,
+                        .pixels_per_ms = 5e5 * speed,
+                        .products_per_point = 1000};
     for (int kind = 0; kind < LF_GROUP_COUNT; kind++)
         tuning.groups[kind] = device->info.is_gpu ? (lf_extent){32, 4} : (lf_extent){64, 4};
     return tuning;

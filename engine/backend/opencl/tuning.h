@@ -21,6 +21,7 @@ typedef struct {
     lf_extent groups[LF_GROUP_COUNT];
     // Of a correlation, and of a plain filter. Infinite on a CPU, whose launches may be long.
     double products_per_ms, pixels_per_ms;
+    double products_per_point; // that take as long as a point of the FFT; see lf_gpu_tiling_work
 } lf_tuning;
 
 // Works everywhere, without having measured.
