@@ -18,6 +18,11 @@ static const double longest_silence = 0.5;
 
 static const double join_seconds = 0.5;
 
+static bool is_format(const lf_demuxer *self, const char *names)
+{
+    return av_match_list(self->input.container->iformat->name, names, ',') > 0;
+}
+
 bool lf_demuxer_open(lf_demuxer *demuxer, const lf_input_options *options, int stream,
                      const atomic_bool *cancel, lf_error *error)
 {
@@ -28,6 +33,9 @@ bool lf_demuxer_open(lf_demuxer *demuxer, const lf_input_options *options, int s
         return false;
     demuxer->origin = input->is_live ? AV_NOPTS_VALUE : input->container->start_time;
     demuxer->first_stream_count = input->container->nb_streams;
+    demuxer->scans = is_format(demuxer, "mpegts,mpeg") && !input->is_network;
+    demuxer->skips_pictures = is_format(demuxer, "matroska,flv");
+    demuxer->is_y4m = is_format(demuxer, "yuv4mpegpipe");
     lf_joiner_init(&demuxer->joiner, input->container);
     return true;
 }
@@ -66,11 +74,6 @@ double lf_demuxer_time(const lf_demuxer *demuxer, const AVPacket *packet)
                ? fmax(stream_end(demuxer, packet->stream_index), 0)
                : seconds_of(demuxer, demuxer->input.container->streams[packet->stream_index],
                             stamp);
-}
-
-static bool is_format(const lf_demuxer *self, const char *names)
-{
-    return av_match_list(self->input.container->iformat->name, names, ',') > 0;
 }
 
 // Infinite if the container does not say.
@@ -173,7 +176,7 @@ static void look_for_loss(lf_demuxer *self, const AVStream *stream, const AVPack
     const double gap = isfinite(end) ? time - end : 0;
     const double length = fmax((double)packet->duration * av_q2d(stream->time_base), 0.02);
     const bool lacks_pictures =
-        is_video && self->has_skipped && gap > length / 2 && is_format(self, "matroska,flv");
+        is_video && self->has_skipped && gap > length / 2 && self->skips_pictures;
     const bool is_silent = stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO &&
                            self->joiner.joins_forward && gap > longest_silence &&
                            self->joiner.first_join == AV_NOPTS_VALUE;
@@ -198,7 +201,7 @@ static void note_position(lf_demuxer *self, const AVPacket *packet)
     int64_t size = packet->size;
     for (int i = 0; i < packet->side_data_elems; i++)
         size += (int64_t)packet->side_data[i].size;
-    if (is_format(self, "yuv4mpegpipe"))
+    if (self->is_y4m)
         self->position = avio_tell(self->input.container->pb);
     else if (packet->pos >= 0) // laced packets share their position
         self->position = (packet->pos == self->last_position ? self->position : packet->pos) + size;
@@ -207,7 +210,7 @@ static void note_position(lf_demuxer *self, const AVPacket *packet)
 
 bool lf_demuxer_scans(const lf_demuxer *demuxer)
 {
-    return is_format(demuxer, "mpegts,mpeg") && !demuxer->input.is_network;
+    return demuxer->scans;
 }
 
 static bool note_entry_point(lf_demuxer *self, const AVPacket *packet, lf_error *error)
@@ -215,8 +218,7 @@ static bool note_entry_point(lf_demuxer *self, const AVPacket *packet, lf_error 
     const int count = self->entry_points.count;
     if (packet->stream_index != self->video->index || !(packet->flags & AV_PKT_FLAG_KEY) ||
         packet->pos <= (count ? self->entry_points.items[count - 1].position : -1) ||
-        packet->pts == AV_NOPTS_VALUE || !lf_demuxer_scans(self) ||
-        !self->input.container->pb->seekable)
+        packet->pts == AV_NOPTS_VALUE || !self->scans || !self->input.container->pb->seekable)
         return true;
     const lf_entry_point point = {lf_demuxer_time(self, packet), packet->pos,
                                   self->joiner.streams.items[packet->stream_index].piece};

@@ -25,6 +25,11 @@ typedef struct {
     bool ended;
     double read_until; // since the last seek, in any stream
 
+    // What follows from the kind of container.
+    bool scans;
+    bool skips_pictures; // that it cannot read, and keeps the times of the others
+    bool is_y4m;
+
     lf_joiner joiner;
     LF_LIST(lf_entry_point) entry_points;
     LF_LIST(double) stream_ends; // like `read_until`; minus infinity before a stream's first packet
