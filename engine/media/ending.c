@@ -6,6 +6,12 @@
 // What may follow the last packet of a Matroska file that was written live.
 enum { BLOCK_TRAILER = 64 };
 
+typedef struct {
+    const AVFormatContext *container;
+    AVIOContext *io;
+    int64_t size, unused;
+} ended_file;
+
 // -1 for one that says "unknown".
 static int64_t read_ebml_size(AVIOContext *io)
 {
@@ -17,44 +23,48 @@ static int64_t read_ebml_size(AVIOContext *io)
     return size == (INT64_C(1) << 7 * (more + 1)) - 1 ? -1 : size;
 }
 
-static lf_ending matroska_ending(AVIOContext *io, int64_t size, int64_t unused)
+static lf_ending matroska_ending(const ended_file *file)
 {
+    AVIOContext *io = file->io;
     avio_seek(io, 4, SEEK_SET);
     avio_skip(io, read_ebml_size(io));
     if (avio_rb32(io) != 0x18538067) // the segment
         return LF_ENDING_UNKNOWN;
     const int64_t segment = read_ebml_size(io);
     if (segment < 0)
-        return unused > BLOCK_TRAILER ? LF_ENDING_CUT : LF_ENDING_UNKNOWN;
-    return avio_tell(io) + segment > size ? LF_ENDING_CUT : LF_ENDING_WHOLE;
+        return file->unused > BLOCK_TRAILER ? LF_ENDING_CUT : LF_ENDING_UNKNOWN;
+    return avio_tell(io) + segment > file->size ? LF_ENDING_CUT : LF_ENDING_WHOLE;
 }
 
 // A large AVI is several RIFF chunks.
-static lf_ending riff_ending(AVIOContext *io, int64_t size)
+static lf_ending riff_ending(const ended_file *file)
 {
+    AVIOContext *io = file->io;
     int64_t end = 0;
-    while (end < size && avio_seek(io, end, SEEK_SET) == end &&
+    while (end < file->size && avio_seek(io, end, SEEK_SET) == end &&
            avio_rl32(io) == MKTAG('R', 'I', 'F', 'F')) {
         const uint32_t length = avio_rl32(io);
-        end = length == UINT32_MAX ? size : FFALIGN(end + 8 + length, 2);
+        end = length == UINT32_MAX ? file->size : FFALIGN(end + 8 + length, 2);
     }
-    return end > size + 1 ? LF_ENDING_CUT : LF_ENDING_UNKNOWN;
+    return end > file->size + 1 ? LF_ENDING_CUT : LF_ENDING_UNKNOWN;
 }
 
-static lf_ending gif_ending(AVIOContext *io, int64_t size)
+static lf_ending gif_ending(const ended_file *file)
 {
+    AVIOContext *io = file->io;
     unsigned char tail[16] = {0};
-    avio_seek(io, FFMAX(size - (int64_t)sizeof tail, 0), SEEK_SET);
+    avio_seek(io, FFMAX(file->size - (int64_t)sizeof tail, 0), SEEK_SET);
     const int count = avio_read(io, tail, sizeof tail);
     return count > 0 && memmem(tail, (size_t)count, "\0;", 2) ? LF_ENDING_WHOLE : LF_ENDING_CUT;
 }
 
 // The last page is whole, and says that it is the last.
-static lf_ending ogg_ending(AVIOContext *io, int64_t size)
+static lf_ending ogg_ending(const ended_file *file)
 {
     enum { HEADER = 27, LONGEST_PAGE = HEADER + 255 * 256, ENDS_STREAM = 4 };
+    AVIOContext *io = file->io;
     uint8_t tail[LONGEST_PAGE];
-    avio_seek(io, FFMAX(size - LONGEST_PAGE, 0), SEEK_SET);
+    avio_seek(io, FFMAX(file->size - LONGEST_PAGE, 0), SEEK_SET);
     const int count = avio_read(io, tail, sizeof tail);
     for (int page = count - HEADER; page >= 0; page--) {
         if (memcmp(tail + page, "OggS", 5) != 0 || !(tail[page + 5] & ENDS_STREAM))
@@ -70,15 +80,16 @@ static lf_ending ogg_ending(AVIOContext *io, int64_t size)
 }
 
 // One of the header's objects has the file's size.
-static lf_ending asf_ending(AVIOContext *io, int64_t size)
+static lf_ending asf_ending(const ended_file *file)
 {
     enum { FIRST_OBJECT = 30, SIZE_IN_OBJECT = 40, MOST_OBJECTS = 32 };
+    AVIOContext *io = file->io;
     const uint32_t file_properties = 0x8cabdca1;
     int64_t object = FIRST_OBJECT;
     for (int i = 0; i < MOST_OBJECTS && avio_seek(io, object, SEEK_SET) == object; i++) {
         if (avio_rl32(io) == file_properties) {
             avio_seek(io, object + SIZE_IN_OBJECT, SEEK_SET);
-            return avio_rl64(io) > (uint64_t)size ? LF_ENDING_CUT : LF_ENDING_UNKNOWN;
+            return avio_rl64(io) > (uint64_t)file->size ? LF_ENDING_CUT : LF_ENDING_UNKNOWN;
         }
         avio_skip(io, 12);
         object += avio_rl32(io);
@@ -87,30 +98,52 @@ static lf_ending asf_ending(AVIOContext *io, int64_t size)
 }
 
 // The last bytes lead back to the index.
-static lf_ending nut_ending(AVIOContext *io, int64_t size)
+static lf_ending nut_ending(const ended_file *file)
 {
-    avio_seek(io, size - 12, SEEK_SET);
+    AVIOContext *io = file->io;
+    avio_seek(io, file->size - 12, SEEK_SET);
     const uint64_t back = avio_rb64(io);
-    return back < (uint64_t)size && avio_seek(io, size - (int64_t)back, SEEK_SET) >= 0 &&
+    return back < (uint64_t)file->size &&
+                   avio_seek(io, file->size - (int64_t)back, SEEK_SET) >= 0 &&
                    avio_rb16(io) == ('N' << 8 | 'X')
                ? LF_ENDING_WHOLE
                : LF_ENDING_CUT;
 }
 
 // Only a file without fragments lists all its packets in advance.
-static lf_ending mp4_ending(const AVFormatContext *container, int64_t size)
+static lf_ending mp4_ending(const ended_file *file)
 {
     bool is_listed = true;
-    for (unsigned i = 0; i < container->nb_streams; i++) {
-        AVStream *stream = container->streams[i];
+    for (unsigned i = 0; i < file->container->nb_streams; i++) {
+        AVStream *stream = file->container->streams[i];
         const int count = avformat_index_get_entries_count(stream);
         const AVIndexEntry *last = avformat_index_get_entry(stream, count - 1);
-        if (last && last->pos + last->size > size)
+        if (last && last->pos + last->size > file->size)
             return LF_ENDING_CUT;
         is_listed &= count <= stream->nb_frames;
     }
     return is_listed ? LF_ENDING_WHOLE : LF_ENDING_UNKNOWN;
 }
+
+static lf_ending transport_stream_ending(const ended_file *file)
+{
+    const int64_t size = file->size;
+    return size % 188 && size % 192 && size % 204 ? LF_ENDING_CUT : LF_ENDING_UNKNOWN;
+}
+
+static const struct {
+    const char *name;
+    lf_ending (*ending)(const ended_file *file);
+} containers[] = {
+    {"mpegts", transport_stream_ending},
+    {"matroska", matroska_ending},
+    {"mp4", mp4_ending},
+    {"ogg", ogg_ending},
+    {"asf", asf_ending},
+    {"nut", nut_ending},
+    {"avi", riff_ending},
+    {"gif", gif_ending},
+};
 
 lf_ending lf_ending_of(const AVFormatContext *container, int64_t unused)
 {
@@ -118,17 +151,9 @@ lf_ending lf_ending_of(const AVFormatContext *container, int64_t unused)
     AVIOContext *io = container->pb;
     if (av_match_name("yuv4mpegpipe", name))
         return unused > 0 ? LF_ENDING_CUT : LF_ENDING_WHOLE;
-    const int64_t size = io && io->seekable ? avio_size(io) : 0;
-    if (size <= 0)
-        return LF_ENDING_UNKNOWN;
-    if (av_match_name("mpegts", name))
-        return size % 188 && size % 192 && size % 204 ? LF_ENDING_CUT : LF_ENDING_UNKNOWN;
-    return av_match_name("matroska", name) ? matroska_ending(io, size, unused)
-           : av_match_name("mp4", name)    ? mp4_ending(container, size)
-           : av_match_name("ogg", name)    ? ogg_ending(io, size)
-           : av_match_name("asf", name)    ? asf_ending(io, size)
-           : av_match_name("nut", name)    ? nut_ending(io, size)
-           : av_match_name("avi", name)    ? riff_ending(io, size)
-           : av_match_name("gif", name)    ? gif_ending(io, size)
-                                           : LF_ENDING_UNKNOWN;
+    const ended_file file = {container, io, io && io->seekable ? avio_size(io) : 0, unused};
+    for (size_t i = 0; file.size > 0 && i < FF_ARRAY_ELEMS(containers); i++)
+        if (av_match_name(containers[i].name, name))
+            return containers[i].ending(&file);
+    return LF_ENDING_UNKNOWN;
 }
