@@ -37,8 +37,11 @@ add_library(camera MODULE stand_ins/camera.c stand_ins/loopback.c)
 add_library(opencl_faults MODULE stand_ins/opencl_faults.c)
 add_library(keep_loaded MODULE stand_ins/keep_loaded.c)
 add_library(stuck_swap MODULE stand_ins/stuck_swap.c)
-set_target_properties(camera opencl_faults keep_loaded stuck_swap PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra;-U_FORTIFY_SOURCE" LINK_OPTIONS "")
+add_library(fork_server MODULE stand_ins/fork_server.c)
+set_target_properties(camera opencl_faults keep_loaded stuck_swap fork_server
+                      PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra;-U_FORTIFY_SOURCE" LINK_OPTIONS "")
 target_link_libraries(opencl_faults PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(fork_server PRIVATE ${CMAKE_DL_LIBS})
 add_executable(drop_file stand_ins/drop_file.c)
 target_link_libraries(drop_file PRIVATE X11)
 

@@ -9,11 +9,13 @@ import time
 import zlib
 from pathlib import Path
 
+import fork_server
 import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LUMAFUSE_BUILD", ROOT / "build")).resolve()
 PROGRAM = BUILD / "lumafuse"
+FORK_SERVER = BUILD / "tests" / "libfork_server.so"
 BACKENDS = ["reference", "cpu", "gpu"]
 MADE_CLIPS = {}
 
@@ -59,15 +61,16 @@ def preload(name):
     return {"LD_PRELOAD": str(BUILD / "tests" / f"lib{name}.so")}
 
 
-def ffmpeg(arguments, **more):
+def ffmpeg(arguments, input=b"", **more):
     command = ["ffmpeg", "-v", "error", "-y", *words(arguments)]
-    more.setdefault("input", b"")
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, **more).stdout
+    if more:
+        return subprocess.check_output(command, input=input, **more)
+    return fork_server.check_output(command, input, FORK_SERVER)
 
 
 def probe(path, *more):
     command = ["ffprobe", "-v", "quiet", "-of", "json", "-show_streams", "-show_format", *more]
-    return json.loads(subprocess.check_output([*command, f"file:{path}"]))
+    return json.loads(fork_server.check_output([*command, f"file:{path}"], b"", FORK_SERVER))
 
 
 def video_stream(path):
