@@ -87,10 +87,10 @@ def exported(arguments):
     return decode("expected.png")[0]
 
 
-def numbered_clip(seconds, more=""):
+def numbered_clip(seconds, more="", size="856x480"):
     """Frame n has the gray level 2 n."""
     ffmpeg(
-        f"-f lavfi -i color=s=856x480:r=10:d={seconds},format=gray,geq=2*N {more} -c:v ffv1 -g 5 numbers.mkv"
+        f"-f lavfi -i color=s={size}:r=10:d={seconds},format=gray,geq=2*N {more} -c:v ffv1 -g 5 numbers.mkv"
     )
 
 

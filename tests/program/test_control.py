@@ -20,6 +20,7 @@ from tools import (
     run,
     save_image,
     start,
+    texture,
     wait_for,
 )
 
@@ -29,7 +30,10 @@ def snapshot(studio):
 
 
 @pytest.mark.threads
-def test_commands_do_what_options_would(scene, open_studio):
+def test_commands_do_what_options_would(open_studio):
+    picture = np.dstack([texture(288, 160, seed) for seed in range(3)])
+    save_image("scene.png", picture)
+    save_image("patch.png", picture[60:92, 200:240])
     studio = open_studio("scene.png --backend cpu")
     run("-f invert,fill=red -t patch.png --min-score 0.9 --save-preset p.json")
     for command, options in [
@@ -88,7 +92,7 @@ def test_a_filter_that_does_not_compile_is_an_error(scene, open_studio):
 
 @pytest.mark.threads
 def test_moving_in_a_file_and_opening_another(scene, open_studio):
-    numbered_clip(12)
+    numbered_clip(12, size="288x160")
     studio = open_studio("numbers.mkv --backend cpu")
     studio.send("pause on")
     for command, number in [("seek 7", 70), ("step", 71), ("seek -2.5", 46), ("seek 99", 119)]:
@@ -103,7 +107,7 @@ def test_moving_in_a_file_and_opening_another(scene, open_studio):
 
 @pytest.mark.threads
 def test_many_senders_at_once_lose_no_frame(open_studio):
-    numbered_clip(2)
+    numbered_clip(2, size="288x160")
     save_image("patch.png", np.random.default_rng(1).integers(0, 256, (16, 16)))
     studio = open_studio("numbers.mkv --backend cpu --codec ffv1 --output-size 32x32")
     studio.send("record on")
