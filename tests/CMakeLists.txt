@@ -68,6 +68,18 @@ else()
     endforeach()
 endif()
 
+# The longest start first, so that no core is idle at the end.
+set(cost 100)
+foreach(name oclgrind_random_chains test_chain program_test_media program_test_window
+        program_test_studio oclgrind_neighbourhoods_in_a_row program_test_faults
+        program_test_following program_test_user_filters program_test_camera test_search
+        program_test_machines program_test_results program_test_withholding program_test_stored)
+    if(TEST ${name})
+        set_tests_properties(${name} PROPERTIES COST ${cost})
+    endif()
+    math(EXPR cost "${cost} - 1")
+endforeach()
+
 # Linked only where the compiler has libFuzzer; see scripts/fuzz.
 add_executable(fuzz_parsers EXCLUDE_FROM_ALL fuzz/fuzz_parsers.c)
 target_link_libraries(fuzz_parsers PRIVATE app)
