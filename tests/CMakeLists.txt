@@ -37,8 +37,11 @@ add_library(camera MODULE stand_ins/camera.c stand_ins/loopback.c)
 add_library(opencl_faults MODULE stand_ins/opencl_faults.c)
 add_library(keep_loaded MODULE stand_ins/keep_loaded.c)
 add_library(stuck_swap MODULE stand_ins/stuck_swap.c)
-set_target_properties(camera opencl_faults keep_loaded stuck_swap PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra;-U_FORTIFY_SOURCE" LINK_OPTIONS "")
+add_library(fork_server MODULE stand_ins/fork_server.c)
+set_target_properties(camera opencl_faults keep_loaded stuck_swap fork_server
+                      PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra;-U_FORTIFY_SOURCE" LINK_OPTIONS "")
 target_link_libraries(opencl_faults PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(fork_server PRIVATE ${CMAKE_DL_LIBS})
 add_executable(drop_file stand_ins/drop_file.c)
 target_link_libraries(drop_file PRIVATE X11)
 
@@ -64,6 +67,18 @@ else()
         add_program_test(${name} ${source})
     endforeach()
 endif()
+
+# The longest start first, so that no core is idle at the end.
+set(cost 100)
+foreach(name oclgrind_random_chains test_chain program_test_media program_test_window
+        program_test_studio oclgrind_neighbourhoods_in_a_row program_test_faults
+        program_test_following program_test_user_filters program_test_camera test_search
+        program_test_machines program_test_results program_test_withholding program_test_stored)
+    if(TEST ${name})
+        set_tests_properties(${name} PROPERTIES COST ${cost})
+    endif()
+    math(EXPR cost "${cost} - 1")
+endforeach()
 
 # Linked only where the compiler has libFuzzer; see scripts/fuzz.
 add_executable(fuzz_parsers EXCLUDE_FROM_ALL fuzz/fuzz_parsers.c)
