@@ -10,9 +10,14 @@ lf_other_packets lf_other_packets_of(lf_demuxer *demuxer, double end)
     return (lf_other_packets){.demuxer = demuxer, .end = end, .early_until = -INFINITY};
 }
 
-void lf_other_packets_free(lf_other_packets *packets)
+void lf_other_packets_drop(lf_other_packets *packets)
 {
     lf_held_packets_free(&packets->held);
+}
+
+void lf_other_packets_free(lf_other_packets *packets)
+{
+    lf_other_packets_drop(packets);
     lf_held_packets_free(&packets->early_subtitles);
 }
 

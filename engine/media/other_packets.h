@@ -15,6 +15,9 @@ typedef struct {
 lf_other_packets lf_other_packets_of(lf_demuxer *demuxer, double end);
 void lf_other_packets_free(lf_other_packets *packets);
 
+// Before a seek. The early subtitles stay.
+void lf_other_packets_drop(lf_other_packets *packets);
+
 // These two leave the demuxer anywhere.
 bool lf_collect_early_subtitles(lf_other_packets *packets, double start, lf_error *error);
 // How far before a time reading must begin for its sound, which may be stored before its pictures.

@@ -232,7 +232,7 @@ bool lf_source_read(lf_source *source, lf_item *item, lf_error *error)
 
 static void drop_pending(lf_source *self)
 {
-    lf_held_packets_free(&self->others.held);
+    lf_other_packets_drop(&self->others);
     av_frame_free(&self->next_frame);
     av_frame_free(&self->upcoming);
     lf_upright_reset(&self->upright);
