@@ -1,5 +1,6 @@
 #include "media/conform.h"
 
+#include "frame/device_pixels.h"
 #include "media/original.h"
 
 #include <libavutil/pixdesc.h>
@@ -122,6 +123,8 @@ bool lf_conform(lf_conformer *conformer, AVFrame **frame, bool pooled, lf_error 
         copy_tags(decoded, conformer->model);
         return true;
     }
+    if (!lf_frame_move_to_host(decoded, error))
+        return false;
     AVFrame *result = lf_frame_pool_get(conformer->options.pool, &wanted, decoded, error);
     if (!result)
         return false;

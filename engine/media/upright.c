@@ -1,5 +1,6 @@
 #include "media/upright.h"
 
+#include "frame/device_pixels.h"
 #include "media/compat.h"
 
 #include <libavfilter/buffersink.h>
@@ -76,7 +77,8 @@ bool lf_upright_receive(lf_upright *upright, AVFrame **frame, bool *moved, lf_er
         return true;
     }
     if (upright->waiting) {
-        const bool ok = (upright->graph.graph ||
+        const bool ok = lf_frame_move_to_host(upright->waiting, error) &&
+                        (upright->graph.graph ||
                          lf_graph_open(&upright->graph, upright->filters, upright->waiting,
                                        upright->options.time_base, error)) &&
                         lf_graph_send(&upright->graph, upright->waiting, error);

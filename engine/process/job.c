@@ -1,5 +1,6 @@
 #include "process/job.h"
 
+#include "frame/device_pixels.h"
 #include "media/compat.h"
 
 bool lf_job_init(lf_job *job, const lf_request *request, lf_error *error)
@@ -32,6 +33,14 @@ static unsigned destinations_of(const lf_request *request, const lf_plan *plan)
     return stays ? LF_TO_DEVICE | (request->wants_output ? LF_TO_HOST : 0) : LF_TO_HOST;
 }
 
+static bool pass_unchanged(lf_job *self, lf_error *error)
+{
+    const bool is_wanted = self->request.wants_output || self->request.wants_preview;
+    self->picture.host = av_frame_clone(self->frame.pixels);
+    return (self->picture.host || lf_fail_memory(error)) &&
+           (!is_wanted || lf_frame_move_to_host(self->picture.host, error));
+}
+
 bool lf_job_start_filtering(lf_job *job, const lf_chain *chain, bool all_boxes, lf_error *error)
 {
     lf_backend *backend = job->backend;
@@ -46,7 +55,7 @@ bool lf_job_start_filtering(lf_job *job, const lf_chain *chain, bool all_boxes, 
     bool ok = lf_table_build(&job->table, chain, &format, &job->regions, job->frame.time, error);
     lf_picture_free(&job->picture);
     if (ok && destinations == LF_TO_HOST && lf_chain_is_idle(chain, job->regions.count))
-        ok = (job->picture.host = av_frame_clone(job->frame.pixels)) || lf_fail_memory(error);
+        ok = pass_unchanged(job, error);
     else if (ok)
         ok = lf_backend_filter(backend, job->frame.pixels, &job->table, destinations, error);
     job->is_filtering = true;

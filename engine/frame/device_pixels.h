@@ -1,0 +1,43 @@
+// A frame from a hardware decoder may have its pixels in a device's memory. Its planes in host
+// memory then hold only what has been fetched. Clones share both; a copy of its properties has
+// neither. For any other frame, fetching does nothing.
+// One thread at a time may fetch from a frame and its clones, while no other reads their planes.
+#pragma once
+
+#include "frame/pool.h"
+#include "frame/surface.h"
+
+// Makes those areas valid in the host's planes. They may reach outside the frame.
+bool lf_frame_fetch(const AVFrame *frame, const lf_rect *areas, int count, bool chroma,
+                    lf_error *error);
+bool lf_frame_fetch_all(const AVFrame *frame, bool chroma, lf_error *error);
+
+// Fetches everything, and makes this reference an ordinary frame.
+bool lf_frame_move_to_host(AVFrame *frame, lf_error *error);
+
+// The rest is for decoders and devices.
+
+// Lets a device use memory that a decoder has allocated on it. All zeros means that it cannot.
+typedef struct {
+    // Takes the file descriptor over. The result's data is the device's handle of the memory.
+    AVBufferRef *(*import)(void *self, int descriptor, size_t size, lf_error *error);
+    void *self;
+    uint8_t uuid[16]; // of the device
+} lf_importer;
+
+typedef struct lf_device_pixels lf_device_pixels;
+
+struct lf_device_pixels {
+    AVBufferRef *imported;
+    lf_packing packing;
+    lf_layout layout; // of the stored planes
+    // Fills areas of the frame's first `planes` planes. They lie inside it.
+    bool (*download)(const lf_device_pixels *self, const AVFrame *frame, const lf_rect *areas,
+                     int count, int planes, lf_error *error);
+};
+
+// Takes over `pixels`, whose data is an lf_device_pixels. The frame's planes are from a pool.
+bool lf_frame_set_device_pixels(AVFrame *frame, AVBufferRef *pixels, lf_error *error);
+
+// Null for an ordinary frame.
+const lf_device_pixels *lf_frame_device_pixels(const AVFrame *frame);
