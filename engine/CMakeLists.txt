@@ -1,6 +1,7 @@
 add_library(engine_headers INTERFACE)
 target_include_directories(engine_headers INTERFACE . ${PROJECT_SOURCE_DIR})
-target_link_libraries(engine_headers INTERFACE PkgConfig::FFMPEG PkgConfig::OPENCL Threads::Threads m)
+target_link_libraries(engine_headers INTERFACE PkgConfig::FFMPEG PkgConfig::OPENCL Threads::Threads m
+                      ${CMAKE_DL_LIBS})
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c backend/*/*.c)
 add_library(engine STATIC ${sources})
@@ -18,6 +19,7 @@ file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
 foreach(source filter/filter.c backend/opencl/chain_source.c backend/opencl/search.c)
     embed_in(${source} ${kernels})
 endforeach()
+embed_in(backend/opencl/upload.c ${PROJECT_SOURCE_DIR}/kernels/unpack.cl)
 
 file(GLOB simd_sources CONFIGURE_DEPENDS backend/cpu/simd/*.c)
 function(add_instruction_set name)

@@ -6,14 +6,18 @@ static void free_frame(void *opaque, uint8_t *memory)
     clReleaseMemObject((cl_mem)memory);
 }
 
+AVBufferRef *lf_device_frame_wrap(cl_mem memory, size_t size)
+{
+    AVBufferRef *frame = av_buffer_create((uint8_t *)memory, size, free_frame, NULL, 0);
+    if (!frame)
+        clReleaseMemObject(memory);
+    return frame;
+}
+
 static AVBufferRef *allocate_frame(void *context, size_t size)
 {
     cl_mem memory = clCreateBuffer(context, CL_MEM_READ_WRITE, size, NULL, NULL);
-    AVBufferRef *frame =
-        memory ? av_buffer_create((uint8_t *)memory, size, free_frame, NULL, 0) : NULL;
-    if (memory && !frame)
-        clReleaseMemObject(memory);
-    return frame;
+    return memory ? lf_device_frame_wrap(memory, size) : NULL;
 }
 
 AVBufferPool *lf_device_pool_create(lf_device *device, const lf_format *format, lf_error *error)

@@ -4,6 +4,9 @@
 
 #include "backend/opencl/commands.h"
 
+// Takes the memory over, also if it fails.
+AVBufferRef *lf_device_frame_wrap(cl_mem memory, size_t size);
+
 // Release it with av_buffer_pool_uninit.
 AVBufferPool *lf_device_pool_create(lf_device *device, const lf_format *format, lf_error *error);
 

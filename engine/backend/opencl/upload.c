@@ -1,5 +1,11 @@
 #include "backend/opencl/upload.h"
 
+#include "backend/opencl/device_frame.h"
+#include "backend/opencl/external_memory.h"
+#include "core/embed.h"
+
+LF_EMBED(unpack_source, "kernels/unpack.cl");
+
 // The kernels load this many bytes at once.
 enum { LOAD_BYTES = 16 };
 
@@ -43,20 +49,49 @@ static void write_plane(const lf_upload *upload, lf_commands *commands, const AV
                                              0, NULL, lf_cl_event(commands)));
 }
 
+static void unpack_planes(lf_upload *upload, lf_commands *commands, const lf_device_pixels *pixels,
+                          const lf_format *format, int planes)
+{
+    if (!upload->unpack)
+        upload->unpack =
+            lf_cl_kernel(commands, unpack_source,
+                         format->sample_size == 1 ? "-Dsample=uchar" : "-Dsample=ushort", "unpack");
+    cl_mem surface = lf_device_frame_memory(pixels->imported);
+    const lf_layout *from = &pixels->layout, *to = &upload->layout;
+    lf_cl_acquire_external(commands, surface);
+    for (int plane = upload->planes; plane < planes; plane++) {
+        const int stored = lf_stored_planes(pixels->packing, plane + 1) - 1;
+        const int width = lf_plane_width(format, plane), height = lf_plane_height(format, plane);
+        lf_cl_launch(
+            commands, upload->unpack, (lf_extent){lf_divide_up(width, 8), height},
+            (lf_extent){32, 4},
+            LF_ARGUMENTS(LF_MEMORY(surface),
+                         LF_VECTOR(cl_int2, (cl_int)from->offset[stored], from->stride[stored]),
+                         LF_INT(pixels->packing.interleaves_chroma ? plane - 1 : -1),
+                         LF_INT(pixels->packing.shift), LF_MEMORY(upload->buffer.memory),
+                         LF_VECTOR(cl_int2, (cl_int)to->offset[plane], to->stride[plane]),
+                         LF_VECTOR(cl_int2, width, height)));
+    }
+    lf_cl_release_external(commands, surface);
+}
+
 void lf_upload_planes(lf_upload *upload, lf_commands *commands, const AVFrame *frame,
                       const lf_format *format, int planes)
 {
     if (upload->planes >= planes)
         return;
     commands->stage = LF_STAGE_UPLOAD;
+    const lf_device_pixels *on_device = lf_frame_device_pixels(frame);
     if (upload->planes == 0) {
-        upload->verbatim = find_own_layout(frame, format, &upload->layout);
+        upload->verbatim = !on_device && find_own_layout(frame, format, &upload->layout);
         if (!upload->verbatim)
             upload->layout = lf_layout_of(format);
         lf_cl_reserve(commands, &upload->buffer,
                       upload->layout.size + (size_t)upload->layout.stride[0]);
     }
-    if (upload->verbatim) {
+    if (on_device) {
+        unpack_planes(upload, commands, on_device, format, planes);
+    } else if (upload->verbatim) {
         const size_t begin = upload->layout.offset[upload->planes];
         lf_cl_write(commands, upload->buffer.memory, begin,
                     plane_end(&upload->layout, format, planes - 1) - begin, frame->data[0] + begin);

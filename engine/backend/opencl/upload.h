@@ -1,4 +1,5 @@
-// The source frame on the device. Planes go up only when something needs them.
+// The source frame on the device. Planes go up only when something needs them. Those of a frame
+// that is there already (frame/device_pixels.h) are unpacked instead.
 #pragma once
 
 #include "backend/opencl/commands.h"
@@ -8,6 +9,7 @@ typedef struct {
     lf_layout layout; // luma is always at the start
     bool verbatim;    // the frame's own layout suits the kernels
     int planes;       // uploaded so far; set it to 0 for a new frame
+    cl_kernel unpack;
 } lf_upload;
 
 // Makes sure that the first `planes` planes are on their way.
