@@ -30,6 +30,26 @@ static inline void lf_allow_threaded_callbacks(AVCodecContext *decoder)
 #endif
 }
 
+// A number that a decoder passes on from the next packet to its frame.
+#ifdef AV_CODEC_FLAG_COPY_OPAQUE
+#define LF_PASSES_NUMBERS AV_CODEC_FLAG_COPY_OPAQUE
+#define LF_FRAME_NUMBER(frame) ((int64_t)(intptr_t)(frame)->opaque)
+#else
+#define LF_PASSES_NUMBERS 0
+#define LF_FRAME_NUMBER(frame) ((frame)->reordered_opaque)
+#endif
+
+static inline void lf_number_packet(AVCodecContext *decoder, AVPacket *packet, int64_t number)
+{
+#ifdef AV_CODEC_FLAG_COPY_OPAQUE
+    (void)decoder;
+    packet->opaque = (void *)(intptr_t)number; // NOLINT(performance-no-int-to-ptr)
+#else
+    (void)packet;
+    decoder->reordered_opaque = number;
+#endif
+}
+
 static inline enum AVFieldOrder lf_field_order(const AVFrame *frame)
 {
 #ifdef AV_FRAME_FLAG_INTERLACED
