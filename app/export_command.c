@@ -1,6 +1,7 @@
 // Takes the whole input to files and reports, as fast as it goes.
 #include "cli/commands.h"
 
+#include "backend/opencl/external_memory.h"
 #include "cli/findings.h"
 #include "cli/inputs.h"
 #include "cli/reports.h"
@@ -28,6 +29,11 @@ typedef struct {
     double started_ms;
 } export_run;
 
+static bool is_watched(const options *given)
+{
+    return given->window || given->control_path;
+}
+
 static bool observe(void *user, const lf_result *result, long dropped, lf_error *error)
 {
     export_run *self = user;
@@ -49,7 +55,7 @@ static bool open_processor(export_run *self, const lf_source_info *info, lf_erro
         (given->hits_path || given->intervals_path || given->expect))
         self->settings.chain.count = 0;
     lf_processor_options wanted = lf_export_processor(&self->hardware, info);
-    wanted.backends.profile = given->stats_path || given->window || given->control_path;
+    wanted.backends.profile = given->stats_path || is_watched(given);
     wanted.backends.notifier = warnings;
     wanted.floors = self->findings.floors;
     self->processor = lf_processor_create(&wanted, error);
@@ -93,6 +99,9 @@ static bool open_all(export_run *self, lf_error *error)
     lf_sink_options sink = given->sink;
     sink.notifier = warnings;
     source.want_packets = sink.path && lf_sink_wants_packets(&sink);
+    // A studio that watches reads the source's pixels, and on threads of its own.
+    if (self->hardware.backend == LF_BACKEND_GPU && !is_watched(given))
+        source.hwaccel.importer = lf_device_importer(self->hardware.device);
     self->source = lf_source_open(&source, error);
     const lf_source_info *info = self->source ? lf_source_describe(self->source) : NULL;
     if (!info || !open_processor(self, info, error))
@@ -103,8 +112,7 @@ static bool open_all(export_run *self, lf_error *error)
     front_end_open_window(&self->front, given);
     const studio_options watcher = {
         .given = given, .hardware = &self->hardware, .stats = &self->stats};
-    return ((!given->window && !given->control_path) ||
-            (self->front.studio = studio_create(&watcher, error))) &&
+    return (!is_watched(given) || (self->front.studio = studio_create(&watcher, error))) &&
            front_end_connect(&self->front, given, error) &&
            reports_open(&self->reports, given, workload->detectors, error) &&
            (!given->stats_path ||
@@ -129,6 +137,8 @@ static void summarise(const export_run *self, const char *written)
                     totals->device);
     if (self->hardware.reason[0])
         av_strlcatf(line, sizeof line, " (%s)", self->hardware.reason);
+    if (self->given->source.hwaccel.kind != LF_HWACCEL_NONE)
+        av_strlcatf(line, sizeof line, "; decoder: %s", lf_source_decoder(self->source));
     if (written[0] && strcmp(written, "-") != 0)
         av_strlcatf(line, sizeof line, "; wrote %s", written);
     say("%s", line);

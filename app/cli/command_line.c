@@ -58,6 +58,8 @@ static void add_input(AVBPrint *line, const lf_source_options *source)
     if (source->duration > 0)
         av_bprintf(line, " --duration %.6f", source->duration);
     av_bprintf(line, "%s", source->deinterlace ? " --deinterlace" : "");
+    if (source->hwaccel.kind != LF_HWACCEL_NONE)
+        av_bprintf(line, " --hwaccel %s", lf_hwaccel_name(source->hwaccel.kind));
 }
 
 static void add_boxes(AVBPrint *line, const options *given)

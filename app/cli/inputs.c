@@ -24,6 +24,8 @@ lf_source_options input_options(const options *given, lf_hardware *hardware)
                                           .size = (size_t)(demo_video_end - demo_video)};
     source.want_chroma = lf_chain_draws_color(&given->chain);
     source.allocator = hardware ? lf_hardware_allocator(hardware) : (lf_allocator){0};
+    if (!hardware || given->command == COMMAND_BENCH)
+        source.hwaccel.kind = LF_HWACCEL_NONE;
     source.cancel = &interrupted;
     source.notifier = warnings;
     return source;

@@ -99,6 +99,8 @@ const option_spec option_specs[] = {
      CHOICE(hardware.backend)},
     {"device", 0, "N|NAME", "which OpenCL device; see 'lumafuse devices'",
      TEXT(hardware.device_name)},
+    {"hwaccel", 0, "none|auto|cuda|vaapi", "decode on a GPU, or else in software (none)",
+     CHOICE(source.hwaccel.kind)},
     {"threads", 0, "N", "CPU threads (all cores)", WHOLE(parse_int, hardware.threads, 1, 1024)},
     {"simd", 0, "best|portable|avx2|avx512", "the newest CPU instructions to use",
      CHOICE(hardware.simd)},

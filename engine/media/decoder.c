@@ -8,9 +8,16 @@
 // A timestamp that is less far behind the last is a recorder's jitter, and the next will be right.
 static const double jitter_seconds = 1;
 
+enum { MOST_REPLAY_BYTES = 1 << 30 };
+
+static const char *name_of(const lf_decoder *self)
+{
+    return lf_input_name(&self->options.demuxer->input);
+}
+
 static bool check_size(const lf_decoder *self, int64_t width, int64_t height, lf_error *error)
 {
-    const char *name = lf_input_name(&self->options.demuxer->input);
+    const char *name = name_of(self);
     const int64_t most = self->options.most_pixels;
     if (width > LF_MAX_SIDE || height > LF_MAX_SIDE)
         return lf_fail(error, "%s is %" PRId64 "x%" PRId64 "; the limit is %d pixels a side", name,
@@ -34,7 +41,7 @@ static bool is_direct(const AVCodecContext *codec, enum AVPixelFormat format)
 
 bool lf_decoder_is_direct(const lf_decoder *decoder, enum AVPixelFormat format)
 {
-    return is_direct(decoder->codec, format);
+    return decoder->hwaccel || is_direct(decoder->codec, format);
 }
 
 static int get_buffer(AVCodecContext *codec, AVFrame *frame, int flags)
@@ -48,26 +55,30 @@ static int get_buffer(AVCodecContext *codec, AVFrame *frame, int flags)
     return lf_frame_pool_attach(codec->opaque, &padded, frame, &error) ? 0 : AVERROR(ENOMEM);
 }
 
+static bool has_separate_alpha(const AVStream *stream)
+{
+    const enum AVCodecID id = stream->codecpar->codec_id;
+    return (id == AV_CODEC_ID_VP8 || id == AV_CODEC_ID_VP9) &&
+           av_dict_get(stream->metadata, "alpha_mode", NULL, 0);
+}
+
 // Of the decoders for VP8 and VP9, only libvpx's read the alpha.
 static const AVCodec *choose_codec(const AVStream *stream)
 {
     const enum AVCodecID id = stream->codecpar->codec_id;
     const AVCodec *codec = NULL;
-    if ((id == AV_CODEC_ID_VP8 || id == AV_CODEC_ID_VP9) &&
-        av_dict_get(stream->metadata, "alpha_mode", NULL, 0))
+    if (has_separate_alpha(stream))
         codec = avcodec_find_decoder_by_name(id == AV_CODEC_ID_VP8 ? "libvpx" : "libvpx-vp9");
     return codec ? codec : avcodec_find_decoder(id);
 }
 
-bool lf_decoder_open(lf_decoder *decoder, const lf_decoder_options *options, lf_error *error)
+static bool open_codec(lf_decoder *self, lf_error *error)
 {
-    *decoder = (lf_decoder){.options = *options, .last_pts = AV_NOPTS_VALUE};
+    const lf_decoder_options *options = &self->options;
     const AVStream *stream = options->demuxer->video;
     const AVCodecParameters *parameters = stream->codecpar;
-    if (!check_size(decoder, parameters->width, parameters->height, error))
-        return false;
-    const AVCodec *kind = choose_codec(stream);
-    AVCodecContext *codec = decoder->codec = kind ? avcodec_alloc_context3(kind) : NULL;
+    const AVCodec *kind = self->hwaccel ? lf_hwaccel_decoder(self->hwaccel) : choose_codec(stream);
+    AVCodecContext *codec = self->codec = kind ? avcodec_alloc_context3(kind) : NULL;
     int status =
         codec ? avcodec_parameters_to_context(codec, parameters) : AVERROR_DECODER_NOT_FOUND;
     if (codec && status >= 0) {
@@ -80,16 +91,62 @@ bool lf_decoder_open(lf_decoder *decoder, const lf_decoder_options *options, lf_
         codec->thread_type =
             options->low_delay ? FF_THREAD_SLICE : FF_THREAD_FRAME | FF_THREAD_SLICE;
         codec->flags |= AV_CODEC_FLAG_UNALIGNED; // or a crop at the left would be cut short
-        status = avcodec_open2(codec, kind, NULL);
+        codec->flags |= LF_PASSES_NUMBERS;
+        status = self->hwaccel && !lf_hwaccel_configure(self->hwaccel, codec)
+                     ? AVERROR(ENOMEM)
+                     : avcodec_open2(codec, kind, NULL);
     }
     return status >= 0 || lf_fail_av(error, status, "cannot decode the %s video of %s",
-                                     avcodec_get_name(parameters->codec_id),
-                                     lf_input_name(&options->demuxer->input));
+                                     avcodec_get_name(parameters->codec_id), name_of(self));
+}
+
+static double last_end(const lf_decoder *self)
+{
+    return self->last_pts == AV_NOPTS_VALUE ? 0
+                                            : (double)(self->last_pts + self->last_duration) *
+                                                  av_q2d(self->options.demuxer->video->time_base);
+}
+
+// `error` comes with the cause.
+static bool hand_over_to_software(lf_decoder *self, lf_error *error)
+{
+    char since[64] = "";
+    if (self->last_pts != AV_NOPTS_VALUE)
+        snprintf(since, sizeof since, " from %.2f s on", last_end(self));
+    lf_warn(self->options.notifier, "%s is decoded in software%s: %s", name_of(self), since,
+            error->message);
+    avcodec_free_context(&self->codec);
+    lf_hwaccel_close(&self->hwaccel);
+    lf_replay_rewind(&self->replay);
+    return open_codec(self, error);
+}
+
+static bool open_hardware(lf_decoder *self, lf_error *error)
+{
+    const AVStream *stream = self->options.demuxer->video;
+    if (has_separate_alpha(stream))
+        return lf_fail(error, "it has alpha");
+    self->hwaccel =
+        lf_hwaccel_open(&self->options.hwaccel, stream->codecpar, self->options.notifier, error);
+    return self->hwaccel && open_codec(self, error);
+}
+
+bool lf_decoder_open(lf_decoder *decoder, const lf_decoder_options *options, lf_error *error)
+{
+    *decoder = (lf_decoder){.options = *options, .last_pts = AV_NOPTS_VALUE};
+    const AVCodecParameters *parameters = options->demuxer->video->codecpar;
+    if (!check_size(decoder, parameters->width, parameters->height, error))
+        return false;
+    if (options->hwaccel.kind == LF_HWACCEL_NONE)
+        return open_codec(decoder, error);
+    return open_hardware(decoder, error) || hand_over_to_software(decoder, error);
 }
 
 void lf_decoder_close(lf_decoder *decoder)
 {
     avcodec_free_context(&decoder->codec);
+    lf_hwaccel_close(&decoder->hwaccel);
+    lf_replay_free(&decoder->replay);
 }
 
 static bool heed_header(lf_decoder *self, AVPacket *packet, lf_error *error)
@@ -109,11 +166,12 @@ static bool heed_header(lf_decoder *self, AVPacket *packet, lf_error *error)
     return self->began || check_size(self, header.width, header.height, error);
 }
 
-static double last_end(const lf_decoder *self)
+static int send_numbered(lf_decoder *self, AVPacket *packet, int64_t number)
 {
-    return self->last_pts == AV_NOPTS_VALUE
-               ? 0
-               : (double)(self->last_pts + self->last_duration) * av_q2d(self->codec->pkt_timebase);
+    if (packet)
+        lf_number_packet(self->codec, packet, number);
+    const int status = avcodec_send_packet(self->codec, packet);
+    return packet ? status : 0;
 }
 
 bool lf_decoder_send(lf_decoder *decoder, AVPacket *packet, lf_error *error)
@@ -123,10 +181,11 @@ bool lf_decoder_send(lf_decoder *decoder, AVPacket *packet, lf_error *error)
         return false;
     const bool lacks_keyframe =
         packet && !decoder->began && !(packet->flags & AV_PKT_FLAG_KEY) && !demuxer->input.is_live;
-    if ((avcodec_send_packet(decoder->codec, packet) < 0 && packet) || lacks_keyframe)
+    const bool waits = decoder->hwaccel || lf_replay_has_next(&decoder->replay);
+    if ((!waits && send_numbered(decoder, packet, 0) < 0) || lacks_keyframe)
         lf_damage_add(&demuxer->damage, last_end(decoder));
     decoder->began = true;
-    return true;
+    return !waits || lf_replay_add(&decoder->replay, packet, error);
 }
 
 static void stamp(lf_decoder *self, AVFrame *frame)
@@ -158,14 +217,73 @@ static void stamp(lf_decoder *self, AVFrame *frame)
     lf_camera_tag_frame(&demuxer->input.camera_colors, frame);
 }
 
+// Like avcodec_receive_frame, but it gives the codec the packets that wait.
+static int receive_from_codec(lf_decoder *self, AVFrame *frame)
+{
+    int status = avcodec_receive_frame(self->codec, frame);
+    while (status == AVERROR(EAGAIN) && lf_replay_has_next(&self->replay)) {
+        int64_t number = 0;
+        AVPacket *packet = lf_replay_next(&self->replay, &number);
+        // A device conceals damage in a way of its own, and does not tell.
+        status = self->hwaccel && packet && (packet->flags & AV_PKT_FLAG_CORRUPT)
+                     ? AVERROR_INVALIDDATA
+                     : send_numbered(self, packet, number);
+        status = status < 0 ? status : avcodec_receive_frame(self->codec, frame);
+    }
+    return status == AVERROR_EXIT ? AVERROR_INVALIDDATA : status;
+}
+
+static bool is_faulty(int status, const AVFrame *frame)
+{
+    return status >= 0 ? frame->decode_error_flags || (frame->flags & AV_FRAME_FLAG_CORRUPT)
+                       : status != AVERROR(EAGAIN) && status != AVERROR_EOF;
+}
+
+static int receive_from_software(lf_decoder *self, AVFrame *frame, lf_error *error)
+{
+    lf_replay *replay = &self->replay;
+    for (;;) {
+        const int status = receive_from_codec(self, frame);
+        // A replay begins in mid-stream, where references are missing without any damage.
+        if (is_faulty(status, frame) && !replay->awaits_anchor)
+            lf_damage_add(&self->options.demuxer->damage, last_end(self));
+        if (!lf_replay_is_behind(replay) || (status < 0 && status != AVERROR_EOF))
+            return status;
+        if (status == AVERROR_EOF || !lf_replay_skip(replay, LF_FRAME_NUMBER(frame))) {
+            (void)lf_fail(error, "software cannot take over %s at %.2f s; leave out --hwaccel",
+                          name_of(self), last_end(self));
+            return AVERROR_EXIT;
+        }
+    }
+}
+
+// Any failure is AVERROR_EXIT.
+static int receive_from_hardware(lf_decoder *self, AVFrame *frame, lf_error *error)
+{
+    const int status = receive_from_codec(self, frame);
+    bool ok = self->replay.bytes <= MOST_REPLAY_BYTES ||
+              lf_fail(error, "its keyframes are too far apart");
+    if (is_faulty(status, frame))
+        ok = lf_fail_av(error, status < 0 ? status : AVERROR_INVALIDDATA,
+                        "the hardware decoder failed");
+    if (ok && status >= 0)
+        ok = lf_hwaccel_convert(self->hwaccel, self->codec, self->options.pool, frame, error) &&
+             lf_replay_count(&self->replay, LF_FRAME_NUMBER(frame), error);
+    return ok ? status : AVERROR_EXIT;
+}
+
 int lf_decoder_receive(lf_decoder *decoder, AVFrame *frame, lf_error *error)
 {
-    const int status = avcodec_receive_frame(decoder->codec, frame);
-    if (status >= 0 ? frame->decode_error_flags || (frame->flags & AV_FRAME_FLAG_CORRUPT)
-                    : status != AVERROR(EAGAIN) && status != AVERROR_EOF)
-        lf_damage_add(&decoder->options.demuxer->damage, last_end(decoder));
+    int status = decoder->hwaccel ? receive_from_hardware(decoder, frame, error) : 0;
+    if (status == AVERROR_EXIT) {
+        av_frame_unref(frame);
+        if (!hand_over_to_software(decoder, error))
+            return AVERROR_EXIT;
+    }
+    if (!decoder->hwaccel)
+        status = receive_from_software(decoder, frame, error);
     if (status < 0)
-        return status == AVERROR_EXIT ? AVERROR_INVALIDDATA : status;
+        return status;
     if (!check_size(decoder, frame->width, frame->height, error))
         return AVERROR_EXIT;
     stamp(decoder, frame);
@@ -175,5 +293,6 @@ int lf_decoder_receive(lf_decoder *decoder, AVFrame *frame, lf_error *error)
 void lf_decoder_flush(lf_decoder *decoder)
 {
     avcodec_flush_buffers(decoder->codec);
+    lf_replay_free(&decoder->replay);
     decoder->last_pts = AV_NOPTS_VALUE;
 }

@@ -1,10 +1,13 @@
 // Decodes a demuxer's video, into a pool's memory where the codec allows it, and gives each frame a
-// time from the input's start that is later than the last one's.
+// time from the input's start that is later than the last one's. Where hardware decoding fails,
+// software goes on with the very next frame, after a warning.
 #pragma once
 
 #include "frame/pool.h"
 #include "media/demuxer.h"
+#include "media/hwaccel.h"
 #include "media/image_header.h"
+#include "media/replay.h"
 
 #include <libavcodec/avcodec.h>
 
@@ -14,11 +17,15 @@ typedef struct {
     AVRational frame_rate; // for frames that have no duration
     bool low_delay;
     int64_t most_pixels; // of a picture; 0 leaves only FFmpeg's limit
+    lf_hwaccel_options hwaccel;
+    lf_notifier notifier;
 } lf_decoder_options;
 
 typedef struct {
     lf_decoder_options options;
     AVCodecContext *codec;
+    lf_hwaccel *hwaccel;             // null in software
+    lf_replay replay;                // of what the hardware has got
     lf_image_header header;          // of the first packet
     int64_t last_pts, last_duration; // of the last frame; AV_NOPTS_VALUE before the first
     bool began;
@@ -28,7 +35,7 @@ typedef struct {
 bool lf_decoder_open(lf_decoder *decoder, const lf_decoder_options *options, lf_error *error);
 void lf_decoder_close(lf_decoder *decoder);
 
-// Null ends the input. It fails only for a picture that it must refuse.
+// Null ends the input. It fails only for a picture that it must refuse, or for lack of memory.
 bool lf_decoder_send(lf_decoder *decoder, AVPacket *packet, lf_error *error);
 
 // Like avcodec_receive_frame. AVERROR_EXIT comes with `error`; other failures are damage.

@@ -332,9 +332,13 @@ static bool open_stages(lf_source *self, lf_error *error)
                                                    .pool_only = options->allocator.allocate != NULL,
                                                    .want_chroma = options->want_chroma,
                                                    .rgb_matrix = options->rgb_matrix};
-    const lf_decoder_options decoding = {&self->demuxer, self->decoder_pool, self->info.frame_rate,
-                                         self->info.is_live || self->info.is_still,
-                                         options->most_pixels};
+    const lf_decoder_options decoding = {.demuxer = &self->demuxer,
+                                         .pool = self->decoder_pool,
+                                         .frame_rate = self->info.frame_rate,
+                                         .low_delay = self->info.is_live || self->info.is_still,
+                                         .most_pixels = options->most_pixels,
+                                         .hwaccel = options->hwaccel,
+                                         .notifier = options->notifier};
     return lf_decoder_open(&self->decoder, &decoding, error);
 }
 
@@ -376,6 +380,7 @@ static bool start(lf_source *self, lf_error *error)
     self->info.gif_repeats = self->decoder.header.gif_repeats;
     if (self->info.is_live && !demuxer->input.is_network)
         self->info.captured_ms = capture_time(demuxer->origin);
+    self->info.is_on_device = lf_frame_device_pixels(self->next_frame) != NULL;
     self->info.format = lf_format_of(self->next_frame);
     self->info.first = self->first_properties = lf_frame_without_data(self->next_frame, error);
     return self->info.first != NULL;
@@ -415,6 +420,11 @@ void lf_source_close(lf_source **source)
 const lf_source_info *lf_source_describe(const lf_source *source)
 {
     return &source->info;
+}
+
+const char *lf_source_decoder(const lf_source *source)
+{
+    return source->decoder.hwaccel ? lf_hwaccel_describe(source->decoder.hwaccel) : "software";
 }
 
 void lf_source_stop(lf_source *source)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "frame/pool.h"
+#include "media/hwaccel.h"
 #include "media/input.h"
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     bool want_packets;   // of the other streams, for as long as the video lasts
     enum AVColorSpace rgb_matrix; // see lf_conformer
     lf_allocator allocator;
+    lf_hwaccel_options hwaccel;
     const atomic_bool *cancel; // ends the source early; may be null
     lf_notifier notifier;
 } lf_source_options;
@@ -31,6 +33,7 @@ typedef struct {
     double duration;          // of the whole input in seconds, or 0 if unknown
     int64_t live_frame_limit; // `max_frames` of a live source, for whoever knows which were dropped
     bool is_live, is_camera, is_still, can_seek;
+    bool is_on_device;  // the first frame is; see frame/device_pixels.h
     bool has_sound;     // in a local file, which lf_soundtrack can open beside the source
     double captured_ms; // on lf_now_ms(), when a device captured the frame at time 0; else NaN
     int gif_repeats;    // 0 for ever, as with anything but a GIF, and -1 for none
@@ -56,6 +59,9 @@ typedef struct lf_source lf_source;
 lf_source *lf_source_open(const lf_source_options *options, lf_error *error);
 void lf_source_close(lf_source **source);
 const lf_source_info *lf_source_describe(const lf_source *source);
+
+// What decodes it now: "software", or as lf_hwaccel_describe says.
+const char *lf_source_decoder(const lf_source *source);
 
 // Damage is skipped, with one warning at the end.
 bool lf_source_read(lf_source *source, lf_item *item, lf_error *error);
