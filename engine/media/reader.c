@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-enum { FILE_QUEUE_LENGTH = 6 };
+enum { FILE_QUEUE_LENGTH = 6, LONGEST_DEVICE_QUEUE = 64, DEVICE_QUEUE_BYTES = 128 << 20 };
 
 struct lf_reader {
     lf_source *source;
@@ -30,14 +30,24 @@ static void *read_all(void *argument)
     return NULL;
 }
 
+static int queue_length(const lf_source_info *source)
+{
+    if (source->is_live)
+        return 1;
+    // A device decodes at a fixed pace, and cannot make up for having waited for some slow frames.
+    const size_t room =
+        source->is_on_device ? DEVICE_QUEUE_BYTES / lf_layout_of(&source->format).size : 0;
+    return av_clip((int)room, FILE_QUEUE_LENGTH, LONGEST_DEVICE_QUEUE);
+}
+
 lf_reader *lf_reader_start(lf_source *source, lf_error *error)
 {
     lf_reader *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;
     self->source = source;
-    self->items = lf_queue_create(lf_source_describe(source)->is_live ? 1 : FILE_QUEUE_LENGTH,
-                                  sizeof(lf_item), lf_item_free, error);
+    self->items = lf_queue_create(queue_length(lf_source_describe(source)), sizeof(lf_item),
+                                  lf_item_free, error);
     if (self->items && (pthread_create(&self->thread, NULL, read_all, self) == 0 ||
                         lf_fail(error, "cannot start a thread")))
         return self;
