@@ -1,6 +1,7 @@
 #include "media/adapter.h"
 
 #include "media/compat.h"
+#include "media/hardware_encoder.h"
 #include "media/tone_map.h"
 #include "media/transparency.h"
 
@@ -40,7 +41,8 @@ static enum AVPixelFormat choose_format(const AVFrame *first, const AVCodec *cod
     if (codec->id == AV_CODEC_ID_GIF)
         return AV_PIX_FMT_RGB32; // on its way to a palette
     const lf_format format = lf_format_of(first);
-    if (codec->id == AV_CODEC_ID_MJPEG)
+    const enum AVPixelFormat *accepted = lf_hardware_encoder_formats(codec);
+    if (codec->id == AV_CODEC_ID_MJPEG && !accepted)
         return format.shift_y   ? AV_PIX_FMT_YUVJ420P
                : format.shift_x ? AV_PIX_FMT_YUVJ422P
                                 : AV_PIX_FMT_YUVJ444P;
@@ -48,7 +50,7 @@ static enum AVPixelFormat choose_format(const AVFrame *first, const AVCodec *cod
     const enum AVPixelFormat wanted = purpose == LF_FOR_FIDELITY ? format.pixel_format
                                       : deep                     ? AV_PIX_FMT_YUV420P10
                                                                  : AV_PIX_FMT_YUV420P;
-    const enum AVPixelFormat *accepted = lf_encoder_support_of(codec).pixel_formats;
+    accepted = accepted ? accepted : lf_encoder_support_of(codec).pixel_formats;
     return accepted ? avcodec_find_best_pix_fmt_of_list(accepted, wanted, 0, NULL) : wanted;
 }
 

@@ -2,6 +2,7 @@
 
 #include "media/camera.h"
 #include "media/compat.h"
+#include "media/hardware_encoder.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/opt.h>
@@ -127,10 +128,12 @@ static bool set_quality(AVCodecContext *encoder, const lf_encoder_options *optio
     const enum AVCodecID id = encoder->codec_id;
     const bool h26x = id == AV_CODEC_ID_H264 || id == AV_CODEC_ID_HEVC;
     const bool wants_bit_rate = av_dict_get(options->settings, "b", NULL, 0) && !options->has_crf;
-    if (has_setting(encoder, "crf") && !wants_bit_rate) {
+    const bool on_device = lf_hardware_encoder_takes_crf(encoder->codec);
+    if ((on_device || has_setting(encoder, "crf")) && !wants_bit_rate) {
         const double crf = options->has_crf ? options->crf : h26x ? 18 : 28;
         encoder->bit_rate = 0;
-        if (av_opt_set_double(encoder->priv_data, "crf", crf, 0) < 0)
+        if (on_device ? !lf_hardware_encoder_set_crf(encoder, crf)
+                      : av_opt_set_double(encoder->priv_data, "crf", crf, 0) < 0)
             return lf_fail_usage(error, "%s does not take --crf %g", encoder->codec->name, crf);
     } else if (options->has_crf) {
         return lf_fail_usage(error, "--crf does not apply to %s", encoder->codec->name);
@@ -187,12 +190,13 @@ AVCodecContext *lf_encoder_open(const lf_output_kind *kind, const lf_encoder_opt
     encoder->field_order = lf_field_order(model);
     encoder->thread_count = 0;
     if (encoder->field_order != AV_FIELD_PROGRESSIVE && kind->codec->id == AV_CODEC_ID_H264 &&
-        model->height % 4 == 0)
+        model->height % 4 == 0 && !(kind->codec->capabilities & AV_CODEC_CAP_HARDWARE))
         encoder->flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
     if (kind->container && (kind->container->flags & AVFMT_GLOBALHEADER))
         encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
     bool ok = set_quality(encoder, options, live, error) &&
-              apply_settings(encoder, options->settings, error);
+              apply_settings(encoder, options->settings, error) &&
+              lf_hardware_encoder_prepare(encoder, error);
     const int status = ok ? avcodec_open2(encoder, kind->codec, NULL) : 0;
     if (status < 0)
         ok = lf_fail_av(

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "media/adapter.h"
 #include "media/compat.h"
+#include "media/hardware_encoder.h"
 #include "media/output_clock.h"
 #include "media/side_data.h"
 #include "media/tracks.h"
@@ -20,6 +21,7 @@ struct lf_sink {
     lf_output_kind kind;
     lf_adapter adapter;
     AVCodecContext *encoder;
+    lf_scaler upload_scaler;
     lf_output_clock clock;
     lf_losses losses;
     int64_t images, packets, delay, last_dts;
@@ -229,7 +231,9 @@ bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, lf_error *error)
     const int64_t place = (clock->frames - 1) % REMEMBERED_DURATIONS;
     sink->sent[place].pts = adapted->pts = clock->pts;
     sink->sent[place].duration = LF_FRAME_DURATION(adapted) = clock->duration;
-    const bool ok = lf_encode(sink->encoder, adapted, write_encoded, sink, error);
+    const bool ok =
+        lf_hardware_encoder_upload(sink->encoder, &sink->upload_scaler, &adapted, error) &&
+        lf_encode(sink->encoder, adapted, write_encoded, sink, error);
     av_frame_free(&adapted);
     return ok;
 }
@@ -269,6 +273,7 @@ bool lf_sink_close(lf_sink **sink, lf_output_outcome outcome, char *final_path, 
     lf_virtual_camera_close(&self->camera);
     lf_tracks_destroy(&self->tracks);
     avcodec_free_context(&self->encoder);
+    lf_scaler_free(&self->upload_scaler);
     lf_adapter_free(&self->adapter);
     free(self);
     *sink = NULL;
