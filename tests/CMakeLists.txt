@@ -42,6 +42,10 @@ set_target_properties(camera opencl_faults keep_loaded stuck_swap fork_server
                       PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra;-U_FORTIFY_SOURCE" LINK_OPTIONS "")
 target_link_libraries(opencl_faults PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(fork_server PRIVATE ${CMAKE_DL_LIBS})
+add_library(hardware_video MODULE stand_ins/hardware_video.c stand_ins/cuda.c)
+# With that name, it is what dlopen finds for the CUDA driver.
+set_target_properties(hardware_video PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra" LINK_OPTIONS LINKER:-soname,libcuda.so.1)
+target_link_libraries(hardware_video PRIVATE engine_headers)
 add_executable(drop_file stand_ins/drop_file.c)
 target_link_libraries(drop_file PRIVATE X11)
 

@@ -1,6 +1,7 @@
 #include "backend/backend.h"
 
 #include "core/clock.h"
+#include "frame/device_pixels.h"
 
 int lf_plan_layer_count(const lf_plan *plan)
 {
@@ -42,11 +43,16 @@ void lf_picture_free(lf_picture *picture)
     av_buffer_unref(&picture->device);
 }
 
+static bool runs_on_host(const lf_backend *self)
+{
+    return !self->functions->finish;
+}
+
 static void count_call(lf_backend *self, lf_stage stage, double start_ms)
 {
     const double ms = lf_now_ms() - start_ms;
     self->call_ms += ms;
-    if (!self->functions->finish)
+    if (runs_on_host(self))
         self->times.ms[stage] += ms;
 }
 
@@ -54,7 +60,8 @@ bool lf_backend_search(lf_backend *backend, const AVFrame *frame, const double *
                        lf_peaks *peaks, lf_error *error)
 {
     const double start = lf_now_ms();
-    const bool ok = backend->functions->search(backend, frame, min_scores, peaks, error);
+    const bool ok = (!runs_on_host(backend) || lf_frame_fetch_all(frame, false, error)) &&
+                    backend->functions->search(backend, frame, min_scores, peaks, error);
     count_call(backend, LF_STAGE_SEARCH, start);
     return ok;
 }
@@ -63,7 +70,8 @@ bool lf_backend_filter(lf_backend *backend, const AVFrame *frame, const lf_table
                        unsigned destinations, lf_error *error)
 {
     const double start = lf_now_ms();
-    const bool ok = backend->functions->filter(backend, frame, table, destinations, error);
+    const bool ok = (!runs_on_host(backend) || lf_frame_fetch_all(frame, true, error)) &&
+                    backend->functions->filter(backend, frame, table, destinations, error);
     count_call(backend, LF_STAGE_FILTER, start);
     return ok;
 }
