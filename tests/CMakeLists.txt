@@ -1,6 +1,6 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-add_library(test_support STATIC engine/support.c engine/formulas.c)
+add_library(test_support STATIC engine/support.c engine/formulas.c engine/scenes.c)
 target_link_libraries(test_support PUBLIC engine PkgConfig::CMOCKA)
 
 file(GLOB engine_tests CONFIGURE_DEPENDS engine/test_*.c)
@@ -63,7 +63,7 @@ endfunction()
 # ThreadSanitizer cannot see into drivers, so it gets the tests that stay on the CPU.
 if(LUMAFUSE_SANITIZE STREQUAL thread)
     add_program_test(threads -m threads ${CMAKE_CURRENT_SOURCE_DIR}/program)
-    set_tests_properties(test_chain test_search test_library PROPERTIES DISABLED ON)
+    set_tests_properties(test_chain test_search test_shortcuts test_library PROPERTIES DISABLED ON)
 else()
     file(GLOB program_tests CONFIGURE_DEPENDS program/test_*.py)
     foreach(source ${program_tests})

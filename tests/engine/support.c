@@ -17,7 +17,7 @@ typedef struct {
 lf_error test_error;
 static AVLFG generator;
 static lf_device *device;
-static variant variants[16] = {{.name = "reference"}};
+static variant variants[MOST_BACKENDS] = {{.name = "reference"}};
 static int variant_count = 1;
 
 void seed_random(unsigned seed)

@@ -35,7 +35,8 @@ void assert_frames_equal(const AVFrame *a, const AVFrame *b, const char *context
 int open_backends(void **state);
 int close_backends(void **state);
 
-// Backend 0 is the reference; then come each instruction set and each OpenCL correlator.
+// Backend 0 is the reference; then come each instruction set, each OpenCL correlator, and the FFT.
+enum { MOST_BACKENDS = 16 };
 int backend_count(void);
 const char *backend_name(int index);
 lf_backend *prepare_backend(int index, const lf_plan *plan);

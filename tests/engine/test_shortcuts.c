@@ -1,0 +1,236 @@
+// What lets a search skip positions must never change its result.
+#include "scenes.h"
+
+#include "detect/local_search.h"
+#include "search/reduction.h"
+
+static lf_plan plan_for(const AVFrame *frame, lf_method method, const lf_pattern *patterns,
+                        int count)
+{
+    return (lf_plan){.format = lf_format_of(frame),
+                     .method = method,
+                     .search_area = {0, 0, frame->width, frame->height},
+                     .patterns = patterns,
+                     .pattern_count = count};
+}
+
+// Often a single pixel just outside a peak's window, which only its neighbours see.
+static void edit(AVFrame *frame, const lf_pattern *pattern, const lf_peaks *peaks)
+{
+    const lf_format format = lf_format_of(frame);
+    lf_rect area = {random_int(0, frame->width - 1), random_int(0, frame->height - 1),
+                    random_int(1, 20), random_int(1, 20)};
+    if (peaks->count > 0 && random_int(0, 2)) {
+        const lf_peak peak = peaks->items[random_int(0, peaks->count - 1)];
+        area = (lf_rect){
+            (peak.x + (random_int(0, 1) ? -1 : pattern->width)) * (1 << pattern->shift),
+            (peak.y + (random_int(0, 1) ? -1 : pattern->height)) * (1 << pattern->shift), 1, 1};
+    }
+    area = lf_rect_intersect(area, lf_format_bounds(&format));
+    for (int y = area.y; y < area.y + area.h; y++)
+        for (int x = area.x; x < area.x + area.w; x++)
+            set_sample(frame, 0, x, y, random_int(0, 1) * ((1 << format.depth) - 1));
+}
+
+static double follow_edits(AVFrame *frame, const lf_plan *plan, int round)
+{
+    lf_backend *backends[MOST_BACKENDS];
+    lf_peaks expected[MAX_PATTERNS] = {0}, found[MAX_PATTERNS] = {0};
+    const int count = backend_count();
+    for (int index = 0; index < count; index++)
+        backends[index] = prepare_backend(index, plan);
+    double reused = 0;
+    for (int step = 0; step < 6; step++) {
+        // It rises, and then falls under what has been remembered.
+        const double limit = (plan->method == LF_SSD ? 0.7 : 0.2) + (step == 3 ? 0.1 : 0);
+        for (int index = 0; index < count; index++) {
+            char context[128];
+            snprintf(context, sizeof context, "%s, round %d, step %d", backend_name(index), round,
+                     step);
+            reused +=
+                search(backends[index], frame, limit, index ? found : expected).reused_positions;
+            for (int p = 0; index > 0 && p < plan->pattern_count; p++)
+                assert_peaks_from(&expected[p], limit, &found[p], context);
+        }
+        for (int edits = random_int(0, 3); edits > 0; edits--)
+            edit(frame, &plan->patterns[0], &expected[0]);
+    }
+    for (int index = 0; index < count; index++)
+        lf_backend_destroy(&backends[index]);
+    for (int i = 0; i < MAX_PATTERNS; i++) {
+        free(expected[i].items);
+        free(found[i].items);
+    }
+    return reused;
+}
+
+static void changing_frames_in_all_layers(void **state)
+{
+    (void)state;
+    double reused = 0;
+    for (int round = 0; round < rounds(18); round++) {
+        seed_random(4000 + (unsigned)round);
+        AVFrame *frame =
+            make_scene((content)(round % CONTENT_COUNT), random_int(130, 200), random_int(90, 130));
+        lf_pattern patterns[MAX_PATTERNS];
+        for (int i = 0; i < MAX_PATTERNS; i++) {
+            const int shift = i ? random_int(0, LF_SHIFTS - 1) : round % 4 == 3;
+            patterns[i] = cut_pattern(frame, random_int(4, 16), random_int(4, 11), round % 5 == 4);
+            patterns[i].shift = shift;
+        }
+        lf_plan plan = plan_for(frame, round % 3 ? LF_NCC : LF_SSD, patterns, MAX_PATTERNS);
+        plan.reuses = true;
+        reused += follow_edits(frame, &plan, round);
+        for (int i = 0; i < MAX_PATTERNS; i++)
+            lf_pattern_free(&patterns[i]);
+        av_frame_free(&frame);
+    }
+    assert_true(reused > 0);
+}
+
+static void frames_that_the_coarse_bound_thins(void **state)
+{
+    (void)state;
+    for (int round = 0; round < rounds(6); round++) {
+        seed_random(5000 + (unsigned)round);
+        AVFrame *frame = make_scene(CLOUDS, random_int(300, 360), random_int(200, 240));
+        lf_pattern pattern = cut_pattern(frame, random_int(30, 64), random_int(30, 64), false);
+        lf_plan plan = plan_for(frame, round % 3 ? LF_NCC : LF_SSD, &pattern, 1);
+        plan.usual_scores = &(double){round % 2 ? 0.97 : 0.8};
+        assert_backends_agree(frame, &plan, 1);
+        lf_pattern_free(&pattern);
+        av_frame_free(&frame);
+    }
+}
+
+typedef struct {
+    double count, sum, squares, products;
+} real_sums;
+
+// Of the means of squares from (left, top) on.
+static real_sums sum_means(const AVFrame *frame, const lf_pattern *pattern, int side, int left,
+                           int top)
+{
+    const lf_format format = lf_format_of(frame);
+    real_sums sums = {.count = pattern->width * pattern->height};
+    for (int i = 0; i < pattern->width * pattern->height; i++) {
+        double mean = 0;
+        for (int j = 0; j < side * side; j++)
+            mean += lf_gray_level(&format, lf_sample(frame, &format, 0,
+                                                     left + i % pattern->width * side + j % side,
+                                                     top + i / pattern->width * side + j / side));
+        mean /= side * side;
+        sums = (real_sums){sums.count, sums.sum + mean, sums.squares + mean * mean,
+                           sums.products + mean * pattern->levels[i]};
+    }
+    return sums;
+}
+
+static bool check_implication(const AVFrame *frame, const lf_pattern *pattern,
+                              const lf_reduction *reduction, int x, int y)
+{
+    const real_sums own = sum_means(frame, pattern, 1, x, y);
+    const lf_sums sums = {(int64_t)own.sum, (int64_t)own.squares, (int64_t)own.products};
+    const lf_pattern *reduced = &reduction->pattern;
+    const int side = 1 << reduction->shift;
+    const real_sums means =
+        sum_means(frame, reduced, side, (x / side + 1) * side, (y / side + 1) * side);
+    const double distance =
+        lf_reduction_implies(reduction, pattern, LF_SSD, lf_score(LF_SSD, pattern, sums)).distance;
+    assert_true(means.squares - 2 * means.products + (double)reduced->squares <=
+                distance * distance);
+    const double score = lf_score(LF_NCC, pattern, sums);
+    const lf_implication implied = lf_reduction_implies(reduction, pattern, LF_NCC, score);
+    if (score <= 0 || implied.min_score <= 0)
+        return false;
+    const double energy = means.squares - means.sum * means.sum / means.count;
+    assert_true(energy >= implied.min_energy);
+    assert_true(means.products - means.sum * lf_pattern_mean(reduced) >=
+                implied.min_score * sqrt(energy * lf_pattern_energy(reduced)));
+    return true;
+}
+
+static void a_score_implies_a_coarse_one(void **state)
+{
+    (void)state;
+    int implied = 0;
+    for (int round = 0; round < rounds(27); round++) {
+        seed_random(6000 + (unsigned)round);
+        const int width = random_int(32, 44), height = random_int(32, 44);
+        AVFrame *frame = make_scene((content)(round % CONTENT_COUNT), width + 9, height + 9);
+        lf_pattern pattern = cut_pattern(frame, width, height, false);
+        lf_reduction reduction;
+        assert_ok(lf_reduce(&reduction, &pattern, 1 + round / CONTENT_COUNT % 3, &test_error));
+        for (int i = 0; reduction.pattern.count > 0 && i < 100; i++)
+            implied += check_implication(frame, &pattern, &reduction, i % 10, i / 10);
+        lf_pattern_free(&reduction.pattern);
+        lf_pattern_free(&pattern);
+        av_frame_free(&frame);
+    }
+    assert_true(implied > rounds(100));
+}
+
+static double score_alone(lf_local_search_options options, lf_rect box)
+{
+    lf_local_search search = {.options = options};
+    lf_local_search_open(&search, box, 0);
+    const double score = lf_local_search_climb(&search, (lf_region){.bounds = box}).score;
+    assert_true(lf_local_search_close(&search));
+    return score;
+}
+
+static void a_look_around_finds_the_best_place(void **state)
+{
+    (void)state;
+    for (int round = 0; round < rounds(54); round++) {
+        seed_random(7000 + (unsigned)round);
+        AVFrame *frame = make_scene((content)(round % CONTENT_COUNT), 100, 80);
+        const lf_rect area = {0, 0, 100, 80};
+        lf_pattern pattern =
+            cut_pattern(frame, random_int(18, 40), random_int(18, 40), round % 7 == 6);
+        lf_templates images = {0};
+        lf_template *image =
+            lf_templates_add_blank(&images, "", pattern.width, pattern.height, &test_error);
+        assert_ok(image);
+        for (int i = 0; i < pattern.width * pattern.height; i++) {
+            image->planes[LF_LEVELS][i] = pattern.levels[i];
+            image->planes[LF_ALPHA][i] = !pattern.mask || pattern.mask[i] ? 255 : 0;
+        }
+        lf_scaled_template scaled;
+        assert_ok(lf_scaled_template_init(&scaled, image, (double[]){1, 1}, area, false,
+                                          (lf_notifier){0}, &test_error));
+        const lf_rect from = {random_int(-8, 108 - pattern.width),
+                              random_int(-8, 88 - pattern.height), pattern.width, pattern.height};
+        const int radius = 10, side = 2 * radius + 1;
+        lf_local_search search = {
+            .options = {lf_cpu_functions_get((lf_simd)(round / CONTENT_COUNT % 3)), frame, area,
+                        round % 2 ? LF_NCC : LF_SSD, &scaled, .partial = true}};
+        double best = -INFINITY;
+        for (int i = 0; i < side * side; i++)
+            best = fmax(best, score_alone(search.options,
+                                          (lf_rect){from.x - radius + i % side,
+                                                    from.y - radius + i / side, from.w, from.h}));
+        lf_local_search_open(&search, from, radius);
+        const lf_region found =
+            lf_local_search_around(&search, (lf_region){.bounds = from}, radius, best);
+        assert_true(found.score == best && score_alone(search.options, found.bounds) == best);
+        assert_true(lf_local_search_close(&search));
+        lf_scaled_template_free(&scaled);
+        lf_templates_free(&images);
+        lf_pattern_free(&pattern);
+        av_frame_free(&frame);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(changing_frames_in_all_layers),
+        cmocka_unit_test(frames_that_the_coarse_bound_thins),
+        cmocka_unit_test(a_score_implies_a_coarse_one),
+        cmocka_unit_test(a_look_around_finds_the_best_place),
+    };
+    return cmocka_run_group_tests(tests, open_backends, close_backends);
+}
