@@ -69,15 +69,38 @@ def draw_word(chance: random.Random, transparent: bool, font_path: str) -> Image
     return image
 
 
+def draw_small_text(chance: random.Random, font_path: str) -> Image.Image:
+    """As on a screen: 13 px on a plain ground, and so 7 px at the smallest."""
+    words = ["".join(chance.choices(string.ascii_lowercase, k=chance.randint(4, 7))) for _ in range(3)]
+    text, font = f"{words[0]}.{words[1]}@{words[2]}.org", ImageFont.truetype(font_path, 13 * OVERSAMPLING)
+    size = (round(font.getlength(text) / OVERSAMPLING + 4) * OVERSAMPLING, 18 * OVERSAMPLING)
+    image = Image.new("RGBA", size, colour(chance, 215, 255))
+    ImageDraw.Draw(image).text((size[0] / 2, size[1] / 2), text, colour(chance, 0, 70), font, "mm")
+    return image
+
+
+def draw_thin_lines(chance: random.Random) -> Image.Image:
+    side = chance.randint(56, 80) * OVERSAMPLING
+    image = Image.new("RGBA", (side, side), colour(chance, 200, 255))
+    points = [(chance.uniform(0, side), chance.uniform(0, side)) for _ in range(14)]
+    ImageDraw.Draw(image).line(points, colour(chance, 0, 60), OVERSAMPLING)
+    return image
+
+
 def scaled(original: Image.Image, scale: float) -> Image.Image:
     width, height = (round(side * scale / OVERSAMPLING) for side in original.size)
     return original.resize((width, height), Image.Resampling.LANCZOS)
 
 
-def make_case(folder: Path, seed: int, footage: Path, font: str) -> Case:
+def make_case(folder: Path, seed: int, footage: Path, font: str, fine: bool) -> Case:
     chance = random.Random(seed)
     transparent = seed // 2 % 2 == 1
-    original = draw_word(chance, transparent, font) if seed % 2 else draw_logo(chance, transparent)
+    if fine:
+        original = draw_small_text(chance, font) if seed % 2 else draw_thin_lines(chance)
+    elif seed % 2:
+        original = draw_word(chance, transparent, font)
+    else:
+        original = draw_logo(chance, transparent)
     case = Case(folder / f"{seed}.mp4", folder / f"{seed}.png", [])
     scaled(original, 1).save(case.template)
     raw = ["-f", "rawvideo", "-pix_fmt", "rgb24", "-s", f"{WIDTH}x{HEIGHT}"]
@@ -99,8 +122,8 @@ def make_case(folder: Path, seed: int, footage: Path, font: str) -> Case:
     return case
 
 
-def lumafuse(program: Path, case: Case) -> Boxes:
-    options = ["--scales", "0.5:2", "--all-boxes", "--hits", "-"]
+def lumafuse(program: Path, case: Case, mode: str) -> Boxes:
+    options = ["--search", mode, "--scales", "0.5:2", "--all-boxes", "--hits", "-"]
     command = [str(program), str(case.clip), "-t", str(case.template), *options]
     boxes: Boxes = {frame: [] for frame in range(FRAMES)}
     for line in subprocess.check_output(command, stderr=subprocess.DEVNULL).splitlines():
@@ -155,6 +178,10 @@ def shared(a: Rect, b: Rect) -> int:
     return max(width, 0) * max(min(a[1] + a[3], b[1] + b[3]) - max(a[1], b[1]), 0)
 
 
+def covers(box: Rect, instance: Rect) -> bool:
+    return shared(instance, box) >= 0.9 * instance[2] * instance[3]
+
+
 def overlaps(a: Rect, b: Rect) -> bool:
     return shared(a, b) > 0.3 * (a[2] * a[3] + b[2] * b[3] - shared(a, b))
 
@@ -168,7 +195,7 @@ def judge(cases: list[Case], results: list[Boxes], only_found: bool) -> list[flo
             boxes = [box for box, found in reported if found or not only_found]
             frames += 1
             instances += len(truth)
-            covered += sum(any(shared(t, box) >= 0.9 * t[2] * t[3] for box in boxes) for t in truth)
+            covered += sum(any(covers(box, t) for box in boxes) for t in truth)
             false += sum(not any(overlaps(t, box) for t in truth) for box in boxes)
     return [
         frames,
@@ -179,6 +206,16 @@ def judge(cases: list[Case], results: list[Boxes], only_found: bool) -> list[flo
     ]
 
 
+def found_instances(cases: list[Case], results: list[Boxes]) -> set[tuple[Path, int, Rect]]:
+    return {
+        (case.clip, index, instance)
+        for case, result in zip(cases, results, strict=True)
+        for index, reported in result.items()
+        for instance in case.truth[index]
+        if any(found and covers(box, instance) for box, found in reported)
+    }
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", nargs="+", type=Path, help="real footage")
@@ -186,17 +223,20 @@ def main() -> None:
     parser.add_argument("--font", default=FONT)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--templates", type=int, default=24, help=f"each gets {FRAMES} frames")
+    parser.add_argument("--fine", action="store_true", help="small text and thin lines instead")
     parser.add_argument("--no-peers", action="store_true")
     given = parser.parse_args()
-    tools: dict[str, Callable[[Case], Boxes]] = {"lumafuse": lambda c: lumafuse(given.program, c)}
+    tools: dict[str, Callable[[Case], Boxes]] = {
+        "lumafuse": lambda case: lumafuse(given.program, case, "exact"),
+        "lumafuse, fast": lambda case: lumafuse(given.program, case, "fast"),
+    }
     if not given.no_peers:
         tools |= {f"OpenCV {cv2.__version__} script": opencv, "FFmpeg find_rect": find_rect}
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
 
         def make(seed: int) -> Case:
-            return make_case(
-                Path(folder), seed, given.clips[seed // 4 % len(given.clips)], given.font
-            )
+            clip = given.clips[seed // 4 % len(given.clips)]
+            return make_case(Path(folder), seed, clip, given.font, given.fine)
 
         cases = list(pool.map(make, range(given.seed, given.seed + given.templates)))
         results = {name: list(pool.map(tool, cases)) for name, tool in tools.items()}
@@ -205,6 +245,8 @@ def main() -> None:
     print_table(
         ["tool", "frames", "instances", "missed", "covered, %", "false in 1,000 frames"], rows, 5
     )
+    exact, fast = (found_instances(cases, results[name]) for name in ("lumafuse", "lumafuse, fast"))
+    print(f"The fast search finds {len(exact & fast)} of the exact one's {len(exact)} instances.")
 
 
 if __name__ == "__main__":
