@@ -8,6 +8,8 @@ list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(app STATIC ${sources})
 target_include_directories(app PUBLIC .)
 target_compile_definitions(app PRIVATE LUMAFUSE_FONT="${LUMAFUSE_FONT}" LUMAFUSE_BOLD_FONT="${LUMAFUSE_BOLD_FONT}")
+# Parsing the compiler's intrinsics, which SDL.h includes, would take most of each file's time.
+target_compile_definitions(app PUBLIC SDL_DISABLE_IMMINTRIN_H)
 target_link_libraries(app PUBLIC engine PkgConfig::APP)
 
 add_executable(lumafuse main.c)
