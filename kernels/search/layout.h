@@ -13,7 +13,9 @@
 
 #define FFT_GAP_SHIFT 3 // local memory has a gap after every 8 elements
 #define FFT_RECIPROCAL_SHIFT 21
-#define SIFT_ROWS 4   // of a work item in sift_tiles
-#define SUM_GROUP 256 // the most work items that share a record in sum_products
+#define ENERGY_UNIT 64
+#define RECORD_SLOTS 65536 // of the table that finds repeated records
+#define SIFT_ROWS 4        // of a work item in sift_tiles
+#define SUM_GROUP 256      // the most work items that share a record in sum_products
 
 #define BOUND_BLOCKS 8 // the most blocks a side into which the bound cuts a pattern

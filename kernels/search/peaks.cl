@@ -20,6 +20,7 @@ typedef struct {
     int2 origin;
     int tile_width, member, centre;
     float error;
+    global uint *slots;
 } problem;
 
 // A range for a number that rises with the score. -INFINITY where there can be no hit.
@@ -73,6 +74,20 @@ INLINE float2 measure_neighbour(const problem *p, const record *own, int near, r
     return measure(p, own->x + cell % 3 - 1, own->y + cell / 3 - 1, window);
 }
 
+INLINE int slot_of(global const record *window)
+{
+    return (window->x + window->y * 509 + window->pattern * 7919) % RECORD_SLOTS;
+}
+
+// Of the records of one position, the last to take its slot is summed for all.
+INLINE void store(const problem *p, global record *records, uint number, record window)
+{
+    window.pattern = p->index;
+    records[number] = window;
+    if (!p->is_exact)
+        atomic_xchg(&p->slots[slot_of(&records[number])], number);
+}
+
 INLINE void list_if_peak(const problem *p, int x, int y, float limit, global record *records,
                          uint capacity)
 {
@@ -90,19 +105,18 @@ INLINE void list_if_peak(const problem *p, int x, int y, float limit, global rec
              other.products != own.products))
             rivals |= 1 << near;
     }
-    own.pattern = p->index;
     own.rivals = popcount(rivals);
     volatile global record_counts *counts = (volatile global record_counts *)records;
     if (!p->is_exact)
         atomic_add(&counts->unsummed, 1 + own.rivals);
-    uint slot = 1 + atomic_add(&counts->records, 1 + own.rivals);
-    if (slot + own.rivals >= capacity)
+    uint number = 1 + atomic_add(&counts->records, 1 + own.rivals);
+    if (number + own.rivals >= capacity)
         return;
-    records[slot] = own;
+    store(p, records, number, own);
     for (int near = 0; rivals >> near; near++) {
         if (rivals >> near & 1) {
             measure_neighbour(p, &own, near, &other);
-            records[++slot] = other;
+            store(p, records, ++number, other);
         }
     }
 }
@@ -127,13 +141,15 @@ kernel void sift_tiles(global const uint *restrict sum_integral,
                        global const int4 *restrict pieces, global const member *restrict members,
                        int member_count, global const tile_place *restrict tiles, int4 batch,
                        global const float *restrict estimates, int2 tile_size, float unit_error,
-                       int is_ssd, global record *restrict records, uint capacity)
+                       global uint *restrict slots, int is_ssd, global record *restrict records,
+                       uint capacity)
 {
     const int index = get_global_id(1) / batch.w, top = get_global_id(1) % batch.w * SIFT_ROWS;
     const int number = batch.z + index / (2 * batch.y);
     if (number >= batch.z + member_count)
         return;
     const tile_place tile = tiles[batch.x + index % (2 * batch.y)];
+    const uint energy = tiles[batch.x + (index & ~1) % (2 * batch.y)].energy;
     const member own = members[number];
     const problem p = {sum_integral,
                        square_integral,
@@ -155,17 +171,28 @@ kernel void sift_tiles(global const uint *restrict sum_integral,
                        tile_size.x,
                        number,
                        own.centre,
-                       unit_error * own.norm};
+                       unit_error * own.norm * sqrt((float)energy),
+                       slots};
     const int x = get_global_id(0);
     for (int y = top; x < tile.owned.z && y < min(top + SIFT_ROWS, tile.owned.w); y++)
         list_if_peak(&p, tile.owned.x + x, tile.owned.y + y, own.limit, records, capacity);
 }
 
+// Of eight levels from any address, and their weights.
+INLINE int multiply_eight(global const ulong *levels, int at, short8 weights)
+{
+    const int skipped = at % 8 * 8;
+    const ulong bytes = levels[at / 8] >> skipped | levels[at / 8 + 1] << 1 << (63 - skipped);
+    const int8 products = convert_int8(as_uchar8(bytes)) * convert_int8(weights);
+    const int4 pairs = products.lo + products.hi;
+    return pairs.x + pairs.y + pairs.z + pairs.w;
+}
+
 // Gives the unsummed records their products, a work group at a time, unless there are too many.
-kernel void sum_products(global const uchar *restrict levels, int pitch,
+kernel void sum_products(global const ulong *restrict levels, int pitch,
                          global const short8 *restrict weights,
-                         global const member *restrict members, global record *records,
-                         uint capacity, uint most_unsummed)
+                         global const member *restrict members, global const uint *restrict slots,
+                         global record *records, uint capacity, uint most_unsummed)
 {
     local long totals[SUM_GROUP];
     const record_counts counts = *(global const record_counts *)records;
@@ -174,27 +201,34 @@ kernel void sum_products(global const uchar *restrict levels, int pitch,
     const int item = get_local_id(0), items = get_local_size(0);
     for (uint i = 1 + get_group_id(0); i <= end; i += get_num_groups(0)) {
         const record own = records[i];
-        const bool is_due = own.products >= UNSUMMED;
-        global const member *pattern = &members[is_due ? own.products - UNSUMMED : 0];
-        const int across = pattern->stride / 8, parts = is_due ? across * pattern->height : 0;
+        const bool is_unsummed = own.products >= UNSUMMED;
+        const uint twin = is_unsummed ? slots[slot_of(&records[i])] : i;
+        const bool is_repeated = twin != i && records[twin].x == own.x &&
+                                 records[twin].y == own.y && records[twin].pattern == own.pattern;
+        global const member *pattern = &members[is_unsummed ? own.products - UNSUMMED : 0];
+        const int across = pattern->stride / 8,
+                  parts = is_unsummed && !is_repeated ? across * pattern->height : 0;
+        const int rows_on = items / across, columns_on = items % across;
         long total = 0;
-        for (int part = item; part < parts; part += items) {
-            const int y = part / across, x = 8 * (part - y * across);
-            const int8 products =
-                convert_int8(vload8(0, &levels[(own.y + y) * pitch + own.x + x])) *
-                convert_int8(weights[pattern->first_weight / 8 + part]);
-            const int4 pairs = products.lo + products.hi;
-            total += pairs.x + pairs.y + pairs.z + pairs.w;
+        for (int part = item, x = item % across, y = item / across; part < parts; part += items) {
+            total += multiply_eight(levels, (own.y + y) * pitch + own.x + 8 * x,
+                                    weights[pattern->first_weight / 8 + part]);
+            x += columns_on;
+            y += rows_on + (x >= across);
+            x -= x >= across ? across : 0;
         }
         totals[item] = total;
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-        for (int other = item + 16; item < 16 && other < items; other += 16)
-            totals[item] += totals[other];
+        for (int other = item + 16; parts && item < 16 && other < items; other += 16)
+            total += totals[other];
+        if (item < 16)
+            totals[item] = total;
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (int other = 1; item == 0 && other < min(items, 16); other++)
-            totals[0] += totals[other];
-        if (item == 0 && is_due)
-            records[i].products = totals[0] + (long)pattern->centre * own.sum;
+        for (int other = 1; parts && item == 0 && other < min(items, 16); other++)
+            total += totals[other];
+        if (item == 0 && is_unsummed)
+            records[i].products =
+                is_repeated ? REPEATED + twin : total + (long)pattern->centre * own.sum;
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 }

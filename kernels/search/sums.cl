@@ -40,7 +40,11 @@ kernel void gray_levels(global const uchar *restrict luma, int stride, int4 regi
         return;
     const int4 x = region.x + min(4 * word + (int4)(0, 1, 2, 3), (int4)(region.z - 1));
     uint4 sums = 0, squares = 0;
-    uint differences = 0;
+    // Before the first is replaced, so that the loads can overlap.
+    uint old[BAND_ROWS], differences = 0;
+    UNROLLED
+    for (int i = 0; i < BAND_ROWS; i++)
+        old[i] = stamps ? levels[(band * BAND_ROWS + i) * (pitch / 4) + word] : 0;
     UNROLLED
     for (int i = 0; i < BAND_ROWS; i++) {
         const int y = band * BAND_ROWS + i;
@@ -50,12 +54,12 @@ kernel void gray_levels(global const uchar *restrict luma, int stride, int4 regi
                                     gray_level(row, x.s2, sample_size, black, range),
                                     gray_level(row, x.s3, sample_size, black, range));
         const uint packed = as_uint(convert_uchar4(level));
-        differences |= stamps ? levels[y * (pitch / 4) + word] ^ packed : 0;
+        differences |= old[i] ^ packed;
         levels[y * (pitch / 4) + word] = packed;
         sums += level;
         squares += level * level;
     }
-    if (differences)
+    if (stamps && differences)
         stamps[band * BAND_ROWS / CHANGE_SIDE * ((region.z + CHANGE_SIDE - 1) / CHANGE_SIDE) +
                4 * word / CHANGE_SIDE] = stamp;
     band_sums[band * (pitch / 4) + word] = sums;

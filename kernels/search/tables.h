@@ -6,10 +6,11 @@ typedef struct {
     cl_uint rivals;  // the neighbours too close to call, whose records follow
     cl_uint sum;
     cl_ulong squares;
-    cl_ulong products; // or UNSUMMED plus a member's number
+    cl_ulong products; // or UNSUMMED plus a member's number, or REPEATED plus that of a record
 } record;
 
 #define UNSUMMED ((cl_ulong)1 << 63)
+#define REPEATED ((cl_ulong)1 << 62)
 
 // In the first record's place.
 typedef struct {
@@ -17,10 +18,11 @@ typedef struct {
     cl_uint unsummed;
 } record_counts;
 
-// In the picture: x, y, width and height.
 typedef struct {
-    cl_int4 area;  // of pixels
-    cl_int4 owned; // of positions
+    // In the picture: x, y, width and height.
+    cl_int4 area;   // of pixels
+    cl_int4 owned;  // of positions
+    cl_uint energy; // of the first of a pair: at least their squares about 128, in ENERGY_UNITs
 } tile_place;
 
 // A pattern for the FFT.

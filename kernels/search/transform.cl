@@ -99,24 +99,35 @@ INLINE float2 load_weights(global const short *weights, global const member *pat
 
 // The second dimension counts pairs of tiles, or patterns if there are no tiles.
 kernel void forward_rows(LINE_PARAMETERS, global const uchar *restrict levels, int pitch,
-                         global const tile_place *restrict tiles,
-                         global const short *restrict weights,
+                         global tile_place *restrict tiles, global const short *restrict weights,
                          global const member *restrict members, int first, float scale,
                          global float4 *restrict rows)
 {
+    local uint group_energy;
     const lines own = LINES;
     const int index = get_global_id(1), first_line = get_group_id(0) * own.lines;
+    global tile_place *pair = tiles ? &tiles[first + 2 * index] : 0;
+    const int4 real = pair ? pair[0].area : 0, imaginary = pair ? pair[1].area : 0;
+    if (get_local_id(0) == 0)
+        group_energy = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    uint energy = 0;
     for (int line = 0; line < own.lines; line++) {
         const int y = 2 * (first_line + line);
         FOR_SHARE (x, own.length) {
-            *slot(&own, line * own.length + x) =
-                tiles
-                    ? (float4)(load_levels(levels, pitch, tiles[first + 2 * index].area, x, y),
-                               load_levels(levels, pitch, tiles[first + 2 * index + 1].area, x, y))
-                    : (float4)(load_weights(weights, &members[first + index], x, y) * scale, 0, 0);
+            const float4 value =
+                pair ? (float4)(load_levels(levels, pitch, real, x, y),
+                                load_levels(levels, pitch, imaginary, x, y))
+                     : (float4)(load_weights(weights, &members[first + index], x, y) * scale, 0, 0);
+            const float4 squares = value * value;
+            energy += (uint)(squares.x + squares.y + squares.z + squares.w);
+            *slot(&own, line * own.length + x) = value;
         }
     }
+    atomic_add(&group_energy, energy);
     transform(&own, false);
+    if (pair && get_local_id(0) == 0)
+        atomic_add(&pair->energy, group_energy / ENERGY_UNIT + 1);
     rows += (index * shape.w + first_line) * own.length;
     FOR_SHARE (i, own.lines * own.length)
         rows[i] = *slot(&own, i);

@@ -19,8 +19,7 @@ void lf_gpu_layer_init(lf_gpu_layer *layer, const lf_search_program *program, in
     layer->squares_above = lf_cl_buffer(commands, band_bytes, NULL);
     layer->sum_integral = lf_cl_buffer(commands, pixels * sizeof(cl_uint), NULL);
     layer->square_integral = lf_cl_buffer(commands, pixels * sizeof(cl_uint), NULL);
-    layer->stamps =
-        program->plan->reuses ? lf_cl_buffer(commands, lf_cells_count(changed), NULL) : NULL;
+    layer->stamps = changed ? lf_cl_buffer(commands, lf_cells_count(changed), NULL) : NULL;
 }
 
 static void take_levels(lf_gpu_layer *self, cl_mem samples, int stride, lf_rect region,

@@ -17,7 +17,7 @@ typedef struct {
     uint8_t stamp;
 } lf_gpu_layer;
 
-// Failures are the commands'.
+// `changed` is null if changes are of no interest. Failures are the commands'.
 void lf_gpu_layer_init(lf_gpu_layer *layer, const lf_search_program *program, int shift,
                        const lf_cells *changed);
 

@@ -54,8 +54,11 @@ bool lf_records_clear(lf_records *records, bool grows, lf_error *error)
     return true;
 }
 
-static double score_of(const lf_plan *plan, const lf_pattern *pattern, const record *window)
+static double score_of(const lf_plan *plan, const record *list, const record *window)
 {
+    const lf_pattern *pattern = &plan->patterns[window->pattern];
+    if (window->products >= REPEATED)
+        window = &list[window->products - REPEATED];
     return lf_score(plan->method, pattern,
                     (lf_sums){window->sum, (int64_t)window->squares, (int64_t)window->products});
 }
@@ -72,11 +75,10 @@ bool lf_records_judge(lf_records *records, const lf_plan *plan, const double *mi
     }
     const record *list = (const record *)records->host->data;
     for (const record *own = &list[1]; own < &list[end]; own += 1 + own->rivals) {
-        const lf_pattern *pattern = &plan->patterns[own->pattern];
-        const lf_peak peak = {own->x, own->y, score_of(plan, pattern, own)};
+        const lf_peak peak = {own->x, own->y, score_of(plan, list, own)};
         bool is_peak = peak.score >= min_scores[own->pattern];
         for (cl_uint i = 1; is_peak && i <= own->rivals; i++)
-            is_peak = score_of(plan, pattern, &own[i]) <= peak.score;
+            is_peak = score_of(plan, list, &own[i]) <= peak.score;
         if (is_peak && !lf_list_push(&peaks[own->pattern], peak, error))
             return false;
     }

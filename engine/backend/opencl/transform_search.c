@@ -74,6 +74,7 @@ bool lf_transform_search_init(lf_transform_search *search, const lf_gpu_layer *l
     if (ok) {
         search->member_table =
             lf_cl_buffer(commands, (size_t)search->members.count * sizeof(member), NULL);
+        search->slots = lf_cl_buffer(commands, RECORD_SLOTS * sizeof(cl_uint), NULL);
         search->weights =
             lf_cl_buffer(commands, (size_t)weights.count * sizeof(cl_short), weights.items);
         search->pieces =
@@ -146,7 +147,7 @@ static bool add_to_tables(lf_transform_search *self, lf_transform_family *own,
             place = (tile_place){
                 vector_of(lf_tile_around(patches->items[i], own->tilings[own->chosen].tile,
                                          self->layer->size)),
-                vector_of(patches->items[i])};
+                vector_of(patches->items[i]), 0};
         if (!lf_list_push(&self->tiles, place, error))
             return false;
     }
@@ -219,11 +220,9 @@ static void correlate(const lf_transform_search *self, const lf_transform_family
                        LF_ARGUMENTS(LF_PASS_ARGUMENTS(&tiling->rows),
                                     LF_MEMORY(self->tile_table.memory), {sizeof range, &range},
                                     LF_MEMORY(self->rows.memory)));
-    // For weights of norm 1, and levels as far from 128 as can be. The tenth covers the floats with
-    // which a key is then worked out.
+    // The twentieth covers the floats with which a key is then worked out.
     const double unit_error =
-        1.1 * lf_correlation_error(&tiling->rows.fft, &tiling->columns.fft,
-                                   2.0 * 128 * 128 * tile.width * tile.height, 1);
+        1.05 * lf_correlation_error(&tiling->rows.fft, &tiling->columns.fft, ENERGY_UNIT, 1);
     lf_cl_launch(
         program->commands, program->sift_tiles,
         (lf_extent){tiling->step.width, 2 * count * items_down}, (lf_extent){64, 2},
@@ -234,8 +233,8 @@ static void correlate(const lf_transform_search *self, const lf_transform_family
             LF_VECTOR(cl_int4, batch.first_tile, batch.pairs, own->first_member + batch.first,
                       items_down),
             LF_MEMORY(self->rows.memory), LF_VECTOR(cl_int2, tile.width, tile.height),
-            LF_FLOAT((float)unit_error), LF_INT(program->plan->method == LF_SSD),
-            LF_RECORD_ARGUMENTS(records)));
+            LF_FLOAT((float)unit_error), LF_MEMORY(self->slots),
+            LF_INT(program->plan->method == LF_SSD), LF_RECORD_ARGUMENTS(records)));
 }
 
 static bool search_family(lf_transform_search *self, lf_transform_family *own,
@@ -287,11 +286,11 @@ bool lf_transform_search_run(lf_transform_search *search, const bool *wanted,
         if (wanted[i] && !search_family(search, &search->families[i], records, error))
             return false;
     const lf_device_info *device = &commands->device->info;
-    lf_cl_launch_groups(commands, layer->program->sum_products,
-                        (lf_extent){device->compute_units * SUM_GROUPS_PER_UNIT, 1},
-                        device->is_gpu ? SUM_GROUP : 1,
-                        LF_ARGUMENTS(LF_MEMORY(layer->levels), LF_INT(layer->pitch),
-                                     LF_MEMORY(search->weights), LF_MEMORY(search->member_table),
-                                     LF_RECORD_ARGUMENTS(records), LF_INT((cl_int)most_unsummed)));
+    lf_cl_launch_groups(
+        commands, layer->program->sum_products,
+        (lf_extent){device->compute_units * SUM_GROUPS_PER_UNIT, 1}, device->is_gpu ? SUM_GROUP : 1,
+        LF_ARGUMENTS(LF_MEMORY(layer->levels), LF_INT(layer->pitch), LF_MEMORY(search->weights),
+                     LF_MEMORY(search->member_table), LF_MEMORY(search->slots),
+                     LF_RECORD_ARGUMENTS(records), LF_INT((cl_int)most_unsummed)));
     return true;
 }

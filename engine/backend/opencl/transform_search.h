@@ -24,7 +24,7 @@ typedef struct {
     int family_count;
     LF_LIST(member) members;
     LF_LIST(tile_place) tiles;
-    cl_mem member_table, weights, pieces;
+    cl_mem member_table, weights, pieces, slots;
     lf_growing_buffer tile_table, rows, spectra, passing_spectra;
     size_t kept_bytes;
 } lf_transform_search;
