@@ -14,15 +14,16 @@ bool lf_pattern_init(lf_pattern *pattern, int width, int height, const uint8_t *
         lf_pattern_free(pattern);
         return false;
     }
+    uint8_t *restrict kept = pattern->levels, *restrict mask = pattern->mask;
+    int64_t count = 0, sum = 0, squares = 0;
     for (size_t i = 0; i < pixels; i++) {
-        if (alpha && alpha[i] < 128)
-            continue;
-        pattern->levels[i] = levels[i];
-        pattern->mask[i] = 1;
-        pattern->count++;
-        pattern->sum += levels[i];
-        pattern->squares += (int64_t)levels[i] * levels[i];
+        mask[i] = !alpha || alpha[i] >= 128;
+        kept[i] = levels[i] * mask[i];
+        count += mask[i];
+        sum += kept[i];
+        squares += (uint16_t)(kept[i] * kept[i]);
     }
+    *pattern = (lf_pattern){width, height, 0, kept, mask, count, sum, squares};
     if ((size_t)pattern->count == pixels) {
         free(pattern->mask);
         pattern->mask = NULL;

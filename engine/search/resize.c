@@ -33,29 +33,26 @@ static float cubic(float distance)
     return d < 1 ? (1.5f * d - 2.5f) * d * d + 1 : ((-0.5f * d + 2.5f) * d - 4) * d + 2;
 }
 
-// Resamples each of `lines` lines, whose elements lie `lines` apart, and transposes the result.
-// `sums` has room for one element of each.
+// Resamples each column of `source`, which has `length` rows.
 static void resample(weighted *restrict target, int target_length, const weighted *restrict source,
-                     int length, int lines, weighted *restrict sums)
+                     int length, int columns)
 {
     const float ratio = (float)length / (float)target_length, radius = 2 * fmaxf(ratio, 1);
     for (int i = 0; i < target_length; i++) {
         const float centre = ((float)i + 0.5f) * ratio - 0.5f;
         const int last = FFMIN((int)(centre + radius), length - 1);
+        // As plain floats, which compilers vectorise.
+        float *sums = memset(&target[(ptrdiff_t)i * columns], 0, (size_t)columns * sizeof *target);
         float total = 0;
-        memset(sums, 0, (size_t)lines * sizeof *sums);
         for (int j = FFMAX((int)ceilf(centre - radius), 0); j <= last; j++) {
             const float share = cubic(2 * ((float)j - centre) / radius);
-            const weighted *row = &source[(ptrdiff_t)j * lines];
-            for (int line = 0; line < lines; line++) {
-                sums[line].value += share * row[line].value;
-                sums[line].weight += share * row[line].weight;
-            }
+            const float *row = (const float *)&source[(ptrdiff_t)j * columns];
+            for (int x = 0; x < 2 * columns; x++)
+                sums[x] += share * row[x];
             total += share;
         }
-        for (int line = 0; line < lines; line++)
-            target[line * target_length + i] =
-                (weighted){sums[line].value / total, sums[line].weight / total};
+        for (int x = 0; x < 2 * columns; x++)
+            sums[x] /= total;
     }
 }
 
@@ -67,9 +64,7 @@ uint8_t *lf_template_resize(const lf_template *image, lf_template_plane plane, l
     uint8_t *result = lf_alloc((size_t)lf_rect_area(size), 1, error);
     if (result && size.w == image->width && size.h == image->height)
         return memcpy(result, image->planes[plane], (size_t)pixels);
-    weighted *values =
-        result ? lf_alloc(2 * most + (size_t)FFMAX(size.w, image->height), sizeof *values, error)
-               : NULL;
+    weighted *values = result ? lf_alloc_unset(2 * most, sizeof *values, error) : NULL;
     if (!values) {
         free(result);
         return NULL;
@@ -82,15 +77,16 @@ uint8_t *lf_template_resize(const lf_template *image, lf_template_plane plane, l
                 (weighted){(float)image->planes[plane][i] * weight, weight};
         }
     }
-    resample(values + most, size.w, values, image->width, image->height, values + 2 * most);
-    resample(values, size.h, values + most, image->height, size.w, values + 2 * most);
-    for (int x = 0; x < size.w; x++) {
-        for (int y = 0; y < size.h; y++) {
-            const weighted sum = values[x * size.h + y];
-            result[y * size.w + x] =
-                sum.weight > 1e-3f ? av_clip_uint8((int)lrintf(sum.value / sum.weight)) : 0;
-        }
-    }
+    weighted *resampled = values + most;
+    resample(resampled, size.w, values, image->width, image->height);
+    for (int y = 0; y < image->height; y++)
+        for (int x = 0; x < size.w; x++)
+            values[y * size.w + x] = resampled[x * image->height + y];
+    resample(resampled, size.h, values, image->height, size.w);
+    for (int i = 0; i < size.w * size.h; i++)
+        result[i] = resampled[i].weight > 1e-3f
+                        ? av_clip_uint8((int)lrintf(resampled[i].value / resampled[i].weight))
+                        : 0;
     free(values);
     return result;
 }
