@@ -23,6 +23,16 @@ void *lf_alloc(size_t count, size_t size, lf_error *error)
     return memory ? memset(memory, 0, count * size) : NULL;
 }
 
+void *lf_scratch_fit(lf_scratch_block *block, size_t size, lf_error *error)
+{
+    if (size > block->size || !block->data) {
+        free(block->data);
+        block->data = lf_alloc_unset(size, 1, error);
+        block->size = size;
+    }
+    return block->data;
+}
+
 bool lf_list_grow(void *items_pointer, int *capacity, size_t needed, size_t size, lf_error *error)
 {
     const size_t grown = needed + needed / 2 + 16;

@@ -14,6 +14,15 @@ void *lf_alloc(size_t count, size_t size, lf_error *error);
 // The same without the zeros.
 void *lf_alloc_unset(size_t count, size_t size, lf_error *error);
 
+// Scratch memory that is kept between uses, because fresh pages are slow. All zeros is none.
+typedef struct {
+    void *data;
+    size_t size;
+} lf_scratch_block;
+
+// Returns its data, with room for that many bytes and any contents.
+void *lf_scratch_fit(lf_scratch_block *block, size_t size, lf_error *error);
+
 // A growing array; all zeros is the empty one.
 #define LF_LIST(type)        \
     struct {                 \

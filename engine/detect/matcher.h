@@ -1,5 +1,5 @@
-// From images to matches: decides which patterns the backend searches for, refines its peaks and
-// checks their colours. All of that happens on the host, the same whatever the backend.
+// From images to matches: has the backend search for their sizes, and its peaks examined, and keeps
+// one match for each instance.
 #pragma once
 
 #include "detect/detector.h"

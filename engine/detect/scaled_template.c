@@ -34,18 +34,18 @@ static bool is_too_small(const lf_template *image, int length)
 }
 
 bool lf_scaled_template_init(lf_scaled_template *scaled, const lf_template *image,
-                             const double scales[2], lf_rect room, bool with_chroma,
-                             lf_notifier notifier, lf_error *error)
+                             const lf_cpu_functions *functions, const double scales[2],
+                             lf_rect room, bool with_chroma, lf_notifier notifier, lf_error *error)
 {
     const int own = lf_template_length(image), wished = (int)lround(own * scales[0]);
     *scaled = (lf_scaled_template){
         .image = image,
+        .functions = functions,
         .shortest = wished,
         .longest = (int)lround(own * scales[1]),
         .step = 1,
         .core = lf_opaque_bounds(image->planes[LF_ALPHA], image->width, image->height, 128),
         .with_chroma = with_chroma};
-    pthread_mutex_init(&scaled->lock, NULL);
     while (is_too_small(image, scaled->shortest))
         scaled->shortest++;
     const lf_rect smallest = lf_template_rect(image, scaled->shortest);
@@ -86,16 +86,15 @@ int lf_scaled_template_next_length(const lf_scaled_template *scaled, int length)
     return 0;
 }
 
-static void free_sized(lf_sized **sized)
+static void free_sized(lf_sized *sized)
 {
-    if (!*sized)
+    if (!sized)
         return;
-    lf_pattern_free(&(*sized)->pattern);
-    lf_weights_free(&(*sized)->weights);
-    free((*sized)->chroma[0]);
-    free((*sized)->chroma[1]);
-    free(*sized);
-    *sized = NULL;
+    lf_pattern_free(&sized->pattern);
+    lf_weights_free(&sized->weights);
+    free(sized->chroma[0]);
+    free(sized->chroma[1]);
+    free(sized);
 }
 
 static lf_sized *make_sized(const lf_scaled_template *scaled, lf_rect size)
@@ -103,7 +102,7 @@ static lf_sized *make_sized(const lf_scaled_template *scaled, lf_rect size)
     lf_error error;
     lf_sized *sized = lf_alloc(1, sizeof *sized, &error);
     bool ok = sized && lf_template_pattern(&sized->pattern, scaled->image, size, &error) &&
-              lf_weights_init(&sized->weights, &sized->pattern, &error);
+              lf_weights_init(&sized->weights, scaled->functions, &sized->pattern, &error);
     if (ok && lf_blocks_suit(&sized->pattern))
         sized->split = lf_blocks_of(&sized->pattern);
     if (ok)
@@ -112,23 +111,23 @@ static lf_sized *make_sized(const lf_scaled_template *scaled, lf_rect size)
         ok = (sized->chroma[i] =
                   lf_template_resize(scaled->image, i ? LF_RED : LF_BLUE, size, &error)) != NULL;
     if (!ok)
-        free_sized(&sized);
-    return sized;
+        free_sized(sized);
+    return ok ? sized : NULL;
 }
 
 const lf_sized *lf_scaled_template_sized(lf_scaled_template *scaled, lf_rect size)
 {
     const int length = FFMAX(size.w, size.h);
     const bool other = lf_rect_area(size) != lf_rect_area(lf_template_rect(scaled->image, length));
-    pthread_mutex_lock(&scaled->lock);
-    lf_sized **slot = &scaled->sizes[2 * (length - scaled->shortest) + other];
-    if (!*slot) {
-        *slot = make_sized(scaled, size);
+    lf_sized *_Atomic *slot = &scaled->sizes[2 * (length - scaled->shortest) + other];
+    lf_sized *known = *slot, *made = known ? NULL : make_sized(scaled, size);
+    if (made && atomic_compare_exchange_strong(slot, &known, made)) {
         scaled->pixels += lf_rect_area(size);
+        return made;
     }
-    const lf_sized *sized = *slot;
-    pthread_mutex_unlock(&scaled->lock);
-    return sized;
+    // Another thread may have been faster.
+    free_sized(made);
+    return known;
 }
 
 void lf_scaled_template_trim(lf_scaled_template *scaled, int64_t most_pixels)
@@ -136,7 +135,7 @@ void lf_scaled_template_trim(lf_scaled_template *scaled, int64_t most_pixels)
     if (scaled->pixels <= most_pixels)
         return;
     for (int i = 0; i < 2 * (scaled->longest - scaled->shortest + 1); i++)
-        free_sized(&scaled->sizes[i]);
+        free_sized(atomic_exchange(&scaled->sizes[i], NULL));
     scaled->pixels = 0;
 }
 
@@ -144,5 +143,4 @@ void lf_scaled_template_free(lf_scaled_template *scaled)
 {
     lf_scaled_template_trim(scaled, 0);
     free(scaled->sizes);
-    pthread_mutex_destroy(&scaled->lock);
 }

@@ -4,7 +4,7 @@
 #include "backend/cpu/functions.h"
 #include "search/resize.h"
 
-#include <pthread.h>
+#include <stdatomic.h>
 
 typedef struct {
     lf_pattern pattern;
@@ -16,21 +16,26 @@ typedef struct {
 
 typedef struct {
     const lf_template *image;
-    lf_rect core;          // of the image, without its transparent margin
-    int shortest, longest; // the range of lengths
-    double step;           // between the lengths that the backend searches for
-    double halfway_score;  // of the template against itself, half a step larger
+    const lf_cpu_functions *functions; // that its weights are for
+    lf_rect core;                      // of the image, without its transparent margin
+    int shortest, longest;             // the range of lengths
+    double step;                       // between the lengths that the backend searches for
+    double halfway_score;              // of the template against itself, half a step larger
     bool with_chroma;
-    pthread_mutex_t lock;
-    lf_sized **sizes; // two for each length, from the shortest: see lf_template_other_rect
-    int64_t pixels;   // that they hold
+    lf_sized *_Atomic *sizes; // two for each length, from the shortest: see lf_template_other_rect
+    _Atomic int64_t pixels;   // that they hold
 } lf_scaled_template;
 
 // `room` is the size of what is searched. Warns if the floor cuts the range short.
 bool lf_scaled_template_init(lf_scaled_template *scaled, const lf_template *image,
-                             const double scales[2], lf_rect room, bool with_chroma,
-                             lf_notifier notifier, lf_error *error);
+                             const lf_cpu_functions *functions, const double scales[2],
+                             lf_rect room, bool with_chroma, lf_notifier notifier, lf_error *error);
 void lf_scaled_template_free(lf_scaled_template *scaled);
+
+static inline bool lf_scaled_template_varies(const lf_scaled_template *scaled)
+{
+    return scaled->shortest < scaled->longest;
+}
 
 // The part of an instance's bounds that lies within the margin.
 lf_rect lf_scaled_template_core(const lf_scaled_template *scaled, lf_rect bounds);

@@ -155,8 +155,8 @@ bool lf_tracker_advance(lf_tracker *tracker, const lf_track_request *now, const 
             ok = lf_list_push(&tracker->newcomers, *region, error);
         }
         if (ok && lf_region_is_seen(region) && !now->options->disabled)
-            ok = lf_list_push(&tracker->tracks,
-                              ((lf_track){*region, now->frame.time + now->frame.duration}), error);
+            ok = lf_list_push(&tracker->tracks, ((lf_track){*region, lf_frame_end(&now->frame)}),
+                              error);
     }
     return ok;
 }

@@ -95,6 +95,11 @@ typedef struct {
     double time, duration; // seconds
 } lf_timed_frame;
 
+static inline double lf_frame_end(const lf_timed_frame *frame)
+{
+    return frame->time + frame->duration;
+}
+
 // The weights of red and blue in luma.
 void lf_matrix_weights(enum AVColorSpace matrix, double *red, double *blue);
 

@@ -4,7 +4,7 @@ bool lf_rect_index_init(lf_rect_index *index, lf_size extent, int count, lf_erro
 {
     const int side = (int)sqrt((double)extent.width * extent.height / (count + 1)) + 1;
     *index = (lf_rect_index){
-        .side = side, .columns = extent.width / side + 1, .rows = extent.height / side + 1};
+        .cell = {side, side}, .columns = extent.width / side + 1, .rows = extent.height / side + 1};
     const size_t cells = (size_t)index->columns * (size_t)index->rows;
     index->last_in_cell = lf_alloc(cells + (size_t)count, sizeof(int), error);
     index->previous = index->last_in_cell ? index->last_in_cell + cells : NULL;
@@ -19,21 +19,25 @@ void lf_rect_index_free(lf_rect_index *index)
 
 static int column_of(const lf_rect_index *self, int x)
 {
-    return av_clip(x / self->side, 0, self->columns - 1);
+    return av_clip(x / self->cell.width, 0, self->columns - 1);
 }
 
 static int row_of(const lf_rect_index *self, int y)
 {
-    return av_clip(y / self->side, 0, self->rows - 1);
+    return av_clip(y / self->cell.height, 0, self->rows - 1);
 }
 
 void lf_rect_index_add(lf_rect_index *index, int number, lf_rect rect)
 {
+    // In cells much smaller than the rectangles, a search would pass many empty ones.
+    if (index->widest == 0)
+        index->cell =
+            (lf_size){FFMAX(index->cell.width, rect.w / 2), FFMAX(index->cell.height, rect.h / 2)};
     int *last =
         &index->last_in_cell[row_of(index, rect.y) * index->columns + column_of(index, rect.x)];
     index->previous[number] = *last;
     *last = number + 1;
-    index->widest = FFMAX(index->widest, rect.w);
+    index->widest = FFMAX3(index->widest, rect.w, 1);
     index->tallest = FFMAX(index->tallest, rect.h);
 }
 

@@ -8,7 +8,8 @@
 #include "frame/rect.h"
 
 typedef struct {
-    int side, columns, rows; // of the cells
+    lf_size cell;
+    int columns, rows;
     int widest, tallest;
     int *last_in_cell, *previous; // chains of numbers, plus one
 } lf_rect_index;

@@ -170,13 +170,31 @@ static void a_score_implies_a_coarse_one(void **state)
     assert_true(implied > rounds(100));
 }
 
-static double score_alone(lf_local_search_options options, lf_rect box)
+// By the definition: over the part that is in the picture.
+static double score_of_visible(const AVFrame *frame, lf_method method, const lf_pattern *pattern,
+                               lf_rect box)
 {
-    lf_local_search search = {.options = options};
-    lf_local_search_open(&search, box, 0);
-    const double score = lf_local_search_climb(&search, (lf_region){.bounds = box}).score;
-    assert_true(lf_local_search_close(&search));
-    return score;
+    const lf_format format = lf_format_of(frame);
+    const lf_rect seen = lf_rect_intersect(box, lf_format_bounds(&format));
+    lf_pattern part = {0};
+    lf_sums sums = {0};
+    for (int y = seen.y; y < seen.y + seen.h; y++) {
+        for (int x = seen.x; x < seen.x + seen.w; x++) {
+            const int index = (y - box.y) * box.w + x - box.x;
+            if (pattern->mask && !pattern->mask[index])
+                continue;
+            const int64_t level = lf_gray_level(&format, lf_sample(frame, &format, 0, x, y)),
+                          wanted = pattern->levels[index];
+            part = (lf_pattern){.count = part.count + 1,
+                                .sum = part.sum + wanted,
+                                .squares = part.squares + wanted * wanted};
+            sums = (lf_sums){sums.sum + level, sums.squares + level * level,
+                             sums.products + level * wanted};
+        }
+    }
+    return 2 * lf_rect_area(seen) < lf_rect_area(box) || lf_pattern_is_flat(&part)
+               ? -INFINITY
+               : lf_score(method, &part, sums);
 }
 
 static void a_look_around_finds_the_best_place(void **state)
@@ -197,24 +215,26 @@ static void a_look_around_finds_the_best_place(void **state)
             image->planes[LF_ALPHA][i] = !pattern.mask || pattern.mask[i] ? 255 : 0;
         }
         lf_scaled_template scaled;
-        assert_ok(lf_scaled_template_init(&scaled, image, (double[]){1, 1}, area, false,
-                                          (lf_notifier){0}, &test_error));
+        assert_ok(lf_scaled_template_init(
+            &scaled, image, lf_cpu_functions_get((lf_simd)(round / CONTENT_COUNT % 3)),
+            (double[]){1, 1}, area, false, (lf_notifier){0}, &test_error));
         const lf_rect from = {random_int(-8, 108 - pattern.width),
                               random_int(-8, 88 - pattern.height), pattern.width, pattern.height};
         const int radius = 10, side = 2 * radius + 1;
-        lf_local_search search = {
-            .options = {lf_cpu_functions_get((lf_simd)(round / CONTENT_COUNT % 3)), frame, area,
-                        round % 2 ? LF_NCC : LF_SSD, &scaled, .partial = true}};
+        const lf_method method = round % 2 ? LF_NCC : LF_SSD;
         double best = -INFINITY;
         for (int i = 0; i < side * side; i++)
-            best = fmax(best, score_alone(search.options,
-                                          (lf_rect){from.x - radius + i % side,
-                                                    from.y - radius + i / side, from.w, from.h}));
-        lf_local_search_open(&search, from, radius);
+            best =
+                fmax(best, score_of_visible(frame, method, &pattern,
+                                            (lf_rect){from.x - radius + i % side,
+                                                      from.y - radius + i / side, from.w, from.h}));
+        lf_surroundings around = {.options = {frame, area, method, &scaled, .partial = true}};
+        lf_surroundings_read(&around, from, radius);
         const lf_region found =
-            lf_local_search_around(&search, (lf_region){.bounds = from}, radius, best);
-        assert_true(found.score == best && score_alone(search.options, found.bounds) == best);
-        assert_true(lf_local_search_close(&search));
+            lf_local_search_around(&around, (lf_region){.bounds = from}, radius, best);
+        assert_true(found.score == best &&
+                    score_of_visible(frame, method, &pattern, found.bounds) == best);
+        lf_surroundings_free(&around);
         lf_scaled_template_free(&scaled);
         lf_templates_free(&images);
         lf_pattern_free(&pattern);

@@ -1,7 +1,9 @@
 #include "backend/cpu/family_search.h"
 
-// What a bound may lose of the limit before the next finer one rules out enough more to be cheaper.
-static const double most_loss[LF_SHIFTS] = {0, 0.45, 0.2, 0.12};
+// The next finer bound rules out so much more that it is cheaper in all, if one loses more of the
+// limit than this and also falls under that.
+static const double most_loss[LF_SHIFTS] = {0, 1, 0.12, 0.08};
+static const double good_score[LF_SHIFTS] = {0, 0, 0.62, 0.7};
 // Under this, a limit rules out too little.
 static const double lowest_useful_score = 0.25;
 // Stands in for the limit of ssd, for which a bound is as good as it would be for ncc.
@@ -17,7 +19,8 @@ bool lf_choose_bound(lf_reduction *bound, const lf_pattern *pattern, lf_method m
         if (!lf_reduce(bound, pattern, shift, error))
             return false;
         const double implied = lf_reduction_implies(bound, pattern, LF_NCC, limit).min_score;
-        if (implied >= fmax(limit - most_loss[shift], lowest_useful_score) &&
+        const double needed = fmin(limit - most_loss[shift], good_score[shift]);
+        if (implied >= fmax(needed, lowest_useful_score) &&
             bound->pattern.height <= LF_TALLEST_COARSE)
             return true;
         lf_pattern_free(&bound->pattern);
@@ -55,7 +58,7 @@ bool lf_family_search_init(lf_family_search *search, const lf_family *family,
     for (int i = 0; i < family->count; i++) {
         lf_sought *sought = &search->fine.sought[i];
         *sought = lf_sought_of(&plan->patterns[family->members[i]], 1);
-        if (!lf_weights_init(&sought->weights, sought->pattern, error))
+        if (!lf_weights_init(&sought->weights, workspace->functions, sought->pattern, error))
             return false;
     }
     lf_tile_search_init(&search->fine);

@@ -39,18 +39,29 @@ typedef struct {
     void (*sum_windows)(const lf_window_job *job, int y, bool follows, uint32_t *sums);
 } lf_sample_functions;
 
-// A pattern laid out for the exact sums: rows of `stride` values, padded with zeros.
+// A pattern laid out for the exact sums: rows of `stride` values, with zeros as padding and where
+// it is transparent. They are int16_t, or int8_t with 128 taken off the levels.
 typedef struct {
-    int16_t *levels;
-    int16_t *mask; // -1 where opaque
+    void *levels;
+    void *mask; // -1 where opaque
     int stride, height;
+    int mask_stride; // 0 if all rows are alike
 } lf_weights;
+
+typedef struct {
+    bool takes_bytes;
+    // For a pattern without transparency, and a window whose levels have that sum.
+    int64_t (*products)(const uint8_t *window, ptrdiff_t stride, const lf_weights *weights,
+                        int64_t sum);
+    lf_sums (*sums)(const uint8_t *window, ptrdiff_t stride, const lf_weights *weights);
+} lf_window_functions;
 
 // Of (level - 128) and its square, modulo 2^32. Entry (x, y) covers all that is left of and above
 // it.
 typedef struct {
     uint32_t *sums, *squares;
     ptrdiff_t stride;
+    lf_scratch_block block; // that holds both
 } lf_integral;
 
 // The most whose sums fit 31 bits.
@@ -134,14 +145,13 @@ typedef struct {
     void (*running_totals)(uint32_t *totals, const int32_t *values, int count);
     // Lists the positions that pass, and returns how many they are.
     int (*sieve)(const lf_sieve *sieve, const lf_sieve_row *row, int *passed);
-    int64_t (*products)(const uint8_t *window, ptrdiff_t stride, const lf_weights *weights);
-    lf_sums (*sums)(const uint8_t *window, ptrdiff_t stride, const lf_weights *weights);
     void (*integrate)(const lf_integral *integral, const uint8_t *levels, ptrdiff_t stride,
                       lf_size size);
-    // What the scores cannot exceed in a row of positions, in whole vectors. The pattern has
-    // LF_INTEGRAL_PIXELS at most.
-    void (*bound_scores)(float *bounds, const lf_integral *integral, lf_rect row, lf_method method,
-                         const lf_pattern *pattern, const lf_blocks *split);
+    // What the scores and the covariances cannot exceed in a row of positions, in whole vectors.
+    // The pattern has LF_INTEGRAL_PIXELS at most.
+    void (*bound_scores)(float *scores, float *covariances, const lf_integral *integral,
+                         lf_rect row, lf_method method, const lf_pattern *pattern,
+                         const lf_blocks *split);
 } lf_sum_functions;
 
 typedef struct {
@@ -150,12 +160,14 @@ typedef struct {
     const lf_level_functions *level;
     const lf_fft_functions *fft;
     const lf_sum_functions *sum;
+    const lf_window_functions *window;
 } lf_cpu_functions;
 
 // The best table that is no newer than `limit`.
 const lf_cpu_functions *lf_cpu_functions_get(lf_simd limit);
 
-bool lf_weights_init(lf_weights *weights, const lf_pattern *pattern, lf_error *error);
+bool lf_weights_init(lf_weights *weights, const lf_cpu_functions *functions,
+                     const lf_pattern *pattern, lf_error *error);
 void lf_weights_free(lf_weights *weights);
 
 // Writes the gray levels of `area`, which lies inside the frame.

@@ -5,20 +5,19 @@
 bool lf_integral_build(lf_integral *integral, const lf_cpu_functions *functions,
                        const uint8_t *levels, ptrdiff_t stride, lf_size size, lf_error *error)
 {
-    lf_integral_free(integral);
     const size_t length = (size_t)lf_round_up(size.width + 1, 16) + 16;
     const size_t plane = length * ((size_t)size.height + 1);
-    uint32_t *sums = lf_alloc_unset(2 * plane, sizeof *sums, error);
+    uint32_t *sums = lf_scratch_fit(&integral->block, 2 * plane * sizeof *sums, error);
     if (!sums)
         return false;
-    *integral = (lf_integral){sums, sums + plane, (ptrdiff_t)length};
+    *integral = (lf_integral){sums, sums + plane, (ptrdiff_t)length, integral->block};
     functions->sum->integrate(integral, levels, stride, size);
     return true;
 }
 
 void lf_integral_free(lf_integral *integral)
 {
-    free(integral->sums);
+    free(integral->block.data);
     *integral = (lf_integral){0};
 }
 

@@ -74,7 +74,7 @@ static double energy_error(const lf_scan_job *job)
 
 static double centred_mean(const lf_sought *sought)
 {
-    return (lf_pattern_mean(sought->pattern) - 128) * sought->gain;
+    return (sought->mean - 128) * sought->gain;
 }
 
 static lf_sieve make_sieve(const lf_scan_job *job, int segments)
@@ -143,8 +143,23 @@ static void enter_contender(contender *self, const lf_scan_job *job, const lf_si
     for (int begin = 0; begin < row->window; begin += row->segment)
         squares += row->square_totals[x + FFMIN(begin + row->segment, row->window)] -
                    row->square_totals[x + begin];
-    bound_score(self, job, row->covariances[at], (double)sum, (double)squares);
-    self->sums = lf_sums_of_centred(count, sum, squares);
+    // The wide ties of a screen's background are not summed: an even window needs no products, and
+    // elsewhere the error may leave only one whole number for them.
+    const bool is_even = lf_spread(count, sum, squares) == 0;
+    lf_sums sums = lf_sums_of_centred(count, sum, squares);
+    const contender *left = self - 1;
+    if (is_even && left->high > 0 && left->sums.sum == sums.sum &&
+        left->sums.squares == sums.squares) {
+        *self = *left;
+    } else if (is_even || job->covariance_error < 0.49) {
+        sums.products =
+            llrint((is_even ? 0 : row->covariances[at]) + (double)sums.sum * job->sought->mean);
+        const double score = lf_score(job->method, job->sought->pattern, sums);
+        *self = (contender){score, score, sums};
+    } else {
+        self->sums = sums;
+        bound_score(self, job, row->covariances[at], (double)sum, (double)squares);
+    }
 }
 
 static double exact_score(contender *self, const lf_scan_job *job, int x, int y)
@@ -155,26 +170,41 @@ static double exact_score(contender *self, const lf_scan_job *job, int x, int y)
     const uint8_t *window = job->levels + y * job->stride + job->scored.x + x;
     lf_sums sums = self->sums;
     if (pattern->mask)
-        sums = job->functions->sum->sums(window, job->stride, &job->sought->weights);
-    else if (lf_spread(pattern->count, sums.sum, sums.squares) == 0)
-        sums.products = *window * pattern->sum; // screens have wide plateaus of such ties
+        sums = job->functions->window->sums(window, job->stride, &job->sought->weights);
     else
-        sums.products = job->functions->sum->products(window, job->stride, &job->sought->weights);
+        sums.products =
+            job->functions->window->products(window, job->stride, &job->sought->weights, sums.sum);
     self->low = self->high = lf_score(job->method, pattern, sums);
     return self->low;
 }
 
-static bool is_peak(contender *const near[3], const lf_scan_job *job, int x, int y)
+// The highest of some contenders' bounds.
+typedef struct {
+    double low, high;
+} highest;
+
+static highest higher(highest a, highest b)
+{
+    return (highest){FFMAX(a.low, b.low), FFMAX(a.high, b.high)};
+}
+
+static highest of_column(contender *const near[3], int x)
+{
+    highest all = {near[0][x].low, near[0][x].high};
+    for (int row = 1; row < 3; row++)
+        all = higher(all, (highest){near[row][x].low, near[row][x].high});
+    return all;
+}
+
+// `around` is of the position and its neighbours, perhaps from before some were scored.
+static bool is_peak(contender *const near[3], highest around, const lf_scan_job *job, int x, int y)
 {
     contender *self = &near[1][x];
-    for (int row = 0; row < 3; row++)
-        for (int column = x - 1; column <= x + 1; column++)
-            if (near[row][column].low > self->high)
-                return false;
-    if (self->high < job->sought->min_score ||
-        exact_score(self, job, x, y) < job->sought->min_score)
+    const double limit = job->sought->min_score;
+    if (self->high < FFMAX(around.low, limit) ||
+        (self->low != self->high && exact_score(self, job, x, y) < limit))
         return false;
-    for (int row = 0; row < 3; row++)
+    for (int row = 0; around.high > self->high && row < 3; row++)
         for (int column = x - 1; column <= x + 1; column++)
             if (near[row][column].high > self->high &&
                 exact_score(&near[row][column], job, column, y + row - 1) > self->high)
@@ -190,7 +220,7 @@ static contender_row *row_at(lf_scanner *self, int y)
 static void clear_row(contender_row *row)
 {
     for (int i = 0; i < row->count; i++)
-        row->at[row->columns[i]] = (contender){0};
+        row->at[row->columns[i]].low = row->at[row->columns[i]].high = 0;
     row->count = 0;
 }
 
@@ -199,13 +229,23 @@ static bool collect_peaks(lf_scanner *self, const lf_scan_job *job, int y, lf_pe
     const contender_row *row = row_at(self, y);
     contender *const near[3] = {row_at(self, y - 1)->at, row->at, row_at(self, y + 1)->at};
     lf_error error;
-    for (int i = 0; i < row->count; i++) {
+    if (y < job->owned.y || row->count == 0)
+        return true;
+    if (!lf_list_reserve(peaks, row->count, &error))
+        return false;
+    const int first = job->owned.x - job->scored.x, end = first + job->owned.w;
+    lf_peak *next = &peaks->items[peaks->count];
+    highest left, middle = {0}, right = {0};
+    for (int i = 0, last = -2; i < row->count; i++) {
         const int x = row->columns[i];
-        if (lf_rect_contains(job->owned, job->scored.x + x, y) && is_peak(near, job, x, y) &&
-            !lf_list_push(
-                peaks, ((lf_peak){job->x + job->scored.x + x, job->y + y, row->at[x].low}), &error))
-            return false;
+        left = x == last + 1 ? middle : of_column(near, x - 1);
+        middle = x == last + 1 ? right : of_column(near, x);
+        right = of_column(near, x + 1);
+        last = x;
+        if (x >= first && x < end && is_peak(near, higher(higher(left, middle), right), job, x, y))
+            *next++ = (lf_peak){job->x + job->scored.x + x, job->y + y, row->at[x].low};
     }
+    peaks->count = (int)(next - peaks->items);
     return true;
 }
 

@@ -8,7 +8,8 @@
 
 typedef struct {
     const lf_pattern *pattern;
-    lf_weights weights;  // not for a coarse plane
+    lf_weights weights; // not for a coarse plane
+    double mean;
     double gain, energy; // the plane's, and the pattern's times that
     // What a window has to reach: the first three for ncc, the last for ssd.
     double min_score, min_energy;
@@ -19,6 +20,7 @@ typedef struct {
 static inline lf_sought lf_sought_of(const lf_pattern *pattern, double gain)
 {
     return (lf_sought){.pattern = pattern,
+                       .mean = lf_pattern_mean(pattern),
                        .gain = gain,
                        .energy = gain * gain * lf_pattern_energy(pattern),
                        .min_energy = (double)pattern->count};

@@ -33,6 +33,22 @@ static void merge_cells(uint8_t *restrict all, const uint8_t *restrict more, siz
         all[i] |= more[i];
 }
 
+// How many of the patterns want something of a pair, on average.
+static double patterns_per_pair(const lf_tile_search *self, const lf_rects *patches)
+{
+    const int side = CHANGE_SIDE >> self->plane.shift;
+    int count = 0;
+    for (int first = 0; first < patches->count; first += 2) {
+        const lf_rect *pair = &patches->items[first];
+        for (int i = 0; i < self->wanted_count; i++) {
+            const lf_cells *cells = &self->cells[self->wanted[i]];
+            count += lf_cells_trim(cells, side, pair[0]).w ||
+                     (first + 1 < patches->count && lf_cells_trim(cells, side, pair[1]).w);
+        }
+    }
+    return (double)count / FFMAX(lf_divide_up(patches->count, 2), 1);
+}
+
 bool lf_tile_search_plan(lf_tile_search *search, const lf_cells *cells, lf_cells *merged,
                          lf_error *error)
 {
@@ -54,7 +70,7 @@ bool lf_tile_search_plan(lf_tile_search *search, const lf_cells *cells, lf_cells
                             patches, error))
             return false;
         const lf_schedule schedule =
-            lf_tiling_schedule(tiling, patches->count, search->wanted_count,
+            lf_tiling_schedule(tiling, patches->count, patterns_per_pair(search, patches),
                                lf_workers_count(search->workspace->workers));
         if (schedule.cost < search->schedule.cost) {
             search->schedule = schedule;

@@ -13,20 +13,20 @@ static const double barriers_cost = 4000; // of one pair that the threads share
 // Very small tiles spend their time in loop overheads that the model does not know.
 enum { SHORTEST_TILE = 64 };
 
-static double share_of(int patterns)
+static double share_of(double patterns)
 {
     return forward_share + (1 - forward_share) * patterns;
 }
 
-lf_schedule lf_tiling_schedule(const lf_tiling *tiling, int tiles, int patterns, int threads)
+lf_schedule lf_tiling_schedule(const lf_tiling *tiling, int tiles, double patterns, int threads)
 {
     const int pairs = lf_divide_up(tiles, 2);
     lf_schedule best = {true, 1,
                         pairs * share_of(patterns) *
                             (tiling->pair_cost * sharing_factor / threads + barriers_cost)};
-    for (int groups = 1; groups <= FFMIN(patterns, threads); groups++) {
+    for (int groups = 1; groups <= FFMIN((int)ceil(patterns), threads); groups++) {
         const double cost = lf_divide_up(pairs * groups, threads) * tiling->pair_cost *
-                            share_of(lf_divide_up(patterns, groups));
+                            share_of(groups > 1 ? ceil(patterns / groups) : patterns);
         if (cost < best.cost)
             best = (lf_schedule){false, groups, cost};
     }

@@ -22,4 +22,4 @@ typedef struct {
     double cost;   // until all are done
 } lf_schedule;
 
-lf_schedule lf_tiling_schedule(const lf_tiling *tiling, int tiles, int patterns, int threads);
+lf_schedule lf_tiling_schedule(const lf_tiling *tiling, int tiles, double patterns, int threads);

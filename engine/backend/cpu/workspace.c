@@ -17,7 +17,7 @@ void lf_workspace_free(lf_workspace *workspace)
         for (int member = 0; member < LF_MOST_MEMBERS; member++)
             free(scratch->peaks[member].items);
         lf_scanner_destroy(&scratch->scanner);
-        free(scratch->block);
+        free(scratch->block.data);
     }
     free(workspace->scratches);
 }
@@ -35,12 +35,7 @@ static bool fit(lf_scratch *self, const lf_tile_fft *fft, ptrdiff_t stride, lf_e
     const size_t strip = (size_t)fft->down.length * 2 * (size_t)fft->lanes * sizeof(float);
     const size_t size =
         2 * levels + strip + LF_TILE_KINDS * tile + (size_t)fft->across.length * sizeof(double);
-    if (size > self->block_size) {
-        free(self->block);
-        self->block = lf_alloc_unset(size, 1, error);
-        self->block_size = self->block ? size : 0;
-    }
-    uint8_t *next = self->block;
+    uint8_t *next = lf_scratch_fit(&self->block, size, error);
     if (!next)
         return false;
     self->levels[0] = take(&next, levels);

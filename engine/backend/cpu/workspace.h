@@ -22,8 +22,7 @@ typedef struct {
     double *strip_energies; // for each strip: of its levels, then of their squares
     lf_scanner *scanner;
     lf_peaks peaks[LF_MOST_MEMBERS];
-    void *block; // that holds the arrays
-    size_t block_size;
+    lf_scratch_block block; // that holds the arrays
 } lf_scratch;
 
 typedef struct {

@@ -53,8 +53,9 @@ INLINE block_sums sum_blocks(const uint32_t *corner, ptrdiff_t stride, const lf_
 }
 
 // Every rounding is outweighed by a margin in the position's favour.
-static void bound_scores(float *restrict bounds, const lf_integral *integral, lf_rect row,
-                         lf_method method, const lf_pattern *pattern, const lf_blocks *split)
+static void bound_scores(float *restrict score_bounds, float *restrict covariances,
+                         const lf_integral *integral, lf_rect row, lf_method method,
+                         const lf_pattern *pattern, const lf_blocks *split)
 {
     const float count = (float)pattern->count, mean = (float)(lf_pattern_mean(pattern) - 128);
     const float own_energy = (float)lf_pattern_energy(pattern), slack = 1e-5f;
@@ -81,6 +82,7 @@ static void bound_scores(float *restrict bounds, const lf_integral *integral, lf
             scores = at_least(most, 0) / square_roots(energy * own_energy);
         }
         scores += slack;
-        memcpy(&bounds[x], &scores, sizeof scores);
+        memcpy(&score_bounds[x], &scores, sizeof scores);
+        memcpy(&covariances[x], &most, sizeof most);
     }
 }

@@ -1,0 +1,183 @@
+#include "detect/pattern_set.h"
+
+#include <stdatomic.h>
+
+static const double lowest_floor = 0.01;
+
+// Candidates can still fail, so more are kept than there may be hits, and all that are in doubt.
+enum { SPARE_CANDIDATES = 64, MOST_DOUBTFUL = 1 << 14 };
+
+// Up to this many of a pattern, guesses are tried even if they overlap: the best need not be right.
+enum { MOST_OVERLAPPING_GUESSES = 1 << 10 };
+
+// So many are sorted out sooner than threads wake.
+enum { FEW_PEAKS = 2000 };
+
+static void drop_patterns(lf_pattern_set *self, int kept)
+{
+    while (self->patterns.count > kept) {
+        lf_pattern_free(&self->patterns.items[--self->patterns.count]);
+        free(self->peaks.items[--self->peaks.count].items);
+    }
+    self->sources.count = self->limits.count = self->usual_limits.count = kept;
+}
+
+void lf_pattern_set_free(lf_pattern_set *set)
+{
+    drop_patterns(set, 0);
+    void *const blocks[] = {set->patterns.items, set->sources.items, set->peaks.items,
+                            set->limits.items, set->usual_limits.items};
+    for (int i = 0; i < LF_COUNT(blocks); i++)
+        free(blocks[i]);
+}
+
+// A floor must not change what is found, as it would by bringing more guesses.
+static double limit_of(const lf_examiner *examiner, const lf_pattern_source *source,
+                       double min_score, double floor)
+{
+    return source->coarsening.shift
+               ? lf_coarse_limit(&source->coarsening, examiner->options.method, min_score)
+               : fmin(lf_hopeful_score(examiner, source->template, min_score),
+                      fmax(floor, lowest_floor));
+}
+
+static bool add_pattern(lf_pattern_set *self, int template, lf_rect size, lf_error *error)
+{
+    const lf_search_options *options = &self->examiner->options;
+    const lf_scaled_template *scaled = &self->examiner->templates[template];
+    lf_pattern pattern = {0};
+    bool ok = lf_list_reserve(&self->patterns, 1, error) &&
+              lf_list_reserve(&self->sources, 1, error) &&
+              lf_list_reserve(&self->peaks, 1, error) && lf_list_reserve(&self->limits, 1, error) &&
+              lf_list_reserve(&self->usual_limits, 1, error) &&
+              lf_template_pattern(&pattern, scaled->image, size, error);
+    lf_pattern_source source = {template, lf_rect_size(size),
+                                .core = ok ? lf_pattern_crop(&pattern) : size};
+    // Shrinking can smooth a fine texture away.
+    const bool can_match = ok && !lf_pattern_is_flat(&pattern) &&
+                           source.core.w <= options->area.w && source.core.h <= options->area.h;
+    if (can_match && options->mode == LF_SEARCH_FAST)
+        ok = lf_coarsen(&pattern, sqrt(scaled->step), &source.coarsening, error);
+    if (!ok || !can_match) {
+        lf_pattern_free(&pattern);
+        return ok;
+    }
+    self->patterns.items[self->patterns.count++] = pattern;
+    self->sources.items[self->sources.count++] = source;
+    self->peaks.items[self->peaks.count++] = (lf_peaks){0};
+    self->limits.count++;
+    self->usual_limits.items[self->usual_limits.count++] =
+        limit_of(self->examiner, &source, options->min_score, 1);
+    return true;
+}
+
+bool lf_pattern_set_add(lf_pattern_set *set, int template, lf_error *error)
+{
+    const lf_scaled_template *scaled = &set->examiner->templates[template];
+    const int earlier = set->patterns.count;
+    bool ok = true;
+    for (int length = 0; ok && (length = lf_scaled_template_next_length(scaled, length));)
+        ok = add_pattern(set, template, lf_template_rect(scaled->image, length), error);
+    if (!ok)
+        drop_patterns(set, earlier);
+    return ok;
+}
+
+void lf_pattern_set_plan(const lf_pattern_set *set, lf_plan *plan)
+{
+    const lf_search_options *options = &set->examiner->options;
+    plan->method = options->method;
+    plan->search_area = options->area;
+    plan->reuses = !options->without_reuse;
+    plan->patterns = set->patterns.items;
+    plan->usual_scores = set->usual_limits.items;
+    plan->pattern_count = set->patterns.count;
+}
+
+lf_hit_limit lf_candidate_limit(const lf_examiner *examiner, int template, double min_score)
+{
+    const int count = examiner->options.max_hits + SPARE_CANDIDATES;
+    return (lf_hit_limit){.count = count,
+                          .most = FFMAX(4 * count, MOST_DOUBTFUL),
+                          .doubtful_from = lf_hopeful_score(examiner, template, min_score),
+                          .doubtful_below = examiner->options.match_color ? INFINITY : min_score};
+}
+
+typedef struct {
+    lf_pattern_set *set;
+    double min_score;
+    atomic_bool out_of_memory, is_crowded;
+} selection;
+
+static void select_hits(void *context, int index, int thread)
+{
+    (void)thread;
+    selection *job = context;
+    const lf_pattern_set *self = job->set;
+    const lf_pattern_source *source = &self->sources.items[index];
+    lf_hit_limit limit = lf_candidate_limit(self->examiner, source->template, job->min_score);
+    lf_peaks *peaks = &self->peaks.items[index];
+    if (source->coarsening.shift && peaks->count <= MOST_OVERLAPPING_GUESSES)
+        return;
+    if (source->coarsening.shift)
+        limit.count = limit.most;
+    lf_error error;
+    if (!lf_select_hits_within(peaks, &self->patterns.items[index], &limit, &error))
+        job->out_of_memory = true;
+    if (peaks->count == limit.most)
+        job->is_crowded = true;
+}
+
+static bool add_candidates(const lf_pattern_set *self, int index, lf_candidates *found,
+                           lf_error *error)
+{
+    const lf_pattern_source *source = &self->sources.items[index];
+    const lf_rect area = self->examiner->options.area, core = source->core;
+    const lf_size size = source->size;
+    const int shift = source->coarsening.shift;
+    const double scale = (double)FFMAX(size.width, size.height) /
+                         lf_template_length(self->examiner->templates[source->template].image);
+    const lf_peaks *peaks = &self->peaks.items[index];
+    lf_regions *list = shift ? &found->guesses : &found->peaks;
+    bool ok = true;
+    for (int i = 0; ok && i < peaks->count; i++) {
+        const lf_peak *hit = &peaks->items[i];
+        const int x = av_clip(lf_fine_position(hit->x, shift), 0, area.w - core.w),
+                  y = av_clip(lf_fine_position(hit->y, shift), 0, area.h - core.h);
+        const lf_region region = {
+            .bounds = {area.x + x - core.x, area.y + y - core.y, size.width, size.height},
+            .label = source->template,
+            .score = hit->score,
+            .scale = scale};
+        ok = lf_list_push(list, region, error);
+    }
+    return ok;
+}
+
+bool lf_pattern_set_search(lf_pattern_set *set, lf_backend *backend, const AVFrame *frame,
+                           double min_score, const double *floors, lf_candidates *found,
+                           lf_error *error)
+{
+    found->peaks.count = found->guesses.count = 0;
+    for (int i = 0; i < set->patterns.count; i++) {
+        const lf_pattern_source *source = &set->sources.items[i];
+        set->peaks.items[i].count = 0;
+        set->limits.items[i] = limit_of(set->examiner, source, min_score, floors[source->template]);
+    }
+    if (set->patterns.count > 0 &&
+        !lf_backend_search(backend, frame, set->limits.items, set->peaks.items, error))
+        return false;
+    selection job = {.set = set, .min_score = min_score};
+    int64_t peaks = 0;
+    for (int i = 0; i < set->patterns.count; i++)
+        peaks += set->peaks.items[i].count;
+    if (peaks > FEW_PEAKS)
+        lf_workers_run(set->examiner->hardware->workers, select_hits, &job, set->patterns.count);
+    for (int i = 0; peaks <= FEW_PEAKS && i < set->patterns.count; i++)
+        select_hits(&job, i, 0);
+    found->is_crowded = job.is_crowded;
+    bool ok = !job.out_of_memory || lf_fail_memory(error);
+    for (int i = 0; ok && i < set->patterns.count; i++)
+        ok = add_candidates(set, i, found, error);
+    return ok;
+}
