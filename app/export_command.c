@@ -137,6 +137,9 @@ static void summarise(const export_run *self, const char *written)
                     totals->device);
     if (self->hardware.reason[0])
         av_strlcatf(line, sizeof line, " (%s)", self->hardware.reason);
+    if (lf_reused_share(&totals->total) >= 0.005)
+        av_strlcatf(line, sizeof line, ", %.0f%% of the search reused",
+                    100 * lf_reused_share(&totals->total));
     if (self->given->source.hwaccel.kind != LF_HWACCEL_NONE)
         av_strlcatf(line, sizeof line, "; decoder: %s", lf_source_decoder(self->source));
     if (written[0] && strcmp(written, "-") != 0)

@@ -121,9 +121,8 @@ exit_status dump_kernel(const options *given)
                     .chain = given->chain,
                     .unfused = given->unfused};
     lf_source_close(&source);
-    lf_chain_resolve_auto(&plan.chain, given->detects);
     lf_chain_source program;
-    if (!lf_chain_guard_fills(&plan.chain, &(uint64_t){0}, &error) ||
+    if (!lf_chain_prepare(&plan.chain, given->detects, &(uint64_t){0}, &error) ||
         !lf_chain_source_write(&program, &plan, (lf_source_style){0}, &error))
         return report_failure(&error);
     fputs(program.text, stdout);

@@ -63,7 +63,7 @@ static void extend_interval(interval *span, const lf_timed_frame *frame, double 
     if (!span->open)
         *span =
             (interval){.open = true, .start = fmax(frame->time, from), .first_frame = frame->index};
-    span->end = frame->time + frame->duration;
+    span->end = lf_frame_end(frame);
     span->last_frame = frame->index;
     span->best_score = fmax(span->best_score, score);
 }

@@ -10,6 +10,7 @@ void stats_add(stats *self, const lf_result *result, long dropped)
     lf_add_times(&self->sums[bin], &result->times);
     for (lf_stage stage = 0; stage < LF_STAGE_COUNT; stage++)
         lf_histogram_add(&self->stage_times[stage], result->times.ms[stage]);
+    lf_add_times(&self->total, &result->times);
     self->frames++;
     self->dropped = dropped;
     self->backend = result->backend;
@@ -49,10 +50,11 @@ static bool write_stats(stats *self, lf_error *error)
     describe(stages, "present", &self->present, lf_histogram_percentile(&self->present, 0.5));
     describe(stages, "delay", &self->delay, lf_histogram_percentile(&self->delay, 0.5));
     return write_json(&self->file,
-                      json_pack("{sssosIsIss*ssso}", "backend", lf_backend_name(self->backend),
+                      json_pack("{sssosIsIss*sfssso}", "backend", lf_backend_name(self->backend),
                                 "device", json_text(self->device), "frames",
                                 (json_int_t)self->frames, "drops", (json_int_t)self->dropped,
-                                "route", self->route, "unit", "ms", "stages", stages),
+                                "route", self->route, "reused", lf_reused_share(&self->total),
+                                "unit", "ms", "stages", stages),
                       error);
 }
 

@@ -15,7 +15,8 @@ typedef struct {
     const char *route; // to the window, or null
     lf_histogram frame_times, stage_times[LF_STAGE_COUNT];
     lf_stage_times sums[LF_HISTOGRAM_BINS]; // of the frames in each bin of `frame_times`
-    lf_histogram present, delay;            // for the window's thread
+    lf_stage_times total;
+    lf_histogram present, delay; // for the window's thread
 } stats;
 
 void stats_add(stats *self, const lf_result *result, long dropped);

@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 
-enum { FEWEST_SAMPLES = 3 };
 static const double renewal_ms = 250, median_span_ms = 1500;
 
 void meter_record(meter *self, const lf_stage_times *times)

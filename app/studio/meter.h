@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-enum { HISTORY_LENGTH = 512, SAMPLE_COUNT = 15 };
+enum { HISTORY_LENGTH = 512, SAMPLE_COUNT = 15, FEWEST_SAMPLES = 3 };
 
 // All zeros is an empty one.
 typedef struct {

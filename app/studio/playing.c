@@ -111,16 +111,29 @@ static bool time_backends(studio *self, const lf_request *request, const lf_resu
     }
     meter_sample(own, &result->times);
     lf_stage_times times = {0};
+    const double start = lf_now_ms();
     if (compares && !lf_processor_time_idle(self->processor, request, &times, error))
         return false;
     if (lf_total_ms(&times) == 0)
         return true;
     meter_record(other, &times);
     meter_sample(other, &times);
-    schedule->idle_ms = lf_total_ms(&times);
+    schedule->idle_ms = lf_now_ms() - start;
     schedule->next_ms =
         lf_now_ms() + fmax(repeat_ms, schedule->idle_ms * idle_share * (delays ? 2 : 1));
     return true;
+}
+
+static void suggest_fast_search(studio *self, const lf_result *result)
+{
+    const meter *own = &self->view.backends[lf_slot_of(result->backend)].meter;
+    const lf_detection_options *detection = &self->setup.settings.detection;
+    if (self->has_suggested_fast || detection->templates.count == 0 ||
+        detection->search.mode == LF_SEARCH_FAST || own->sample_count < FEWEST_SAMPLES ||
+        own->typical.ms[LF_STAGE_SEARCH] <= 1000 * result->frame.duration)
+        return;
+    studio_tell(self, "the search cannot keep up; try --search fast");
+    self->has_suggested_fast = true;
 }
 
 static void count_frame(studio *self, const lf_result *result)
@@ -159,6 +172,7 @@ static bool process(studio *self, lf_error *error)
     sightings_add(&self->view.input.sightings, result);
     if (is_new) {
         count_frame(self, result);
+        suggest_fast_search(self, result);
         input->jumped = input->resumed = false;
     }
     self->transport.is_new = self->unprocessed = self->forgets_tracks = false;

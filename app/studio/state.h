@@ -40,7 +40,7 @@ struct studio {
     double processed_ms; // when one last was
     int64_t commands, commands_in_effect; // counts
     const char *refusal;                  // the newest complaint of the device's compiler
-    bool quits, ended;
+    bool has_suggested_fast, quits, ended;
 };
 
 // In studio.c.

@@ -50,14 +50,14 @@ bool report_status(studio *self, command_call *call, lf_error *error)
     studio_publish(self);
     const studio_view *view = &self->view;
     const backend_view *backends = view->backends, *active = &backends[view->picture.backend];
-    json_t *status =
-        json_pack("{so ss so so sf sI sI sf s{soso}}", "filters",
-                  describe_chain(&self->setup.chain), "backend", active->name, "device",
-                  json_text(active->device), "input", json_text(view->input.name), "time",
-                  view->input.time, "frames", (json_int_t)view->input.frames, "dropped",
-                  (json_int_t)view->input.dropped, "fps", view->input.fps.per_second, "ms",
-                  backends[LF_HOST].name, describe_times(&backends[LF_HOST]),
-                  backends[LF_DEVICE].name, describe_times(&backends[LF_DEVICE]));
+    json_t *status = json_pack(
+        "{so ss so so sf sI sI sf sf s{soso}}", "filters", describe_chain(&self->setup.chain),
+        "backend", active->name, "device", json_text(active->device), "input",
+        json_text(view->input.name), "time", view->input.time, "frames",
+        (json_int_t)view->input.frames, "dropped", (json_int_t)view->input.dropped, "fps",
+        view->input.fps.per_second, "reused", lf_reused_share(&active->meter.typical), "ms",
+        backends[LF_HOST].name, describe_times(&backends[LF_HOST]), backends[LF_DEVICE].name,
+        describe_times(&backends[LF_DEVICE]));
     return (json_object_update_new(call->answer, status) == 0 &&
             (view->is_export ||
              json_object_update_new(call->answer, describe_playing(self)) == 0)) ||

@@ -20,6 +20,15 @@ static bool has_times(const backend_view *backend)
     return !backend->status && backend->meter.sample_count > 0;
 }
 
+static void draw_reuse(canvas *drawing, float x, float top, const lf_stage_times *times)
+{
+    const text_style small = {10, dim, false, ALIGN_RIGHT, 0};
+    if (times->reused_positions == 0)
+        return;
+    canvas_text(drawing, x, top + 48, small, "%.0f%%", ceil(100 * lf_reused_share(times)));
+    canvas_text(drawing, x, top + 60, small, "reused");
+}
+
 static void draw_card(canvas *drawing, const studio_view *view, lf_slot_index index, float top)
 {
     const backend_view *backend = &view->backends[index];
@@ -43,6 +52,7 @@ static void draw_card(canvas *drawing, const studio_view *view, lf_slot_index in
         canvas_text(drawing, inner, top + 60, large, "%s", number);
         canvas_text(drawing, inner + canvas_text_width(drawing, large, number) + 5, top + 60,
                     (text_style){.size = 15, .color = dim}, "ms");
+        draw_reuse(drawing, x + column_width - 10, top, &backend->meter.typical);
     } else {
         canvas_text(drawing, inner, top + 56, (text_style){.size = 18, .color = dim}, "%s",
                     backend->status ? backend->status : "measuring…");

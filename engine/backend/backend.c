@@ -66,6 +66,12 @@ bool lf_backend_search(lf_backend *backend, const AVFrame *frame, const double *
     return ok;
 }
 
+void lf_backend_forget(lf_backend *backend)
+{
+    if (backend->functions->forget && backend->plan.pattern_count > 0)
+        backend->functions->forget(backend);
+}
+
 bool lf_backend_filter(lf_backend *backend, const AVFrame *frame, const lf_table *table,
                        unsigned destinations, lf_error *error)
 {

@@ -65,6 +65,9 @@ typedef struct lf_backend lf_backend;
 bool lf_backend_search(lf_backend *backend, const AVFrame *frame, const double *min_scores,
                        lf_peaks *peaks, lf_error *error);
 
+// The next search reuses nothing.
+void lf_backend_forget(lf_backend *backend);
+
 // Starts the chain with the table's values. `destinations` is a set of lf_destination.
 bool lf_backend_filter(lf_backend *backend, const AVFrame *frame, const lf_table *table,
                        unsigned destinations, lf_error *error);
@@ -74,7 +77,8 @@ bool lf_backend_filter(lf_backend *backend, const AVFrame *frame, const lf_table
 bool lf_backend_finish(lf_backend *backend, lf_picture *output, lf_stage_times *times,
                        lf_error *error);
 
-// Like lf_now_ms, but it stands during the three calls above: it measures the work between them.
+// Like lf_now_ms, but it stands during a search, a filter or a finish: it measures the work between
+// them.
 double lf_backend_host_clock(const lf_backend *backend);
 
 void lf_backend_destroy(lf_backend **backend);
@@ -84,9 +88,11 @@ void lf_backend_destroy(lf_backend **backend);
 typedef struct {
     bool (*search)(lf_backend *self, const AVFrame *frame, const double *min_scores,
                    lf_peaks *peaks, lf_error *error);
+    void (*forget)(lf_backend *self); // null if it never reuses
     bool (*filter)(lf_backend *self, const AVFrame *frame, const lf_table *table,
                    unsigned destinations, lf_error *error);
-    // Null if the two above leave nothing running; their stages are then timed by the clock.
+    // Null if searching and filtering leave nothing running; their stages are then timed by the
+    // clock.
     bool (*finish)(lf_backend *self, lf_error *error);
     // Releases what the implementation holds, but not the struct itself.
     void (*destroy)(lf_backend *self);

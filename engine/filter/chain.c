@@ -23,8 +23,9 @@ static bool fills_regions(const lf_step *step)
     return step->filter == lf_filter_find("fill") && lf_step_uses_regions(step);
 }
 
-bool lf_chain_guard_fills(lf_chain *chain, uint64_t *marks, lf_error *error)
+bool lf_chain_prepare(lf_chain *chain, bool detects, uint64_t *marks, lf_error *error)
 {
+    lf_chain_resolve_auto(chain, detects);
     int reader = 0;
     while (reader < chain->count && !(chain->steps[reader].filter->traits & LF_BEGINS_PASS))
         reader++;

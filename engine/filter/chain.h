@@ -13,9 +13,10 @@ typedef struct {
 // Filters that hide go to the hits if anything is detected, and to the whole frame if not.
 void lf_chain_resolve_auto(lf_chain *chain, bool detects);
 
+// Makes a chain ready for a backend: the above, and guards for fills.
 // A filter that reads around its pixel would carry some of what a later `fill` covers out of its
 // reach, so that `fill` is done before it too. `marks` has a bit for each step, and follows them.
-bool lf_chain_guard_fills(lf_chain *chain, uint64_t *marks, lf_error *error);
+bool lf_chain_prepare(lf_chain *chain, bool detects, uint64_t *marks, lf_error *error);
 
 // The first filter that has it, or null.
 const lf_filter *lf_chain_find_trait(const lf_chain *chain, lf_filter_trait trait);

@@ -21,6 +21,7 @@ struct lf_processor {
     lf_tracker before;     // the last frame, from where it can be taken again
     lf_detectors *tracked; // whose labels the tracks have
     bool warned_of_shortfall;
+    AVFrame *last, *next_to_last; // for timing the idle backend
 
     LF_LIST(lf_job) jobs; // oldest first
     double cut_until;     // when the last frame ends that had no room to wait for its leads
@@ -53,6 +54,8 @@ void lf_processor_destroy(lf_processor **processor)
         lf_job_free(&self->jobs.items[i]);
     free(self->jobs.items);
     lf_job_free(&self->done);
+    av_frame_free(&self->last);
+    av_frame_free(&self->next_to_last);
     lf_detections_free(&self->found);
     lf_tracker_free(&self->tracker);
     lf_tracker_free(&self->before);
@@ -68,8 +71,7 @@ bool lf_processor_configure(lf_processor *processor, const lf_settings *settings
     lf_detectors *old = processor->plain;
     lf_workload workload = {.chain = settings->chain, .unfused = settings->unfused};
     uint64_t left_out = settings->left_out;
-    lf_chain_resolve_auto(&workload.chain, lf_detects(&settings->detection));
-    if (!lf_chain_guard_fills(&workload.chain, &left_out, error))
+    if (!lf_chain_prepare(&workload.chain, lf_detects(&settings->detection), &left_out, error))
         return false;
     if (old && lf_detectors_suit(old, &settings->detection, &settings->format)) {
         workload.detectors = lf_detectors_retain(processor->selector.asked.detectors);
@@ -188,11 +190,6 @@ static bool find_regions(lf_processor *self, lf_job *job, lf_detectors *detector
     return ok;
 }
 
-static double end_of(const lf_job *job)
-{
-    return job->frame.time + job->frame.duration;
-}
-
 // Gives the waiting frames leads for what is new in the newest one.
 static bool add_leads(lf_processor *self, lf_job *newest, lf_error *error)
 {
@@ -201,7 +198,7 @@ static bool add_leads(lf_processor *self, lf_job *newest, lf_error *error)
         lf_shortfall_set(&newest->shortfall, &newest->frame, "its lead is shorter", "lower --lead",
                          "has a lead of more than the limit of 1 GiB of frames");
     for (lf_job *earlier = newest; earlier-- > self->jobs.items && !earlier->is_due;) {
-        if (end_of(earlier) <= since)
+        if (lf_frame_end(&earlier->frame) <= since)
             continue;
         const lf_track_request request = track_request(self, earlier);
         if (!lf_tracker_lead(&self->tracker, &request, &earlier->regions, error))
@@ -222,12 +219,21 @@ static void release_due_frames(lf_processor *self, const lf_job *newest)
     for (lf_job *job = self->jobs.items; job <= newest; job++) {
         if (job->is_due)
             continue;
-        const bool waits = self->lead > 0 && end_of(job) > until + time_tolerance;
+        const bool waits = self->lead > 0 && lf_frame_end(&job->frame) > until + time_tolerance;
         if (waits && (size_t)(newest - job) < room)
             break;
         job->is_due = true;
-        self->cut_until = waits ? end_of(job) : self->cut_until;
+        self->cut_until = waits ? lf_frame_end(&job->frame) : self->cut_until;
     }
+}
+
+static bool remember(lf_processor *self, const lf_request *request, lf_error *error)
+{
+    FFSWAP(AVFrame *, self->last, self->next_to_last);
+    av_frame_free(&self->last);
+    if (request->succession != LF_NEXT)
+        av_frame_free(&self->next_to_last);
+    return (self->last = av_frame_clone(request->pixels)) || lf_fail_memory(error);
 }
 
 bool lf_processor_send(lf_processor *processor, const lf_request *request, lf_error *error)
@@ -243,8 +249,13 @@ bool lf_processor_send(lf_processor *processor, const lf_request *request, lf_er
     lf_job *job = &self->jobs.items[self->jobs.count++];
     if (!lf_job_init(job, request, error))
         return false;
+    if (self->options.backends.interactive && !remember(self, request, error))
+        return false;
     for (;;) {
         job->backend = unused_backend(self);
+        // A standing picture is there to be timed.
+        if (request->succession != LF_NEXT)
+            lf_backend_forget(job->backend);
         if (find_regions(self, job, active_build(self)->workload.detectors, error))
             break;
         if (!recover(self, error))
@@ -356,6 +367,27 @@ bool lf_processor_can_compare(const lf_processor *processor)
            lf_slot_is_current(&selector->slots[LF_DEVICE], &selector->runnable);
 }
 
+// Lets the idle backend reuse as much as the active one could, and no more.
+static bool catch_up(lf_processor *self, const lf_build *idle, lf_error *error)
+{
+    lf_backend *backend = idle->backends[0];
+    if (!self->next_to_last || self->done.times.reused_positions == 0) {
+        lf_backend_forget(backend);
+        return true;
+    }
+    lf_stage_times untimed = {0};
+    const lf_detect_request request = {{self->next_to_last, -1, 0, 0},
+                                       backend,
+                                       &untimed,
+                                       self->search.min_score,
+                                       self->options.floors};
+    lf_detections ignored = {0};
+    const bool ok = lf_detectors_run(idle->workload.detectors, &request, &ignored, error) &&
+                    lf_backend_finish(backend, NULL, &untimed, error);
+    lf_detections_free(&ignored);
+    return ok;
+}
+
 bool lf_processor_time_idle(lf_processor *processor, const lf_request *request,
                             lf_stage_times *times, lf_error *error)
 {
@@ -367,7 +399,8 @@ bool lf_processor_time_idle(lf_processor *processor, const lf_request *request,
     // Backends give the same hits, so the tracks end up as they were.
     job.request.succession = LF_AGAIN;
     job.backend = build->backends[0];
-    ok = ok && find_regions(processor, &job, build->workload.detectors, error) &&
+    ok = ok && catch_up(processor, build, error) &&
+         find_regions(processor, &job, build->workload.detectors, error) &&
          lf_job_start_filtering(&job, &build->workload.chain, processor->all_boxes, error) &&
          lf_job_finish(&job, error);
     if (ok)

@@ -19,6 +19,11 @@ static bool search(lf_backend *base, const AVFrame *frame, const double *min_sco
                              error);
 }
 
+static void forget(lf_backend *base)
+{
+    lf_cpu_search_forget(((cpu_backend *)base)->search);
+}
+
 static bool filter(lf_backend *base, const AVFrame *frame, const lf_table *table,
                    unsigned destinations, lf_error *error)
 {
@@ -54,7 +59,7 @@ lf_backend *lf_cpu_create(const lf_plan *plan, const lf_cpu_functions *functions
                           lf_workers *workers, lf_error *error)
 {
     static const lf_backend_functions table = {
-        .search = search, .filter = filter, .destroy = destroy};
+        .search = search, .forget = forget, .filter = filter, .destroy = destroy};
     cpu_backend *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;

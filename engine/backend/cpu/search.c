@@ -112,6 +112,12 @@ void lf_cpu_search_destroy(lf_cpu_search **search)
     *search = NULL;
 }
 
+void lf_cpu_search_forget(lf_cpu_search *search)
+{
+    for (int i = 0; i < search->layer_count; i++)
+        search->layers[i].history.is_known = false;
+}
+
 bool lf_cpu_search_run(lf_cpu_search *search, const AVFrame *frame, const double *min_scores,
                        lf_peaks *peaks, lf_stage_times *times, lf_error *error)
 {

@@ -73,6 +73,11 @@ static void filter_in_device_frame(gpu_backend *self)
         lf_cl_read(&self->commands, result, 0, self->chain.layout.size, output->host->data[0]);
 }
 
+static void forget(lf_backend *base)
+{
+    lf_gpu_search_forget(((gpu_backend *)base)->search);
+}
+
 static bool filter(lf_backend *base, const AVFrame *frame, const lf_table *table,
                    unsigned destinations, lf_error *error)
 {
@@ -119,7 +124,7 @@ lf_backend *lf_gpu_create(const lf_plan *plan, lf_device *device, const lf_tunin
                           bool profile, lf_error *error)
 {
     static const lf_backend_functions functions = {
-        .search = search, .filter = filter, .finish = finish, .destroy = destroy};
+        .search = search, .forget = forget, .filter = filter, .finish = finish, .destroy = destroy};
     gpu_backend *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;

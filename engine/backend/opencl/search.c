@@ -5,8 +5,17 @@
 #include "backend/opencl/transform_search.h"
 
 // A product that sum_products works out, against one in a whole correlation without vendor
-// instructions.
-enum { LONE_PRODUCT_COST = 16 };
+// instructions. Many records are repeats, and cost nothing.
+enum { LONE_PRODUCT_COST = 2 };
+
+// What even a launch with little work takes, and how many each way needs.
+static const double launch_ms = 0.008;
+enum { LAUNCHES_FOR_PATTERN = 2, LAUNCHES_FOR_FAMILY = 6 };
+
+// To learn what has changed, the host must wait for the device. That stops for a while if it saves
+// less than this share.
+static const double least_saving = 0.05;
+enum { FRAMES_WITHOUT_REUSE = 15 };
 
 // So many are always summed.
 enum { FEWEST_UNSUMMED = 256 };
@@ -32,6 +41,7 @@ struct lf_gpu_search {
     lf_search_program program;
     layer_search layers[LF_SHIFTS];
     int layer_count;
+    int frames_without_reuse;
 };
 
 static bool init_layer(lf_gpu_search *self, int shift, lf_error *error)
@@ -45,7 +55,9 @@ static bool init_layer(lf_gpu_search *self, int shift, lf_error *error)
         !(own->goes_direct = lf_alloc(2 * (size_t)own->families.count, sizeof(bool), error)))
         return false;
     own->is_transformed = own->goes_direct + own->families.count;
-    lf_gpu_layer_init(&own->layer, program, shift, &own->history.changed);
+    lf_gpu_layer_init(&own->layer, program, shift,
+                      program->plan->reuses && own->families.count > 0 ? &own->history.changed
+                                                                       : NULL);
     own->direct.layer = &own->layer;
     return (own->families.count == 0 ||
             lf_transform_search_init(&own->transform, &own->layer, &own->families, error)) &&
@@ -82,6 +94,12 @@ void lf_gpu_search_destroy(lf_gpu_search **search)
     *search = NULL;
 }
 
+void lf_gpu_search_forget(lf_gpu_search *search)
+{
+    for (int i = 0; i < search->layer_count; i++)
+        search->layers[i].history.is_known = false;
+}
+
 static bool take_picture(lf_gpu_search *self, cl_mem luma, int stride, lf_error *error)
 {
     layer_search *const end = self->layers + self->layer_count;
@@ -91,8 +109,10 @@ static bool take_picture(lf_gpu_search *self, cl_mem luma, int stride, lf_error 
         else
             lf_gpu_layer_halve(&own->layer, &own[-1].layer, own->records.device.memory);
     }
-    if (!self->program.plan->reuses)
+    if (!self->program.plan->reuses || self->frames_without_reuse > 0) {
+        lf_gpu_search_forget(self);
         return true;
+    }
     for (layer_search *own = self->layers; own < end; own++)
         if (own->families.count > 0)
             lf_gpu_layer_fetch_changes(&own->layer, &own->history.changed);
@@ -108,20 +128,25 @@ static bool choose_ways(layer_search *self, lf_stage_times *times, lf_error *err
 {
     const lf_search_program *program = self->layer.program;
     const lf_tuning *tuning = program->tuning;
+    const double launch =
+        isfinite(tuning->products_per_ms) ? launch_ms * tuning->products_per_ms : 0;
     double spared = 0, largest_area = 1;
     for (int i = 0; i < self->families.count; i++) {
         const lf_family *family = &self->families.items[i];
         lf_stage_times counts = {0};
         lf_history_list_stale(&self->history, family, &self->stale, &counts);
         const bool is_stale = lf_cells_any(&self->stale);
-        double direct = 0, points = INFINITY;
+        double direct = family->count * LAUNCHES_FOR_PATTERN * launch, points = INFINITY;
         for (int j = 0; j < family->count; j++)
             direct +=
                 lf_direct_search_cost(&self->direct, &program->plan->patterns[family->members[j]]);
         if (is_stale && self->frames_without_transform == 0 &&
             !lf_transform_search_plan(&self->transform, i, &self->stale, &points, error))
             return false;
-        self->is_transformed[i] = isfinite(points) && points * tuning->products_per_point < direct;
+        self->is_transformed[i] =
+            isfinite(points) &&
+            (tuning->products_per_point == 0 ||
+             points * tuning->products_per_point + LAUNCHES_FOR_FAMILY * launch < direct);
         self->goes_direct[i] = is_stale && !self->is_transformed[i];
         counts.reused_positions *= !self->goes_direct[i];
         lf_add_times(times, &counts);
@@ -184,15 +209,22 @@ bool lf_gpu_search_run(lf_gpu_search *search, cl_mem luma, int stride, const dou
 {
     search->program.commands->stage = LF_STAGE_SEARCH;
     layer_search *const end = search->layers + search->layer_count;
-    bool ok = take_picture(search, luma, stride, error);
+    lf_stage_times counts = {0};
+    bool ok = take_picture(search, luma, stride, error), could_reuse = false;
     for (layer_search *own = search->layers; ok && own < end; own++) {
         if (own->families.count == 0)
             continue;
         lf_gpu_layer_integrate(&own->layer);
         lf_history_begin(&own->history, min_scores);
-        ok = choose_ways(own, times, error) && start_search(own, min_scores, error);
+        could_reuse |= own->history.is_known;
+        ok = choose_ways(own, &counts, error) && start_search(own, min_scores, error);
     }
     for (layer_search *own = search->layers; ok && own < end; own++)
         ok = own->families.count == 0 || collect_peaks(own, min_scores, peaks, error);
+    if (search->frames_without_reuse > 0)
+        search->frames_without_reuse--;
+    else if (could_reuse && lf_reused_share(&counts) < least_saving)
+        search->frames_without_reuse = FRAMES_WITHOUT_REUSE;
+    lf_add_times(times, &counts);
     return ok;
 }
