@@ -44,6 +44,7 @@ typedef struct {
                    lf_error *error);
 
     bool uses_appearance; // another is made when that changes
+    bool is_stateless;    // it needs only the pixels, and may get the frames in any order
 
     // The rest may be null, but a detector that has hits must relocate them.
 

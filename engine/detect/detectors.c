@@ -75,6 +75,23 @@ lf_detectors *lf_detectors_adapt(lf_detectors *base, const lf_appearance *appear
     return self;
 }
 
+lf_detectors *lf_detectors_copy(const lf_detectors *detectors, const lf_hardware *hardware,
+                                lf_error *error)
+{
+    return lf_detectors_create(&(lf_detector_setup){.options = &detectors->options,
+                                                    .format = &detectors->format,
+                                                    .hardware = hardware},
+                               error);
+}
+
+bool lf_detectors_are_stateless(const lf_detectors *detectors)
+{
+    bool all = true;
+    for (int i = 0; i < KIND_COUNT; i++)
+        all &= !detectors->of_kind[i] || kinds[i]->is_stateless;
+    return all;
+}
+
 lf_detectors *lf_detectors_retain(lf_detectors *detectors)
 {
     detectors->references++;
@@ -220,6 +237,15 @@ void lf_detectors_conclude(const lf_detectors *detectors, lf_notifier notifier)
     for (int i = 0; i < KIND_COUNT; i++)
         if (detectors->of_kind[i] && kinds[i]->conclude)
             kinds[i]->conclude(detectors->of_kind[i], notifier);
+}
+
+bool lf_detections_copy(lf_detections *copy, const lf_detections *found, lf_error *error)
+{
+    copy->hits.count = copy->fixed.count = copy->misses.count = 0;
+    copy->shortfall = found->shortfall;
+    return lf_list_append(&copy->hits, &found->hits, error) &&
+           lf_list_append(&copy->fixed, &found->fixed, error) &&
+           lf_list_append(&copy->misses, &found->misses, error);
 }
 
 void lf_detections_free(lf_detections *found)

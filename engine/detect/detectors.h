@@ -1,5 +1,6 @@
 // All the detectors that some options ask for, in frames of one format. Their labels form one
-// list, which begins with the templates. One thread at a time, except that any may make a plan.
+// list, which begins with the templates. One thread at a time, except that any may make a plan or a
+// copy.
 #pragma once
 
 #include "detect/detector.h"
@@ -16,6 +17,13 @@ lf_detectors *lf_detectors_create(const lf_detector_setup *setup, lf_error *erro
 lf_detectors *lf_detectors_adapt(lf_detectors *base, const lf_appearance *appearance,
                                  const lf_hardware *hardware, lf_notifier notifier,
                                  lf_error *error);
+
+// The same again, for another thread with workers of its own.
+lf_detectors *lf_detectors_copy(const lf_detectors *detectors, const lf_hardware *hardware,
+                                lf_error *error);
+
+// Whether a frame's detections depend on nothing but its pixels, so that a copy can make them.
+bool lf_detectors_are_stateless(const lf_detectors *detectors);
 
 // They are counted: the last release destroys them.
 lf_detectors *lf_detectors_retain(lf_detectors *detectors);
@@ -47,4 +55,6 @@ bool lf_detectors_relocate(lf_detectors *detectors, const AVFrame *frame, lf_reg
                            double min_score, lf_error *error);
 void lf_detectors_conclude(const lf_detectors *detectors, lf_notifier notifier);
 
+// Replaces the contents of `copy`.
+bool lf_detections_copy(lf_detections *copy, const lf_detections *found, lf_error *error);
 void lf_detections_free(lf_detections *found);

@@ -254,5 +254,6 @@ const lf_detector_kind lf_template_detector = {.count_labels = count_labels,
                                                .destroy = destroy,
                                                .detect = detect,
                                                .uses_appearance = true,
+                                               .is_stateless = true,
                                                .plan = fill_plan,
                                                .relocate = relocate};

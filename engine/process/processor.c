@@ -177,7 +177,11 @@ static bool find_regions(lf_processor *self, lf_job *job, lf_detectors *detector
     const double start = lf_backend_host_clock(job->backend);
     const lf_detect_request request = {job->frame, job->backend, &job->times,
                                        self->search.min_score, self->options.floors};
-    if (!lf_detectors_run(detectors, &request, &self->found, error) ||
+    const lf_early_detections *early = job->request.early;
+    if (early)
+        lf_add_times(&job->times, &early->times);
+    if (!(early ? lf_detections_copy(&self->found, &early->found, error)
+                : lf_detectors_run(detectors, &request, &self->found, error)) ||
         !prepare_tracker(self, job->request.succession, detectors, error))
         return false;
     const lf_track_request now = track_request(self, job);
@@ -225,6 +229,16 @@ static void release_due_frames(lf_processor *self, const lf_job *newest)
         job->is_due = true;
         self->cut_until = waits ? lf_frame_end(&job->frame) : self->cut_until;
     }
+}
+
+lf_lookahead *lf_processor_look_ahead(const lf_processor *processor)
+{
+    const lf_selector_options *backends = &processor->options.backends;
+    if (processor->selector.active != LF_DEVICE || processor->options.is_live)
+        return NULL;
+    return lf_lookahead_create(
+        &(lf_lookahead_options){processor->plain, backends->hardware, backends->profile,
+                                processor->search.min_score, processor->options.floors});
 }
 
 static bool remember(lf_processor *self, const lf_request *request, lf_error *error)

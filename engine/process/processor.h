@@ -15,12 +15,13 @@
 
 #include "detect/tracker.h"
 #include "process/clearance.h"
+#include "process/lookahead.h"
 #include "process/selector.h"
 
 typedef struct {
     lf_selector_options backends; // an interactive processor gives out each frame at once
     bool is_live;                 // no frame may wait for a later one, so there are no leads
-    const double *floors;         // see lf_detect_request; the caller may change them
+    const double *floors; // see lf_detect_request; LF_MAX_TEMPLATES, which the caller may change
 } lf_processor_options;
 
 typedef struct {
@@ -44,6 +45,7 @@ typedef struct {
     const AVFrame *pixels; // with its time; the processor takes a reference
     int64_t index;         // see lf_timed_frame
     lf_succession succession;
+    const lf_early_detections *early; // of this frame, from lf_processor_look_ahead; or null
     bool wants_output;
     bool wants_touches;      // with the output; see media/original.h
     bool wants_preview;      // in host memory, or:
@@ -76,6 +78,9 @@ void lf_processor_destroy(lf_processor **processor);
 
 // While it holds no frame. It copies the settings; after a failure, the old ones stay.
 bool lf_processor_configure(lf_processor *processor, const lf_settings *settings, lf_error *error);
+
+// For the present settings, once the backends are built. Null if it would gain nothing.
+lf_lookahead *lf_processor_look_ahead(const lf_processor *processor);
 
 // Receive all that there is before sending again.
 bool lf_processor_send(lf_processor *processor, const lf_request *request, lf_error *error);
