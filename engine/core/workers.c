@@ -25,7 +25,7 @@ struct lf_workers {
     int task_count;
     lf_task *task;
     void *context;
-    atomic_bool closing;
+    atomic_bool closing, never_spins;
     // On another cache line than what idle threads keep reading.
     alignas(64) atomic_int unfinished;
     worker *threads; // the first stands for the caller
@@ -47,7 +47,8 @@ static bool is_done(lf_workers *pool)
 static void wait_until(lf_workers *pool, bool (*condition)(lf_workers *), pthread_cond_t *signal)
 {
     const double start = lf_now_ms();
-    for (double now = start, busy = start; now < busy + spin_ms && now < start + longest_spin_ms;
+    for (double now = start, busy = start;
+         !pool->never_spins && now < busy + spin_ms && now < start + longest_spin_ms;
          now = lf_now_ms()) {
         if (condition(pool))
             return;
@@ -142,6 +143,11 @@ void lf_workers_destroy(lf_workers **workers)
 int lf_workers_count(const lf_workers *workers)
 {
     return workers->count;
+}
+
+void lf_workers_stop_spinning(lf_workers *workers)
+{
+    workers->never_spins = true;
 }
 
 void lf_workers_run(lf_workers *workers, lf_task *task, void *context, int count)

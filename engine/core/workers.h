@@ -15,5 +15,8 @@ lf_workers *lf_workers_create(int count, lf_error *error);
 void lf_workers_destroy(lf_workers **workers);
 int lf_workers_count(const lf_workers *workers);
 
+// For one of several pools that share the cores: from now on its idle threads sleep at once.
+void lf_workers_stop_spinning(lf_workers *workers);
+
 // Runs tasks 0 to count - 1 and returns when all are done. One caller at a time.
 void lf_workers_run(lf_workers *workers, lf_task *task, void *context, int count);

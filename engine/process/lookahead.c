@@ -64,6 +64,7 @@ static void *search(void *argument)
                                                      : NULL;
     lf_backend *backend = NULL;
     if (detectors) {
+        lf_workers_stop_spinning(self->hardware.workers);
         const lf_plan plan = lf_detectors_plan(detectors);
         backend = lf_hardware_backend(&self->hardware, LF_BACKEND_GPU, &plan,
                                       self->options->profile, &error);
