@@ -14,7 +14,7 @@ from pathlib import Path
 
 from common import CORES, PROGRAM, ffmpeg, has_gpu, print_table, seconds_of
 
-REPEATS = 200
+REPEATS, MOST_GROWTH = 200, 50
 SCALES = ["--scales", "0.5:2"]
 FAST = ["--search", "fast"]
 DOT = ["--gpu-instructions", "dot"]
@@ -47,19 +47,35 @@ def prepare(source: Path, folder: Path, name: str) -> Clip:
     return Clip(long, int(frames))
 
 
-def rate(command: list[object], clip: Clip, seconds: float, first: int) -> float:
-    """The command's word FRAMES is replaced. The first run also warms the caches."""
-    frames, is_warm = first, False
-    while True:
+def rate(command: list[object], clip: Clip, seconds: float, least: int) -> float:
+    """Over at least that many frames, which take the place of the command's word FRAMES."""
+
+    def run(frames: int) -> float:
         words = [str(frames if word == "FRAMES" else word) for word in command]
-        taken = seconds_of(
-            lambda words=words: subprocess.run(words, stderr=subprocess.DEVNULL, check=True)  # type: ignore[misc]
-        )
-        wanted = min(round(frames * seconds / taken), clip.frames * REPEATS)
-        wanted = round(wanted / clip.frames) * clip.frames if wanted > clip.frames else wanted
-        if is_warm and (taken > 0.6 * seconds or wanted <= frames):
-            return frames / taken
-        frames, is_warm = max(wanted, frames), True
+        return seconds_of(lambda: subprocess.run(words, stderr=subprocess.DEVNULL, check=True))
+
+    run(1)  # fills the caches
+    start_up, frames = run(1), least
+    while (taken := run(frames)) < 0.7 * seconds and frames < clip.frames * REPEATS:
+        frames = round(frames * seconds / max(taken - start_up, seconds / MOST_GROWTH))
+        if frames > clip.frames:
+            frames = min(round(frames / clip.frames), REPEATS) * clip.frames
+    return frames / taken
+
+
+def time_job(given: argparse.Namespace, job: Job, backend: str) -> list[float | None]:
+    threads = given.threads if backend == "cpu" else CORES
+    common = [job.clip.path, "-t", job.template, "--hits", os.devnull, *job.options]
+    common += ["--threads", threads, "--frames", "FRAMES"]
+    ours = [*common, "--backend", backend]
+    script = [sys.executable, Path(__file__).with_name("opencv_job.py"), *common]
+    has_earlier = given.earlier and "--search" not in job.options
+    return [
+        # What it can reuse varies along a clip.
+        rate([given.program, *ours], job.clip, given.seconds, job.clip.frames),
+        rate([given.earlier, *ours], job.clip, given.seconds, threads) if has_earlier else None,
+        rate(script, job.clip, given.seconds, 2 * threads) if job.options == SCALES else None,
+    ]
 
 
 def main() -> None:
@@ -73,45 +89,30 @@ def main() -> None:
     parser.add_argument("--earlier", type=Path, help="a build to compare with")
     parser.add_argument("--seconds", type=float, default=15)
     parser.add_argument("--threads", type=int, default=min(CORES, 4), help="of the CPU's rows")
-    parser.add_argument("--only", default="", help="the rows whose names have this")
     given = parser.parse_args()
     rows: dict[str, list[float | None]] = {}
     with tempfile.TemporaryDirectory() as name:
         camera = prepare(given.camera, Path(name), "camera")
         screen = prepare(given.screen, Path(name), "screen")
-        scaled = [
-            Job("picture, scales", camera, given.picture, SCALES),
-            Job("text, scales", screen, given.text, SCALES),
-        ]
-        exact = [
-            Job("picture", camera, given.picture, []),
-            Job("smooth", camera, given.smooth, []),
-            *scaled,
-        ]
-        fast = [Job(f"{j.name}, fast", j.clip, j.template, j.options + FAST) for j in scaled]
-        dot = [Job(f"{j.name}, dot", j.clip, j.template, j.options + DOT) for j in scaled]
-        runs = [("gpu", job) for job in exact + fast + dot if has_gpu(given.program)]
-        runs += [("cpu", job) for job in exact + fast]
         for kind, clip in (("camera", camera), ("screen", screen)):
-            decode = ["ffmpeg", "-nostdin", "-i", clip.path, "-frames:v", "FRAMES", "-f", "null", "-"]
-            rows[f"`ffmpeg -f null`, {kind}"] = [rate(decode, clip, given.seconds, 300), None, None]
-        for backend, job in runs:
-            if given.only not in f"{backend}, {job.name}":
-                continue
-            threads = ["--threads", given.threads] if backend == "cpu" else []
-            common = [job.clip.path, "-t", job.template, "--hits", os.devnull, *job.options]
-            common += [*threads, "--frames", "FRAMES"]
-            script = Path(__file__).with_name("opencv_job.py")
-            commands: list[list[object] | None] = [
-                [given.program, *common, "--backend", backend],
-                [given.earlier, *common, "--backend", backend] if given.earlier and job not in fast else None,
-                [sys.executable, script, *common] if job in exact else None,
+            decode: list[object] = ["ffmpeg", "-nostdin", "-i", clip.path, "-frames:v", "FRAMES"]
+            fps = rate([*decode, "-f", "null", "-"], clip, given.seconds, clip.frames)
+            rows[f"`ffmpeg -f null`, {kind}"] = [fps, None, None]
+
+        def scaled(suffix: str, more: list[str]) -> list[Job]:
+            return [
+                Job(f"picture, scales{suffix}", camera, given.picture, SCALES + more),
+                Job(f"text, scales{suffix}", screen, given.text, SCALES + more),
             ]
-            first = 2 * (given.threads if threads else CORES)
-            rows[f"{backend}, {job.name}"] = [
-                rate(command, job.clip, given.seconds, first) if command else None
-                for command in commands
-            ]
+
+        jobs = {"gpu": [], "cpu": scaled("", []) + scaled(", fast", FAST)}
+        if has_gpu(given.program):
+            plain = [Job("picture", camera, given.picture, []), Job("smooth", camera, given.smooth, [])]
+            jobs["gpu"] = plain + jobs["cpu"] + scaled(", dot", DOT)
+        for backend, own in jobs.items():
+            for job in own:
+                row = rows[f"{backend}, {job.name}"] = time_job(given, job, backend)
+                print(backend, job.name, row, file=sys.stderr)
     print_table(["frames a second", "lumafuse", "earlier build", "OpenCV script"], rows)
 
 
