@@ -16,7 +16,8 @@ endforeach()
 set_tests_properties(test_chain PROPERTIES ENVIRONMENT POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
 
 # Oclgrind simulates a device and reports every access out of bounds and every race. It does
-# not know all the intrinsics that optimising leaves behind.
+# not know all the intrinsics that optimising and inlining leave behind.
+set(unoptimised "-cl-opt-disable -Dalways_inline=unused")
 find_program(OCLGRIND oclgrind)
 if(NOT OCLGRIND)
     message(WARNING "Oclgrind is not installed (Debian 13 has no package), so its tests will not run.")
@@ -24,7 +25,7 @@ endif()
 if(NOT LUMAFUSE_SANITIZE)
     foreach(run "test_chain;random_chains" "test_chain;neighbourhoods_in_a_row" "test_search;tiny_frames")
         list(GET run 1 case)
-        add_test(NAME oclgrind_${case} COMMAND oclgrind --data-races --build-options -cl-opt-disable ./${run})
+        add_test(NAME oclgrind_${case} COMMAND oclgrind --data-races --build-options ${unoptimised} ./${run})
         set_tests_properties(oclgrind_${case} PROPERTIES ENVIRONMENT LUMAFUSE_TEST_EFFORT=0.3
                              FAIL_REGULAR_EXPRESSION "Invalid |data race|divergence|Unaligned|FATAL")
         if(NOT OCLGRIND)

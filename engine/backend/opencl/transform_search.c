@@ -2,6 +2,8 @@
 
 #include "backend/opencl/device_pattern.h"
 
+#include <float.h>
+
 // What one launch writes, unless one pair is larger. It stays in a large cache until the next reads
 // it.
 static const size_t batch_bytes = 24 << 20;
@@ -98,6 +100,14 @@ void lf_transform_search_free(lf_transform_search *search)
     free(search->tiles.items);
 }
 
+// For one pattern, shared among several launches.
+static double pair_ms(const lf_transform_search *self, const lf_gpu_tiling *tiling)
+{
+    const lf_tuning *tuning = self->layer->program->tuning;
+    return lf_gpu_tiling_work(tiling->tile, 2, 1) * tuning->products_per_point /
+           tuning->products_per_ms;
+}
+
 bool lf_transform_search_plan(lf_transform_search *search, int family, const lf_cells *cells,
                               double *work, lf_error *error)
 {
@@ -105,7 +115,7 @@ bool lf_transform_search_plan(lf_transform_search *search, int family, const lf_
     *work = INFINITY;
     for (int i = 0; i < LF_GPU_TILINGS; i++) {
         const lf_gpu_tiling *tiling = &own->tilings[i];
-        if (!tiling->tile.width)
+        if (!tiling->tile.width || pair_ms(search, tiling) > LF_LONGEST_LAUNCH_MS)
             continue;
         if (!lf_cells_cover(cells, CHANGE_SIDE, positions_of(search, own->family), tiling->step,
                             &own->patches[i], error))
@@ -241,13 +251,15 @@ static bool search_family(lf_transform_search *self, lf_transform_family *own,
                           const lf_records *records, lf_error *error)
 {
     lf_commands *commands = self->layer->program->commands;
-    const lf_tuning *tuning = self->layer->program->tuning;
     lf_gpu_tiling *tiling = &own->tilings[own->chosen];
     if (!lf_gpu_tiling_prepare(tiling, commands, error))
         return false;
     const size_t bytes = lf_gpu_tile_bytes(tiling);
     const int pairs = pairs_of(own), members = own->family->count;
-    const int room = av_clip((int)(batch_bytes / bytes), 1, pairs * members);
+    const double ms = pair_ms(self, tiling);
+    const double fitting =
+        fmin((double)batch_bytes / (double)bytes, LF_LONGEST_LAUNCH_MS / fmax(ms, DBL_EPSILON));
+    const int room = av_clip((int)fitting, 1, pairs * members);
     lf_cl_reserve(commands, &self->rows, (size_t)room * bytes);
     lf_cl_reserve(commands, &self->spectra, (size_t)FFMIN(room, pairs) * bytes);
     cl_mem spectra = spectra_of(self, own, room);
@@ -257,8 +269,7 @@ static bool search_family(lf_transform_search *self, lf_transform_family *own,
                           self->spectra.memory, 0);
         for (; batch.first < members; batch.first += batch.count) {
             batch.count = FFMIN(room / batch.pairs, members - batch.first);
-            lf_cl_pace(commands, lf_gpu_tiling_work(tiling->tile, 2 * batch.pairs, batch.count) *
-                                     tuning->products_per_point / tuning->products_per_ms);
+            lf_cl_pace(commands, ms * batch.pairs * batch.count);
             correlate(self, own, spectra, batch, records);
         }
     }
