@@ -9,5 +9,5 @@
 #define WINDOW_COLUMNS 256
 #define WINDOW_ROWS 8
 
-// The histogram is counted by this many groups.
+// The histogram is counted by this many groups at most.
 #define HISTOGRAM_PARTS 128

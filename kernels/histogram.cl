@@ -7,12 +7,13 @@ kernel void count_levels(global const uchar *restrict luma, int stride, int2 siz
 {
     local uint counts[GRAY_LEVELS];
     const levels range = {table[TABLE_BLACK], table[TABLE_WHITE], table[TABLE_NEUTRAL]};
-    const int part = get_group_id(1), across = (size.x + COLUMNS - 1) / COLUMNS;
-    const int top = size.y * part / HISTOGRAM_PARTS;
+    const int part = get_group_id(1), part_count = get_num_groups(1);
+    const int across = (size.x + COLUMNS - 1) / COLUMNS;
+    const int top = size.y * part / part_count;
     FOR_SHARE (i, GRAY_LEVELS)
         counts[i] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    FOR_SHARE (i, across * (size.y * (part + 1) / HISTOGRAM_PARTS - top)) {
+    FOR_SHARE (i, across * (size.y * (part + 1) / part_count - top)) {
         const int left = i % across * COLUMNS;
         sample samples[COLUMNS];
         load_samples(samples, luma + (top + i / across) * stride, left, COLUMNS);
@@ -26,27 +27,42 @@ kernel void count_levels(global const uchar *restrict luma, int stride, int2 siz
         parts[part * GRAY_LEVELS + i] = counts[i];
 }
 
+// The levels are summed in runs of this many first.
+#define LEVEL_RUN 16
+
+// How many pixels have the levels in a range, and the sum of their levels.
+static inline ulong2 sum_levels(local const uint *counts, int first, int end)
+{
+    ulong2 sums = 0;
+    for (int i = first; i < end; i++)
+        sums += (ulong2)(counts[i], (ulong)counts[i] * i);
+    return sums;
+}
+
 // One group.
-kernel void find_otsu_level(global const uint *restrict parts, global int *restrict result)
+kernel void find_otsu_level(global const uint *restrict parts, int part_count,
+                            global int *restrict result)
 {
     local uint counts[GRAY_LEVELS];
+    local ulong2 runs[GRAY_LEVELS / LEVEL_RUN];
     local wide merits[GRAY_LEVELS];
     FOR_SHARE (level, GRAY_LEVELS) {
         uint count = 0;
-        for (int part = 0; part < HISTOGRAM_PARTS; part++)
+        for (int part = 0; part < part_count; part++)
             count += parts[part * GRAY_LEVELS + level];
         counts[level] = count;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
+    FOR_SHARE (run, GRAY_LEVELS / LEVEL_RUN)
+        runs[run] = sum_levels(counts, run * LEVEL_RUN, (run + 1) * LEVEL_RUN);
+    barrier(CLK_LOCAL_MEM_FENCE);
     FOR_SHARE (level, GRAY_LEVELS) {
-        wide count = 0, sum = 0, dark_count = 0, dark_sum = 0;
-        for (int i = 0; i < GRAY_LEVELS; i++) {
-            dark_count = i == level ? count : dark_count;
-            dark_sum = i == level ? sum : dark_sum;
-            count += counts[i];
-            sum += (wide)counts[i] * i;
+        ulong2 all = 0, dark = sum_levels(counts, level & -LEVEL_RUN, level);
+        for (int run = 0; run < GRAY_LEVELS / LEVEL_RUN; run++) {
+            dark += run == level / LEVEL_RUN ? all : (ulong2)0;
+            all += runs[run];
         }
-        merits[level] = otsu_merit(dark_count, dark_sum, count, sum);
+        merits[level] = otsu_merit(dark.x, dark.y, all.x, all.y);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (get_local_id(0) != 0)

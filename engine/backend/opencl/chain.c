@@ -157,13 +157,14 @@ static void prepare_pass(lf_gpu_chain *self, int step, cl_mem frame, const lf_la
                                          LF_INT(self->table.items[TABLE_STEP(step) + STEP_RADIUS]),
                                          LF_MEMORY(self->window_sums)));
     if (traits & LF_READS_HISTOGRAM) {
-        lf_cl_launch_groups(
-            commands, self->count_levels, (lf_extent){1, HISTOGRAM_PARTS}, 2 * GRAY_LEVELS,
-            LF_ARGUMENTS(LF_MEMORY(frame), stride, size, LF_MEMORY(self->table_buffer.memory),
-                         LF_MEMORY(self->histogram_parts)));
-        lf_cl_launch_groups(
-            commands, self->find_otsu_level, (lf_extent){1, 1}, GRAY_LEVELS,
-            LF_ARGUMENTS(LF_MEMORY(self->histogram_parts), LF_MEMORY(self->otsu_result)));
+        const int parts = FFMIN(lf_divide_up(self->plan->format.height, 4), HISTOGRAM_PARTS);
+        lf_cl_launch_groups(commands, self->count_levels, (lf_extent){1, parts}, 2 * GRAY_LEVELS,
+                            LF_ARGUMENTS(LF_MEMORY(frame), stride, size,
+                                         LF_MEMORY(self->table_buffer.memory),
+                                         LF_MEMORY(self->histogram_parts)));
+        lf_cl_launch_groups(commands, self->find_otsu_level, (lf_extent){1, 1}, GRAY_LEVELS,
+                            LF_ARGUMENTS(LF_MEMORY(self->histogram_parts), LF_INT(parts),
+                                         LF_MEMORY(self->otsu_result)));
     }
 }
 
