@@ -120,7 +120,7 @@ static void examine_region(void *context, int index, int thread)
     if (allowed.reach > 0) {
         lf_surroundings_read(around, region->bounds, allowed.reach);
         if (self->kind == LF_EXAMINE_GUESS)
-            *region = lf_local_search_climb(around, *region, hopeful);
+            *region = lf_local_search_climb(around, *region);
         else if (self->kind == LF_EXAMINE_LOST)
             *region = lf_local_search_around(around, *region, allowed.radius, hopeful);
         if (region->score >= hopeful)

@@ -3,9 +3,6 @@
 // The products that a look around may cost. Beyond that, it tries a grid and climbs from there.
 static const double look_budget = 4e7;
 
-// What a diagonal step may still add where none along an axis does.
-static const double diagonal_gain = 0.03;
-
 static void try_place(lf_surroundings *around, const lf_sized *sized, lf_region *best, int x, int y)
 {
     const lf_rect rect = {x, y, best->bounds.w, best->bounds.h};
@@ -33,31 +30,11 @@ static lf_region climb(lf_surroundings *around, const lf_sized *sized, lf_region
     return box;
 }
 
-// Like that, but only along one axis at a time, which takes fewer tries.
-static lf_region climb_along_axes(lf_surroundings *around, const lf_sized *sized, lf_region box)
-{
-    for (int side = 0, failures = 0; failures < 4; side = (side + 1) % 4) {
-        const int dx = side < 2 ? 2 * side - 1 : 0, dy = side < 2 ? 0 : 2 * side - 5;
-        int steps = -1;
-        for (double before = -INFINITY; box.score > before; steps++) {
-            before = box.score;
-            try_place(around, sized, &box, box.bounds.x + dx, box.bounds.y + dy);
-        }
-        // After a move, the way back is known to fail.
-        failures = steps > 0 ? 2 : failures + 1;
-        side += steps > 0 && side % 2 == 0;
-    }
-    return box;
-}
-
-lf_region lf_local_search_climb(lf_surroundings *around, lf_region box, double wanted)
+lf_region lf_local_search_climb(lf_surroundings *around, lf_region box)
 {
     const lf_sized *sized = lf_surroundings_sized(around, box.bounds);
-    box.score = sized ? lf_surroundings_score(around, sized, box.bounds) : -INFINITY;
-    if (!sized)
-        return box;
-    box = climb_along_axes(around, sized, box);
-    return box.score >= wanted - diagonal_gain ? climb(around, sized, box, around->area) : box;
+    box.score = -INFINITY;
+    return sized ? climb(around, sized, box, around->area) : box;
 }
 
 // The first of the best places, if that reaches `floor`.

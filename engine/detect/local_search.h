@@ -5,8 +5,8 @@
 #include "detect/surroundings.h"
 #include "frame/region.h"
 
-// Uphill to a peak, unless that is plainly going to be under `wanted`.
-lf_region lf_local_search_climb(lf_surroundings *around, lf_region box, double wanted);
+// Uphill to a peak.
+lf_region lf_local_search_climb(lf_surroundings *around, lf_region box);
 
 // The best place for a box of this size, at most `radius` away in x and in y. If that scores under
 // `wanted`, the result may be another that does.
