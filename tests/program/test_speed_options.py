@@ -46,6 +46,20 @@ def test_the_fast_search_finds_what_no_reduction_keeps():
     assert (hit["x"], hit["y"], hit["score"]) == (51, 40, 1)
 
 
+def test_the_fast_search_finds_slanted_lines_in_every_phase():
+    y, x = np.mgrid[:40, :40]
+    across = [np.abs(x + y - at) for at in (9, 26, 37, 58)] + [np.abs(x - y - 11)]
+    lines = np.minimum(np.min(across, axis=0) * 100, 220)
+    places = [(10 + 61 * (n % 2), 10 + 61 * (n // 2)) for n in range(4)]
+    picture = np.full((130, 130), 220)
+    for left, top in places:
+        picture[top : top + 40, left : left + 40] = lines
+    save_image("scene.png", picture)
+    save_image("lines.png", lines)
+    listed = run("scene.png -t lines.png --search fast --hits -").stdout.splitlines()
+    assert [(hit["x"], hit["y"]) for hit in map(json.loads, listed)] == places
+
+
 def test_reused_work_is_reported(clip):
     message = run("clip.mkv -t patch.png --backend cpu --headless --stats stats.json").stderr
     share = read_lines("stats.json")[0]["reused"]
@@ -70,6 +84,8 @@ def test_detecting_ahead_changes_nothing(clip, more):
 
 def test_a_preset_keeps_the_search_mode(clip):
     run("-t patch.png --search fast --save-preset fast.json")
-    assert json.loads(run("--preset fast.json --save-preset -").stdout)["search"]["search"] == "fast"
+    assert (
+        json.loads(run("--preset fast.json --save-preset -").stdout)["search"]["search"] == "fast"
+    )
     exact = json.loads(run("--preset fast.json --search exact --save-preset -").stdout)
     assert "search" not in exact["search"]
