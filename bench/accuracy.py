@@ -71,8 +71,13 @@ def draw_word(chance: random.Random, transparent: bool, font_path: str) -> Image
 
 def draw_small_text(chance: random.Random, font_path: str) -> Image.Image:
     """As on a screen: 13 px on a plain ground, and so 7 px at the smallest."""
-    words = ["".join(chance.choices(string.ascii_lowercase, k=chance.randint(4, 7))) for _ in range(3)]
-    text, font = f"{words[0]}.{words[1]}@{words[2]}.org", ImageFont.truetype(font_path, 13 * OVERSAMPLING)
+    words = [
+        "".join(chance.choices(string.ascii_lowercase, k=chance.randint(4, 7))) for _ in range(3)
+    ]
+    text, font = (
+        f"{words[0]}.{words[1]}@{words[2]}.org",
+        ImageFont.truetype(font_path, 13 * OVERSAMPLING),
+    )
     size = (round(font.getlength(text) / OVERSAMPLING + 4) * OVERSAMPLING, 18 * OVERSAMPLING)
     image = Image.new("RGBA", size, colour(chance, 215, 255))
     ImageDraw.Draw(image).text((size[0] / 2, size[1] / 2), text, colour(chance, 0, 70), font, "mm")

@@ -1,7 +1,7 @@
 """Times whole searches of 1080p H.264 with `--hits` and following, start-up included.
 
-Beside each run stand the decoder alone, an OpenCV script, and perhaps an earlier build. Each gets as
-many frames as it does in about `--seconds`, in whole repeats of the clip if it gets through one.
+Beside each run stand the decoder alone, an OpenCV script, and perhaps an earlier build. Each gets
+as many frames as it does in about `--seconds`, in whole repeats of the clip if it gets through one.
 """
 
 import argparse
@@ -38,7 +38,9 @@ def prepare(source: Path, folder: Path, name: str) -> Clip:
     short, long = folder / f"{name}.mp4", folder / f"{name}-long.mp4"
     probe = ["ffprobe", "-v", "error", "-select_streams", "v", "-count_packets", "-of", "csv=p=0"]
     entries = ["-show_entries", "stream=codec_name,height,nb_read_packets"]
-    codec, height, frames = subprocess.check_output([*probe, *entries, source], text=True).split(",")
+    codec, height, frames = subprocess.check_output([*probe, *entries, source], text=True).split(
+        ","
+    )
     # Encoding again would change which pixels stay the same from frame to frame.
     is_ready = (codec, height) == ("h264", "1080")
     encoding = ["-c", "copy"] if is_ready else ["-s", "1920x1080", "-pix_fmt", "yuv420p"]
@@ -107,7 +109,10 @@ def main() -> None:
 
         jobs = {"gpu": [], "cpu": scaled("", []) + scaled(", fast", FAST)}
         if has_gpu(given.program):
-            plain = [Job("picture", camera, given.picture, []), Job("smooth", camera, given.smooth, [])]
+            plain = [
+                Job("picture", camera, given.picture, []),
+                Job("smooth", camera, given.smooth, []),
+            ]
             jobs["gpu"] = plain + jobs["cpu"] + scaled(", dot", DOT)
         for backend, own in jobs.items():
             for job in own:

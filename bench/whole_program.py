@@ -1,4 +1,4 @@
-"""Times whole runs of lumafuse beside the ffmpeg command, and measures their memory.
+"""Times exports of lumafuse beside the ffmpeg command, and measures their memory.
 
 With a display and a GPU, it also gives the frame time into the window's shared texture.
 """
@@ -66,13 +66,6 @@ def main() -> None:
         ffmpeg("-stream_loop", REPEATS - 1, "-i", short, "-c", "copy", long)
         ffmpeg("-i", short, "-vf", "crop=64:64:1200:100", "-frames:v", 1, template)
         search = ["-t", template, "--hits", null]
-        rows["decode only, `ffmpeg -f null`: fps"] = [
-            FRAMES * REPEATS / median_seconds("ffmpeg", "-nostdin", "-i", long, "-f", "null", "-")
-        ]
-        for backend in backends:
-            rows[f"search and `--hits`, {backend}: fps"] = [
-                FRAMES * REPEATS / median_seconds(program, long, *search, "--backend", backend)
-            ]
         rows["export, ffmpeg with lutyuv: fps"] = [
             FRAMES
             / median_seconds(
