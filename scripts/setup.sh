@@ -14,7 +14,7 @@ program_packages=(
 test_packages=(
     "${program_packages[@]}" ffmpeg libcmocka-dev libx11-dev python3-numpy python3-pytest
     python3-pytest-timeout ccache
-    xdotool xvfb x11-xkb-utils libgl1 libglx-mesa0 libegl1 libgles2
+    pulseaudio pulseaudio-utils xclip xdotool xvfb x11-xkb-utils libgl1 libglx-mesa0 libegl1 libgles2
 )
 
 as_root() {

@@ -7,7 +7,7 @@
 #define SEARCH "method,search,min-score,max-hits,region,scales,match-color"
 #define FOLLOWING "keep-score,hold,lead,no-follow,all-boxes"
 #define ENCODING "output-size,codec,crf,encoder-option"
-#define WINDOW "mirror,mute,no-sharing,gles"
+#define WINDOW "mirror,overlay,overlay-scale,mute,no-sharing,gles"
 #define FOR_BENCH                                                        \
     "filters,template," SEARCH                                           \
     ",preset,save-preset,start,duration,frames,stream,deinterlace,size," \

@@ -8,6 +8,7 @@
 
 typedef enum { COMMAND_RUN, COMMAND_DEVICES, COMMAND_FILTERS, COMMAND_BENCH, COMMAND_SEND } command;
 typedef enum { EXPECT_NOTHING, EXPECT_PRESENT, EXPECT_ABSENT } expectation;
+typedef enum { OVERLAY_AUTO, OVERLAY_FULL, OVERLAY_COMPACT, OVERLAY_OFF } overlay_form;
 
 // Its strings point into the arguments or the store.
 typedef struct {
@@ -24,11 +25,14 @@ typedef struct {
     lf_search_options search;
     lf_tracking_options tracking;
     expectation expect;
+    overlay_form overlay;
+    double overlay_scale; // 0 if not given
     lf_hardware_options hardware;
     lf_sink_options sink; // a null path means no output
     AVDictionary *encoder_settings;
     const char *hits_path, *intervals_path, *stats_path, *preset_path, *new_preset_path;
     const char *boxes_path, *control_path;
+    const char *microphone;         // null unless it was asked for
     char **words;                   // that `send` sends, up to a null
     bool was_replaced[MAX_OPTIONS]; // given again, with another value
     const char *values[MAX_OPTIONS];
