@@ -5,7 +5,8 @@ target_link_libraries(engine_headers INTERFACE PkgConfig::FFMPEG PkgConfig::OPEN
 
 file(GLOB sources CONFIGURE_DEPENDS */*.c backend/*/*.c)
 add_library(engine STATIC ${sources})
-target_link_libraries(engine PUBLIC engine_headers)
+pkg_check_modules(PANGO REQUIRED IMPORTED_TARGET pangocairo)
+target_link_libraries(engine PUBLIC engine_headers PRIVATE PkgConfig::PANGO)
 
 # The installed library: the engine behind the header in include/.
 add_library(library SHARED library.c)

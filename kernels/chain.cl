@@ -11,12 +11,6 @@ typedef struct {
     int left, top;
 } block;
 
-// A layout holds the offsets of the three planes in s012, and their strides in s456.
-#define PASS_PARAMETERS                                                                       \
-    global const uchar *source, int8 source_layout, global uchar *target, int8 target_layout, \
-        int2 size, global const int *table, global const uint *area_sums,                     \
-        global const uint *window_sums, global const int *otsu_result
-
 #define SAMPLES_PER_WORD (4 / (int)sizeof(sample))
 #define SAMPLE_BITS (8 * (int)sizeof(sample))
 
@@ -84,7 +78,14 @@ static inline void store_in_frame(const block *b, global uchar *frame, int8 layo
 #endif
 }
 
-static inline place surroundings(PASS_PARAMETERS)
+static inline frame_planes planes_at(global const uchar *frame, int8 layout)
+{
+    const frame_planes planes = {{frame + layout.s0, frame + layout.s1, frame + layout.s2},
+                                 {layout.s4, layout.s5, layout.s6}};
+    return planes;
+}
+
+static inline place pass_surroundings(PASS_PARAMETERS())
 {
     place at = {0};
     at.width = size.x;
@@ -92,14 +93,16 @@ static inline place surroundings(PASS_PARAMETERS)
     at.shift_x = SHIFT_X;
     at.shift_y = SHIFT_Y;
     at.time = as_float(table[TABLE_TIME]);
+    at.frame = frame;
     at.levels = (levels){table[TABLE_BLACK], table[TABLE_WHITE], table[TABLE_NEUTRAL]};
     at.input.planes = PLANES;
-    at.input.data[0] = source + source_layout.s0;
-    at.input.data[1] = source + source_layout.s1;
-    at.input.data[2] = source + source_layout.s2;
-    at.input.stride[0] = source_layout.s4;
-    at.input.stride[1] = source_layout.s5;
-    at.input.stride[2] = source_layout.s6;
+    at.input.extra_bits = 24 - clz(at.levels.neutral);
+    at.input.now = planes_at(source, source_layout);
+    at.input.last_input = planes_at(last_input, last_input_layout);
+    at.input.last_output = planes_at(last_output, last_output_layout);
+    at.input.target = planes_at(target, target_layout);
+    at.input.table = table;
+    at.input.assets = assets;
     at.input.area_sums = area_sums;
     at.input.window_sums = window_sums;
     at.input.window_pitch = (size.x + COLUMNS - 1) & -COLUMNS;
@@ -109,9 +112,12 @@ static inline place surroundings(PASS_PARAMETERS)
     at.input.chroma_swing = as_float(table[TABLE_CHROMA_SWING]);
     return at;
 }
-#define SURROUNDINGS                                                                   \
-    surroundings(source, source_layout, target, target_layout, size, table, area_sums, \
-                 window_sums, otsu_result)
+
+static inline global const int *spans_of_row(global const int *table, global const int *record,
+                                             int y)
+{
+    return &table[table[record[STEP_ROWS] + (y >> SHIFT_Y)]];
+}
 
 static inline pixel look_up(pixel p, place at, global const int *table, global const int *record)
 {
@@ -152,6 +158,11 @@ static inline pixel look_up(pixel p, place at, global const int *table, global c
                 p.u = b->u[chroma];                                                             \
                 p.v = b->v[chroma];                                                             \
             }                                                                                   \
+            at.input.chroma_x = at.x >> SHIFT_X;                                                \
+            at.input.record = record;                                                           \
+            at.original = p;                                                                    \
+            if (at.pass > 0)                                                                    \
+                p = pixel_near(at, 0, 0);                                                       \
             p = result(name);                                                                   \
             b->y[row][column] = p.y;                                                            \
             if (i == chroma << SHIFT_X) {                                                       \
@@ -167,7 +178,7 @@ static inline pixel look_up(pixel p, place at, global const int *table, global c
     static inline void name##_in_boxes(block *b, place at, global const int *table, int step)   \
     {                                                                                           \
         global const int *record = &table[TABLE_STEP(step)];                                    \
-        global const int *list = &table[table[record[STEP_ROWS] + (b->top >> SHIFT_Y)]];        \
+        global const int *list = spans_of_row(table, record, b->top);                           \
         for (int i = 0; i < list[0]; i++) {                                                     \
             global const int *span = &list[1 + i * SPAN_SIZE];                                  \
             const int begin = span[SPAN_BEGIN] - b->left, end = span[SPAN_END] - b->left;       \

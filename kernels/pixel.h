@@ -29,19 +29,38 @@ typedef struct {
 #define NOTE_TRAITS(name, traits) enum { name##_traits = (traits) };
 #endif
 
+// Parameters whose data lies at `offset` among the assets.
+typedef struct {
+    int offset, width, height;
+} picture_parameter;
+
+typedef struct {
+    int offset, points, curve_bits;
+} cube_parameter;
+
+typedef struct {
+    IN_GLOBAL_MEMORY const unsigned char *data[3];
+    int stride[3];
+} frame_planes;
+
 // The picture as it was before the filter, and what has been prepared from it. It is private to
 // the functions below.
 typedef struct {
-    int planes;
-    IN_GLOBAL_MEMORY const unsigned char *data[3];
-    int stride[3];
-    bool clear_of_sides; // no neighbour lies left or right of the frame
-    int chroma_x;        // then, the pixel's column of chroma
+    int planes, extra_bits; // of a sample, beyond 8
+    frame_planes now, last_input, last_output;
+    bool clear_of_sides;                        // no neighbour lies left or right of the frame
+    int chroma_x;                               // the pixel's column of chroma
+    IN_GLOBAL_MEMORY const int *table, *record; // see table.h
+    IN_GLOBAL_MEMORY const unsigned char *assets;
     IN_GLOBAL_MEMORY const unsigned *area_sums;
     IN_GLOBAL_MEMORY const unsigned *window_sums;
     int window_top, window_pitch;
     int otsu_level;
     float red_weight, blue_weight, chroma_swing;
+#ifdef __OPENCL_VERSION__
+    frame_planes target; // of a whole kernel
+    bool is_everywhere;
+#endif
 #ifdef TILE_PITCH
     local const sample *tile;
     int tile_origin;
@@ -51,7 +70,11 @@ typedef struct {
 typedef struct {
     int x, y, width, height;
     int shift_x, shift_y; // 1 where two pixels share their chroma
-    float time;           // in seconds; only for users' filters
+    int pass;             // of this filter's, from 0
+    // Only for users' filters:
+    float time;     // in seconds
+    int frame;      // since the history began
+    pixel original; // as it came into the first pass
     levels levels;
     covering_box box;
     pass_input input;
@@ -76,7 +99,12 @@ typedef struct {
 
 #define NUMBER(name, initial, min, max, help) int name;
 #define REAL(name, initial, min, max, help) float name;
+#define AUTO_NUMBER(name, max, help) int name;
 #define COLOR(name, initial, help) color name;
+#define CHOICE(name, initial, choices, help) int name;
+#define PICTURE(name, initial, help) picture_parameter name;
+#define CUBE(name, initial, help) cube_parameter name;
+#define TEXT(name, help) picture_parameter name;
 
 static inline int between(int value, int low, int high)
 {
@@ -146,10 +174,14 @@ static inline pixel painted(color paint)
     return result;
 }
 
+static inline sample frame_sample(frame_planes frame, int plane, int x, int y)
+{
+    return ((IN_GLOBAL_MEMORY const sample *)(frame.data[plane] + y * frame.stride[plane]))[x];
+}
+
 static inline sample input_sample(place at, int plane, int x, int y)
 {
-    return (
-        (IN_GLOBAL_MEMORY const sample *)(at.input.data[plane] + y * at.input.stride[plane]))[x];
+    return frame_sample(at.input.now, plane, x, y);
 }
 
 // For filters with READS_NEIGHBOURS: the picture before this filter, with its edges repeated. The
@@ -164,16 +196,21 @@ static inline sample luma_near(place at, int right, int down)
     return input_sample(at, 0, x, between(at.y + down, 0, at.height - 1));
 }
 
-static inline pixel pixel_near(place at, int right, int down)
+static inline pixel with_chroma_near(sample luma, frame_planes frame, place at, int right, int down)
 {
-    pixel result = without_color(luma_near(at, right, down), at.levels);
+    pixel result = without_color(luma, at.levels);
     if (at.input.planes == 3) {
         const int x = between(at.x + right, 0, at.width - 1) >> at.shift_x;
         const int y = between(at.y + down, 0, at.height - 1) >> at.shift_y;
-        result.u = input_sample(at, 1, x, y);
-        result.v = input_sample(at, 2, x, y);
+        result.u = frame_sample(frame, 1, x, y);
+        result.v = frame_sample(frame, 2, x, y);
     }
     return result;
+}
+
+static inline pixel pixel_near(place at, int right, int down)
+{
+    return with_chroma_near(luma_near(at, right, down), at.input.now, at, right, down);
 }
 
 // For filters with READS_WINDOW: the sum of the luma in the square that reaches the filter's

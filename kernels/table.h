@@ -13,12 +13,14 @@
 
 // In a step's record: the offset of its rows (0 if it covers the whole frame); the rectangle (x, y,
 // width, height) that it may read; its `radius`, or -1; the offsets of its two curves, each a
-// sample for every value (0 for one that changes nothing); and its arguments.
+// sample for every value (0 for one that changes nothing); and its arguments. A WEIGHTED step has
+// weights in place of curves: for its sigma, and for half of that.
 #define STEP_ROWS 0
 #define STEP_BOUNDS 1
 #define STEP_RADIUS 5
 #define STEP_LUMA_CURVE 6
 #define STEP_CHROMA_CURVE 7
+#define STEP_WEIGHTS(halved) (6 + (halved))
 #define STEP_ARGUMENTS 8
 
 // The rows give, for each row of chroma, the offset of a list of spans: their count, then the
@@ -27,6 +29,12 @@
 #define SPAN_END 1
 #define SPAN_BOX 2 // a covering_box
 #define SPAN_SIZE 8
+
+// A list of weights has its radius, and then a weight for each distance from 0 to that, and a zero.
+// Each is for the sum of the two samples at its distance, and twice their total is 1 <<
+// WEIGHT_BITS.
+#define WEIGHT_BITS 15
+#define WEIGHT_REACH 150
 
 // How far from its pixel a filter may read an area, and a window.
 #define AREA_REACH 256

@@ -13,7 +13,7 @@ static inline void load_tile(local sample *tile, place *at)
         const int x = left + i % across * COLUMNS, y = between(top + i / across, 0, at->height - 1);
         sample samples[COLUMNS];
         if (x >= 0 && x + COLUMNS <= at->width) {
-            load_samples(samples, at->input.data[0] + y * at->input.stride[0], x, COLUMNS);
+            load_samples(samples, at->input.now.data[0] + y * at->input.now.stride[0], x, COLUMNS);
         } else {
             UNROLLED
             for (int column = 0; column < COLUMNS; column++)

@@ -89,13 +89,11 @@ static void print_option(const option_spec *spec)
 
 static void print_parameter(const lf_parameter *parameter)
 {
-    char range[64] = "";
-    if (parameter->type == LF_PARAMETER_NUMBER || parameter->type == LF_PARAMETER_REAL)
-        snprintf(range, sizeof range, "%g to %g, ", parameter->min, parameter->max);
+    char values[1024];
+    lf_parameter_describe(parameter, values, sizeof values);
     print_text(".br\n\\fI", parameter->name, "\\fR: ");
     print_text("", parameter->help, " (");
-    print_text("", range, "default ");
-    print_text("", parameter->initial, ")\n");
+    print_text("", values, ")\n");
 }
 
 static void print_filters(void)

@@ -80,10 +80,9 @@ exit_status list_devices(void)
 
 static void list_parameter(const lf_parameter *parameter)
 {
-    printf("  %-10s%s (", parameter->name, parameter->help);
-    if (parameter->type == LF_PARAMETER_NUMBER || parameter->type == LF_PARAMETER_REAL)
-        printf("%.10g to %.10g, ", parameter->min, parameter->max);
-    printf("default %s)\n", parameter->initial);
+    char values[1024];
+    lf_parameter_describe(parameter, values, sizeof values);
+    printf("  %-9s %s (%s)\n", parameter->name, parameter->help, values);
 }
 
 static void list_filter(const lf_filter *filter)

@@ -1,6 +1,7 @@
 #include "cli/output_checks.h"
 
 #include "cli/folders.h"
+#include "filter/asset.h"
 
 #include <libavutil/avstring.h>
 #include <sys/stat.h>
@@ -98,8 +99,12 @@ static bool check_not_read(const options *given, const char *output, lf_error *e
     for (int i = 0; ok && i < given->templates.count; i++)
         ok = is_kept(&old, given->templates.items[i], "is a template", error);
     for (int i = 0; ok && i < given->chain.count; i++) {
-        const lf_filter *filter = given->chain.steps[i].filter;
-        ok = !(filter->traits & LF_FROM_USER) || is_kept(&old, filter->name, "is a filter", error);
+        const lf_step *step = &given->chain.steps[i];
+        ok = !(step->filter->traits & LF_FROM_USER) ||
+             is_kept(&old, step->filter->name, "is a filter", error);
+        for (int j = 0; ok && j < LF_MAX_PARAMETERS; j++)
+            ok = !step->assets[j] || !lf_asset_is_file(step->assets[j]) ||
+                 is_kept(&old, lf_asset_name(step->assets[j]), "is read by a filter", error);
     }
     free(old.files.items);
     return ok;

@@ -85,7 +85,15 @@ static bool read_step(const reader *self, const json_place *entry)
         char text[VALUE_LENGTH];
         write_text(text, member.value, ",");
         const int index = lf_step_find_setting(step, member.key, self->error);
-        if (index < 0 || !lf_step_read(step, index, text, self->error))
+        const char *usual = result->store.folder;
+        result->store.folder = self->folder;
+        const bool ok =
+            index >= 0 &&
+            lf_step_read(step, index,
+                         json_is_string(member.value) ? json_string_value(member.value) : text,
+                         &result->store, self->error);
+        result->store.folder = usual;
+        if (!ok)
             return blame(self, &member);
     }
     return true;

@@ -1,6 +1,7 @@
 #include "cli/presets.h"
 
 #include "cli/messages.h"
+#include "filter/asset.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -64,13 +65,16 @@ static json_t *describe_step(writer *self, const lf_step *step)
                                                 : json_string(filter->name));
     const lf_parameter *setting = NULL;
     for (int i = 0; (setting = lf_step_setting(step, i)); i++) {
-        char text[LF_SETTING_LENGTH];
-        lf_step_write(step, i, text);
-        const bool numeric =
-            setting->type == LF_PARAMETER_NUMBER || setting->type == LF_PARAMETER_REAL;
-        if (i < lf_filter_parameter_count(filter) || lf_step_get(step, i) != 0)
+        char buffer[LF_SETTING_LENGTH];
+        const char *text = lf_step_text(step, i, buffer);
+        const bool is_own = i < lf_filter_parameter_count(filter);
+        // The slash keeps a picture from being taken for a colour of its name.
+        const bool is_path = is_own && step->assets[i] && lf_asset_is_file(step->assets[i]);
+        if (is_own || lf_step_get(step, i) != 0)
             json_object_set_new(entry, setting->name,
-                                numeric ? number(lf_step_get(step, i)) : json_string(text));
+                                lf_parameter_is_numeric(setting) ? number(lf_step_get(step, i))
+                                : is_path                        ? relative_path(self, text, true)
+                                                                 : json_string(text));
     }
     return entry;
 }

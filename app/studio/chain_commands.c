@@ -1,6 +1,9 @@
 // The commands that edit the chain, and choose how it runs.
 #include "studio/commands.h"
 
+#include "cli/messages.h"
+#include "filter/step_assets.h"
+
 #include <libavutil/avstring.h>
 
 static const int palette[] = {LF_COLOR_AUTO, 0x000000, 0xffffff, 0xff0000, 0xff8000,
@@ -8,9 +11,11 @@ static const int palette[] = {LF_COLOR_AUTO, 0x000000, 0xffffff, 0xff0000, 0xff8
 
 static bool read_chain(studio *self, command_call *call, lf_chain *chain, lf_error *error)
 {
+    const lf_format format = self->setup.settings.format;
     *chain = (lf_chain){0};
     lf_unlock(&self->lock);
-    const bool ok = lf_chain_parse(chain, call->arguments[0], &call->store, error);
+    const bool ok = lf_chain_parse(chain, call->arguments[0], &call->store, error) &&
+                    lf_chain_prepare_assets(chain, &format, warnings, error);
     lf_lock(&self->lock);
     return ok;
 }
@@ -144,8 +149,8 @@ static double next_value(const lf_parameter *setting, double value, int steps)
 {
     if (setting->type == LF_PARAMETER_COLOR)
         return next_color(value, steps);
-    if (setting->type == LF_PARAMETER_EXTENT)
-        steps = av_clip(steps, -1, 1);
+    if (setting->type == LF_PARAMETER_CHOICE)
+        return av_clip((int)value + FFDIFFSIGN(steps, 0), 0, lf_choice_count(setting) - 1);
     // A power of ten that takes 40 to 400 steps through the range.
     const double per_unit = setting->type == LF_PARAMETER_REAL
                                 ? pow(10, ceil(log10(40 / fmax(setting->max - setting->min, 1e-9))))
@@ -153,40 +158,77 @@ static double next_value(const lf_parameter *setting, double value, int steps)
     return av_clipd((round(value * per_unit) + steps) / per_unit, setting->min, setting->max);
 }
 
-static bool edit_setting(studio *self, const char *const *arguments, bool by_steps, lf_error *error)
+// A setting in a copy of the studio's setup.
+typedef struct {
+    studio_setup wanted;
+    chain_entry *entry;
+    int index;
+} edit;
+
+static bool begin_edit(const studio *self, const command_call *call, edit *result, lf_error *error)
 {
-    studio_setup wanted = self->setup;
-    const int index = find_or_add_entry(&wanted.chain, arguments[0], error);
-    chain_entry *entry = &wanted.chain.entries[FFMAX(index, 0)];
-    lf_step *step = &entry->step;
-    const int setting = index < 0 ? -1 : lf_step_find_setting(step, arguments[1], error);
-    double steps = 0;
-    if (setting < 0 || !(by_steps ? read_number(arguments[2], -1e6, 1e6, &steps, error)
-                                  : lf_step_read(step, setting, arguments[2], error)))
+    result->wanted = self->setup;
+    const int place = find_or_add_entry(&result->wanted.chain, call->arguments[0], error);
+    result->entry = &result->wanted.chain.entries[FFMAX(place, 0)];
+    result->index =
+        place < 0 ? -1 : lf_step_find_setting(&result->entry->step, call->arguments[1], error);
+    return result->index >= 0;
+}
+
+// Frames go on while a file loads, and the setup may change meanwhile.
+static bool read_asset(studio *self, command_call *call, edit *change, lf_error *error)
+{
+    const lf_format format = self->setup.settings.format;
+    const int index = change->index;
+    lf_chain alone = {1, {change->entry->step}};
+    lf_unlock(&self->lock);
+    const bool ok = lf_step_read(alone.steps, index, call->arguments[2], &call->store, error) &&
+                    lf_chain_prepare_assets(&alone, &format, warnings, error);
+    lf_lock(&self->lock);
+    if (!ok || !begin_edit(self, call, change, error))
         return false;
-    if (by_steps) {
-        lf_step_put(
-            step, setting,
-            next_value(lf_step_setting(step, setting), lf_step_get(step, setting), (int)steps));
-        char value[LF_SETTING_LENGTH];
-        lf_step_write(step, setting, value);
-        if (!is_place(arguments[0]))
-            studio_tell(self, "%s %s %s%s", arguments[0], arguments[1], value,
-                        entry->on ? "" : " (it is switched off)");
-    } else if (!entry->on && !is_place(arguments[0])) {
-        studio_tell(self, "%s is switched off", arguments[0]);
-    }
-    return studio_change(self, &wanted, error);
+    lf_step *step = &change->entry->step;
+    if (step->filter != alone.steps[0].filter)
+        return lf_fail(error, "the chain changed while %s was loading", call->arguments[2]);
+    step->values[index] = alone.steps[0].values[index];
+    step->assets[index] = alone.steps[0].assets[index];
+    return true;
 }
 
 bool set_filter(studio *self, command_call *call, lf_error *error)
 {
-    return edit_setting(self, call->arguments, false, error);
+    edit change;
+    if (!begin_edit(self, call, &change, error) ||
+        !(lf_parameter_takes_asset(lf_step_setting(&change.entry->step, change.index))
+              ? read_asset(self, call, &change, error)
+              : lf_step_read(&change.entry->step, change.index, call->arguments[2], NULL, error)))
+        return false;
+    if (!change.entry->on && !is_place(call->arguments[0]))
+        studio_tell(self, "%s is switched off", call->arguments[0]);
+    return studio_change(self, &change.wanted, error);
 }
 
 bool change_filter(studio *self, command_call *call, lf_error *error)
 {
-    return edit_setting(self, call->arguments, true, error);
+    const char *const *arguments = call->arguments;
+    edit change;
+    double steps = 0;
+    if (!begin_edit(self, call, &change, error) ||
+        !read_number(arguments[2], -1e6, 1e6, &steps, error))
+        return false;
+    lf_step *step = &change.entry->step;
+    const lf_parameter *setting = lf_step_setting(step, change.index);
+    if (lf_parameter_takes_asset(setting))
+        return lf_fail_usage(error, "%s: %s is typed, and has no steps", step->filter->name,
+                             setting->name);
+    lf_step_put(step, change.index,
+                next_value(setting, lf_step_get(step, change.index), (int)steps));
+    char buffer[LF_SETTING_LENGTH];
+    if (!is_place(arguments[0]))
+        studio_tell(self, "%s %s %s%s", arguments[0], arguments[1],
+                    lf_step_text(step, change.index, buffer),
+                    change.entry->on ? "" : " (it is switched off)");
+    return studio_change(self, &change.wanted, error);
 }
 
 bool fuse_filters(studio *self, command_call *call, lf_error *error)

@@ -5,8 +5,6 @@
 
 #include <libavutil/avstring.h>
 
-static const double look_interval_ms = 30;
-
 const watched_file *editable_chain_file(const editable_chain *self, const lf_filter *filter)
 {
     for (int i = 0; (filter->traits & LF_FROM_USER) && i < self->file_count; i++)
@@ -47,8 +45,7 @@ bool editable_chain_insert(editable_chain *self, int index, const lf_step *step,
         (chain_entry){known ? lf_step_carry_over(step, known->filter) : *step, on};
     if (!known && (step->filter->traits & LF_FROM_USER)) {
         watched_file *file = &self->files[self->file_count++];
-        *file = (watched_file){.filter = step->filter};
-        stat(step->filter->name, &file->status);
+        *file = (watched_file){.filter = step->filter, .watch = lf_watch_begin(step->filter->name)};
     }
     return true;
 }
@@ -99,26 +96,10 @@ lf_chain editable_chain_to_run(const editable_chain *self, uint64_t *left_out)
     return chain;
 }
 
-static bool same_status(const struct stat *a, const struct stat *b)
-{
-    return a->st_ino == b->st_ino && a->st_size == b->st_size &&
-           a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
-}
-
-// Editors empty or move a file before they write it, so it must stay the same for two looks.
 static bool look_at(watched_file *file, lf_filter_store *store)
 {
-    struct stat status = {0};
-    stat(file->filter->name, &status);
-    if (!same_status(&status, &file->status)) {
-        file->status = status;
-        file->changed_ms = lf_now_ms();
-        file->unread = true;
+    if (!lf_watch_look(&file->watch, file->filter->name))
         return false;
-    }
-    if (!file->unread)
-        return false;
-    file->unread = false;
     lf_error error;
     file->candidate = lf_filter_store_load(store, file->filter->name, &error);
     if (!file->candidate)
@@ -130,7 +111,7 @@ bool editable_chain_watch(editable_chain *self, lf_filter_store *store)
 {
     if (lf_now_ms() < self->next_look_ms)
         return false;
-    self->next_look_ms = lf_now_ms() + look_interval_ms;
+    self->next_look_ms = lf_now_ms() + LF_WATCH_INTERVAL_MS;
     bool changed = false;
     for (int i = 0; i < self->file_count; i++)
         changed |= look_at(&self->files[i], store);

@@ -3,9 +3,8 @@
 // that a bad one costs nothing. It is a plain value; its filters and texts are in a store.
 #pragma once
 
+#include "core/file_watch.h"
 #include "filter/notation.h"
-
-#include <sys/stat.h>
 
 typedef struct {
     lf_step step;
@@ -16,9 +15,7 @@ typedef struct {
     const lf_filter *filter;    // the version in the entries
     const lf_filter *candidate; // a newer one, or null
     bool proven, refused;       // of `filter`: it has run; it cannot
-    struct stat status;
-    double changed_ms;
-    bool unread;           // since it changed
+    lf_file_watch watch;
     const char *complaint; // about the file as it is now, or null
 } watched_file;
 

@@ -76,7 +76,7 @@ static bool update_backends(studio *self, lf_error *error)
     const watched_file *renewed = news.built ? editable_chain_confirm(chain, news.built) : NULL;
     if (renewed)
         studio_announce(self, "reloaded %s in %.2f s", renewed->filter->name,
-                        (lf_now_ms() - renewed->changed_ms) / 1000);
+                        (lf_now_ms() - renewed->watch.changed_ms) / 1000);
     const char *refusal =
         news.refused ? editable_chain_reject(chain, news.refused, news.refusal, &self->store)
                      : NULL;

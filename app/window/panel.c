@@ -43,7 +43,7 @@ int panel_rows(panel *self, const studio_view *view, panel_row rows[MAX_PANEL_RO
         // While nothing is detected, `on` and `pad` are listed only if they are set.
         for (int i = 0; lf_step_setting(step, i); i++)
             if (i < lf_filter_parameter_count(step->filter) || lf_step_get(step, i) != 0 ||
-                (view->detects && (lf_step_setting(step, i)->type == LF_PARAMETER_EXTENT ||
+                (view->detects && (lf_step_setting(step, i)->type == LF_PARAMETER_CHOICE ||
                                    step->on >= LF_ON_HITS || (step->filter->traits & LF_HIDES))))
                 rows[count++] = (panel_row){index, i};
     }

@@ -64,15 +64,15 @@ static void draw_setting(const layout *at, const lf_step *step, int index, const
         draw_typed(at, track.x, typed);
         return;
     }
-    char text[LF_SETTING_LENGTH];
-    lf_step_write(step, index, text);
+    char buffer[LF_SETTING_LENGTH];
+    const char *text = lf_step_text(step, index, buffer);
     canvas_text(at->drawing, at->right, at->top + 17,
                 (text_style){13, bright, false, ALIGN_RIGHT, 68}, "%s", text);
     if (setting->type == LF_PARAMETER_COLOR && value != LF_COLOR_AUTO) {
         canvas_rect(at->drawing, (SDL_FRect){track.x, at->top + 5, 30, 14}, 4, dim);
         canvas_rect(at->drawing, (SDL_FRect){track.x + 1, at->top + 6, 28, 12}, 3,
                     (uint32_t)value << 8 | 0xff);
-    } else if (setting->type != LF_PARAMETER_EXTENT && setting->max > setting->min) {
+    } else if (lf_parameter_is_numeric(setting) && setting->max > setting->min) {
         const float filled =
             track.w * (float)((value - setting->min) / (setting->max - setting->min));
         canvas_rect(at->drawing, track, 2, rule);

@@ -11,38 +11,6 @@ int lf_plan_layer_count(const lf_plan *plan)
     return count;
 }
 
-int lf_plan_pass_end(const lf_plan *plan, int first)
-{
-    const lf_chain *chain = &plan->chain;
-    int end = FFMIN(first + 1, chain->count);
-    while (end < chain->count && !plan->unfused &&
-           !(chain->steps[end].filter->traits & LF_BEGINS_PASS))
-        end++;
-    return end;
-}
-
-bool lf_plan_writes_spare(const lf_plan *plan, int first)
-{
-    bool spare = false;
-    for (int later = first + 1; later < plan->chain.count; later++)
-        spare ^= (plan->chain.steps[later].filter->traits & LF_NEVER_IN_PLACE) != 0;
-    return spare;
-}
-
-bool lf_picture_copy(lf_picture *copy, const lf_picture *picture, lf_error *error)
-{
-    lf_picture_free(copy);
-    return ((!picture->host || (copy->host = av_frame_clone(picture->host))) &&
-            av_buffer_replace(&copy->device, picture->device) >= 0) ||
-           lf_fail_memory(error);
-}
-
-void lf_picture_free(lf_picture *picture)
-{
-    av_frame_free(&picture->host);
-    av_buffer_unref(&picture->device);
-}
-
 static bool runs_on_host(const lf_backend *self)
 {
     return !self->functions->finish;
@@ -72,12 +40,11 @@ void lf_backend_forget(lf_backend *backend)
         backend->functions->forget(backend);
 }
 
-bool lf_backend_filter(lf_backend *backend, const AVFrame *frame, const lf_table *table,
-                       unsigned destinations, lf_error *error)
+bool lf_backend_filter(lf_backend *backend, const lf_filter_request *request, lf_error *error)
 {
     const double start = lf_now_ms();
-    const bool ok = (!runs_on_host(backend) || lf_frame_fetch_all(frame, true, error)) &&
-                    backend->functions->filter(backend, frame, table, destinations, error);
+    const bool ok = (!runs_on_host(backend) || lf_frame_fetch_all(request->frame, true, error)) &&
+                    backend->functions->filter(backend, request, error);
     count_call(backend, LF_STAGE_FILTER, start);
     return ok;
 }

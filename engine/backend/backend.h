@@ -5,6 +5,7 @@
 // thread at a time; after a failure it can only be destroyed.
 #pragma once
 
+#include "backend/picture.h"
 #include "core/stage_times.h"
 #include "filter/table.h"
 #include "search/hits.h"
@@ -39,25 +40,19 @@ static inline lf_size lf_plan_layer_size(const lf_plan *plan, int shift)
     return (lf_size){plan->search_area.w >> shift, plan->search_area.h >> shift};
 }
 
-// Where the pass over the frame that begins at step `first` ends.
-int lf_plan_pass_end(const lf_plan *plan, int first);
-
-// A pass that reads neighbours cannot work in place, so the passes go to and fro between the
-// result and a spare frame. This says which the one that begins at step `first` writes.
-bool lf_plan_writes_spare(const lf_plan *plan, int first);
-
 // Only a device's backend takes the second.
 typedef enum { LF_TO_HOST = 1 << 0, LF_TO_DEVICE = 1 << 1 } lf_destination;
 
-// A filtered frame, wherever it lives. Either may be null.
+// What it points to must stay valid until lf_backend_finish, but for the table, which may move.
 typedef struct {
-    AVFrame *host;
-    AVBufferRef *device; // see backend/opencl/device_frame.h
-} lf_picture;
-
-// `copy` is freed first, and refers to the same memory.
-bool lf_picture_copy(lf_picture *copy, const lf_picture *picture, lf_error *error);
-void lf_picture_free(lf_picture *picture);
+    const AVFrame *frame;
+    const lf_table *table;
+    unsigned destinations; // a set of lf_destination
+    // The history so far, where the backend reads it; null before a first frame.
+    const lf_chain_history *before;
+    // Null, or an empty one, which has this frame's pictures by the time the backend has finished.
+    lf_chain_history *after;
+} lf_filter_request;
 
 typedef struct lf_backend lf_backend;
 
@@ -68,9 +63,8 @@ bool lf_backend_search(lf_backend *backend, const AVFrame *frame, const double *
 // The next search reuses nothing.
 void lf_backend_forget(lf_backend *backend);
 
-// Starts the chain with the table's values. `destinations` is a set of lf_destination.
-bool lf_backend_filter(lf_backend *backend, const AVFrame *frame, const lf_table *table,
-                       unsigned destinations, lf_error *error);
+// Starts the chain with the table's values.
+bool lf_backend_filter(lf_backend *backend, const lf_filter_request *request, lf_error *error);
 
 // Waits, and adds the frame's times to `times`. The caller frees `output`, which may be null. On a
 // device that does not profile, all the time counts as the host's.
@@ -89,8 +83,7 @@ typedef struct {
     bool (*search)(lf_backend *self, const AVFrame *frame, const double *min_scores,
                    lf_peaks *peaks, lf_error *error);
     void (*forget)(lf_backend *self); // null if it never reuses
-    bool (*filter)(lf_backend *self, const AVFrame *frame, const lf_table *table,
-                   unsigned destinations, lf_error *error);
+    bool (*filter)(lf_backend *self, const lf_filter_request *request, lf_error *error);
     // Null if searching and filtering leave nothing running; their stages are then timed by the
     // clock.
     bool (*finish)(lf_backend *self, lf_error *error);
@@ -103,6 +96,7 @@ struct lf_backend {
     const lf_backend_functions *functions;
     char description[256]; // of the hardware
     lf_plan plan;
+    bool keeps_history_on_device;    // and reads it there; or else on the host
     lf_picture output;               // of the current frame
     lf_stage_times times;            // likewise
     double call_ms, earlier_call_ms; // spent in calls for the current frame, and for those before

@@ -21,11 +21,25 @@ enum {
     READS_NEIGHBOURS = LF_READS_NEIGHBOURS,
     READS_WINDOW = LF_READS_WINDOW,
     READS_HISTOGRAM = LF_READS_HISTOGRAM,
+    READS_LAST_INPUT = LF_READS_LAST_INPUT,
+    READS_LAST_OUTPUT = LF_READS_LAST_OUTPUT,
+    COVERS = LF_COVERS,
+    MOVES = LF_MOVES,
+    PLACED = LF_PLACED,
+    WEIGHTED = LF_WEIGHTED,
+    MIXES_PLANES = LF_MIXES_PLANES,
+    OWN_LOOP = LF_OWN_LOOP,
 };
+#define PASSES LF_STAGES
 
 // A single call left in a filter's loop would keep it from being vectorised.
 #define inline __attribute__((always_inline)) inline
 #include "kernels/pixel.h"
+
+#include "kernels/cube.h"
+#include "kernels/geometry.h"
+
+#include "kernels/helpers.h"
 
 #include "kernels/filters/all.h"
 #undef inline
@@ -43,18 +57,26 @@ typedef pixel filter_call(pixel p, const int *arguments, place at);
 BUILT_IN_FILTERS(DEFINE_CALL)
 #define LIST_CALL(name, typed) call_##name,
 
+// All zeros for a null frame.
+static inline frame_planes planes_in(const AVFrame *frame)
+{
+    frame_planes planes = {0};
+    for (int plane = 0; frame && plane < 3; plane++) {
+        planes.data[plane] = frame->data[plane];
+        planes.stride[plane] = frame->linesize[plane];
+    }
+    return planes;
+}
+
 // The top left pixel of `input`, which may be null for a filter that reads no neighbours.
 static inline place place_in(const lf_format *format, const AVFrame *input)
 {
-    place at = {.width = format->width,
-                .height = format->height,
-                .shift_x = format->shift_x,
-                .shift_y = format->shift_y,
-                .levels = {format->black, format->white, format->neutral},
-                .input.planes = format->planes};
-    for (int plane = 0; input && plane < 3; plane++) {
-        at.input.data[plane] = input->data[plane];
-        at.input.stride[plane] = input->linesize[plane];
-    }
-    return at;
+    return (place){.width = format->width,
+                   .height = format->height,
+                   .shift_x = format->shift_x,
+                   .shift_y = format->shift_y,
+                   .levels = {format->black, format->white, format->neutral},
+                   .input = {.planes = format->planes,
+                             .extra_bits = format->depth - 8,
+                             .now = planes_in(input)}};
 }

@@ -4,7 +4,7 @@
 
 bool lf_chain_is_idle(const lf_chain *chain, int region_count)
 {
-    bool idle = true;
+    bool idle = !lf_chain_has_trait(chain, LF_READS_HISTORY);
     for (int i = 0; i < chain->count; i++)
         idle &= region_count == 0 && lf_step_uses_regions(&chain->steps[i]) &&
                 chain->steps[i].on != LF_ON_REST;
@@ -18,33 +18,56 @@ void lf_chain_resolve_auto(lf_chain *chain, bool detects)
             step->on = LF_ON_HITS;
 }
 
-static bool fills_regions(const lf_step *step)
+// Whether `earlier` could carry some of what a later step hides out of its reach. A blur is
+// only ever a blur, so it minds what goes far: into later frames, or across the picture.
+static bool carries_away(const lf_step *earlier, const lf_step *hiding)
 {
-    return step->filter == lf_filter_find("fill") && lf_step_uses_regions(step);
+    const unsigned traits = earlier->filter->traits;
+    if (hiding->filter == lf_filter_find("fill"))
+        return traits & LF_BEGINS_PASS;
+    return (traits & LF_READS_HISTORY) || ((traits & LF_MOVES) && lf_step_uses_regions(earlier));
+}
+
+static bool hides_alike(const lf_step *a, const lf_step *b)
+{
+    bool same = a->filter == b->filter && a->on == b->on && a->pad == b->pad;
+    for (int i = 0; same && a->filter != lf_filter_find("fill") && a->filter->parameters[i].name;
+         i++)
+        same = lf_step_same_setting(a, b, i);
+    return same;
+}
+
+// The step before which that one must be done too, or -1.
+static int place_of_guard(const lf_chain *chain, int index)
+{
+    const lf_step *hiding = &chain->steps[index];
+    if (!(hiding->filter->traits & LF_HIDES) || !lf_step_uses_regions(hiding))
+        return -1;
+    for (int i = 0; i < index && !hides_alike(&chain->steps[i], hiding); i++)
+        if (carries_away(&chain->steps[i], hiding))
+            return i;
+    return -1;
 }
 
 bool lf_chain_prepare(lf_chain *chain, bool detects, uint64_t *marks, lf_error *error)
 {
     lf_chain_resolve_auto(chain, detects);
-    int reader = 0;
-    while (reader < chain->count && !(chain->steps[reader].filter->traits & LF_BEGINS_PASS))
-        reader++;
-    for (int i = reader + 1; i < chain->count; i++) {
-        const lf_step fill = chain->steps[i];
-        bool is_needed = fills_regions(&fill);
-        for (const lf_step *step = chain->steps; step < chain->steps + reader; step++)
-            is_needed &= !fills_regions(step) || step->on != fill.on || step->pad != fill.pad;
-        if (!is_needed)
+    for (int i = 0; i < chain->count; i++) {
+        const lf_step step = chain->steps[i];
+        const int place = place_of_guard(chain, i);
+        if (!lf_step_check(&step, error))
+            return false;
+        if (place < 0)
             continue;
         if (chain->count == LF_MAX_STEPS)
-            return lf_fail_usage(
-                error, "a chain holds at most %d filters, and a fill after %s counts twice",
-                LF_MAX_STEPS, chain->steps[reader].filter->name);
-        memmove(&chain->steps[reader + 1], &chain->steps[reader],
-                (size_t)(chain->count++ - reader) * sizeof(lf_step));
-        const uint64_t earlier = (UINT64_C(1) << reader) - 1;
-        *marks = (*marks & earlier) | (*marks & ~earlier) << 1;
-        chain->steps[reader++] = fill;
+            return lf_fail_usage(error,
+                                 "a chain holds at most %d filters, and a %s after %s counts twice",
+                                 LF_MAX_STEPS, step.filter->name, chain->steps[place].filter->name);
+        memmove(&chain->steps[place + 1], &chain->steps[place],
+                (size_t)(chain->count++ - place) * sizeof(lf_step));
+        const uint64_t earlier = (UINT64_C(1) << place) - 1;
+        *marks = (*marks & earlier) | (*marks & ~earlier) << 1 | (*marks >> i & 1) << place;
+        chain->steps[place] = step;
         i++;
     }
     return true;
@@ -77,7 +100,8 @@ bool lf_chain_hides_hits(const lf_chain *chain)
 {
     bool found = false;
     for (int i = 0; i < chain->count; i++)
-        found |= chain->steps[i].on == LF_ON_HITS && (chain->steps[i].filter->traits & LF_HIDES);
+        found |= chain->steps[i].on == LF_ON_HITS &&
+                 (chain->steps[i].filter->traits & (LF_HIDES | LF_COVERS));
     return found;
 }
 
@@ -86,7 +110,7 @@ bool lf_chain_draws_color(const lf_chain *chain)
     for (int i = 0; i < chain->count; i++)
         for (const lf_parameter *parameter = chain->steps[i].filter->parameters; parameter->name;
              parameter++)
-            if (parameter->type == LF_PARAMETER_COLOR)
+            if (parameter->type == LF_PARAMETER_COLOR || lf_parameter_takes_asset(parameter))
                 return true;
     return lf_chain_has_trait(chain, LF_FROM_USER);
 }
@@ -102,6 +126,6 @@ bool lf_chain_same_kernels(const lf_chain *a, const lf_chain *b)
     bool same = a->count == b->count;
     for (int i = 0; same && i < a->count; i++)
         same = a->steps[i].filter == b->steps[i].filter &&
-               lf_step_uses_regions(&a->steps[i]) == lf_step_uses_regions(&b->steps[i]);
+               lf_step_has_spans(&a->steps[i]) == lf_step_has_spans(&b->steps[i]);
     return same;
 }

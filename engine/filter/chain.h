@@ -13,9 +13,9 @@ typedef struct {
 // Filters that hide go to the hits if anything is detected, and to the whole frame if not.
 void lf_chain_resolve_auto(lf_chain *chain, bool detects);
 
-// Makes a chain ready for a backend: the above, and guards for fills.
-// A filter that reads around its pixel would carry some of what a later `fill` covers out of its
-// reach, so that `fill` is done before it too. `marks` has a bit for each step, and follows them.
+// Makes a chain ready for a backend: the above, a check of its steps, and guards. A filter that
+// reads around its pixel or remembers frames would carry some of what a later one hides out of its
+// reach, so that one is done before it too. `marks` has a bit for each step, and follows them.
 bool lf_chain_prepare(lf_chain *chain, bool detects, uint64_t *marks, lf_error *error);
 
 // The first filter that has it, or null.

@@ -18,15 +18,30 @@ BUILT_IN_FILTERS(DEFINE_NAME)
 #undef FILTER
 #undef NUMBER
 #undef REAL
+#undef AUTO_NUMBER
 #undef COLOR
-#define NUMBER(name, initial, min, max, help) \
-    {#name, help, #initial, LF_PARAMETER_NUMBER, min, max},
-#define REAL(name, initial, min, max, help) {#name, help, #initial, LF_PARAMETER_REAL, min, max},
-#define COLOR(name, initial, help) {#name, help, initial, LF_PARAMETER_COLOR, 0, 0},
-#define FILTER(name, help, traits, parameters)                                                   \
-    LF_EMBED(name##_source, "kernels/filters/" #name ".cl");                                     \
-    static const lf_filter name##_filter = {name##_typed, help,   #name,          name##_source, \
-                                            INDEX_##name, traits, {parameters{0}}};              \
+#undef CHOICE
+#undef PICTURE
+#undef CUBE
+#undef TEXT
+#define PARAMETER(name, help, initial, ...) \
+    {#name, help, initial, .type = LF_PARAMETER_##__VA_ARGS__},
+#define NUMBER(name, initial, low, high, help) \
+    PARAMETER(name, help, #initial, NUMBER, .min = (low), .max = (high))
+#define REAL(name, initial, low, high, help) \
+    PARAMETER(name, help, #initial, REAL, .min = (low), .max = (high))
+#define AUTO_NUMBER(name, high, help) \
+    PARAMETER(name, help, "auto", NUMBER, .has_auto = true, .max = (high))
+#define COLOR(name, initial, help) PARAMETER(name, help, initial, COLOR)
+#define CHOICE(name, initial, words, help) \
+    PARAMETER(name, help, initial, CHOICE, .choices = (words))
+#define PICTURE(name, initial, help) PARAMETER(name, help, initial, PICTURE)
+#define CUBE(name, initial, help) PARAMETER(name, help, initial, CUBE)
+#define TEXT(name, help) PARAMETER(name, help, "", TEXT)
+#define FILTER(name, help, traits, parameters)                                             \
+    LF_EMBED(name##_source, "kernels/filters/" #name ".cl");                               \
+    static const lf_filter name##_filter = {name##_typed, help,   #name, name##_source,    \
+                                            INDEX_##name, traits, {0},   {parameters{0}}}; \
     MAYBE_UNUSED static pixel unused_##name FILTER_PARAMETERS(name)
 
 #include "kernels/filters/all.h" // NOLINT(readability-duplicate-include)

@@ -3,21 +3,40 @@
 
 #include "frame/format.h"
 
-enum { LF_MAX_PARAMETERS = 8 };
+enum { LF_MAX_PARAMETERS = 8, LF_MAX_STAGES = 8 };
 
 typedef enum {
     LF_PARAMETER_NUMBER,
     LF_PARAMETER_REAL,
     LF_PARAMETER_COLOR,
-    LF_PARAMETER_EXTENT, // only a step's `on`
+    LF_PARAMETER_CHOICE,
+    // The values of these are assets; see filter/asset.h.
+    LF_PARAMETER_PICTURE, // or else a colour
+    LF_PARAMETER_CUBE,
+    LF_PARAMETER_TEXT,
 } lf_parameter_type;
+
+typedef struct lf_asset lf_asset;
 
 typedef struct {
     const char *name, *help;
     const char *initial; // as a user would type it
     lf_parameter_type type;
+    bool has_auto; // as the name of the value 0
     double min, max;
+    const char *choices;     // separated by '|'; the value counts them from 0
+    lf_asset *initial_asset; // only in a user's filter
 } lf_parameter;
+
+static inline bool lf_parameter_is_numeric(const lf_parameter *parameter)
+{
+    return parameter->type == LF_PARAMETER_NUMBER || parameter->type == LF_PARAMETER_REAL;
+}
+
+static inline bool lf_parameter_takes_asset(const lf_parameter *parameter)
+{
+    return parameter->type >= LF_PARAMETER_PICTURE;
+}
 
 typedef enum {
     LF_DISCARDS_CHROMA = 1 << 0, // the result does not depend on the chroma that comes in
@@ -33,11 +52,24 @@ typedef enum {
     LF_READS_NEIGHBOURS = 1 << 7,
     LF_READS_WINDOW = 1 << 8,
     LF_READS_HISTOGRAM = 1 << 9,
-    LF_FROM_USER = 1 << 10, // and so runs only on OpenCL; see filter/user_filter.h
+    LF_READS_LAST_INPUT = 1 << 10,
+    LF_READS_LAST_OUTPUT = 1 << 11,
+    LF_FROM_USER = 1 << 12,    // and so runs only on OpenCL; see filter/user_filter.h
+    LF_WHOLE_KERNEL = 1 << 13, // its body is a kernel's, with a work item for each pixel
+    LF_COVERS = 1 << 14,       // applies everywhere, but may be there to hide something
+    LF_MOVES = 1 << 15,        // the picture, and the regions with it; see filter/geometry.h
+    LF_PLACED = 1 << 16,       // applies where `anchor`, `x` and `y` put its first parameter
+    LF_WEIGHTED = 1 << 17,     // the table has the Gaussian weights of its `sigma`
+    LF_MIXES_PLANES = 1 << 18, // its luma depends on chroma
+    LF_OWN_LOOP = 1 << 19,     // the CPU runs a loop in backend/cpu/simd/ in place of its body
 
-    LF_NEVER_IN_PLACE = LF_READS_NEIGHBOURS | LF_READS_WINDOW,
+    LF_READS_HISTORY = LF_READS_LAST_INPUT | LF_READS_LAST_OUTPUT,
+    LF_NEVER_IN_PLACE = LF_READS_NEIGHBOURS | LF_READS_WINDOW | LF_READS_HISTORY | LF_WHOLE_KERNEL,
     LF_BEGINS_PASS = LF_NEVER_IN_PLACE | LF_READS_AREA | LF_READS_HISTOGRAM,
 } lf_filter_trait;
+
+// Among the traits: how many passes over the frame a filter takes, if more than one.
+#define LF_STAGES(count) (((count)-1) << 20 | LF_READS_NEIGHBOURS)
 
 typedef struct {
     const char *name; // as typed in a chain; a user's filter has its path
@@ -46,8 +78,14 @@ typedef struct {
     const char *source;
     int index; // in the catalogue
     unsigned traits;
+    lf_size group;                                  // of a whole kernel
     lf_parameter parameters[LF_MAX_PARAMETERS + 1]; // up to the first without a name
 } lf_filter;
+
+static inline int lf_filter_stages(const lf_filter *filter)
+{
+    return (int)(filter->traits >> 20) + 1;
+}
 
 // Null past the last filter.
 const lf_filter *lf_filter_at(int index);

@@ -19,25 +19,53 @@ bool lf_chain_append(lf_chain *chain, const char *name, lf_filter_store *store, 
     const bool is_file = store && lf_is_filter_path(name);
     const lf_filter *filter =
         is_file ? lf_filter_store_load(store, name, error) : lf_filter_find(name);
-    if (filter)
-        chain->steps[chain->count++] = lf_step_default(filter);
-    return filter || (!is_file && fail_filter(name, error));
+    if (!filter)
+        return !is_file && fail_filter(name, error);
+    lf_step *step = &chain->steps[chain->count++];
+    *step = lf_step_default(filter);
+    // An empty text is drawn too, if the time follows it.
+    return !store || filter->parameters[0].type != LF_PARAMETER_TEXT ||
+           lf_step_read(step, 0, "", store, error);
 }
 
-// Reads `value` or `name=value`. A bare value goes to the parameter at `position`.
-static bool parse_setting(lf_step *step, int *position, const char **cursor, lf_error *error)
+// As av_get_token, but in a value that does not begin with a quote, one is an apostrophe.
+static char *take_value(const char **cursor, const char *ends)
 {
-    char *first = av_get_token(cursor, "=:,");
+    const char *text = *cursor + strspn(*cursor, " \n\t\r");
+    if (*text == '\'')
+        return av_get_token(cursor, ends);
+    AVBPrint escaped;
+    av_bprint_init(&escaped, 0, AV_BPRINT_SIZE_UNLIMITED);
+    while (*text && !strchr(ends, *text)) {
+        const int length = *text == '\\' && text[1] ? 2 : 1;
+        av_bprintf(&escaped, "%s%.*s", *text == '\'' ? "\\" : "", length, text);
+        text += length;
+    }
+    *cursor = text;
+    char *value =
+        av_bprint_is_complete(&escaped) ? av_get_token(&(const char *){escaped.str}, "") : NULL;
+    av_bprint_finalize(&escaped, NULL);
+    return value;
+}
+
+// Reads `value` or `name=value`. A bare value goes to the parameter at `position`, but none follows
+// a text, of which it would more likely be a part.
+static bool parse_setting(lf_step *step, int *position, const char **cursor, lf_filter_store *store,
+                          lf_error *error)
+{
+    char *first = take_value(cursor, "=:,");
     const bool named = **cursor == '=';
     *cursor += named;
-    char *second = named ? av_get_token(cursor, ":,") : NULL;
+    char *second = named ? take_value(cursor, ":,") : NULL;
     const char *value = named ? second : first;
+    const bool has_text = step->filter->parameters[0].type == LF_PARAMETER_TEXT;
     bool ok = (first && value) || lf_fail_memory(error);
     if (ok) {
-        const bool in_order = !named && *position < lf_filter_parameter_count(step->filter);
+        const bool in_order =
+            !named && *position < (has_text ? 1 : lf_filter_parameter_count(step->filter));
         const int index = in_order ? *position : lf_step_find_setting(step, first, error);
         const lf_filter *before = step->filter;
-        ok = index >= 0 && lf_step_read(step, index, value, error);
+        ok = index >= 0 && lf_step_read(step, index, value, store, error);
         *position = step->filter == before ? *position : -1;
     }
     ++*position;
@@ -57,9 +85,22 @@ static bool parse_step(lf_chain *chain, const char **cursor, lf_filter_store *st
     av_free(name);
     for (int position = 0; ok && !blank && (**cursor == '=' || **cursor == ':');) {
         ++*cursor;
-        ok = parse_setting(&chain->steps[chain->count - 1], &position, cursor, error);
+        ok = parse_setting(&chain->steps[chain->count - 1], &position, cursor, store, error);
     }
     return ok;
+}
+
+static bool advise_quotes(const lf_chain *chain, lf_error *error)
+{
+    const bool follows_text =
+        chain->count > 0 &&
+        chain->steps[chain->count - 1].filter->parameters[0].type == LF_PARAMETER_TEXT;
+    if (follows_text && (av_strstart(error->message, "unknown filter", NULL) ||
+                         strstr(error->message, "unexpected")))
+        av_strlcat(error->message,
+                   "; a text with , : or = goes in quotes, as in \"text='Hello, you'\"",
+                   sizeof error->message);
+    return false;
 }
 
 bool lf_chain_parse(lf_chain *chain, const char *text, lf_filter_store *store, lf_error *error)
@@ -67,7 +108,7 @@ bool lf_chain_parse(lf_chain *chain, const char *text, lf_filter_store *store, l
     chain->count = 0;
     for (const char *cursor = text; *cursor; cursor += *cursor == ',')
         if (!parse_step(chain, &cursor, store, error))
-            return false;
+            return advise_quotes(chain, error);
     return true;
 }
 
@@ -88,12 +129,13 @@ static void describe_step(const lf_step *step, AVBPrint *text)
     char separator = !is_file && strchr(filter->name, '=') ? ':' : '=';
     const lf_parameter *setting = NULL;
     for (int i = 0; (setting = lf_step_setting(step, i)); i++) {
-        if (lf_step_get(step, i) == lf_step_get(&plain, i))
+        char buffer[LF_SETTING_LENGTH];
+        const char *value = lf_step_text(step, i, buffer);
+        if (lf_step_same_setting(step, &plain, i) || (!value[0] && !setting->initial[0]))
             continue;
         const bool bare = setting == filter->parameters && separator == '=' && !is_file;
-        char value[LF_SETTING_LENGTH];
-        lf_step_write(step, i, value);
-        av_bprintf(text, "%c%s%s%s", separator, bare ? "" : setting->name, bare ? "" : "=", value);
+        av_bprintf(text, "%c%s%s", separator, bare ? "" : setting->name, bare ? "" : "=");
+        av_bprint_escape(text, value, "=:,", AV_ESCAPE_MODE_BACKSLASH, 0);
         separator = ':';
     }
 }

@@ -6,7 +6,7 @@
 
 #include <libavutil/bprint.h>
 
-// Users' filters are loaded into the store, which may be null if the text names none.
+// Users' filters and assets are loaded into the store, which may be null if the text names none.
 bool lf_chain_parse(lf_chain *chain, const char *text, lf_filter_store *store, lf_error *error);
 
 // Appends a step with default values. `name` is a built-in filter's, or a file's path.

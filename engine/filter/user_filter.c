@@ -2,14 +2,13 @@
 
 #include "core/text_file.h"
 #include "filter/step.h"
-#include "filter/tokens.h"
 #include "kernels/table.h"
 
 #include <libavutil/avstring.h>
 #include <limits.h>
 #include <stdarg.h>
 
-enum { MAX_NESTING = 256, LARGEST_VALUE = 1000000000 };
+enum { MAX_NESTING = 256, LARGEST_VALUE = 1000000000, LARGEST_GROUP = 1024 };
 
 // Traits that only speed a built-in filter up mean nothing here: a wrong one would spoil the
 // result.
@@ -32,9 +31,29 @@ static const struct {
         {"READS_HISTOGRAM", LF_READS_HISTOGRAM},
 },
   implied_traits[] = {
-      {"totals_of", LF_READS_AREA},       {"totals_around", LF_READS_AREA},
-      {"luma_near", LF_READS_NEIGHBOURS}, {"pixel_near", LF_READS_NEIGHBOURS},
-      {"window_total", LF_READS_WINDOW},  {"otsu_level", LF_READS_HISTOGRAM},
+      {"totals_of", LF_READS_AREA},
+      {"totals_around", LF_READS_AREA},
+      {"luma_near", LF_READS_NEIGHBOURS},
+      {"pixel_near", LF_READS_NEIGHBOURS},
+      {"window_total", LF_READS_WINDOW},
+      {"otsu_level", LF_READS_HISTOGRAM},
+      {"pixel_at", LF_READS_NEIGHBOURS},
+      {"previous_input", LF_READS_LAST_INPUT},
+      {"previous_output", LF_READS_LAST_OUTPUT},
+};
+
+typedef struct {
+    const char *word, *form;
+    lf_parameter_type type;
+} parameter_kind;
+
+static const parameter_kind parameter_kinds[] = {
+    {"NUMBER", "NUMBER(name, default, min, max, \"help\")", LF_PARAMETER_NUMBER},
+    {"REAL", "REAL(name, default, min, max, \"help\")", LF_PARAMETER_REAL},
+    {"COLOR", "COLOR(name, \"default\", \"help\")", LF_PARAMETER_COLOR},
+    {"CHOICE", "CHOICE(name, \"default\", \"one|two\", \"help\")", LF_PARAMETER_CHOICE},
+    {"PICTURE", "PICTURE(name, \"default.png\", \"help\")", LF_PARAMETER_PICTURE},
+    {"CUBE", "CUBE(name, \"default.cube\", \"help\")", LF_PARAMETER_CUBE},
 };
 
 typedef struct {
@@ -45,25 +64,12 @@ typedef struct {
     lf_error *error;
 } reader;
 
-static void *keep_block(lf_filter_store *store, void *block, lf_error *error)
+lf_token lf_filter_head(const lf_filter *filter)
 {
-    if (block ? lf_list_push(&store->blocks, block, error) : lf_fail_memory(error))
-        return block;
-    free(block);
-    return NULL;
-}
-
-char *lf_filter_store_keep(lf_filter_store *store, const char *text, size_t length, lf_error *error)
-{
-    return keep_block(store, strndup(text, length), error);
-}
-
-void lf_filter_store_free(lf_filter_store *store)
-{
-    for (int i = 0; i < store->blocks.count; i++)
-        free(store->blocks.items[i]);
-    free(store->blocks.items);
-    *store = (lf_filter_store){0};
+    lf_token token = lf_token_at(filter->source);
+    while (token.kind && !lf_token_is(token, LF_HEAD_MARK))
+        token = lf_token_at(token.end);
+    return token;
 }
 
 bool lf_is_filter_path(const char *name)
@@ -130,62 +136,119 @@ static bool read_field(reader *self, lf_token_kind kind, const char *form, const
     return *result != NULL;
 }
 
-static bool read_bound(reader *self, const char *form, double *bound)
+static bool read_literal(reader *self, const char *form, double *bound)
 {
     const lf_token where = self->token;
     const char *text = NULL;
     char *end = NULL;
-    if (!expect_sign(self, ",", form) || !read_field(self, LF_TOKEN_NUMBER, form, &text))
+    if (!read_field(self, LF_TOKEN_NUMBER, form, &text))
         return false;
     *bound = strtod(text, &end);
     return (!*end && fabs(*bound) <= LARGEST_VALUE) ||
            fail_at(self, where, "%s is not a number within a billion of zero", text);
 }
 
+static bool read_bound(reader *self, const char *form, double *bound)
+{
+    return expect_sign(self, ",", form) && read_literal(self, form, bound);
+}
+
 static bool check_parameter(reader *self, lf_token where, int index)
 {
-    const lf_parameter *parameter = &self->filter->parameters[index];
+    lf_parameter *parameter = &self->filter->parameters[index];
     if (av_match_name(parameter->name, "on,pad,filter"))
         return fail_at(self, where, "'%s' has a meaning for every filter; choose another name",
                        parameter->name);
     if (lf_filter_find_parameter(self->filter, parameter->name) != index)
         return fail_at(self, where, "there are two parameters called %s", parameter->name);
+    for (const char *word = parameter->choices; word;
+         word = strchr(word, '|') ? strchr(word, '|') + 1 : NULL)
+        if (strcspn(word, "|") == 0 || strcspn(word, "|") >= LF_SETTING_LENGTH)
+            return fail_at(self, where, "a choice is a word of 1 to %d bytes",
+                           LF_SETTING_LENGTH - 1);
+    // A default file lies beside the filter's own.
+    char folder[2 * PATH_MAX];
+    av_strlcpy(folder, self->filter->name, sizeof folder);
+    const char *usual = self->store->folder;
+    self->store->folder = av_dirname(folder);
     lf_step trial = {.filter = self->filter};
     lf_error refusal;
-    return lf_step_read(&trial, index, parameter->initial, &refusal) ||
-           fail_at(self, where, "the default of%s",
-                   refusal.message +
-                       FFMIN(strlen(self->filter->name) + 1, sizeof refusal.message - 1));
+    const bool ok = lf_step_read(&trial, index, parameter->initial, self->store, &refusal);
+    self->store->folder = usual;
+    parameter->initial_asset = trial.assets[index];
+    return ok || fail_at(self, where, "the default of%s",
+                         refusal.message +
+                             FFMIN(strlen(self->filter->name) + 1, sizeof refusal.message - 1));
 }
 
-static bool read_parameter(reader *self)
+static bool read_parameter(reader *self, const parameter_kind *kind)
 {
     const lf_token where = take(self);
     const int index = lf_filter_parameter_count(self->filter);
     if (index == LF_MAX_PARAMETERS)
         return fail_at(self, where, "a filter has at most %d parameters", LF_MAX_PARAMETERS);
     lf_parameter *parameter = &self->filter->parameters[index];
-    const bool is_color = lf_token_is(where, "COLOR"), is_real = lf_token_is(where, "REAL");
-    const char *form = is_color  ? "COLOR(name, \"default\", \"help\")"
-                       : is_real ? "REAL(name, default, min, max, \"help\")"
-                                 : "NUMBER(name, default, min, max, \"help\")";
-    parameter->type = is_color  ? LF_PARAMETER_COLOR
-                      : is_real ? LF_PARAMETER_REAL
-                                : LF_PARAMETER_NUMBER;
-    parameter->help = "";
+    const char *form = kind->form;
+    *parameter = (lf_parameter){.help = "", .type = kind->type};
+    const bool is_numeric = lf_parameter_is_numeric(parameter);
     return expect_sign(self, "(", form) &&
            read_field(self, LF_TOKEN_WORD, form, &parameter->name) &&
            expect_sign(self, ",", form) &&
-           read_field(self, is_color ? LF_TOKEN_STRING : LF_TOKEN_NUMBER, form,
+           read_field(self, is_numeric ? LF_TOKEN_NUMBER : LF_TOKEN_STRING, form,
                       &parameter->initial) &&
-           (is_color ||
+           (!is_numeric ||
             (read_bound(self, form, &parameter->min) && read_bound(self, form, &parameter->max))) &&
+           (kind->type != LF_PARAMETER_CHOICE ||
+            (expect_sign(self, ",", form) &&
+             read_field(self, LF_TOKEN_STRING, form, &parameter->choices))) &&
            (!skip_sign(self, ",") || read_field(self, LF_TOKEN_STRING, form, &parameter->help)) &&
            expect_sign(self, ")", form) && check_parameter(self, where, index);
 }
 
-static bool read_trait(reader *self)
+static bool is_count(double value, int most)
 {
+    return value >= 1 && value <= most && value == floor(value);
+}
+
+static bool read_passes(reader *self)
+{
+    static const char form[] = "PASSES(count)";
+    const lf_token where = take(self);
+    double count = 0;
+    if (!expect_sign(self, "(", form) || !read_literal(self, form, &count) ||
+        !expect_sign(self, ")", form))
+        return false;
+    if (!is_count(count, LF_MAX_STAGES) || lf_filter_stages(self->filter) > 1)
+        return fail_at(self, where, "a filter has one PASSES, of 1 to %d", LF_MAX_STAGES);
+    self->filter->traits |= LF_STAGES((unsigned)count);
+    return true;
+}
+
+static bool read_group(reader *self)
+{
+    static const char form[] = "WHOLE_KERNEL(group width, group height)";
+    const lf_token where = take(self);
+    double width = 0, height = 0;
+    if (!expect_sign(self, "(", form) || !read_literal(self, form, &width) ||
+        !read_bound(self, form, &height) || !expect_sign(self, ")", form))
+        return false;
+    if (!is_count(width, LARGEST_GROUP) || !is_count(height, LARGEST_GROUP / (int)width))
+        return fail_at(self, where, "a work group has 1 to %d items", LARGEST_GROUP);
+    self->filter->traits |= LF_WHOLE_KERNEL;
+    self->filter->group = (lf_size){(int)width, (int)height};
+    return true;
+}
+
+// A parameter or a trait.
+static bool read_declaration(reader *self)
+{
+    for (int i = 0; i < LF_COUNT(parameter_kinds); i++)
+        if (lf_token_is(self->token, parameter_kinds[i].word))
+            return read_parameter(self, &parameter_kinds[i]);
+    if (lf_token_is(self->token, "PASSES"))
+        return read_passes(self);
+    if (lf_token_is(self->token, "WHOLE_KERNEL"))
+        return read_group(self);
     for (int i = 0; i < LF_COUNT(declared_traits); i++) {
         if (lf_token_is(self->token, declared_traits[i].word)) {
             self->filter->traits |= declared_traits[i].trait;
@@ -193,7 +256,8 @@ static bool read_trait(reader *self)
             return true;
         }
     }
-    return fail_expecting(self, "NUMBER(...), REAL(...), COLOR(...) or a trait such as PER_PIXEL");
+    return fail_expecting(self, "NUMBER(...), REAL(...), COLOR(...), CHOICE(...), PICTURE(...), "
+                                "CUBE(...) or a trait such as PER_PIXEL");
 }
 
 // From FILTER to its closing parenthesis, which is left as the next token.
@@ -205,13 +269,11 @@ static bool read_head(reader *self)
     bool ok = expect_sign(self, "(", form) && read_field(self, LF_TOKEN_WORD, form, &name) &&
               expect_sign(self, ",", form) &&
               read_field(self, LF_TOKEN_STRING, form, &self->filter->help);
-    while (ok && !lf_token_is_sign(self->token, ")")) {
-        const bool is_parameter = lf_token_is(self->token, "NUMBER") ||
-                                  lf_token_is(self->token, "REAL") ||
-                                  lf_token_is(self->token, "COLOR");
-        ok = skip_sign(self, ",|") || (is_parameter ? read_parameter(self) : read_trait(self));
-    }
-    return ok;
+    while (ok && !lf_token_is_sign(self->token, ")"))
+        ok = skip_sign(self, ",|") || read_declaration(self);
+    return ok && (!(self->filter->traits & LF_WHOLE_KERNEL) ||
+                  lf_token_is_sign(lf_token_at(self->token.end), "{") ||
+                  fail_at(self, self->token, "expected the kernel's '{' after FILTER(...)"));
 }
 
 // Words in macros count too.
@@ -267,30 +329,13 @@ static bool check_needs(const reader *self, lf_token head, lf_filter_trait trait
                    most);
 }
 
-const char *lf_filter_store_path(lf_filter_store *store, const char *path, lf_error *error)
-{
-    char whole[2 * PATH_MAX];
-    const bool is_whole = !store->folder || path[0] == '/';
-    snprintf(whole, sizeof whole, "%s%s%s", is_whole ? "" : store->folder, is_whole ? "" : "/",
-             path);
-    return lf_filter_store_keep(store, whole, strlen(whole), error);
-}
-
-bool lf_filter_store_adopt(lf_filter_store *store, lf_filter_store *other, lf_error *error)
-{
-    if (!lf_list_append(&store->blocks, &other->blocks, error))
-        return false;
-    other->blocks.count = 0;
-    return true;
-}
-
 const lf_filter *lf_filter_store_load(lf_filter_store *store, const char *path, lf_error *error)
 {
     const char *name = lf_filter_store_path(store, path, error);
     reader self = {
         .store = store, .text = name ? lf_read_text(name, 1, error) : NULL, .error = error};
-    if (!self.text || !keep_block(store, self.text, error) ||
-        !(self.filter = keep_block(store, malloc(sizeof *self.filter), error)))
+    if (!self.text || !lf_filter_store_own(store, self.text, error) ||
+        !(self.filter = lf_filter_store_own(store, malloc(sizeof *self.filter), error)))
         return NULL;
     *self.filter = (lf_filter){.name = name, .source = self.text, .traits = LF_FROM_USER};
     lf_token head = {0};

@@ -51,6 +51,16 @@ static inline lf_rect lf_format_bounds(const lf_format *format)
     return (lf_rect){0, 0, format->width, format->height};
 }
 
+// Grows it to whole samples of chroma. In interlaced video, a row of chroma belongs to every other
+// row of luma, and so reaches further `by_fields`.
+static inline lf_rect lf_rect_to_grid(lf_rect rect, const lf_format *format, bool by_fields)
+{
+    const int step_x = 1 << format->shift_x, step_y = 1 << format->shift_y * (1 + by_fields);
+    const int x = rect.x & -step_x, y = rect.y & -step_y;
+    return (lf_rect){x, y, FFALIGN(rect.x + rect.w, step_x) - x,
+                     FFALIGN(rect.y + rect.h, step_y) - y};
+}
+
 static inline uint8_t *lf_sample_address(const AVFrame *frame, const lf_format *format, int plane,
                                          int x, int y)
 {

@@ -33,7 +33,9 @@ static bool create_backends(const lf_slot_options *options, lf_build *build, lf_
     plan.chain = build->workload.chain;
     plan.unfused = build->workload.unfused;
     plan.makes_device_frames = on_device && options->makes_device_frames;
+    // A frame cannot start before the one whose history it reads has ended.
     const bool overlaps = on_device && options->overlaps && plan.chain.count > 0 &&
+                          !lf_chain_has_trait(&plan.chain, LF_READS_HISTORY) &&
                           !options->hardware->device->info.shares_memory;
     for (int i = 0; i < 1 + overlaps; i++) {
         build->backends[i] =
@@ -68,12 +70,12 @@ static bool warm_up(lf_backend *backend, lf_error *error)
     // Without a region, a chain on hits would skip some of its kernels.
     const lf_regions one = {&(lf_region){.bounds = {0, 0, 1, 1}}, 1, 1};
     lf_table table = {0};
-    const bool ok =
-        pool && peaks && limits && (frame || lf_fail_memory(error)) &&
-        lf_frame_pool_attach(pool, &plan->format, frame, error) &&
-        lf_table_build(&table, &plan->chain, &plan->format, &one, 0, error) &&
-        (count == 0 || lf_backend_search(backend, frame, limits, peaks, error)) &&
-        (plan->chain.count == 0 || lf_backend_filter(backend, frame, &table, LF_TO_HOST, error));
+    const lf_filter_request request = {frame, &table, .destinations = LF_TO_HOST};
+    const bool ok = pool && peaks && limits && (frame || lf_fail_memory(error)) &&
+                    lf_frame_pool_attach(pool, &plan->format, frame, error) &&
+                    lf_table_build(&table, &plan->chain, &plan->format, &one, 0, error) &&
+                    (count == 0 || lf_backend_search(backend, frame, limits, peaks, error)) &&
+                    (plan->chain.count == 0 || lf_backend_filter(backend, &request, error));
     lf_error later;
     const bool finished =
         lf_backend_finish(backend, NULL, &(lf_stage_times){0}, ok ? error : &later);
@@ -81,7 +83,7 @@ static bool warm_up(lf_backend *backend, lf_error *error)
         free(peaks[i].items);
     free(peaks);
     free(limits);
-    free(table.items);
+    lf_table_free(&table);
     av_frame_free(&frame);
     lf_frame_pool_destroy(&pool);
     return ok && finished;

@@ -13,7 +13,7 @@ static bool does_the_same(const lf_step *used, const lf_step *asked)
         used->filter == asked->filter ? *used : lf_step_carry_over(used, asked->filter);
     bool same = FFMAX(step.on, LF_ON_ALL) == FFMAX(asked->on, LF_ON_ALL) && step.pad == asked->pad;
     for (int i = 0; i < lf_filter_parameter_count(asked->filter); i++)
-        same &= step.values[i] == asked->values[i];
+        same &= lf_step_same_setting(&step, asked, i);
     return same;
 }
 
@@ -22,7 +22,7 @@ static const lf_filter *missing_filter(const lf_workload *asked, const lf_worklo
     int next = 0;
     for (int i = 0; i < asked->chain.count; i++) {
         const lf_step *step = &asked->chain.steps[i];
-        if (!(step->filter->traits & (LF_HIDES | LF_FROM_USER)))
+        if (!(step->filter->traits & (LF_HIDES | LF_COVERS | LF_FROM_USER)))
             continue;
         while (next < used->chain.count && !does_the_same(&used->chain.steps[next], step))
             next++;

@@ -1,7 +1,9 @@
 #include "process/job.h"
 
+#include "filter/touches.h"
 #include "frame/device_pixels.h"
 #include "media/compat.h"
+#include "media/original.h"
 
 bool lf_job_init(lf_job *job, const lf_request *request, lf_error *error)
 {
@@ -21,7 +23,7 @@ void lf_job_free(lf_job *job)
     av_frame_free((AVFrame **)&job->request.pixels);
     free(job->regions.items);
     free(job->misses.items);
-    free(job->table.items);
+    lf_table_free(&job->table);
     lf_picture_free(&job->picture);
     *job = (lf_job){0};
 }
@@ -41,7 +43,9 @@ static bool pass_unchanged(lf_job *self, lf_error *error)
            (!is_wanted || lf_frame_move_to_host(self->picture.host, error));
 }
 
-bool lf_job_start_filtering(lf_job *job, const lf_chain *chain, bool all_boxes, lf_error *error)
+bool lf_job_start_filtering(lf_job *job, const lf_chain *chain, bool all_boxes,
+                            const lf_chain_history *before, lf_chain_history *after,
+                            lf_error *error)
 {
     lf_backend *backend = job->backend;
     const double start = lf_backend_host_clock(backend);
@@ -57,27 +61,22 @@ bool lf_job_start_filtering(lf_job *job, const lf_chain *chain, bool all_boxes, 
     if (ok && destinations == LF_TO_HOST && lf_chain_is_idle(chain, job->regions.count))
         ok = pass_unchanged(job, error);
     else if (ok)
-        ok = lf_backend_filter(backend, job->frame.pixels, &job->table, destinations, error);
+        ok = lf_backend_filter(
+            backend,
+            &(lf_filter_request){job->frame.pixels, &job->table, destinations, before, after},
+            error);
     job->is_filtering = true;
     job->times.ms[LF_STAGE_HOST] += lf_backend_host_clock(backend) - start;
     return ok;
 }
 
-static bool add_touches(lf_job *self, const lf_plan *plan, lf_error *error)
-{
-    AVFrame *output = self->picture.host;
-    if (!self->request.wants_touches || !output || !lf_frame_original(output))
-        return true;
-    uint8_t *touches = lf_table_touches(&self->table, &plan->chain, &plan->format, error);
-    return touches &&
-           lf_frame_set_original(output, av_frame_clone(lf_frame_original(output)), touches, error);
-}
-
-bool lf_job_finish(lf_job *job, lf_error *error)
+bool lf_job_finish(lf_job *job, const lf_chain *chain, lf_error *error)
 {
     lf_backend *backend = job->backend;
     job->backend = NULL;
-    return lf_backend_finish(backend, job->picture.host ? NULL : &job->picture, &job->times,
-                             error) &&
-           add_touches(job, &backend->plan, error);
+    if (!lf_backend_finish(backend, job->picture.host ? NULL : &job->picture, &job->times, error))
+        return false;
+    AVFrame *output = job->picture.host;
+    return !job->request.wants_touches || !output || !lf_frame_original(output) ||
+           lf_frame_note_touches(output, &job->table, chain, &backend->plan.format, error);
 }

@@ -21,7 +21,9 @@ bool lf_job_init(lf_job *job, const lf_request *request, lf_error *error);
 void lf_job_free(lf_job *job);
 
 // Starts the chain on the job's backend. Its values may differ from those of the backend's plan.
-bool lf_job_start_filtering(lf_job *job, const lf_chain *chain, bool all_boxes, lf_error *error);
+bool lf_job_start_filtering(lf_job *job, const lf_chain *chain, bool all_boxes,
+                            const lf_chain_history *before, lf_chain_history *after,
+                            lf_error *error);
 
 // Waits for the job's backend, and gives it up. After filtering, the job has its picture.
-bool lf_job_finish(lf_job *job, lf_error *error);
+bool lf_job_finish(lf_job *job, const lf_chain *chain, lf_error *error);

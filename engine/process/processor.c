@@ -1,7 +1,8 @@
 #include "process/processor.h"
 
 #include "core/clock.h"
-#include "process/job.h"
+#include "filter/step_assets.h"
+#include "process/past.h"
 
 enum { MOST_DELAYED_BYTES = 1 << 30 };
 static const double time_tolerance = 1e-6;
@@ -22,6 +23,8 @@ struct lf_processor {
     lf_detectors *tracked; // whose labels the tracks have
     bool warned_of_shortfall;
     AVFrame *last, *next_to_last; // for timing the idle backend
+
+    lf_past past;
 
     LF_LIST(lf_job) jobs; // oldest first
     double cut_until;     // when the last frame ends that had no room to wait for its leads
@@ -54,6 +57,7 @@ void lf_processor_destroy(lf_processor **processor)
         lf_job_free(&self->jobs.items[i]);
     free(self->jobs.items);
     lf_job_free(&self->done);
+    lf_past_free(&self->past);
     av_frame_free(&self->last);
     av_frame_free(&self->next_to_last);
     lf_detections_free(&self->found);
@@ -71,7 +75,9 @@ bool lf_processor_configure(lf_processor *processor, const lf_settings *settings
     lf_detectors *old = processor->plain;
     lf_workload workload = {.chain = settings->chain, .unfused = settings->unfused};
     uint64_t left_out = settings->left_out;
-    if (!lf_chain_prepare(&workload.chain, lf_detects(&settings->detection), &left_out, error))
+    if (!lf_chain_prepare(&workload.chain, lf_detects(&settings->detection), &left_out, error) ||
+        (!old &&
+         !lf_chain_prepare_assets(&settings->chain, &settings->format, backends->notifier, error)))
         return false;
     if (old && lf_detectors_suit(old, &settings->detection, &settings->format)) {
         workload.detectors = lf_detectors_retain(processor->selector.asked.detectors);
@@ -277,19 +283,28 @@ bool lf_processor_send(lf_processor *processor, const lf_request *request, lf_er
     }
     // The backend keeps what it has uploaded only for a frame that it filters next.
     const bool is_next = self->lead == 0 && (job == self->jobs.items || job[-1].is_filtering);
-    if ((!is_next && !lf_job_finish(job, error) && !recover(self, error)) ||
+    if ((!is_next && !lf_job_finish(job, &active_build(self)->workload.chain, error) &&
+         !recover(self, error)) ||
         (self->lead > 0 && !add_leads(self, job, error)))
         return false;
     release_due_frames(self, job);
     return true;
 }
 
+static bool filter_with(lf_processor *self, lf_job *job, const lf_workload *workload,
+                        lf_error *error)
+{
+    lf_past *past = &self->past;
+    return lf_past_prepare(past, job, workload, &self->options.backends, error) &&
+           lf_job_start_filtering(job, &workload->chain, self->all_boxes, &past->before,
+                                  &past->after, error);
+}
+
 static bool start_filtering(lf_processor *self, lf_job *job, lf_error *error)
 {
     if (!job->backend)
         job->backend = unused_backend(self);
-    return job->is_filtering ||
-           lf_job_start_filtering(job, &active_build(self)->workload.chain, self->all_boxes, error);
+    return job->is_filtering || filter_with(self, job, &active_build(self)->workload, error);
 }
 
 // With two backends, a frame is collected only after the next one has been started.
@@ -301,7 +316,7 @@ static bool advance(lf_processor *self, bool *finished, lf_error *error)
     *finished = has_next || !overlaps || self->flushing;
     return start_filtering(self, &jobs[0], error) &&
            (!has_next || start_filtering(self, &jobs[1], error)) &&
-           (!*finished || lf_job_finish(&jobs[0], error));
+           (!*finished || lf_job_finish(&jobs[0], &active_build(self)->workload.chain, error));
 }
 
 static void describe_result(lf_processor *self)
@@ -415,8 +430,8 @@ bool lf_processor_time_idle(lf_processor *processor, const lf_request *request,
     job.backend = build->backends[0];
     ok = ok && catch_up(processor, build, error) &&
          find_regions(processor, &job, build->workload.detectors, error) &&
-         lf_job_start_filtering(&job, &build->workload.chain, processor->all_boxes, error) &&
-         lf_job_finish(&job, error);
+         filter_with(processor, &job, &build->workload, error) &&
+         lf_job_finish(&job, &build->workload.chain, error);
     if (ok)
         *times = job.times;
     ok = ok || lf_selector_recover(selector, idle, error);

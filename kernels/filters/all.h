@@ -2,20 +2,31 @@
 // built-in filter's file holds nothing else.
 #include "blur.cl"
 #include "brightness.cl"
+#include "chromakey.cl"
 #include "contrast.cl"
+#include "denoise.cl"
 #include "fill.cl"
+#include "flip.cl"
 #include "gamma.cl"
+#include "gaussian.cl"
 #include "gray.cl"
 #include "highlight.cl"
 #include "invert.cl"
+#include "lut.cl"
+#include "median.cl"
+#include "motion.cl"
+#include "overlay.cl"
 #include "pixelate.cl"
 #include "posterize.cl"
 #include "saturation.cl"
 #include "sharpen.cl"
 #include "sobel.cl"
+#include "text.cl"
 #include "threshold.cl"
 #include "threshold_adaptive.cl"
 #include "threshold_otsu.cl"
+#include "trail.cl"
+#include "zoom.cl"
 
 // Each filter's name in C, and as users type it.
 // clang-format off
@@ -32,7 +43,18 @@
     X(posterize, "posterize")                   \
     X(sobel, "sobel")                           \
     X(sharpen, "sharpen")                       \
+    X(median, "median")                         \
+    X(denoise, "denoise")                       \
+    X(motion, "motion")                         \
+    X(trail, "trail")                           \
+    X(lut, "lut")                               \
+    X(chromakey, "chromakey")                   \
+    X(overlay, "overlay")                       \
+    X(text, "text")                             \
+    X(zoom, "zoom")                             \
+    X(flip, "flip")                             \
     X(highlight, "highlight")                   \
+    X(gaussian, "gaussian")                     \
     X(blur, "blur")                             \
     X(pixelate, "pixelate")                     \
     X(fill, "fill")

@@ -1,5 +1,6 @@
 FILTER(pixelate, "Replace squares by their mean colour", HIDES | READS_AREA,
-       NUMBER(size, 0, 0, 254, "of a square; 0 is a third of a box's shorter side, or 8 at least"))
+       AUTO_NUMBER(size, 254,
+                   "of a square; auto is a third of a box's shorter side, or 8 at least"))
 {
     const int wanted = arg.size ? arg.size : between(at.box.shorter_side / 3, 8, 254);
     const int size = wanted + (wanted & (at.shift_x | at.shift_y));

@@ -11,9 +11,5 @@ FILTER(sobel, "Edges in white on black: the length of the gradient",
     const unsigned y = (unsigned)between(down < 0 ? -down : down, 0, span);
     const unsigned room = (unsigned)span * span - x * x;
     const unsigned square = x * x + (y * y < room ? y * y : room);
-    // Rounded down. A device's square root may be a little off either way.
-    unsigned length = (unsigned)between((int)sqrt((float)square), 0, span);
-    length -= length * length > square;
-    length += square - length * length > 2 * length;
-    return without_color((sample)(at.levels.black + (int)length), at.levels);
+    return without_color((sample)(at.levels.black + (int)whole_root(square)), at.levels);
 }

@@ -16,10 +16,11 @@ static AVFrame *filter(int backend_index, const lf_plan *plan, const AVFrame *fr
     lf_backend *backend = prepare_backend(backend_index, plan);
     // Results on a device are made in another way than those for the host alone.
     const unsigned destinations = LF_TO_HOST | (random_int(0, 1) ? LF_TO_DEVICE : 0);
-    assert_ok(lf_backend_filter(backend, frame, &table, destinations, &test_error));
+    assert_ok(lf_backend_filter(
+        backend, &(lf_filter_request){frame, &table, destinations, NULL, NULL}, &test_error));
     AVFrame *output = finish_backend(backend);
     lf_backend_destroy(&backend);
-    free(table.items);
+    lf_table_free(&table);
     return output;
 }
 

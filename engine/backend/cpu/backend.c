@@ -24,12 +24,9 @@ static void forget(lf_backend *base)
     lf_cpu_search_forget(((cpu_backend *)base)->search);
 }
 
-static bool filter(lf_backend *base, const AVFrame *frame, const lf_table *table,
-                   unsigned destinations, lf_error *error)
+static bool filter(lf_backend *base, const lf_filter_request *request, lf_error *error)
 {
-    (void)destinations;
-    base->output.host = lf_cpu_chain_run(((cpu_backend *)base)->chain, table->items, frame, error);
-    return base->output.host != NULL;
+    return lf_cpu_chain_run(((cpu_backend *)base)->chain, request, &base->output, error);
 }
 
 static void destroy(lf_backend *base)

@@ -1,5 +1,6 @@
 #include "backend/cpu/chain.h"
 
+#include "backend/pass_runner.h"
 #include "frame/area_sums.h"
 #include "frame/otsu.h"
 #include "frame/pool.h"
@@ -17,6 +18,7 @@ struct lf_cpu_chain {
     const lf_plan *plan;
     const lf_cpu_functions *functions;
     lf_workers *workers;
+    lf_passes passes;
     lf_frame_pool *pool;
     int strip_rows;
     uint32_t *area_sums;
@@ -29,9 +31,11 @@ struct lf_cpu_chain {
 typedef struct {
     const lf_cpu_chain *chain;
     const lf_format *format;
+    const lf_filter_request *request;
     const int *table;
+    const lf_pass *listed;
+    const lf_pass_frames *frames;
     const AVFrame *source, *target;
-    int first_step, end_step;
     int task_rows;
     int otsu_level;
 } pass;
@@ -64,7 +68,8 @@ lf_cpu_chain *lf_cpu_chain_create(const lf_plan *plan, const lf_cpu_functions *f
             (size_t)lf_round_up(self->strip_rows * format->width, LF_ROW_ALIGNMENT);
     self->window_space = lf_alloc(threads * self->window_share, sizeof(uint32_t), error);
     if (!self->pool || !self->area_sums || !self->tallies || !self->window_space ||
-        !lf_chain_runs_on_host(&plan->chain, error))
+        !lf_chain_runs_on_host(&plan->chain, error) ||
+        !lf_passes_compile(&self->passes, &plan->chain, plan->unfused, error))
         lf_cpu_chain_destroy(&self);
     return self;
 }
@@ -75,6 +80,7 @@ void lf_cpu_chain_destroy(lf_cpu_chain **chain)
     if (!self)
         return;
     lf_frame_pool_destroy(&self->pool);
+    free(self->passes.items);
     free(self->area_sums);
     free(self->window_space);
     free(self->tallies);
@@ -90,13 +96,14 @@ static const lf_sample_functions *loops_of(const pass *self)
 static void copy_rows(const pass *self, int top, int bottom)
 {
     const lf_format *format = self->format;
+    const AVFrame *base = self->frames->base->host;
     for (int plane = 0; plane < format->planes; plane++) {
         const int shift = plane ? format->shift_y : 0, y = top >> shift;
-        if (self->target->data[plane] == self->source->data[plane])
+        if (self->target->data[plane] == base->data[plane])
             continue;
         av_image_copy_plane(
             lf_sample_address(self->target, format, plane, 0, y), self->target->linesize[plane],
-            lf_sample_address(self->source, format, plane, 0, y), self->source->linesize[plane],
+            lf_sample_address(base, format, plane, 0, y), base->linesize[plane],
             lf_plane_width(format, plane) * format->sample_size, AV_CEIL_RSHIFT(bottom, shift) - y);
     }
 }
@@ -108,7 +115,8 @@ static void run_step(const pass *self, int step, lf_filter_job job)
     void (*const loop)(const lf_filter_job *) =
         loops_of(self)->filters[self->chain->plan->chain.steps[step].filter->index];
     job.record = &self->table[TABLE_STEP(step)];
-    if (!job.record[STEP_ROWS]) {
+    job.asset = lf_table_asset_of(self->request->table, step);
+    if (!job.record[STEP_ROWS] || self->listed->is_everywhere) {
         loop(&job);
         return;
     }
@@ -131,7 +139,7 @@ static const uint32_t *sum_windows(const pass *self, lf_rect strip, bool follows
     uint32_t *space = self->chain->window_space + (size_t)thread * self->chain->window_share;
     const int line = window_line(self->format);
     const lf_window_job job = {self->format, self->source,
-                               self->table[TABLE_STEP(self->first_step) + STEP_RADIUS], space,
+                               self->table[TABLE_STEP(self->listed->first) + STEP_RADIUS], space,
                                space + line};
     uint32_t *sums = job.totals + line;
     for (int row = 0; row < strip.h; row++)
@@ -142,7 +150,7 @@ static const uint32_t *sum_windows(const pass *self, lf_rect strip, bool follows
 static void run_strips(void *context, int task, int thread)
 {
     const pass *self = context;
-    const lf_step *first = &self->chain->plan->chain.steps[self->first_step];
+    const lf_pass *listed = self->listed;
     const int begin = task * self->task_rows, rows = self->chain->strip_rows;
     const int end = FFMIN(begin + self->task_rows, self->format->height);
     for (int top = begin; top < end; top += rows) {
@@ -150,18 +158,21 @@ static void run_strips(void *context, int task, int thread)
                              .source = self->source,
                              .target = self->target,
                              .input = self->source,
+                             .last_input = self->frames->last[LF_LAST_INPUT]->host,
+                             .last_output = self->frames->last[LF_LAST_OUTPUT]->host,
+                             .stage = listed->stage,
                              .table = self->table,
                              .area_sums = self->chain->area_sums,
                              .window_top = top,
                              .otsu_level = self->otsu_level,
                              .area = {0, top, self->format->width, FFMIN(rows, end - top)}};
-        if (first->filter->traits & LF_READS_WINDOW)
+        if (listed->traits & LF_READS_WINDOW)
             job.window_sums = sum_windows(self, job.area, top > begin, thread);
-        if (job.source != job.target && lf_step_uses_regions(first)) {
+        if (self->table[TABLE_STEP(listed->first) + STEP_ROWS] && !listed->is_everywhere) {
             copy_rows(self, top, top + job.area.h);
             job.source = job.target;
         }
-        for (int step = self->first_step; step < self->end_step; step++, job.source = job.target)
+        for (int step = listed->first; step < listed->end; step++, job.source = job.target)
             run_step(self, step, job);
     }
 }
@@ -171,7 +182,7 @@ static void sum_plane(void *context, int plane, int thread)
     (void)thread;
     const pass *self = context;
     lf_area_sums_fill(self->chain->area_sums, self->source, self->format, plane,
-                      lf_table_area(self->table, self->first_step));
+                      lf_table_area(self->table, self->listed->first));
 }
 
 // Counts 8-bit luma as it is, and the gray levels of deeper luma.
@@ -215,62 +226,53 @@ static int find_otsu_level(pass *self)
     return lf_otsu_level(counts);
 }
 
-static void run_pass(pass *self)
+static void run_pass(void *context, const lf_pass *listed, const lf_pass_frames *frames)
 {
+    // A copy shares all its planes.
+    if (listed->first == listed->end)
+        return;
+    pass *self = context;
+    self->listed = listed;
+    self->frames = frames;
+    self->source = frames->source->host;
+    self->target = frames->target->host;
     const lf_cpu_chain *chain = self->chain;
-    const unsigned traits = chain->plan->chain.steps[self->first_step].filter->traits;
+    const unsigned traits = listed->traits;
     const int height = self->format->height;
     // Long tasks read memory faster, and each one sums its first window from nothing.
     const int tasks =
         lf_workers_count(chain->workers) * (traits & LF_READS_WINDOW ? 2 : TASKS_PER_THREAD);
     self->task_rows = lf_round_up(FFMAX(lf_divide_up(height, tasks), chain->strip_rows), 2);
-    if (lf_table_area(self->table, self->first_step).w > 0)
+    if (lf_table_area(self->table, self->listed->first).w > 0)
         lf_workers_run(chain->workers, sum_plane, self, self->format->planes);
     if (traits & LF_READS_HISTOGRAM)
         self->otsu_level = find_otsu_level(self);
     lf_workers_run(chain->workers, run_strips, self, lf_divide_up(height, self->task_rows));
 }
 
-// A plane that no filter changes is not copied: the frame refers to the input's.
-static AVFrame *new_target(const lf_cpu_chain *self, const AVFrame *input, lf_error *error)
+// A plane that no filter changes is not copied: the frame refers to the base's.
+static bool create_frame(void *context, const lf_pass *listed, const lf_picture *base,
+                         lf_picture *target, lf_error *error)
 {
-    const lf_plan *plan = self->plan;
-    unsigned common = LF_KEEPS_LUMA | LF_KEEPS_CHROMA;
-    for (int i = 0; i < plan->chain.count; i++)
-        common &= plan->chain.steps[i].filter->traits;
-    AVFrame *frame = lf_frame_pool_get(self->pool, &plan->format, input, error);
-    for (int plane = 0, held = 1; frame && plane < plan->format.planes; plane++) {
-        if (!(common & (plane ? LF_KEEPS_CHROMA : LF_KEEPS_LUMA)))
+    const pass *self = context;
+    AVFrame *frame =
+        lf_frame_pool_get(self->chain->pool, self->format, self->request->frame, error);
+    target->host = frame;
+    for (int plane = 0, held = 1; frame && plane < self->format->planes; plane++) {
+        if (!(listed->keeps & (plane ? LF_KEEPS_CHROMA : LF_KEEPS_LUMA)))
             continue;
-        frame->data[plane] = input->data[plane];
-        frame->linesize[plane] = input->linesize[plane];
-        const AVBufferRef *owner = av_frame_get_plane_buffer((AVFrame *)input, plane);
-        if (!(frame->buf[held++] = av_buffer_ref(owner))) {
-            (void)lf_fail_memory(error);
-            av_frame_free(&frame);
-        }
+        frame->data[plane] = base->host->data[plane];
+        frame->linesize[plane] = base->host->linesize[plane];
+        if (!(frame->buf[held++] = av_buffer_ref(av_frame_get_plane_buffer(base->host, plane))))
+            return lf_fail_memory(error);
     }
-    return frame;
+    return frame != NULL;
 }
 
-AVFrame *lf_cpu_chain_run(lf_cpu_chain *chain, const int *table, const AVFrame *input,
-                          lf_error *error)
+bool lf_cpu_chain_run(lf_cpu_chain *chain, const lf_filter_request *request, lf_picture *result,
+                      lf_error *error)
 {
-    const lf_plan *plan = chain->plan;
-    AVFrame *result = new_target(chain, input, error), *spare = NULL;
-    pass current = {.chain = chain, .format = &plan->format, .table = table, .source = input};
-    for (; result && current.first_step < plan->chain.count;
-         current.first_step = current.end_step) {
-        const bool to_spare = lf_plan_writes_spare(plan, current.first_step);
-        if (to_spare && !spare && !(spare = new_target(chain, input, error))) {
-            av_frame_free(&result);
-            break;
-        }
-        current.target = to_spare ? spare : result;
-        current.end_step = lf_plan_pass_end(plan, current.first_step);
-        run_pass(&current);
-        current.source = current.target;
-    }
-    av_frame_free(&spare);
-    return result;
+    pass current = {chain, &chain->plan->format, request, .table = request->table->items};
+    return lf_passes_run(&chain->passes, (lf_pass_runner){&current, create_frame, run_pass},
+                         request, result, error);
 }

@@ -13,6 +13,5 @@ lf_cpu_chain *lf_cpu_chain_create(const lf_plan *plan, const lf_cpu_functions *f
                                   lf_workers *workers, lf_error *error);
 void lf_cpu_chain_destroy(lf_cpu_chain **chain);
 
-// A new frame.
-AVFrame *lf_cpu_chain_run(lf_cpu_chain *chain, const int *table, const AVFrame *input,
-                          lf_error *error);
+bool lf_cpu_chain_run(lf_cpu_chain *chain, const lf_filter_request *request, lf_picture *result,
+                      lf_error *error);

@@ -14,7 +14,10 @@ typedef struct {
     const lf_format *format;
     const AVFrame *source, *target;
     const AVFrame *input; // of the pass, for the neighbours
+    const AVFrame *last_input, *last_output;
+    int stage;
     const int *table, *record;
+    const uint8_t *asset;
     const int *box; // as a span holds it, or null
     const uint32_t *area_sums;
     const uint32_t *window_sums; // from row `window_top` on, as wide as the frame

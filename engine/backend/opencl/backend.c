@@ -14,7 +14,6 @@ typedef struct {
     lf_upload source;
     lf_gpu_chain chain;
     lf_frame_pool *pool;
-    AVBufferPool *device_pool;
 } gpu_backend;
 
 static bool prepare(gpu_backend *self, lf_error *error)
@@ -28,8 +27,7 @@ static bool prepare(gpu_backend *self, lf_error *error)
     if (plan->chain.count == 0 && !plan->makes_device_frames)
         return lf_commands_ok(&self->commands, error);
     self->pool = lf_frame_pool_create(lf_device_allocator(self->commands.device), error);
-    self->device_pool = lf_device_pool_create(self->commands.device, &plan->format, error);
-    return self->pool && self->device_pool &&
+    return self->pool &&
            lf_gpu_chain_init(&self->chain, &self->commands, plan, &self->tuning, error);
 }
 
@@ -43,14 +41,18 @@ static bool search(lf_backend *base, const AVFrame *frame, const double *min_sco
 }
 
 // Where the device shares the host's memory, the kernels write the frame's own block.
-static void filter_in_mapped_frame(gpu_backend *self, lf_pinned_block *block)
+static bool filter_in_mapped_frame(gpu_backend *self, const lf_filter_request *request,
+                                   lf_pinned_block *block, lf_error *error)
 {
     lf_commands *commands = &self->commands;
     if (commands->failed || !lf_cl_check(commands, "clEnqueueUnmapMemObject",
                                          clEnqueueUnmapMemObject(commands->queue, block->memory,
                                                                  block->mapped, 0, NULL, NULL)))
-        return;
-    lf_gpu_chain_run(&self->chain, &self->source, block->memory);
+        return lf_commands_ok(commands, error);
+    lf_picture result = {0};
+    const bool ok =
+        lf_gpu_chain_run(&self->chain, &self->source, request, block->memory, &result, error);
+    lf_picture_free(&result);
     cl_int status = CL_SUCCESS;
     block->mapped =
         clEnqueueMapBuffer(commands->queue, block->memory, CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, 0,
@@ -59,18 +61,20 @@ static void filter_in_mapped_frame(gpu_backend *self, lf_pinned_block *block)
         self->base.output.host->buf[0]->data = block->mapped;
         lf_layout_attach(&self->chain.layout, block->mapped, self->base.output.host);
     }
+    return ok;
 }
 
-static void filter_in_device_frame(gpu_backend *self)
+static bool filter_in_device_frame(gpu_backend *self, const lf_filter_request *request,
+                                   lf_error *error)
 {
-    lf_picture *output = &self->base.output;
-    output->device = lf_device_pool_get(self->device_pool, &self->commands);
-    if (!output->device)
-        return;
-    cl_mem result = lf_device_frame_memory(output->device);
-    lf_gpu_chain_run(&self->chain, &self->source, result);
+    lf_picture *output = &self->base.output, result = {0};
+    if (!lf_gpu_chain_run(&self->chain, &self->source, request, NULL, &result, error))
+        return false;
+    output->device = result.device;
     if (output->host)
-        lf_cl_read(&self->commands, result, 0, self->chain.layout.size, output->host->data[0]);
+        lf_cl_read(&self->commands, lf_device_frame_memory(result.device), 0,
+                   self->chain.layout.size, output->host->data[0]);
+    return true;
 }
 
 static void forget(lf_backend *base)
@@ -78,26 +82,24 @@ static void forget(lf_backend *base)
     lf_gpu_search_forget(((gpu_backend *)base)->search);
 }
 
-static bool filter(lf_backend *base, const AVFrame *frame, const lf_table *table,
-                   unsigned destinations, lf_error *error)
+static bool filter(lf_backend *base, const lf_filter_request *request, lf_error *error)
 {
     gpu_backend *self = (gpu_backend *)base;
     const lf_plan *plan = &base->plan;
-    lf_upload_planes(&self->source, &self->commands, frame, &plan->format,
+    lf_upload_planes(&self->source, &self->commands, request->frame, &plan->format,
                      lf_chain_reads_chroma(&plan->chain) ? plan->format.planes : 1);
-    if (!lf_gpu_chain_set_table(&self->chain, table, error) ||
-        ((destinations & LF_TO_HOST) &&
-         !(base->output.host = lf_frame_pool_get(self->pool, &plan->format, frame, error))))
+    if ((request->destinations & LF_TO_HOST) &&
+        !(base->output.host = lf_frame_pool_get(self->pool, &plan->format, request->frame, error)))
         return false;
-    lf_pinned_block *block = destinations == LF_TO_HOST && self->commands.device->info.shares_memory
+    lf_pinned_block *block = request->destinations == LF_TO_HOST &&
+                                     self->commands.device->info.shares_memory &&
+                                     lf_gpu_chain_takes_memory(&self->chain)
                                  ? av_buffer_pool_buffer_get_opaque(base->output.host->buf[0])
                                  : NULL;
-    if (block)
-        filter_in_mapped_frame(self, block);
-    else
-        filter_in_device_frame(self);
+    const bool ok = block ? filter_in_mapped_frame(self, request, block, error)
+                          : filter_in_device_frame(self, request, error);
     lf_cl_flush(&self->commands);
-    return lf_commands_ok(&self->commands, error);
+    return ok && lf_commands_ok(&self->commands, error);
 }
 
 static bool finish(lf_backend *base, lf_error *error)
@@ -116,7 +118,6 @@ static void destroy(lf_backend *base)
     lf_commands_close(&self->commands);
     lf_gpu_search_destroy(&self->search);
     lf_frame_pool_destroy(&self->pool);
-    av_buffer_pool_uninit(&self->device_pool);
     lf_gpu_chain_free(&self->chain);
 }
 
@@ -129,7 +130,7 @@ lf_backend *lf_gpu_create(const lf_plan *plan, lf_device *device, const lf_tunin
     if (!self)
         return NULL;
     lf_backend *base = &self->base;
-    *base = (lf_backend){.functions = &functions, .plan = *plan};
+    *base = (lf_backend){.functions = &functions, .plan = *plan, .keeps_history_on_device = true};
     self->tuning = *tuning;
     snprintf(base->description, sizeof base->description, "%s (OpenCL %s)", device->info.name,
              device->info.kind);

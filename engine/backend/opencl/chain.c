@@ -1,5 +1,6 @@
 #include "backend/opencl/chain.h"
 
+#include "backend/opencl/device_frame.h"
 #include "backend/opencl/programs.h"
 #include "backend/opencl/user_source.h"
 #include "frame/area_sums.h"
@@ -23,9 +24,9 @@ static bool wants_quick_build(const lf_gpu_chain *self)
            lf_chain_has_trait(&self->plan->chain, LF_FROM_USER);
 }
 
-static lf_extent group_of(const lf_gpu_chain *self, unsigned traits)
+static lf_extent group_of(const lf_gpu_chain *self, const lf_pass *pass)
 {
-    if (self->tuning->tiled && (traits & LF_READS_NEIGHBOURS))
+    if (lf_chain_is_tiled(&self->plan->chain, self->tuning->tiled) && lf_pass_loads_tile(pass))
         return (lf_extent){TILE_BLOCKS_ACROSS, TILE_BLOCKS_DOWN};
     return wants_quick_build(self) ? (lf_extent){1, 1} : self->tuning->groups[LF_GROUP_CHAIN];
 }
@@ -84,6 +85,42 @@ static void prepare_readers(lf_gpu_chain *self, cl_program program)
     }
 }
 
+// Other kernels make do with smaller groups.
+static bool fits_device(const lf_gpu_chain *self, cl_kernel kernel, const lf_filter *filter,
+                        lf_error *error)
+{
+    cl_device_id device = self->commands->device->info.id;
+    cl_ulong used = 0, room = 0;
+    clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof used, &used, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof room, &room, NULL);
+    size_t most = 0;
+    clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof most, &most, NULL);
+    const bool fits =
+        used <= room && (size_t)filter->group.width * (size_t)filter->group.height <= most;
+    if (!fits)
+        lf_set_error(error, LF_ERROR_USER_FILTER,
+                     "%s: its work group has %dx%d items and %llu bytes of local memory, and this "
+                     "device allows %zu and %llu",
+                     filter->name, filter->group.width, filter->group.height,
+                     (unsigned long long)used, most, (unsigned long long)room);
+    return fits;
+}
+
+static bool create_kernels(lf_gpu_chain *self, cl_program program, lf_error *error)
+{
+    const lf_chain *chain = &self->plan->chain;
+    for (int i = 0; i < self->passes.count; i++) {
+        const lf_pass *pass = &self->passes.items[i];
+        self->kernels[i] =
+            lf_cl_kernel_of(self->commands, program, lf_pass_kernel_name(chain, pass, i).text);
+        if (self->kernels[i] && (pass->traits & LF_WHOLE_KERNEL) &&
+            !fits_device(self, self->kernels[i], chain->steps[pass->first].filter, error))
+            return false;
+    }
+    prepare_readers(self, program);
+    return lf_commands_ok(self->commands, error);
+}
+
 bool lf_gpu_chain_init(lf_gpu_chain *chain, lf_commands *commands, const lf_plan *plan,
                        const lf_tuning *tuning, lf_error *error)
 {
@@ -91,42 +128,25 @@ bool lf_gpu_chain_init(lf_gpu_chain *chain, lf_commands *commands, const lf_plan
                             .plan = plan,
                             .tuning = tuning,
                             .layout = lf_layout_of(&plan->format)};
-    cl_program program = lf_commands_ok(commands, error) ? build(chain, error) : NULL;
+    const bool is_ready =
+        lf_commands_ok(commands, error) &&
+        lf_passes_compile(&chain->passes, &plan->chain, plan->unfused, error) &&
+        (chain->kernels = lf_alloc((size_t)chain->passes.count, sizeof(cl_kernel), error)) &&
+        (chain->frames = lf_device_pool_create(commands->device, &plan->format, error));
+    cl_program program = is_ready ? build(chain, error) : NULL;
     if (!program)
         return false;
-    int first = 0;
-    do {
-        char name[16];
-        snprintf(name, sizeof name, "pass%d", first);
-        chain->passes[first] = lf_cl_kernel_of(commands, program, name);
-        if (!chain->spare && lf_plan_writes_spare(plan, first))
-            chain->spare = lf_cl_buffer(commands, chain->layout.size, NULL);
-        first = lf_plan_pass_end(plan, first);
-    } while (first < plan->chain.count);
-    prepare_readers(chain, program);
+    const bool ok = create_kernels(chain, program, error);
     clReleaseProgram(program);
-    return lf_commands_ok(commands, error);
+    return ok;
 }
 
 void lf_gpu_chain_free(lf_gpu_chain *chain)
 {
-    free(chain->table.items);
-}
-
-bool lf_gpu_chain_set_table(lf_gpu_chain *chain, const lf_table *table, lf_error *error)
-{
-    const size_t size = (size_t)table->count * sizeof *table->items;
-    if (chain->table.count == table->count && memcmp(chain->table.items, table->items, size) == 0)
-        return true;
-    chain->table.count = 0;
-    if (!lf_list_reserve(&chain->table, table->count, error))
-        return false;
-    chain->table.count = table->count;
-    memcpy(chain->table.items, table->items, size);
-    chain->commands->stage = LF_STAGE_UPLOAD;
-    lf_cl_reserve(chain->commands, &chain->table_buffer, size);
-    lf_cl_write(chain->commands, chain->table_buffer.memory, 0, size, chain->table.items);
-    return true;
+    lf_device_table_free(&chain->table);
+    av_buffer_pool_uninit(&chain->frames);
+    free(chain->kernels);
+    free(chain->passes.items);
 }
 
 // What the filter that begins a pass reads besides the frame.
@@ -137,7 +157,7 @@ static void prepare_pass(lf_gpu_chain *self, int step, cl_mem frame, const lf_la
     const unsigned traits = self->plan->chain.steps[step].filter->traits;
     const lf_argument size = LF_VECTOR(cl_int2, format->width, format->height);
     const lf_argument stride = LF_INT(layout->stride[0]);
-    const lf_rect area = lf_table_area(self->table.items, step);
+    const lf_rect area = lf_table_area(self->table.uploaded.items, step);
     if (area.w > 0) {
         const lf_argument bounds =
             LF_VECTOR(cl_int4, area.x, area.y, area.x + area.w, area.y + area.h);
@@ -149,18 +169,19 @@ static void prepare_pass(lf_gpu_chain *self, int step, cl_mem frame, const lf_la
                      (lf_extent){32, 1}, LF_ARGUMENTS(size, bounds, LF_MEMORY(self->area_sums)));
     }
     if (traits & LF_READS_WINDOW)
-        lf_cl_launch_groups(commands, self->sum_windows,
-                            (lf_extent){lf_divide_up(format->width, WINDOW_COLUMNS),
-                                        lf_divide_up(format->height, WINDOW_ROWS)},
-                            WINDOW_COLUMNS,
-                            LF_ARGUMENTS(LF_MEMORY(frame), stride, size,
-                                         LF_INT(self->table.items[TABLE_STEP(step) + STEP_RADIUS]),
-                                         LF_MEMORY(self->window_sums)));
+        lf_cl_launch_groups(
+            commands, self->sum_windows,
+            (lf_extent){lf_divide_up(format->width, WINDOW_COLUMNS),
+                        lf_divide_up(format->height, WINDOW_ROWS)},
+            WINDOW_COLUMNS,
+            LF_ARGUMENTS(LF_MEMORY(frame), stride, size,
+                         LF_INT(self->table.uploaded.items[TABLE_STEP(step) + STEP_RADIUS]),
+                         LF_MEMORY(self->window_sums)));
     if (traits & LF_READS_HISTOGRAM) {
         const int parts = FFMIN(lf_divide_up(self->plan->format.height, 4), HISTOGRAM_PARTS);
         lf_cl_launch_groups(commands, self->count_levels, (lf_extent){1, parts}, 2 * GRAY_LEVELS,
                             LF_ARGUMENTS(LF_MEMORY(frame), stride, size,
-                                         LF_MEMORY(self->table_buffer.memory),
+                                         LF_MEMORY(self->table.items.memory),
                                          LF_MEMORY(self->histogram_parts)));
         lf_cl_launch_groups(commands, self->find_otsu_level, (lf_extent){1, 1}, GRAY_LEVELS,
                             LF_ARGUMENTS(LF_MEMORY(self->histogram_parts), LF_INT(parts),
@@ -178,32 +199,92 @@ static double estimate_pass_ms(const lf_gpu_chain *self, int first, int end)
     return plain_steps * plan->format.width * plan->format.height / self->tuning->pixels_per_ms;
 }
 
-void lf_gpu_chain_run(lf_gpu_chain *chain, const lf_upload *source, cl_mem result)
+typedef struct {
+    lf_gpu_chain *chain;
+    const lf_upload *upload;
+    cl_mem result; // may be null
+    int frame;
+} run;
+
+static bool create_frame(void *context, const lf_pass *pass, const lf_picture *base,
+                         lf_picture *target, lf_error *error)
 {
-    const lf_plan *plan = chain->plan;
-    const lf_extent blocks = {lf_divide_up(plan->format.width, BLOCK_COLUMNS),
-                              lf_plane_height(&plan->format, 1)};
-    cl_mem input = source->buffer.memory;
+    (void)base;
+    const run *self = context;
+    if (!pass->is_result || !self->result) {
+        target->device = lf_device_pool_get(self->chain->frames, self->chain->commands);
+        return lf_commands_ok(self->chain->commands, error);
+    }
+    clRetainMemObject(self->result);
+    return (target->device = lf_device_frame_wrap(self->result, self->chain->layout.size)) ||
+           lf_fail_memory(error);
+}
+
+// The one picture that is not a device frame is the input.
+static cl_mem memory_of(const run *self, const lf_picture *picture)
+{
+    return picture->device ? lf_device_frame_memory(picture->device) : self->upload->buffer.memory;
+}
+
+static const lf_layout *layout_of(const run *self, const lf_picture *picture)
+{
+    return picture->device ? &self->chain->layout : &self->upload->layout;
+}
+
+#define FRAME_ARGUMENTS(self, picture) \
+    LF_MEMORY(memory_of(self, picture)), LAYOUT_ARGUMENT(layout_of(self, picture))
+
+static void run_pass(void *context, const lf_pass *pass, const lf_pass_frames *frames)
+{
+    const run *self = context;
+    lf_gpu_chain *chain = self->chain;
+    const lf_format *format = &chain->plan->format;
+    if (pass->traits & LF_BEGINS_PASS)
+        prepare_pass(chain, pass->first, memory_of(self, frames->source),
+                     layout_of(self, frames->source));
+    const bool is_kernel = pass->traits & LF_WHOLE_KERNEL;
+    const lf_argument step = LF_VECTOR(cl_int4, pass->first, pass->stage, pass->is_everywhere, 0);
+    const lf_argument *arguments = LF_ARGUMENTS(
+        FRAME_ARGUMENTS(self, frames->source), FRAME_ARGUMENTS(self, frames->base),
+        FRAME_ARGUMENTS(self, frames->last[LF_LAST_INPUT]),
+        FRAME_ARGUMENTS(self, frames->last[LF_LAST_OUTPUT]), FRAME_ARGUMENTS(self, frames->target),
+        LF_VECTOR(cl_int2, format->width, format->height), LF_INT(self->frame),
+        LF_MEMORY(chain->table.items.memory), LF_MEMORY(chain->table.assets.memory),
+        LF_MEMORY(chain->area_sums), LF_MEMORY(chain->window_sums),
+        LF_MEMORY(pass->traits & LF_READS_HISTOGRAM ? chain->otsu_result : NULL),
+        {is_kernel ? step.size : 0, step.value});
+    cl_kernel kernel = chain->kernels[pass - chain->passes.items];
+    if (is_kernel) {
+        // In slices, its groups would be numbered anew.
+        const lf_size group = chain->plan->chain.steps[pass->first].filter->group;
+        lf_cl_launch_exactly(chain->commands, kernel, (lf_extent){format->width, format->height},
+                             (lf_extent){group.width, group.height}, arguments);
+    } else {
+        const lf_extent blocks = {lf_divide_up(format->width, BLOCK_COLUMNS),
+                                  lf_plane_height(format, 1)};
+        lf_cl_launch_sliced(chain->commands, kernel, blocks, group_of(chain, pass),
+                            estimate_pass_ms(chain, pass->first, pass->end), arguments);
+    }
+}
+
+bool lf_gpu_chain_takes_memory(const lf_gpu_chain *chain)
+{
+    bool found = false;
+    for (int i = 0; i < chain->passes.count; i++)
+        found |= chain->passes.items[i].is_result;
+    return found;
+}
+
+bool lf_gpu_chain_run(lf_gpu_chain *chain, const lf_upload *source,
+                      const lf_filter_request *request, cl_mem memory, lf_picture *result,
+                      lf_error *error)
+{
+    if (!lf_device_table_set(&chain->table, chain->commands, request->table, error))
+        return false;
+    run current = {chain, source, memory, request->before ? request->before->frames : 0};
     chain->commands->stage = LF_STAGE_FILTER;
-    int first = 0;
-    do {
-        const int end = lf_plan_pass_end(plan, first);
-        const unsigned traits = first < end ? plan->chain.steps[first].filter->traits : 0;
-        const lf_layout *layout = first ? &chain->layout : &source->layout;
-        cl_mem target = lf_plan_writes_spare(plan, first) ? chain->spare : result;
-        if (traits & LF_BEGINS_PASS)
-            prepare_pass(chain, first, input, layout);
-        lf_cl_launch_sliced(
-            chain->commands, chain->passes[first], blocks, group_of(chain, traits),
-            estimate_pass_ms(chain, first, end),
-            LF_ARGUMENTS(LF_MEMORY(input), LAYOUT_ARGUMENT(layout), LF_MEMORY(target),
-                         LAYOUT_ARGUMENT(&chain->layout),
-                         LF_VECTOR(cl_int2, plan->format.width, plan->format.height),
-                         LF_MEMORY(chain->table_buffer.memory), LF_MEMORY(chain->area_sums),
-                         LF_MEMORY(chain->window_sums),
-                         LF_MEMORY(traits & LF_READS_HISTOGRAM ? chain->otsu_result : NULL)));
-        input = target;
-        first = end;
-    } while (first < plan->chain.count);
+    const bool ok = lf_passes_run(
+        &chain->passes, (lf_pass_runner){&current, create_frame, run_pass}, request, result, error);
     chain->commands->stage = LF_STAGE_DOWNLOAD;
+    return ok;
 }

@@ -1,7 +1,8 @@
-// The OpenCL program for a plan's chain, with a kernel `passN` for the pass that begins at step N.
+// The OpenCL program for a plan's chain, with a kernel for each of its passes.
 #pragma once
 
 #include "backend/backend.h"
+#include "filter/passes.h"
 
 typedef struct {
     char *text; // release it with av_free
@@ -16,6 +17,25 @@ typedef struct {
     bool tiled;   // neighbours are read through local memory
     bool compact; // quicker to compile, though perhaps slower to run
 } lf_source_style;
+
+// A whole kernel brings its own tiles, and luma_near must then not look for ours.
+static inline bool lf_chain_is_tiled(const lf_chain *chain, bool device_gains)
+{
+    return device_gains && lf_chain_has_trait(chain, LF_READS_NEIGHBOURS) &&
+           !lf_chain_has_trait(chain, LF_WHOLE_KERNEL);
+}
+
+static inline bool lf_pass_loads_tile(const lf_pass *pass)
+{
+    return pass->traits & LF_READS_NEIGHBOURS;
+}
+
+typedef struct {
+    char text[48];
+} lf_kernel_name;
+
+// `index` is the pass's in its list.
+lf_kernel_name lf_pass_kernel_name(const lf_chain *chain, const lf_pass *pass, int index);
 
 bool lf_chain_source_write(lf_chain_source *source, const lf_plan *plan, lf_source_style style,
                            lf_error *error);

@@ -115,16 +115,12 @@ int lf_cl_group_limit(const lf_commands *commands, cl_kernel kernel)
     return (int)limit;
 }
 
-void lf_cl_launch_sliced(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_extent group,
-                         double estimated_ms, const lf_argument *arguments)
+static void launch(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_extent group,
+                   double estimated_ms, const lf_argument *arguments)
 {
     for (cl_uint i = 0; !commands->failed && arguments[i].size; i++)
         lf_cl_check(commands, "clSetKernelArg",
                     clSetKernelArg(kernel, i, arguments[i].size, arguments[i].value));
-    if (commands->failed)
-        return;
-    for (const int limit = lf_cl_group_limit(commands, kernel); group.x * group.y > limit;)
-        *(group.y > 1 ? &group.y : &group.x) /= 2;
     const size_t local[] = {(size_t)group.x, (size_t)group.y};
     const int groups_down = lf_divide_up(items.y, group.y);
     const int slices = (int)fmin(1 + estimated_ms / LF_LONGEST_LAUNCH_MS, groups_down);
@@ -139,6 +135,22 @@ void lf_cl_launch_sliced(lf_commands *commands, cl_kernel kernel, lf_extent item
                                                global, local, 0, NULL, lf_cl_event(commands)));
         top = bottom;
     }
+}
+
+void lf_cl_launch_exactly(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_extent group,
+                          const lf_argument *arguments)
+{
+    launch(commands, kernel, items, group, 0, arguments);
+}
+
+void lf_cl_launch_sliced(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_extent group,
+                         double estimated_ms, const lf_argument *arguments)
+{
+    if (commands->failed)
+        return;
+    for (const int limit = lf_cl_group_limit(commands, kernel); group.x * group.y > limit;)
+        *(group.y > 1 ? &group.y : &group.x) /= 2;
+    launch(commands, kernel, items, group, estimated_ms, arguments);
 }
 
 void lf_cl_launch(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_extent group,

@@ -100,6 +100,10 @@ int lf_cl_group_limit(const lf_commands *commands, cl_kernel kernel);
 void lf_cl_launch(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_extent group,
                   const lf_argument *arguments);
 
+// The same for a kernel that needs just that group.
+void lf_cl_launch_exactly(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_extent group,
+                          const lf_argument *arguments);
+
 // A GPU may draw nothing while it runs a job, and some drivers end one after half a second.
 enum { LF_LONGEST_LAUNCH_MS = 40 };
 

@@ -35,3 +35,42 @@ AVBufferRef *lf_device_pool_get(AVBufferPool *pool, lf_commands *commands)
     lf_cl_check(commands, "clCreateBuffer", frame ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE);
     return frame;
 }
+
+static cl_int transfer(lf_picture *picture, bool up, lf_device *device, AVFrame *staged,
+                       size_t size)
+{
+    if (!up)
+        return clEnqueueReadBuffer(device->mapping_queue, lf_device_frame_memory(picture->device),
+                                   CL_TRUE, 0, size, staged->data[0], 0, NULL, NULL);
+    av_frame_copy(staged, picture->host);
+    picture->device = allocate_frame(device->context, size);
+    return !picture->device ? CL_MEM_OBJECT_ALLOCATION_FAILURE
+                            : clEnqueueWriteBuffer(device->mapping_queue,
+                                                   lf_device_frame_memory(picture->device), CL_TRUE,
+                                                   0, size, staged->data[0], 0, NULL, NULL);
+}
+
+bool lf_picture_make_reachable(lf_picture *picture, bool on_device, lf_device *device,
+                               const lf_format *format, lf_error *error)
+{
+    if (!lf_picture_exists(picture) ||
+        (on_device ? picture->device != NULL : picture->host != NULL))
+        return true;
+    lf_frame_pool *pool = lf_frame_pool_create((lf_allocator){0}, error);
+    AVFrame *blank = av_frame_alloc();
+    AVFrame *staged = pool && (blank || lf_fail_memory(error))
+                          ? lf_frame_pool_get(pool, format, blank, error)
+                          : NULL;
+    const cl_int status =
+        staged ? transfer(picture, on_device, device, staged, lf_layout_of(format).size)
+               : CL_SUCCESS;
+    const bool ok = staged && status == CL_SUCCESS;
+    if (status != CL_SUCCESS)
+        lf_set_cl_error(error, on_device ? "clEnqueueWriteBuffer" : "clEnqueueReadBuffer", status);
+    if (ok && !on_device)
+        FFSWAP(AVFrame *, picture->host, staged);
+    av_frame_free(&staged);
+    av_frame_free(&blank);
+    lf_frame_pool_destroy(&pool);
+    return ok;
+}

@@ -13,6 +13,10 @@ AVBufferPool *lf_device_pool_create(lf_device *device, const lf_format *format, 
 // A failure is noted in `commands`.
 AVBufferRef *lf_device_pool_get(AVBufferPool *pool, lf_commands *commands);
 
+// Copies a picture that lives only on the one side to the other, and waits for that.
+bool lf_picture_make_reachable(lf_picture *picture, bool on_device, lf_device *device,
+                               const lf_format *format, lf_error *error);
+
 static inline cl_mem lf_device_frame_memory(const AVBufferRef *frame)
 {
     return (cl_mem)frame->data;

@@ -54,7 +54,7 @@ void lf_trial_close(lf_trial *trial)
     lf_backend_destroy(&trial->backend);
     av_frame_free(&trial->frame);
     lf_pattern_free(&trial->pattern);
-    free(trial->table.items);
+    lf_table_free(&trial->table);
     *trial = (lf_trial){0};
 }
 
@@ -62,6 +62,7 @@ double lf_trial_time(const lf_trial *trial, const lf_tuning *tuning)
 {
     lf_backend *backend = trial->backend;
     lf_gpu_retune(backend, tuning);
+    const lf_filter_request request = {trial->frame, &trial->table, .destinations = LF_TO_HOST};
     lf_peaks peaks = {0};
     lf_error error;
     double best = INFINITY;
@@ -72,7 +73,7 @@ double lf_trial_time(const lf_trial *trial, const lf_tuning *tuning)
         const bool ok =
             trial->plan.pattern_count
                 ? lf_backend_search(backend, trial->frame, &(double){0.5}, &peaks, &error)
-                : lf_backend_filter(backend, trial->frame, &trial->table, LF_TO_HOST, &error);
+                : lf_backend_filter(backend, &request, &error);
         // With a driver that gives no times, all counts as the host's.
         if (lf_backend_finish(backend, NULL, &times, &error) && ok) {
             const double kernels = times.ms[LF_STAGE_SEARCH] + times.ms[LF_STAGE_FILTER];

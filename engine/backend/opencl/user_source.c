@@ -82,15 +82,26 @@ int lf_user_source_write(AVBPrint *text, const lf_filter *filter, const char *sy
 {
     static const char *const types[] = {[LF_PARAMETER_NUMBER] = "int",
                                         [LF_PARAMETER_REAL] = "float",
-                                        [LF_PARAMETER_COLOR] = "color"};
+                                        [LF_PARAMETER_COLOR] = "color",
+                                        [LF_PARAMETER_CHOICE] = "int",
+                                        [LF_PARAMETER_PICTURE] = "picture_parameter",
+                                        [LF_PARAMETER_CUBE] = "cube_parameter"};
     av_bprintf(text, "FILTER_ARGUMENTS(%s,", symbol);
     for (const lf_parameter *parameter = filter->parameters; parameter->name; parameter++)
         av_bprintf(text, " %s %s;", types[parameter->type], parameter->name);
-    av_bprintf(text, ")\n#define " LF_HEAD_MARK " FILTER_FUNCTION(%s)\n", symbol);
+    const bool is_kernel = filter->traits & LF_WHOLE_KERNEL;
+    av_bprintf(text, ")\n#define " LF_HEAD_MARK " ");
+    if (is_kernel)
+        av_bprintf(text, "WHOLE_KERNEL_HEAD(%s, %d, %d)\n", symbol, filter->group.width,
+                   filter->group.height);
+    else
+        av_bprintf(text, "FILTER_FUNCTION(%s)\n", symbol);
     for_each_name(text, filter->source, symbol, claim_name);
     const int line = av_bprint_is_complete(text) ? lf_line_at(text->str, text->str + text->len) : 0;
+    const char *brace = is_kernel ? lf_token_at(lf_filter_head(filter).end).begin : filter->source;
     // The empty line ends one that a last backslash continues.
-    av_bprintf(text, "%s\n\n#undef " LF_HEAD_MARK "\n", filter->source);
+    av_bprintf(text, "%.*s%s%s\n\n#undef " LF_HEAD_MARK "\n", (int)(brace - filter->source),
+               filter->source, is_kernel ? " " : "", brace + is_kernel);
     for_each_name(text, filter->source, symbol, release_name);
     return line;
 }
@@ -119,7 +130,7 @@ static bool append_place(lf_error *result, const lf_chain_source *source, const 
             own > lf_line_at(filter->source, filter->source + strlen(filter->source)))
             continue;
         // What was made from FILTER(...) lies before the file.
-        const int head = lf_line_at(filter->source, strstr(filter->source, LF_HEAD_MARK));
+        const int head = lf_line_at(filter->source, lf_filter_head(filter).begin);
         av_strlcatf(result->message, sizeof result->message, "%s:%d:%d: ", filter->name,
                     own > 0 ? own : head, own > 0 ? column : 1);
         return true;

@@ -89,13 +89,10 @@ static bool search(lf_backend *base, const AVFrame *frame, const double *min_sco
     return true;
 }
 
-static bool filter(lf_backend *base, const AVFrame *frame, const lf_table *table,
-                   unsigned destinations, lf_error *error)
+static bool filter(lf_backend *base, const lf_filter_request *request, lf_error *error)
 {
-    (void)destinations;
-    base->output.host =
-        lf_reference_chain(&base->plan, table->items, frame, ((reference *)base)->pool, error);
-    return base->output.host != NULL;
+    return lf_reference_chain(&base->plan, request, ((reference *)base)->pool, &base->output,
+                              error);
 }
 
 static void destroy(lf_backend *base)

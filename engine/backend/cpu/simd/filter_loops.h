@@ -1,6 +1,8 @@
 // The filters' loops for the includer's `sample` and `look_up`. Chroma and luma get a loop each, so
 // that the compiler drops whatever a plane does not depend on and vectorises the rest, and memory
-// is read in long runs. Chroma goes first, so a built-in filter's luma must not depend on it.
+// is read in long runs. Chroma goes first, so a filter whose luma depends on it gets one loop for
+// both.
+#include "backend/cpu/simd/own_loops.h"
 #include "filter/built_in.h"
 
 #define ROW(frame, plane, y) \
@@ -103,13 +105,68 @@ INLINE void filter_chroma_row(loop self, place at, int begin, int end)
     }
 }
 
-INLINE void filter_area(filter_call *call, unsigned traits, const lf_filter_job *job)
+// `begin` and `end` are columns of chroma, which each have one sample of luma or a pair.
+INLINE void mix_between(loop self, place at, int begin, int end, bool is_pair, bool makes_chroma)
 {
-    // Copies, because to the compiler any sample that is written might change the originals.
-    int arguments[TABLE_STEP(1) - TABLE_STEP(0) - STEP_ARGUMENTS];
-    memcpy(arguments, &job->record[STEP_ARGUMENTS], sizeof arguments);
+    const int row = at.y >> at.shift_y;
+    const sample *y = ROW(self.source, 0, at.y), *u = ROW(self.source, 1, row),
+                 *v = ROW(self.source, 2, row);
+    sample *new_y = ROW(self.target, 0, at.y), *new_u = ROW(self.target, 1, row),
+           *new_v = ROW(self.target, 2, row);
+    INDEPENDENT
+    for (int x = begin; x < end; x++) {
+        at.input.chroma_x = x;
+        at.x = x * (1 + at.shift_x);
+        const pixel left = self.call((pixel){y[at.x], u[x], v[x]}, self.arguments, at);
+        if (is_pair) {
+            at.x++;
+            new_y[at.x] = self.call((pixel){y[at.x], u[x], v[x]}, self.arguments, at).y;
+        }
+        new_y[at.x - is_pair] = left.y;
+        if (makes_chroma) {
+            new_u[x] = left.u;
+            new_v[x] = left.v;
+        }
+    }
+}
+
+INLINE void mix_row(loop self, place at, int begin, int end, bool makes_chroma)
+{
+    if (!at.shift_x) {
+        at.shift_x = 0;
+        mix_between(self, at, begin, end, false, makes_chroma);
+        return;
+    }
+    at.shift_x = 1;
+    mix_between(self, at, begin / 2, end / 2, true, makes_chroma);
+    if (end % 2)
+        mix_between(self, at, end / 2, end / 2 + 1, false, makes_chroma);
+}
+
+// Of two rows that share chroma, the lower goes first, since the upper changes it.
+INLINE void mix_area(loop self, place at, lf_rect area)
+{
+    for (int y = area.y; y < area.y + area.h; y += 1 << at.shift_y) {
+        at.y = y + 1;
+        if (at.shift_y && at.y < area.y + area.h)
+            mix_row(self, at, area.x, area.x + area.w, false);
+        at.y = y;
+        mix_row(self, at, area.x, area.x + area.w, true);
+    }
+}
+
+// The arguments are a copy, because to the compiler any sample that is written might change the
+// originals.
+INLINE void filter_area(filter_call *call, unsigned traits, const int *arguments,
+                        const lf_filter_job *job)
+{
     const lf_rect area = job->area;
     place at = place_in(job->format, job->input);
+    if (traits & (READS_LAST_INPUT | READS_LAST_OUTPUT)) {
+        at.input.last_input = planes_in(job->last_input);
+        at.input.last_output = planes_in(job->last_output);
+    }
+    at.input.assets = job->asset;
     at.input.area_sums = job->area_sums;
     at.input.window_sums = job->window_sums;
     at.input.window_top = job->window_top;
@@ -121,6 +178,10 @@ INLINE void filter_area(filter_call *call, unsigned traits, const lf_filter_job 
     const int reach = !(traits & READS_AREA) ? 1 : radius < 0 ? 0 : radius_in_box(radius, at);
     const loop self = {call, traits, arguments, planes_of(job->source), planes_of(job->target),
                        reach};
+    if ((traits & MIXES_PLANES) && at.input.planes == 3) {
+        mix_area(self, at, area);
+        return;
+    }
     for (at.y = area.y; at.input.planes == 3 && at.y < area.y + area.h; at.y += 1 << at.shift_y)
         filter_chroma_row(self, at, area.x >> at.shift_x,
                           AV_CEIL_RSHIFT(area.x + area.w, at.shift_x));
@@ -147,13 +208,30 @@ static void look_up_area(const lf_filter_job *job)
     }
 }
 
-#define DEFINE_LOOP(name, typed)                          \
-    static void loop_##name(const lf_filter_job *job)     \
-    {                                                     \
-        if (name##_traits & TABULATED)                    \
-            look_up_area(job);                            \
-        else                                              \
-            filter_area(call_##name, name##_traits, job); \
+INLINE void run_filter(filter_call *call, unsigned traits, const lf_filter_job *job)
+{
+    int arguments[TABLE_STEP(1) - TABLE_STEP(0) - STEP_ARGUMENTS];
+    memcpy(arguments, &job->record[STEP_ARGUMENTS], sizeof arguments);
+    // A test in the loop would keep it from being vectorised, so each outcome gets a loop.
+    const int curve_bits = offsetof(lut_arguments, file.curve_bits) / sizeof(int);
+    if (call == call_lut && arguments[curve_bits] == 0) {
+        arguments[curve_bits] = 0;
+        filter_area(call, traits, arguments, job);
+    } else {
+        filter_area(call, traits, arguments, job);
+    }
+}
+
+#define DEFINE_LOOP(name, typed)                         \
+    void OWN_LOOP_NAME(name)(const lf_filter_job *job);  \
+    static void loop_##name(const lf_filter_job *job)    \
+    {                                                    \
+        if (name##_traits & TABULATED)                   \
+            look_up_area(job);                           \
+        else if (name##_traits & OWN_LOOP)               \
+            OWN_LOOP_NAME(name)(job);                    \
+        else                                             \
+            run_filter(call_##name, name##_traits, job); \
     }
 BUILT_IN_FILTERS(DEFINE_LOOP)
 

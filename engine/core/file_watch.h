@@ -1,0 +1,19 @@
+// Notices when a file has been saved.
+#pragma once
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+enum { LF_WATCH_INTERVAL_MS = 30 };
+
+typedef struct {
+    struct stat status;
+    double changed_ms; // on lf_now_ms()
+    bool unread;       // since then
+} lf_file_watch;
+
+lf_file_watch lf_watch_begin(const char *path);
+
+// True once for each save. Editors empty or move a file before they write it, so it must stay the
+// same for two looks.
+bool lf_watch_look(lf_file_watch *watch, const char *path);

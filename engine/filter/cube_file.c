@@ -1,0 +1,201 @@
+#include "filter/cube.h"
+
+#include "core/memory.h"
+#include "core/text_file.h"
+
+#include <libavutil/avstring.h>
+#include <stdarg.h>
+
+enum { MOST_MEBIBYTES = 64 };
+static const char blanks[] = " \t";
+
+typedef struct {
+    const char *name;
+    int line;
+    const char *cursor;
+    lf_cube *cube;
+    double domain[2][3]; // for the first part
+    int domain_line, rows;
+    lf_error *error;
+} reader;
+
+static void LF_PRINTF(2) complain(const reader *self, const char *format, ...)
+{
+    char message[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    (void)lf_fail(self->error, "%s:%d: %s", self->name, self->line, message);
+}
+#define fail_here(self, ...) (complain(self, __VA_ARGS__), false)
+
+static bool ends_line(reader *self)
+{
+    self->cursor += strspn(self->cursor, blanks);
+    return !*self->cursor || strchr("#\r\n", *self->cursor);
+}
+
+static int word_length(const reader *self)
+{
+    return (int)FFMIN(strcspn(self->cursor, " \t#\r\n"), 40);
+}
+
+static bool take_word(reader *self, const char *word)
+{
+    const size_t length = (size_t)word_length(self);
+    const bool found = strlen(word) == length && av_strncasecmp(self->cursor, word, length) == 0;
+    self->cursor += found ? length : 0;
+    return found;
+}
+
+// They must be all that is left of the line.
+static bool read_numbers(reader *self, double *numbers, int count)
+{
+    for (int i = 0; i < count; i++) {
+        if (ends_line(self))
+            return fail_here(self, "expected %d number%s, not %d", count, count > 1 ? "s" : "", i);
+        char *end = NULL;
+        numbers[i] = strtod(self->cursor, &end);
+        if ((*end && !strchr(" \t#\r\n", *end)) || !(fabs(numbers[i]) < 1e30))
+            return fail_here(self, "'%.*s' is not a number", word_length(self), self->cursor);
+        self->cursor = end;
+    }
+    return ends_line(self) || fail_here(self, "unexpected '%.*s' at the end of the line",
+                                        word_length(self), self->cursor);
+}
+
+static int rows_of(const lf_cube *cube)
+{
+    return cube->curves.points + cube->lattice.points * cube->lattice.points * cube->lattice.points;
+}
+
+static bool read_size(reader *self, lf_cube_part *part, int most, int dimensions)
+{
+    double points = 0;
+    if (part->points)
+        return fail_here(self, "this size is given twice");
+    if (!read_numbers(self, &points, 1))
+        return false;
+    if (points < 2 || points > most || points != floor(points))
+        return fail_here(self, "a %dD table has 2 to %d points, not %g", dimensions, most, points);
+    part->points = (int)points;
+    part->values = lf_alloc((size_t)pow(points, dimensions), sizeof *part->values, self->error);
+    return part->values != NULL;
+}
+
+static bool check_range(const reader *self, double low, double high)
+{
+    return high - low > 1e-9 || fail_here(self, "the range must end above its beginning");
+}
+
+static bool read_range(reader *self, lf_cube_part *part)
+{
+    double range[2];
+    if (!read_numbers(self, range, 2))
+        return false;
+    for (int i = 0; i < 3; i++) {
+        part->low[i] = range[0];
+        part->high[i] = range[1];
+    }
+    return check_range(self, range[0], range[1]);
+}
+
+static bool read_row(reader *self)
+{
+    const lf_cube *cube = self->cube;
+    double row[3];
+    if (rows_of(cube) == 0)
+        return fail_here(self, "expected LUT_1D_SIZE or LUT_3D_SIZE before the values");
+    if (self->rows == rows_of(cube))
+        return fail_here(self, "there are more than the %d rows that the size calls for",
+                         self->rows);
+    if (!read_numbers(self, row, 3))
+        return false;
+    const int beyond = self->rows - cube->curves.points;
+    float *values = beyond < 0 ? cube->curves.values[self->rows] : cube->lattice.values[beyond];
+    for (int i = 0; i < 3; i++)
+        values[i] = (float)row[i];
+    self->rows++;
+    return true;
+}
+
+static bool read_line(reader *self)
+{
+    lf_cube *cube = self->cube;
+    if (ends_line(self) || take_word(self, "TITLE"))
+        return true;
+    if (av_isdigit(*self->cursor) || strchr("+-.", *self->cursor) || self->rows > 0)
+        return read_row(self);
+    if (take_word(self, "LUT_1D_SIZE"))
+        return read_size(self, &cube->curves, LF_MAX_CURVE_POINTS, 1);
+    if (take_word(self, "LUT_3D_SIZE"))
+        return read_size(self, &cube->lattice, LF_MAX_CUBE_POINTS, 3);
+    if (take_word(self, "LUT_1D_INPUT_RANGE"))
+        return read_range(self, &cube->curves);
+    if (take_word(self, "LUT_3D_INPUT_RANGE"))
+        return read_range(self, &cube->lattice);
+    const bool is_low = take_word(self, "DOMAIN_MIN");
+    if (is_low || take_word(self, "DOMAIN_MAX")) {
+        self->domain_line = self->line;
+        return read_numbers(self, self->domain[!is_low], 3);
+    }
+    return fail_here(self, "unknown keyword '%.*s'", word_length(self), self->cursor);
+}
+
+static bool conclude(reader *self)
+{
+    lf_cube *cube = self->cube;
+    if (rows_of(cube) == 0)
+        return fail_here(self, "there is no LUT_1D_SIZE or LUT_3D_SIZE");
+    if (self->rows < rows_of(cube))
+        return fail_here(self, "the file ends after %d of its %d rows", self->rows, rows_of(cube));
+    lf_cube_part *first = cube->curves.points ? &cube->curves : &cube->lattice;
+    bool ok = true;
+    self->line = self->domain_line;
+    for (int i = 0; self->domain_line && i < 3; i++) {
+        first->low[i] = self->domain[0][i];
+        first->high[i] = self->domain[1][i];
+        ok = ok && check_range(self, first->low[i], first->high[i]);
+    }
+    return ok;
+}
+
+lf_cube *lf_cube_parse(const char *name, const char *text, lf_error *error)
+{
+    reader self = {.name = name,
+                   .cursor = text,
+                   .cube = lf_alloc(1, sizeof(lf_cube), error),
+                   .domain = {{0, 0, 0}, {1, 1, 1}},
+                   .error = error};
+    bool ok = self.cube != NULL;
+    if (ok)
+        self.cube->curves = self.cube->lattice = (lf_cube_part){.high = {1, 1, 1}};
+    while (ok && (*self.cursor || self.line == 0)) {
+        self.line++;
+        ok = read_line(&self);
+        self.cursor += strcspn(self.cursor, "\r\n");
+        self.cursor += av_strstart(self.cursor, "\r\n", NULL) ? 2 : *self.cursor != '\0';
+    }
+    if (!ok || !conclude(&self))
+        lf_cube_free(&self.cube);
+    return self.cube;
+}
+
+lf_cube *lf_cube_load(const char *path, lf_error *error)
+{
+    char *text = lf_read_text(path, MOST_MEBIBYTES, error);
+    lf_cube *cube = text ? lf_cube_parse(path, text, error) : NULL;
+    free(text);
+    return cube;
+}
+
+void lf_cube_free(lf_cube **cube)
+{
+    if (!*cube)
+        return;
+    free((*cube)->curves.values);
+    free((*cube)->lattice.values);
+    free(*cube);
+    *cube = NULL;
+}

@@ -1,0 +1,17 @@
+// Where filters that move the picture take its parts, so that regions can go with them.
+#pragma once
+
+#include "filter/chain.h"
+
+// Whether the step moves the whole picture.
+static inline bool lf_step_moves_all(const lf_step *step)
+{
+    return (step->filter->traits & LF_MOVES) && !lf_step_uses_regions(step);
+}
+
+// All that shows anything of a rectangle of the source, when the step at `index` gets the picture.
+lf_rect lf_chain_move_rect(const lf_chain *chain, int index, const lf_format *format, lf_rect rect);
+
+// For a step that moves: the column, or else the row, of its input that lies nearest to what this
+// one of its result shows.
+int lf_step_origin(const lf_step *step, const lf_format *format, bool across, int index);

@@ -1,0 +1,36 @@
+// Turns an RGBA picture into what a filter reads: for a built-in one, a layer in the frame's own
+// samples (see kernels/helpers.h), and for a user's, its bytes without gaps.
+#pragma once
+
+#include "core/error.h"
+#include "filter/prepared.h"
+#include "frame/format.h"
+
+typedef enum {
+    LF_LAYER_RGBA,
+    LF_LAYER_PLACED,   // at its own size times `scale`
+    LF_LAYER_BACKDROP, // opaque, and scaled and cropped to the frame
+} lf_layer_kind;
+
+// `anchor` counts the nine sides and corners row by row. The distances go inward from it.
+typedef struct {
+    int anchor, x, y;
+} lf_placement;
+
+lf_rect lf_place(lf_placement placement, lf_size size, lf_rect within);
+
+typedef struct {
+    lf_layer_kind kind;
+    lf_placement placement; // in the frame
+    double scale, opacity;
+} lf_layer_style;
+
+// Whether they give the same layer.
+bool lf_layer_style_equal(const lf_layer_style *a, const lf_layer_style *b);
+
+bool lf_layer_make(const AVFrame *image, const lf_format *format, const lf_layer_style *style,
+                   lf_prepared *result, lf_error *error);
+
+// The same for a colour, 0xRRGGBB.
+bool lf_layer_of_color(uint32_t color, const lf_format *format, lf_layer_kind kind,
+                       lf_prepared *result, lf_error *error);
