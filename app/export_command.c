@@ -98,7 +98,7 @@ static bool open_all(export_run *self, lf_error *error)
     lf_source_options source = input_options(given, &self->hardware);
     lf_sink_options sink = given->sink;
     sink.notifier = warnings;
-    source.want_packets = sink.path && lf_sink_wants_packets(&sink);
+    source.want_packets = sink.path && lf_sink_holds_sound(&sink);
     // A studio that watches reads the source's pixels, and on threads of its own.
     if (self->hardware.backend == LF_BACKEND_GPU && !is_watched(given))
         source.hwaccel.importer = lf_device_importer(self->hardware.device);

@@ -7,6 +7,9 @@
 
 enum { IO_BUFFER_SIZE = 1 << 18 };
 
+// For how many microseconds one stream waits for another in a file that must outlast a crash.
+enum { LONGEST_FLUSH_DELAY = AV_TIME_BASE / 4 };
+
 static int write_bytes(void *opaque, lf_written_byte *bytes, int size)
 {
     lf_muxer *self = opaque;
@@ -41,6 +44,9 @@ bool lf_muxer_open(lf_muxer *muxer, const AVOutputFormat *format, const char *pa
     setvbuf(muxer->file.stream, NULL, _IONBF, 0);
     if (avformat_alloc_output_context2(&muxer->container, format, NULL, NULL) < 0)
         return lf_fail_memory(error);
+    pthread_mutex_init(&muxer->writing, NULL);
+    if (muxer->flushes)
+        muxer->container->max_interleave_delta = LONGEST_FLUSH_DELAY;
     // Lets y4m carry more than 8 bits.
     muxer->container->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL;
     uint8_t *buffer = av_malloc(IO_BUFFER_SIZE);
@@ -84,12 +90,15 @@ bool lf_muxer_write(lf_muxer *muxer, AVPacket *packet, AVRational time_base, con
         packet->dts = *last_dts + 1;
     packet->pts = FFMAX(packet->pts, packet->dts);
     *last_dts = packet->dts;
+    pthread_mutex_lock(&muxer->writing);
     int status = av_interleaved_write_frame(muxer->container, packet);
     if (status >= 0 && muxer->flushes) {
         status = av_write_frame(muxer->container, NULL);
         avio_flush(muxer->container->pb);
     }
-    return check(muxer, status, error);
+    const bool ok = check(muxer, status, error);
+    pthread_mutex_unlock(&muxer->writing);
+    return ok;
 }
 
 bool lf_muxer_close(lf_muxer *muxer, lf_output_outcome outcome, lf_error *error)
@@ -101,6 +110,8 @@ bool lf_muxer_close(lf_muxer *muxer, lf_output_outcome outcome, lf_error *error)
         av_freep(&muxer->container->pb->buffer);
         avio_context_free(&muxer->container->pb);
     }
+    if (muxer->container)
+        pthread_mutex_destroy(&muxer->writing);
     avformat_free_context(muxer->container);
     muxer->container = NULL;
     muxer->started = false;

@@ -35,7 +35,7 @@ struct lf_sink {
     lf_virtual_camera *camera;
 };
 
-bool lf_sink_wants_packets(const lf_sink_options *options)
+bool lf_sink_holds_sound(const lf_sink_options *options)
 {
     lf_output_kind kind;
     lf_error ignored;
@@ -117,12 +117,12 @@ static bool open_container(lf_sink *self, const lf_source_info *source, lf_error
     self->stream->sample_aspect_ratio = self->encoder->sample_aspect_ratio;
     if (self->encoder->codec_id == AV_CODEC_ID_HEVC && lf_muxer_is_mp4(&self->muxer))
         self->stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1'); // the only one Apple plays
-    if (source->container)
-        self->tracks = lf_tracks_create(source, &self->muxer, options->start, options->duration,
-                                        &self->losses, error);
+    self->tracks = lf_tracks_create(source, &self->muxer, options->start, options->duration,
+                                    &self->losses, error);
     if (self->clock.kind == LF_CLOCK_GIF)
         av_opt_set_int(self->muxer.container->priv_data, "loop", source->gif_repeats, 0);
-    return self->tracks || !source->container;
+    return self->tracks &&
+           (!options->adds_sound || lf_tracks_add_sound(self->tracks, &self->muxer, error));
 }
 
 static AVRational choose_time_base(const lf_sink *self, const lf_source_info *source)
@@ -159,7 +159,7 @@ static bool start(lf_sink *self, const lf_source_info *source, lf_error *error)
     if (!lf_output_kind_of(options->path, &options->encoder, &self->kind, error))
         return false;
     const bool lossless = options->encoder.has_crf && options->encoder.crf == 0;
-    const bool for_players = lf_sink_wants_packets(options) && !options->encoder.codec && !lossless;
+    const bool for_players = lf_sink_holds_sound(options) && !options->encoder.codec && !lossless;
     const lf_purpose purpose = self->kind.is_camera ? LF_FOR_CAMERA
                                : for_players        ? LF_FOR_PLAYERS
                                                     : LF_FOR_FIDELITY;
@@ -241,6 +241,12 @@ bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, lf_error *error)
 bool lf_sink_write_packet(lf_sink *sink, AVPacket *packet, lf_error *error)
 {
     return !sink->tracks || lf_tracks_write(sink->tracks, packet, error);
+}
+
+bool lf_sink_write_sound(lf_sink *sink, int64_t position, const lf_sound_sample *samples, int count,
+                         lf_error *error)
+{
+    return lf_tracks_write_sound(sink->tracks, position, samples, count, error);
 }
 
 bool lf_sink_close(lf_sink **sink, lf_output_outcome outcome, char *final_path, lf_error *error)

@@ -4,6 +4,7 @@
 
 #include "core/output_file.h"
 #include "media/encoder.h"
+#include "media/samples.h"
 #include "media/source.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     int size[2]; // see lf_adapter_init
     lf_encoder_options encoder;
     double start, duration; // the part of the input that the output covers; 0 is all
+    bool adds_sound;        // a track for lf_sink_write_sound; only where lf_sink_holds_sound
     lf_notifier notifier;
 } lf_sink_options;
 
@@ -22,8 +24,8 @@ typedef struct lf_sink lf_sink;
 lf_sink *lf_sink_open(const lf_sink_options *options, const lf_source_info *source,
                       lf_error *error);
 
-// Whether the source's other streams are of use.
-bool lf_sink_wants_packets(const lf_sink_options *options);
+// If it does not, the source's other streams are of no use.
+bool lf_sink_holds_sound(const lf_sink_options *options);
 
 // Whether frames should come with their touches; see media/original.h.
 bool lf_sink_wants_touches(const lf_sink *sink);
@@ -33,6 +35,10 @@ bool lf_sink_is_regular(const lf_sink *sink);
 
 bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, lf_error *error);
 bool lf_sink_write_packet(lf_sink *sink, AVPacket *packet, lf_error *error);
+
+// `position` is in the output. Another thread may be writing frames and packets meanwhile.
+bool lf_sink_write_sound(lf_sink *sink, int64_t position, const lf_sound_sample *samples, int count,
+                         lf_error *error);
 
 // Destroys the sink whatever happens. `final_path`, of PATH_MAX bytes or null, gets the file's
 // name.

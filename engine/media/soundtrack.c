@@ -22,7 +22,7 @@ struct lf_soundtrack {
     AVPacket *packet;
     AVFrame *decoded, *piece;
     int64_t piece_start, piece_end, position;
-    bool ended;
+    bool ended, is_damaged;
 };
 
 static bool open_decoder(lf_soundtrack *self, lf_error *error)
@@ -94,13 +94,14 @@ static void feed_decoder(lf_soundtrack *self)
         self->ended = avcodec_send_packet(self->decoder, NULL) < 0;
         return;
     }
-    const bool is_past =
-        packet->pts != AV_NOPTS_VALUE &&
-        av_rescale_q(packet->pts + packet->duration, self->stream->time_base, sample_time) -
-                self->origin <
-            self->position - RUN_UP;
-    if (packet->stream_index == self->stream->index && packet->size > 0 && !is_past)
-        avcodec_send_packet(self->decoder, packet);
+    const int64_t end =
+        packet->pts == AV_NOPTS_VALUE
+            ? INT64_MAX
+            : av_rescale_q(packet->pts + packet->duration, self->stream->time_base, sample_time) -
+                  self->origin;
+    if (packet->stream_index == self->stream->index && packet->size > 0 &&
+        end >= self->position - RUN_UP)
+        self->is_damaged |= avcodec_send_packet(self->decoder, packet) < 0 && end > self->position;
     av_packet_unref(packet);
 }
 
@@ -112,9 +113,7 @@ static void resample(lf_soundtrack *self, AVFrame *frame)
     if (frame->ch_layout.order == AV_CHANNEL_ORDER_UNSPEC)
         av_channel_layout_default(&frame->ch_layout, frame->ch_layout.nb_channels);
     if ((!self->resampler.graph || !lf_graph_send(&self->resampler, frame, &silence)) &&
-        lf_graph_open(&self->resampler,
-                      "aformat=sample_rates=48000:sample_fmts=s16:channel_layouts=stereo", frame,
-                      self->stream->time_base, &silence))
+        lf_graph_open(&self->resampler, LF_SOUND_FORMAT, frame, self->stream->time_base, &silence))
         lf_graph_send(&self->resampler, frame, &silence);
 }
 
@@ -149,13 +148,15 @@ void lf_soundtrack_read(lf_soundtrack *track, int64_t position, lf_sound_sample 
     memset(samples, 0, (size_t)count * sizeof *samples);
     const int64_t end = position + count;
     for (track->position = position; !track->ended; take_piece(track)) {
-        const int64_t from = FFMAX(position, track->piece_start), to = FFMIN(end, track->piece_end);
-        if (track->piece && from < to)
-            memcpy(samples + (from - position),
-                   (const lf_sound_sample *)track->piece->data[0] + (from - track->piece_start),
-                   (size_t)(to - from) * sizeof *samples);
+        if (track->piece)
+            lf_copy_samples(track->piece, track->piece_start, position, samples, count);
         if (track->piece && track->piece_end >= end)
             break;
     }
     track->position = end;
+}
+
+bool lf_soundtrack_is_damaged(const lf_soundtrack *track)
+{
+    return track->is_damaged;
 }

@@ -2,13 +2,8 @@
 // reads the file by itself, since a player needs sound further ahead than it can hold pictures.
 #pragma once
 
+#include "media/samples.h"
 #include "media/source.h"
-
-enum { LF_SOUND_RATE = 48000 };
-
-typedef struct {
-    int16_t left, right;
-} lf_sound_sample;
 
 typedef struct lf_soundtrack lf_soundtrack;
 
@@ -20,3 +15,6 @@ void lf_soundtrack_close(lf_soundtrack **track);
 // `position` counts samples from time 0. What cannot be decoded is silent.
 void lf_soundtrack_read(lf_soundtrack *track, int64_t position, lf_sound_sample *samples,
                         int count);
+
+// Whether any that was read could not be decoded.
+bool lf_soundtrack_is_damaged(const lf_soundtrack *track);

@@ -20,6 +20,7 @@ typedef struct {
 } track;
 
 struct lf_tracks {
+    track added; // sound that comes as samples
     int count;
     track items[];
 };
@@ -65,29 +66,42 @@ static void copy_tags(AVDictionary **target, const AVDictionary *tags)
     }
 }
 
+static bool open_transcoder(track *self, const AVCodecParameters *input)
+{
+    return lf_transcoder_open(&self->transcoder, input, self->time_base,
+                              replacement_codec(self->muxer, input),
+                              self->muxer->container->oformat->flags & AVFMT_GLOBALHEADER, NULL);
+}
+
+// For what the transcoder makes, if there is one.
+static bool add_stream(track *self, const AVCodecParameters *input, lf_error *error)
+{
+    const AVCodecContext *encoder = self->transcoder.encoder;
+    self->output = avformat_new_stream(self->muxer->container, NULL);
+    if (!self->output || (encoder ? avcodec_parameters_from_context(self->output->codecpar, encoder)
+                                  : avcodec_parameters_copy(self->output->codecpar, input)) < 0)
+        return lf_fail_memory(error);
+    self->output->codecpar->codec_tag = 0;
+    self->output->time_base = encoder ? encoder->time_base : self->time_base;
+    return true;
+}
+
 // Leaves `output` null if the stream cannot be carried.
 static bool add_track(track *self, const AVStream *input, lf_error *error)
 {
-    AVFormatContext *container = self->muxer->container;
+    const AVFormatContext *container = self->muxer->container;
     const AVCodecParameters *parameters = input->codecpar;
     const bool is_sound =
         parameters->codec_type == AVMEDIA_TYPE_AUDIO && parameters->sample_rate > 0;
     if (!is_sound && parameters->codec_type != AVMEDIA_TYPE_SUBTITLE)
         return true;
     const bool copies = can_copy(self->muxer, parameters);
-    if (!copies &&
-        !lf_transcoder_open(&self->transcoder, input, replacement_codec(self->muxer, parameters),
-                            container->oformat->flags & AVFMT_GLOBALHEADER, NULL))
+    if (!copies && !open_transcoder(self, parameters))
         return true;
-    self->output = avformat_new_stream(container, NULL);
-    if (!self->output || (copies ? avcodec_parameters_copy(self->output->codecpar, parameters)
-                                 : avcodec_parameters_from_context(self->output->codecpar,
-                                                                   self->transcoder.encoder)) < 0)
-        return lf_fail_memory(error);
+    if (!add_stream(self, parameters, error))
+        return false;
     self->has_one_setup = copies && (container->oformat->flags & AVFMT_GLOBALHEADER) &&
                           parameters->codec_id == AV_CODEC_ID_AAC;
-    self->output->codecpar->codec_tag = 0;
-    self->output->time_base = copies ? input->time_base : self->transcoder.encoder->time_base;
     self->output->disposition = input->disposition;
     copy_tags(&self->output->metadata, input->metadata);
     return true;
@@ -132,9 +146,10 @@ lf_tracks *lf_tracks_create(const lf_source_info *source, lf_muxer *muxer, doubl
                             double duration, lf_losses *losses, lf_error *error)
 {
     const AVFormatContext *input = source->container;
-    lf_tracks *self = lf_alloc(1, sizeof *self + input->nb_streams * sizeof(track), error);
-    if (!self)
-        return NULL;
+    lf_tracks *self =
+        lf_alloc(1, sizeof *self + (input ? input->nb_streams : 0) * sizeof(track), error);
+    if (!self || !input)
+        return self;
     const int64_t zero = source->origin + llrint(start * AV_TIME_BASE);
     const bool holds_sound = muxer->container->oformat->audio_codec != AV_CODEC_ID_NONE;
     copy_tags(&muxer->container->metadata, input->metadata);
@@ -160,9 +175,27 @@ lf_tracks *lf_tracks_create(const lf_source_info *source, lf_muxer *muxer, doubl
     return self;
 }
 
+bool lf_tracks_add_sound(lf_tracks *tracks, lf_muxer *muxer, lf_error *error)
+{
+    const AVCodecParameters samples = {.codec_type = AVMEDIA_TYPE_AUDIO,
+                                       .codec_id =
+                                           AV_NE(AV_CODEC_ID_PCM_S16BE, AV_CODEC_ID_PCM_S16LE),
+                                       .sample_rate = LF_SOUND_RATE,
+                                       .ch_layout = AV_CHANNEL_LAYOUT_STEREO};
+    track *self = &tracks->added;
+    *self = (track){.muxer = muxer, .time_base = {1, LF_SOUND_RATE}, .last_dts = AV_NOPTS_VALUE};
+    return open_transcoder(self, &samples)
+               ? add_stream(self, &samples, error)
+               : lf_fail(error, "this FFmpeg cannot encode the sound as %s",
+                         avcodec_get_name(replacement_codec(muxer, &samples)));
+}
+
 void lf_tracks_destroy(lf_tracks **tracks)
 {
-    for (int i = 0; *tracks && i < (*tracks)->count; i++)
+    if (!*tracks)
+        return;
+    lf_transcoder_close(&(*tracks)->added.transcoder);
+    for (int i = 0; i < (*tracks)->count; i++)
         lf_transcoder_close(&(*tracks)->items[i].transcoder);
     free(*tracks);
     *tracks = NULL;
@@ -214,7 +247,8 @@ static bool follow_setup(track *self, const AVPacket *packet, lf_error *error)
         return true;
     const int layout = (first[2] & 1) << 2 | first[3] >> 6;
     const lf_sound_setup setup = {rates[first[2] >> 2 & 15], layout == 7 ? 8 : layout};
-    return lf_transcoder_open(&self->transcoder, self->input, AV_CODEC_ID_AAC, true, &setup) ||
+    return lf_transcoder_open(&self->transcoder, self->input->codecpar, self->time_base,
+                              AV_CODEC_ID_AAC, true, &setup) ||
            lf_fail(error,
                    "the sound changes its rate or its channels, and cannot be converted back");
 }
@@ -241,17 +275,38 @@ bool lf_tracks_write(lf_tracks *tracks, AVPacket *packet, lf_error *error)
                : mux(self, packet, self->time_base, error);
 }
 
+bool lf_tracks_write_sound(lf_tracks *tracks, int64_t position, const lf_sound_sample *samples,
+                           int count, lf_error *error)
+{
+    AVPacket *packet = av_packet_alloc();
+    if (!packet || av_new_packet(packet, count * (int)sizeof *samples) < 0) {
+        av_packet_free(&packet);
+        return lf_fail_memory(error);
+    }
+    memcpy(packet->data, samples, (size_t)packet->size);
+    packet->pts = position;
+    const bool ok =
+        lf_transcode(&tracks->added.transcoder, packet, mux_encoded, &tracks->added, error);
+    av_packet_free(&packet);
+    return ok;
+}
+
+static bool flush(track *self, lf_error *error)
+{
+    return !self->output || !self->transcoder.encoder ||
+           lf_transcode(&self->transcoder, NULL, mux_encoded, self, error);
+}
+
 bool lf_tracks_finish(lf_tracks *tracks, lf_notifier notifier, lf_error *error)
 {
     for (track *item = tracks->items; item < tracks->items + tracks->count; item++) {
         const lf_transcoder *converter = &item->transcoder;
-        if (item->output && converter->encoder &&
-            !lf_transcode(&item->transcoder, NULL, mux_encoded, item, error))
+        if (!flush(item, error))
             return false;
         if (converter->failures)
             lf_warn(notifier,
                     "%d packets of stream %d could not be decoded, first at %.2f s of the output",
                     converter->failures, item->input->index, converter->first_failure);
     }
-    return true;
+    return flush(&tracks->added, error);
 }

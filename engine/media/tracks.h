@@ -2,15 +2,22 @@
 #pragma once
 
 #include "media/muxer.h"
+#include "media/samples.h"
 #include "media/side_data.h"
 
 typedef struct lf_tracks lf_tracks;
 
 // Adds streams to the muxer, and names in a warning those that it must leave out. The output begins
-// at `start` seconds of the input, and lasts `duration` if that is not zero.
+// at `start` seconds of the input, and lasts `duration` if that is not zero. A source without a
+// container has none.
 lf_tracks *lf_tracks_create(const lf_source_info *source, lf_muxer *muxer, double start,
                             double duration, lf_losses *losses, lf_error *error);
 void lf_tracks_destroy(lf_tracks **tracks);
+
+// One more track, for sound that does not come from the source's packets.
+bool lf_tracks_add_sound(lf_tracks *tracks, lf_muxer *muxer, lf_error *error);
+bool lf_tracks_write_sound(lf_tracks *tracks, int64_t position, const lf_sound_sample *samples,
+                           int count, lf_error *error);
 
 bool lf_tracks_write(lf_tracks *tracks, AVPacket *packet, lf_error *error);
 bool lf_tracks_finish(lf_tracks *tracks, lf_notifier notifier, lf_error *error);

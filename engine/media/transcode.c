@@ -41,25 +41,25 @@ static void configure_sound(AVCodecContext *encoder, const AVCodecContext *decod
     encoder->time_base = (AVRational){1, encoder->sample_rate};
 }
 
-bool lf_transcoder_open(lf_transcoder *transcoder, const AVStream *input, enum AVCodecID codec,
-                        bool global_header, const lf_sound_setup *setup)
+bool lf_transcoder_open(lf_transcoder *transcoder, const AVCodecParameters *input,
+                        AVRational time_base, enum AVCodecID codec, bool global_header,
+                        const lf_sound_setup *setup)
 {
-    const AVCodec *from = avcodec_find_decoder(input->codecpar->codec_id),
-                  *to = avcodec_find_encoder(codec);
+    const AVCodec *from = avcodec_find_decoder(input->codec_id), *to = avcodec_find_encoder(codec);
     if (!from || !to)
         return false;
     AVCodecContext *decoder = transcoder->decoder = avcodec_alloc_context3(from);
     AVCodecContext *encoder = transcoder->encoder = avcodec_alloc_context3(to);
     transcoder->next_pts = AV_NOPTS_VALUE;
-    if (!decoder || !encoder || avcodec_parameters_to_context(decoder, input->codecpar) < 0)
+    if (!decoder || !encoder || avcodec_parameters_to_context(decoder, input) < 0)
         return false;
-    decoder->pkt_timebase = input->time_base;
+    decoder->pkt_timebase = time_base;
     if (avcodec_open2(decoder, from, NULL) < 0)
         return false;
     if (to->type == AVMEDIA_TYPE_AUDIO) {
         configure_sound(encoder, decoder, setup);
     } else {
-        encoder->time_base = input->time_base;
+        encoder->time_base = time_base;
         encoder->subtitle_header = (uint8_t *)av_strndup((const char *)decoder->subtitle_header,
                                                          (size_t)decoder->subtitle_header_size);
         encoder->subtitle_header_size = decoder->subtitle_header_size;

@@ -4,7 +4,6 @@
 #include "media/graph.h"
 
 #include <libavcodec/avcodec.h>
-#include <libavformat/avformat.h>
 
 // All zeros is a closed one.
 typedef struct {
@@ -25,8 +24,9 @@ typedef struct {
 } lf_sound_setup;
 
 // False if this FFmpeg cannot do it. Without a `setup`, sound stays as near to its own as it can.
-bool lf_transcoder_open(lf_transcoder *transcoder, const AVStream *input, enum AVCodecID codec,
-                        bool global_header, const lf_sound_setup *setup);
+bool lf_transcoder_open(lf_transcoder *transcoder, const AVCodecParameters *input,
+                        AVRational time_base, enum AVCodecID codec, bool global_header,
+                        const lf_sound_setup *setup);
 void lf_transcoder_close(lf_transcoder *transcoder);
 
 // A null packet ends the stream. Packets that cannot be decoded are counted.
