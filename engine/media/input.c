@@ -114,6 +114,26 @@ static bool is_device(const AVInputFormat *format)
     return format && format->priv_class && AV_IS_INPUT_DEVICE(format->priv_class->category);
 }
 
+// Null leaves it to probing.
+static const char *format_name(const lf_input_options *options)
+{
+    return options->format                                       ? options->format
+           : !options->data && lf_is_video_device(options->path) ? "v4l2"
+                                                                 : NULL;
+}
+
+static const AVInputFormat *find_format(const char *name)
+{
+    avdevice_register_all();
+    return name ? av_find_input_format(name) : NULL;
+}
+
+bool lf_input_is_captured(const lf_input_options *options)
+{
+    const AVInputFormat *format = find_format(format_name(options));
+    return is_device(format) && strcmp(format->name, "lavfi") != 0;
+}
+
 // FFmpeg looks for the first picture only among the numbers 0 to 4, and stops at a gap.
 static bool prepare_sequence(lf_input *self, const AVInputFormat **format, AVDictionary **settings,
                              lf_error *error)
@@ -156,7 +176,7 @@ static bool open_container(lf_input *self, const AVInputFormat *format, AVDictio
         self->is_live = av_match_name(avio_find_protocol_name(path), "rtmp,rtmps,rtp,udp,srt") ||
                         av_strstart(path, "rtsp", NULL);
     else
-        self->is_live = is_device(format) && strcmp(format->name, "lavfi") != 0;
+        self->is_live = lf_input_is_captured(&self->options);
     if (self->is_camera)
         self->container->flags |= AVFMT_FLAG_NONBLOCK;
     char *url = av_asprintf("%s%s", local ? "file:" : "",
@@ -195,11 +215,8 @@ bool lf_input_open(lf_input *input, const lf_input_options *options, const atomi
                    lf_error *error)
 {
     *input = (lf_input){.options = *options, .cancel = cancel, .pipe = -1};
-    avdevice_register_all();
-    const char *name = options->format                                       ? options->format
-                       : !options->data && lf_is_video_device(options->path) ? "v4l2"
-                                                                             : NULL;
-    const AVInputFormat *format = name ? av_find_input_format(name) : NULL;
+    const char *name = format_name(options);
+    const AVInputFormat *format = find_format(name);
     if (name && !format)
         return lf_fail_usage(
             error, "this FFmpeg has no input format '%s'; 'ffmpeg -demuxers' lists them", name);

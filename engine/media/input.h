@@ -35,6 +35,9 @@ typedef struct {
     lf_camera_colors camera_colors;
 } lf_input;
 
+// Whether it is a camera, a screen or another device that captures as time goes by.
+bool lf_input_is_captured(const lf_input_options *options);
+
 // Close it after a failure too.
 bool lf_input_open(lf_input *input, const lf_input_options *options, const atomic_bool *cancel,
                    lf_error *error);

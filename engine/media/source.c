@@ -1,6 +1,7 @@
 #include "media/source.h"
 
 #include "core/clock.h"
+#include "media/capture_time.h"
 #include "media/compat.h"
 #include "media/conform.h"
 #include "media/decoder.h"
@@ -9,7 +10,6 @@
 #include "media/upright.h"
 
 #include <libavutil/avstring.h>
-#include <libavutil/time.h>
 
 // People type times with three decimals, so a frame that ends that soon after one is over.
 static const double typed_tolerance = 1e-3, tolerance = 1e-6;
@@ -291,29 +291,20 @@ static void describe_container(lf_source *self)
         .duration = container->duration > 0 ? (double)container->duration / AV_TIME_BASE : 0,
         .is_live = input->is_live,
         .is_camera = input->is_camera,
+        .is_captured = input->is_live && !input->is_network,
         .is_still = (is_pictures && input->pipe < 0) || (strcmp(name, "image2") == 0 && !numbered),
         .can_seek = container->pb ? container->pb->seekable != 0 : strcmp(name, "image2") == 0,
         .captured_ms = NAN,
         .container = container,
         .stream = video->index,
     };
-    self->info.has_sound =
-        self->info.can_seek && !input->is_network && lf_choose_sound(container, video) != NULL;
+    self->info.is_local_file = self->info.can_seek && !input->is_network;
+    self->info.has_sound = self->info.is_local_file && lf_choose_sound(container, video) != NULL;
     // Formats that count frames have no pauses, and a pipe of them need not wait for the next.
     self->looks_ahead = !input->is_live && !is_pictures &&
                         !av_match_name(name, "yuv4mpegpipe,rawvideo") &&
                         !(container->iformat->flags & AVFMT_NOTIMESTAMPS) &&
                         (self->info.can_seek || !self->options.is_watched);
-}
-
-// Cameras stamp their frames by the steady clock, and screens by the calendar's.
-static double capture_time(int64_t origin)
-{
-    const double now = lf_now_ms(), steady = (double)origin / 1000;
-    const double calendar = now - ((double)av_gettime() / 1000 - steady), plausible_ms = 10000;
-    return fabs(now - steady) < plausible_ms     ? steady
-           : fabs(now - calendar) < plausible_ms ? calendar
-                                                 : NAN;
 }
 
 static bool open_stages(lf_source *self, lf_error *error)
@@ -378,8 +369,8 @@ static bool start(lf_source *self, lf_error *error)
         return fail_without_frame(self, error);
     self->info.origin = demuxer->origin;
     self->info.gif_repeats = self->decoder.header.gif_repeats;
-    if (self->info.is_live && !demuxer->input.is_network)
-        self->info.captured_ms = capture_time(demuxer->origin);
+    if (self->info.is_captured)
+        self->info.captured_ms = lf_capture_time(demuxer->origin);
     self->info.is_on_device = lf_frame_device_pixels(self->next_frame) != NULL;
     self->info.format = lf_format_of(self->next_frame);
     self->info.first = self->first_properties = lf_frame_without_data(self->next_frame, error);

@@ -32,7 +32,8 @@ typedef struct {
     AVRational frame_rate;    // nominal: never use it for timestamps
     double duration;          // of the whole input in seconds, or 0 if unknown
     int64_t live_frame_limit; // `max_frames` of a live source, for whoever knows which were dropped
-    bool is_live, is_camera, is_still, can_seek;
+    bool is_live, is_camera, is_still, can_seek, is_local_file;
+    bool is_captured;   // see lf_input_is_captured
     bool is_on_device;  // the first frame is; see frame/device_pixels.h
     bool has_sound;     // in a local file, which lf_soundtrack can open beside the source
     double captured_ms; // on lf_now_ms(), when a device captured the frame at time 0; else NaN
