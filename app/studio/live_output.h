@@ -2,6 +2,7 @@
 // own that runs on through seeks and loops.
 #pragma once
 
+#include "media/sound_writer.h"
 #include "media/writer.h"
 
 // All zeros is a closed one.
@@ -9,7 +10,9 @@ typedef struct {
     char path[PATH_MAX];
     lf_sink *sink;
     lf_writer *writer;
-    int64_t frames;
+    lf_sound_writer *sound;          // null if it has none
+    int64_t frames;                  // that were not withheld
+    double length;                   // seconds of picture or sound
     double seconds;                  // at which the last frame began
     double last_time, last_duration; // of that frame in the input
 } live_output;
@@ -18,7 +21,12 @@ typedef struct {
 bool live_output_open(live_output *self, lf_sink_options options, const lf_source_info *source,
                       lf_error *error);
 
+// The same for a new file, with the sound of the input if it has any.
+bool live_output_open_recording(live_output *self, lf_sink_options options,
+                                const lf_sound_options *sound, lf_error *error);
+
 // `input` says when it is on screen. `follows` says that no jump lies before the frame.
+// A null frame is one that is withheld: its time passes, and its sound goes on.
 // After false, live_output_close has the cause.
 bool live_output_send(live_output *self, const AVFrame *frame, const lf_timed_frame *input,
                       bool follows);

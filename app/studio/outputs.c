@@ -24,8 +24,22 @@ void outputs_ask(const outputs *self, lf_request *request)
     request->wants_output = request->wants_touches || outputs_are_live(self);
 }
 
+static void announce_recording(studio *owner)
+{
+    const outputs *self = &owner->outputs;
+    const lf_source_info *input = &owner->transport.info;
+    const char *sound = self->sound_origin == LF_SOUND_FILE         ? "with the file's sound"
+                        : self->sound_origin == LF_SOUND_MICROPHONE ? "with the microphone's sound"
+                        : input->is_captured ? "without sound; --microphone adds it"
+                        : input->is_local_file
+                            ? "without sound, since the input has none"
+                            : "without sound, which only a local file or a microphone gives";
+    studio_announce(owner, "recording to %s %s", self->recording.path, sound);
+}
+
 bool outputs_start_recording(studio *owner, lf_error *error)
 {
+    outputs *self = &owner->outputs;
     // Matroska plays up to wherever it is cut off.
     char path[PATH_MAX];
     unused_name(path, "lumafuse", "mkv");
@@ -33,9 +47,14 @@ bool outputs_start_recording(studio *owner, lf_error *error)
     wanted.path = path;
     wanted.mode = LF_OUTPUT_DIRECT;
     wanted.encoder.holds_nothing_back = true;
-    if (!live_output_open(&owner->outputs.recording, wanted, &owner->transport.info, error))
+    const lf_sound_options sound = {.input = owner->transport.source.input,
+                                    .video = owner->transport.info,
+                                    .microphone = owner->options.given->microphone,
+                                    .notifier = warnings};
+    if (!live_output_open_recording(&self->recording, wanted, &sound, error))
         return false;
-    studio_announce(owner, "recording to %s", path);
+    self->sound_origin = lf_sound_origin_of(&sound);
+    announce_recording(owner);
     owner->unprocessed = true;
     return true;
 }
@@ -51,8 +70,7 @@ bool outputs_stop_recording(studio *owner)
         unlink(recording->path);
         studio_announce(owner, "nothing was recorded");
     } else if (ok) {
-        studio_announce(owner, "recorded %.1f s to %s",
-                        recording->seconds + recording->last_duration, recording->path);
+        studio_announce(owner, "recorded %.1f s to %s", recording->length, recording->path);
     } else {
         studio_announce(owner, "%s; the recording ends there", error.message);
     }
@@ -70,6 +88,18 @@ static void note_withheld(outputs *self, const lf_clearance *clearance, bool is_
     self->withheld += is_new || !self->is_withholding;
 }
 
+// The sound writer's own warning reaches only the terminal.
+static void show_lost_sound(studio *owner)
+{
+    outputs *self = &owner->outputs;
+    lf_error cause;
+    const bool is_lost =
+        self->recording.sound && lf_sound_writer_is_lost(self->recording.sound, &cause);
+    if (is_lost && !self->lacks_sound)
+        studio_tell(owner, "no sound: %s", cause.message);
+    self->lacks_sound = is_lost;
+}
+
 bool outputs_take(studio *owner, const lf_result *result, bool is_new, bool follows,
                   lf_error *error)
 {
@@ -82,16 +112,16 @@ bool outputs_take(studio *owner, const lf_result *result, bool is_new, bool foll
     if (withholds)
         note_withheld(self, result->clearance, is_new);
     self->is_withholding = withholds;
-    if (!output)
-        return true;
     const playback *input = &owner->transport.playback;
     const lf_timed_frame shown = {.time = input->frame_time, .duration = input->frame_duration};
     live_output *recording = &self->recording;
     if (recording->sink && (is_new || recording->frames == 0) &&
-        !live_output_send(recording, output, &shown, follows))
+        !live_output_send(recording, output, &shown, follows && !input->paused))
         outputs_stop_recording(owner);
+    show_lost_sound(owner);
     // A camera gets a standing picture again, or its viewers would give it up.
-    return !self->camera.sink || live_output_send(&self->camera, output, &shown, false) ||
+    return !output || !self->camera.sink ||
+           live_output_send(&self->camera, output, &shown, false) ||
            live_output_close(&self->camera, error);
 }
 

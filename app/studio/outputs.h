@@ -7,6 +7,8 @@
 // All zeros is none.
 typedef struct {
     live_output recording, camera;
+    lf_sound_origin sound_origin; // of the recording
+    bool lacks_sound;             // the window has been told that it is lost
     int snapshots_wanted;
     AVFrame *snapshot; // the last frame, while any are wanted; null if that may not leave
     int64_t withheld;  // frames, from a recording or a camera

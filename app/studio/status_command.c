@@ -29,6 +29,19 @@ static json_t *text_or_null(bool applies, const char *text)
     return applies ? json_text(text) : json_null();
 }
 
+static json_t *describe_recorded_sound(const studio *self)
+{
+    lf_sound_writer *writer = self->outputs.recording.sound;
+    if (!writer)
+        return json_null();
+    const bool is_file = self->outputs.sound_origin == LF_SOUND_FILE;
+    lf_error cause;
+    const bool is_lost = lf_sound_writer_is_lost(writer, &cause);
+    return json_pack("{ss so so}", "from", is_file ? "file" : "microphone", "name",
+                     json_text(is_file ? self->view.input.name : self->options.given->microphone),
+                     "lost", text_or_null(is_lost, cause.message));
+}
+
 static json_t *describe_playing(const studio *self)
 {
     const lf_detection_options *detection = &self->setup.settings.detection;
@@ -37,9 +50,10 @@ static json_t *describe_playing(const studio *self)
     for (int i = 0; i < detection->templates.count; i++)
         json_array_append_new(templates, json_text(detection->templates.items[i].name));
     return json_pack(
-        "{so sf sb so so so sI}", "templates", templates, "min_score", detection->search.min_score,
-        "paused", self->view.input.paused, "recording",
-        text_or_null(notices->is_recording, self->outputs.recording.path), "complaint",
+        "{so sf sb so so so so sI}", "templates", templates, "min_score",
+        detection->search.min_score, "paused", self->view.input.paused, "recording",
+        text_or_null(notices->is_recording, self->outputs.recording.path), "recording_sound",
+        describe_recorded_sound(self), "complaint",
         text_or_null(notices->complaint[0], notices->complaint), "withholding",
         text_or_null(notices->clearance.verdict != LF_CLEARED, notices->clearance.reason),
         "withheld", (json_int_t)self->outputs.withheld);

@@ -2,6 +2,7 @@
 
 #include "cli/messages.h"
 #include "core/clock.h"
+#include "media/sound_device.h"
 
 static const double poll_ms = 5;
 
@@ -67,7 +68,10 @@ static bool adopt(studio *owner, playback *input, lf_error *error)
 
 bool transport_switch(studio *owner, playback *opened, lf_error *error)
 {
-    const bool ok = adopt(owner, opened, error);
+    // A wrong name must show at the start, and not when a recording is wanted.
+    const char *microphone = owner->view.input.serial ? NULL : owner->options.given->microphone;
+    const bool ok =
+        (!microphone || lf_sound_device_check(microphone, error)) && adopt(owner, opened, error);
     if (ok) {
         FFSWAP(playback, owner->transport.incoming, *opened);
         owner->view.input.paused = false;
