@@ -8,6 +8,8 @@
 #include "cli/stopping.h"
 #include "core/clock.h"
 #include "front_end.h"
+#include "media/sound_device.h"
+#include "media/sound_writer.h"
 #include "process/export.h"
 
 #include <libavutil/avstring.h>
@@ -20,6 +22,7 @@ typedef struct {
     lf_processor *processor;
     lf_sink *sink;
     lf_writer *writer;
+    lf_sound_writer *sound; // of a microphone; a file's sound comes as packets
     bool wants_touches;
     pthread_mutex_t finishing; // the sink
     reports reports;
@@ -42,6 +45,8 @@ static bool observe(void *user, const lf_result *result, long dropped, lf_error 
     findings_add(&self->findings, result);
     stats_add(&self->stats, result, dropped);
     return reports_add(&self->reports, result, error) &&
+           (!self->sound || lf_sound_writer_send(self->sound, &result->frame,
+                                                 result->frame.time - self->given->sink.start)) &&
            (!self->front.studio || studio_watch(self->front.studio, result, dropped, error));
 }
 
@@ -69,18 +74,29 @@ static void rescue_video(void *argument)
     char written[PATH_MAX] = "";
     lf_error error;
     pthread_mutex_lock(&self->finishing);
+    if (self->sound) {
+        lf_sound_writer_stop_capture(self->sound);
+        lf_sound_writer_finish(self->sound);
+    }
     if (self->writer)
         lf_writer_finish(self->writer);
     if (lf_sink_close(&self->sink, LF_OUTPUT_PARTIAL, written, &error) && written[0])
         say("interrupted; what was done is kept in %s", written);
 }
 
-static bool open_sink(export_run *self, const lf_sink_options *wanted, const lf_source_info *info,
+static bool open_sink(export_run *self, lf_sink_options wanted, const lf_source_info *info,
                       lf_error *error)
 {
-    self->sink = lf_sink_open(wanted, info, error);
+    const lf_sound_options sound = {
+        .video = *info, .microphone = self->given->microphone, .notifier = warnings};
+    wanted.adds_sound =
+        lf_sound_origin_of(&sound) == LF_SOUND_MICROPHONE && lf_sink_holds_sound(&wanted);
+    if (wanted.adds_sound && !lf_sound_device_check(sound.microphone, error))
+        return false;
+    self->sink = lf_sink_open(&wanted, info, error);
     const bool is_regular = self->sink && lf_sink_is_regular(self->sink);
-    if (!self->sink || !(self->writer = lf_writer_start(self->sink, error)))
+    if (!self->sink || !(self->writer = lf_writer_start(self->sink, error)) ||
+        (wanted.adds_sound && !(self->sound = lf_sound_writer_start(self->sink, &sound, error))))
         return false;
     self->wants_touches = lf_sink_wants_touches(self->sink);
     if (is_regular)
@@ -117,7 +133,7 @@ static bool open_all(export_run *self, lf_error *error)
            reports_open(&self->reports, given, workload->detectors, error) &&
            (!given->stats_path ||
             lf_output_open(&self->stats.file, given->stats_path, sink.mode, error)) &&
-           (!sink.path || open_sink(self, &sink, info, error));
+           (!sink.path || open_sink(self, sink, info, error));
 }
 
 static void summarise(const export_run *self, const char *written)
@@ -150,6 +166,7 @@ static void summarise(const export_run *self, const char *written)
 static exit_status conclude(export_run *self, bool ok, lf_error *error)
 {
     pthread_mutex_lock(&self->finishing);
+    ok &= lf_sound_writer_stop(&self->sound, error);
     ok &= lf_writer_stop(&self->writer, error);
     // What a live source gave cannot be had again, so it is kept even if the source then failed.
     const bool live =

@@ -84,6 +84,8 @@ void describe_as_options(const options *settings, AVBPrint *line)
     av_bprint_init(&filters, 0, AV_BPRINT_SIZE_UNLIMITED);
     lf_chain_describe(&settings->chain, &filters);
     add_input(line, &settings->source);
+    if (settings->microphone && lf_input_is_captured(&settings->source.input))
+        add_word(line, " --microphone", settings->microphone);
     for (int i = 0; i < settings->templates.count; i++)
         add_word(line, " -t", settings->templates.items[i]);
     add_boxes(line, settings);

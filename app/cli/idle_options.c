@@ -40,8 +40,10 @@ static const char *idle_in_export(const options *given, const char *name)
         return "since no filter covers the hits, and --all-boxes is not given";
     if (av_match_name(name, "filters,no-fuse") && !filters)
         return "on reports; add -o for a filtered video";
-    if (av_match_name(name, ENCODING) && !given->sink.path)
+    if (av_match_name(name, ENCODING ",microphone") && !given->sink.path)
         return "without -o";
+    if (av_match_name(name, "microphone") && !lf_sink_holds_sound(&given->sink))
+        return "on this output, which cannot hold sound";
     if (av_match_name(name, "mute,no-sharing"))
         return "in an export";
     if (av_match_name(name, "device,gpu-instructions") &&
@@ -70,6 +72,8 @@ static const char *why_idle(const options *given, const option_spec *spec)
         return "outside bench; --hits and --stats write JSON";
     if (av_match_name(name, "size,fps,input-format") && !input)
         return "on the demo";
+    if (av_match_name(name, "microphone") && !(input && lf_input_is_captured(&given->source.input)))
+        return "on this input; it is for a camera or the screen, and a file keeps its own sound";
     if (av_match_name(name, WINDOW) && !given->window)
         return "without a window";
     if (av_match_name(name, "keep-score,hold,lead,all-boxes") && given->tracking.disabled &&
