@@ -9,7 +9,7 @@ typedef struct lf_tracks lf_tracks;
 
 // Adds streams to the muxer, and names in a warning those that it must leave out. The output begins
 // at `start` seconds of the input, and lasts `duration` if that is not zero. A source without a
-// container has none.
+// container has no such streams.
 lf_tracks *lf_tracks_create(const lf_source_info *source, lf_muxer *muxer, double start,
                             double duration, lf_losses *losses, lf_error *error);
 void lf_tracks_destroy(lf_tracks **tracks);
