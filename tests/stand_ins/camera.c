@@ -6,6 +6,10 @@
 // While a file named unplugged, busy, forbidden, stepwise, multi-planar, full-709 or garbled is
 // there, the camera is that.
 // A YUYV frame's luma is 16 plus its number modulo 200.
+//
+// It has a microphone too, which answers for ALSA's device `null`. That hears a tone during the
+// first tenth of each half second from the first capture on. Its clock runs at the share of its
+// stated rate that is in the file `microphone-speed`.
 #include "devices.h"
 
 #include <fcntl.h>
@@ -258,4 +262,54 @@ int ioctl(int fd, unsigned long request, ...)
     if (!is_camera(fd))
         return (int)syscall(SYS_ioctl, fd, request, argument);
     return is("unplugged") ? refuse(ENODEV) : answer(fd, (uint32_t)request, argument);
+}
+
+enum { SAMPLE_RATE = 48000, PERIOD = 240 };
+
+static struct {
+    int64_t start_us, delivered;
+    double samples_per_us;
+} microphone;
+
+int snd_pcm_hw_params_get_period_size_min(const void *settings, unsigned long *period,
+                                          int *rounding)
+{
+    (void)settings;
+    (void)rounding;
+    *period = PERIOD;
+    microphone.start_us = microphone.delivered = 0;
+    return 0;
+}
+
+int snd_pcm_delay(void *device, long *waiting)
+{
+    (void)device;
+    *waiting = (long)((double)(now_us() - microphone.start_us) * microphone.samples_per_us) -
+               microphone.delivered;
+    return 0;
+}
+
+static void start_microphone(void)
+{
+    char speed[32] = "";
+    FILE *file = open_in_folder("microphone-speed", "r");
+    microphone.samples_per_us = strtod(fgets(speed, sizeof speed, file), NULL) * SAMPLE_RATE / 1e6;
+    microphone.start_us = now_us();
+    fclose(file);
+}
+
+long snd_pcm_readi(void *device, int16_t (*samples)[2], unsigned long count)
+{
+    if (!microphone.start_us)
+        start_microphone();
+    for (long waiting; snd_pcm_delay(device, &waiting) == 0 && waiting < (long)count;)
+        usleep(1000);
+    for (unsigned long i = 0; i < count; i++) {
+        const int64_t us = microphone.start_us - camera.start_us +
+                           (int64_t)((double)microphone.delivered++ / microphone.samples_per_us);
+        samples[i][0] = samples[i][1] = (int16_t)(us % 500000 >= 50000 ? 0
+                                                  : us % 1000 < 500    ? 9000
+                                                                       : -9000);
+    }
+    return (long)count;
 }
