@@ -59,6 +59,7 @@ void front_end_close(front_end *self)
     if (self->studio)
         studio_end(self->studio);
     control_close(&self->control);
+    asset_watcher_stop(&self->watcher);
     if (self->window)
         window_hide(self->window);
     studio_destroy(&self->studio);

@@ -2,6 +2,7 @@
 // missing.
 #pragma once
 
+#include "studio/asset_watcher.h"
 #include "studio/control.h"
 #include "window/window.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     lf_error window_error; // why there is none
     studio *studio;
     control *control;
+    asset_watcher *watcher;
 } front_end;
 
 // The first step, since a device that shares with the window needs its GL context. A failure is

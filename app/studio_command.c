@@ -43,7 +43,8 @@ exit_status run_studio(const options *given)
     // A command may replace the input as soon as there is a socket.
     AVFrame *first = input ? lf_frame_without_data(input->first, &error) : NULL;
     const bool started = first && front_end_connect(&front, given, &error) &&
-                         studio_open_outputs(front.studio, &error);
+                         studio_open_outputs(front.studio, &error) &&
+                         (front.watcher = asset_watcher_start(front.studio, &error));
     bool ok = started && front_end_run(&front, first, play, front.studio, &error);
     ok &= stats_close(totals, totals->frames > 0 || ok ? LF_OUTPUT_COMPLETE : LF_OUTPUT_DISCARD,
                       ok ? &error : &later);
