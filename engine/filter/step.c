@@ -138,8 +138,8 @@ static bool read_asset(lf_step *step, int index, const char *text, lf_filter_sto
     // A placed picture has a size, which a colour lacks.
     double color = LF_NOT_GIVEN;
     const bool is_color = setting->type == LF_PARAMETER_PICTURE &&
-                          !(step->filter->traits & LF_PLACED) && read_color(text, &color) &&
-                          color != LF_COLOR_AUTO;
+                          !(step->filter->traits & LF_PLACED) && !strpbrk(text, "./") &&
+                          read_color(text, &color) && color != LF_COLOR_AUTO;
     if (is_color || (!text[0] && setting->type != LF_PARAMETER_TEXT)) {
         lf_step_put(step, index, color);
         return true;
