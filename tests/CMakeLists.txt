@@ -1,6 +1,7 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-add_library(test_support STATIC engine/support.c engine/formulas.c engine/scenes.c)
+add_library(test_support STATIC engine/support.c engine/assets.c engine/formulas.c engine/asset_formulas.c
+            engine/plane_formulas.c engine/scenes.c)
 target_link_libraries(test_support PUBLIC engine PkgConfig::CMOCKA)
 
 file(GLOB engine_tests CONFIGURE_DEPENDS engine/test_*.c)

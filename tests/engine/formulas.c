@@ -7,11 +7,6 @@ static int snap_down(int value, int shift)
     return (int)floor(value / (double)(1 << shift)) * (1 << shift);
 }
 
-static bool is(const lf_step *step, const char *name)
-{
-    return strcmp(step->filter->name, name) == 0;
-}
-
 // The first region that the step covers this pixel of, and its box grown to the chroma grid.
 static const lf_region *region_at(const lf_regions *regions, const lf_format *format,
                                   const lf_step *step, int x, int y, lf_rect *grown)
@@ -83,11 +78,16 @@ static int best_division(const AVFrame *frame, const lf_format *format)
     return best;
 }
 
-formula formula_for(const AVFrame *input, const lf_format *format, const lf_step *step,
-                    const lf_regions *regions)
+void prepare_formula(formula *self)
 {
-    return (formula){input, format, step, regions,
-                     is(step, "threshold=otsu") ? best_division(input, format) : 0};
+    self->otsu_level =
+        is(self->step, "threshold=otsu") ? best_division(self->input, self->format) : 0;
+    self->caption = is(self->step, "text") ? draw_caption(self) : NULL;
+}
+
+void free_formula(formula *self)
+{
+    av_frame_free(&self->caption);
 }
 
 // Null weights are all ones.
@@ -199,6 +199,13 @@ double expected_sample(const formula *self, int plane, int x, int y, double *sla
     *slack = 0.5 + 1e-6;
     if (lf_step_uses_regions(step) && (region != NULL) == (step->on == LF_ON_REST))
         return old;
+    double value = expected_of_plane(self, plane, plane ? x >> format->shift_x : x,
+                                     plane ? y >> format->shift_y : y, slack);
+    if (isnan(value))
+        value =
+            expected_with_asset(self, region ? box : lf_format_bounds(format), plane, x, y, slack);
+    if (!isnan(value))
+        return value;
     if (av_match_name(step->filter->name, "blur,pixelate,fill,highlight"))
         return covered(self, region, box, plane, x, y);
     if (plane)

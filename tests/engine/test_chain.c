@@ -1,74 +1,150 @@
 // The filters on every backend, against formulas of their own.
+#include "assets.h"
 #include "formulas.h"
 #include "support.h"
 
+#include "filter/geometry.h"
 #include "filter/notation.h"
 
 static const enum AVPixelFormat formats[] = {
     AV_PIX_FMT_YUV420P, AV_PIX_FMT_GRAY8,     AV_PIX_FMT_YUV444P, AV_PIX_FMT_YUV420P10,
     AV_PIX_FMT_YUV422P, AV_PIX_FMT_YUV444P16, AV_PIX_FMT_YUV440P, AV_PIX_FMT_GRAY12};
 
-static AVFrame *filter(int backend_index, const lf_plan *plan, const AVFrame *frame,
-                       const lf_regions *regions)
+// Frames that follow each other. There are several only for a chain that reads history.
+typedef struct {
+    AVFrame *frames[3];
+    int count;
+} clip;
+
+static void free_clip(clip *self)
+{
+    while (self->count > 0)
+        av_frame_free(&self->frames[--self->count]);
+}
+
+static clip filter(int backend_index, const lf_plan *plan, const clip *input,
+                   const lf_regions *regions)
 {
     lf_table table = {0};
+    lf_chain_history before = {0}, after = {0};
     assert_ok(lf_table_build(&table, &plan->chain, &plan->format, regions, 0, &test_error));
     lf_backend *backend = prepare_backend(backend_index, plan);
-    // Results on a device are made in another way than those for the host alone.
-    const unsigned destinations = LF_TO_HOST | (random_int(0, 1) ? LF_TO_DEVICE : 0);
-    assert_ok(lf_backend_filter(
-        backend, &(lf_filter_request){frame, &table, destinations, NULL, NULL}, &test_error));
-    AVFrame *output = finish_backend(backend);
+    clip output = {.count = input->count};
+    for (int i = 0; i < input->count; i++) {
+        // Results on a device are made in another way than those for the host alone.
+        const unsigned destinations = LF_TO_HOST | (random_int(0, 1) ? LF_TO_DEVICE : 0);
+        const lf_filter_request request = {input->frames[i], &table, destinations, &before, &after};
+        assert_ok(lf_backend_filter(backend, &request, &test_error));
+        output.frames[i] = finish_backend(backend);
+        FFSWAP(lf_chain_history, before, after);
+        lf_chain_history_free(&after);
+    }
+    lf_chain_history_free(&before);
     lf_backend_destroy(&backend);
     lf_table_free(&table);
     return output;
 }
 
-// Each step alone, on the result of those before it.
-static void assert_formulas_hold(const AVFrame *input, const AVFrame *output, const lf_plan *plan,
-                                 const lf_regions *regions)
+static void assert_formula_holds(formula rule, const AVFrame *output)
 {
-    const lf_format *format = &plan->format;
-    AVFrame *before = av_frame_clone(input);
+    const lf_format *format = rule.format;
+    prepare_formula(&rule);
+    // The widest Gaussian has 90,000 terms.
+    for (int i = 0; i < (is(rule.step, "gaussian") ? 60 : 600); i++) {
+        const int plane = i % format->planes;
+        const int x = random_int(0, lf_plane_width(format, plane) - 1),
+                  y = random_int(0, lf_plane_height(format, plane) - 1);
+        double slack = 0;
+        const double expected = expected_sample(&rule, plane, plane ? x << format->shift_x : x,
+                                                plane ? y << format->shift_y : y, &slack);
+        if (fabs(lf_sample(output, format, plane, x, y) - expected) > slack)
+            fail_msg("%s=%g gives %d for %g (within %g) in plane %d", rule.step->filter->name,
+                     rule.step->values[0], lf_sample(output, format, plane, x, y), expected, slack,
+                     plane);
+    }
+    free_formula(&rule);
+}
+
+// Each step on the result of those before it. Returns the last one's.
+static clip assert_formulas_hold(const clip *input, const lf_plan *plan, const lf_regions *regions)
+{
+    lf_plan part = {.format = plan->format};
+    clip before = filter(0, &part, input, regions);
+    bool has_moved = false;
     for (const lf_step *step = plan->chain.steps; step < plan->chain.steps + plan->chain.count;
          step++) {
-        const lf_plan single = {.format = *format, .chain = {1, {*step}}};
-        AVFrame *after = filter(0, &single, before, regions);
-        const formula rule = formula_for(before, format, step, regions);
-        for (int i = 0; i < 600; i++) {
-            const int plane = i % format->planes;
-            const int x = random_int(0, lf_plane_width(format, plane) - 1),
-                      y = random_int(0, lf_plane_height(format, plane) - 1);
-            double slack = 0;
-            const double expected = expected_sample(&rule, plane, plane ? x << format->shift_x : x,
-                                                    plane ? y << format->shift_y : y, &slack);
-            if (fabs(lf_sample(after, format, plane, x, y) - expected) > slack)
-                fail_msg("%s=%g gives %d for %g in plane %d", step->filter->name, step->values[0],
-                         lf_sample(after, format, plane, x, y), expected, plane);
-        }
-        av_frame_free(&before);
+        // Regions that have moved are another test's matter.
+        const bool is_alone = !has_moved || !lf_step_uses_regions(step);
+        part.chain.steps[part.chain.count++] = *step;
+        const lf_plan single = {.format = plan->format, .chain = {1, {*step}}};
+        const clip after =
+            is_alone ? filter(0, &single, &before, regions) : filter(0, &part, input, regions);
+        for (int i = 0; is_alone && i < input->count; i++)
+            assert_formula_holds((formula){before.frames[i], before.frames[FFMAX(i - 1, 0)],
+                                           i ? after.frames[i - 1] : before.frames[0],
+                                           &plan->format, step, .regions = regions},
+                                 after.frames[i]);
+        has_moved |= lf_step_moves_all(step);
+        free_clip(&before);
         before = after;
     }
-    assert_frames_equal(before, output, "step by step");
-    av_frame_free(&before);
+    return before;
+}
+
+static double random_value(const lf_step *step, const lf_parameter *parameter)
+{
+    const bool is_placed = step->filter->traits & LF_PLACED;
+    // Not the time of day, which may change between two backends.
+    if (parameter->type == LF_PARAMETER_CHOICE)
+        return random_int(0,
+                          lf_choice_count(parameter) - 1 - (strcmp(parameter->name, "time") == 0));
+    if (parameter->type == LF_PARAMETER_COLOR && is(step, "chromakey"))
+        return random_int(128, 255) << 8 * random_int(0, 1) | random_int(0, 255) << 16;
+    if (parameter->type == LF_PARAMETER_COLOR)
+        return random_int(0, 1) ? LF_COLOR_AUTO : random_int(0, 0xffffff);
+    if (parameter->type == LF_PARAMETER_REAL)
+        return is_placed && random_int(0, 3)
+                   ? 1
+                   : fmax(parameter->max * pow(random_int(0, 1000) / 1000.0, 2), parameter->min);
+    const int high = is_placed ? 30 : (int)parameter->max;
+    const int low =
+        random_int(0, 1) && !is_placed ? (int)parameter->min : FFMAX((int)parameter->min, -2);
+    return random_int(low,
+                      random_int(0, 1) ? high : FFMIN(low + (is(step, "median") ? 1 : 5), high));
 }
 
 static void randomise_values(lf_chain *chain)
 {
     for (lf_step *step = chain->steps; step < chain->steps + chain->count; step++) {
         for (int i = 0; step->filter->parameters[i].name; i++) {
-            const lf_parameter *parameter = &step->filter->parameters[i];
-            const int high = (int)parameter->max;
-            const int low = random_int(0, 1) ? (int)parameter->min : FFMAX((int)parameter->min, -2);
-            if (parameter->type == LF_PARAMETER_COLOR)
-                step->values[i] = random_int(0, 1) ? LF_COLOR_AUTO : random_int(0, 0xffffff);
-            else if (parameter->type == LF_PARAMETER_REAL)
-                step->values[i] =
-                    fmax(parameter->max * pow(random_int(0, 1000) / 1000.0, 2), parameter->min);
+            if (lf_parameter_takes_asset(&step->filter->parameters[i]))
+                choose_asset(step, i);
             else
-                step->values[i] = random_int(low, random_int(0, 1) ? high : FFMIN(low + 5, high));
+                step->values[i] = random_value(step, &step->filter->parameters[i]);
         }
     }
+}
+
+// A later frame is partly a little off the one before it, as a camera's is.
+static clip random_clip(const lf_chain *chain, enum AVPixelFormat pixel_format, int width,
+                        int height)
+{
+    const bool full_range = random_int(0, 1);
+    clip result = {.count = lf_chain_has_trait(chain, LF_READS_HISTORY) ? 3 : 1};
+    for (int i = 0; i < result.count; i++) {
+        result.frames[i] = random_frame(pixel_format, width, height, full_range);
+        const lf_format format = lf_format_of(result.frames[i]);
+        for (int n = 0; i > 0 && n < width * height; n++) {
+            const int plane = n % format.planes,
+                      x = random_int(0, lf_plane_width(&format, plane) - 1),
+                      y = random_int(0, lf_plane_height(&format, plane) - 1),
+                      noise = format.neutral / 8;
+            const int near =
+                lf_sample(result.frames[i - 1], &format, plane, x, y) + random_int(-noise, noise);
+            set_sample(result.frames[i], plane, x, y, av_clip(near, 0, 2 * format.neutral - 1));
+        }
+    }
+    return result;
 }
 
 // `wanted` counts through the catalogue, and is somewhere in the chain.
@@ -92,8 +168,8 @@ static lf_chain random_chain(int wanted)
 
 static void check_plan(lf_plan *plan, enum AVPixelFormat format, int width, int height)
 {
-    AVFrame *input = random_frame(format, width, height, random_int(0, 1));
-    plan->format = lf_format_of(input);
+    clip input = random_clip(&plan->chain, format, width, height);
+    plan->format = lf_format_of(input.frames[0]);
     randomise_values(&plan->chain);
     lf_region items[6];
     const lf_regions regions = {items, random_int(0, LF_COUNT(items)), LF_COUNT(items)};
@@ -102,19 +178,19 @@ static void check_plan(lf_plan *plan, enum AVPixelFormat format, int width, int 
                                           random_int(4, width + 4), random_int(4, height + 4)},
                                .label = random_int(0, 99),
                                .is_marked = random_int(0, 4) > 0};
-    AVFrame *expected = filter(0, plan, input, &regions);
-    assert_formulas_hold(input, expected, plan, &regions);
-    for (int backend = 1; backend < backend_count(); backend++) {
+    clip expected = assert_formulas_hold(&input, plan, &regions);
+    for (int backend = 0; backend < backend_count(); backend++) {
         AVBPrint context;
         av_bprint_init(&context, 0, AV_BPRINT_SIZE_AUTOMATIC);
         lf_chain_describe(&plan->chain, &context);
         av_bprintf(&context, " on %s", backend_name(backend));
-        AVFrame *output = filter(backend, plan, input, &regions);
-        assert_frames_equal(expected, output, context.str);
-        av_frame_free(&output);
+        clip output = filter(backend, plan, &input, &regions);
+        for (int i = 0; i < input.count; i++)
+            assert_frames_equal(expected.frames[i], output.frames[i], context.str);
+        free_clip(&output);
     }
-    av_frame_free(&expected);
-    av_frame_free(&input);
+    free_clip(&expected);
+    free_clip(&input);
 }
 
 static void random_chains(void **state)
@@ -122,7 +198,7 @@ static void random_chains(void **state)
     (void)state;
     for (int round = 0; round < rounds(16); round++) {
         seed_random((unsigned)round);
-        lf_plan plan = {.chain = random_chain(round), .unfused = round % 3 == 1};
+        lf_plan plan = {.chain = random_chain(11 * round), .unfused = round % 3 == 1};
         const enum AVPixelFormat format = formats[round % LF_COUNT(formats)];
         check_plan(&plan, format, 1, 1);
         for (int i = 0; i < rounds(8); i++)
@@ -145,7 +221,7 @@ static void each_filter_alone(void **state)
 static void check_text(const char *chain, int width, int height)
 {
     lf_plan plan = {0};
-    assert_ok(lf_chain_parse(&plan.chain, chain, NULL, &test_error));
+    assert_ok(lf_chain_parse(&plan.chain, chain, &assets.store, &test_error));
     check_plan(&plan, AV_PIX_FMT_YUV420P, width, height);
 }
 
@@ -161,11 +237,75 @@ static void frames_of_many_strips(void **state)
     (void)state;
     static const char *const chains[] = {
         "blur=on=hits,highlight,threshold=on=rest,pixelate=on=hits",
-        "posterize,sharpen=on=rest,threshold=otsu:on=hits,sobel,threshold=adaptive:on=rest"};
+        "posterize,sharpen=on=rest,threshold=otsu:on=hits,sobel,threshold=adaptive:on=rest",
+        "zoom,chromakey,lut=on=rest,denoise,overlay,text,flip"};
     seed_random(1);
     for (int i = 0; i < LF_COUNT(chains); i++) {
         check_text(chains[i], 4501, 75);
         check_text(chains[i], 533, 301);
+    }
+    check_text("median,gaussian=on=rest", 4501, 5);
+}
+
+static void paint_secret(const clip *frames, lf_rect box, int value)
+{
+    const lf_format format = lf_format_of(frames->frames[0]);
+    for (int i = 0; i < frames->count * format.planes; i++) {
+        const int plane = i % format.planes;
+        for (int y = box.y; y < box.y + box.h; y++)
+            for (int x = box.x; x < box.x + box.w; x++)
+                set_sample(frames->frames[i / format.planes], plane,
+                           plane ? x >> format.shift_x : x, plane ? y >> format.shift_y : y, value);
+    }
+}
+
+// Two clips that differ only inside a box must come out the same.
+static void assert_secret_is_hidden(lf_plan *plan, int round)
+{
+    const enum AVPixelFormat format = formats[round % LF_COUNT(formats)];
+    const int width = random_int(20, 70), height = random_int(20, 40);
+    lf_region secret = {.bounds = {random_int(0, width - 9), random_int(0, height - 9),
+                                   random_int(1, 9), random_int(1, 9)}};
+    clip outputs[2];
+    for (int i = 0; i < 2; i++) {
+        seed_random((unsigned)round);
+        clip input = random_clip(&plan->chain, format, width, height);
+        plan->format = lf_format_of(input.frames[0]);
+        paint_secret(&input, secret.bounds, i * plan->format.white);
+        outputs[i] = filter(1, plan, &input, &(lf_regions){&secret, 1, 1});
+        free_clip(&input);
+    }
+    for (int i = 0; i < outputs[0].count; i++)
+        assert_frames_equal(outputs[0].frames[i], outputs[1].frames[i], "under a fill");
+    free_clip(&outputs[0]);
+    free_clip(&outputs[1]);
+}
+
+static void nothing_escapes_a_fill(void **state)
+{
+    (void)state;
+    for (int round = 0; round < rounds(150); round++) {
+        seed_random((unsigned)round);
+        lf_plan plan = {.chain = random_chain(round)};
+        randomise_values(&plan.chain);
+        plan.chain.steps[plan.chain.count++] = lf_step_default(lf_filter_find("fill"));
+        assert_ok(lf_chain_prepare(&plan.chain, true, &(uint64_t){0}, &test_error));
+        assert_secret_is_hidden(&plan, round);
+    }
+}
+
+// Without the guard before them, so that only the moved box does the covering.
+static void regions_move_with_the_picture(void **state)
+{
+    (void)state;
+    static const char *const chains[] = {"flip,fill=on=hits", "zoom,fill=on=hits",
+                                         "zoom,flip,zoom,fill=on=hits"};
+    for (int round = 0; round < rounds(150); round++) {
+        seed_random((unsigned)round);
+        lf_plan plan = {0};
+        assert_ok(lf_chain_parse(&plan.chain, chains[round % LF_COUNT(chains)], NULL, &test_error));
+        randomise_values(&plan.chain);
+        assert_secret_is_hidden(&plan, round);
     }
 }
 
@@ -191,9 +331,17 @@ static void descriptions_parse_to_the_same_chain(void **state)
         AVBPrint text;
         av_bprint_init(&text, 0, AV_BPRINT_SIZE_AUTOMATIC);
         lf_chain_describe(&chain, &text);
-        assert_ok(lf_chain_parse(&parsed, text.str, NULL, &test_error));
+        assert_ok(lf_chain_parse(&parsed, text.str, &assets.store, &test_error));
         assert_int_equal(parsed.count, chain.count);
-        assert_memory_equal(parsed.steps, chain.steps, (size_t)chain.count * sizeof(lf_step));
+        for (int i = 0; i < chain.count; i++) {
+            char buffers[2][LF_SETTING_LENGTH];
+            assert_ptr_equal(parsed.steps[i].filter, chain.steps[i].filter);
+            for (int j = 0; lf_step_setting(&chain.steps[i], j); j++) {
+                assert_true(lf_step_get(&parsed.steps[i], j) == lf_step_get(&chain.steps[i], j));
+                assert_string_equal(lf_step_text(&parsed.steps[i], j, buffers[0]),
+                                    lf_step_text(&chain.steps[i], j, buffers[1]));
+            }
+        }
     }
 }
 
@@ -206,8 +354,13 @@ int main(int argc, char **argv)
         cmocka_unit_test(each_filter_alone),
         cmocka_unit_test(neighbourhoods_in_a_row),
         cmocka_unit_test(frames_of_many_strips),
+        cmocka_unit_test(nothing_escapes_a_fill),
+        cmocka_unit_test(regions_move_with_the_picture),
         cmocka_unit_test(colors_are_the_standard_ones),
         cmocka_unit_test(descriptions_parse_to_the_same_chain),
     };
-    return cmocka_run_group_tests(tests, open_backends, close_backends);
+    make_assets();
+    const int failures = cmocka_run_group_tests(tests, open_backends, close_backends);
+    remove_assets();
+    return failures;
 }
