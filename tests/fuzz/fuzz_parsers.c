@@ -1,7 +1,8 @@
 // libFuzzer's entry: the input is a command line, one argument to a line, and also a chain, a
-// file of boxes, an image and a request to the control socket.
+// file of boxes, a colour table, an image and a request to the control socket.
 #include "cli/box_file.h"
 #include "cli/options.h"
+#include "filter/cube.h"
 #include "media/image_header.h"
 #include "studio/control_protocol.h"
 
@@ -50,6 +51,22 @@ static void check_boxes(const uint8_t *data, size_t size)
     free(text);
 }
 
+static void check_cube(const uint8_t *data, size_t size)
+{
+    char *text = strndup((const char *)data, size);
+    lf_error error;
+    lf_cube *cube = lf_cube_parse("cube", text, &error);
+    const lf_format format = {
+        .depth = 8, .black = 16, .white = 235, .neutral = 128, .matrix = AVCOL_SPC_BT709};
+    lf_prepared prepared = {0};
+    if (cube ? !lf_cube_prepare(cube, &format, &prepared, &error)
+             : strncmp(error.message, "cube:", 5) != 0)
+        abort();
+    av_buffer_unref(&prepared.data);
+    lf_cube_free(&cube);
+    free(text);
+}
+
 static void check_request(const uint8_t *data, size_t size)
 {
     control_request request;
@@ -64,6 +81,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     av_log_set_level(AV_LOG_QUIET);
     check_boxes(data, size);
+    check_cube(data, size);
     check_request(data, size);
     const lf_image_header header = lf_image_header_of(data, size);
     if (header.orientation < 0 || header.orientation > 8 || header.width < 0 || header.height < 0)
