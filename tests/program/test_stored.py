@@ -54,3 +54,46 @@ def test_a_filter_file_of_version_1():
         assert (shown(f"everything.cl={part}") == values).all(), part
     gray[8:24, 12:32] = 12 + 8 + 16
     assert (shown("everything.cl=11", "-t patch.png") == gray).all()
+
+
+def test_a_preset_with_files_and_text():
+    shutil.copytree(ROOT / "tests/stored/2", "kept")
+    make_clip("clip.mkv", seconds=0.2)
+    chain = "chromakey=#20c040:kept/stamp.pam:0.5:0.1:0.5,lut=kept/look.cube:0.75,gaussian=1.5,median=2"
+    chain += ",denoise=30,trail=0.5,zoom=1.5:0.25:0.75,flip=both,motion=2"
+    chain += ",overlay=kept/stamp.pam:3:4:bottom-right:8:0.9"
+    chain += """,text='Grüße, "a": b=c':x=2:y=6:anchor=top"""
+    chain += ":size=12:color=yellow:backing=0.25:time=video"
+    expected = run(["clip.mkv", "-o", "-", "-f", chain]).stdout
+    assert run("clip.mkv -o - --preset kept/preset.json").stdout == expected
+    run("--preset kept/preset.json --save-preset kept/again.json")
+    shutil.move("kept", "moved")
+    assert run("clip.mkv -o - --preset moved/again.json").stdout == expected
+
+
+def test_filter_files_of_version_2():
+    shutil.copytree(ROOT / "tests/stored/2", "kept")
+    frames = np.array([texture(48, 32, seed, 1) // 4 * 2 for seed in range(3)])
+    for i, frame in enumerate(frames):
+        save_image(f"in{i}.png", frame)
+
+    def shown(chain):
+        run(f"in%d.png -f kept/{chain} -y -o out%d.pgm")
+        return decode("out%d.pgm", "gray")[..., 0]
+
+    y, x = np.indices((32, 48))
+    texels = np.pad([[70, 90], [95, 75]], ((0, 30), (0, 46)))
+    once = frames[0] // 2 + 7
+    expected = {
+        "passes": frames[:, 0, np.minimum(x + 3, 47)] // 2 + frames // 2,
+        "input": frames[[0, 0, 1]][:, np.maximum(y - 1, 0), np.minimum(x + 1, 47)],
+        "output": np.array([once, once // 2 + 7, (once // 2 + 7) // 2 + 7]),
+        "frame": np.arange(3).reshape(3, 1, 1),
+        "texel": texels,
+        "between": 60,
+        "cube": 255 - frames,
+        "size": 22,
+    }
+    for part, values in expected.items():
+        assert (shown(f"passes.cl={part}") == values).all(), part
+    assert (shown("kernel.cl") == frames[:, y ^ 3, x ^ 7] + 3).all()
