@@ -1,4 +1,4 @@
-FILTER(lut, "Grade the colours by a table", MIXES_PLANES,
+FILTER(lut, "Grade the colours by a table", MIXES_PLANES | OWN_LOOP,
        CUBE(file, "", "a .cube file, 1D or 3D") REAL(amount, 1, 0, 1, "0 changes nothing"))
 {
     const pixel graded = through_cube(p, at, arg.file);

@@ -212,14 +212,7 @@ INLINE void run_filter(filter_call *call, unsigned traits, const lf_filter_job *
 {
     int arguments[TABLE_STEP(1) - TABLE_STEP(0) - STEP_ARGUMENTS];
     memcpy(arguments, &job->record[STEP_ARGUMENTS], sizeof arguments);
-    // A test in the loop would keep it from being vectorised, so each outcome gets a loop.
-    const int curve_bits = offsetof(lut_arguments, file.curve_bits) / sizeof(int);
-    if (call == call_lut && arguments[curve_bits] == 0) {
-        arguments[curve_bits] = 0;
-        filter_area(call, traits, arguments, job);
-    } else {
-        filter_area(call, traits, arguments, job);
-    }
+    filter_area(call, traits, arguments, job);
 }
 
 #define DEFINE_LOOP(name, typed)                         \

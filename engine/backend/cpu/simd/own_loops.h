@@ -1,5 +1,5 @@
-// For filters with OWN_LOOP, whose bodies no compiler would vectorise. Each treats its planes
-// alike, reads the pass's input, and gives the bytes that its body does.
+// For filters with OWN_LOOP, whose bodies no compiler would vectorise. Each gives the bytes that
+// its body does. Those that treat their planes alike read the pass's input, plane by plane.
 #pragma once
 
 #include "backend/cpu/functions.h"
