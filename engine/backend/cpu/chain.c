@@ -101,10 +101,15 @@ static void copy_rows(const pass *self, int top, int bottom)
         const int shift = plane ? format->shift_y : 0, y = top >> shift;
         if (self->target->data[plane] == base->data[plane])
             continue;
-        av_image_copy_plane(
-            lf_sample_address(self->target, format, plane, 0, y), self->target->linesize[plane],
-            lf_sample_address(base, format, plane, 0, y), base->linesize[plane],
-            lf_plane_width(format, plane) * format->sample_size, AV_CEIL_RSHIFT(bottom, shift) - y);
+        const int stride = base->linesize[plane], rows = AV_CEIL_RSHIFT(bottom, shift) - y;
+        const int length = lf_plane_width(format, plane) * format->sample_size;
+        uint8_t *to = lf_sample_address(self->target, format, plane, 0, y);
+        const uint8_t *from = lf_sample_address(base, format, plane, 0, y);
+        // One long copy need not read the target's lines first, as short ones do.
+        if (stride > 0 && stride == self->target->linesize[plane])
+            memcpy(to, from, (size_t)(rows - 1) * (size_t)stride + (size_t)length);
+        else
+            av_image_copy_plane(to, self->target->linesize[plane], from, stride, length, rows);
     }
 }
 

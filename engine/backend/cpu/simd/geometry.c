@@ -10,11 +10,16 @@ INLINE void flip_plane(const plane_job *self, int size)
         const uint8_t *restrict in =
             input_row(self, flips_down(direction) ? self->height - 1 - y : y);
         uint8_t *restrict out = target_row(self, y);
-        if (!flips_across(direction))
+        if (!flips_across(direction)) {
             memcpy(out, in + (ptrdiff_t)area.x * size, (size_t)area.w * (size_t)size);
-        else
-            for (int x = 0; x < area.w; x++)
-                set_sample(out, x, get_sample(in, last - x, size), size);
+            continue;
+        }
+        // The processor does not foresee rows that are each read backward.
+        const uint8_t *next = input_row(self, flips_down(direction) ? self->height - 3 - y : y + 2);
+        for (int x = (last + 1 - area.w) * size; x < (last + 1) * size; x += 64)
+            __builtin_prefetch(&next[x]);
+        for (int x = 0; x < area.w; x++)
+            set_sample(out, x, get_sample(in, last - x, size), size);
     }
 }
 

@@ -44,13 +44,13 @@ INLINE void sort(bytes *values, int count, int size)
 }
 
 // With its columns sorted, and then its rows, a square has its median on or beside the diagonal.
-INLINE bytes median_of_sorted(const line *lines, int offset, int side, int size)
+INLINE bytes median_of_sorted(const line *lines, ptrdiff_t offset, int side, int size)
 {
     bytes square[5][5], diagonal[5];
     UNROLLED
     for (int row = 0; row < side; row++) {
         UNROLLED
-        for (int x = 0; x < side; x++)
+        for (ptrdiff_t x = 0; x < side; x++)
             square[row][x] = load(&lines[row][offset + x * size]);
         sort(square[row], side, size);
         diagonal[row] = square[row][side - 1 - row];
@@ -70,7 +70,7 @@ INLINE bytes median_of_sorted(const line *lines, int offset, int side, int size)
 
 // As the filter's body does.
 #define DEFINE_COUNTING(type, lane)                                                              \
-    INLINE bytes median_of_##type(const line *lines, int offset, int side, int top_bit)          \
+    INLINE bytes median_of_##type(const line *lines, ptrdiff_t offset, int side, int top_bit)    \
     {                                                                                            \
         type middle = {0};                                                                       \
         for (int bit = top_bit; bit > 0; bit >>= 1) {                                            \
@@ -87,11 +87,13 @@ INLINE bytes median_of_sorted(const line *lines, int offset, int side, int size)
 DEFINE_COUNTING(bytes, uint8_t)
 DEFINE_COUNTING(words, uint16_t)
 
-INLINE void sort_columns(line *lines, const uint8_t *const *rows, int offset, int count, int side,
-                         int size)
+// Meanwhile it fetches the row that the result will go to.
+INLINE void sort_columns(line *lines, const uint8_t *const *rows, const uint8_t *out, int offset,
+                         int count, int side, int size)
 {
-    for (int x = 0; x < count; x += VECTOR_BYTES) {
-        const int at = FFMIN(x, count - VECTOR_BYTES);
+    for (ptrdiff_t x = 0; x < count; x += VECTOR_BYTES) {
+        const ptrdiff_t at = FFMIN(x, count - VECTOR_BYTES);
+        __builtin_prefetch(&out[at], 1);
         bytes column[5];
         UNROLLED
         for (int row = 0; row < side; row++)
@@ -110,34 +112,39 @@ INLINE void filter_chunk(const plane_job *self, line *lines, lf_rect chunk, int 
     const int radius = self->arguments[0], side = sorted_side ? sorted_side : 2 * radius + 1;
     const int begin = chunk.x - radius, end = chunk.x + chunk.w + radius;
     const int first = FFMAX(begin, 0), inside = (FFMIN(end, self->width) - first) * size;
-    const bool sorts = sorted_side && inside >= VECTOR_BYTES;
+    const bool sorts = sorted_side && chunk.w * size >= VECTOR_BYTES;
     const uint8_t *rows[2 * LARGEST_RADIUS + 1];
     for (int row = 0; row < side; row++)
         rows[row] = input_row(self, chunk.y + row - radius) + (ptrdiff_t)first * size;
+    uint8_t *out = target_row(self, chunk.y) + (ptrdiff_t)(chunk.x - self->area.x) * size;
     if (sorts)
-        sort_columns(lines, rows, (first - begin) * size, inside, side, size);
+        sort_columns(lines, rows, out, (first - begin) * size, inside, side, size);
     for (int row = 0; row < side; row++) {
         if (!sorts)
             memcpy(&lines[row][(ptrdiff_t)(first - begin) * size], rows[row], (size_t)inside);
         repeat_sides(lines[row], begin, end, self->width, size);
     }
-    uint8_t *out = target_row(self, chunk.y) + (ptrdiff_t)(chunk.x - self->area.x) * size;
     const int count = chunk.w * size, top_bit = self->job->format->neutral;
-    for (int x = 0; x < count; x += VECTOR_BYTES) {
-        const int at = FFMAX(FFMIN(x, count - VECTOR_BYTES), 0);
-        const bytes result = sorts       ? median_of_sorted(lines, at, side, size)
-                             : size == 1 ? median_of_bytes(lines, at, side, top_bit)
-                                         : median_of_words(lines, at, side, top_bit);
-        if (count >= VECTOR_BYTES)
+    const uint8_t *next = input_row(self, chunk.y + radius + 1) + (ptrdiff_t)first * size;
+    for (ptrdiff_t x = 0; x < count; x += VECTOR_BYTES) {
+        const ptrdiff_t at = FFMAX(FFMIN(x, count - VECTOR_BYTES), 0);
+        if (sorts) {
+            __builtin_prefetch(&next[at]);
+            const bytes result = median_of_sorted(lines, at, side, size);
             memcpy(&out[at], &result, VECTOR_BYTES);
-        else
-            memcpy(out, &result, (size_t)count);
+            continue;
+        }
+        const bytes result = size == 1 ? median_of_bytes(lines, at, side, top_bit)
+                                       : median_of_words(lines, at, side, top_bit);
+        memcpy(&out[at], &result, (size_t)FFMIN(count, VECTOR_BYTES));
     }
 }
 
 INLINE void filter_plane(const plane_job *self, int size)
 {
-    _Alignas(64) line lines[2 * LARGEST_RADIUS + 1];
+    // A line begins with its left margin, after which it is aligned.
+    _Alignas(64) uint8_t space[(2 * LARGEST_RADIUS + 2) * LINE_BYTES];
+    line *lines = (line *)&space[64 - self->arguments[0] * size];
     const lf_rect area = self->area;
     for (int y = area.y; y < area.y + area.h; y++) {
         for (int x = area.x; x < area.x + area.w; x += CHUNK / size) {
