@@ -3,14 +3,14 @@
 All three read 256 MiB of frames in turn, which no cache holds, on all cores. lumafuse and OpenCV
 also write that much in turn. OpenCV gets its results' memory ready made and touches only the planes
 that change; the fastest of its ways counts, with its own threads or with a frame on each core.
+Every side leaves its input as it is, as it must a decoder's frames.
 FFmpeg's time is that of a run with the filter less that of a run without.
 """
 
 import argparse
+import contextlib
 import statistics
 import tempfile
-import threading
-from collections.abc import Callable
 from pathlib import Path
 
 import cv2
@@ -25,12 +25,11 @@ from common import (
     seconds_of,
     side_by_side_ms,
 )
-from numpy.typing import NDArray
+from opencv_filters import HEIGHT, WIDTH, Plane, Way, history_ways, picture_ways, tone_ways
 from peers import one_opencv_thread
 
-WIDTH, HEIGHT, PICTURES, FRAMES, SPACING, REPEATS, TURNS = 1920, 1080, 8, 87, 5, 3, 3
-Plane = NDArray[np.uint8]
-Way = Callable[[Plane, Plane], object]
+PICTURES, FRAMES, SPACING, REPEATS, TURNS = 8, 87, 5, 3, 3
+STUDIO = "chromakey=background=room.png,lut=look.cube,denoise,overlay=logo.png,text=Live:time=video"
 
 FFMPEG = {
     "invert": ["negate"],
@@ -43,56 +42,24 @@ FFMPEG = {
     "threshold=adaptive": [],
     "sobel": ["sobel=planes=1"],
     "sharpen=2": ["unsharp=3:3:2", "convolution=0m=-1 -2 -1 -2 20 -2 -1 -2 -1:0rdiv=1/8"],
+    "gaussian=2": ["gblur=2"],
+    "gaussian=10": ["gblur=10"],
+    "median=1": ["median=1"],
+    "median=2": ["median=2"],
+    "median=5": ["median=5"],
+    "denoise": ["hqdn3d", "atadenoise=s=5"],
+    "motion": ["tblend=c0_mode=difference"],
+    "trail": ["lagfun=0.8", "tmix=2"],
+    "lut=look.cube": ["lut3d=look.cube,format=yuv420p"],
+    "chromakey=background=room.png": ["chromakey=0x00ff00:0.2:0.1"],
+    "overlay=logo.png": ["null[main];movie=logo.png,format=yuva420p[logo];[main][logo]overlay"],
+    "text=Live from the lab": [
+        "drawtext=text=Live from the lab:fontsize=60:box=1:boxcolor=black@0.5"
+    ],
+    "zoom=1.667": ["crop=1152:648,scale=1920:1080:flags=bilinear", "zoompan=1.667:d=1:s=1920x1080"],
+    "flip": ["hflip"],
+    STUDIO: [],
 }
-
-
-class Scratch(threading.local):
-    def __init__(self) -> None:
-        self.blurred = np.empty((HEIGHT, WIDTH), np.uint8)
-        self.across, self.down, self.length = np.empty((3, HEIGHT, WIDTH), np.float32)
-
-
-def opencv_ways() -> dict[str, list[Way]]:
-    """Each takes a frame and its result: luma with the two chroma planes under it."""
-    own = Scratch()
-    luma, chroma = slice(HEIGHT), slice(HEIGHT, None)
-    curve = (255 * (np.arange(256) / 255) ** (1 / 1.5)).astype(np.uint8)
-    kernel = np.array([[-1, -2, -1], [-2, 20, -2], [-1, -2, -1]], np.float32) / 8
-
-    def look_up_luma(frame: Plane, result: Plane) -> object:
-        return cv2.LUT(frame[luma], curve, result[luma])
-
-    def sobel(frame: Plane, result: Plane) -> object:
-        cv2.Sobel(frame[luma], cv2.CV_32F, 1, 0, own.across)
-        cv2.Sobel(frame[luma], cv2.CV_32F, 0, 1, own.down)
-        return cv2.convertScaleAbs(cv2.magnitude(own.across, own.down, own.length), result[luma])
-
-    def unsharp(frame: Plane, result: Plane) -> object:
-        cv2.GaussianBlur(frame[luma], (3, 3), 0, own.blurred)
-        return cv2.addWeighted(frame[luma], 3, own.blurred, -2, 0, result[luma])
-
-    def adaptive(frame: Plane, result: Plane) -> object:
-        mean, binary = cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY
-        return cv2.adaptiveThreshold(frame[luma], 255, mean, binary, 31, 8, result[luma])
-
-    return {
-        "invert": [cv2.bitwise_not, lambda f, r: cv2.LUT(f, curve, r)],
-        "brightness=32": [lambda f, r: cv2.add(f[luma], 27, r[luma]), look_up_luma],
-        "contrast=1.5": [
-            lambda f, r: cv2.convertScaleAbs(f[luma], r[luma], 1.5, -63),
-            look_up_luma,
-        ],
-        "gamma=1.5": [look_up_luma],
-        "saturation=1.5": [
-            lambda f, r: cv2.convertScaleAbs(f[chroma], r[chroma], 1.5, -64),
-            lambda f, r: cv2.LUT(f[chroma], curve, r[chroma]),
-        ],
-        "posterize=4": [lambda f, r: cv2.LUT(f, curve, r)],
-        "threshold=otsu": [lambda f, r: cv2.threshold(f[luma], 0, 255, cv2.THRESH_OTSU, r[luma])],
-        "threshold=adaptive": [adaptive],
-        "sobel": [sobel],
-        "sharpen=2": [unsharp, lambda f, r: cv2.filter2D(f[luma], -1, kernel, r[luma])],
-    }
 
 
 def opencv_ms(way: Way, pairs: list[tuple[Plane, Plane]]) -> float:
@@ -109,7 +76,8 @@ def ffmpeg_ms(raw: Path, filters: str) -> float:
             lambda: ffmpeg(*source, "-vf", looped, "-frames:v", frames, "-f", "null", "-")
         )
 
-    frames = 3000 if seconds(filters, 200) - seconds("null", 200) < 0.2 else 400
+    roughly = (seconds(filters, 2 * FRAMES) - seconds("null", 2 * FRAMES)) / (2 * FRAMES)
+    frames = max(round(1 / max(roughly, 1 / 3000)), FRAMES)
     differences = [seconds(filters, frames) - seconds("null", frames) for _ in range(REPEATS)]
     return 1000 * statistics.median(differences) / frames
 
@@ -120,36 +88,57 @@ def lumafuse_times(program: Path, clip: Path, chain: str, backend: str) -> dict[
     return times
 
 
+def write_assets(clip: Path) -> Plane:
+    """Returns the logo, which fades in from its left edge."""
+    ffmpeg("-i", clip, "-frames:v", 1, "room.png")
+    logo = np.random.default_rng(0).integers(0, 256, (256, 512, 4), np.uint8)
+    logo[..., 3] = np.arange(512) // 2
+    cv2.imwrite("logo.png", logo)
+    points = np.indices((33, 33, 33))[::-1].reshape(3, -1).T / 32
+    np.savetxt("look.cube", points ** [0.8, 1, 1.2], "%.6f", header="LUT_3D_SIZE 33", comments="")
+    return logo
+
+
+def measure(program: Path, clip: Path, names: list[str] | None) -> None:
+    picked = f"framestep={SPACING},scale={WIDTH}:{HEIGHT},format=yuv420p"
+    data = ffmpeg("-i", clip, "-vf", picked, "-frames:v", PICTURES, "-f", "rawvideo", "-")
+    frames = np.resize(np.frombuffer(data, np.uint8), (FRAMES, HEIGHT * 3 // 2, WIDTH))
+    raw = Path("frames.yuv")
+    frames.tofile(raw)
+    pairs = list(zip(frames, frames.copy(), strict=True))
+    ways = tone_ways() | history_ways() | picture_ways(write_assets(clip), frames[0].copy())
+    gpu = has_gpu(program)
+    rows: dict[str, list[float | None]] = {}
+    for chain, peer_ways in FFMPEG.items():
+        name = "studio" if chain == STUDIO else chain.partition("=")[0]
+        if names and name not in names:
+            continue
+        # In turns, since on a shared machine the memory's speed changes by the second.
+        own, opencv = [], []
+        for _ in range(TURNS):
+            own.append(lumafuse_times(program, clip, chain, "cpu")["frame_ms"])
+            if chain in ways:
+                opencv.append(min(opencv_ms(way, pairs) for way in ways[chain]))
+        device = lumafuse_times(program, clip, chain, "gpu") if gpu else {}
+        rows[f"`{chain}`"] = [
+            statistics.median(own),
+            min((ffmpeg_ms(raw, way) for way in peer_ways), default=None),
+            statistics.median(opencv) if opencv else None,
+            *(device[key] for key in ("frame_ms", "kernel_ms") if gpu),
+        ]
+    peers = ["FFmpeg", f"OpenCV {cv2.__version__}"]
+    print_table(["ms", "lumafuse cpu", *peers, *["lumafuse gpu", "its kernels"] * gpu], rows, 2)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clip", type=Path, help="real footage; it is scaled to 1080p")
     parser.add_argument("--program", type=Path, default=PROGRAM)
+    parser.add_argument("--only", nargs="+", metavar="FILTER", help="studio is the chain of five")
     given = parser.parse_args()
-    picked = f"framestep={SPACING},scale={WIDTH}:{HEIGHT},format=yuv420p"
-    data = ffmpeg("-i", given.clip, "-vf", picked, "-frames:v", PICTURES, "-f", "rawvideo", "-")
-    frames = np.resize(np.frombuffer(data, np.uint8), (FRAMES, HEIGHT * 3 // 2, WIDTH))
-    pairs = list(zip(frames, frames.copy(), strict=True))
-    gpu = has_gpu(given.program)
-    rows: dict[str, list[float | None]] = {}
-    with tempfile.NamedTemporaryFile() as raw:
-        raw.write(frames.tobytes())
-        raw.flush()
-        for chain, ways in opencv_ways().items():
-            # In turns, since on a shared machine the memory's speed changes by the second.
-            turns = [
-                (
-                    lumafuse_times(given.program, given.clip, chain, "cpu")["frame_ms"],
-                    min(opencv_ms(way, pairs) for way in ways),
-                )
-                for _ in range(TURNS)
-            ]
-            own, opencv = map(statistics.median, zip(*turns, strict=True))
-            peer = min((ffmpeg_ms(Path(raw.name), way) for way in FFMPEG[chain]), default=None)
-            device = lumafuse_times(given.program, given.clip, chain, "gpu") if gpu else {}
-            on_gpu = [device[key] for key in ("frame_ms", "kernel_ms") if gpu]
-            rows[f"`{chain}`"] = [own, peer, opencv, *on_gpu]
-    peers = ["FFmpeg", f"OpenCV {cv2.__version__}"]
-    print_table(["ms", "lumafuse cpu", *peers, *["lumafuse gpu", "its kernels"] * gpu], rows, 2)
+    program, clip = given.program.resolve(), given.clip.resolve()
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        measure(program, clip, given.only)
 
 
 if __name__ == "__main__":
