@@ -92,14 +92,6 @@ static inline sample steadied(sample now, sample last, int limit, place at)
     return drawn_toward(now, last, whole_256ths(closeness * (unsigned short)(224 * 256 / limit)));
 }
 
-// Rounded down, for a root up to 65535. A device's square root may be a little off either way.
-static inline unsigned whole_root(unsigned square)
-{
-    unsigned root = (unsigned)between((int)sqrt((float)square), 0, 65535);
-    root -= root * root > square;
-    return root + (square - root * root > 2 * root);
-}
-
 // The reference holds frames of any depth in 16 bits, and says so here.
 #ifndef LAYER_SAMPLE
 #define LAYER_SAMPLE(data, index, at) ((IN_GLOBAL_MEMORY const sample *)(data))[index]

@@ -156,6 +156,14 @@ static inline sample add_scaled(sample base, int difference, float factor, int l
     return (sample)(raised > most ? most : raised);
 }
 
+// Rounded down, for a root up to 65535. A device's square root may be a little off either way.
+static inline unsigned whole_root(unsigned square)
+{
+    unsigned root = (unsigned)between((int)sqrt((float)square), 0, 65535);
+    root -= root * root > square;
+    return root + (square - root * root > 2 * root);
+}
+
 static inline pixel without_color(sample luma, levels range)
 {
     const pixel result = {luma, (sample)range.neutral, (sample)range.neutral};

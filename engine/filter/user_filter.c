@@ -45,15 +45,17 @@ static const struct {
 typedef struct {
     const char *word, *form;
     lf_parameter_type type;
+    bool has_auto;
 } parameter_kind;
 
 static const parameter_kind parameter_kinds[] = {
-    {"NUMBER", "NUMBER(name, default, min, max, \"help\")", LF_PARAMETER_NUMBER},
-    {"REAL", "REAL(name, default, min, max, \"help\")", LF_PARAMETER_REAL},
-    {"COLOR", "COLOR(name, \"default\", \"help\")", LF_PARAMETER_COLOR},
-    {"CHOICE", "CHOICE(name, \"default\", \"one|two\", \"help\")", LF_PARAMETER_CHOICE},
-    {"PICTURE", "PICTURE(name, \"default.png\", \"help\")", LF_PARAMETER_PICTURE},
-    {"CUBE", "CUBE(name, \"default.cube\", \"help\")", LF_PARAMETER_CUBE},
+    {"NUMBER", "NUMBER(name, default, min, max, \"help\")", LF_PARAMETER_NUMBER, false},
+    {"AUTO_NUMBER", "AUTO_NUMBER(name, max, \"help\")", LF_PARAMETER_NUMBER, true},
+    {"REAL", "REAL(name, default, min, max, \"help\")", LF_PARAMETER_REAL, false},
+    {"COLOR", "COLOR(name, \"default\", \"help\")", LF_PARAMETER_COLOR, false},
+    {"CHOICE", "CHOICE(name, \"default\", \"one|two\", \"help\")", LF_PARAMETER_CHOICE, false},
+    {"PICTURE", "PICTURE(name, \"default.png\", \"help\")", LF_PARAMETER_PICTURE, false},
+    {"CUBE", "CUBE(name, \"default.cube\", \"help\")", LF_PARAMETER_CUBE, false},
 };
 
 typedef struct {
@@ -181,6 +183,24 @@ static bool check_parameter(reader *self, lf_token where, int index)
                              FFMIN(strlen(self->filter->name) + 1, sizeof refusal.message - 1));
 }
 
+// The default, and the range or the choices.
+static bool read_values(reader *self, lf_parameter *parameter, const char *form)
+{
+    if (parameter->has_auto) {
+        parameter->initial = "auto";
+        return read_bound(self, form, &parameter->max);
+    }
+    const bool is_numeric = lf_parameter_is_numeric(parameter);
+    return expect_sign(self, ",", form) &&
+           read_field(self, is_numeric ? LF_TOKEN_NUMBER : LF_TOKEN_STRING, form,
+                      &parameter->initial) &&
+           (!is_numeric ||
+            (read_bound(self, form, &parameter->min) && read_bound(self, form, &parameter->max))) &&
+           (parameter->type != LF_PARAMETER_CHOICE ||
+            (expect_sign(self, ",", form) &&
+             read_field(self, LF_TOKEN_STRING, form, &parameter->choices)));
+}
+
 static bool read_parameter(reader *self, const parameter_kind *kind)
 {
     const lf_token where = take(self);
@@ -189,18 +209,10 @@ static bool read_parameter(reader *self, const parameter_kind *kind)
         return fail_at(self, where, "a filter has at most %d parameters", LF_MAX_PARAMETERS);
     lf_parameter *parameter = &self->filter->parameters[index];
     const char *form = kind->form;
-    *parameter = (lf_parameter){.help = "", .type = kind->type};
-    const bool is_numeric = lf_parameter_is_numeric(parameter);
+    *parameter = (lf_parameter){.help = "", .type = kind->type, .has_auto = kind->has_auto};
     return expect_sign(self, "(", form) &&
            read_field(self, LF_TOKEN_WORD, form, &parameter->name) &&
-           expect_sign(self, ",", form) &&
-           read_field(self, is_numeric ? LF_TOKEN_NUMBER : LF_TOKEN_STRING, form,
-                      &parameter->initial) &&
-           (!is_numeric ||
-            (read_bound(self, form, &parameter->min) && read_bound(self, form, &parameter->max))) &&
-           (kind->type != LF_PARAMETER_CHOICE ||
-            (expect_sign(self, ",", form) &&
-             read_field(self, LF_TOKEN_STRING, form, &parameter->choices))) &&
+           read_values(self, parameter, form) &&
            (!skip_sign(self, ",") || read_field(self, LF_TOKEN_STRING, form, &parameter->help)) &&
            expect_sign(self, ")", form) && check_parameter(self, where, index);
 }
