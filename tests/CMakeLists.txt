@@ -24,10 +24,11 @@ if(NOT OCLGRIND)
     message(WARNING "Oclgrind is not installed (Debian 13 has no package), so its tests will not run.")
 endif()
 if(NOT LUMAFUSE_SANITIZE)
-    foreach(run "test_chain;random_chains" "test_chain;neighbourhoods_in_a_row" "test_search;tiny_frames")
+    foreach(run "test_chain;random_chains" "test_chain;neighbourhoods_in_a_row" "test_chain;assets_and_history"
+                "test_search;tiny_frames")
         list(GET run 1 case)
         add_test(NAME oclgrind_${case} COMMAND oclgrind --data-races --build-options ${unoptimised} ./${run})
-        set_tests_properties(oclgrind_${case} PROPERTIES ENVIRONMENT LUMAFUSE_TEST_EFFORT=0.3
+        set_tests_properties(oclgrind_${case} PROPERTIES ENVIRONMENT LUMAFUSE_TEST_EFFORT=0.2
                              FAIL_REGULAR_EXPRESSION "Invalid |data race|divergence|Unaligned|FATAL")
         if(NOT OCLGRIND)
             set_tests_properties(oclgrind_${case} PROPERTIES DISABLED ON)

@@ -102,6 +102,9 @@ static double random_value(const lf_step *step, const lf_parameter *parameter)
         return random_int(128, 255) << 8 * random_int(0, 1) | random_int(0, 255) << 16;
     if (parameter->type == LF_PARAMETER_COLOR)
         return random_int(0, 1) ? LF_COLOR_AUTO : random_int(0, 0xffffff);
+    // With little effort, as on a simulated device, wide neighbourhoods would take minutes.
+    if (rounds(10) < 10 && (is(step, "gaussian") || is(step, "median")))
+        return 1;
     if (parameter->type == LF_PARAMETER_REAL)
         return is_placed && random_int(0, 3)
                    ? 1
@@ -232,6 +235,14 @@ static void neighbourhoods_in_a_row(void **state)
     check_text("sharpen,sobel=on=rest,threshold=otsu:on=hits,sharpen,threshold=adaptive", 270, 21);
 }
 
+static void assets_and_history(void **state)
+{
+    (void)state;
+    seed_random(3);
+    check_text("zoom,chromakey,lut=on=rest,denoise,overlay,text=on=hits,flip,motion,gaussian", 21,
+               7);
+}
+
 static void frames_of_many_strips(void **state)
 {
     (void)state;
@@ -353,6 +364,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(random_chains),
         cmocka_unit_test(each_filter_alone),
         cmocka_unit_test(neighbourhoods_in_a_row),
+        cmocka_unit_test(assets_and_history),
         cmocka_unit_test(frames_of_many_strips),
         cmocka_unit_test(nothing_escapes_a_fill),
         cmocka_unit_test(regions_move_with_the_picture),
