@@ -88,7 +88,8 @@ static inline paint paint_in(const painter *self, lf_rect area)
     const float red = (float)FFMIN(sums[0], alpha) * share,
                 green = (float)FFMIN(sums[1], alpha) * share,
                 blue = (float)FFMIN(sums[2], alpha) * share;
-    // What lies beyond an odd frame's edge must not thin the last chroma out.
+    // A layer as large as a frame of odd size ends with it: the missing pixels beside its last
+    // chroma do not count as transparent.
     const lf_rect frame = {0, 0, content.w == self->format->width ? content.x + content.w : INT_MAX,
                            content.h == self->format->height ? content.y + content.h : INT_MAX};
     const int count = FFMAX((int)lf_rect_area(lf_rect_intersect(area, frame)), 1);

@@ -6,6 +6,9 @@
 
 #include <libavutil/pixdesc.h>
 
+// In a span, the box's colour comes before its corner.
+enum { SPAN_BOX_X = SPAN_BOX + 3, SPAN_BOX_Y };
+
 typedef struct {
     const lf_table *table;
     const lf_format *format;
@@ -13,22 +16,30 @@ typedef struct {
     AVFrame *original;
 } tracer;
 
-// Raises a pixel's touch. Layers are opaque enough to show only where they cover most of it.
+// Of a placed filter's layer, whose plane of alpha follows its luma.
+static int alpha_at(const tracer *self, int index, const uint8_t *data, const int *span, int x,
+                    int y)
+{
+    const int *size = &self->table->items[TABLE_STEP(index) + STEP_ARGUMENTS + 1];
+    const int at = (size[1] + y - span[SPAN_BOX_Y]) * size[0] + x - span[SPAN_BOX_X];
+    return self->format->sample_size == 1 ? data[at] : ((const uint16_t *)data)[at];
+}
+
+// Notes what a step does to one span of a row, or without one to all of it.
 static void touch(const tracer *self, int index, const lf_step *step, const int *span, int y)
 {
     const lf_format *format = self->format;
     const unsigned traits = step->filter->traits;
     const int begin = span ? span[SPAN_BEGIN] : 0,
               end = span ? FFMIN(span[SPAN_END], format->width) : format->width;
-    const int *layer = &self->table->items[TABLE_STEP(index) + STEP_ARGUMENTS];
     const uint8_t *data =
         span && (traits & LF_PLACED) ? lf_table_asset_of(self->table, index) : NULL;
     uint8_t *row = self->touches + (ptrdiff_t)y * format->width;
     for (int x = begin; x < end; x++) {
         lf_touch how = traits & (LF_OUTLINES | LF_HIDES) ? LF_COVERED : LF_RECOLOURED;
         if (data) {
-            const int at = (layer[2] + y - span[SPAN_BOX + 4]) * layer[1] + x - span[SPAN_BOX + 3];
-            const int alpha = format->sample_size == 1 ? data[at] : ((const uint16_t *)data)[at];
+            // A faint fringe would show as a dark one if it made the picture opaque.
+            const int alpha = alpha_at(self, index, data, span, x, y);
             how = alpha > 64 ? LF_COVERED : alpha > 0 ? LF_RECOLOURED : LF_UNTOUCHED;
         }
         row[x] = (uint8_t)FFMAX(row[x], how);
