@@ -1,5 +1,5 @@
-// As mean.cl, but each work group first copies what it needs into local memory: 900 reads of the
-// frame for its 256 pixels, in place of 57,600.
+// Each work group first copies what it needs into local memory: 900 reads of the frame for its 256
+// pixels, in place of 57,600.
 #define REACH 7
 #define SIDE (2 * REACH + 1)
 #define TILE (16 + 2 * REACH)
