@@ -127,7 +127,7 @@ INLINE pixels grade_luma(const grading *self, const rows *in, int which, pixels 
                          int count, int size, int shift_x)
 {
     const ints luma = load_some(in->from[which] + x * size, count * size, size << shift_x);
-    p.y = luma & ((1 << 8 * size) - 1);
+    p.y = luma & (size == 1 ? 255 : 65535);
     const pixels left = grade(self, p);
     p.y = (ints)((uints)luma >> 8 * size);
     const uints right = shift_x ? (uints)grade(self, p).y << 8 * size : (uints){0};

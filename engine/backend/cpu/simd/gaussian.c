@@ -90,9 +90,9 @@ INLINE void blur_plane(const plane_job *self, int size)
     const int *list =
         &job->table[job->record[STEP_WEIGHTS(across ? self->shift_x : self->shift_y)]];
     const lf_rect area = self->area;
-    const ptrdiff_t reach = list[0] + 1;
     taps in;
-    in.radius = list[0];
+    in.radius = av_clip(list[0], 0, WEIGHT_REACH);
+    const ptrdiff_t reach = (ptrdiff_t)in.radius + 1;
     in.weights = list + 1;
     _Alignas(64) uint8_t line[2 * (LF_MAX_SIDE + 2 * WEIGHT_REACH + 2)];
     for (int y = area.y; y < area.y + area.h; y++) {

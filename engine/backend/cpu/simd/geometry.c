@@ -42,7 +42,7 @@ INLINE void find_columns(columns *restrict found, zoom_axis axis, const plane_jo
     const int first = zoom_position(axis, shift, x, width) >> 6;
     for (int i = 0; i < whole; i++)
         found->positions[i] = zoom_position(axis, shift, x + i, width) - 64 * first;
-    for (int group = 0; LANES > 4 && group < whole; group += GROUP) {
+    for (int group = 0; LANES > 4 && group + GROUP <= whole; group += GROUP) {
         for (int i = group; i < group + GROUP; i++) {
             const int position = found->positions[i];
             found->sources[i] =
@@ -51,7 +51,8 @@ INLINE void find_columns(columns *restrict found, zoom_axis axis, const plane_jo
         }
     }
     found->first = first;
-    found->count = FFMIN((found->positions[count - 1] >> 6) + 2, width - first);
+    found->count =
+        FFMIN((zoom_position(axis, shift, x + count - 1, width) >> 6) + 2, width) - first;
 }
 
 #if LANES > 4
