@@ -2,11 +2,12 @@
 
 #define ANCHORS "top-left|top|top-right|left|center|right|bottom-left|bottom|bottom-right"
 
-// For a body that computes each plane of its result in the same way.
+// For a body that computes each plane of its result in the same way. A GPU keeps `at` in registers
+// only if the loop is unrolled, for which its end must be a constant.
+#ifdef __OPENCL_VERSION__
 #define EACH_PLANE(plane, at) \
-    _Pragma("unroll") for (int plane = 0; plane < planes_to_make(at); plane++)
-#ifndef __OPENCL_VERSION__
-#undef EACH_PLANE
+    _Pragma("unroll") for (int plane = 0; plane < 3; plane++) if (plane < planes_to_make(at))
+#else
 #define EACH_PLANE(plane, at) for (int plane = 0; plane < planes_to_make(at); plane++)
 #endif
 
