@@ -155,14 +155,15 @@ INLINE void grade_block(const grading *self, const rows *in, ptrdiff_t x, int co
     }
 }
 
-INLINE void grade_row(const grading *self, const rows *in, int width, int size, int shift_x)
+// The commonest format has a loop of its own, for whole blocks.
+static void grade_row(const grading *self, const rows *in, int width, int size, int shift_x)
 {
     const int block = LANES << shift_x;
     int x = 0;
-    for (; x + block <= width; x += block)
-        grade_block(self, in, x, block, size, shift_x);
-    if (x < width)
-        grade_block(self, in, x, width - x, size, shift_x);
+    for (; size == 1 && shift_x == 1 && x + block <= width; x += block)
+        grade_block(self, in, x, 2 * LANES, 1, 1);
+    for (; x < width; x += block)
+        grade_block(self, in, x, FFMIN(width - x, block), size, shift_x);
 }
 
 static rows rows_at(const lf_filter_job *job, int y)
@@ -195,13 +196,6 @@ void OWN_LOOP_NAME(lut)(const lf_filter_job *job)
     const lf_rect area = job->area;
     for (int y = area.y; y < area.y + area.h; y += 1 << format->shift_y) {
         const rows in = rows_at(job, y);
-        if (format->sample_size == 1 && format->shift_x)
-            grade_row(&self, &in, area.w, 1, 1);
-        else if (format->sample_size == 1)
-            grade_row(&self, &in, area.w, 1, 0);
-        else if (format->shift_x)
-            grade_row(&self, &in, area.w, 2, 1);
-        else
-            grade_row(&self, &in, area.w, 2, 0);
+        grade_row(&self, &in, area.w, format->sample_size, format->shift_x);
     }
 }
