@@ -1,0 +1,30 @@
+// A child process that shares a socket and a block of memory with its parent. It ends when the
+// parent does, however that ends, and is deaf to the signals that ask a program to stop.
+#pragma once
+
+#include "core/channel.h"
+#include "core/error.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+// All zeros is none.
+typedef struct {
+    pid_t id;
+    lf_channel channel;
+    uint8_t *memory; // begins as zeros, and only pages that are touched take room
+    size_t size;
+} lf_child;
+
+// Runs `program` with that one argument, which must make it call lf_child_attach.
+bool lf_child_start(lf_child *child, const char *program, const char *argument, size_t size,
+                    lf_error *error);
+
+// Kills it if it still runs. Returns the signal that ended it, or 0.
+int lf_child_stop(lf_child *child);
+
+// The processor time of all its threads so far.
+double lf_child_cpu_ms(const lf_child *child);
+
+// In the child: its side of the same. `name` is for lists of processes.
+bool lf_child_attach(lf_child *self, const char *name, lf_error *error);
