@@ -87,6 +87,13 @@ static inline frame_planes planes_at(global const uchar *frame, int8 layout)
 
 static inline place pass_surroundings(PASS_PARAMETERS())
 {
+#ifdef MARKS_PROGRESS
+    // See engine/backend/opencl/progress.h.
+    if (progress)
+        progress[get_group_id(1) % PROGRESS_ROWS * PROGRESS_COLUMNS +
+                 get_local_id(1) * get_local_size(0) + get_local_id(0)] =
+            (get_group_id(1) << 16) + get_group_id(0) + 1;
+#endif
     place at = {0};
     at.width = size.x;
     at.height = size.y;

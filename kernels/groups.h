@@ -11,3 +11,7 @@
 
 // The histogram is counted by this many groups at most.
 #define HISTOGRAM_PARTS 128
+
+// Marks of progress: a column for each item of a group, and rows that the groups take in turn.
+#define PROGRESS_COLUMNS 1024
+#define PROGRESS_ROWS 16

@@ -1,6 +1,8 @@
 // What only users' filters call, which need not be exact. What is only declared here is defined
 // after them, so that few of our own names are in their way.
 
+#define MARKS_PROGRESS
+
 // Red, green and blue go from 0 to 1.
 static inline float3 to_rgb(pixel p, place at)
 {

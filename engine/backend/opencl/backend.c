@@ -4,8 +4,6 @@
 #include "backend/opencl/device_frame.h"
 #include "backend/opencl/search.h"
 
-#include <stdio.h>
-
 typedef struct {
     lf_backend base;
     lf_commands commands;
@@ -132,8 +130,7 @@ lf_backend *lf_gpu_create(const lf_plan *plan, lf_device *device, const lf_tunin
     lf_backend *base = &self->base;
     *base = (lf_backend){.functions = &functions, .plan = *plan, .keeps_history_on_device = true};
     self->tuning = *tuning;
-    snprintf(base->description, sizeof base->description, "%s (OpenCL %s)", device->info.name,
-             device->info.kind);
+    lf_device_describe(&device->info, base->description, sizeof base->description);
     lf_commands_open(&self->commands, device, profile);
     if (!prepare(self, error))
         lf_backend_destroy(&base);

@@ -2,6 +2,7 @@
 
 #include "backend/opencl/device_frame.h"
 #include "backend/opencl/programs.h"
+#include "backend/opencl/progress.h"
 #include "backend/opencl/user_source.h"
 #include "frame/area_sums.h"
 #include "kernels/groups.h"
@@ -252,7 +253,7 @@ static void run_pass(void *context, const lf_pass *pass, const lf_pass_frames *f
         LF_MEMORY(chain->table.items.memory), LF_MEMORY(chain->table.assets.memory),
         LF_MEMORY(chain->area_sums), LF_MEMORY(chain->window_sums),
         LF_MEMORY(pass->traits & LF_READS_HISTOGRAM ? chain->otsu_result : NULL),
-        {is_kernel ? step.size : 0, step.value});
+        LF_MEMORY(chain->commands->device->progress), {is_kernel ? step.size : 0, step.value});
     cl_kernel kernel = chain->kernels[pass - chain->passes.items];
     if (is_kernel) {
         // In slices, its groups would be numbered anew.
@@ -265,6 +266,7 @@ static void run_pass(void *context, const lf_pass *pass, const lf_pass_frames *f
         lf_cl_launch_sliced(chain->commands, kernel, blocks, group_of(chain, pass),
                             estimate_pass_ms(chain, pass->first, pass->end), arguments);
     }
+    lf_progress_clear(chain->commands);
 }
 
 bool lf_gpu_chain_takes_memory(const lf_gpu_chain *chain)

@@ -5,6 +5,7 @@
 #include <CL/cl_gl.h>
 #include <libavutil/avstring.h>
 #include <pthread.h>
+#include <stdio.h>
 
 enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64 };
 
@@ -70,9 +71,9 @@ static const char *find_flaw(cl_device_id id)
     return NULL;
 }
 
-static lf_device_info describe(cl_platform_id platform, cl_device_id id)
+static lf_device_info describe(cl_platform_id platform, cl_device_id id, int number)
 {
-    lf_device_info info = {.platform = platform, .id = id, .flaw = find_flaw(id)};
+    lf_device_info info = {.platform = platform, .id = id, .number = number, .flaw = find_flaw(id)};
     cl_device_type type = 0;
     cl_bool unified = CL_FALSE;
     clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info.platform_name, info.platform_name,
@@ -103,9 +104,11 @@ static bool list_devices(lf_device_list *list, lf_error *error)
         if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &count) !=
             CL_SUCCESS)
             continue;
-        for (cl_uint j = 0; j < FFMIN(count, MAX_DEVICES); j++)
-            if (!lf_list_push(list, describe(platforms[i], ids[j]), error))
+        for (cl_uint j = 0; j < FFMIN(count, MAX_DEVICES); j++) {
+            const lf_device_info info = describe(platforms[i], ids[j], list->count);
+            if (!lf_list_push(list, info, error))
                 return false;
+        }
     }
     return true;
 }
@@ -120,14 +123,14 @@ bool lf_devices_list(lf_device_list *list, lf_error *error)
     return ok;
 }
 
-static bool is_wanted(const lf_device_info *info, int index, const char *wanted)
+static bool is_wanted(const lf_device_info *info, const char *wanted)
 {
     if (!wanted)
         return true;
     char *end = NULL;
     const long number = strtol(wanted, &end, 10);
     if (end != wanted && !*end && number < MAX_DEVICES)
-        return number == index;
+        return number == info->number;
     return av_stristr(info->name, wanted) || av_stristr(info->platform_name, wanted);
 }
 
@@ -145,8 +148,7 @@ bool lf_device_choose(const char *wanted, lf_device_info *info, lf_error *error)
     for (int i = 0; listed && i < list.count; i++) {
         const lf_device_info *candidate = &list.items[i];
         av_strlcatf(choices, sizeof choices, "%s%d (%s)", i ? ", " : "", i, candidate->name);
-        if (is_wanted(candidate, i, wanted) &&
-            (!found || preference(candidate) > preference(info))) {
+        if (is_wanted(candidate, wanted) && (!found || preference(candidate) > preference(info))) {
             *info = *candidate;
             found = true;
         }
@@ -160,6 +162,26 @@ bool lf_device_choose(const char *wanted, lf_device_info *info, lf_error *error)
     return listed &&
            (found || lf_fail_usage(error, "no OpenCL device matches '%s'; the devices are: %s",
                                    wanted, choices));
+}
+
+bool lf_device_find_cpu(lf_device_info *info)
+{
+    lf_device_list list = {0};
+    lf_error ignored;
+    bool found = false;
+    for (int i = lf_devices_list(&list, &ignored) ? list.count : 0; i-- > 0;) {
+        if (!list.items[i].flaw && strcmp(list.items[i].kind, "CPU") == 0) {
+            *info = list.items[i];
+            found = true;
+        }
+    }
+    free(list.items);
+    return found;
+}
+
+void lf_device_describe(const lf_device_info *info, char *text, size_t size)
+{
+    snprintf(text, size, "%s (OpenCL %s)", info->name, info->kind);
 }
 
 static cl_context create_context(const lf_device_info *info, const lf_gl_handles *gl,
@@ -210,6 +232,8 @@ void lf_device_close(lf_device **device)
     if (!self)
         return;
     lf_program_store_destroy(&self->programs);
+    if (self->progress)
+        clReleaseMemObject(self->progress);
     if (self->mapping_queue)
         clReleaseCommandQueue(self->mapping_queue);
     if (self->precompile_context)

@@ -10,6 +10,7 @@
 typedef struct {
     cl_platform_id platform;
     cl_device_id id;
+    int number; // its place in the list
     char name[128], platform_name[128], driver[128];
     const char *kind; // "GPU", "CPU" or "accelerator"
     const char *flaw; // why it cannot run our kernels; null if it can
@@ -28,6 +29,12 @@ bool lf_devices_list(lf_device_list *list, lf_error *error);
 // `wanted` is a number in that list or part of a name; null prefers a GPU, and a separate one.
 // A device with a flaw keeps its number, but is never chosen.
 bool lf_device_choose(const char *wanted, lf_device_info *info, lf_error *error);
+
+// The first usable one that is a CPU, if there is one.
+bool lf_device_find_cpu(lf_device_info *info);
+
+// Its name and its kind.
+void lf_device_describe(const lf_device_info *info, char *text, size_t size);
 
 // The current GL context, and either its X display or its EGL display.
 typedef struct {
@@ -58,6 +65,7 @@ typedef struct {
     cl_command_queue mapping_queue;
     bool has_gl_context; // sharing may still fail at the first texture
     lf_program_store *programs;
+    cl_mem progress; // see progress.h; may be null
 } lf_device;
 
 lf_device *lf_device_open(const lf_device_info *info, const lf_device_options *options,
