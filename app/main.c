@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "backend/isolated/server.h"
 #include "cli/idle_options.h"
 #include "cli/presets.h"
 #include "cli/stopping.h"
@@ -40,8 +41,15 @@ int main(int argc, char **argv)
     options given;
     lf_error error;
     av_log_set_level(AV_LOG_QUIET);
+    if (argc == 2 && strcmp(argv[1], LF_FILTER_PROCESS_ARGUMENT) == 0) {
+        lf_filter_process_serve(&error);
+        return (int)report_failure(&error);
+    }
 
     const bool parsed = options_parse(&given, argc, argv, warnings, &error);
+    // It names this very program, even after an upgrade has replaced the file.
+    given.hardware.isolation.program = "/proc/self/exe";
+    given.hardware.isolation.notifier = warnings;
     // `send` has nothing to clean up, and may wait long for its answer.
     if (given.command != COMMAND_SEND)
         catch_signals();

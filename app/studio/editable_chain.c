@@ -101,21 +101,59 @@ static bool look_at(watched_file *file, lf_filter_store *store)
     if (!lf_watch_look(&file->watch, file->filter->name))
         return false;
     lf_error error;
+    file->failed = NULL;
     file->candidate = lf_filter_store_load(store, file->filter->name, &error);
     if (!file->candidate)
         complain(file, error.message, store);
     return true;
 }
 
+static bool has_failed_with(const watched_file *file, const lf_step *set)
+{
+    const lf_step step = set->filter == file->failed ? *set : lf_step_carry_over(set, file->failed);
+    const lf_chain *chain = file->failed_in;
+    bool found = false;
+    for (const lf_step *tried = chain->steps; !found && tried < chain->steps + chain->count;
+         tried++) {
+        found = tried->filter == step.filter;
+        for (int i = 0; found && i < lf_filter_parameter_count(step.filter); i++)
+            found = lf_step_same_setting(tried, &step, i);
+    }
+    return found;
+}
+
+static bool retry_with_new_values(editable_chain *self)
+{
+    bool changed = false;
+    for (const chain_entry *entry = self->entries; entry < self->entries + self->count; entry++) {
+        watched_file *file = entry->on ? file_of(self, entry->step.filter) : NULL;
+        if (!file || !file->failed || has_failed_with(file, &entry->step))
+            continue;
+        file->candidate = file->failed;
+        file->failed = NULL;
+        file->watch.changed_ms = lf_now_ms();
+        changed = true;
+    }
+    return changed;
+}
+
 bool editable_chain_watch(editable_chain *self, lf_filter_store *store)
 {
+    bool changed = retry_with_new_values(self);
     if (lf_now_ms() < self->next_look_ms)
-        return false;
+        return changed;
     self->next_look_ms = lf_now_ms() + LF_WATCH_INTERVAL_MS;
-    bool changed = false;
     for (int i = 0; i < self->file_count; i++)
         changed |= look_at(&self->files[i], store);
     return changed;
+}
+
+static void use_version(editable_chain *self, watched_file *file, const lf_filter *version)
+{
+    for (chain_entry *entry = self->entries; entry < self->entries + self->count; entry++)
+        if (entry->step.filter == file->filter)
+            entry->step = lf_step_carry_over(&entry->step, version);
+    file->filter = version;
 }
 
 const watched_file *editable_chain_confirm(editable_chain *self, const lf_chain *chain)
@@ -123,12 +161,12 @@ const watched_file *editable_chain_confirm(editable_chain *self, const lf_chain 
     const watched_file *renewed = NULL;
     for (const lf_step *step = chain->steps; step < chain->steps + chain->count; step++) {
         watched_file *file = file_of(self, step->filter);
-        if (!file)
+        // A build may have been under way when the same version failed in a frame.
+        if (!file || step->filter == file->failed)
             continue;
-        for (chain_entry *entry = self->entries; entry < self->entries + self->count; entry++)
-            if (entry->step.filter == file->filter)
-                entry->step = lf_step_carry_over(&entry->step, step->filter);
-        file->filter = step->filter;
+        if (step->filter != file->filter)
+            file->earlier = file->proven && !file->refused ? file->filter : NULL;
+        use_version(self, file, step->filter);
         file->proven = true;
         file->refused = false;
         if (file->candidate == step->filter) {
@@ -140,9 +178,10 @@ const watched_file *editable_chain_confirm(editable_chain *self, const lf_chain 
     return renewed;
 }
 
-// A version that has not run is the likelier cause, and so is the one that the error names.
+// The error names the filter that hung or crashed. For a compiler's it is only a likelier cause,
+// and a version that has not run even more so.
 static const lf_filter *likeliest_cause(const editable_chain *self, const lf_chain *chain,
-                                        const char *message)
+                                        bool compiled, const char *message)
 {
     const lf_filter *cause = NULL;
     int highest = -1;
@@ -150,8 +189,8 @@ static const lf_filter *likeliest_cause(const editable_chain *self, const lf_cha
         const watched_file *file = editable_chain_file(self, step->filter);
         const char *rest = "";
         av_strstart(message, step->filter->name, &rest);
-        const int suspicion =
-            2 * !(file && file->proven && file->filter == step->filter) + (*rest == ':');
+        const bool is_new = !(file && file->proven && file->filter == step->filter);
+        const int suspicion = 2 * (is_new && !compiled) + (*rest == ':');
         if ((step->filter->traits & LF_FROM_USER) && suspicion > highest) {
             highest = suspicion;
             cause = step->filter;
@@ -160,17 +199,30 @@ static const lf_filter *likeliest_cause(const editable_chain *self, const lf_cha
     return cause;
 }
 
-const char *editable_chain_reject(editable_chain *self, const lf_chain *chain,
+const char *editable_chain_reject(editable_chain *self, const lf_chain *chain, bool compiled,
                                   const lf_error *error, lf_filter_store *store)
 {
-    const lf_filter *cause = likeliest_cause(self, chain, error->message);
+    const lf_filter *cause = likeliest_cause(self, chain, compiled, error->message);
     watched_file *file = cause ? file_of(self, cause) : NULL;
     // Anything else is a version that has been replaced since.
     if (!file || (cause != file->candidate && cause != file->filter))
         return NULL;
-    if (cause == file->candidate)
+    // Only the newest version that compiles is worth another try.
+    if (compiled && (cause == file->candidate || (!file->candidate && !file->failed))) {
+        lf_error ignored;
+        lf_chain *copy = lf_filter_store_own(store, malloc(sizeof *copy), &ignored);
+        if (copy)
+            *copy = *chain;
+        file->failed_in = copy;
+        file->failed = copy ? cause : NULL;
+    }
+    if (cause == file->candidate) {
         file->candidate = NULL;
-    else
+    } else if (compiled && file->earlier) {
+        use_version(self, file, file->earlier);
+        file->earlier = NULL;
+    } else {
         file->refused = true;
+    }
     return complain(file, error->message, store);
 }

@@ -14,7 +14,12 @@ typedef struct {
 typedef struct {
     const lf_filter *filter;    // the version in the entries
     const lf_filter *candidate; // a newer one, or null
+    const lf_filter *earlier;   // the good one that `filter` replaced, or null
     bool proven, refused;       // of `filter`: it has run; it cannot
+    // The newest version that compiles, if it has hung or crashed, and the chain in which. Other
+    // values make it a candidate again.
+    const lf_filter *failed;
+    const lf_chain *failed_in;
     lf_file_watch watch;
     const char *complaint; // about the file as it is now, or null
 } watched_file;
@@ -41,19 +46,19 @@ int editable_chain_find(const editable_chain *self, const char *name);
 // The steps that are on, as the user has set them.
 lf_chain editable_chain_as_set(const editable_chain *self);
 
-// The same with the newest candidates. `left_out` gets a bit for each step that does not compile.
+// The same with the newest candidates. `left_out` gets a bit for each step that cannot run.
 lf_chain editable_chain_to_run(const editable_chain *self, uint64_t *left_out);
 
 // The file of a step, or null for a built-in filter.
 const watched_file *editable_chain_file(const editable_chain *self, const lf_filter *filter);
 
-// Call often. True if a file has changed.
+// Call often. True if a file has changed, or is to be tried again.
 bool editable_chain_watch(editable_chain *self, lf_filter_store *store);
 
 // The chain has been built. Returns a file whose candidate has thereby taken over, or null.
 const watched_file *editable_chain_confirm(editable_chain *self, const lf_chain *chain);
 
-// The chain has failed to compile with this error. Returns the complaint that a file has thereby
-// got, or null.
-const char *editable_chain_reject(editable_chain *self, const lf_chain *chain,
+// The chain has failed with this error: to compile, or after that to run. Returns the complaint
+// that a file has thereby got, or null.
+const char *editable_chain_reject(editable_chain *self, const lf_chain *chain, bool compiled,
                                   const lf_error *error, lf_filter_store *store);

@@ -77,9 +77,9 @@ static bool update_backends(studio *self, lf_error *error)
     if (renewed)
         studio_announce(self, "reloaded %s in %.2f s", renewed->filter->name,
                         (lf_now_ms() - renewed->watch.changed_ms) / 1000);
-    const char *refusal =
-        news.refused ? editable_chain_reject(chain, news.refused, news.refusal, &self->store)
-                     : NULL;
+    const char *refusal = news.refused ? editable_chain_reject(chain, news.refused, news.compiled,
+                                                               news.refusal, &self->store)
+                                       : NULL;
     self->refusal = refusal ? refusal : self->refusal;
     return (!renewed && !news.refused) || studio_change(self, &self->setup, error);
 }

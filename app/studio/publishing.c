@@ -38,6 +38,24 @@ bool studio_watch(studio *self, const lf_result *result, long dropped, lf_error 
     return ok;
 }
 
+// For the host's card, while the chain has a user's filter. Returns the text for its device.
+static const char *describe_cpu_device(const studio *self, backend_view *view)
+{
+    const lf_hardware *hardware = self->options.hardware;
+    const lf_selector *selector = lf_processor_backends(self->processor);
+    const lf_error *failure = lf_selector_comparison_failure(selector);
+    if (!hardware->has_cpu_device || !selector->options.compares) {
+        view->status = "cannot run it";
+        return "your filter needs OpenCL";
+    }
+    view->title = "OpenCL CPU";
+    if (failure)
+        view->status = "failed";
+    else if (!lf_slot_is_current(&selector->slots[LF_HOST], &selector->runnable))
+        view->status = "compiling…";
+    return failure ? failure->message : hardware->cpu_device.name;
+}
+
 static void describe_backend(studio *self, lf_slot_index index)
 {
     backend_view *view = &self->view.backends[index];
@@ -61,8 +79,7 @@ static void describe_backend(studio *self, lf_slot_index index)
         device = hardware->device->info.name;
         view->status = slot->building ? "compiling…" : view->status;
     } else if (lf_chain_has_trait(&selector->runnable.chain, LF_FROM_USER)) {
-        device = "your filter needs OpenCL";
-        view->status = "cannot run it";
+        device = describe_cpu_device(self, view);
     }
     av_strlcpy(view->device, device, sizeof view->device);
 }
@@ -79,11 +96,12 @@ static void describe_complaint(studio *self)
         const watched_file *file = editable_chain_file(chain, entry->step.filter);
         if (!file || !entry->on || (!file->complaint && !device->broken))
             continue;
-        snprintf(notices->consequence, sizeof notices->consequence, "%.120s%s", file->filter->name,
-                 device->broken
-                     ? " is left out: the CPU path cannot run it, and OpenCL is unavailable"
-                 : file->refused ? " is left out until it compiles"
-                                 : ": the last good version keeps running");
+        snprintf(
+            notices->consequence, sizeof notices->consequence, "%.120s%s", file->filter->name,
+            device->broken ? " is left out: the CPU path cannot run it, and OpenCL is unavailable"
+            : file->refused && file->failed ? " is left out until you save it or change a value"
+            : file->refused                 ? " is left out until it compiles"
+                                            : ": the last good version keeps running");
         av_strlcpy(notices->complaint, device->broken ? device->error.message : file->complaint,
                    sizeof notices->complaint);
         return;

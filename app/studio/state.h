@@ -39,7 +39,7 @@ struct studio {
     bool forgets_tracks; // at the next frame
     double processed_ms; // when one last was
     int64_t commands, commands_in_effect; // counts
-    const char *refusal;                  // the newest complaint of the device's compiler
+    const char *refusal; // the newest complaint about a user's filter on the device
     bool has_suggested_fast, quits, ended;
 };
 

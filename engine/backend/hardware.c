@@ -1,11 +1,15 @@
 #include "backend/hardware.h"
 
 #include "backend/cpu/backend.h"
+#include "backend/isolated/backend.h"
 #include "backend/opencl/backend.h"
 #include "backend/opencl/correlators.h"
 #include "backend/reference/backend.h"
 
 #include <libavutil/avstring.h>
+
+// In seconds. A window stands still for that long, but nobody waits for an export's next frame.
+static const double interactive_timeout = 3, usual_timeout = 20;
 
 static bool open_device(lf_hardware *self, const lf_hardware_options *options, lf_error *error)
 {
@@ -23,6 +27,8 @@ static bool open_device(lf_hardware *self, const lf_hardware_options *options, l
         self->tuning = lf_tuning_default(self->device, lf_portable_correlator());
     else
         av_strlcpy(self->reason, error->message, sizeof self->reason);
+    self->has_cpu_device = self->device && info.is_gpu && options->device.interactive &&
+                           options->isolation.program && lf_device_find_cpu(&self->cpu_device);
     return self->device || !required;
 }
 
@@ -30,7 +36,11 @@ bool lf_hardware_open(lf_hardware *hardware, const lf_hardware_options *options,
 {
     *hardware = (lf_hardware){.backend = options->backend,
                               .functions = lf_cpu_functions_get(options->simd),
-                              .workers = lf_workers_create(options->threads, error)};
+                              .workers = lf_workers_create(options->threads, error),
+                              .isolation = options->isolation};
+    if (options->isolation.timeout == 0)
+        hardware->isolation.timeout =
+            options->device.interactive ? interactive_timeout : usual_timeout;
     const bool on_host =
         options->backend == LF_BACKEND_CPU || options->backend == LF_BACKEND_REFERENCE;
     if (!hardware->workers ||
@@ -61,6 +71,44 @@ lf_backend *lf_hardware_backend(lf_hardware *hardware, lf_backend_kind kind, con
         return lf_cpu_create(plan, hardware->functions, hardware->workers, error);
     lf_tune_for(&hardware->tuning, hardware->device, plan);
     return lf_gpu_create(plan, hardware->device, &hardware->tuning, profile, error);
+}
+
+static lf_backend *create_on_host(void *hardware, const lf_plan *plan, bool profile,
+                                  lf_error *error)
+{
+    return lf_hardware_backend(hardware, LF_BACKEND_CPU, plan, profile, error);
+}
+
+static lf_backend *create_on_device(void *hardware, const lf_plan *plan, bool profile,
+                                    lf_error *error)
+{
+    return lf_hardware_backend(hardware, LF_BACKEND_GPU, plan, profile, error);
+}
+
+lf_backend *lf_hardware_isolated_backend(lf_hardware *hardware, lf_backend_kind kind,
+                                         const lf_plan *plan, bool profile,
+                                         const atomic_bool *cancel, lf_error *error)
+{
+    const lf_isolation *isolation = &hardware->isolation;
+    lf_isolated_options options = {.program = isolation->program,
+                                   .device = &hardware->cpu_device,
+                                   .limit_ms = 1000 * isolation->timeout,
+                                   .cancel = cancel,
+                                   .profile = profile,
+                                   .notifier = isolation->notifier,
+                                   .create_local = create_on_host,
+                                   .user = hardware};
+    if (kind == LF_BACKEND_GPU) {
+        lf_tune_for(&hardware->tuning, hardware->device, plan);
+        options.device = &hardware->device->info;
+        options.tuning = &hardware->tuning;
+        options.only_tries = options.device->is_gpu && !isolation->always;
+        options.values_change = hardware->device->options.interactive;
+        options.create_local = create_on_device;
+    } else if (!hardware->has_cpu_device && !lf_chain_runs_on_host(&plan->chain, error)) {
+        return NULL;
+    }
+    return lf_isolated_create(plan, &options, error);
 }
 
 const char *lf_backend_name(lf_backend_kind kind)

@@ -27,15 +27,16 @@ typedef struct {
     lf_error error;
 
     lf_build next;
-    bool building, built_well;
-    atomic_bool build_ended;
+    AVFrame *sample; // that it is tried on, or null
+    bool building, compiled, built_well;
+    atomic_bool build_ended, cancelled;
     pthread_t builder;
 } lf_backend_slot;
 
 typedef enum {
     LF_SLOT_UNCHANGED,
     LF_SLOT_RENEWED, // a new version has taken over
-    LF_SLOT_REFUSED, // a user's filter does not compile: see `error` and the chain in `next`
+    LF_SLOT_REFUSED, // a user's filter does not compile or run: see `error` and the chain in `next`
     LF_SLOT_BROKEN,
 } lf_slot_news;
 
@@ -46,7 +47,8 @@ void lf_slot_free(lf_backend_slot *slot);
 bool lf_slot_build(lf_backend_slot *slot, const lf_workload *workload, lf_error *error);
 
 // The same in the background, if it is not building already. Call lf_slot_collect until it ends.
-void lf_slot_start_build(lf_backend_slot *slot, const lf_workload *workload);
+// A user's filter is tried on `sample`, or on a gray frame if that is null or of another format.
+void lf_slot_start_build(lf_backend_slot *slot, const lf_workload *workload, const AVFrame *sample);
 lf_slot_news lf_slot_collect(lf_backend_slot *slot);
 
 // Gives the running version the workload's values, if its kernels are the same.
@@ -55,6 +57,9 @@ void lf_slot_take_values(lf_backend_slot *slot, const lf_workload *workload);
 // Whether it takes the workload's frames, if perhaps with an older chain or older detectors.
 bool lf_slot_can_run(const lf_backend_slot *slot, const lf_workload *workload);
 bool lf_slot_is_current(const lf_backend_slot *slot, const lf_workload *workload);
+
+// Gives up the running version, which has failed. A build that is under way goes on.
+void lf_slot_discard(lf_backend_slot *slot);
 
 // Stops using it after `error`.
 void lf_slot_break(lf_backend_slot *slot, const lf_error *error);

@@ -253,7 +253,9 @@ static bool remember(lf_processor *self, const lf_request *request, lf_error *er
     av_frame_free(&self->last);
     if (request->succession != LF_NEXT)
         av_frame_free(&self->next_to_last);
-    return (self->last = av_frame_clone(request->pixels)) || lf_fail_memory(error);
+    self->last = av_frame_clone(request->pixels);
+    lf_selector_set_sample(&self->selector, self->last);
+    return self->last || lf_fail_memory(error);
 }
 
 bool lf_processor_send(lf_processor *processor, const lf_request *request, lf_error *error)

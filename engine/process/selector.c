@@ -34,7 +34,8 @@ void lf_selector_free(lf_selector *selector)
 
 static void find_runnable(lf_selector *self)
 {
-    const bool lacks_device = self->options.interactive && self->slots[LF_DEVICE].broken;
+    const bool lacks_device =
+        self->options.interactive && (self->slots[LF_DEVICE].broken || self->failure.chain.count);
     lf_chain *chain = &self->runnable.chain;
     lf_workload_copy(&self->runnable, &self->asked);
     chain->count = 0;
@@ -63,6 +64,19 @@ static bool needs_device(const lf_selector *self)
     return self->options.interactive && lf_chain_has_trait(&self->runnable.chain, LF_FROM_USER);
 }
 
+static bool has_users_filter(const lf_build *build)
+{
+    return build->workload.detectors && lf_chain_has_trait(&build->workload.chain, LF_FROM_USER);
+}
+
+// A version that is only there to be compared makes no frames.
+static bool takes_frames(const lf_selector *self, lf_slot_index index)
+{
+    const lf_backend_slot *slot = &self->slots[index];
+    return lf_slot_can_run(slot, &self->runnable) &&
+           (index == LF_DEVICE || !has_users_filter(&slot->running));
+}
+
 lf_slot_index lf_selector_wanted(const lf_selector *selector)
 {
     return selector->slots[LF_DEVICE].broken ? LF_HOST
@@ -70,9 +84,49 @@ lf_slot_index lf_selector_wanted(const lf_selector *selector)
                                              : selector->chosen;
 }
 
+void lf_selector_set_sample(lf_selector *selector, const AVFrame *frame)
+{
+    selector->sample = frame;
+}
+
+const lf_error *lf_selector_comparison_failure(const lf_selector *selector)
+{
+    const lf_filter_failure *failure = &selector->comparison;
+    return failure->chain.count && lf_chain_same_kernels(&failure->chain, &selector->runnable.chain)
+               ? &failure->error
+               : NULL;
+}
+
+static void stop_comparing(lf_selector *self, const lf_chain *chain, const lf_error *error)
+{
+    self->comparison = (lf_filter_failure){*chain, *error};
+    if (lf_selector_comparison_failure(self))
+        lf_warn(self->options.notifier, "no comparison with %s. %s",
+                self->options.hardware->cpu_device.name, error->message);
+}
+
+static bool continue_on_host(lf_selector *self, lf_error *error)
+{
+    find_runnable(self);
+    self->active = LF_HOST;
+    lf_backend_slot *host = &self->slots[LF_HOST];
+    return lf_slot_is_current(host, &self->runnable) || lf_slot_build(host, &self->runnable, error);
+}
+
 bool lf_selector_recover(lf_selector *selector, lf_slot_index failed, lf_error *error)
 {
     const bool interactive = selector->options.interactive;
+    lf_backend_slot *slot = &selector->slots[failed];
+    if (interactive && failed == LF_HOST && has_users_filter(&slot->running)) {
+        stop_comparing(selector, &slot->running.workload.chain, error);
+        lf_slot_discard(slot);
+        return true;
+    }
+    if (interactive && failed == LF_DEVICE && error->kind == LF_ERROR_USER_FILTER) {
+        selector->failure = (lf_filter_failure){slot->running.workload.chain, *error};
+        lf_slot_discard(slot);
+        return continue_on_host(selector, error);
+    }
     if (failed != LF_DEVICE || (!interactive && error->kind != LF_ERROR_DEVICE))
         return false;
     const lf_filter *own = lf_chain_find_trait(&selector->asked.chain, LF_FROM_USER);
@@ -82,12 +136,8 @@ bool lf_selector_recover(lf_selector *selector, lf_slot_index failed, lf_error *
         return false;
     }
     lf_warn(selector->options.notifier, "continuing on the CPU. %s", error->message);
-    lf_slot_break(&selector->slots[LF_DEVICE], error);
-    find_runnable(selector);
-    selector->active = LF_HOST;
-    lf_backend_slot *host = &selector->slots[LF_HOST];
-    return lf_slot_is_current(host, &selector->runnable) ||
-           lf_slot_build(host, &selector->runnable, error);
+    lf_slot_break(slot, error);
+    return continue_on_host(selector, error);
 }
 
 static bool clears_frames(const lf_selector *self, const lf_workload *used)
@@ -103,8 +153,10 @@ static lf_slot_index choose_active(const lf_selector *self)
     const lf_backend_slot *active = &self->slots[self->active];
     if (lf_slot_is_current(&self->slots[wanted], &self->runnable))
         return wanted;
-    if (!lf_slot_can_run(active, &self->runnable))
+    if (!takes_frames(self, self->active))
         return LF_HOST;
+    if (needs_device(self))
+        return self->active;
     // A CPU driver such as PoCL runs no kernel while it compiles another.
     const bool device_stalls =
         self->slots[LF_DEVICE].building && !self->options.hardware->device->info.is_gpu;
@@ -114,15 +166,22 @@ static lf_slot_index choose_active(const lf_selector *self)
                : self->active;
 }
 
+static bool is_useful(const lf_selector *self, lf_slot_index index)
+{
+    if (index == LF_DEVICE)
+        return self->options.compares || lf_selector_wanted(self) == LF_DEVICE;
+    // The comparison comes second, so that it delays no reload.
+    return !needs_device(self) ||
+           (self->options.compares && self->options.hardware->has_cpu_device &&
+            lf_selector_is_settled(self) && !lf_selector_comparison_failure(self));
+}
+
 static bool update_slot(lf_selector *self, lf_slot_index index, lf_build_news *news,
                         lf_error *error)
 {
     lf_backend_slot *slot = &self->slots[index];
-    const bool is_useful = index == LF_HOST
-                               ? !needs_device(self)
-                               : self->options.compares || lf_selector_wanted(self) == LF_DEVICE;
-    if (is_useful && !lf_slot_is_current(slot, &self->runnable))
-        lf_slot_start_build(slot, &self->runnable);
+    if (is_useful(self, index) && !lf_slot_is_current(slot, &self->runnable))
+        lf_slot_start_build(slot, &self->runnable, self->sample);
     // Collecting comes second, so that the caller can act on a refusal before the next build.
     const lf_slot_news outcome = lf_slot_collect(slot);
     news->changed |=
@@ -130,9 +189,13 @@ static bool update_slot(lf_selector *self, lf_slot_index index, lf_build_news *n
     if (outcome == LF_SLOT_RENEWED) {
         lf_slot_take_values(slot, &self->runnable);
         news->built = index == LF_DEVICE ? &slot->running.workload.chain : NULL;
+    } else if (outcome != LF_SLOT_UNCHANGED && index == LF_HOST &&
+               lf_chain_has_trait(&slot->next.workload.chain, LF_FROM_USER)) {
+        stop_comparing(self, &slot->next.workload.chain, &slot->error);
     } else if (outcome == LF_SLOT_REFUSED) {
         news->refused = &slot->next.workload.chain;
         news->refusal = &slot->error;
+        news->compiled = slot->compiled;
     } else if (outcome == LF_SLOT_BROKEN) {
         *error = slot->error;
         return lf_selector_recover(self, index, error);
@@ -149,6 +212,14 @@ bool lf_selector_update(lf_selector *selector, lf_build_news *news, lf_error *er
         return lf_slot_is_current(slot, &selector->runnable) ||
                lf_slot_build(slot, &selector->runnable, error) ||
                lf_selector_recover(selector, selector->active, error);
+    }
+    if (selector->failure.chain.count) {
+        selector->reported = selector->failure.chain;
+        selector->failure.chain.count = 0;
+        find_runnable(selector);
+        *news = (lf_build_news){
+            .refused = &selector->reported, .refusal = &selector->failure.error, .compiled = true};
+        return true;
     }
     if (!update_slot(selector, LF_HOST, news, error) ||
         !update_slot(selector, LF_DEVICE, news, error))
@@ -177,13 +248,13 @@ bool lf_selector_is_ready(const lf_selector *selector)
 {
     const lf_backend_slot *active = &selector->slots[selector->active];
     // The host builds in a moment, but a device may take seconds.
-    return lf_slot_can_run(active, &selector->runnable) &&
+    return takes_frames(selector, selector->active) &&
            (clears_frames(selector, &active->running.workload) || needs_device(selector) ||
             !clears_frames(selector, &selector->runnable));
 }
 
 bool lf_selector_is_settled(const lf_selector *selector)
 {
-    return selector->active == lf_selector_wanted(selector) &&
+    return !selector->failure.chain.count && selector->active == lf_selector_wanted(selector) &&
            lf_slot_is_current(&selector->slots[selector->active], &selector->runnable);
 }
