@@ -8,10 +8,12 @@
 #define FOLLOWING "keep-score,hold,lead,no-follow,all-boxes"
 #define ENCODING "output-size,codec,crf,encoder-option"
 #define WINDOW "mirror,overlay,overlay-scale,mute,no-sharing,gles"
-#define FOR_BENCH                                                        \
-    "filters,template," SEARCH                                           \
-    ",preset,save-preset,start,duration,frames,stream,deinterlace,size," \
-    "fps,input-format,backend,device,threads,simd,gpu-instructions,json,verbose,overwrite"
+#define ISOLATION "filter-timeout,isolate-filters"
+#define FOR_BENCH                                                                 \
+    "filters,template," SEARCH                                                    \
+    ",preset,save-preset,start,duration,frames,stream,deinterlace,size,"          \
+    "fps,input-format,backend,device,threads,simd,gpu-instructions,json,verbose," \
+    "overwrite," ISOLATION
 
 static bool uses_regions(const lf_chain *chain)
 {
@@ -44,6 +46,8 @@ static const char *idle_in_export(const options *given, const char *name)
         return "without -o";
     if (av_match_name(name, "microphone") && !lf_sink_holds_sound(&given->sink))
         return "on this output, which cannot hold sound";
+    if (av_match_name(name, ISOLATION) && !(filters && lf_chain_has_trait(&chain, LF_FROM_USER)))
+        return "since no filter file runs";
     if (av_match_name(name, "mute,no-sharing"))
         return "in an export";
     if (av_match_name(name, "device,gpu-instructions") &&
