@@ -1,5 +1,6 @@
 #include "backend/opencl/user_source.h"
 
+#include "backend/opencl/hints.h"
 #include "core/text_file.h"
 #include "filter/tokens.h"
 #include "filter/user_filter.h"
@@ -119,9 +120,16 @@ static void append_message(char *message, size_t size, const char *text)
     av_strlcatf(message, size, "%s\n", text);
 }
 
-// False if the line is in nobody's file.
-static bool append_place(lf_error *result, const lf_chain_source *source, const lf_chain *chain,
-                         int line, int column)
+static const char *line_of(const char *text, int number)
+{
+    while (--number > 0)
+        text = strchr(text, '\n') + 1;
+    return text;
+}
+
+// Returns the line as the user wrote it, or null if it is in nobody's file.
+static const char *append_place(lf_error *result, const lf_chain_source *source,
+                                const lf_chain *chain, int line, int column)
 {
     for (int i = 0; i < chain->count; i++) {
         const lf_filter *filter = chain->steps[i].filter;
@@ -133,9 +141,16 @@ static bool append_place(lf_error *result, const lf_chain_source *source, const 
         const int head = lf_line_at(filter->source, lf_filter_head(filter).begin);
         av_strlcatf(result->message, sizeof result->message, "%s:%d:%d: ", filter->name,
                     own > 0 ? own : head, own > 0 ? column : 1);
-        return true;
+        return own > 0 ? line_of(filter->source, own) : "";
     }
-    return false;
+    return NULL;
+}
+
+// The compiler may report only the first of a line's slips, so all of them get their hint.
+static void append_hints(lf_error *result, const char *line, const char *complaint, uint64_t *given)
+{
+    for (const char *hint = NULL; (hint = lf_hint_for(line, complaint, given));)
+        av_strlcatf(result->message, sizeof result->message, "  hint: %s\n", hint);
 }
 
 void lf_user_source_explain(const lf_chain_source *source, const lf_chain *chain, lf_error *error)
@@ -146,14 +161,19 @@ void lf_user_source_explain(const lf_chain_source *source, const lf_chain *chain
         return;
     lf_error result = {.kind = LF_ERROR_USER_FILTER}, log = *error;
     int count = 0;
+    uint64_t hints = 0;
     for (char *rest = log.message; rest && count < MOST_COMPLAINTS;) {
         const char *line = strsep(&rest, "\n");
         regmatch_t parts[7];
-        if (!strstr(line, "error: ") || regexec(&form, line, LF_COUNT(parts), parts, 0) != 0 ||
-            !append_place(&result, source, chain, (int)strtol(line + parts[1].rm_so, NULL, 10),
-                          (int)strtol(line + parts[2].rm_so, NULL, 10)))
+        if (!strstr(line, "error: ") || regexec(&form, line, LF_COUNT(parts), parts, 0) != 0)
+            continue;
+        const char *written =
+            append_place(&result, source, chain, (int)strtol(line + parts[1].rm_so, NULL, 10),
+                         (int)strtol(line + parts[2].rm_so, NULL, 10));
+        if (!written)
             continue;
         append_message(result.message, sizeof result.message, line + parts[6].rm_so);
+        append_hints(&result, written, line, &hints);
         count++;
     }
     regfree(&form);

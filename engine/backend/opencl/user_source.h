@@ -16,5 +16,5 @@ extern const char lf_user_diagnostics[];
 // alone. Returns the line of `text` that is the file's first.
 int lf_user_source_write(AVBPrint *text, const lf_filter *filter, const char *symbol);
 
-// Rewrites the compiler's log in `error` as lines that begin with PATH:LINE:COLUMN.
+// Rewrites the compiler's log in `error` as lines that begin with PATH:LINE:COLUMN, and hints.
 void lf_user_source_explain(const lf_chain_source *source, const lf_chain *chain, lf_error *error);
