@@ -2,6 +2,7 @@
 // on. Other variables change what the device claims to be:
 //   SEPARATE_MEMORY  it has memory of its own, as a graphics card does
 //   GPU_VENDOR       it is a GPU, with that number for its vendor
+//   GPU_NAME         that holds only for a device whose name begins so
 //   OPENCL_C         its version of the language
 //   SLOWER           its commands seem to take that many times as long
 // $DRM_FOLDER stands for /sys/class/drm, and $LAUNCH_LOG gets each launch's kernel and first row.
@@ -32,13 +33,21 @@ static bool fails(const char *name)
     return NULL
 #define WAITING cl_uint count, const cl_event *list, cl_event *event
 
+static const char *gpu_vendor(cl_device_id device)
+{
+    const char *wanted = getenv("GPU_NAME");
+    char name[256] = "";
+    REAL(clGetDeviceInfo)(device, CL_DEVICE_NAME, sizeof name, name, NULL);
+    return !wanted || strncmp(name, wanted, strlen(wanted)) == 0 ? getenv("GPU_VENDOR") : NULL;
+}
+
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
                        size_t *used)
 {
     const cl_int status = REAL(clGetDeviceInfo)(device, name, size, value, used);
     if (name == CL_DEVICE_HOST_UNIFIED_MEMORY && getenv("SEPARATE_MEMORY"))
         *(cl_bool *)value = CL_FALSE;
-    const char *vendor = getenv("GPU_VENDOR"), *language = getenv("OPENCL_C");
+    const char *vendor = gpu_vendor(device), *language = getenv("OPENCL_C");
     if (name == CL_DEVICE_TYPE && vendor)
         *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
     if (name == CL_DEVICE_VENDOR_ID && vendor)
