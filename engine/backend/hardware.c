@@ -2,6 +2,7 @@
 
 #include "backend/cpu/backend.h"
 #include "backend/isolated/backend.h"
+#include "backend/isolated/client.h"
 #include "backend/opencl/backend.h"
 #include "backend/opencl/correlators.h"
 #include "backend/reference/backend.h"
@@ -53,6 +54,7 @@ bool lf_hardware_open(lf_hardware *hardware, const lf_hardware_options *options,
 
 void lf_hardware_close(lf_hardware *hardware)
 {
+    lf_child_stop(&hardware->spare);
     lf_device_close(&hardware->device);
     lf_workers_destroy(&hardware->workers);
 }
@@ -95,20 +97,33 @@ lf_backend *lf_hardware_isolated_backend(lf_hardware *hardware, lf_backend_kind 
                                    .limit_ms = 1000 * isolation->timeout,
                                    .cancel = cancel,
                                    .profile = profile,
+                                   .interactive =
+                                       hardware->device && hardware->device->options.interactive,
                                    .notifier = isolation->notifier,
                                    .create_local = create_on_host,
                                    .user = hardware};
     if (kind == LF_BACKEND_GPU) {
         lf_tune_for(&hardware->tuning, hardware->device, plan);
         options.device = &hardware->device->info;
+        options.spare = &hardware->spare;
         options.tuning = &hardware->tuning;
         options.only_tries = options.device->is_gpu && !isolation->always;
-        options.values_change = hardware->device->options.interactive;
         options.create_local = create_on_device;
     } else if (!hardware->has_cpu_device && !lf_chain_runs_on_host(&plan->chain, error)) {
         return NULL;
     }
     return lf_isolated_create(plan, &options, error);
+}
+
+void lf_hardware_start_spare(lf_hardware *hardware)
+{
+    if (lf_child_is_silent(&hardware->spare))
+        return;
+    lf_child_stop(&hardware->spare);
+    // Without one, the next build starts its own, and reports a failure of that.
+    lf_error ignored;
+    lf_filter_process_start(&hardware->spare, hardware->isolation.program,
+                            (lf_child_greeting){hardware->device->info.number, true}, &ignored);
 }
 
 const char *lf_backend_name(lf_backend_kind kind)

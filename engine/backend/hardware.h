@@ -3,6 +3,7 @@
 
 #include "backend/cpu/functions.h"
 #include "backend/opencl/tuning.h"
+#include "core/child.h"
 #include "core/workers.h"
 
 #include <stdatomic.h>
@@ -41,6 +42,7 @@ typedef struct {
     lf_device *device; // may be null
     lf_tuning tuning;  // grows with the plans
     lf_isolation isolation;
+    lf_child spare;
     // Beside a GPU, an interactive run times users' filters on this one too.
     bool has_cpu_device;
     lf_device_info cpu_device;
@@ -67,5 +69,9 @@ static inline bool lf_hardware_isolates(const lf_hardware *hardware, const lf_ch
 lf_backend *lf_hardware_isolated_backend(lf_hardware *hardware, lf_backend_kind kind,
                                          const lf_plan *plan, bool profile,
                                          const atomic_bool *cancel, lf_error *error);
+
+// Starts the child for the device's next such backend, which is then built sooner. It is for the
+// thread that asks for those.
+void lf_hardware_start_spare(lf_hardware *hardware);
 
 const char *lf_backend_name(lf_backend_kind kind);

@@ -20,14 +20,6 @@
 // The child's descriptors.
 enum { SOCKET = 3, MEMORY, FIRST_UNUSED };
 
-static bool map_memory(lf_child *self, int descriptor, size_t size)
-{
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    self->memory = memory == MAP_FAILED ? NULL : memory;
-    self->size = size;
-    return self->memory != NULL;
-}
-
 // Returns an errno.
 static int spawn(pid_t *id, const char *program, const char *argument, int socket, int memory)
 {
@@ -59,25 +51,41 @@ static int spawn(pid_t *id, const char *program, const char *argument, int socke
     return code;
 }
 
-bool lf_child_start(lf_child *child, const char *program, const char *argument, size_t size,
-                    lf_error *error)
+bool lf_child_start(lf_child *child, const char *program, const char *argument, lf_error *error)
 {
     *child = (lf_child){0};
     int ends[2] = {-1, -1};
+    pid_t id = 0;
     const int memory = memfd_create("lumafuse", MFD_CLOEXEC);
-    const bool is_ready = memory >= 0 && ftruncate(memory, (off_t)size) == 0 &&
-                          map_memory(child, memory, size) &&
-                          socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
-    const int code = is_ready ? spawn(&child->id, program, argument, ends[1], memory) : errno;
-    close(memory);
+    const bool is_ready =
+        memory >= 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+    const int code = is_ready ? spawn(&id, program, argument, ends[1], memory) : errno;
     close(ends[1]);
-    child->channel.socket = ends[0];
-    if (is_ready && code == 0)
-        return true;
-    close(ends[0]);
-    child->id = 0;
-    lf_child_stop(child);
-    return lf_fail_av(error, AVERROR(code), "cannot start a child process");
+    if (!is_ready || code != 0) {
+        close(ends[0]);
+        close(memory);
+        return lf_fail_av(error, AVERROR(code), "cannot start a child process");
+    }
+    *child = (lf_child){.id = id, .channel.socket = ends[0], .descriptor = memory};
+    return true;
+}
+
+bool lf_child_map(lf_child *child, size_t size, lf_error *error)
+{
+    void *memory = ftruncate(child->descriptor, (off_t)size) == 0
+                       ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, child->descriptor, 0)
+                       : MAP_FAILED;
+    if (memory == MAP_FAILED)
+        return lf_fail_av(error, AVERROR(errno), "cannot share memory with a child process");
+    child->memory = memory;
+    child->size = size;
+    return true;
+}
+
+bool lf_child_is_silent(const lf_child *child)
+{
+    return child->id > 0 &&
+           poll(&(struct pollfd){.fd = child->channel.socket, .events = POLLIN}, 1, 0) == 0;
 }
 
 int lf_child_stop(lf_child *child)
@@ -88,11 +96,34 @@ int lf_child_stop(lf_child *child)
         while (waitpid(child->id, &status, 0) < 0 && errno == EINTR)
             continue;
         close(child->channel.socket);
+        close(child->descriptor);
     }
     if (child->memory)
         munmap(child->memory, child->size);
     *child = (lf_child){0};
     return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+}
+
+static void *stop_in_background(void *child)
+{
+    lf_child_stop(child);
+    free(child);
+    return NULL;
+}
+
+void lf_child_dismiss(lf_child *child)
+{
+    lf_child *copy = child->id > 0 ? malloc(sizeof *copy) : NULL;
+    pthread_t thread;
+    if (copy)
+        *copy = *child;
+    if (copy && pthread_create(&thread, NULL, stop_in_background, copy) == 0) {
+        pthread_detach(thread);
+        *child = (lf_child){0};
+    } else {
+        free(copy);
+        lf_child_stop(child);
+    }
 }
 
 double lf_child_cpu_ms(const lf_child *child)
@@ -115,14 +146,13 @@ static void *end_with_parent(void *unused)
 
 bool lf_child_attach(lf_child *self, const char *name, lf_error *error)
 {
-    *self = (lf_child){.channel.socket = SOCKET};
-    struct stat socket, memory;
-    if (fstat(SOCKET, &socket) != 0 || !S_ISSOCK(socket.st_mode) || fstat(MEMORY, &memory) != 0)
+    *self = (lf_child){.channel.socket = SOCKET, .descriptor = MEMORY};
+    struct stat socket;
+    if (fstat(SOCKET, &socket) != 0 || !S_ISSOCK(socket.st_mode))
         return lf_fail_usage(error, "only lumafuse itself starts a %s process", name);
     pthread_t watcher;
-    if (!map_memory(self, MEMORY, (size_t)memory.st_size) ||
-        pthread_create(&watcher, NULL, end_with_parent, NULL) != 0)
-        return lf_fail_memory(error);
+    if (pthread_create(&watcher, NULL, end_with_parent, NULL) != 0)
+        return lf_fail(error, "cannot start a thread");
     pthread_detach(watcher);
     prctl(PR_SET_NAME, name);
     // The parent reports a crash, which needs neither a core file nor a sanitizer's account.

@@ -122,6 +122,9 @@ static void *build_in_background(void *argument)
     self->compiled = create_backends(self, &self->next, &self->error);
     self->built_well = self->compiled && (!uses_opencl || warm_up(self->next.backends[0],
                                                                   self->sample, &self->error));
+    if (self->options.kind == LF_BACKEND_GPU && !self->cancelled &&
+        lf_hardware_isolates(self->options.hardware, &self->next.workload.chain))
+        lf_hardware_start_spare(self->options.hardware);
     self->build_ended = true;
     return NULL;
 }

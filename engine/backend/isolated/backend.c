@@ -16,13 +16,18 @@ typedef struct {
 } isolated_backend;
 
 static bool open_client(const isolated_backend *self, lf_client *client,
-                        const lf_child_setup *setup, lf_error *error)
+                        const lf_child_setup *setup, lf_child *spare, lf_error *error)
 {
     const lf_isolated_options *options = &self->options;
     const lf_watchdog watchdog = {.on_gpu = options->device->is_gpu,
                                   .limit_ms = options->limit_ms,
                                   .cancel = options->cancel};
-    return lf_client_open(client, options->program, setup, watchdog, error);
+    const lf_child_greeting greeting = {.device = options->device->number};
+    lf_child child = {0};
+    if (spare && lf_child_is_silent(spare))
+        FFSWAP(lf_child, child, *spare);
+    return (child.id || lf_filter_process_start(&child, options->program, greeting, error)) &&
+           lf_client_open(client, child, setup, watchdog, error);
 }
 
 // Without a request, it only builds.
@@ -31,10 +36,10 @@ static bool first_steps_fail(const isolated_backend *self, int count,
 {
     lf_child_setup setup = self->setup;
     setup.chain.count = count;
-    lf_client client;
+    lf_client client = {0};
     lf_error ignored;
     const bool ok =
-        open_client(self, &client, &setup, &ignored) &&
+        open_client(self, &client, &setup, NULL, &ignored) &&
         (!request || lf_client_filter(&client, request, NULL, &(lf_stage_times){0}, &ignored));
     lf_client_close(&client);
     return !ok;
@@ -101,7 +106,7 @@ static bool try_in_child(isolated_backend *self, const lf_filter_request *reques
         (!take_new_arguments(self, request->table) && self->tried_frames >= TRIED_FRAMES))
         return true;
     const bool ok = run_in_child(self, request, NULL, &(lf_stage_times){0}, error);
-    if (++self->tried_frames == TRIED_FRAMES && !self->options.values_change)
+    if (++self->tried_frames == TRIED_FRAMES && !self->options.interactive)
         lf_client_close(&self->client);
     return ok;
 }
@@ -137,13 +142,15 @@ static bool finish(lf_backend *base, lf_error *error)
 static void destroy(lf_backend *base)
 {
     isolated_backend *self = (isolated_backend *)base;
+    if (self->options.interactive)
+        lf_child_dismiss(&self->client.child);
     lf_client_close(&self->client);
     lf_backend_destroy(&self->local);
 }
 
 static bool start_child(isolated_backend *self, lf_error *error)
 {
-    if (open_client(self, &self->client, &self->setup, error))
+    if (open_client(self, &self->client, &self->setup, self->options.spare, error))
         return true;
     note_failure(self, NULL, error);
     // A GPU can be set to serve one process at a time.
@@ -169,8 +176,7 @@ lf_backend *lf_isolated_create(const lf_plan *plan, const lf_isolated_options *o
     base->plan.makes_device_frames &= options->only_tries;
     lf_device_describe(options->device, base->description, sizeof base->description);
     self->options = *options;
-    self->setup = (lf_child_setup){.device = options->device->number,
-                                   .is_tuned = options->tuning != NULL,
+    self->setup = (lf_child_setup){.is_tuned = options->tuning != NULL,
                                    .tuning = options->tuning ? *options->tuning : (lf_tuning){0},
                                    .profile = options->profile,
                                    .unfused = plan->unfused,

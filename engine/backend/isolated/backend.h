@@ -4,12 +4,14 @@
 #pragma once
 
 #include "backend/opencl/tuning.h"
+#include "core/child.h"
 
 #include <stdatomic.h>
 
 typedef struct {
     const char *program; // see backend/isolated/server.h
     const lf_device_info *device;
+    lf_child *spare;           // for that device, which it takes over if it is there; may be null
     const lf_tuning *tuning;   // null for the defaults
     double limit_ms;           // see backend/isolated/watchdog.h
     const atomic_bool *cancel; // makes a wait for the child fail; may be null
@@ -17,7 +19,7 @@ typedef struct {
     // The child only tries the first frames and those with new values, and the local backend then
     // makes them. That spares a GPU's frames the way through the host's memory.
     bool only_tries;
-    bool values_change; // or else that child can end after the first frames
+    bool interactive; // values change, and no frame should wait for a child to end
     lf_notifier notifier;
 
     // Makes the backend in this process: for the search, and with `only_tries` for the chain.

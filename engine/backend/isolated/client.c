@@ -44,16 +44,26 @@ static bool await_reply(lf_client *self, lf_child_reply *reply, lf_error *error)
     return reply->ok;
 }
 
-bool lf_client_open(lf_client *client, const char *program, const lf_child_setup *setup,
+bool lf_filter_process_start(lf_child *child, const char *program, lf_child_greeting greeting,
+                             lf_error *error)
+{
+    if (!lf_child_start(child, program, LF_FILTER_PROCESS_ARGUMENT, error))
+        return false;
+    // If it has ended already, the wait for its build finds that out.
+    lf_channel_send(&child->channel, &greeting, sizeof greeting);
+    return true;
+}
+
+bool lf_client_open(lf_client *client, lf_child child, const lf_child_setup *setup,
                     lf_watchdog watchdog, lf_error *error)
 {
     *client = (lf_client){
+        .child = child,
         .watchdog = watchdog,
         .format = setup->format,
         .steps = lf_chain_has_trait(&setup->chain, LF_READS_HISTORY) ? setup->chain.count : 0,
         .pool = lf_frame_pool_create((lf_allocator){0}, error)};
-    if (!client->pool || !lf_child_start(&client->child, program, LF_FILTER_PROCESS_ARGUMENT,
-                                         lf_shared_size(setup), error))
+    if (!client->pool || !lf_child_map(&client->child, lf_shared_size(setup), error))
         return false;
     lf_channel *channel = &client->child.channel;
     client->watchdog.child = &client->child;

@@ -18,9 +18,13 @@ typedef struct {
     bool is_lost;
 } lf_client;
 
-// Starts the process, and waits for its build. Of `watchdog`, it takes the limits. Close it after
-// any failure.
-bool lf_client_open(lf_client *client, const char *program, const lf_child_setup *setup,
+// It returns at once, and the process opens its device meanwhile.
+bool lf_filter_process_start(lf_child *child, const char *program, lf_child_greeting greeting,
+                             lf_error *error);
+
+// Takes over such a process, and waits for its build. Of `watchdog`, it takes the limits. Close it
+// after any failure.
+bool lf_client_open(lf_client *client, lf_child child, const lf_child_setup *setup,
                     lf_watchdog watchdog, lf_error *error);
 void lf_client_close(lf_client *client);
 

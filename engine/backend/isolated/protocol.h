@@ -1,5 +1,6 @@
 // What a filter process and its parent say to each other. Both are the same program, so structs
-// travel as they are. The parent sends a setup and then frames, and each gets a reply.
+// travel as they are. The parent sends a greeting. A setup and then frames follow, and each of
+// those gets a reply.
 #pragma once
 
 #include "backend/opencl/tuning.h"
@@ -9,6 +10,10 @@
 
 typedef struct {
     int device;    // its number
+    bool is_spare; // it has time to get the compiler going
+} lf_child_greeting;
+
+typedef struct {
     bool is_tuned; // or else it takes the defaults
     lf_tuning tuning;
     bool profile, unfused;

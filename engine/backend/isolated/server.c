@@ -3,6 +3,7 @@
 #include "backend/opencl/backend.h"
 #include "backend/opencl/correlators.h"
 #include "backend/opencl/device_frame.h"
+#include "backend/opencl/programs.h"
 #include "backend/opencl/progress.h"
 #include "core/clock.h"
 
@@ -21,26 +22,50 @@ typedef struct {
     lf_table table;
 } server;
 
-static bool build(server *self, lf_error *error)
+// A compiler loads its libraries at its first build, but not for a source that it has cached.
+static void warm_compiler(const lf_device *device)
 {
-    lf_child_setup *setup = &self->setup;
+    char source[128];
+    snprintf(source, sizeof source, "kernel void warm(global ulong *out) { *out = %.0fUL; }",
+             1000 * lf_now_ms());
+    lf_error ignored;
+    cl_program program = lf_program_compile(device, source, "", &ignored);
+    if (program)
+        clReleaseProgram(program);
+}
+
+static bool open_device(server *self, lf_error *error)
+{
+    lf_child_greeting greeting;
     lf_device_info info;
     char number[16];
-    if (!lf_setup_receive(&self->link.channel, setup, &self->store, error))
+    if (!lf_channel_receive(&self->link.channel, &greeting, sizeof greeting))
         return false;
-    snprintf(number, sizeof number, "%d", setup->device);
+    snprintf(number, sizeof number, "%d", greeting.device);
     if (!lf_device_choose(number, &info, error) ||
         !(self->device = lf_device_open(&info, &(lf_device_options){0}, error))) {
         error->kind = LF_ERROR_DEVICE;
         return false;
     }
+    if (greeting.is_spare)
+        warm_compiler(self->device);
+    return true;
+}
+
+static bool build(server *self, lf_error *error)
+{
+    lf_child_setup *setup = &self->setup;
+    if (!lf_setup_receive(&self->link.channel, setup, &self->store, error) ||
+        !lf_child_map(&self->link, lf_shared_size(setup), error))
+        return false;
     if (!setup->is_tuned)
         setup->tuning = lf_tuning_default(self->device, lf_portable_correlator());
     const lf_plan plan = {
         .format = setup->format, .chain = setup->chain, .unfused = setup->unfused};
     self->layout = lf_layout_of(&plan.format);
     lf_commands_open(&self->transfers, self->device, false);
-    return (info.is_gpu || lf_progress_attach(self->device, self->link.memory, error)) &&
+    return (self->device->info.is_gpu ||
+            lf_progress_attach(self->device, self->link.memory, error)) &&
            (self->pictures = lf_device_pool_create(self->device, &plan.format, error)) &&
            (self->backend =
                 lf_gpu_create(&plan, self->device, &setup->tuning, setup->profile, error));
@@ -124,7 +149,7 @@ void lf_filter_process_serve(lf_error *error)
     if (!lf_child_attach(&self.link, "lumafuse-filter", error))
         return;
     lf_channel *channel = &self.link.channel;
-    lf_child_reply reply = {.ok = build(&self, error)};
+    lf_child_reply reply = {.ok = open_device(&self, error) && build(&self, error)};
     while (lf_channel_send(channel, &reply, sizeof reply) && reply.ok) {
         reply = (lf_child_reply){0};
         reply.ok = filter(&self, &reply, error);

@@ -17,8 +17,8 @@ enum { HEAVY_STEP = 8 };
               (int)(layout)->offset[2], 0, (layout)->stride[0], (layout)->stride[1], \
               (layout)->stride[2], 0)
 
-// PoCL runs nothing while it makes a kernel's machine code. Without unrolled steps and loops over a
-// group that takes half as long, which matters where each save of a file brings a new kernel.
+// Without unrolled steps and loops over a group, PoCL makes a kernel's machine code in half the
+// time, which matters where each save of a file brings a new kernel.
 static bool wants_quick_build(const lf_gpu_chain *self)
 {
     return !self->commands->device->info.is_gpu &&
