@@ -326,7 +326,10 @@ static bool survey(reader *self, lf_token *head)
     return head->kind ||
            fail_at(
                self, lf_token_at(self->text),
-               "there is no FILTER(name, \"help\", PER_PIXEL, parameters) { ... } in this file");
+               "there is no FILTER(name, \"help\", PER_PIXEL, parameters) { ... } in this file%s",
+               strstr(self->text, "mainImage")
+                   ? "; hint: for a Shadertoy shader, see porting.md in the docs"
+                   : "");
 }
 
 static bool check_needs(const reader *self, lf_token head, lf_filter_trait trait, const char *name,
