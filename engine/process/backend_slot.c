@@ -104,6 +104,8 @@ static bool warm_up(lf_backend *backend, const AVFrame *sample, lf_error *error)
     lf_error later;
     const bool finished =
         lf_backend_finish(backend, NULL, &(lf_stage_times){0}, ok ? error : &later);
+    // Next to nothing was found at these limits, which must not pass for a search of the frame.
+    lf_backend_forget(backend);
     for (int i = 0; peaks && i < count; i++)
         free(peaks[i].items);
     free(peaks);
