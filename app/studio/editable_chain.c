@@ -108,38 +108,39 @@ static bool look_at(watched_file *file, lf_filter_store *store)
     return true;
 }
 
-static bool has_failed_with(const watched_file *file, const lf_step *set)
+static bool has_failed_with(const failed_run *run, const lf_step *set)
 {
-    const lf_step step = set->filter == file->failed ? *set : lf_step_carry_over(set, file->failed);
-    const lf_chain *chain = file->failed_in;
+    const lf_step step = set->filter == run->version ? *set : lf_step_carry_over(set, run->version);
     bool found = false;
-    for (const lf_step *tried = chain->steps; !found && tried < chain->steps + chain->count;
-         tried++) {
-        found = tried->filter == step.filter;
-        for (int i = 0; found && i < lf_filter_parameter_count(step.filter); i++)
-            found = lf_step_same_setting(tried, &step, i);
+    for (int i = 0; !found && i < run->tried.count; i++) {
+        found = run->tried.steps[i].filter == step.filter;
+        for (int j = 0; found && j < lf_filter_parameter_count(step.filter); j++)
+            found = lf_step_same_setting(&run->tried.steps[i], &step, j);
     }
     return found;
 }
 
-static bool retry_with_new_values(editable_chain *self)
+static bool retry_if_changed(const editable_chain *self, watched_file *file)
 {
-    bool changed = false;
-    for (const chain_entry *entry = self->entries; entry < self->entries + self->count; entry++) {
-        watched_file *file = entry->on ? file_of(self, entry->step.filter) : NULL;
-        if (!file || !file->failed || has_failed_with(file, &entry->step))
-            continue;
-        file->candidate = file->failed;
-        file->failed = NULL;
-        file->watch.changed_ms = lf_now_ms();
-        changed = true;
-    }
-    return changed;
+    if (!file->failed)
+        return false;
+    const lf_chain set = editable_chain_as_set(self);
+    bool is_same = lf_chain_same_kernels(&set, &file->failed->set);
+    for (const lf_step *step = set.steps; step < set.steps + set.count; step++)
+        is_same &= step->filter != file->filter || has_failed_with(file->failed, step);
+    if (is_same)
+        return false;
+    file->candidate = file->failed->version;
+    file->failed = NULL;
+    file->watch.changed_ms = lf_now_ms();
+    return true;
 }
 
 bool editable_chain_watch(editable_chain *self, lf_filter_store *store)
 {
-    bool changed = retry_with_new_values(self);
+    bool changed = false;
+    for (int i = 0; i < self->file_count; i++)
+        changed |= retry_if_changed(self, &self->files[i]);
     if (lf_now_ms() < self->next_look_ms)
         return changed;
     self->next_look_ms = lf_now_ms() + LF_WATCH_INTERVAL_MS;
@@ -162,7 +163,7 @@ const watched_file *editable_chain_confirm(editable_chain *self, const lf_chain 
     for (const lf_step *step = chain->steps; step < chain->steps + chain->count; step++) {
         watched_file *file = file_of(self, step->filter);
         // A build may have been under way when the same version failed in a frame.
-        if (!file || step->filter == file->failed)
+        if (!file || (file->failed && step->filter == file->failed->version))
             continue;
         if (step->filter != file->filter)
             file->earlier = file->proven && !file->refused ? file->filter : NULL;
@@ -207,15 +208,7 @@ const char *editable_chain_reject(editable_chain *self, const lf_chain *chain, b
     // Anything else is a version that has been replaced since.
     if (!file || (cause != file->candidate && cause != file->filter))
         return NULL;
-    // Only the newest version that compiles is worth another try.
-    if (compiled && (cause == file->candidate || (!file->candidate && !file->failed))) {
-        lf_error ignored;
-        lf_chain *copy = lf_filter_store_own(store, malloc(sizeof *copy), &ignored);
-        if (copy)
-            *copy = *chain;
-        file->failed_in = copy;
-        file->failed = copy ? cause : NULL;
-    }
+    const bool is_newest = cause == file->candidate || (!file->candidate && !file->failed);
     if (cause == file->candidate) {
         file->candidate = NULL;
     } else if (compiled && file->earlier) {
@@ -223,6 +216,13 @@ const char *editable_chain_reject(editable_chain *self, const lf_chain *chain, b
         file->earlier = NULL;
     } else {
         file->refused = true;
+    }
+    lf_error ignored;
+    failed_run *run =
+        compiled && is_newest ? lf_filter_store_own(store, malloc(sizeof *run), &ignored) : NULL;
+    if (run) {
+        *run = (failed_run){cause, *chain, editable_chain_as_set(self)};
+        file->failed = run;
     }
     return complain(file, error->message, store);
 }

@@ -11,15 +11,18 @@ typedef struct {
     bool on;
 } chain_entry;
 
+// A hang or a crash. Other values or another chain make the version a candidate again.
+typedef struct {
+    const lf_filter *version;
+    lf_chain tried, set; // what the backend had, and the user
+} failed_run;
+
 typedef struct {
     const lf_filter *filter;    // the version in the entries
     const lf_filter *candidate; // a newer one, or null
     const lf_filter *earlier;   // the good one that `filter` replaced, or null
     bool proven, refused;       // of `filter`: it has run; it cannot
-    // The newest version that compiles, if it has hung or crashed, and the chain in which. Other
-    // values make it a candidate again.
-    const lf_filter *failed;
-    const lf_chain *failed_in;
+    const failed_run *failed;   // of the newest version that compiles, or null
     lf_file_watch watch;
     const char *complaint; // about the file as it is now, or null
 } watched_file;

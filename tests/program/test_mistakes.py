@@ -130,6 +130,7 @@ def test_a_value_that_hangs_the_only_version_withholds_frames(white_studio):
     studio.refuses("set-filter mine.cl amount 0", "./mine.cl: it was stopped")
     studio.plays()
     assert "mine.cl is not in effect" in studio.status()["withholding"]
+    studio.refuses("add-filter gray", "./mine.cl: it was stopped")
     studio.send("set-filter mine.cl amount 3")
     sends(16)
     studio.quit()
