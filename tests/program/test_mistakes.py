@@ -123,6 +123,7 @@ def test_the_last_good_version_plays_on(white_studio):
     assert started and wait_for(lambda: all(map(is_gone, started)))
 
 
+@pytest.mark.threads
 def test_a_value_that_hangs_the_only_version_withholds_frames(white_studio):
     save(HANG, "arg.amount == 0")
     studio = white_studio("--filter-timeout 0.3")

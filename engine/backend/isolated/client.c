@@ -83,15 +83,26 @@ void lf_client_close(lf_client *client)
     *client = (lf_client){0};
 }
 
+static AVFrame shared_frame(const lf_client *self, int place)
+{
+    const lf_layout layout = lf_layout_of(&self->format);
+    AVFrame frame = {0};
+    lf_layout_attach(&layout, lf_shared_picture(&self->child, &self->format, place), &frame);
+    return frame;
+}
+
+static void copy_pixels(const lf_format *format, const AVFrame *from, const AVFrame *to)
+{
+    for (int plane = 0; plane < format->planes; plane++)
+        av_image_copy_plane(
+            to->data[plane], to->linesize[plane], from->data[plane], from->linesize[plane],
+            lf_plane_width(format, plane) * format->sample_size, lf_plane_height(format, plane));
+}
+
 static void put_picture(const lf_client *self, const AVFrame *frame, int place)
 {
-    const lf_format *format = &self->format;
-    const lf_layout layout = lf_layout_of(format);
-    for (int plane = 0; plane < format->planes; plane++)
-        av_image_copy_plane(lf_shared_picture(&self->child, format, place) + layout.offset[plane],
-                            layout.stride[plane], frame->data[plane], frame->linesize[plane],
-                            lf_plane_width(format, plane) * format->sample_size,
-                            lf_plane_height(format, plane));
+    const AVFrame shared = shared_frame(self, place);
+    copy_pixels(&self->format, frame, &shared);
 }
 
 static void put_history(const lf_client *self, const lf_chain_history *before,
@@ -111,10 +122,10 @@ static void put_history(const lf_client *self, const lf_chain_history *before,
 static bool take_picture(const lf_client *self, int place, const AVFrame *properties,
                          lf_picture *picture, lf_error *error)
 {
+    const AVFrame shared = shared_frame(self, place);
     picture->host = lf_frame_pool_get(self->pool, &self->format, properties, error);
     if (picture->host)
-        memcpy(picture->host->data[0], lf_shared_picture(&self->child, &self->format, place),
-               lf_layout_of(&self->format).size);
+        copy_pixels(&self->format, &shared, picture->host);
     return picture->host != NULL;
 }
 
