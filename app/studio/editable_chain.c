@@ -42,7 +42,7 @@ bool editable_chain_insert(editable_chain *self, int index, const lf_step *step,
             (size_t)(self->count++ - index) * sizeof(chain_entry));
     const watched_file *known = editable_chain_file(self, step->filter);
     self->entries[index] =
-        (chain_entry){known ? lf_step_carry_over(step, known->filter) : *step, on};
+        (chain_entry){known ? lf_step_carry_over(step, known->filter) : *step, on, NULL};
     if (!known && (step->filter->traits & LF_FROM_USER)) {
         watched_file *file = &self->files[self->file_count++];
         *file = (watched_file){.filter = step->filter, .watch = lf_watch_begin(step->filter->name)};

@@ -9,6 +9,7 @@
 typedef struct {
     lf_step step;
     bool on;
+    const char *look; // the name of the look that brought it, or null
 } chain_entry;
 
 // A hang or a crash. Other values or another chain make the version a candidate again.
