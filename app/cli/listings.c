@@ -2,37 +2,22 @@
 
 #include "backend/opencl/chain_source.h"
 #include "backend/opencl/missing_drivers.h"
+#include "cli/cameras.h"
 #include "cli/inputs.h"
-#include "media/camera.h"
 
-#include <unistd.h>
-
-enum { MAX_VIDEO_DEVICES = 256 };
-
-static void list_cameras(void)
+static void list_camera(void *user, const char *path, const lf_camera *camera, const char *refusal)
 {
-    int found = 0;
-    for (int number = 0; number < MAX_VIDEO_DEVICES; number++) {
-        char path[32];
-        snprintf(path, sizeof path, "/dev/video%d", number);
-        lf_camera camera;
-        lf_error error;
-        if (lf_camera_query(path, &camera, &error) || camera.takes_video) {
-            const lf_camera_mode *mode = lf_camera_best_mode(&camera, (lf_camera_mode){0});
-            printf("  %s  %s", path, camera.name);
-            if (mode)
-                printf("  (opens as %dx%d %s at %.4g fps)", mode->width, mode->height, mode->format,
-                       av_q2d(mode->fps));
-            puts(camera.takes_video ? "  (a virtual camera: -o feeds it)" : "");
-            found++;
-        } else if (access(path, F_OK) == 0 && access(path, R_OK | W_OK) != 0) {
-            printf("  %s\n", error.message);
-            found++;
-        }
-        free(camera.modes.items);
+    (void)user;
+    if (!camera) {
+        printf("  %s\n", refusal);
+        return;
     }
-    if (!found)
-        puts("  none");
+    const lf_camera_mode *mode = lf_camera_best_mode(camera, (lf_camera_mode){0});
+    printf("  %s  %s", path, camera->name);
+    if (mode)
+        printf("  (opens as %dx%d %s at %.4g fps)", mode->width, mode->height, mode->format,
+               av_q2d(mode->fps));
+    puts(camera->takes_video ? "  (a virtual camera: -o feeds it)" : "");
 }
 
 static void list_opencl(const lf_device_list *devices)
@@ -70,7 +55,8 @@ exit_status list_devices(void)
         puts("OpenCL devices:");
         list_opencl(&devices);
         puts("Cameras:");
-        list_cameras();
+        if (visit_cameras(list_camera, NULL) == 0)
+            puts("  none");
         list_missing(&missing);
     }
     free(devices.items);

@@ -3,11 +3,9 @@
 
 #include "cli/messages.h"
 #include "filter/step_assets.h"
+#include "studio/setting_steps.h"
 
 #include <libavutil/avstring.h>
-
-static const int palette[] = {LF_COLOR_AUTO, 0x000000, 0xffffff, 0xff0000, 0xff8000,
-                              0xffff00,      0x00ff00, 0x00ffff, 0x0000ff, 0xff00ff};
 
 static bool read_chain(studio *self, command_call *call, lf_chain *chain, lf_error *error)
 {
@@ -137,27 +135,6 @@ bool switch_filter(studio *self, command_call *call, lf_error *error)
     return true;
 }
 
-static double next_color(double value, int steps)
-{
-    int index = 0;
-    for (int i = 0; i < LF_COUNT(palette); i++)
-        index = palette[i] == value ? i : index;
-    return palette[(index + LF_COUNT(palette) + FFDIFFSIGN(steps, 0)) % LF_COUNT(palette)];
-}
-
-static double next_value(const lf_parameter *setting, double value, int steps)
-{
-    if (setting->type == LF_PARAMETER_COLOR)
-        return next_color(value, steps);
-    if (setting->type == LF_PARAMETER_CHOICE)
-        return av_clip((int)value + FFDIFFSIGN(steps, 0), 0, lf_choice_count(setting) - 1);
-    // A power of ten that takes 40 to 400 steps through the range.
-    const double per_unit = setting->type == LF_PARAMETER_REAL
-                                ? pow(10, ceil(log10(40 / fmax(setting->max - setting->min, 1e-9))))
-                                : 1;
-    return av_clipd((round(value * per_unit) + steps) / per_unit, setting->min, setting->max);
-}
-
 // A setting in a copy of the studio's setup.
 typedef struct {
     studio_setup wanted;
@@ -222,7 +199,7 @@ bool change_filter(studio *self, command_call *call, lf_error *error)
         return lf_fail_usage(error, "%s: %s is typed, and has no steps", step->filter->name,
                              setting->name);
     lf_step_put(step, change.index,
-                next_value(setting, lf_step_get(step, change.index), (int)steps));
+                setting_step(setting, lf_step_get(step, change.index), (int)steps));
     char buffer[LF_SETTING_LENGTH];
     if (!is_place(arguments[0]))
         studio_tell(self, "%s %s %s%s", arguments[0], arguments[1],

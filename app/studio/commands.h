@@ -20,7 +20,14 @@ command_function set_filters, add_filter, remove_filter, move_filter, switch_fil
 bool switch_filter_on(editable_chain *chain, const char *name, lf_error *error);
 
 // In template_commands.c.
-command_function add_template, select_template, remove_template, set_min_score, load_preset;
+command_function add_template, select_template, remove_template, set_min_score;
+
+// With a first template, `on=auto` would turn from the whole picture to the hits. Returns a filter
+// that is kept from that, or null.
+const lf_filter *keep_hiding_everything(const studio *self, editable_chain *chain);
+
+// In preset_commands.c.
+command_function load_preset, choose_look, list_looks;
 
 // In transport_commands.c.
 command_function open_input, pause_input, step_input, seek_input, mute_sound;

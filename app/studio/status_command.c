@@ -46,14 +46,15 @@ static json_t *describe_playing(const studio *self)
 {
     const lf_detection_options *detection = &self->setup.settings.detection;
     const notices_view *notices = &self->view.notices;
+    const char *look = look_in(&self->setup.chain);
     json_t *templates = json_array();
     for (int i = 0; i < detection->templates.count; i++)
         json_array_append_new(templates, json_text(detection->templates.items[i].name));
     return json_pack(
-        "{so sf sb so so so so sI}", "templates", templates, "min_score",
-        detection->search.min_score, "paused", self->view.input.paused, "recording",
-        text_or_null(notices->is_recording, self->outputs.recording.path), "recording_sound",
-        describe_recorded_sound(self), "complaint",
+        "{so so sf sb so so so so sI}", "look", text_or_null(look != NULL, look), "templates",
+        templates, "min_score", detection->search.min_score, "paused", self->view.input.paused,
+        "recording", text_or_null(notices->is_recording, self->outputs.recording.path),
+        "recording_sound", describe_recorded_sound(self), "complaint",
         text_or_null(notices->complaint[0], notices->complaint), "withholding",
         text_or_null(notices->clearance.verdict != LF_CLEARED, notices->clearance.reason),
         "withheld", (json_int_t)self->outputs.withheld);

@@ -2,11 +2,8 @@
 #include "studio/commands.h"
 
 #include "cli/inputs.h"
-#include "cli/presets.h"
 
-// With a first template, `on=auto` would turn from the whole picture to the hits. Returns a filter
-// that is kept from that, or null.
-static const lf_filter *keep_hiding_everything(const studio *self, editable_chain *chain)
+const lf_filter *keep_hiding_everything(const studio *self, editable_chain *chain)
 {
     const lf_filter *kept = NULL;
     for (chain_entry *entry = chain->entries;
@@ -110,47 +107,4 @@ bool set_min_score(studio *self, command_call *call, lf_error *error)
     self->forgets_tracks = !studio_hides_hits(self);
     studio_tell(self, "score limit %g", search->min_score);
     return studio_change(self, &wanted, error);
-}
-
-static bool apply_preset(studio *self, const options *preset, lf_templates *templates,
-                         lf_error *error)
-{
-    studio_setup wanted = self->setup;
-    lf_settings *settings = &wanted.settings;
-    if (preset->chooses_chain)
-        editable_chain_init(&wanted.chain, &preset->chain);
-    else if (templates->count > 0)
-        keep_hiding_everything(self, &wanted.chain);
-    if (templates->count > 0) {
-        settings->detection.templates = *templates;
-        *templates = (lf_templates){0};
-    }
-    if (preset->templates.count > 0 || preset->preset_has_search) {
-        settings->detection.search = preset->search;
-        if (preset->search.min_score == 0)
-            settings->detection.search.min_score = lf_default_min_score(preset->search.method);
-        settings->tracking = preset->tracking;
-        settings->all_boxes = preset->all_boxes;
-    }
-    return studio_change(self, &wanted, error);
-}
-
-bool load_preset(studio *self, command_call *call, lf_error *error)
-{
-    const lf_format format = self->setup.settings.format;
-    const char *path = lf_filter_store_path(&call->store, call->arguments[0], error);
-    options preset = options_default();
-    lf_templates templates = {0};
-    lf_unlock(&self->lock);
-    bool ok = path && preset_load(&preset, path, error);
-    for (int i = 0; ok && i < preset.templates.count; i++)
-        ok = load_template_path(preset.templates.items[i], &format, &templates, error);
-    lf_lock(&self->lock);
-    ok = ok && lf_filter_store_adopt(&call->store, &preset.store, error) &&
-         apply_preset(self, &preset, &templates, error);
-    if (ok)
-        studio_tell(self, "loaded %s", call->arguments[0]);
-    lf_templates_free(&templates);
-    options_free(&preset);
-    return ok;
 }

@@ -1,5 +1,13 @@
 #include "studio/view.h"
 
+const char *look_in(const editable_chain *chain)
+{
+    for (int i = 0; i < chain->count; i++)
+        if (chain->entries[i].look)
+            return chain->entries[i].look;
+    return NULL;
+}
+
 studio_view *studio_view_copy(const studio_view *view)
 {
     studio_view *copy = malloc(sizeof *copy);

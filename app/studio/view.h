@@ -63,6 +63,9 @@ typedef struct {
     view_switches shows;
 } studio_view;
 
+// The name of the look that is in the chain, or null.
+const char *look_in(const editable_chain *chain);
+
 // Null for want of memory.
 studio_view *studio_view_copy(const studio_view *view);
 void studio_view_free(studio_view **view);

@@ -1,0 +1,216 @@
+// The commands that load a preset, or lay a look over the chain.
+#include "studio/commands.h"
+
+#include "cli/inputs.h"
+#include "cli/looks.h"
+#include "cli/messages.h"
+#include "cli/presets.h"
+#include "cli/records.h"
+#include "filter/step_assets.h"
+
+#include <libavutil/avstring.h>
+
+// A preset with all that its files hold.
+typedef struct {
+    options given;
+    lf_templates templates;
+} preset;
+
+// Frames go on meanwhile. Free the result after a failure too.
+static bool read_preset(studio *self, command_call *call, const char *path, preset *result,
+                        lf_error *error)
+{
+    const lf_format format = self->setup.settings.format;
+    options *given = &result->given;
+    lf_unlock(&self->lock);
+    bool ok = preset_load(given, path, error) &&
+              lf_chain_prepare_assets(&given->chain, &format, warnings, error);
+    for (int i = 0; ok && i < given->templates.count; i++)
+        ok = load_template_path(given->templates.items[i], &format, &result->templates, error);
+    lf_lock(&self->lock);
+    return ok && lf_filter_store_adopt(&call->store, &given->store, error);
+}
+
+static void free_preset(preset *self)
+{
+    lf_templates_free(&self->templates);
+    options_free(&self->given);
+}
+
+static bool may_hide(const lf_step *step)
+{
+    return (step->filter->traits & (LF_HIDES | LF_COVERS | LF_FROM_USER)) || step->on >= LF_ON_HITS;
+}
+
+// By their text, since each loading of a file makes other filters and assets.
+static bool read_alike(const lf_step *a, const lf_step *b)
+{
+    bool same = strcmp(a->filter->name, b->filter->name) == 0;
+    for (int i = 0; same && (lf_step_setting(a, i) || lf_step_setting(b, i)); i++) {
+        char first[LF_SETTING_LENGTH], second[LF_SETTING_LENGTH];
+        same = lf_step_setting(a, i) && lf_step_setting(b, i) &&
+               strcmp(lf_step_text(a, i, first), lf_step_text(b, i, second)) == 0;
+    }
+    return same;
+}
+
+// Leaves only what hides, unless `coming` has the same. What a filter covers depends on the
+// picture that it gets, so all before such a one stay too.
+static void keep_only_hiding(editable_chain *chain, const lf_chain *coming)
+{
+    bool is_needed = false;
+    for (int i = chain->count - 1; i >= 0; i--) {
+        const chain_entry *entry = &chain->entries[i];
+        bool stays = entry->on && may_hide(&entry->step);
+        for (int other = 0; other < coming->count; other++)
+            stays &= !read_alike(&entry->step, &coming->steps[other]);
+        if (!entry->on || !(stays || is_needed))
+            editable_chain_remove(chain, i);
+        else
+            is_needed |= (entry->step.filter->traits & (LF_COVERS | LF_FROM_USER)) != 0;
+    }
+}
+
+// Puts `present` before the preset's own, of which those are left out that it has already.
+static bool keep_templates(preset *loaded, const lf_templates *present, lf_error *error)
+{
+    lf_templates all = {0};
+    bool ok = lf_templates_copy(&all, present, error);
+    for (int i = 0; ok && i < loaded->templates.count; i++) {
+        const lf_templates one = {&loaded->templates.items[i], 1, 1};
+        int known = 0;
+        for (int other = 0; other < present->count; other++)
+            known += lf_templates_common(&one, &(lf_templates){&present->items[other], 1, 1});
+        ok = known || lf_templates_copy(&all, &one, error);
+    }
+    lf_templates_free(&loaded->templates);
+    loaded->templates = all;
+    return ok;
+}
+
+static void take_search(lf_settings *settings, const options *given)
+{
+    settings->detection.search = given->search;
+    if (given->search.min_score == 0)
+        settings->detection.search.min_score = lf_default_min_score(given->search.method);
+    settings->tracking = given->tracking;
+    settings->all_boxes = given->all_boxes;
+}
+
+// `kept` gets the names of what stays although the preset would have replaced it.
+static bool apply_preset(studio *self, preset *loaded, bool keeps_hiding, char *kept, size_t size,
+                         lf_error *error)
+{
+    const options *given = &loaded->given;
+    studio_setup wanted = self->setup;
+    editable_chain *chain = &wanted.chain;
+    const bool has_templates = loaded->templates.count > 0,
+               has_search = has_templates || given->preset_has_search,
+               keeps_search = keeps_hiding && studio_hides_hits(self);
+    if (has_templates)
+        keep_hiding_everything(self, chain);
+    if (given->chooses_chain && keeps_hiding)
+        keep_only_hiding(chain, &given->chain);
+    else if (given->chooses_chain)
+        editable_chain_init(chain, &(lf_chain){0});
+    for (int i = 0; given->chooses_chain && i < chain->count; i++)
+        av_strlcatf(kept, size, "%s%s", i ? ", " : "",
+                    av_basename(chain->entries[i].step.filter->name));
+    for (int i = 0; i < given->chain.count; i++)
+        if (!editable_chain_insert(chain, chain->count, &given->chain.steps[i], true, error))
+            return false;
+    if (has_templates && keeps_search &&
+        !keep_templates(loaded, &self->setup.settings.detection.templates, error))
+        return false;
+    if (has_templates) {
+        wanted.settings.detection.templates = loaded->templates;
+        loaded->templates = (lf_templates){0};
+    }
+    if (has_search && keeps_search)
+        av_strlcatf(kept, size, "%sthe templates and search settings", kept[0] ? ", " : "");
+    else if (has_search)
+        take_search(&wanted.settings, given);
+    return studio_change(self, &wanted, error);
+}
+
+bool load_preset(studio *self, command_call *call, lf_error *error)
+{
+    const char *manner = call->arguments[1];
+    if (manner && strcmp(manner, "keep") != 0)
+        return lf_fail_usage(error, "preset takes a file, and perhaps 'keep'");
+    const char *path = lf_filter_store_path(&call->store, call->arguments[0], error);
+    preset loaded = {.given = options_default()};
+    char kept[256] = "";
+    const bool ok = path && read_preset(self, call, path, &loaded, error) &&
+                    apply_preset(self, &loaded, manner != NULL, kept, sizeof kept, error);
+    if (ok)
+        studio_tell(self, "loaded %s%s%s", call->arguments[0],
+                    kept[0] ? "; kept, so that no less is hidden: " : "", kept);
+    free_preset(&loaded);
+    return ok;
+}
+
+// A look comes after all that hides, so it cannot change what that sees. Outlines and captions
+// at the end stay there, and keep their colours.
+static int place_of_look(const editable_chain *chain)
+{
+    int index = chain->count;
+    while (index > 0 && !may_hide(&chain->entries[index - 1].step) &&
+           (chain->entries[index - 1].step.filter->traits & (LF_OUTLINES | LF_PLACED)))
+        index--;
+    return index;
+}
+
+static bool apply_look(studio *self, const char *name, const lf_chain *steps, lf_error *error)
+{
+    studio_setup wanted = self->setup;
+    editable_chain *chain = &wanted.chain;
+    for (int i = chain->count - 1; i >= 0; i--) {
+        chain_entry *entry = &chain->entries[i];
+        if (entry->look && !may_hide(&entry->step))
+            editable_chain_remove(chain, i);
+        else
+            entry->look = NULL;
+    }
+    const int place = place_of_look(chain);
+    for (int i = 0; i < steps->count; i++) {
+        if (!editable_chain_insert(chain, place + i, &steps->steps[i], true, error))
+            return false;
+        chain->entries[place + i].look = name;
+    }
+    return studio_change(self, &wanted, error);
+}
+
+bool choose_look(studio *self, command_call *call, lf_error *error)
+{
+    if (av_strcasecmp(call->arguments[0], "none") == 0) {
+        studio_tell(self, "no look");
+        return apply_look(self, NULL, &(lf_chain){0}, error);
+    }
+    const look *chosen = look_find(call->arguments[0], error);
+    preset loaded = {.given = options_default()};
+    char path[PATH_MAX];
+    const bool ok = chosen && look_path(chosen, path, error) &&
+                    read_preset(self, call, path, &loaded, error) &&
+                    apply_look(self, chosen->name, &loaded.given.chain, error);
+    if (ok)
+        studio_tell(self, "%s: %s", chosen->name, chosen->help);
+    free_preset(&loaded);
+    return ok;
+}
+
+bool list_looks(studio *self, command_call *call, lf_error *error)
+{
+    (void)self;
+    json_t *list = json_array();
+    if (json_object_set_new(call->answer, "looks", list) != 0)
+        return lf_fail_memory(error);
+    for (const look *each = looks; each < looks + LOOK_COUNT; each++) {
+        char path[PATH_MAX];
+        if (!look_path(each, path, error))
+            return false;
+        json_array_append_new(list, json_pack("{ssssso}", "name", each->name, "help", each->help,
+                                              "file", json_text(path)));
+    }
+    return true;
+}
