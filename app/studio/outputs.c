@@ -37,6 +37,15 @@ static void announce_recording(studio *owner)
     studio_announce(owner, "recording to %s %s", self->recording.path, sound);
 }
 
+static void describe_sound(studio *owner, bool is_lost)
+{
+    const lf_sound_origin origin = owner->outputs.sound_origin;
+    owner->view.notices.recorded_sound = is_lost                         ? "the sound is lost"
+                                         : origin == LF_SOUND_FILE       ? "with the file's sound"
+                                         : origin == LF_SOUND_MICROPHONE ? "microphone on"
+                                                                         : "no sound";
+}
+
 bool outputs_start_recording(studio *owner, lf_error *error)
 {
     outputs *self = &owner->outputs;
@@ -55,6 +64,7 @@ bool outputs_start_recording(studio *owner, lf_error *error)
         return false;
     self->sound_origin = lf_sound_origin_of(&sound);
     announce_recording(owner);
+    describe_sound(owner, false);
     owner->unprocessed = true;
     return true;
 }
@@ -98,6 +108,7 @@ static void show_lost_sound(studio *owner)
     if (is_lost && !self->lacks_sound)
         studio_tell(owner, "no sound: %s", cause.message);
     self->lacks_sound = is_lost;
+    describe_sound(owner, is_lost);
 }
 
 bool outputs_take(studio *owner, const lf_result *result, bool is_new, bool follows,

@@ -2,11 +2,12 @@
 // holds up a frame.
 #pragma once
 
+#include "cli/options.h"
 #include "studio/editable_chain.h"
 #include "studio/meter.h"
 #include "studio/sightings.h"
 
-enum { MOST_SHOWN_REGIONS = 128, FIRST_INPUT = 1 };
+enum { MOST_SHOWN_REGIONS = 128, FIRST_INPUT = 1, MESSAGE_MS = 3000 };
 
 typedef struct {
     int64_t serial;  // changes with each frame that is processed
@@ -24,7 +25,7 @@ typedef struct {
     int serial; // counts the inputs, from FIRST_INPUT
     const char *name;
     double time; // seconds
-    bool paused, is_lost;
+    bool paused, is_lost, is_muted;
     int64_t frames;
     long dropped;
     rate_meter fps;
@@ -46,10 +47,13 @@ typedef struct {
     lf_clearance clearance;                 // of the last frame
     bool has_live_output, is_recording;
     double recorded_seconds;
+    const char *recorded_sound; // in a few words, while it records
 } notices_view;
 
 typedef struct {
-    bool overlay, help, panel, split, full_screen;
+    bool overlay, split, full_screen;
+    bool help, panel;   // at most one, since they have the same place
+    overlay_form form;  // while the overlay is on
     double split_share; // of the picture's width
 } view_switches;
 
@@ -58,7 +62,7 @@ typedef struct {
     input_view input;
     backend_view backends[LF_SLOT_COUNT];
     editable_chain chain;
-    bool detects, is_export;
+    bool detects, has_templates, is_export;
     notices_view notices;
     view_switches shows;
 } studio_view;
