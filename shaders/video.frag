@@ -1,6 +1,7 @@
 // Planar YUV to the screen. The host defines DEEP, GRAY, HLG and PQ as 0 or 1.
 uniform highp sampler2D planes; // luma, with the two chroma planes side by side under it
 uniform vec2 luma_size, chroma_size;
+uniform vec4 part; // of the luma plane: the places at the top left and the bottom right corner
 uniform float v_left;
 uniform vec4 chroma_place; // scale and offset from luma coordinates
 uniform mat3 to_rgb;
@@ -51,7 +52,7 @@ vec3 tone_map(vec3 signal)
 
 void main()
 {
-    vec2 at = position * luma_size;
+    vec2 at = part.xy + position * (part.zw - part.xy);
     vec3 samples = vec3(read_plane(at, luma_size, vec2(0.0)), zero.yz);
 #if !GRAY
     at = at * chroma_place.xy + chroma_place.zw;

@@ -4,8 +4,7 @@
 #include "cli/messages.h"
 #include "cli/records.h"
 
-static command_function list_commands, quit, show_overlay, show_help, show_panel, show_split,
-    show_full_screen;
+static command_function list_commands, quit;
 
 typedef enum {
     NEEDS_PLAYING = 1 << 0, // refused beside an export
@@ -56,7 +55,8 @@ static const command_spec commands[] = {
     {"snapshot", "", "save the picture as lumafuse-NNNN.png", save_snapshot, SAVES},
     {"save-preset", "", "write the settings to a preset", save_preset, SAVES},
     {"export-command", "", "the command that exports this", print_export_command, NEEDS_PLAYING},
-    {"overlay", "[on|off]", "show the timings", show_overlay, NEEDS_WINDOW},
+    {"overlay", "[on|off|auto|full|compact]", "show the timings and the buttons", show_overlay,
+     NEEDS_WINDOW},
     {"help", "[on|off]", "show the keys", show_help, NEEDS_PLAYING | NEEDS_WINDOW},
     {"panel", "[on|off]", "show the chain's panel", show_panel, NEEDS_PLAYING | NEEDS_WINDOW},
     {"split", "[on|off|SHARE]", "before and after, with the line from 0 to 1", show_split,
@@ -100,38 +100,6 @@ static bool quit(studio *self, command_call *call, lf_error *error)
     if (self->view.is_export)
         interrupted = true;
     return true;
-}
-
-static bool show_overlay(studio *self, command_call *call, lf_error *error)
-{
-    self->view.notices.message_until_ms = 0;
-    return read_switch(call->arguments[0], &self->view.shows.overlay, error);
-}
-
-static bool show_help(studio *self, command_call *call, lf_error *error)
-{
-    return read_switch(call->arguments[0], &self->view.shows.help, error);
-}
-
-static bool show_panel(studio *self, command_call *call, lf_error *error)
-{
-    return read_switch(call->arguments[0], &self->view.shows.panel, error);
-}
-
-static bool show_split(studio *self, command_call *call, lf_error *error)
-{
-    view_switches *shows = &self->view.shows;
-    const char *text = call->arguments[0];
-    if (!text || !strchr(text, '.'))
-        return read_switch(text, &shows->split, error);
-    const bool ok = read_number(text, 0, 1, &shows->split_share, error);
-    shows->split |= ok;
-    return ok;
-}
-
-static bool show_full_screen(studio *self, command_call *call, lf_error *error)
-{
-    return read_switch(call->arguments[0], &self->view.shows.full_screen, error);
 }
 
 static bool check_call(const studio *self, const command_spec *spec, const char *const *arguments,

@@ -35,6 +35,12 @@ command_function open_input, pause_input, step_input, seek_input, mute_sound;
 // In saving_commands.c.
 command_function record, save_snapshot, save_preset, print_export_command;
 
+// In window_commands.c.
+command_function show_overlay, show_help, show_panel, show_split, show_full_screen;
+
+// As --overlay spells it.
+const char *overlay_name(const view_switches *shows);
+
 // In status_command.c.
 command_function report_status;
 

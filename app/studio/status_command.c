@@ -60,19 +60,28 @@ static json_t *describe_playing(const studio *self)
         "withheld", (json_int_t)self->outputs.withheld);
 }
 
+static json_t *describe_window(const studio *self)
+{
+    const view_switches *shows = &self->view.shows;
+    if (!self->options.given->window)
+        return json_null();
+    return json_pack("{ss sb sb sb sb}", "overlay", overlay_name(shows), "panel", shows->panel,
+                     "help", shows->help, "split", shows->split, "fullscreen", shows->full_screen);
+}
+
 bool report_status(studio *self, command_call *call, lf_error *error)
 {
     studio_publish(self);
     const studio_view *view = &self->view;
     const backend_view *backends = view->backends, *active = &backends[view->picture.backend];
     json_t *status = json_pack(
-        "{so ss so so sf sI sI sf sf s{soso}}", "filters", describe_chain(&self->setup.chain),
+        "{so ss so so sf sI sI sf sf s{soso} so}", "filters", describe_chain(&self->setup.chain),
         "backend", active->name, "device", json_text(active->device), "input",
         json_text(view->input.name), "time", view->input.time, "frames",
         (json_int_t)view->input.frames, "dropped", (json_int_t)view->input.dropped, "fps",
         view->input.fps.per_second, "reused", lf_reused_share(&active->meter.typical), "ms",
         backends[LF_HOST].name, describe_times(&backends[LF_HOST]), backends[LF_DEVICE].name,
-        describe_times(&backends[LF_DEVICE]));
+        describe_times(&backends[LF_DEVICE]), "window", describe_window(self));
     return (json_object_update_new(call->answer, status) == 0 &&
             (view->is_export ||
              json_object_update_new(call->answer, describe_playing(self)) == 0)) ||

@@ -6,8 +6,6 @@
 
 #include <libavutil/time.h>
 
-static const double message_ms = 3000;
-
 static void free_view(void *view)
 {
     studio_view_free(view);
@@ -25,7 +23,11 @@ studio *studio_create(const studio_options *wanted, lf_error *error)
     self->view.input.serial = given->plays ? 0 : FIRST_INPUT;
     self->view.input.name = input_name(given);
     self->view.picture.backend = lf_slot_of(wanted->hardware->backend);
-    self->view.shows = (view_switches){.overlay = true, .split_share = 0.5};
+    self->view.shows =
+        (view_switches){.overlay = given->overlay != OVERLAY_OFF,
+                        .form = given->overlay == OVERLAY_OFF ? OVERLAY_AUTO : given->overlay,
+                        .split_share = 0.5};
+    self->view.input.is_muted = given->mute;
     editable_chain_init(&self->setup.chain, &given->chain);
     if (given->window &&
         !(self->views = lf_queue_create(1, sizeof(studio_view *), free_view, error)))
@@ -70,6 +72,7 @@ bool studio_change(studio *self, studio_setup *wanted, lf_error *error)
     if (has_other_templates)
         memset(self->view.input.sightings.seen, 0, SIGHTING_BINS);
     self->setup = *wanted;
+    self->view.has_templates = settings->detection.templates.count > 0;
     self->comparison.idle_ms = 0;
     self->unprocessed = self->unpublished = true;
     return true;
@@ -85,7 +88,7 @@ static void show_message(studio *self, const char *format, va_list arguments)
 {
     notices_view *notices = &self->view.notices;
     vsnprintf(notices->message, sizeof notices->message, format, arguments);
-    notices->message_until_ms = lf_now_ms() + message_ms;
+    notices->message_until_ms = lf_now_ms() + MESSAGE_MS;
     self->unpublished = true;
 }
 

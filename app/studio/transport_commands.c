@@ -59,6 +59,7 @@ bool mute_sound(studio *self, command_call *call, lf_error *error)
     if (!read_switch(call->arguments[0], &input->muted, error))
         return false;
     input->sound_is_stale = true;
+    self->view.input.is_muted = input->muted;
     studio_tell(self, "sound %s", input->muted ? "off" : "on");
     return true;
 }

@@ -25,6 +25,7 @@ canvas *canvas_create(lf_error *error)
     canvas *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;
+    self->scale = 1;
     self->program = display_program("", vertex_source, fragment_source, error);
     self->labels = self->program ? labels_create(error) : NULL;
     glGenVertexArrays(1, &self->array);
@@ -55,10 +56,10 @@ void canvas_destroy(canvas **drawing)
     *drawing = NULL;
 }
 
-SDL_FPoint canvas_begin(canvas *self, const display *window)
+SDL_FPoint canvas_begin(canvas *self, const display *window, float scale)
 {
     const float width = (float)window->width, height = (float)window->height;
-    self->scale = fmaxf(roundf(fminf(height / 720, width / 720) * 16) / 16, 0.75f);
+    self->scale = scale;
     glUseProgram(self->program);
     glUniform2f(glGetUniformLocation(self->program, "screen"), width, height);
     glBindVertexArray(self->array);
@@ -82,6 +83,11 @@ SDL_FRect canvas_from_pixels(const canvas *self, SDL_FRect rect)
 {
     return (SDL_FRect){rect.x / self->scale, rect.y / self->scale, rect.w / self->scale,
                        rect.h / self->scale};
+}
+
+SDL_FPoint canvas_to_pixels(const canvas *self, SDL_FPoint point)
+{
+    return (SDL_FPoint){point.x * self->scale, point.y * self->scale};
 }
 
 // In pixels: a rectangle around `centre`, with its width along the unit vector `along`.
@@ -124,15 +130,30 @@ void canvas_line(canvas *self, SDL_FPoint from, SDL_FPoint to, float thickness, 
              (SDL_FPoint){length * scale / 2 + radius, radius}, radius, false, color);
 }
 
-static const label *label_for(canvas *self, text_style style, const char *text)
+static const label *label_for(canvas *self, text_style style, bool wraps, const char *text)
 {
-    return labels_get(self->labels, text, (int)lroundf(style.size * self->scale), style.bold,
-                      (int)(style.max_width * self->scale));
+    return labels_get(self->labels, text,
+                      (label_style){FFMAX((int)lroundf(style.size * self->scale), 1),
+                                    (int)(style.max_width * self->scale), style.bold, wraps});
 }
 
 float canvas_text_width(canvas *self, text_style style, const char *text)
 {
-    return (float)label_for(self, style, text)->width / self->scale;
+    return (float)label_for(self, style, false, text)->width / self->scale;
+}
+
+static void draw_label(canvas *self, float x, float y, text_style style, const label *drawn)
+{
+    if (drawn->width == 0)
+        return;
+    const SDL_FPoint half = {(float)drawn->width / 2, (float)drawn->height / 2};
+    // Whole pixels keep the letters sharp.
+    const float left = roundf(x * self->scale - half.x * (float)style.align),
+                top = roundf(y * self->scale) - (float)drawn->ascent;
+    add_quad(self, (SDL_FPoint){left + half.x, top + half.y}, (SDL_FPoint){1, 0}, half, 0, true,
+             style.color);
+    glBindTexture(GL_TEXTURE_2D, drawn->texture);
+    canvas_end(self);
 }
 
 void canvas_text(canvas *self, float x, float y, text_style style, const char *format, ...)
@@ -142,13 +163,32 @@ void canvas_text(canvas *self, float x, float y, text_style style, const char *f
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    const label *drawn = label_for(self, style, text);
-    const SDL_FPoint half = {(float)drawn->width / 2, (float)drawn->height / 2};
-    // Whole pixels keep the letters sharp.
-    const float left = roundf(x * self->scale - half.x * (float)style.align),
-                top = roundf(y * self->scale) - (float)drawn->ascent;
-    add_quad(self, (SDL_FPoint){left + half.x, top + half.y}, (SDL_FPoint){1, 0}, half, 0, true,
-             style.color);
-    glBindTexture(GL_TEXTURE_2D, drawn->texture);
-    canvas_end(self);
+    draw_label(self, x, y, style, label_for(self, style, false, text));
+}
+
+// Moves `text` past the line.
+static const label *next_line(canvas *self, text_style style, bool wraps, const char **text)
+{
+    char line[LABEL_LENGTH];
+    snprintf(line, sizeof line, "%.*s", (int)strcspn(*text, "\n"), *text);
+    const label *result = label_for(self, style, wraps, line);
+    *text += result->length;
+    *text += **text == '\n' ? 1 : strspn(*text, " ");
+    return result;
+}
+
+void canvas_paragraph(canvas *self, float x, float y, text_style style, float pitch, int most_lines,
+                      const char *text)
+{
+    for (int line = 0; *text && line < most_lines; line++)
+        draw_label(self, x, y + pitch * (float)line, style,
+                   next_line(self, style, line + 1 < most_lines, &text));
+}
+
+int canvas_count_lines(canvas *self, text_style style, const char *text)
+{
+    int lines = 0;
+    for (; *text; lines++)
+        next_line(self, style, true, &text);
+    return lines;
 }

@@ -19,11 +19,12 @@ typedef struct {
 canvas *canvas_create(lf_error *error);
 void canvas_destroy(canvas **drawing);
 
-// Returns the window's size in units.
-SDL_FPoint canvas_begin(canvas *self, const display *window);
+// A unit is `scale` pixels. Returns the window's size in units.
+SDL_FPoint canvas_begin(canvas *self, const display *window, float scale);
 void canvas_end(canvas *self);
 
 SDL_FRect canvas_from_pixels(const canvas *self, SDL_FRect rect);
+SDL_FPoint canvas_to_pixels(const canvas *self, SDL_FPoint point);
 
 void canvas_rect(canvas *self, SDL_FRect rect, float radius, uint32_t color);
 void canvas_line(canvas *self, SDL_FPoint from, SDL_FPoint to, float thickness, uint32_t color);
@@ -32,3 +33,8 @@ void canvas_line(canvas *self, SDL_FPoint from, SDL_FPoint to, float thickness, 
 void canvas_text(canvas *self, float x, float y, text_style style, const char *format, ...)
     LF_PRINTF(5);
 float canvas_text_width(canvas *self, text_style style, const char *text);
+
+// Text in lines of the style's `max_width`, `pitch` apart. The last that is allowed is shortened.
+void canvas_paragraph(canvas *self, float x, float y, text_style style, float pitch, int most_lines,
+                      const char *text);
+int canvas_count_lines(canvas *self, text_style style, const char *text);

@@ -4,6 +4,9 @@
 #include <epoxy/glx.h>
 #include <libavutil/avstring.h>
 
+// On a screen of usual density, a window opens no smaller than this.
+static const double least_width = 480, least_height = 360;
+
 static bool create_window(display *self, bool gles)
 {
     SDL_GL_SetAttribute(SDL_GL_CONTEXT_PROFILE_MASK,
@@ -29,6 +32,9 @@ static bool open_on(display *self, const char *drivers, bool gles, lf_error *err
 {
     SDL_SetHint(SDL_HINT_NO_SIGNAL_HANDLERS, "1");
     SDL_SetHint(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
+    SDL_SetHint(SDL_HINT_MOUSE_FOCUS_CLICKTHROUGH, "1");
+    // SDL's own radius would make a double click of one on each of two rows.
+    SDL_SetHint(SDL_HINT_MOUSE_DOUBLE_CLICK_RADIUS, "4");
     // Left to itself, SDL ends up drawing off screen, where nobody could close the window.
     SDL_SetHint(SDL_HINT_VIDEODRIVER, drivers);
     if (SDL_Init(SDL_INIT_VIDEO) != 0)
@@ -56,6 +62,9 @@ bool display_open(display *self, bool gles, lf_error *error)
 
 void display_close(display *self)
 {
+    for (int i = 0; i < LF_COUNT(self->cursors); i++)
+        if (self->cursors[i])
+            SDL_FreeCursor(self->cursors[i]);
     if (self->context)
         SDL_GL_DeleteContext(self->context);
     if (self->window)
@@ -78,26 +87,47 @@ double picture_aspect(const AVFrame *picture)
     return picture->width * lf_pixel_aspect(picture) / picture->height;
 }
 
+// Wayland scales a window by itself. X leaves that to the program, and only names the density.
+static float unscaled_density(const display *self)
+{
+    float dots = 0;
+    if (strcmp(SDL_GetCurrentVideoDriver(), "wayland") == 0 ||
+        SDL_GetDisplayDPI(SDL_GetWindowDisplayIndex(self->window), NULL, &dots, NULL) != 0)
+        return 1;
+    return av_clipf(roundf(dots / 96 * 4) / 4, 1, 4);
+}
+
 void display_fit(display *self, const AVFrame *picture)
 {
     SDL_Rect screen = {0, 0, 1920, 1080};
     SDL_GetDisplayUsableBounds(SDL_GetWindowDisplayIndex(self->window), &screen);
     const double aspect = picture_aspect(picture);
-    // Small pictures grow by a whole factor, until the overlay has room.
-    double height =
-        picture->height * ceil(fmin(480.0 / picture->height, 854 / (picture->height * aspect)));
+    const double density = unscaled_density(self);
+    // Small pictures grow by a whole factor, and narrow or flat ones get a border.
+    double height = picture->height *
+                    ceil(density * fmin(480.0 / picture->height, 854 / (picture->height * aspect)));
     height = fmin(height, fmin(0.9 * screen.h, 0.9 * screen.w / aspect));
+    const double width = fmax(height * aspect, fmin(density * least_width, screen.w));
+    height = fmax(height, fmin(density * least_height, screen.h));
     if (!(SDL_GetWindowFlags(self->window) & (SDL_WINDOW_FULLSCREEN | SDL_WINDOW_MAXIMIZED))) {
-        SDL_SetWindowSize(self->window, (int)lround(height * aspect), (int)lround(height));
+        SDL_SetWindowSize(self->window, (int)lround(width), (int)lround(height));
         SDL_SetWindowPosition(self->window, SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED);
     }
     SDL_ShowWindow(self->window);
 }
 
-void display_set_title(display *self, const char *input, const char *backend)
+void display_set_cursor(display *self, SDL_SystemCursor shape)
+{
+    if (!self->cursors[shape])
+        self->cursors[shape] = SDL_CreateSystemCursor(shape);
+    if (self->cursors[shape] && self->cursors[shape] != SDL_GetCursor())
+        SDL_SetCursor(self->cursors[shape]);
+}
+
+void display_set_title(display *self, const char *prefix, const char *input, const char *backend)
 {
     char title[512];
-    snprintf(title, sizeof title, "%s - %s - lumafuse", av_basename(input), backend);
+    snprintf(title, sizeof title, "%s%s - %s - lumafuse", prefix, av_basename(input), backend);
     if (strcmp(title, SDL_GetWindowTitle(self->window)) != 0)
         SDL_SetWindowTitle(self->window, title);
 }
@@ -112,6 +142,8 @@ void display_set_full_screen(display *self, bool full)
 void display_begin(display *self)
 {
     SDL_GL_GetDrawableSize(self->window, &self->width, &self->height);
+    // Where the window is scaled, a step of the mouse is more than a pixel.
+    self->density = unscaled_density(self) * display_pixel_at(self, 1, 1).x;
     glViewport(0, 0, self->width, self->height);
     glClearColor(0, 0, 0, 1);
     glClear(GL_COLOR_BUFFER_BIT);

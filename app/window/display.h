@@ -11,6 +11,8 @@ typedef struct {
     SDL_GLContext context;
     bool is_full;      // as last set
     int width, height; // in pixels, as of display_begin
+    float density;     // of the screen; 1 is 96 dots to the inch
+    SDL_Cursor *cursors[SDL_NUM_SYSTEM_CURSORS];
 } display;
 
 // The window stays hidden until display_fit. Close it after a failure too.
@@ -22,7 +24,8 @@ lf_gl_handles display_gl_handles(void);
 // Shows the window, at the picture's own size if that suits the screen.
 void display_fit(display *self, const AVFrame *picture);
 
-void display_set_title(display *self, const char *input, const char *backend);
+void display_set_cursor(display *self, SDL_SystemCursor shape);
+void display_set_title(display *self, const char *prefix, const char *input, const char *backend);
 void display_set_full_screen(display *self, bool full);
 
 // Clears the window for a new drawing.

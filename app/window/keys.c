@@ -1,6 +1,11 @@
 // Which command each key sends.
 #include "window/state.h"
 
+#include "cli/looks.h"
+#include "window/menus.h"
+#include "window/picture_tools.h"
+#include "window/timings.h"
+
 #include <libavutil/avstring.h>
 
 typedef struct {
@@ -17,6 +22,7 @@ static const binding keys[] = {
     {SDLK_1, false, {"switch-filter", "gray"}},
     {SDLK_2, false, {"switch-filter", "threshold"}},
     {SDLK_3, false, {"switch-filter", "highlight"}},
+    {SDLK_0, false, {"look", "none"}},
     {SDLK_UP, true, {"change-filter", "threshold", "level", "4"}},
     {SDLK_DOWN, true, {"change-filter", "threshold", "level", "-4"}},
     {SDLK_u, false, {"fuse"}},
@@ -34,7 +40,6 @@ static const binding keys[] = {
     {SDLK_o, false, {"overlay"}},
     {SDLK_h, false, {"help"}},
     {SDLK_q, false, {"quit"}},
-    {SDLK_ESCAPE, false, {"quit"}},
 };
 
 // These go by the text that is typed, since their keys differ from layout to layout.
@@ -66,6 +71,10 @@ static SDL_Keycode code_of(SDL_Keysym key)
     static const char american[SDL_NUM_SCANCODES] = {[SDL_SCANCODE_LEFTBRACKET] = '[',
                                                      [SDL_SCANCODE_RIGHTBRACKET] = ']',
                                                      [SDL_SCANCODE_PERIOD] = '.'};
+    if (key.sym == SDLK_KP_ENTER)
+        return SDLK_RETURN;
+    if (key.scancode == SDL_SCANCODE_0)
+        return SDLK_0;
     if (key.scancode >= SDL_SCANCODE_1 && key.scancode <= SDL_SCANCODE_9)
         return SDLK_1 + (SDL_Keycode)(key.scancode - SDL_SCANCODE_1);
     if (!is_other_script(key.sym))
@@ -75,19 +84,43 @@ static SDL_Keycode code_of(SDL_Keysym key)
                : american[key.scancode];
 }
 
-static bool send_for_panel(void *self, const char *const *words, const editable_chain **chain)
+static bool sheet_takes(window *self, const SDL_Event *event)
 {
-    const bool ok = window_send(self, words);
-    *chain = &((window *)self)->view->chain;
-    return ok;
+    return self->menu.kind ? menu_handle(self, event)
+                           : self->view->shows.panel && panel_handle(self, event);
 }
 
-static bool panel_takes(window *self, const SDL_Event *event)
+// It ends what was begun last, and the program only when nothing else is left.
+static void escape(window *self)
 {
-    if (!self->view->shows.panel)
+    const view_switches shows = self->view->shows;
+    if (cancel_picture_tool(self))
+        return;
+    if (self->menu.kind)
+        menu_close(self);
+    else if (self->panel.mode == PANEL_TYPING)
         self->panel.mode = PANEL_BROWSING;
-    return self->view->shows.panel &&
-           panel_handle(&self->panel, self->view, event, (panel_sender){send_for_panel, self});
+    else if (shows.panel || shows.help)
+        SEND(self, shows.panel ? "panel" : "help", "off");
+    else if (shows.full_screen)
+        SEND(self, "fullscreen", "off");
+    else
+        SEND(self, "quit");
+}
+
+// The keys that have no command of their own.
+static void handle_window_key(window *self, SDL_Keycode key)
+{
+    if (key >= SDLK_F1 && key < SDLK_F1 + LOOK_COUNT)
+        SEND(self, "look", looks[key - SDLK_F1].name);
+    else if (key == SDLK_k || key == SDLK_l)
+        toggle_menu(self, key == SDLK_k ? &camera_menu : &look_menu);
+    else if (key == SDLK_t)
+        toggle_selecting(self);
+    else if (key == SDLK_d)
+        timings_switch_form(self);
+    else if (key == SDLK_PAGEUP || key == SDLK_PAGEDOWN)
+        scroll_by(&self->help, key == SDLK_PAGEUP ? -self->help.shown : self->help.shown);
 }
 
 // The key that typed a letter of another script, or else the text's first byte.
@@ -96,27 +129,39 @@ static SDL_Keycode character_of(const char *text)
     const uint8_t *next = (const uint8_t *)text;
     int32_t letter = 0;
     if (av_utf8_decode(&letter, &next, next + strlen(text), 0) < 0 || !is_other_script(letter))
-        return text[0];
+        return av_tolower(text[0]);
     return code_of((SDL_Keysym){.scancode = SDL_GetScancodeFromKey(letter), .sym = letter});
 }
 
 static void handle_text(window *self, SDL_Event event)
 {
     const SDL_Keycode character = character_of(event.text.text);
-    if (!self->view->shows.panel || self->panel.mode == PANEL_BROWSING)
+    if (!window_field(self))
         snprintf(event.text.text, sizeof event.text.text, "%c", character);
-    if (!panel_takes(self, &event))
-        send_bound(self, characters, LF_COUNT(characters), character, false);
+    if (sheet_takes(self, &event))
+        return;
+    // Opened by its key, the menu's field would get the letter too.
+    if (character == 'i')
+        toggle_menu(self, &input_menu);
+    send_bound(self, characters, LF_COUNT(characters), character, false);
 }
 
 static void handle_key(window *self, SDL_Event event)
 {
+    const SDL_Keycode key = event.key.keysym.sym = code_of(event.key.keysym);
     // With AltGr a key only types: on a Czech keyboard, f gives [ and g gives ].
-    if (event.key.keysym.mod & (KMOD_ALT | KMOD_MODE | KMOD_CTRL | KMOD_GUI))
+    if (event.key.keysym.mod &
+        (KMOD_ALT | KMOD_MODE | KMOD_GUI | (window_field(self) ? 0 : KMOD_CTRL)))
         return;
-    event.key.keysym.sym = code_of(event.key.keysym);
-    if (!panel_takes(self, &event))
-        send_bound(self, keys, LF_COUNT(keys), event.key.keysym.sym, event.key.repeat);
+    self->has_been_used = true;
+    if (key == SDLK_ESCAPE) {
+        if (!event.key.repeat)
+            escape(self);
+    } else if (!sheet_takes(self, &event)) {
+        send_bound(self, keys, LF_COUNT(keys), key, event.key.repeat);
+        if (!event.key.repeat)
+            handle_window_key(self, key);
+    }
 }
 
 void handle_key_event(window *self, const SDL_Event *event)

@@ -1,6 +1,7 @@
 #include "window/labels.h"
 
 #include "core/embed.h"
+#include "filter/caption.h"
 
 #include <SDL_ttf.h>
 #include <libavutil/avstring.h>
@@ -11,15 +12,14 @@ LF_EMBED_PATH(bold_font, LUMAFUSE_BOLD_FONT);
 typedef struct {
     label label;
     char text[LABEL_LENGTH];
-    int size, max_width;
-    bool bold;
+    label_style style;
     uint64_t last_use;
 } entry;
 
 struct labels {
     TTF_Font *fonts[2];
     uint64_t uses;
-    entry entries[384];
+    entry entries[512];
 };
 
 static TTF_Font *open_font(const char *begin, const char *end)
@@ -59,33 +59,81 @@ void labels_destroy(labels **store)
     *store = NULL;
 }
 
-static void shorten(TTF_Font *font, char *text, int max_width)
+static bool has_glyphs(TTF_Font *font, const char *text)
 {
-    static const char ellipsis[] = "…";
-    int width = 0;
-    for (size_t length = strlen(text);
-         length > 0 && TTF_SizeUTF8(font, text, &width, NULL) == 0 && width > max_width;) {
-        length = FFMIN(length - 1, length * (size_t)max_width / (size_t)width);
-        while (length > 0 && (text[length] & 0xc0) == 0x80)
-            length--;
-        memcpy(text + length, ellipsis, sizeof ellipsis);
-    }
+    const uint8_t *next = (const uint8_t *)text, *end = next + strlen(text);
+    for (int32_t letter = 0; next < end && av_utf8_decode(&letter, &next, end, 0) >= 0;)
+        if (letter > 0x7f && !TTF_GlyphIsProvided32(font, (Uint32)letter))
+            return false;
+    return true;
+}
+
+// Null for a text that is empty or cannot be drawn.
+static SDL_Surface *draw_in_any_font(const char *text, int size)
+{
+    lf_error ignored;
+    lf_caption *caption = lf_caption_create(text, &ignored);
+    const lf_caption_style style = {.size = size, .room = LF_MAX_SIDE, .color = 0xffffff};
+    AVFrame *image = caption ? lf_caption_draw(caption, &style, &ignored) : NULL;
+    // A caption has margins, for its plate.
+    const int left = size * 2 / 5, top = size / 8;
+    SDL_Surface *surface =
+        image ? SDL_CreateRGBSurfaceWithFormat(0, image->width - 2 * left, image->height - top, 32,
+                                               SDL_PIXELFORMAT_RGBA32)
+              : NULL;
+    if (surface)
+        SDL_ConvertPixels(
+            surface->w, surface->h, SDL_PIXELFORMAT_RGBA32,
+            image->data[0] + (ptrdiff_t)top * image->linesize[0] + (ptrdiff_t)4 * left,
+            image->linesize[0], SDL_PIXELFORMAT_RGBA32, surface->pixels, surface->pitch);
+    av_frame_free(&image);
+    lf_caption_destroy(&caption);
+    return surface;
+}
+
+// The embedded font has only Latin, Greek and Cyrillic. Other scripts are drawn as `text` does.
+static SDL_Surface *draw_text(TTF_Font *font, const char *text, int size)
+{
+    SDL_Surface *surface = has_glyphs(font, text) ? NULL : draw_in_any_font(text, size);
+    return surface ? surface : TTF_RenderUTF8_Blended(font, text, (SDL_Color){255, 255, 255, 255});
+}
+
+// A length below that of the text, which is `width` wide. It keeps one character at least, or else
+// stays as it is.
+static size_t shorter_length(const char *text, size_t length, int width, label_style style)
+{
+    size_t end = FFMIN(length - 1, length * (size_t)style.max_width / (size_t)width + 1);
+    size_t space = end;
+    while (style.wraps && space > 0 && text[space] != ' ')
+        space--;
+    end = space > 0 ? space : end;
+    while (end > 0 && (text[end] & 0xc0) == 0x80)
+        end--;
+    return end > 0 ? end : length;
 }
 
 static void render(const labels *self, entry *target)
 {
-    TTF_Font *font = self->fonts[target->bold];
-    TTF_SetFontSize(font, target->size);
-    char text[LABEL_LENGTH + 4];
-    av_strlcpy(text, target->text, sizeof text);
-    if (target->max_width)
-        shorten(font, text, target->max_width);
-    SDL_Surface *surface = TTF_RenderUTF8_Blended(font, text, (SDL_Color){255, 255, 255, 255});
+    const label_style style = target->style;
+    TTF_Font *font = self->fonts[style.bold];
+    TTF_SetFontSize(font, style.size);
+    size_t length = strlen(target->text);
+    SDL_Surface *surface = draw_text(font, target->text, style.size);
+    while (surface && style.max_width > 0 && surface->w > style.max_width) {
+        const size_t shorter = shorter_length(target->text, length, surface->w, style);
+        if (shorter == length)
+            break;
+        length = shorter;
+        char text[LABEL_LENGTH + 4];
+        snprintf(text, sizeof text, "%.*s%s", (int)length, target->text, style.wraps ? "" : "…");
+        SDL_FreeSurface(surface);
+        surface = draw_text(font, text, style.size);
+    }
     label *result = &target->label;
     if (!result->texture)
         glGenTextures(1, &result->texture);
     *result = (label){result->texture, surface ? surface->w : 0, surface ? surface->h : 0,
-                      TTF_FontAscent(font)};
+                      TTF_FontAscent(font), length};
     if (!surface)
         return;
     glBindTexture(GL_TEXTURE_2D, result->texture);
@@ -96,22 +144,22 @@ static void render(const labels *self, entry *target)
     SDL_FreeSurface(surface);
 }
 
-const label *labels_get(labels *self, const char *text, int size, bool bold, int max_width)
+static bool is_same_style(label_style a, label_style b)
+{
+    return a.size == b.size && a.max_width == b.max_width && a.bold == b.bold && a.wraps == b.wraps;
+}
+
+const label *labels_get(labels *self, const char *text, label_style style)
 {
     entry *oldest = self->entries;
     for (entry *item = self->entries; item < self->entries + LF_COUNT(self->entries); item++) {
-        if (item->size == size && item->bold == bold && item->max_width == max_width &&
-            strcmp(item->text, text) == 0) {
+        if (is_same_style(item->style, style) && strncmp(item->text, text, LABEL_LENGTH - 1) == 0) {
             item->last_use = ++self->uses;
             return &item->label;
         }
         oldest = item->last_use < oldest->last_use ? item : oldest;
     }
-    *oldest = (entry){.label = oldest->label,
-                      .size = size,
-                      .bold = bold,
-                      .max_width = max_width,
-                      .last_use = ++self->uses};
+    *oldest = (entry){.label = oldest->label, .style = style, .last_use = ++self->uses};
     av_strlcpy(oldest->text, text, sizeof oldest->text);
     render(self, oldest);
     return &oldest->label;

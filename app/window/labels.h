@@ -3,17 +3,26 @@
 
 #include "window/display.h"
 
-enum { LABEL_LENGTH = 256 };
+enum { LABEL_LENGTH = 512 };
 
 typedef struct {
     GLuint texture; // coverage in alpha
     int width, height, ascent;
+    size_t length; // the bytes of the text that it stands for
 } label;
+
+// Sizes are in pixels.
+typedef struct {
+    int size;
+    int max_width; // 0 is no limit
+    bool bold;
+    bool wraps; // a longer text ends with the last word that fits, and not with an ellipsis
+} label_style;
 
 typedef struct labels labels;
 
 labels *labels_create(lf_error *error);
 void labels_destroy(labels **store);
 
-// Sizes are in pixels; a `max_width` of 0 is no limit. Valid until the next call.
-const label *labels_get(labels *self, const char *text, int size, bool bold, int max_width);
+// Valid until the next call.
+const label *labels_get(labels *self, const char *text, label_style style);

@@ -1,41 +1,25 @@
-#include "window/panel.h"
+#include "window/state.h"
+
+#include "window/menus.h"
 
 #include <libavutil/avstring.h>
 
-enum { LARGE_STEP = 10 };
-
-// One event's work.
-typedef struct {
-    panel *panel;
-    const studio_view *view; // until a command is sent
-    const editable_chain *chain;
-    panel_sender sender;
-} editing;
-
-typedef struct {
-    char text[16];
-} number;
-
-static number number_of(int value)
+place_name place_of(int entry)
 {
-    number result;
-    snprintf(result.text, sizeof result.text, "%d", value);
+    place_name result;
+    snprintf(result.text, sizeof result.text, "%d", entry + 1);
     return result;
 }
-
-static bool send_words(editing *edit, const char *const *words)
-{
-    return edit->sender.send(edit->sender.self, words, &edit->chain);
-}
-#define SEND(edit, ...) send_words(edit, (const char *const[]){__VA_ARGS__, NULL})
 
 static bool comes_after(panel_row a, panel_row b)
 {
     return a.entry > b.entry || (a.entry == b.entry && a.setting > b.setting);
 }
 
-int panel_rows(panel *self, const studio_view *view, panel_row rows[MAX_PANEL_ROWS])
+int panel_rows(window *self, panel_row rows[MAX_PANEL_ROWS])
 {
+    const studio_view *view = self->view;
+    panel *state = &self->panel;
     int count = 0;
     for (int index = 0; index < view->chain.count; index++) {
         const lf_step *step = &view->chain.entries[index].step;
@@ -48,153 +32,160 @@ int panel_rows(panel *self, const studio_view *view, panel_row rows[MAX_PANEL_RO
                 rows[count++] = (panel_row){index, i};
     }
     panel_row nearest = {0, -1};
-    for (int i = 0; i < count && !comes_after(rows[i], self->selected); i++)
+    for (int i = 0; i < count && !comes_after(rows[i], state->selected); i++)
         nearest = rows[i];
     // A reload can take away the parameter that is being typed.
-    if (self->mode == PANEL_TYPING && comes_after(self->selected, nearest))
-        self->mode = PANEL_BROWSING;
-    self->selected = nearest;
+    if (comes_after(state->selected, nearest))
+        state->mode = PANEL_BROWSING;
+    state->selected = nearest;
     return count;
 }
 
-const lf_filter *panel_match(const panel *self, int index)
+const lf_step *panel_step(const window *self, panel_row row)
 {
-    for (int inside = 0; inside < 2; inside++) {
-        for (int i = 0; lf_filter_at(i); i++) {
-            const char *name = lf_filter_at(i)->name, *found = av_stristr(name, self->typed);
-            if (found && (found > name) == inside && index-- == 0)
-                return lf_filter_at(i);
-        }
-    }
-    return NULL;
+    const editable_chain *chain = &self->view->chain;
+    const lf_step *step = row.entry < chain->count ? &chain->entries[row.entry].step : NULL;
+    return step && (row.setting < 0 || lf_step_setting(step, row.setting)) ? step : NULL;
 }
 
-static void adjust(editing *edit, int steps)
+const lf_parameter *panel_setting(const window *self, panel_row row)
 {
-    const panel_row row = edit->panel->selected;
-    const lf_step *step = &edit->chain->entries[row.entry].step;
-    // On a filter's own row, the keys go to its first parameter.
-    if (row.setting >= 0 || lf_filter_parameter_count(step->filter) > 0)
-        SEND(edit, "change-filter", number_of(row.entry + 1).text,
-             lf_step_setting(step, FFMAX(row.setting, 0))->name, number_of(steps).text);
+    const lf_step *step = panel_step(self, row);
+    return step && row.setting >= 0 ? lf_step_setting(step, row.setting) : NULL;
 }
 
-static void move_selection(editing *edit, int direction)
+bool panel_add(window *self, const char *chain)
 {
-    panel *self = edit->panel;
-    panel_row rows[MAX_PANEL_ROWS];
-    const int count = panel_rows(self, edit->view, rows);
-    int index = 0;
-    while (index < count && comes_after(self->selected, rows[index]))
-        index++;
-    if (index + direction >= 0 && index + direction < count)
-        self->selected = rows[index + direction];
+    const int before = self->view->chain.count,
+              index = FFMIN(self->panel.selected.entry + 1, before);
+    if (!SEND(self, "add-filter", chain, place_of(index).text))
+        return false;
+    self->panel.selected = (panel_row){FFMAX(index + self->view->chain.count - before - 1, 0), -1};
+    return true;
 }
 
-static void move_filter(editing *edit, int direction)
+void panel_switch(window *self)
 {
-    int *entry = &edit->panel->selected.entry;
-    const int to = av_clip(*entry + direction, 0, edit->chain->count - 1);
-    if (SEND(edit, "move-filter", number_of(*entry + 1).text, number_of(to + 1).text))
+    SEND(self, "switch-filter", place_of(self->panel.selected.entry).text);
+}
+
+void panel_move(window *self, int direction)
+{
+    int *entry = &self->panel.selected.entry;
+    const int to = av_clip(*entry + direction, 0, self->view->chain.count - 1);
+    if (SEND(self, "move-filter", place_of(*entry).text, place_of(to).text))
         *entry = to;
 }
 
-static void start_typing(panel *self, panel_mode mode)
+void panel_remove(window *self)
 {
-    self->mode = mode;
-    self->typed[0] = '\0';
-    self->choice = 0;
+    panel_row *row = &self->panel.selected;
+    SEND(self, "remove-filter", place_of(row->entry).text);
+    *row = (panel_row){FFMAX(FFMIN(row->entry, self->view->chain.count - 1), 0), -1};
 }
 
-static bool browse(editing *edit, const SDL_KeyboardEvent *key)
+void panel_adjust(window *self, int steps)
 {
-    panel *self = edit->panel;
+    const panel_row row = self->panel.selected;
+    const lf_step *step = panel_step(self, row);
+    char number[16];
+    snprintf(number, sizeof number, "%d", steps);
+    // On a filter's own row, the steps go to its first parameter.
+    if (step && (row.setting >= 0 || lf_filter_parameter_count(step->filter) > 0))
+        SEND(self, "change-filter", place_of(row.entry).text,
+             lf_step_setting(step, FFMAX(row.setting, 0))->name, number);
+}
+
+bool panel_set(window *self, const char *value)
+{
+    const lf_parameter *setting = panel_setting(self, self->panel.selected);
+    if (!setting)
+        window_tell(self, "that setting is no longer in the chain");
+    return setting && SEND(self, "set-filter", place_of(self->panel.selected.entry).text,
+                           setting->name, value);
+}
+
+bool panel_set_number(window *self, double value)
+{
+    const panel_row row = self->panel.selected;
+    if (!panel_setting(self, row))
+        return false;
+    lf_step step = *panel_step(self, row);
+    if (lf_step_get(&step, row.setting) == value)
+        return true;
+    char text[LF_SETTING_LENGTH];
+    lf_step_put(&step, row.setting, value);
+    return panel_set(self, lf_step_text(&step, row.setting, text));
+}
+
+void panel_begin_typing(window *self)
+{
+    const panel_row row = self->panel.selected;
+    char text[LF_SETTING_LENGTH];
+    self->panel.mode = PANEL_TYPING;
+    field_begin(&self->panel.field, lf_step_text(panel_step(self, row), row.setting, text));
+}
+
+// Only a text can be empty.
+bool panel_set_typed(window *self)
+{
+    const text_field *field = &self->panel.field;
+    const lf_parameter *setting = panel_setting(self, self->panel.selected);
+    return field->edits == 0 ||
+           (!field->text[0] && setting && setting->type != LF_PARAMETER_TEXT) ||
+           panel_set(self, field->text);
+}
+
+static void move_selection(window *self, int direction)
+{
+    panel_row rows[MAX_PANEL_ROWS];
+    const int count = panel_rows(self, rows);
+    int index = 0;
+    while (index < count && comes_after(self->panel.selected, rows[index]))
+        index++;
+    if (index + direction >= 0 && index + direction < count)
+        self->panel.selected = rows[index + direction];
+}
+
+static bool browse(window *self, const SDL_KeyboardEvent *key)
+{
     const SDL_Keycode code = key->keysym.sym;
-    const bool shifted = key->keysym.mod & KMOD_SHIFT,
-               enters = code == SDLK_RETURN || code == SDLK_KP_ENTER;
+    const bool shifted = key->keysym.mod & KMOD_SHIFT, enters = code == SDLK_RETURN;
     const bool vertical = code == SDLK_UP || code == SDLK_DOWN,
                removes = code == SDLK_DELETE || code == SDLK_x;
-    const number place = number_of(self->selected.entry + 1);
-    if (code == SDLK_ESCAPE)
-        return SEND(edit, "panel", "off");
     if (!vertical && !enters && !removes && code != SDLK_LEFT && code != SDLK_RIGHT)
         return false;
-    if (edit->chain->count == 0 || ((enters || removes) && key->repeat))
+    self->panel.mode = PANEL_BROWSING;
+    if (self->view->chain.count == 0 || ((enters || removes) && key->repeat))
         return true;
-    if (vertical) {
-        (shifted ? move_filter : move_selection)(edit, code == SDLK_UP ? -1 : 1);
-    } else if (removes) {
-        SEND(edit, "remove-filter", place.text);
-        self->selected = (panel_row){FFMIN(self->selected.entry, edit->chain->count - 1), -1};
-    } else if (!enters) {
-        adjust(edit, (code == SDLK_LEFT ? -1 : 1) * (shifted ? LARGE_STEP : 1));
-    } else if (self->selected.setting < 0) {
-        SEND(edit, "switch-filter", place.text);
-    } else {
-        start_typing(self, PANEL_TYPING);
-    }
+    if (vertical)
+        (shifted ? panel_move : move_selection)(self, code == SDLK_UP ? -1 : 1);
+    else if (removes)
+        panel_remove(self);
+    else if (!enters)
+        panel_adjust(self, (code == SDLK_LEFT ? -1 : 1) * (shifted ? LARGE_STEP : 1));
+    else if (self->panel.selected.setting < 0)
+        panel_switch(self);
+    else
+        panel_begin_typing(self);
     return true;
 }
 
-// What matches no name is read as -f would read it.
-static bool add_typed(editing *edit)
+bool panel_handle(window *self, const SDL_Event *event)
 {
-    panel *self = edit->panel;
-    const lf_filter *match = panel_match(self, self->choice);
-    const int before = edit->chain->count, index = FFMIN(self->selected.entry + 1, before);
-    if (!SEND(edit, "add-filter", match ? match->name : self->typed, number_of(index + 1).text))
-        return false;
-    self->selected = (panel_row){index + edit->chain->count - before - 1, -1};
-    return true;
-}
-
-static bool set_typed(editing *edit)
-{
-    const panel *self = edit->panel;
-    const panel_row row = self->selected;
-    return !self->typed[0] ||
-           SEND(edit, "set-filter", number_of(row.entry + 1).text,
-                lf_step_setting(&edit->chain->entries[row.entry].step, row.setting)->name,
-                self->typed);
-}
-
-static void edit_typed(editing *edit, const SDL_KeyboardEvent *key)
-{
-    panel *self = edit->panel;
-    const SDL_Keycode code = key->keysym.sym;
-    const bool enters = (code == SDLK_RETURN || code == SDLK_KP_ENTER) && !key->repeat;
-    if (code == SDLK_ESCAPE ||
-        (enters && (self->mode == PANEL_ADDING ? add_typed : set_typed)(edit)))
-        self->mode = PANEL_BROWSING;
-    if (code == SDLK_UP)
-        self->choice = FFMAX(self->choice - 1, 0);
-    if (code == SDLK_DOWN)
-        self->choice += panel_match(self, self->choice + 1) != NULL;
-    if (code == SDLK_BACKSPACE) {
-        size_t length = strlen(self->typed);
-        while (length > 0 && (self->typed[--length] & 0xc0) == 0x80)
-            continue;
-        self->typed[length] = '\0';
-        self->choice = 0;
-    }
-}
-
-bool panel_handle(panel *self, const studio_view *view, const SDL_Event *event, panel_sender sender)
-{
-    editing edit = {self, view, &view->chain, sender};
+    panel *state = &self->panel;
     panel_row rows[MAX_PANEL_ROWS];
-    panel_rows(self, view, rows);
-    if (self->mode == PANEL_BROWSING && event->type == SDL_KEYDOWN)
-        return browse(&edit, &event->key);
-    if (event->type == SDL_KEYDOWN) {
-        edit_typed(&edit, &event->key);
-    } else if (self->mode != PANEL_BROWSING) {
-        av_strlcat(self->typed, event->text.text, sizeof self->typed);
-        self->choice = 0;
-    } else if (av_tolower(event->text.text[0]) == 'a') {
-        start_typing(self, PANEL_ADDING);
-    } else {
+    panel_rows(self, rows);
+    const bool is_key = event->type == SDL_KEYDOWN;
+    if (state->mode != PANEL_TYPING && is_key)
+        return browse(self, &event->key);
+    if (state->mode != PANEL_TYPING && event->text.text[0] != 'a')
         return false;
-    }
+    if (state->mode != PANEL_TYPING)
+        open_filter_menu(self);
+    else if (!is_key || event->key.keysym.sym != SDLK_RETURN)
+        field_handle(self, &state->field, event);
+    else if (!event->key.repeat && panel_set_typed(self))
+        state->mode = PANEL_BROWSING;
     return true;
 }

@@ -1,170 +1,224 @@
-#include "window/panel.h"
+#include "window/state.h"
 
+#include "window/menus.h"
 #include "window/theme.h"
 
 #include <libavutil/avstring.h>
 
-static const float width = 300, row_height = 24, heading_height = 44, footer_height = 70;
-static const float room_below = 76; // for messages and the seek bar
+static const float help_line = 17, icon_width = 24, palette_height = 32;
 
-typedef struct {
-    canvas *drawing;
-    const editable_chain *chain;
-    float left, right, top; // of the next row
-} layout;
+// With less height than this, the panel does without the list of its keys.
+static const float roomy_height = 400;
 
-static void draw_cursor(const layout *at)
+widget row_widget(panel_row row, SDL_FRect area, widget_action *press)
 {
-    canvas_rect(at->drawing,
-                (SDL_FRect){at->left - 8, at->top, at->right - at->left + 16, row_height}, 6,
-                (accent & 0xffffff00) | 0x30);
+    return (widget){area, press, .index = row.entry, .detail = row.setting};
 }
 
-// The end of a long text is where the typing is.
-static void draw_typed(const layout *at, float left, const char *typed)
+bool select_row_of(window *self, const widget *source)
 {
-    const text_style style = {.size = 14, .color = bright};
-    typed += FFMAX((int)strlen(typed) - 64, 0);
-    while ((*typed & 0xc0) == 0x80 ||
-           canvas_text_width(at->drawing, style, typed) > at->right - left - 4)
-        typed++;
-    canvas_text(at->drawing, left, at->top + 17, style, "%s", typed);
-    canvas_rect(
-        at->drawing,
-        (SDL_FRect){left + canvas_text_width(at->drawing, style, typed) + 1, at->top + 4, 1.5f, 16},
-        0, accent);
+    const panel_row row = {source->index, source->detail};
+    if (!self->view->shows.panel || !panel_step(self, row))
+        return false;
+    self->panel.selected = row;
+    self->panel.mode = PANEL_BROWSING;
+    return true;
 }
 
-static void draw_filter(const layout *at, const chain_entry *item)
+static void press_row(window *self, const widget *source)
 {
+    select_row_of(self, source);
+}
+
+static void press_switch(window *self, const widget *source)
+{
+    if (select_row_of(self, source))
+        panel_switch(self);
+}
+
+static void press_up(window *self, const widget *source)
+{
+    if (select_row_of(self, source))
+        panel_move(self, -1);
+}
+
+static void press_down(window *self, const widget *source)
+{
+    if (select_row_of(self, source))
+        panel_move(self, 1);
+}
+
+// A double click must not take the next filter too, which may be one that hides.
+static void press_remove(window *self, const widget *source)
+{
+    if (self->pointer.clicks == 1 && select_row_of(self, source))
+        panel_remove(self);
+}
+
+static void press_add(window *self, const widget *source)
+{
+    (void)source;
+    open_filter_menu(self);
+}
+
+static void draw_switch(window *self, panel_row row, SDL_FRect area, bool on)
+{
+    widget toggle = row_widget(row, (SDL_FRect){area.x - 4, area.y, 36, area.h}, press_switch);
+    toggle.hint = on ? "Switch it off" : "Switch it on";
+    widget_add(self, toggle);
+    canvas_rect(self->canvas, (SDL_FRect){area.x, area.y + 5, 28, 16}, 8, on ? accent : 0xffffff38);
+    canvas_rect(self->canvas, (SDL_FRect){area.x + (on ? 14 : 2), area.y + 7, 12, 12}, 6,
+                on ? ink : dim);
+}
+
+static void draw_filter(window *self, panel_row row, SDL_FRect area)
+{
+    const editable_chain *chain = &self->view->chain;
+    const chain_entry *item = &chain->entries[row.entry];
     const lf_filter *filter = item->step.filter;
-    const watched_file *file = editable_chain_file(at->chain, filter);
-    const char *note = !item->on                                                        ? "off"
-                       : file && file->complaint                                        ? "error"
-                       : item > at->chain->entries && (filter->traits & LF_BEGINS_PASS) ? "new pass"
-                                                                                        : "";
-    canvas_rect(at->drawing, (SDL_FRect){at->left, at->top + 8, 8, 8}, 4, item->on ? accent : rule);
-    canvas_text(at->drawing, at->left + 16, at->top + 17,
-                (text_style){14, item->on ? bright : dim, true, ALIGN_LEFT, 190}, "%s",
+    const watched_file *file = editable_chain_file(chain, filter);
+    const bool is_wrong = item->on && file && file->complaint;
+    const char *note = !item->on                                            ? "off"
+                       : is_wrong                                           ? "error"
+                       : item->look                                         ? item->look
+                       : row.entry > 0 && (filter->traits & LF_BEGINS_PASS) ? "new pass"
+                                                                            : "";
+    const text_style small = {12, is_wrong ? alarm_red : dim, false, ALIGN_RIGHT, 0};
+    const float icons = area.x + area.w + 2 - 3 * icon_width,
+                room = icons - area.x - 46 - canvas_text_width(self->canvas, small, note);
+    draw_switch(self, row, area, item->on);
+    canvas_text(self->canvas, area.x + 36, area.y + 18,
+                (text_style){14, item->on ? bright : dim, true, ALIGN_LEFT, room}, "%s",
                 av_basename(filter->name));
-    canvas_text(at->drawing, at->right, at->top + 16,
-                (text_style){11, item->on && file && file->complaint ? alarm_red : dim, false,
-                             ALIGN_RIGHT, 0},
-                "%s", note);
-}
-
-static void draw_setting(const layout *at, const lf_step *step, int index, const char *typed)
-{
-    const lf_parameter *setting = lf_step_setting(step, index);
-    const double value = lf_step_get(step, index);
-    const SDL_FRect track = {at->left + 106, at->top + 10, 90, 4};
-    canvas_text(at->drawing, at->left + 16, at->top + 17,
-                (text_style){13, dim, false, ALIGN_LEFT, 84}, "%s", setting->name);
-    if (typed) {
-        draw_typed(at, track.x, typed);
-        return;
-    }
-    char buffer[LF_SETTING_LENGTH];
-    const char *text = lf_step_text(step, index, buffer);
-    canvas_text(at->drawing, at->right, at->top + 17,
-                (text_style){13, bright, false, ALIGN_RIGHT, 68}, "%s", text);
-    if (setting->type == LF_PARAMETER_COLOR && value != LF_COLOR_AUTO) {
-        canvas_rect(at->drawing, (SDL_FRect){track.x, at->top + 5, 30, 14}, 4, dim);
-        canvas_rect(at->drawing, (SDL_FRect){track.x + 1, at->top + 6, 28, 12}, 3,
-                    (uint32_t)value << 8 | 0xff);
-    } else if (lf_parameter_is_numeric(setting) && setting->max > setting->min) {
-        const float filled =
-            track.w * (float)((value - setting->min) / (setting->max - setting->min));
-        canvas_rect(at->drawing, track, 2, rule);
-        canvas_rect(at->drawing, (SDL_FRect){track.x, track.y, fmaxf(filled, track.h), track.h}, 2,
-                    accent);
+    canvas_text(self->canvas, icons - 4, area.y + 17, small, "%s", note);
+    const struct {
+        icon shape;
+        widget_action *press;
+        const char *hint;
+    } buttons[] = {{ICON_UP, row.entry > 0 ? press_up : NULL, "Move it earlier"},
+                   {ICON_DOWN, row.entry + 1 < chain->count ? press_down : NULL, "Move it later"},
+                   {ICON_CLOSE, press_remove, "Remove it"}};
+    for (int i = 0; i < LF_COUNT(buttons); i++) {
+        widget button =
+            row_widget(row, (SDL_FRect){icons + icon_width * (float)i, area.y, icon_width, area.h},
+                       buttons[i].press);
+        button.hint = buttons[i].hint;
+        icon_draw(self, button, buttons[i].shape);
     }
 }
 
-static int first_shown(int selected, int count, int room)
+static void draw_buttons(window *self, float right, float top)
 {
-    return av_clip(selected - room / 2, 0, FFMAX(count - room, 0));
-}
-
-// Each returns what the selected row is about.
-static const char *draw_chain(const panel *self, layout *at, const panel_row *rows, int count,
-                              int room)
-{
-    int selected = 0;
-    while (selected < count && memcmp(&rows[selected], &self->selected, sizeof *rows) != 0)
-        selected++;
-    const char *help = "No filters yet";
-    for (int i = first_shown(selected, count, room); i < count && room-- > 0; i++) {
-        const chain_entry *item = &at->chain->entries[rows[i].entry];
-        const int setting = rows[i].setting;
-        if (i == selected) {
-            draw_cursor(at);
-            help =
-                setting < 0 ? item->step.filter->help : lf_step_setting(&item->step, setting)->help;
-        }
-        if (setting < 0)
-            draw_filter(at, item);
-        else
-            draw_setting(at, &item->step, setting,
-                         i == selected && self->mode == PANEL_TYPING ? self->typed : NULL);
-        at->top += row_height;
+    const struct {
+        const char *text;
+        widget button;
+    } buttons[] = {
+        {"+ Add", {.press = press_add, .hint = "Add a filter after the selected one (a)"}},
+        {"Save",
+         {.press = send_command, .command = "save-preset", .hint = "Write all to a preset (w)"}}};
+    for (int i = 0; i < LF_COUNT(buttons); i++) {
+        widget button = buttons[i].button;
+        const float width = button_width(self, buttons[i].text);
+        button.area = (SDL_FRect){right - width, top, width, row_height};
+        button_draw(self, button, buttons[i].text, i == 0);
+        right -= width + 6;
     }
-    return help;
 }
 
-static const char *draw_choices(const panel *self, layout *at, int count, int room)
+static const char *help_of(const window *self, panel_row row)
 {
-    draw_typed(at, at->left, self->typed);
-    at->top += row_height;
-    for (int i = first_shown(self->choice, count, room); i < count && room-- > 0; i++) {
-        if (i == self->choice)
-            draw_cursor(at);
-        canvas_text(at->drawing, at->left, at->top + 17, (text_style){.size = 14, .color = bright},
-                    "%s", panel_match(self, i)->name);
-        at->top += row_height;
+    const lf_step *step = panel_step(self, row);
+    return !step             ? "No filters yet. Add one, or try a look."
+           : row.setting < 0 ? step->filter->help
+                             : lf_step_setting(step, row.setting)->help;
+}
+
+// What lies under the rows.
+typedef struct {
+    text_style style;
+    int help_lines;
+    const char *keys; // or null
+    bool has_palette, has_templates;
+} footer;
+
+static float footer_height(const footer *parts)
+{
+    return 22 + help_line * (float)(parts->help_lines + (parts->keys ? 2 : 0)) +
+           (parts->has_palette ? palette_height : 0) + (parts->has_templates ? row_height + 6 : 0);
+}
+
+// Room for the longest help keeps the rows from moving under the pointer.
+static footer plan_footer(window *self, const panel_row *rows, int count, float height)
+{
+    footer parts = {{12, bright, false, ALIGN_LEFT, panel_width - 2 * padding},
+                    1,
+                    .has_palette = self->panel.mode == PANEL_PICKING,
+                    .has_templates = self->view->has_templates};
+    for (int i = 0; i < count; i++)
+        parts.help_lines = FFMAX(parts.help_lines, canvas_count_lines(self->canvas, parts.style,
+                                                                      help_of(self, rows[i])));
+    if (height >= roomy_height)
+        parts.keys = self->panel.mode == PANEL_TYPING
+                         ? "Type or paste a value\nEnter set  ·  Esc cancel"
+                         : "↑↓ select  ·  ←→ change  ·  Enter switch or type\n"
+                           "Shift ↑↓ move  ·  a add  ·  x remove  ·  Esc close";
+    return parts;
+}
+
+static void draw_footer(window *self, footer parts, float left, float top, const char *help)
+{
+    const float width = parts.style.max_width;
+    if (parts.has_templates) {
+        button_draw(self,
+                    (widget){{left, top + 4, width, row_height},
+                             send_command,
+                             .command = "remove-template",
+                             .hint = "Stop searching for it (Backspace)"},
+                    "Remove the last template", false);
+        top += row_height + 6;
     }
-    return count ? panel_match(self, self->choice)->help : "As for -f, such as ./mine.cl=amount=3";
+    canvas_rect(self->canvas, (SDL_FRect){left, top + 5, width, 1}, 0, rule);
+    if (parts.has_palette) {
+        palette_draw(self, (SDL_FRect){left, top + 13, width, palette_height - 8});
+        top += palette_height;
+    }
+    canvas_paragraph(self->canvas, left, top + 24, parts.style, help_line, parts.help_lines, help);
+    parts.style.color = dim;
+    if (parts.keys)
+        canvas_paragraph(self->canvas, left, top + 24 + help_line * (float)parts.help_lines,
+                         parts.style, help_line, 2, parts.keys);
 }
 
-static void draw_footer(const panel *self, const layout *at, const char *help)
+void panel_draw(window *self, SDL_FRect room)
 {
-    static const char *const keys[][2] = {
-        [PANEL_BROWSING] = {"↑↓ select  ·  ←→ change  ·  Enter switch or type",
-                            "Shift ↑↓ move  ·  a add  ·  x remove  ·  Esc close"},
-        [PANEL_ADDING] = {"Type a name or a file, or choose with ↑↓", "Enter add  ·  Esc cancel"},
-        [PANEL_TYPING] = {"Type a value", "Enter set  ·  Esc cancel"}};
-    const text_style small = {11, dim, false, ALIGN_LEFT, at->right - at->left};
-    canvas_rect(at->drawing, (SDL_FRect){at->left, at->top + 6, at->right - at->left, 1}, 0, rule);
-    canvas_text(at->drawing, at->left, at->top + 24,
-                (text_style){11, bright, false, ALIGN_LEFT, small.max_width}, "%s", help);
-    for (int line = 0; line < 2; line++)
-        canvas_text(at->drawing, at->left, at->top + 42 + 16 * (float)line, small, "%s",
-                    keys[self->mode][line]);
-}
-
-SDL_FRect panel_draw(panel *self, const studio_view *view, canvas *drawing, SDL_FPoint window)
-{
+    panel *state = &self->panel;
     panel_row rows[MAX_PANEL_ROWS];
-    int count = panel_rows(self, view, rows);
-    const bool adding = self->mode == PANEL_ADDING;
-    if (adding)
-        for (count = 0; panel_match(self, count);)
-            count++;
-    const float x = fmaxf(window.x - margin - width, 0);
-    const int room = FFMAX(
-        (int)((window.y - margin - room_below - heading_height - footer_height) / row_height) -
-            adding,
-        1);
-    const float height =
-        heading_height + row_height * (float)(FFMIN(count, room) + adding) + footer_height;
-    layout at = {drawing, &view->chain, x + padding, x + width - padding, margin + heading_height};
-    const SDL_FRect area = {x, margin, width, height};
-    canvas_rect(drawing, area, 14, backdrop);
-    canvas_text(drawing, at.left, margin + 29,
-                (text_style){.size = 16, .color = bright, .bold = true}, "%s",
-                adding ? "Add a filter" : "Chain");
-    const char *help =
-        adding ? draw_choices(self, &at, count, room) : draw_chain(self, &at, rows, count, room);
-    draw_footer(self, &at, help);
-    return area;
+    const int count = panel_rows(self, rows);
+    int selected = 0;
+    while (selected < count && memcmp(&rows[selected], &state->selected, sizeof *rows) != 0)
+        selected++;
+    const footer parts = plan_footer(self, rows, count, room.h);
+    scroll_fit(&state->list, count, room.h - heading_height - footer_height(&parts), row_height,
+               selected);
+    const float x = room.x + room.w - panel_width, list_top = room.y + heading_height,
+                list_end = list_top + row_height * (float)state->list.shown;
+    sheet_draw(self, (sheet){{x, room.y, panel_width, list_end + footer_height(&parts) - room.y},
+                             "Filters",
+                             {.press = send_command, .command = "panel"},
+                             &state->list,
+                             list_top,
+                             row_height});
+    draw_buttons(self, x + panel_width - 44, room.y + 10);
+    panel_row explained = state->selected;
+    for (int i = 0; i < state->list.shown; i++) {
+        const panel_row row = rows[state->list.first + i];
+        const SDL_FRect area = {x + padding, list_top + row_height * (float)i,
+                                panel_width - 2 * padding, row_height};
+        row_draw(self, row_widget(row, area, press_row), state->list.first + i == selected);
+        (row.setting < 0 ? draw_filter : setting_row_draw)(self, row, area);
+        if (state->mode == PANEL_BROWSING && !self->pointer.is_down && self->pointer.is_inside &&
+            SDL_PointInFRect(&self->pointer.at, &area))
+            explained = row;
+    }
+    draw_footer(self, parts, x + padding, list_end, help_of(self, explained));
 }

@@ -1,29 +1,32 @@
 #include "window/picture.h"
 
 #include "core/embed.h"
+#include "filter/geometry.h"
 
 LF_EMBED(vertex_source, "shaders/video.vert");
 LF_EMBED(fragment_source, "shaders/video.frag");
 
-static void set_colors(const picture *self)
+// From the distances of Y, U and V from black, a column each, to RGB from 0 to 1.
+static void find_rgb_matrix(const lf_format *format, float matrix[9])
 {
-    const lf_format *format = &self->format;
     double red = 0, blue = 0;
     lf_matrix_weights(format->matrix, &red, &blue);
     const double green = 1 - red - blue;
     const float luma = 1.0f / (float)(format->white - format->black);
     const double chroma = 2.0 / lf_chroma_swing(format);
     const double u = chroma * (1 - blue), v = chroma * (1 - red);
-    const float columns[] = {luma,
-                             luma,
-                             luma,
-                             0,
-                             (float)(-u * blue / green),
-                             (float)u,
-                             (float)v,
-                             (float)(-v * red / green),
-                             0};
-    glUniformMatrix3fv(glGetUniformLocation(self->program, "to_rgb"), 1, GL_FALSE, columns);
+    const float columns[3][3] = {{luma, luma, luma},
+                                 {0, (float)(-u * blue / green), (float)u},
+                                 {(float)v, (float)(-v * red / green), 0}};
+    memcpy(matrix, columns, sizeof columns);
+}
+
+static void set_colors(const picture *self)
+{
+    const lf_format *format = &self->format;
+    float matrix[9];
+    find_rgb_matrix(format, matrix);
+    glUniformMatrix3fv(glGetUniformLocation(self->program, "to_rgb"), 1, GL_FALSE, matrix);
     glUniform3f(glGetUniformLocation(self->program, "zero"), (float)format->black,
                 (float)format->neutral, (float)format->neutral);
 }
@@ -141,7 +144,26 @@ void picture_fill_original(picture *self, const AVFrame *frame)
     upload(self, TEXTURE_ORIGINAL, frame);
 }
 
-void picture_draw(picture *self, const display *window, float split)
+// Of one side of the source: the edges at which the chain's result begins and ends. After a flip,
+// the first is the greater.
+typedef struct {
+    float begin, end;
+} extent;
+
+static extent extent_shown(const lf_format *format, const lf_chain *chain, bool across)
+{
+    int first = 0, last = (across ? format->width : format->height) - 1;
+    for (int i = chain->count - 1; i >= 0; i--) {
+        if (!lf_step_moves_all(&chain->steps[i]))
+            continue;
+        first = lf_step_origin(&chain->steps[i], format, across, first);
+        last = lf_step_origin(&chain->steps[i], format, across, last);
+    }
+    return (extent){(float)(first + (first > last)), (float)(last + (first <= last))};
+}
+
+// Left of `split`, it shows that part of the original.
+static void draw(picture *self, const display *window, float split, extent across, extent down)
 {
     const int width = FFMAX((int)lround(fmin(window->width, window->height * self->aspect)), 1);
     const int height = FFMAX((int)lround(fmin(window->height, window->width / self->aspect)), 1);
@@ -155,13 +177,36 @@ void picture_draw(picture *self, const display *window, float split)
     glBindVertexArray(self->vertices);
     glEnable(GL_SCISSOR_TEST);
     const int line = self->area.x + (int)lroundf(split * (float)width);
+    const GLint part = glGetUniformLocation(self->program, "part");
     for (int after = split <= 0; after < 2; after++) {
         glScissor(after ? line : 0, 0, after ? window->width - line : line, window->height);
+        if (after)
+            glUniform4f(part, 0, 0, (float)self->format.width, (float)self->format.height);
+        else
+            glUniform4f(part, across.begin, down.begin, across.end, down.end);
         glBindTexture(GL_TEXTURE_2D, self->textures[after ? TEXTURE_FILTERED : TEXTURE_ORIGINAL]);
         glDrawArrays(GL_TRIANGLES, 0, 3);
     }
     glDisable(GL_SCISSOR_TEST);
     glViewport(0, 0, window->width, window->height);
+}
+
+void picture_draw(picture *self, const display *window, float split)
+{
+    draw(self, window, split, (extent){0, (float)self->format.width},
+         (extent){0, (float)self->format.height});
+}
+
+void picture_draw_unfiltered(picture *self, const display *window, const lf_chain *chain)
+{
+    draw(self, window, 1, extent_shown(&self->format, chain, true),
+         extent_shown(&self->format, chain, false));
+}
+
+SDL_FRect picture_area(const picture *self)
+{
+    const SDL_Rect area = self->area;
+    return (SDL_FRect){(float)area.x, (float)area.y, (float)area.w, (float)area.h};
 }
 
 static lf_rect as_shown(const picture *self, lf_rect rect)
@@ -185,13 +230,45 @@ SDL_FRect picture_to_window(const picture *self, lf_rect rect)
                        (float)rect.h * pixel.y};
 }
 
-lf_rect picture_from_window(const picture *self, SDL_FPoint from, SDL_FPoint to)
+static int edge_at(extent shown, float share)
 {
-    const SDL_FPoint pixel = pixel_size(self), corner = {(float)self->area.x, (float)self->area.y};
-    const int left = (int)lroundf((fminf(from.x, to.x) - corner.x) / pixel.x),
-              right = (int)lroundf((fmaxf(from.x, to.x) - corner.x) / pixel.x);
-    const int top = (int)lroundf((fminf(from.y, to.y) - corner.y) / pixel.y),
-              bottom = (int)lroundf((fmaxf(from.y, to.y) - corner.y) / pixel.y);
-    return as_shown(self, lf_rect_intersect((lf_rect){left, top, right - left, bottom - top},
-                                            lf_format_bounds(&self->format)));
+    return (int)lroundf(shown.begin + av_clipf(share, 0, 1) * (shown.end - shown.begin));
+}
+
+lf_rect picture_source_between(const picture *self, const lf_chain *chain, SDL_FPoint from,
+                               SDL_FPoint to)
+{
+    const SDL_FRect area = picture_area(self);
+    const extent down = extent_shown(&self->format, chain, false);
+    extent across = extent_shown(&self->format, chain, true);
+    if (self->mirrored)
+        across = (extent){across.end, across.begin};
+    const int x[] = {edge_at(across, (from.x - area.x) / area.w),
+                     edge_at(across, (to.x - area.x) / area.w)};
+    const int y[] = {edge_at(down, (from.y - area.y) / area.h),
+                     edge_at(down, (to.y - area.y) / area.h)};
+    return (lf_rect){FFMIN(x[0], x[1]), FFMIN(y[0], y[1]), abs(x[1] - x[0]), abs(y[1] - y[0])};
+}
+
+uint32_t picture_mean_color(const AVFrame *frame, lf_rect area)
+{
+    const lf_format format = lf_format_of(frame);
+    area = lf_rect_intersect(area, lf_format_bounds(&format));
+    float matrix[9], sums[3] = {0};
+    find_rgb_matrix(&format, matrix);
+    for (int plane = 0; plane < format.planes; plane++) {
+        for (int i = 0; i < area.w * area.h; i++) {
+            const int x = (area.x + i % area.w) >> (plane ? format.shift_x : 0),
+                      y = (area.y + i / area.w) >> (plane ? format.shift_y : 0);
+            const int away =
+                lf_sample(frame, &format, plane, x, y) - (plane ? format.neutral : format.black);
+            for (int channel = 0; channel < 3; channel++)
+                sums[channel] +=
+                    matrix[3 * plane + channel] * (float)away / (float)(area.w * area.h);
+        }
+    }
+    uint32_t color = 0;
+    for (int channel = 0; channel < 3; channel++)
+        color = color << 8 | av_clip_uint8((int)lroundf(255 * sums[channel]));
+    return color;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/opencl/texture.h"
+#include "filter/chain.h"
 #include "window/display.h"
 
 typedef enum { TEXTURE_FILTERED, TEXTURE_ORIGINAL, TEXTURE_COUNT } texture_role;
@@ -28,7 +29,16 @@ void picture_fill_original(picture *self, const AVFrame *frame);
 // The original is shown left of `split`, a share of the picture's width.
 void picture_draw(picture *self, const display *window, float split);
 
+// The original alone, flipped and zoomed as by that chain, so that all stays in its place.
+void picture_draw_unfiltered(picture *self, const display *window, const lf_chain *chain);
+
+// In the window's pixels.
+SDL_FRect picture_area(const picture *self);
 SDL_FRect picture_to_window(const picture *self, lf_rect rect);
 
-// The picture's pixels between two points of the window.
-lf_rect picture_from_window(const picture *self, SDL_FPoint from, SDL_FPoint to);
+// The source's pixels that this chain brings between two points of the window.
+lf_rect picture_source_between(const picture *self, const lf_chain *chain, SDL_FPoint from,
+                               SDL_FPoint to);
+
+// 0xRRGGBB, of what the frame has of that area.
+uint32_t picture_mean_color(const AVFrame *frame, lf_rect area);

@@ -1,73 +1,94 @@
-// The mouse: it selects a template, moves the split's line, or seeks.
+// Passes the mouse's events to the widgets.
 #include "window/state.h"
 
-#include "window/seek_bar.h"
+#include "core/clock.h"
 
-static const float line_reach = 12; // in the canvas's units
-
-static SDL_FPoint in_units(const window *self, SDL_FPoint pixel)
+static SDL_FRect area_of(const widget *item)
 {
+    return item ? item->area : (SDL_FRect){0};
+}
+
+static void move_to(window *self, int x, int y)
+{
+    pointer *mouse = &self->pointer;
+    const SDL_FRect before = area_of(widget_under_pointer(self, false));
+    const SDL_FPoint pixel = display_pixel_at(&self->display, x, y);
     const SDL_FRect place = canvas_from_pixels(self->canvas, (SDL_FRect){pixel.x, pixel.y, 0, 0});
-    return (SDL_FPoint){place.x, place.y};
+    mouse->at = (SDL_FPoint){place.x, place.y};
+    mouse->is_inside = true;
+    mouse->has_turned = false;
+    const SDL_FRect after = area_of(widget_under_pointer(self, false));
+    self->undrawn |=
+        mouse->is_down || self->panel.mode == PANEL_PICKING || !SDL_FRectEquals(&before, &after);
+    if (mouse->is_down && mouse->held.drag)
+        mouse->held.drag(self, &mouse->held);
 }
 
-static drag_kind kind_at(const window *self, SDL_FPoint pixel)
+static void press(window *self, int clicks)
 {
-    const SDL_Rect area = self->picture.area;
-    const widget_areas *widgets = &self->areas;
-    const view_switches *shows = &self->view->shows;
-    const SDL_FPoint point = in_units(self, pixel),
-                     from_line = {pixel.x - (float)(area.x + shows->split_share * area.w), 0};
-    if (SDL_PointInFRect(&point, &widgets->panel) || SDL_PointInFRect(&point, &widgets->help) ||
-        self->view->is_export)
-        return DRAG_NONE;
-    if (SDL_PointInFRect(&point, &widgets->seek_bar))
-        return DRAG_SEEK;
-    if (shows->split && fabsf(in_units(self, from_line).x) <= line_reach)
-        return DRAG_SPLIT;
-    return SDL_PointInFRect(&point, &widgets->timings) ? DRAG_NONE
-           : SDL_GetModState() & KMOD_SHIFT            ? DRAG_ADD_TEMPLATE
-                                                       : DRAG_TEMPLATE;
-}
-
-static void move_to(window *self, SDL_FPoint pixel)
-{
-    const SDL_Rect area = self->picture.area;
-    char number[32];
-    self->drag.to = pixel;
-    if (self->drag.kind == DRAG_SPLIT) {
-        snprintf(number, sizeof number, "%f", av_clipd((pixel.x - (double)area.x) / area.w, 0, 1));
-        SEND(self, "split", number);
-    } else if (self->drag.kind == DRAG_SEEK) {
-        snprintf(number, sizeof number, "%f",
-                 seek_bar_time_at(&self->view->input.sightings, self->areas.seek_bar,
-                                  in_units(self, pixel).x));
-        SEND(self, "seek", number);
+    pointer *mouse = &self->pointer;
+    const widget *hit = widget_under_pointer(self, false);
+    mouse->held = hit ? *hit : (widget){0};
+    mouse->is_down = self->has_been_used = true;
+    mouse->pressed_at = mouse->at;
+    mouse->pressed_ms = lf_now_ms();
+    mouse->clicks = clicks;
+    if (self->panel.mode == PANEL_TYPING && mouse->held.subject != &self->panel.field) {
+        panel_set_typed(self);
+        self->panel.mode = PANEL_BROWSING;
     }
+    if (mouse->held.press)
+        mouse->held.press(self, &mouse->held);
+    if (mouse->held.drag)
+        mouse->held.drag(self, &mouse->held);
 }
 
-static void select_area(window *self, lf_rect area)
+static void release(window *self)
 {
-    char text[64];
-    snprintf(text, sizeof text, "%d,%d,%d,%d", area.x, area.y, FFMAX(area.w, 1), FFMAX(area.h, 1));
-    if (area.w >= 2 || area.h >= 2)
-        SEND(self, "select", text, self->drag.kind == DRAG_ADD_TEMPLATE ? "add" : NULL);
+    pointer *mouse = &self->pointer;
+    if (mouse->is_down && mouse->held.release)
+        mouse->held.release(self, &mouse->held);
+    mouse->is_down = false;
+}
+
+// A list that scrolls goes on doing so when that brings a slider under the pointer.
+static void turn(window *self, int notches)
+{
+    pointer *mouse = &self->pointer;
+    const widget *hit = widget_under_pointer(self, true);
+    if (!hit || notches == 0)
+        return;
+    if (!mouse->has_turned || mouse->turned.subject != &self->panel.list ||
+        !self->view->shows.panel || self->menu.kind)
+        mouse->turned = *hit;
+    mouse->has_turned = true;
+    mouse->turned.turn(self, &mouse->turned, notches);
+}
+
+static void handle_button(window *self, const SDL_MouseButtonEvent *event)
+{
+    const bool is_down = event->state == SDL_PRESSED;
+    text_field *field = window_field(self);
+    if (!self->pointer.is_down)
+        move_to(self, event->x, event->y);
+    if (event->button == SDL_BUTTON_LEFT && is_down)
+        press(self, event->clicks);
+    else if (event->button == SDL_BUTTON_LEFT)
+        release(self);
+    else if (is_down && field && event->button <= SDL_BUTTON_RIGHT)
+        field_paste(self, field, event->button == SDL_BUTTON_MIDDLE);
+    else if (is_down && event->button == SDL_BUTTON_RIGHT)
+        SEND(self, "overlay");
 }
 
 void handle_pointer_event(window *self, const SDL_Event *event)
 {
     if (event->type == SDL_MOUSEMOTION)
-        move_to(self, display_pixel_at(&self->display, event->motion.x, event->motion.y));
-    if ((event->type != SDL_MOUSEBUTTONDOWN && event->type != SDL_MOUSEBUTTONUP) ||
-        event->button.button != SDL_BUTTON_LEFT || self->picture.area.w == 0)
-        return;
-    const SDL_FPoint pixel = display_pixel_at(&self->display, event->button.x, event->button.y);
-    if (event->type == SDL_MOUSEBUTTONDOWN) {
-        self->drag = (drag){kind_at(self, pixel), pixel, pixel};
-        move_to(self, pixel);
-        return;
-    }
-    if (self->drag.kind >= DRAG_TEMPLATE)
-        select_area(self, picture_from_window(&self->picture, self->drag.from, pixel));
-    self->drag.kind = DRAG_NONE;
+        move_to(self, event->motion.x, event->motion.y);
+    else if (event->type == SDL_MOUSEBUTTONDOWN || event->type == SDL_MOUSEBUTTONUP)
+        handle_button(self, &event->button);
+    else if (event->type == SDL_MOUSEWHEEL)
+        turn(self, event->wheel.y);
+    else if (event->type == SDL_WINDOWEVENT && event->window.event == SDL_WINDOWEVENT_LEAVE)
+        self->pointer.is_inside = false;
 }

@@ -1,5 +1,6 @@
 #include "window/seek_bar.h"
 
+#include "window/state.h"
 #include "window/theme.h"
 
 static const float height = 28, label_width = 58;
@@ -36,11 +37,25 @@ static void draw_time(canvas *drawing, float x, float y, double time, uint32_t c
         canvas_text(drawing, x, y, style, "%d:%02d", seconds / 60, seconds % 60);
 }
 
-SDL_FRect seek_bar_draw(const sightings *input, canvas *drawing, SDL_FPoint window, double time)
+static void drag_bar(window *self, const widget *source)
 {
-    if (input->end <= input->start || window.x < 2 * (margin + label_width) + 40)
-        return (SDL_FRect){0};
-    const SDL_FRect whole = {margin, window.y - 8 - height, window.x - 2 * margin, height};
+    const sightings *input = &self->view->input.sightings;
+    const double share = av_clipd((self->pointer.at.x - source->area.x) / source->area.w, 0, 1);
+    char time[32];
+    snprintf(time, sizeof time, "%f", input->start + (input->end - input->start) * share);
+    SEND(self, "seek", time);
+}
+
+void seek_bar_draw(window *self, SDL_FRect *room)
+{
+    canvas *drawing = self->canvas;
+    const sightings *input = &self->view->input.sightings;
+    const double time = self->view->input.time;
+    if (input->end <= input->start)
+        return;
+    // It lies halfway into the margin.
+    room->h += margin / 2;
+    const SDL_FRect whole = {room->x, room->y + room->h - height, room->w, height};
     const SDL_FRect area = {whole.x + label_width, whole.y, whole.w - 2 * label_width, height + 8};
     const SDL_FRect track = {area.x, whole.y + 10, area.w, 8};
     const float played = track.w * (float)sightings_share(input, time);
@@ -50,10 +65,8 @@ SDL_FRect seek_bar_draw(const sightings *input, canvas *drawing, SDL_FPoint wind
     canvas_rect(drawing, (SDL_FRect){track.x + played - 2, whole.y + 5, 4, 18}, 2, bright);
     draw_time(drawing, whole.x + label_width / 2, whole.y + 18.5f, time, bright);
     draw_time(drawing, whole.x + whole.w - label_width / 2, whole.y + 18.5f, input->end, dim);
-    return area;
-}
-
-double seek_bar_time_at(const sightings *input, SDL_FRect area, float x)
-{
-    return input->start + (input->end - input->start) * av_clipd((x - area.x) / area.w, 0, 1);
+    widget_add(self, (widget){.area = whole});
+    if (!self->view->is_export)
+        widget_add(self, (widget){area, .drag = drag_bar});
+    take_bottom(room, height);
 }

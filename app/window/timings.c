@@ -1,12 +1,15 @@
 #include "window/timings.h"
 
 #include "core/clock.h"
+#include "filter/asset.h"
 #include "filter/notation.h"
+#include "window/state.h"
 #include "window/theme.h"
+
+#include <libavutil/avstring.h>
 
 static const uint32_t backend_colors[LF_SLOT_COUNT] = {0xffb347ff, 0x4fd6ffff};
 
-static const float panel_height = 446;
 static const float left = 32, right = 384, column_width = 171, column_gap = 10;
 static const double graph_span_ms = 8000;
 
@@ -29,14 +32,51 @@ static void draw_reuse(canvas *drawing, float x, float top, const lf_stage_times
     canvas_text(drawing, x, top + 60, small, "reused");
 }
 
-static void draw_card(canvas *drawing, const studio_view *view, lf_slot_index index, float top)
+static void press_card(window *self, const widget *source)
 {
-    const backend_view *backend = &view->backends[index];
+    SEND(self, "backend", self->view->backends[source->index].name);
+}
+
+// Returns whether the backend is the active one.
+static bool draw_plate(window *self, lf_slot_index index, SDL_FRect area)
+{
+    const bool active = self->view->picture.backend == index;
+    const bool is_hovered = !active && !self->view->is_export &&
+                            widget_add(self, (widget){area, press_card, .index = (int)index,
+                                                      .hint = "Run the filters on this one (Tab)"});
+    canvas_rect(self->canvas, area, 9,
+                active       ? with_alpha(backend_colors[index], 0x38)
+                : is_hovered ? rule
+                             : card);
+    return active;
+}
+
+// The figure has that size, and the rest is in proportion.
+static void draw_time(canvas *drawing, const backend_view *backend, float x, float y, float size,
+                      float room)
+{
+    if (!has_times(backend)) {
+        canvas_text(drawing, x, y - size / 8,
+                    (text_style){6 + size * 0.35f, dim, false, ALIGN_LEFT, room}, "%s",
+                    backend->status ? backend->status : "measuring…");
+        return;
+    }
+    const text_style large = {.size = size, .color = bright, .bold = true};
+    const double ms = lf_total_ms(&backend->meter.typical);
+    char number[32];
+    snprintf(number, sizeof number, "%.*f", decimals(ms), ms);
+    canvas_text(drawing, x, y, large, "%s", number);
+    canvas_text(drawing, x + canvas_text_width(drawing, large, number) + 5, y,
+                (text_style){.size = 15, .color = dim}, "ms");
+}
+
+static void draw_card(window *self, lf_slot_index index, float top)
+{
+    canvas *drawing = self->canvas;
+    const backend_view *backend = &self->view->backends[index];
     const float x = left + (float)index * (column_width + column_gap), inner = x + 12;
     const uint32_t color = backend_colors[index];
-    const bool active = view->picture.backend == index;
-    canvas_rect(drawing, (SDL_FRect){x, top, column_width, 92}, 9,
-                active ? (color & 0xffffff00) | 0x2b : card);
+    const bool active = draw_plate(self, index, (SDL_FRect){x, top, column_width, 92});
     canvas_text(drawing, inner, top + 22, (text_style){.size = 14, .color = color, .bold = true},
                 "%s", backend->title);
     if (active) {
@@ -44,19 +84,9 @@ static void draw_card(canvas *drawing, const studio_view *view, lf_slot_index in
         canvas_text(drawing, x + column_width - 36, top + 21.5f,
                     (text_style){10, ink, true, ALIGN_CENTRE, 0}, "ACTIVE");
     }
-    if (has_times(backend)) {
-        const text_style large = {.size = 34, .color = bright, .bold = true};
-        const double ms = lf_total_ms(&backend->meter.typical);
-        char number[32];
-        snprintf(number, sizeof number, "%.*f", decimals(ms), ms);
-        canvas_text(drawing, inner, top + 60, large, "%s", number);
-        canvas_text(drawing, inner + canvas_text_width(drawing, large, number) + 5, top + 60,
-                    (text_style){.size = 15, .color = dim}, "ms");
+    draw_time(drawing, backend, inner, top + 60, 34, column_width - 20);
+    if (has_times(backend))
         draw_reuse(drawing, x + column_width - 10, top, &backend->meter.typical);
-    } else {
-        canvas_text(drawing, inner, top + 56, (text_style){.size = 18, .color = dim}, "%s",
-                    backend->status ? backend->status : "measuring…");
-    }
     canvas_text(drawing, inner, top + 81,
                 (text_style){.size = 11, .color = dim, .max_width = column_width - 20}, "%s",
                 backend->device);
@@ -146,26 +176,51 @@ static void draw_stages(canvas *drawing, const studio_view *view, float top)
     canvas_text(drawing, left, top, (text_style){.size = 11, .color = dim}, "ms");
 }
 
-static void draw_footer(canvas *drawing, const studio_view *view, double present_ms,
-                        double delay_ms, float top)
+// One would take the whole line.
+static void remove_folders(const lf_chain *chain, char *text)
 {
-    const picture_view *picture = &view->picture;
-    const lf_chain chain = picture->source ? picture->chain : editable_chain_as_set(&view->chain);
+    for (const lf_step *step = chain->steps; step < chain->steps + chain->count; step++) {
+        for (int i = 0; i < LF_MAX_PARAMETERS; i++) {
+            const lf_asset *asset = step->assets[i];
+            const char *path = asset && lf_asset_is_file(asset) ? lf_asset_name(asset) : NULL;
+            char *found = path ? strstr(text, path) : NULL;
+            const char *name = found ? found + (av_basename(path) - path) : NULL;
+            if (name)
+                memmove(found, name, strlen(name) + 1);
+        }
+    }
+}
+
+static void draw_footer(window *self, float top)
+{
+    canvas *drawing = self->canvas;
+    const studio_view *view = self->view;
+    const double present_ms = lf_total_ms(&self->presenting.typical),
+                 delay_ms = lf_total_ms(&self->delay.typical);
+    const picture_view *frame = &view->picture;
+    const lf_chain chain = frame->source ? frame->chain : editable_chain_as_set(&view->chain);
     AVBPrint text;
     av_bprint_init(&text, 0, AV_BPRINT_SIZE_AUTOMATIC);
     lf_chain_describe(&chain, &text);
+    remove_folders(&chain, text.str);
     canvas_rect(drawing, (SDL_FRect){left, top, right - left, 1}, 0, rule);
     canvas_text(drawing, left, top + 23,
                 (text_style){.size = 14, .color = bright, .max_width = 290}, "%s",
                 text.len ? text.str : "no filters");
-    canvas_text(drawing, right, top + 23, (text_style){12, dim, false, ALIGN_RIGHT, 0}, "%s",
-                picture->unfused ? "unfused" : "fused");
+    const widget fusing = {{right - 54, top + 8, 60, 22},
+                           send_command,
+                           .command = "fuse",
+                           .hint = "Fuse the filters, or run a pass for each (u)"};
+    if (!view->is_export)
+        canvas_rect(drawing, fusing.area, 6, widget_add(self, fusing) ? rule : card);
+    canvas_text(drawing, right - 24, top + 23, (text_style){12, dim, false, ALIGN_CENTRE, 0}, "%s",
+                frame->unfused ? "unfused" : "fused");
     char delay[32] = "";
     if (delay_ms > 0)
         snprintf(delay, sizeof delay, "  ·  delay %.0f", delay_ms);
     canvas_text(
         drawing, left, top + 42, (text_style){.size = 11, .color = dim}, "%s  ·  present %.1f%s ms",
-        picture->filtered.device ? "shared CL/GL texture" : "uploaded to GL", present_ms, delay);
+        frame->filtered.device ? "shared CL/GL texture" : "uploaded to GL", present_ms, delay);
     canvas_text(drawing, right, top + 42, (text_style){11, dim, false, ALIGN_RIGHT, 0}, "%s",
                 view->is_export ? "exporting; q stops" : "h for keys");
 }
@@ -175,22 +230,68 @@ static double without_transfers(const lf_stage_times *times)
     return lf_total_ms(times) - times->ms[LF_STAGE_UPLOAD] - times->ms[LF_STAGE_DOWNLOAD];
 }
 
-SDL_FRect timings_draw(canvas *drawing, const studio_view *view, double present_ms, double delay_ms)
+void timings_switch_form(window *self)
 {
+    SEND(self, "overlay", self->shows_full_timings ? "compact" : "full");
+}
+
+static void press_form(window *self, const widget *source)
+{
+    (void)source;
+    timings_switch_form(self);
+}
+
+// The plate, and in the line at `y` the rate and the button for the other form.
+static void draw_backdrop(window *self, SDL_FRect area, float x, float y, alignment align)
+{
+    const input_view *input = &self->view->input;
+    const bool is_full = self->shows_full_timings;
+    const text_style style = {13, dim, false, align, 0};
+    widget_add(self, (widget){.area = area});
+    canvas_rect(self->canvas, area, 14, backdrop);
+    if (input->paused)
+        canvas_text(self->canvas, x, y, style, "paused  ·  %ld dropped", input->dropped);
+    else
+        canvas_text(self->canvas, x, y, style, "%.1f fps  ·  %ld dropped", input->fps.per_second,
+                    input->dropped);
+    icon_draw(self,
+              (widget){{area.x + area.w - 36, y - 16, row_height, 22},
+                       press_form,
+                       .hint = is_full ? "Compact timings (d)" : "Full timings (d)"},
+              is_full ? ICON_UP : ICON_DOWN);
+}
+
+void timings_draw_compact(window *self, SDL_FRect *room)
+{
+    const SDL_FRect area = {room->x, room->y, compact_width, compact_timings_height};
+    const float width = (area.w - 3 * gap) / 2;
+    draw_backdrop(self, area, area.x + 18, area.y + area.h - 11, ALIGN_LEFT);
+    for (lf_slot_index index = 0; index < LF_SLOT_COUNT; index++) {
+        const backend_view *backend = &self->view->backends[index];
+        const SDL_FRect plate = {area.x + gap + (float)index * (width + gap), area.y + gap, width,
+                                 54};
+        if (draw_plate(self, index, plate))
+            canvas_rect(self->canvas, (SDL_FRect){plate.x + width - 18, plate.y + 9, 9, 9}, 5,
+                        backend_colors[index]);
+        canvas_text(self->canvas, plate.x + 10, plate.y + 19,
+                    (text_style){14, backend_colors[index], true, ALIGN_LEFT, width - 30}, "%s",
+                    backend->title);
+        draw_time(self->canvas, backend, plate.x + 10, plate.y + 45, 24, width - 14);
+    }
+    take_top(room, area.h);
+}
+
+void timings_draw_full(window *self)
+{
+    canvas *drawing = self->canvas;
+    const studio_view *view = self->view;
     const float top = margin + padding;
-    const SDL_FRect area = {margin, margin, timings_width, panel_height};
-    const input_view *input = &view->input;
-    canvas_rect(drawing, area, 14, backdrop);
+    draw_backdrop(self, (SDL_FRect){margin, margin, timings_width, full_timings_height}, right - 26,
+                  top + 13, ALIGN_RIGHT);
     canvas_text(drawing, left, top + 13, (text_style){.size = 16, .color = bright, .bold = true},
                 "lumafuse");
-    const text_style status = {13, dim, false, ALIGN_RIGHT, 0};
-    if (input->paused)
-        canvas_text(drawing, right, top + 13, status, "paused  ·  %ld dropped", input->dropped);
-    else
-        canvas_text(drawing, right, top + 13, status, "%.1f fps  ·  %ld dropped",
-                    input->fps.per_second, input->dropped);
     for (lf_slot_index index = 0; index < LF_SLOT_COUNT; index++)
-        draw_card(drawing, view, index, top + 28);
+        draw_card(self, index, top + 28);
     const lf_stage_times *cpu = &view->backends[LF_HOST].meter.typical,
                          *gpu = &view->backends[LF_DEVICE].meter.typical;
     draw_ratio(drawing, view, 0, top + 144, lf_total_ms(cpu), lf_total_ms(gpu), "with transfers");
@@ -198,6 +299,5 @@ SDL_FRect timings_draw(canvas *drawing, const studio_view *view, double present_
                "without transfers");
     draw_graph(drawing, view, (SDL_FRect){left, top + 182, right - left - 48, 104});
     draw_stages(drawing, view, top + 316);
-    draw_footer(drawing, view, present_ms, delay_ms, top + 370);
-    return area;
+    draw_footer(self, top + 370);
 }

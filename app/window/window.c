@@ -1,8 +1,10 @@
 #include "window/state.h"
 
-#include "cli/inputs.h"
 #include "cli/messages.h"
 #include "core/clock.h"
+#include "window/files.h"
+#include "window/menus.h"
+#include "window/notices.h"
 
 #include <libavutil/time.h>
 
@@ -24,15 +26,17 @@ window *window_open(const options *given, lf_error *error)
     return self;
 }
 
-void window_close(window **pointer)
+void window_close(window **closing)
 {
-    window *self = *pointer;
+    window *self = *closing;
     if (!self)
         return;
+    menu_close(self);
+    free(self->widgets.items);
     canvas_destroy(&self->canvas);
     display_close(&self->display);
     free(self);
-    *pointer = NULL;
+    *closing = NULL;
 }
 
 sound_output window_sound(window *self)
@@ -47,6 +51,7 @@ static bool open_picture(window *self, const AVFrame *first, lf_error *error)
     picture_close(&self->picture);
     if (!picture_open(&self->picture, first, device, self->given->mirror, error))
         return false;
+    self->selection = (selection){0};
     studio_set_sharing(self->studio, self->picture.shared != NULL);
     display_fit(&self->display, first);
     return true;
@@ -71,7 +76,15 @@ static bool fetch_view(window *self, double timeout_ms)
 {
     studio_view *next = NULL;
     const bool goes_on = studio_next_view(self->studio, &next, timeout_ms);
+    // The panel and the help have the place of the menus, and the panel's own end with it.
+    if (next && self->view &&
+        (next->shows.panel != self->view->shows.panel ||
+         next->shows.help != self->view->shows.help)) {
+        menu_close(self);
+        self->panel.mode = PANEL_BROWSING;
+    }
     if (next) {
+        self->widgets_are_stale = true;
         studio_view_free(&self->view);
         self->view = next;
         self->undrawn = true;
@@ -90,21 +103,37 @@ bool window_send(window *self, const char *const *words)
     return ok;
 }
 
+void window_tell(window *self, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(self->message, sizeof self->message, format, arguments);
+    va_end(arguments);
+    self->message_until_ms = lf_now_ms() + MESSAGE_MS;
+}
+
+text_field *window_field(window *self)
+{
+    if (self->menu.kind)
+        return self->menu.kind->prompt ? &self->menu.field : NULL;
+    return self->panel.mode == PANEL_TYPING ? &self->panel.field : NULL;
+}
+
 static void take_drop(window *self, const char *path)
 {
-    AVBPrint chain;
-    av_bprint_init(&chain, 0, AV_BPRINT_SIZE_UNLIMITED);
-    lf_chain_describe_file(path, &chain);
-    if (av_match_ext(path, "cl"))
-        SEND(self, "add-filter", chain.str);
-    else
-        SEND(self, is_image_name(path) ? "template" : "open", path);
-    av_bprint_finalize(&chain, NULL);
+    if (!asset_menu_takes(self, path) && take_file(self, path, true) &&
+        self->menu.kind == &input_menu)
+        menu_close(self);
 }
 
 static void handle_event(window *self, const SDL_Event *event)
 {
-    self->undrawn |= event->type != SDL_MOUSEMOTION || self->drag.kind != DRAG_NONE;
+    // A click goes to the widgets as the events before it have left them.
+    if (self->widgets_are_stale && (event->type == SDL_MOUSEBUTTONDOWN ||
+                                    (event->type == SDL_MOUSEWHEEL && !self->pointer.has_turned)))
+        draw_view(self);
+    self->widgets_are_stale |= event->type != SDL_MOUSEMOTION && event->type != SDL_MOUSEWHEEL;
+    self->undrawn |= event->type != SDL_MOUSEMOTION;
     if (event->type == SDL_QUIT)
         SEND(self, "quit");
     if (event->type == SDL_DROPFILE) {
@@ -115,7 +144,7 @@ static void handle_event(window *self, const SDL_Event *event)
     handle_pointer_event(self, event);
 }
 
-static void fill_textures(window *self)
+static void fill_texture(window *self)
 {
     const picture_view *frame = &self->view->picture;
     lf_error error;
@@ -125,10 +154,6 @@ static void fill_textures(window *self)
         studio_set_sharing(self->studio, false);
     }
     self->shown_serial = frame->serial;
-    if (self->view->shows.split && frame->serial != self->original_serial) {
-        picture_fill_original(&self->picture, frame->source);
-        self->original_serial = frame->serial;
-    }
 }
 
 static void note_time(meter *recent, lf_histogram *all, double ms)
@@ -146,12 +171,13 @@ static bool present(window *self, lf_error *error)
         if (!open_picture(self, frame->source, error))
             return false;
     }
-    display_set_title(&self->display, view->input.name, view->backends[frame->backend].name);
+    display_set_title(&self->display, live_title(self), view->input.name,
+                      view->backends[frame->backend].name);
     display_set_full_screen(&self->display, view->shows.full_screen);
     const double start = lf_now_ms();
     const bool is_new = frame->source && frame->serial != self->shown_serial;
     if (frame->source)
-        fill_textures(self);
+        fill_texture(self);
     draw_view(self);
     SDL_GL_SwapWindow(self->display.window);
     // OpenCL may take the texture only when GL is done with it.
