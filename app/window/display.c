@@ -1,5 +1,7 @@
 #include "window/display.h"
 
+#include "window/density.h"
+
 #include <epoxy/egl.h>
 #include <epoxy/glx.h>
 #include <libavutil/avstring.h>
@@ -55,6 +57,7 @@ bool display_open(display *self, bool gles, lf_error *error)
     }
     if (!ok)
         return false;
+    self->desktop_density = density_of_desktop(self->window);
     SDL_GL_SetSwapInterval(1);
     SDL_SetWindowMinimumSize(self->window, 160, 90);
     return true;
@@ -87,22 +90,12 @@ double picture_aspect(const AVFrame *picture)
     return picture->width * lf_pixel_aspect(picture) / picture->height;
 }
 
-// Wayland scales a window by itself. X leaves that to the program, and only names the density.
-static float unscaled_density(const display *self)
-{
-    float dots = 0;
-    if (strcmp(SDL_GetCurrentVideoDriver(), "wayland") == 0 ||
-        SDL_GetDisplayDPI(SDL_GetWindowDisplayIndex(self->window), NULL, &dots, NULL) != 0)
-        return 1;
-    return av_clipf(roundf(dots / 96 * 4) / 4, 1, 4);
-}
-
 void display_fit(display *self, const AVFrame *picture)
 {
     SDL_Rect screen = {0, 0, 1920, 1080};
     SDL_GetDisplayUsableBounds(SDL_GetWindowDisplayIndex(self->window), &screen);
     const double aspect = picture_aspect(picture);
-    const double density = unscaled_density(self);
+    const double density = density_unscaled(self->window, self->desktop_density);
     // Small pictures grow by a whole factor, and narrow or flat ones get a border.
     double height = picture->height *
                     ceil(density * fmin(480.0 / picture->height, 854 / (picture->height * aspect)));
@@ -143,7 +136,8 @@ void display_begin(display *self)
 {
     SDL_GL_GetDrawableSize(self->window, &self->width, &self->height);
     // Where the window is scaled, a step of the mouse is more than a pixel.
-    self->density = unscaled_density(self) * display_pixel_at(self, 1, 1).x;
+    self->density =
+        density_unscaled(self->window, self->desktop_density) * display_pixel_at(self, 1, 1).x;
     glViewport(0, 0, self->width, self->height);
     glClearColor(0, 0, 0, 1);
     glClear(GL_COLOR_BUFFER_BIT);

@@ -11,7 +11,8 @@ typedef struct {
     SDL_GLContext context;
     bool is_full;      // as last set
     int width, height; // in pixels, as of display_begin
-    float density;     // of the screen; 1 is 96 dots to the inch
+    float density;     // likewise; see density.h
+    float desktop_density;
     SDL_Cursor *cursors[SDL_NUM_SYSTEM_CURSORS];
 } display;
 

@@ -84,8 +84,11 @@ static SDL_Keycode code_of(SDL_Keysym key)
                : american[key.scancode];
 }
 
+// During a selection the panel is out of sight.
 static bool sheet_takes(window *self, const SDL_Event *event)
 {
+    if (is_selecting(self))
+        return false;
     return self->menu.kind ? menu_handle(self, event)
                            : self->view->shows.panel && panel_handle(self, event);
 }

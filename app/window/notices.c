@@ -121,6 +121,9 @@ static void draw_badge(window *self, SDL_FRect *room, const char *heading, const
     const SDL_FRect area = {
         room->x, room->y, note_x + canvas_text_width(self->canvas, plain, note) + 12, badge_height};
     widget_add(self, (widget){.area = area});
+    // The rim sets it off from a red picture.
+    canvas_rect(self->canvas, (SDL_FRect){area.x - 1, area.y - 1, area.w + 2, area.h + 2}, 17,
+                bright);
     canvas_rect(self->canvas, area, 16, live_red);
     canvas_rect(self->canvas, (SDL_FRect){area.x + 12, area.y + 10, 12, 12}, 6, bright);
     canvas_text(self->canvas, area.x + 30, area.y + 22, strong, "%s", heading);

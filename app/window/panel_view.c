@@ -125,12 +125,21 @@ static void draw_buttons(window *self, float right, float top)
     }
 }
 
-static const char *help_of(const window *self, panel_row row)
+typedef struct {
+    char text[1024];
+} help_text;
+
+// That of a setting goes on from its name.
+static help_text help_of(const window *self, panel_row row)
 {
     const lf_step *step = panel_step(self, row);
-    return !step             ? "No filters yet. Add one, or try a look."
-           : row.setting < 0 ? step->filter->help
-                             : lf_step_setting(step, row.setting)->help;
+    const lf_parameter *setting = panel_setting(self, row);
+    help_text help = {"No filters yet. Add one, or try a look."};
+    if (setting)
+        snprintf(help.text, sizeof help.text, "%s: %s", setting->name, setting->help);
+    else if (step)
+        av_strlcpy(help.text, step->filter->help, sizeof help.text);
+    return help;
 }
 
 // What lies under the rows.
@@ -156,7 +165,7 @@ static footer plan_footer(window *self, const panel_row *rows, int count, float 
                     .has_templates = self->view->has_templates};
     for (int i = 0; i < count; i++)
         parts.help_lines = FFMAX(parts.help_lines, canvas_count_lines(self->canvas, parts.style,
-                                                                      help_of(self, rows[i])));
+                                                                      help_of(self, rows[i]).text));
     if (height >= roomy_height)
         parts.keys = self->panel.mode == PANEL_TYPING
                          ? "Type or paste a value\nEnter set  ·  Esc cancel"
@@ -220,5 +229,5 @@ void panel_draw(window *self, SDL_FRect room)
             SDL_PointInFRect(&self->pointer.at, &area))
             explained = row;
     }
-    draw_footer(self, parts, x + padding, list_end, help_of(self, explained));
+    draw_footer(self, parts, x + padding, list_end, help_of(self, explained).text);
 }

@@ -117,8 +117,7 @@ void picture_tools_draw(window *self, SDL_FPoint size)
     const SDL_FPoint at = self->pointer.at;
     widget_add(
         self,
-        (widget){
-            {0, 0, size.x, size.y}, press_picture, drag_picture, release_picture, .hint = NULL});
+        (widget){{0, 0, size.x, size.y}, press_picture, drag_picture, .release = release_picture});
     if (self->selection.is_dragged && self->selection.has_moved)
         draw_rectangle(self->canvas, self->pointer.pressed_at, at);
     uint32_t color = 0;

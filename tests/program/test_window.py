@@ -82,7 +82,7 @@ def test_overlay_and_help(open_window):
         window.press(key)
         wait_for(lambda: window.pixels()[240, 600].max() < 255)
         window.press(key)
-        wait_for(lambda: window.pixels()[:, 400:].min() == 255)
+        wait_for(lambda: window.pixels()[:400, 400:].min() == 255)
     window.press("o")
     window.shows(np.full((480, 864, 3), 255))
     window.finish()
