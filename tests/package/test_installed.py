@@ -43,6 +43,15 @@ def test_the_program_needs_no_checkout(prefix):
     assert shell("ffprobe -v error -show_entries stream=nb_frames -of csv=p=0 demo.mp4") == "3\n"
 
 
+def test_the_program_finds_its_looks(prefix):
+    answer = shell(
+        "lumafuse --headless --backend cpu --control s.sock & trap 'kill $!' EXIT\n"
+        "until [[ -S s.sock ]]; do kill -0 $!; sleep 0.1; done\n"
+        "lumafuse send s.sock look warm >&2; lumafuse send s.sock status"
+    )
+    assert f"lut={prefix.resolve()}/share/lumafuse/looks/warm.cube" in json.loads(answer)["filters"]
+
+
 def test_the_example_program_finds_a_template(prefix):
     source = prefix / "share/lumafuse/examples/find.c"
     assert len(source.read_text().splitlines()) <= 30
