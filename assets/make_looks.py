@@ -16,7 +16,8 @@ def s_curve(values: Colours, strength: float) -> Colours:
 
 
 def warm(colours: Colours) -> Colours:
-    return s_curve(colours ** np.array([0.8, 0.93, 1.14]), 0.25) * np.array([1, 0.99, 0.94])
+    tinted = s_curve(colours ** np.array([0.8, 0.93, 1.14]), 0.25)
+    return np.asarray(tinted * np.array([1, 0.99, 0.94]))
 
 
 def cinema(colours: Colours) -> Colours:

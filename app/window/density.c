@@ -20,7 +20,7 @@ float density_of_desktop(SDL_Window *shown)
         char *(*call)(Display *, const char *, const char *);
     } get_default = {library ? SDL_LoadFunction(library, "XGetDefault") : NULL};
     const char *text =
-        get_default.address ? get_default.call(info.info.x11.display, "Xft", "dpi") : NULL;
+        get_default.call ? get_default.call(info.info.x11.display, "Xft", "dpi") : NULL;
     dots = text ? strtof(text, NULL) : 0;
     SDL_UnloadObject(library);
 #else

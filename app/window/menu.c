@@ -171,8 +171,9 @@ void menu_draw(window *self, SDL_FRect room)
     for (int i = 0; i < open->list.shown; i++) {
         const int index = open->list.first + i;
         const SDL_FRect row = {left, list_top + row_height * (float)i, width, row_height};
+        const menu_item *item = &open->items.items[open->matches.items[index]];
         row_draw(self, (widget){row, press_item, .index = index}, index == open->selected);
-        draw_item(self, match_at(open, index), row);
+        draw_item(self, item, row);
         explained = SDL_PointInFRect(&self->pointer.at, &row) ? index : explained;
     }
     canvas_rect(self->canvas, (SDL_FRect){left, list_end + 5, width, 1}, 0, rule);

@@ -67,7 +67,7 @@ static void draw_switch(window *self, panel_row row, SDL_FRect area, bool on)
     toggle.hint = on ? "Switch it off" : "Switch it on";
     widget_add(self, toggle);
     canvas_rect(self->canvas, (SDL_FRect){area.x, area.y + 5, 28, 16}, 8, on ? accent : 0xffffff38);
-    canvas_rect(self->canvas, (SDL_FRect){area.x + (on ? 14 : 2), area.y + 7, 12, 12}, 6,
+    canvas_rect(self->canvas, (SDL_FRect){area.x + (on ? 14.0f : 2.0f), area.y + 7, 12, 12}, 6,
                 on ? ink : dim);
 }
 

@@ -127,7 +127,7 @@ static void draw_value(window *self, panel_row row, SDL_FRect area, bool is_chos
     const bool is_number = lf_parameter_is_numeric(setting);
     canvas_text(self->canvas, is_number ? area.x + area.w - 5 : area.x + 6, area.y + 18,
                 (text_style){13, bright, false, is_number ? ALIGN_RIGHT : ALIGN_LEFT,
-                             area.w - (is_chosen ? 28 : 8)},
+                             area.w - (is_chosen ? 28.0f : 8.0f)},
                 "%s", is_chosen && text[0] ? av_basename(text) : text);
 }
 

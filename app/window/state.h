@@ -45,9 +45,7 @@ struct window {
     int64_t shown_serial, original_serial; // of what its textures hold
 
     LF_LIST(widget) widgets; // as last drawn, from the bottom up
-    bool widgets_are_stale;
     const char *hint;        // of the one under the pointer, or null
-    bool shows_full_timings; // as last drawn
     pointer pointer;
     selection selection;
     panel panel;
@@ -58,11 +56,12 @@ struct window {
     double message_until_ms;
     float withholding_height; // of the notice, which keeps its room until then
     double withholding_until_ms;
-    bool has_been_used;
 
     meter presenting, delay;
-    bool undrawn;
     double drawn_ms;
+    bool undrawn, widgets_are_stale;
+    bool shows_full_timings; // as last drawn
+    bool has_been_used;      // by a key or a click
 };
 
 // Sends a command, and fetches the view that follows from it: pointers into the old one end here.

@@ -157,7 +157,7 @@ void field_draw(window *self, text_field *field, SDL_FRect area, const char *pro
         canvas_rect(self->canvas,
                     (SDL_FRect){left + width_to(self, field, field->cursor), middle - 8, 1.5f, 16},
                     0, accent);
-    canvas_text(self->canvas, left + (field->text[0] ? 0 : 4), middle + 5,
+    canvas_text(self->canvas, left + (field->text[0] ? 0.0f : 4.0f), middle + 5,
                 (text_style){text_size, field->text[0] ? bright : dim, false, ALIGN_LEFT, room},
                 "%s", field->text[0] ? field->text + field->first_shown : prompt);
 }
