@@ -102,7 +102,7 @@ static void draw_parts(window *self, SDL_FPoint size)
 static SDL_SystemCursor choose_cursor(const window *self)
 {
     const widget *under = widget_under_pointer(self, false);
-    if (under && under->release)
+    if (points_at_picture(self))
         return shows_unfiltered(self) ? SDL_SYSTEM_CURSOR_CROSSHAIR : SDL_SYSTEM_CURSOR_ARROW;
     return under && (under->press || under->drag) ? SDL_SYSTEM_CURSOR_HAND
                                                   : SDL_SYSTEM_CURSOR_ARROW;
@@ -136,6 +136,7 @@ void draw_view(window *self)
     if (view->shows.overlay && !is_unfiltered)
         overlay_draw_scores(self);
     draw_parts(self, size);
+    picture_tools_draw_sample(self);
     canvas_end(self->canvas);
     display_set_cursor(&self->display, choose_cursor(self));
 }

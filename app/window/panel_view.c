@@ -135,8 +135,10 @@ static help_text help_of(const window *self, panel_row row)
     const lf_step *step = panel_step(self, row);
     const lf_parameter *setting = panel_setting(self, row);
     help_text help = {"No filters yet. Add one, or try a look."};
+    // A text's own help is about the quotes that only a chain needs.
     if (setting)
-        snprintf(help.text, sizeof help.text, "%s: %s", setting->name, setting->help);
+        snprintf(help.text, sizeof help.text, "%s: %s", setting->name,
+                 setting->type == LF_PARAMETER_TEXT ? "any text, without quotes" : setting->help);
     else if (step)
         av_strlcpy(help.text, step->filter->help, sizeof help.text);
     return help;

@@ -120,8 +120,20 @@ void picture_tools_draw(window *self, SDL_FPoint size)
         (widget){{0, 0, size.x, size.y}, press_picture, drag_picture, .release = release_picture});
     if (self->selection.is_dragged && self->selection.has_moved)
         draw_rectangle(self->canvas, self->pointer.pressed_at, at);
+}
+
+bool points_at_picture(const window *self)
+{
+    const widget *under = widget_under_pointer(self, false);
+    return under && under->press == press_picture;
+}
+
+void picture_tools_draw_sample(window *self)
+{
+    const SDL_FPoint at = self->pointer.at;
     uint32_t color = 0;
-    if (self->panel.mode == PANEL_PICKING && color_under_pointer(self, &color)) {
+    if (self->panel.mode == PANEL_PICKING && points_at_picture(self) &&
+        color_under_pointer(self, &color)) {
         canvas_rect(self->canvas, (SDL_FRect){at.x + 12, at.y - 44, 36, 36}, 18, ink);
         canvas_rect(self->canvas, (SDL_FRect){at.x + 13, at.y - 43, 34, 34}, 17, bright);
         canvas_rect(self->canvas, (SDL_FRect){at.x + 16, at.y - 40, 28, 28}, 14, color << 8 | 0xff);

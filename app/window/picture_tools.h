@@ -16,3 +16,7 @@ bool cancel_picture_tool(window *self);
 
 // Before all other widgets.
 void picture_tools_draw(window *self, SDL_FPoint size);
+
+// After them: whether none is in the way, and the colour that a click would pick.
+bool points_at_picture(const window *self);
+void picture_tools_draw_sample(window *self);
