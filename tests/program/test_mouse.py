@@ -202,7 +202,10 @@ def test_the_buttons_lead_to_a_look_a_file_and_a_camera(white, camera, open_plai
     click(window, 600, listed(2) + 22)
     window.press("o n Return")
     has(window, "input", str(Path("clips/one.png").resolve()))
-    wait_for(lambda: window.title().startswith("one.png"))
+    # Its first frame puts the window in the middle of the screen. A key is taken after that.
+    wait_for(lambda: "X=0" not in window.xdo(f"getwindowgeometry --shell {window.id}"))
+    window.press("h")
+    wait_for(lambda: window.status()["window"]["help"])
     window.xdo(f"windowmove --sync {window.id} 0 0")
     click(window, *tools["Camera"])
     click(window, 600, row(0))
