@@ -106,7 +106,19 @@ def test_a_background_covers_the_frame_and_the_screen_leaves_no_tint():
 
 def test_text_stays_text_and_shows_the_time():
     save_image("in.png", np.zeros((100, 400)))
-    texts = ["<b>a</b>", "a", "%s %{pts}", "&amp;", "&", "it's", "its", "日本", "本日", "سلام", "🙂"]
+    texts = [
+        "<b>a</b>",
+        "a",
+        "%s %{pts}",
+        "&amp;",
+        "&",
+        "it's",
+        "its",
+        "日本",
+        "本日",
+        "سلام",
+        "🙂",
+    ]
     pictures = {shown(f"text={text}:size=30").tobytes() for text in texts}
     assert len(pictures) == len(texts)
     assert np.array_equal(shown("text='a, b: c=d'"), shown(r"text=a\, b\: c\=d"))

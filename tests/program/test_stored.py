@@ -59,7 +59,9 @@ def test_a_filter_file_of_version_1():
 def test_a_preset_with_files_and_text():
     shutil.copytree(ROOT / "tests/stored/2", "kept")
     make_clip("clip.mkv", seconds=0.2)
-    chain = "chromakey=#20c040:kept/stamp.pam:0.5:0.1:0.5,lut=kept/look.cube:0.75,gaussian=1.5,median=2"
+    chain = (
+        "chromakey=#20c040:kept/stamp.pam:0.5:0.1:0.5,lut=kept/look.cube:0.75,gaussian=1.5,median=2"
+    )
     chain += ",denoise=30,trail=0.5,zoom=1.5:0.25:0.75,flip=both,motion=2"
     chain += ",overlay=kept/stamp.pam:3:4:bottom-right:8:0.9"
     chain += """,text='Grüße, "a": b=c':x=2:y=6:anchor=top"""
