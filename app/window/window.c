@@ -132,7 +132,7 @@ static void handle_event(window *self, const SDL_Event *event)
     if (self->widgets_are_stale && (event->type == SDL_MOUSEBUTTONDOWN ||
                                     (event->type == SDL_MOUSEWHEEL && !self->pointer.has_turned)))
         draw_view(self);
-    self->widgets_are_stale |= event->type != SDL_MOUSEMOTION && event->type != SDL_MOUSEWHEEL;
+    self->widgets_are_stale |= event->type != SDL_MOUSEMOTION;
     self->undrawn |= event->type != SDL_MOUSEMOTION;
     if (event->type == SDL_QUIT)
         SEND(self, "quit");
