@@ -11,6 +11,8 @@ lf_file_watch lf_watch_begin(const char *path)
 
 bool lf_watch_look(lf_file_watch *watch, const char *path)
 {
+    if (lf_watch_is_of_stream(watch))
+        return false;
     const struct stat now = lf_watch_begin(path).status, *last = &watch->status;
     const bool is_same = now.st_ino == last->st_ino && now.st_size == last->st_size &&
                          now.st_ctim.tv_sec == last->st_ctim.tv_sec &&

@@ -14,6 +14,13 @@ typedef struct {
 
 lf_file_watch lf_watch_begin(const char *path);
 
+// A pipe or a device, which cannot be read a second time.
+static inline bool lf_watch_is_of_stream(const lf_file_watch *watch)
+{
+    return watch->status.st_mode && !S_ISREG(watch->status.st_mode) &&
+           !S_ISDIR(watch->status.st_mode);
+}
+
 // True once for each save. Editors empty or move a file before they write it, so it must stay the
 // same for two looks.
 bool lf_watch_look(lf_file_watch *watch, const char *path);

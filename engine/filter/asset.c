@@ -124,6 +124,8 @@ lf_asset_news lf_asset_refresh(lf_asset *asset, lf_error *error)
 
 void lf_asset_unload(lf_asset *asset)
 {
+    if (lf_watch_is_of_stream(&asset->watch))
+        return;
     pthread_mutex_lock(&asset->lock);
     free_contents(&asset->held);
     pthread_mutex_unlock(&asset->lock);
