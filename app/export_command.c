@@ -2,15 +2,15 @@
 #include "cli/commands.h"
 
 #include "backend/opencl/external_memory.h"
-#include "cli/findings.h"
 #include "cli/inputs.h"
-#include "cli/reports.h"
 #include "cli/stopping.h"
 #include "core/clock.h"
 #include "front_end.h"
 #include "media/sound_device.h"
 #include "media/sound_writer.h"
 #include "process/export.h"
+#include "report/findings.h"
+#include "report/reports.h"
 
 #include <libavutil/avstring.h>
 
@@ -55,9 +55,7 @@ static bool open_processor(export_run *self, const lf_source_info *info, lf_erro
     const options *given = self->given;
     if (!load_settings(given, &self->hardware, &info->format, &self->settings, error))
         return false;
-    // Reports need no filtered frames. Without any report, the run is there to be timed.
-    if (!given->sink.path && !given->window &&
-        (given->hits_path || given->intervals_path || given->expect))
+    if (!options_filter(given))
         self->settings.chain.count = 0;
     lf_processor_options wanted = lf_export_processor(&self->hardware, info);
     wanted.backends.profile = given->stats_path || is_watched(given);
@@ -123,14 +121,17 @@ static bool open_all(export_run *self, lf_error *error)
     if (!info || !open_processor(self, info, error))
         return false;
     const lf_workload *workload = &lf_processor_backends(self->processor)->asked;
+    const report_setup reported = {
+        given, &self->settings.detection, workload->detectors, info->frame_rate,
+        (sink.path || given->report_path) && lf_chain_hides_hits(&workload->chain)};
     findings_init(&self->findings, given, &self->settings.detection.templates,
-                  sink.path && lf_chain_hides_hits(&workload->chain));
+                  reported.hides || given->report_path);
     front_end_open_window(&self->front, given);
     const studio_options watcher = {
         .given = given, .hardware = &self->hardware, .stats = &self->stats};
     return (!is_watched(given) || (self->front.studio = studio_create(&watcher, error))) &&
            front_end_connect(&self->front, given, error) &&
-           reports_open(&self->reports, given, workload->detectors, error) &&
+           reports_open(&self->reports, &reported, error) &&
            (!given->stats_path ||
             lf_output_open(&self->stats.file, given->stats_path, sink.mode, error)) &&
            (!sink.path || open_sink(self, sink, info, error));
@@ -186,15 +187,15 @@ static exit_status conclude(export_run *self, bool ok, lf_error *error)
         av_strlcatf(error->message, sizeof error->message, "; what came before is in %s", written);
     if (!ok || !closed)
         return report_failure(error);
-    if (cut_short && !written[0] && !self->reports.hits.temporary[0])
+    if (cut_short && !written[0] && !self->reports.hits.file.temporary[0])
         say("interrupted");
     else if (cut_short)
         say("interrupted; what was done is kept in %s",
-            written[0] ? written : self->reports.hits.path);
+            written[0] ? written : self->reports.hits.file.path);
     if (!cut_short)
         lf_processor_conclude(self->processor);
     summarise(self, written);
-    findings_advise(&self->findings);
+    findings_advise(&self->findings, &self->reports.doubts);
     return cut_short                                    ? STATUS_INTERRUPTED
            : findings_meet_expectation(&self->findings) ? STATUS_DONE
                                                         : STATUS_UNEXPECTED;
@@ -206,6 +207,7 @@ static bool export_frames(void *argument, lf_error *error)
     return lf_export(&(lf_export_options){.source = self->source,
                                           .processor = self->processor,
                                           .writer = self->writer,
+                                          .wants_output = self->given->report_path != NULL,
                                           .wants_touches = self->wants_touches,
                                           .wants_preview = self->given->window,
                                           .observe = observe,
@@ -230,6 +232,7 @@ exit_status run_export(const options *given)
     set_rescue(NULL, NULL);
     front_end_close(&self->front);
     window_close(&self->front.window);
+    reports_free(&self->reports);
     lf_processor_destroy(&self->processor);
     lf_source_close(&self->source);
     lf_templates_free(&self->settings.detection.templates);

@@ -3,7 +3,7 @@ target_include_directories(engine_headers INTERFACE . ${PROJECT_SOURCE_DIR})
 target_link_libraries(engine_headers INTERFACE PkgConfig::FFMPEG PkgConfig::OPENCL Threads::Threads m
                       ${CMAKE_DL_LIBS})
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c backend/*/*.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c backend/*/*.c detect/*/*.c)
 add_library(engine STATIC ${sources})
 pkg_check_modules(PANGO REQUIRED IMPORTED_TARGET pangocairo)
 target_link_libraries(engine PUBLIC engine_headers PRIVATE PkgConfig::PANGO)
@@ -17,12 +17,15 @@ set_target_properties(library PROPERTIES OUTPUT_NAME lumafuse VERSION ${PROJECT_
                       LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/library.map)
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
-foreach(source filter/filter.c backend/opencl/chain_source.c backend/opencl/search_program.c)
+foreach(source filter/filter.c backend/opencl/chain_source.c backend/opencl/search_program.c
+        backend/opencl/edge_search.c)
     embed_in(${source} ${kernels})
 endforeach()
 embed_in(backend/opencl/upload.c ${PROJECT_SOURCE_DIR}/kernels/unpack.cl)
 
 file(GLOB simd_sources CONFIGURE_DEPENDS backend/cpu/simd/*.c)
+# Its floats become scores, which must not depend on the instruction set.
+set_source_files_properties(backend/cpu/simd/pose.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 function(add_instruction_set name)
     add_library(simd_${name} OBJECT ${simd_sources})
     target_compile_definitions(simd_${name} PRIVATE LF_ISA=${name})

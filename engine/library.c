@@ -51,12 +51,11 @@ static bool read_request(const lumafuse_search *search, lf_search_options *optio
         complete = search->templates[i] != NULL;
     if (!complete)
         return lf_fail(error, "input, on_hit and each of the templates must be set");
-    *options = (lf_search_options){
-        .min_score = search->min_score == 0 ? lf_default_min_score(LF_NCC) : search->min_score,
-        .max_hits = LF_DEFAULT_MAX_HITS,
-        .scales = {search->min_scale == 0 ? 1 : search->min_scale,
-                   search->max_scale == 0 ? 1 : search->max_scale}};
-    if (!(options->min_score > 0 && options->min_score <= 1))
+    *options = (lf_search_options){.min_score = search->min_score,
+                                   .max_hits = LF_DEFAULT_MAX_HITS,
+                                   .scales = {search->min_scale == 0 ? 1 : search->min_scale,
+                                              search->max_scale == 0 ? 1 : search->max_scale}};
+    if (!(options->min_score >= 0 && options->min_score <= 1))
         return lf_fail(error, "min_score must be above 0, up to 1, not %g", options->min_score);
     return (options->scales[0] >= 0.05 && options->scales[0] <= options->scales[1] &&
             options->scales[1] <= 20) ||

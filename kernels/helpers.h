@@ -134,3 +134,36 @@ static inline pixel under_layer(pixel p, picture_parameter layer, place at)
                           under_paint(p.v, over.paint.v, over.chroma_alpha)};
     return result;
 }
+
+// For a filter that FILLS_IN, in place of parameters: the map of filter/depths.h, which begins
+// where its box does.
+#define DEPTHS(name) picture_parameter name;
+
+static inline int depth_at(picture_parameter map, place at, int x, int y)
+{
+    const int column = x - at.box.x, row = y - at.box.y;
+    return column < 0 || row < 0 || column >= map.width || row >= map.height
+               ? 0
+               : (at.input.assets + map.offset)[row * map.width + column];
+}
+
+typedef struct {
+    pixel found;
+    int steps;
+    bool is_in_frame;
+} ray_end;
+
+// To the first pixel without depth, in steps of half of `right` and `down`, the larger being 2.
+static inline ray_end cast_ray(picture_parameter map, place at, int right, int down)
+{
+    int steps = 0, x = at.x, y = at.y;
+    for (int depth = depth_at(map, at, x, y); depth > 0; depth = depth_at(map, at, x, y)) {
+        steps += depth;
+        x = at.x + steps * right / 2;
+        y = at.y + steps * down / 2;
+    }
+    const ray_end end = {
+        with_chroma_near((sample)plane_sample(at, 0, x, y), at.input.now, at, x - at.x, y - at.y),
+        steps, x >= 0 && y >= 0 && x < at.width && y < at.height};
+    return end;
+}

@@ -25,7 +25,7 @@ if(NOT OCLGRIND)
 endif()
 if(NOT LUMAFUSE_SANITIZE)
     foreach(run "test_chain;random_chains" "test_chain;neighbourhoods_in_a_row" "test_chain;assets_and_history"
-                "test_search;tiny_frames")
+                "test_search;tiny_frames" "test_edges;backends_find_the_same_places")
         list(GET run 1 case)
         add_test(NAME oclgrind_${case} COMMAND oclgrind --data-races --build-options ${unoptimised} ./${run})
         set_tests_properties(oclgrind_${case} PROPERTIES ENVIRONMENT LUMAFUSE_TEST_EFFORT=0.2
@@ -66,7 +66,7 @@ endfunction()
 # ThreadSanitizer cannot see into drivers, so it gets the tests that stay on the CPU.
 if(LUMAFUSE_SANITIZE STREQUAL thread)
     add_program_test(threads -m threads ${CMAKE_CURRENT_SOURCE_DIR}/program)
-    set_tests_properties(test_chain test_search test_shortcuts test_library PROPERTIES DISABLED ON)
+    set_tests_properties(test_chain test_edges test_search test_shortcuts test_library PROPERTIES DISABLED ON)
 else()
     file(GLOB program_tests CONFIGURE_DEPENDS program/test_*.py)
     foreach(source ${program_tests})

@@ -8,3 +8,6 @@
 bool box_file_load(lf_boxes *boxes, const char *path, lf_notifier notifier, lf_error *error);
 bool box_file_parse(lf_boxes *boxes, const char *path, char *text, lf_notifier notifier,
                     lf_error *error);
+
+// As JSON Lines, to a new file.
+bool box_file_save(const lf_boxes *boxes, const char *path, lf_error *error);

@@ -2,12 +2,14 @@
 
 #include "cli/option_values.h"
 
+#include <jansson.h>
 #include <libavutil/avstring.h>
 
 // Each with its other spellings.
 static const char *const column_names[COLUMN_COUNT] = {
-    "frame", "time",  "x,left", "y,top", "w,width",     "h,height", "template,name,label",
-    "score", "scale", "state",  "id",    "key,keyframe"};
+    "frame", "time",  "x,left", "y,top", "w,width",      "h,height", "template,name,label",
+    "score", "scale", "state",  "id",    "key,keyframe", "until",    "corners",
+    "angle", "cx",    "cy"};
 
 static const double largest_whole = 1e15;
 
@@ -51,14 +53,13 @@ static bool read_number(const box_line *line, box_column column, double low, dou
     char *comma = line->is_localised ? strchr(text, ',') : NULL;
     if (comma)
         *comma = '.';
-    const bool has_fractions =
-        column == COLUMN_TIME || column == COLUMN_SCORE || column == COLUMN_SCALE;
+    const bool is_time = column == COLUMN_TIME || column == COLUMN_UNTIL;
+    const bool has_fractions = is_time || column == COLUMN_SCORE || column == COLUMN_SCALE;
     if (line->is_localised && !has_fractions && is_ambiguous(text))
         return refuse(line, column, "a number without a separator of thousands", error);
     const option_spec limits = {.min = low, .max = high};
     return !text[0] ||
-           (strchr(text, ':') && column == COLUMN_TIME ? parse_time : parse_real)(&limits, text,
-                                                                                  number, error) ||
+           (strchr(text, ':') && is_time ? parse_time : parse_real)(&limits, text, number, error) ||
            refuse(line, column, expected, error);
 }
 
@@ -92,6 +93,35 @@ static bool read_bounds(const box_line *line, lf_rect *bounds, lf_error *error)
     return true;
 }
 
+// A line in which only the one or the other was edited is in doubt.
+static bool read_corners(const box_line *line, lf_region *region, lf_error *error)
+{
+    if (!value_of(line, COLUMN_CORNERS)[0])
+        return true;
+    lf_quad quad = {0};
+    json_t *list = json_loads(value_of(line, COLUMN_CORNERS), 0, NULL);
+    bool ok = json_array_size(list) == 4;
+    for (size_t i = 0; ok && i < 4; i++) {
+        lf_point *corner = &quad.corners[i];
+        ok = json_unpack(json_array_get(list, i), "[FF!]", &corner->x, &corner->y) == 0 &&
+             fmax(fabs(corner->x), fabs(corner->y)) <= BOX_REACH;
+    }
+    json_decref(list);
+    const lf_rect given = region->bounds;
+    if (ok)
+        lf_region_set_corners(region, quad);
+    if (!ok || !lf_quad_is_convex(&region->corners))
+        return refuse(line, COLUMN_CORNERS, "four [x,y] in [ ], in order around a convex shape",
+                      error);
+    const lf_rect own = region->bounds;
+    return (lf_rect_encloses(lf_rect_grow(own, 1), given) &&
+            lf_rect_encloses(lf_rect_grow(given, 1), own)) ||
+           lf_fail(error,
+                   "the corners span %d,%d,%d,%d, but x, y, w and h are %d,%d,%d,%d; change both, "
+                   "or remove the corners",
+                   own.x, own.y, own.w, own.h, given.x, given.y, given.w, given.h);
+}
+
 static bool read_state(const box_line *line, lf_box *box, bool *unknown, lf_error *error)
 {
     const char *state = value_of(line, COLUMN_STATE), *key = value_of(line, COLUMN_KEY);
@@ -117,7 +147,8 @@ bool add_box_line(lf_boxes *boxes, const box_line *line, bool *unknown_state, lf
     lf_region *region = &box.region;
     if (!read_whole(line, COLUMN_FRAME, &box.frame, error) ||
         !read_number(line, COLUMN_TIME, 0, 1e9, "a time such as 2.5 or 1:30", &box.time, error) ||
-        !read_bounds(line, &region->bounds, error) ||
+        !read_number(line, COLUMN_UNTIL, 0, 1e9, "a time such as 2.5 or 1:30", &box.end, error) ||
+        !read_bounds(line, &region->bounds, error) || !read_corners(line, region, error) ||
         !read_number(line, COLUMN_SCORE, -1e9, 1e9, "a number", &region->score, error) ||
         !read_number(line, COLUMN_SCALE, 0, 1e9, "a number", &region->scale, error) ||
         !read_whole(line, COLUMN_ID, &region->id, error) ||
@@ -125,6 +156,8 @@ bool add_box_line(lf_boxes *boxes, const box_line *line, bool *unknown_state, lf
         return false;
     if (box.frame < 0 && isnan(box.time))
         return lf_fail(error, "a box needs a frame or a time");
+    if (value_of(line, COLUMN_UNTIL)[0] && (!lf_box_is_span(&box) || box.is_key))
+        return lf_fail(error, "until needs an earlier time, and goes with no frame and no key");
     if (box.is_key && !value_of(line, COLUMN_ID)[0])
         return lf_fail(error, "a key frame needs an id, which says what it belongs to");
     const char *name = value_of(line, COLUMN_TEMPLATE);

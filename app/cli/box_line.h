@@ -16,6 +16,12 @@ typedef enum {
     COLUMN_STATE,
     COLUMN_ID,
     COLUMN_KEY,
+    COLUMN_UNTIL,
+    COLUMN_CORNERS,
+    // These follow from the corners.
+    COLUMN_ANGLE,
+    COLUMN_CX,
+    COLUMN_CY,
     COLUMN_COUNT
 } box_column;
 

@@ -18,18 +18,24 @@ static void add_search(AVBPrint *line, const options *given)
     const lf_search_options *search = &given->search;
     const lf_tracking_options *tracking = &given->tracking;
     const lf_rect region = search->area;
-    av_bprintf(line, "%s --min-score %g", search->method == LF_SSD ? " --method ssd" : "",
-               search->min_score);
+    if (search->method != LF_NCC)
+        av_bprintf(line, " --method %s", lf_method_name(search->method));
+    if (search->min_score > 0)
+        av_bprintf(line, " --min-score %g", search->min_score);
     if (search->mode == LF_SEARCH_FAST)
         av_bprintf(line, " --search fast");
     if (search->scales[0] > 0)
         av_bprintf(line, " --scales %g:%g", search->scales[0], search->scales[1]);
+    if (search->angles.is_set)
+        av_bprintf(line, " --angles %g:%g", search->angles.range[0], search->angles.range[1]);
+    if (search->perspective)
+        av_bprintf(line, " --perspective");
     if (region.w)
         av_bprintf(line, " --region %d,%d,%d,%d", region.x, region.y, region.w, region.h);
     if (search->max_hits != LF_DEFAULT_MAX_HITS)
         av_bprintf(line, " --max-hits %d", search->max_hits);
-    if (tracking->keep_score > 0)
-        av_bprintf(line, " --keep-score %g", fmin(tracking->keep_score, search->min_score));
+    if (search->keep_score > 0)
+        av_bprintf(line, " --keep-score %g", lf_keep_score(search));
     if (tracking->hold != LF_DEFAULT_HOLD || tracking->lead != LF_DEFAULT_LEAD)
         av_bprintf(line, " --hold %g --lead %g", tracking->hold, tracking->lead);
     av_bprintf(line, "%s%s%s", search->match_color ? " --match-color" : "",
@@ -87,7 +93,7 @@ void describe_as_options(const options *settings, AVBPrint *line)
     if (settings->microphone && lf_input_is_captured(&settings->source.input))
         add_word(line, " --microphone", settings->microphone);
     for (int i = 0; i < settings->templates.count; i++)
-        add_word(line, " -t", settings->templates.items[i]);
+        add_word(line, " -t", settings->templates.items[i].path);
     add_boxes(line, settings);
     add_word(line, " -f", filters.str);
     if (settings->templates.count > 0 || settings->source.input.data)

@@ -4,7 +4,7 @@
 
 #include <libavutil/avstring.h>
 
-#define SEARCH "method,search,min-score,max-hits,region,scales,match-color"
+#define SEARCH "method,search,min-score,max-hits,region,scales,angles,perspective,match-color"
 #define FOLLOWING "keep-score,hold,lead,no-follow,all-boxes"
 #define ENCODING "output-size,codec,crf,encoder-option"
 #define WINDOW "mirror,overlay,overlay-scale,mute,no-sharing,gles"
@@ -25,15 +25,18 @@ static bool uses_regions(const lf_chain *chain)
 
 static const char *idle_in_export(const options *given, const char *name)
 {
-    const bool reports = given->hits_path || given->intervals_path || given->expect;
-    const bool filters = given->sink.path || given->window || !reports;
+    const bool reports = options_report(given);
+    const bool filters = options_filter(given);
     const lf_backend_kind backend = given->hardware.backend;
     lf_chain chain = given->chain;
     lf_chain_resolve_auto(&chain, given->detects);
     const bool searches = given->templates.count > 0 || (given->detects && !given->has_boxes);
     if (av_match_name(name, SEARCH "," FOLLOWING) && !searches &&
-        !(given->intervals_path && strcmp(name, "hold") == 0))
+        !((given->intervals_path || given->report_path) && strcmp(name, "hold") == 0))
         return "without a template";
+    if (av_match_name(name, "search") && given->search.mode == LF_SEARCH_EXACT &&
+        (given->search.method == LF_SHAPE || lf_search_gives_corners(&given->search)))
+        return "with --angles, --perspective or --method shape, which go from coarse to fine";
     if (av_match_name(name, "template,box,boxes") && given->sink.path && !reports &&
         !uses_regions(&chain))
         return "since no filter goes by the hits; add highlight or fill, or give a filter on=hits";
@@ -81,7 +84,7 @@ static const char *why_idle(const options *given, const option_spec *spec)
     if (av_match_name(name, WINDOW) && !given->window)
         return "without a window";
     if (av_match_name(name, "keep-score,hold,lead,all-boxes") && given->tracking.disabled &&
-        !(given->intervals_path && strcmp(name, "hold") == 0))
+        !((given->intervals_path || given->report_path) && strcmp(name, "hold") == 0))
         return "with --no-follow";
     if (av_match_name(name, "lead") && (given->plays || (input && lf_is_video_device(input))))
         return "outside an export from a file";

@@ -103,6 +103,18 @@ bool load_template_path(const char *path, const lf_format *video, lf_templates *
     return ok;
 }
 
+bool load_templates(const template_entries *entries, const lf_format *video,
+                    lf_templates *templates, lf_error *error)
+{
+    for (int i = 0, next = templates->count; i < entries->count; i++) {
+        if (!load_template_path(entries->items[i].path, video, templates, error))
+            return false;
+        while (next < templates->count)
+            templates->items[next++].own = entries->items[i].own;
+    }
+    return true;
+}
+
 bool load_settings(const options *given, const lf_hardware *hardware, const lf_format *video,
                    lf_settings *settings, lf_error *error)
 {
@@ -118,8 +130,5 @@ bool load_settings(const options *given, const lf_hardware *hardware, const lf_f
     if (!given->source.input.path && given->templates.count == 0 && !given->has_boxes)
         return lf_templates_load(templates, "rocket.png", demo_template,
                                  (size_t)(demo_template_end - demo_template), video->matrix, error);
-    for (int i = 0; i < given->templates.count; i++)
-        if (!load_template_path(given->templates.items[i], video, templates, error))
-            return false;
-    return true;
+    return load_templates(&given->templates, video, templates, error);
 }

@@ -42,10 +42,10 @@ PARSER(parse_text)
     return text[0] != '\0';
 }
 
-PARSER(parse_texts)
+PARSER(parse_template)
 {
-    LF_LIST(const char *) *list = field;
-    return text[0] != '\0' && lf_list_push(list, text, error);
+    template_entries *list = field;
+    return text[0] != '\0' && lf_list_push(list, (template_entry){.path = text}, error);
 }
 
 PARSER(parse_choice)
@@ -166,6 +166,13 @@ PARSER(parse_range)
     else if (!read_numbers(spec, text, ':', range, 2, false))
         return false;
     return range[0] <= range[1];
+}
+
+PARSER(parse_angles)
+{
+    lf_angles *angles = field;
+    angles->is_set = true;
+    return parse_range(spec, text, angles->range, error);
 }
 
 PARSER(parse_setting)

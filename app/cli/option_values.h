@@ -1,7 +1,15 @@
 // Turns the text of an option into its value.
 #pragma once
 
-#include "core/error.h"
+#include "core/memory.h"
+#include "search/options.h"
+
+typedef struct {
+    const char *path; // of an image or a folder
+    lf_own_options own;
+} template_entry;
+
+typedef LF_LIST(template_entry) template_entries;
 
 typedef struct option_spec option_spec;
 
@@ -22,7 +30,7 @@ struct option_spec { // NOLINT(clang-analyzer-optin.performance.Padding): in the
 
 value_parser parse_switch;     // bool
 value_parser parse_text;       // const char *
-value_parser parse_texts;      // LF_LIST(const char *)
+value_parser parse_template;   // template_entries, to which it appends
 value_parser parse_choice;     // an enum in the order of the choices
 value_parser parse_int;        // int
 value_parser parse_int64;      // int64_t
@@ -34,4 +42,5 @@ value_parser parse_rate;       // AVRational
 value_parser parse_rect;       // lf_rect
 value_parser parse_box;        // lf_boxes, to which it appends
 value_parser parse_range;      // two doubles, of which one may stand for both
+value_parser parse_angles;     // lf_angles
 value_parser parse_setting;    // AVDictionary *

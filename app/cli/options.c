@@ -32,7 +32,7 @@ static bool take_option(options *self, int code, const char *typed, lf_error *er
         return lf_fail_usage(error, "--boxes takes one file; join them, one after the other");
     const ptrdiff_t index = spec - option_specs;
     const bool adds =
-        spec->parse == parse_texts || spec->parse == parse_box || spec->parse == parse_setting;
+        spec->parse == parse_template || spec->parse == parse_box || spec->parse == parse_setting;
     self->was_replaced[index] |=
         !adds && optarg && self->values[index] && strcmp(self->values[index], optarg) != 0;
     self->values[index] = optarg;
@@ -99,7 +99,7 @@ static bool read_arguments(options *self, int argc, char **argv, lf_error *error
 
 static bool choose_mode(options *self, lf_error *error)
 {
-    const bool reports = self->hits_path || self->intervals_path || self->expect;
+    const bool reports = options_report(self);
     const bool writes = self->sink.path || reports;
     if (self->headless && self->window)
         return lf_fail_usage(error, "--headless and --window exclude each other");
@@ -120,15 +120,13 @@ static bool complete_detection(options *self, lf_notifier notifier, lf_error *er
     const bool searches =
         self->templates.count > 0 || (!self->source.input.path && !self->has_boxes);
     self->detects = searches || self->has_boxes;
-    if (self->search.min_score == 0)
-        self->search.min_score = lf_default_min_score(self->search.method);
-    if (((self->hits_path || self->intervals_path) && !self->detects) ||
-        (self->expect && !searches))
-        return lf_fail_usage(error,
-                             "--hits, --intervals and --expect need a template: add -t IMAGE");
-    if (self->tracking.keep_score > self->search.min_score)
+    self->search.second_opinion = self->report_path != NULL;
+    if ((options_report(self) && !self->detects) || (self->expect && !searches))
+        return lf_fail_usage(
+            error, "--hits, --intervals, --report and --expect need a template: add -t IMAGE");
+    if (self->search.keep_score > lf_min_score(&self->search))
         return lf_fail_usage(error, "--keep-score %g is above --min-score %g",
-                             self->tracking.keep_score, self->search.min_score);
+                             self->search.keep_score, lf_min_score(&self->search));
     if (self->templates.count > LF_MAX_TEMPLATES)
         return lf_fail_usage(error, "there can be at most %d templates", LF_MAX_TEMPLATES);
     return !self->boxes_path || box_file_load(&self->boxes, self->boxes_path, notifier, error);
@@ -150,8 +148,8 @@ static bool complete(options *self, lf_notifier notifier, lf_error *error)
     const char *text = self->chooses_chain ? self->chain_text : self->detects ? "highlight" : "";
     return (!text || lf_chain_parse(&self->chain, text, &self->store, error)) &&
            (self->detects || self->plays || !lf_chain_covers_regions(&self->chain) ||
-            lf_fail_usage(error,
-                          "on=hits and on=rest need a template: add -t IMAGE, or a --box")) &&
+            lf_fail_usage(
+                error, "erase, on=hits and on=rest need a template: add -t IMAGE, or a --box")) &&
            check_outputs(self, error);
 }
 

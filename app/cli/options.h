@@ -14,7 +14,7 @@ typedef enum { OVERLAY_AUTO, OVERLAY_FULL, OVERLAY_COMPACT, OVERLAY_OFF } overla
 typedef struct {
     command command;
     lf_source_options source; // a null path stands for the built-in demo
-    LF_LIST(const char *) templates;
+    template_entries templates;
     lf_boxes boxes;
     bool has_boxes; // even if their file is empty
     bool detects;   // there are templates or boxes
@@ -30,7 +30,8 @@ typedef struct {
     lf_hardware_options hardware;
     lf_sink_options sink; // a null path means no output
     AVDictionary *encoder_settings;
-    const char *hits_path, *intervals_path, *stats_path, *preset_path, *new_preset_path;
+    const char *hits_path, *intervals_path, *report_path, *stats_path, *preset_path,
+        *new_preset_path;
     const char *boxes_path, *control_path;
     const char *microphone;         // null unless it was asked for
     char **words;                   // that `send` sends, up to a null
@@ -45,6 +46,18 @@ typedef struct {
 
 // Before any is given.
 options options_default(void);
+
+// Whether it writes or checks what is found.
+static inline bool options_report(const options *given)
+{
+    return given->hits_path || given->intervals_path || given->report_path || given->expect;
+}
+
+// Whether anything shows the filtered frames. Without any report, the run is there to be timed.
+static inline bool options_filter(const options *given)
+{
+    return given->sink.path || given->window || given->report_path || !options_report(given);
+}
 
 // Free the result after a failure too.
 bool options_parse(options *result, int argc, char **argv, lf_notifier notifier, lf_error *error);

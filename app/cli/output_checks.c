@@ -97,7 +97,7 @@ static bool check_not_read(const options *given, const char *output, lf_error *e
          (output == given->new_preset_path ||
           is_kept(&old, given->preset_path, "is the preset", error));
     for (int i = 0; ok && i < given->templates.count; i++)
-        ok = is_kept(&old, given->templates.items[i], "is a template", error);
+        ok = is_kept(&old, given->templates.items[i].path, "is a template", error);
     for (int i = 0; ok && i < given->chain.count; i++) {
         const lf_step *step = &given->chain.steps[i];
         ok = !(step->filter->traits & LF_FROM_USER) ||
@@ -112,8 +112,8 @@ static bool check_not_read(const options *given, const char *output, lf_error *e
 
 bool check_outputs(const options *given, lf_error *error)
 {
-    const char *const outputs[] = {given->sink.path, given->hits_path, given->intervals_path,
-                                   given->stats_path, given->new_preset_path};
+    const char *const outputs[] = {given->sink.path,   given->hits_path,  given->intervals_path,
+                                   given->report_path, given->stats_path, given->new_preset_path};
     int on_stdout = given->dump_kernel;
     for (int i = 0; i < LF_COUNT(outputs); i++) {
         const bool is_stdout = outputs[i] && strcmp(outputs[i], "-") == 0;

@@ -39,7 +39,7 @@ static void append_scalar(char text[VALUE_LENGTH], const json_t *value)
 }
 
 // As it would be typed on the command line.
-static void write_text(char text[VALUE_LENGTH], const json_t *value, const char *separator)
+static void type_value(char text[VALUE_LENGTH], const json_t *value, const char *separator)
 {
     text[0] = '\0';
     if (!json_is_array(value))
@@ -83,7 +83,7 @@ static bool read_step(const reader *self, const json_place *entry)
         if (member.text == named.text)
             continue;
         char text[VALUE_LENGTH];
-        write_text(text, member.value, ",");
+        type_value(text, member.value, ",");
         const int index = lf_step_find_setting(step, member.key, self->error);
         const char *usual = result->store.folder;
         result->store.folder = self->folder;
@@ -99,39 +99,75 @@ static bool read_step(const reader *self, const json_place *entry)
     return true;
 }
 
+static bool read_value(const reader *self, const json_place *entry, const option_spec *spec,
+                       void *field)
+{
+    char text[VALUE_LENGTH];
+    type_value(text, entry->value,
+               spec->parse == parse_range || spec->parse == parse_angles ? ":" : ",");
+    return spec->parse(spec, text, field, self->error) ||
+           fail_at(self, entry, "%s takes %s, not '%s'", spec->name,
+                   !spec->argument  ? "true or false"
+                   : spec->expected ? spec->expected
+                                    : spec->argument,
+                   text);
+}
+
+static const option_spec *find_setting(const char *name)
+{
+    for (const option_spec *spec = option_specs; spec < option_specs + option_count; spec++)
+        if (spec->in_preset && strcmp(spec->name, name) == 0)
+            return spec;
+    return NULL;
+}
+
+static bool read_own_setting(const reader *self, const json_place *entry, lf_own_options *own)
+{
+    char names[256] = "file";
+    for (int i = 0; i < LF_OWN_SETTINGS; i++) {
+        const lf_own_setting *setting = &lf_own_settings[i];
+        av_strlcatf(names, sizeof names, ", %s", setting->name);
+        if (strcmp(setting->name, entry->key) != 0)
+            continue;
+        const option_spec *spec = find_setting(setting->name);
+        own->has[i] = !self->result->was_given[spec - option_specs];
+        return read_value(self, entry, spec, (char *)&own->values + setting->offset);
+    }
+    return fail_at(self, entry, "a template has no \"%s\"; it can have: %s", entry->key, names);
+}
+
 static bool read_template(const reader *self, const json_place *entry)
 {
-    if (json_string_length(entry->value) == 0)
-        return fail_at(self, entry, "a template is a path in quotes");
-    const char *path = resolve(self, json_string_value(entry->value));
-    if (path && access(path, R_OK) != 0) {
-        lf_set_av_error(self->error, AVERROR(errno), "cannot read %s", path);
+    const bool has_settings = json_is_object(entry->value);
+    const json_t *file = has_settings ? json_object_get(entry->value, "file") : entry->value;
+    if (json_string_length(file) == 0)
+        return fail_at(self, entry,
+                       "a template is a path in quotes, or an object such as "
+                       "{\"file\": \"logo.png\", \"method\": \"shape\"}");
+    template_entry result = {.path = resolve(self, json_string_value(file))};
+    if (result.path && access(result.path, R_OK) != 0) {
+        lf_set_av_error(self->error, AVERROR(errno), "cannot read %s", result.path);
         return blame(self, entry);
     }
-    return path && lf_list_push(&self->result->templates, path, self->error);
+    FOR_MEMBERS (member, entry)
+        if (strcmp(member.key, "file") != 0 && !read_own_setting(self, &member, &result.own))
+            return false;
+    return result.path && lf_list_push(&self->result->templates, result, self->error);
 }
 
 static bool read_setting(const reader *self, const json_place *entry)
 {
-    char names[512] = "", text[VALUE_LENGTH];
-    for (const option_spec *spec = option_specs; spec < option_specs + option_count; spec++) {
-        if (!spec->in_preset)
-            continue;
-        av_strlcatf(names, sizeof names, "%s%s", names[0] ? ", " : "", spec->name);
-        if (strcmp(spec->name, entry->key) != 0)
-            continue;
-        lf_rect overridden; // the largest of the fields
-        void *field = self->result->was_given[spec - option_specs]
-                          ? (void *)&overridden
-                          : (char *)self->result + spec->offset;
-        write_text(text, entry->value, spec->parse == parse_range ? ":" : ",");
-        return spec->parse(spec, text, field, self->error) ||
-               fail_at(self, entry, "%s takes %s, not '%s'", spec->name,
-                       !spec->argument  ? "true or false"
-                       : spec->expected ? spec->expected
-                                        : spec->argument,
-                       text);
-    }
+    const option_spec *spec = find_setting(entry->key);
+    lf_angles overridden; // the largest of the fields
+    if (spec)
+        return read_value(self, entry, spec,
+                          self->result->was_given[spec - option_specs]
+                              ? (void *)&overridden
+                              : (char *)self->result + spec->offset);
+    char names[512] = "";
+    for (spec = option_specs; spec < option_specs + option_count; spec++)
+        if (spec->in_preset)
+            av_strlcatf(names, sizeof names, "%s%s", names[0] ? ", " : "", spec->name);
     return fail_at(self, entry, "unknown search setting \"%s\"; the settings are: %s", entry->key,
                    names);
 }

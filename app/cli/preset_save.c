@@ -79,26 +79,45 @@ static json_t *describe_step(writer *self, const lf_step *step)
     return entry;
 }
 
-// What was left open stays so, and goes on following the other settings.
-static json_t *describe_search(const options *settings)
+static json_t *describe_range(const double range[2])
 {
-    const lf_search_options *search = &settings->search;
+    return json_pack("[oo]", number(range[0]), number(range[1]));
+}
+
+// What was left open stays so, and goes on following the other settings.
+static json_t *describe_search(const lf_search_options *search, const options *settings)
+{
     const lf_tracking_options *tracking = &settings->tracking;
     const lf_rect region = search->area;
-    const bool has_limit = search->min_score != lf_default_min_score(search->method);
     return json_pack(
-        "{ss ss* so* si so* so* sb so* so so sb sb}", "method",
-        search->method == LF_SSD ? "ssd" : "ncc", "search",
-        search->mode == LF_SEARCH_FAST ? "fast" : NULL, "min-score",
-        has_limit ? number(search->min_score) : NULL, "max-hits", search->max_hits, "region",
+        "{ss ss* so* si so* so* so* so* sb so* so so sb sb}", "method",
+        lf_method_name(search->method), "search", search->mode == LF_SEARCH_FAST ? "fast" : NULL,
+        "min-score", search->min_score > 0 ? number(search->min_score) : NULL, "max-hits",
+        search->max_hits, "region",
         region.w ? json_pack("[iiii]", region.x, region.y, region.w, region.h) : NULL, "scales",
-        search->scales[0] > 0
-            ? json_pack("[oo]", number(search->scales[0]), number(search->scales[1]))
-            : NULL,
-        "match-color", search->match_color, "keep-score",
-        tracking->keep_score > 0 ? number(fmin(tracking->keep_score, search->min_score)) : NULL,
-        "hold", number(tracking->hold), "lead", number(tracking->lead), "no-follow",
-        tracking->disabled, "all-boxes", settings->all_boxes);
+        search->scales[0] > 0 ? describe_range(search->scales) : NULL, "angles",
+        search->angles.is_set ? describe_range(search->angles.range) : NULL, "perspective",
+        search->perspective ? json_true() : NULL, "match-color", search->match_color, "keep-score",
+        search->keep_score > 0 ? number(lf_keep_score(search)) : NULL, "hold",
+        number(tracking->hold), "lead", number(tracking->lead), "no-follow", tracking->disabled,
+        "all-boxes", settings->all_boxes);
+}
+
+static json_t *describe_template(writer *self, const template_entry *entry, const options *settings)
+{
+    json_t *path = relative_path(self, entry->path, false);
+    if (!path || !lf_own_options_any(&entry->own))
+        return path;
+    const lf_search_options own = lf_own_options_apply(&entry->own, &settings->search);
+    json_t *all = describe_search(&own, settings), *object = json_pack("{so}", "file", path);
+    for (int i = 0; i < LF_OWN_SETTINGS; i++) {
+        // Of what has been given, only a switch that is off is left out.
+        json_t *value = json_object_get(all, lf_own_settings[i].name);
+        if (entry->own.has[i])
+            json_object_set(object, lf_own_settings[i].name, value ? value : json_false());
+    }
+    json_decref(all);
+    return object;
 }
 
 static json_t *describe(writer *self, const options *settings)
@@ -107,9 +126,10 @@ static json_t *describe(writer *self, const options *settings)
     for (int i = 0; filters && i < settings->chain.count; i++)
         json_array_append_new(filters, describe_step(self, &settings->chain.steps[i]));
     for (int i = 0; i < settings->templates.count; i++)
-        json_array_append_new(templates, relative_path(self, settings->templates.items[i], false));
+        json_array_append_new(templates,
+                              describe_template(self, &settings->templates.items[i], settings));
     return json_pack("{si so* so so}", "version", PRESET_VERSION, "filters", filters, "templates",
-                     templates, "search", describe_search(settings));
+                     templates, "search", describe_search(&settings->search, settings));
 }
 
 bool preset_save(const options *settings, const char *path, lf_output_mode mode, lf_error *error)

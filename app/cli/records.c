@@ -1,7 +1,6 @@
 #include "cli/records.h"
 
 #include <libavformat/avformat.h>
-#include <libavutil/bprint.h>
 
 json_t *json_text(const char *text)
 {
@@ -46,13 +45,18 @@ static void append_real(AVBPrint *line, double number)
     av_bprintf(line, "%.*s", length, text);
 }
 
+bool write_text(lf_output_file *file, AVBPrint *text, lf_error *error)
+{
+    const bool ok = av_bprint_is_complete(text) ? lf_output_write(file, text->str, text->len, error)
+                                                : lf_fail_memory(error);
+    av_bprint_finalize(text, NULL);
+    return ok;
+}
+
 static bool write_line(lf_output_file *file, AVBPrint *line, lf_error *error)
 {
     av_bprint_chars(line, '\n', 1);
-    const bool ok = av_bprint_is_complete(line) ? lf_output_write(file, line->str, line->len, error)
-                                                : lf_fail_memory(error);
-    av_bprint_finalize(line, NULL);
-    return ok;
+    return write_text(file, line, error);
 }
 
 bool write_header(lf_output_file *file, const field *fields, lf_error *error)
@@ -63,7 +67,7 @@ bool write_header(lf_output_file *file, const field *fields, lf_error *error)
         return true;
     AVBPrint line;
     av_bprint_init(&line, 0, AV_BPRINT_SIZE_UNLIMITED);
-    for (const field *item = fields; item->name; item++)
+    for (const field *item = fields; item->type != FIELD_END; item++)
         av_bprintf(&line, "%s%s", item == fields ? "" : ",", item->name);
     return write_line(file, &line, error);
 }
@@ -73,7 +77,7 @@ bool write_record(lf_output_file *file, const field *fields, lf_error *error)
     const bool csv = av_match_ext(file->path, "csv");
     AVBPrint line;
     av_bprint_init(&line, 0, AV_BPRINT_SIZE_UNLIMITED);
-    for (const field *item = fields; item->name; item++) {
+    for (const field *item = fields; item->type != FIELD_END; item++) {
         av_bprintf(&line, "%s", item > fields ? "," : csv ? "" : "{");
         if (!csv)
             av_bprintf(&line, "\"%s\":", item->name);
@@ -83,6 +87,8 @@ bool write_record(lf_output_file *file, const field *fields, lf_error *error)
             append_real(&line, item->number);
         else if (csv)
             append_csv_text(&line, item->text);
+        else if (item->type == FIELD_JSON)
+            av_bprintf(&line, "%s", item->text);
         else
             append_json(&line, json_text(item->text), 0);
     }

@@ -4,8 +4,9 @@
 #include "core/output_file.h"
 
 #include <jansson.h>
+#include <libavutil/bprint.h>
 
-typedef enum { FIELD_END, FIELD_WHOLE, FIELD_REAL, FIELD_TEXT } field_type;
+typedef enum { FIELD_END, FIELD_WHOLE, FIELD_REAL, FIELD_TEXT, FIELD_JSON } field_type;
 
 typedef struct {
     const char *name;
@@ -14,12 +15,15 @@ typedef struct {
     const char *text;
 } field;
 
-// `fields` ends with an empty one. Only CSV has a header.
+// `fields` ends with one of the type FIELD_END. Only CSV has a header.
 bool write_header(lf_output_file *file, const field *fields, lf_error *error);
 bool write_record(lf_output_file *file, const field *fields, lf_error *error);
 
 // Like json_string, but a path that is not UTF-8 comes out with '?' in place of its high bytes.
 json_t *json_text(const char *text);
+
+// Writes the text, and releases it.
+bool write_text(lf_output_file *file, AVBPrint *text, lf_error *error);
 
 // Writes the value and a newline, and releases it.
 bool write_json(lf_output_file *file, json_t *value, lf_error *error);

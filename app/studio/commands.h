@@ -20,11 +20,21 @@ command_function set_filters, add_filter, remove_filter, move_filter, switch_fil
 bool switch_filter_on(editable_chain *chain, const char *name, lf_error *error);
 
 // In template_commands.c.
-command_function add_template, select_template, remove_template, set_min_score;
+command_function add_template, select_template, remove_template, set_min_score, set_perspective;
 
 // With a first template, `on=auto` would turn from the whole picture to the hits. Returns a filter
 // that is kept from that, or null.
 const lf_filter *keep_hiding_everything(const studio *self, editable_chain *chain);
+
+// Does that, and switches `highlight` on if nothing would show the regions.
+bool prepare_for_regions(const studio *self, editable_chain *chain, const lf_filter **kept,
+                         lf_error *error);
+
+// In box_commands.c.
+command_function add_box, set_box, move_box, remove_box, list_boxes, save_boxes;
+
+// Unless they are as they were given, or last saved.
+bool save_changed_boxes(studio *self, lf_error *error);
 
 // In preset_commands.c.
 command_function load_preset, choose_look, list_looks;

@@ -129,7 +129,8 @@ static void suggest_fast_search(studio *self, const lf_result *result)
     const meter *own = &self->view.backends[lf_slot_of(result->backend)].meter;
     const lf_detection_options *detection = &self->setup.settings.detection;
     if (self->has_suggested_fast || detection->templates.count == 0 ||
-        detection->search.mode == LF_SEARCH_FAST || own->sample_count < FEWEST_SAMPLES ||
+        detection->search.mode == LF_SEARCH_FAST || detection->search.method == LF_SHAPE ||
+        lf_search_gives_corners(&detection->search) || own->sample_count < FEWEST_SAMPLES ||
         own->typical.ms[LF_STAGE_SEARCH] <= 1000 * result->frame.duration)
         return;
     studio_tell(self, "the search cannot keep up; try --search fast");

@@ -24,9 +24,8 @@ static bool read_preset(studio *self, command_call *call, const char *path, pres
     options *given = &result->given;
     lf_unlock(&self->lock);
     bool ok = preset_load(given, path, error) &&
-              lf_chain_prepare_assets(&given->chain, &format, warnings, error);
-    for (int i = 0; ok && i < given->templates.count; i++)
-        ok = load_template_path(given->templates.items[i], &format, &result->templates, error);
+              lf_chain_prepare_assets(&given->chain, &format, warnings, error) &&
+              load_templates(&given->templates, &format, &result->templates, error);
     lf_lock(&self->lock);
     return ok && lf_filter_store_adopt(&call->store, &given->store, error);
 }
@@ -91,8 +90,6 @@ static bool keep_templates(preset *loaded, const lf_templates *present, lf_error
 static void take_search(lf_settings *settings, const options *given)
 {
     settings->detection.search = given->search;
-    if (given->search.min_score == 0)
-        settings->detection.search.min_score = lf_default_min_score(given->search.method);
     settings->tracking = given->tracking;
     settings->all_boxes = given->all_boxes;
 }

@@ -61,20 +61,21 @@ bool save_snapshot(studio *self, command_call *call, lf_error *error)
     return ok;
 }
 
-// The options that would start the studio as it is now; they borrow from it and from `paths`.
+// The options that would start the studio as it is now; they borrow from it and from `entries`.
 // Templates that were cut from the picture are first saved, under names that begin with `stem`.
 static bool current_options(studio *self, const char *stem, options *result,
-                            const char *paths[LF_MAX_TEMPLATES], lf_error *error)
+                            template_entry entries[LF_MAX_TEMPLATES], lf_error *error)
 {
     lf_settings *settings = &self->setup.settings;
     *result = *self->options.given;
     result->source = self->transport.source;
     result->chain = editable_chain_as_set(&self->setup.chain);
     result->chooses_chain = true;
+    result->has_boxes = settings->detection.boxes != NULL;
     result->search = settings->detection.search;
     result->tracking = settings->tracking;
     result->all_boxes = settings->all_boxes;
-    result->templates.items = paths;
+    result->templates.items = entries;
     result->templates.count = 0;
     for (int i = 0; i < settings->detection.templates.count; i++) {
         lf_template *image = &settings->detection.templates.items[i];
@@ -84,7 +85,7 @@ static bool current_options(studio *self, const char *stem, options *result,
             return false;
         // The demo brings its own template along.
         if (self->options.given->source.input.path || access(image->name, F_OK) == 0)
-            paths[result->templates.count++] = image->name;
+            entries[result->templates.count++] = (template_entry){image->name, image->own};
     }
     return true;
 }
@@ -92,9 +93,17 @@ static bool current_options(studio *self, const char *stem, options *result,
 bool print_export_command(studio *self, command_call *call, lf_error *error)
 {
     options settings;
-    const char *paths[LF_MAX_TEMPLATES];
-    if (!current_options(self, "template", &settings, paths, error))
+    template_entry entries[LF_MAX_TEMPLATES];
+    if (!current_options(self, "template", &settings, entries, error) ||
+        !save_changed_boxes(self, error))
         return false;
+    if (self->boxes.current.edition > 0)
+        settings.boxes = (lf_boxes){.path = self->boxes.saved_path};
+    for (int i = 0; i < settings.templates.count; i++)
+        if (lf_own_options_any(&entries[i].own))
+            return lf_fail(error,
+                           "%s has settings of its own: save a preset, and export with --preset",
+                           entries[i].path);
     lf_chain_resolve_auto(&settings.chain, lf_detects(&self->setup.settings.detection));
     AVBPrint line;
     av_bprint_init(&line, 0, AV_BPRINT_SIZE_UNLIMITED);
@@ -111,7 +120,8 @@ bool print_export_command(studio *self, command_call *call, lf_error *error)
 
 bool save_preset(studio *self, command_call *call, lf_error *error)
 {
-    const char *path = self->options.given->new_preset_path, *paths[LF_MAX_TEMPLATES];
+    const char *path = self->options.given->new_preset_path;
+    template_entry entries[LF_MAX_TEMPLATES];
     char numbered[PATH_MAX], stem[PATH_MAX];
     unused_name(numbered, "lumafuse", "json");
     path = path ? path : numbered;
@@ -119,7 +129,7 @@ bool save_preset(studio *self, command_call *call, lf_error *error)
     snprintf(stem, sizeof stem, "%.*stemplate", slash ? (int)(slash - path) + 1 : 0, path);
     options settings;
     // A file named by --save-preset is the one that was written at the start.
-    if (!current_options(self, stem, &settings, paths, error) ||
+    if (!current_options(self, stem, &settings, entries, error) ||
         !preset_save(&settings, path, path == numbered ? LF_OUTPUT_NEW : LF_OUTPUT_REPLACE, error))
         return false;
     studio_announce(self, "saved %s", path);
@@ -133,8 +143,8 @@ bool studio_save(studio *self)
     lf_error error;
     lf_lock(&self->lock);
     const bool recorded = outputs_stop_recording(self);
-    const bool saved =
-        !preset || strcmp(preset, "-") == 0 || save_preset(self, &(command_call){0}, &error);
+    bool saved = save_changed_boxes(self, &error);
+    saved &= !preset || strcmp(preset, "-") == 0 || save_preset(self, &(command_call){0}, &error);
     lf_unlock(&self->lock);
     if (!saved)
         say("%s", error.message);

@@ -19,11 +19,19 @@ typedef struct {
     double idle_ms; // that it last took; 0 if it has not been timed with this setup
 } comparison;
 
+// Once they have been edited, the settings have these in place of those that were given.
+typedef struct {
+    lf_boxes current; // numbered
+    int saved_edition;
+    char saved_path[PATH_MAX];
+} edited_boxes;
+
 struct studio {
     studio_options options;
     lf_fair_lock lock;
     lf_filter_store store;
     studio_setup setup;
+    edited_boxes boxes;
     lf_processor *processor; // null beside an export
     transport transport;
     outputs outputs;
@@ -57,6 +65,9 @@ void studio_announce(studio *self, const char *format, ...) LF_PRINTF(2);
 
 // Lets the other threads in for a moment.
 void studio_rest(studio *self);
+
+// In box_commands.c. Brings the view up to date with the boxes and the input.
+void show_boxes(studio *self);
 
 // In publishing.c.
 bool studio_show(studio *self, const lf_result *result, lf_error *error);

@@ -52,7 +52,7 @@ static json_t *describe_playing(const studio *self)
         json_array_append_new(templates, json_text(detection->templates.items[i].name));
     return json_pack(
         "{so so sf sb so so so so sI}", "look", text_or_null(look != NULL, look), "templates",
-        templates, "min_score", detection->search.min_score, "paused", self->view.input.paused,
+        templates, "min_score", lf_min_score(&detection->search), "paused", self->view.input.paused,
         "recording", text_or_null(notices->is_recording, self->outputs.recording.path),
         "recording_sound", describe_recorded_sound(self), "complaint",
         text_or_null(notices->complaint[0], notices->complaint), "withholding",

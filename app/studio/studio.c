@@ -29,8 +29,10 @@ studio *studio_create(const studio_options *wanted, lf_error *error)
                         .split_share = 0.5};
     self->view.input.is_muted = given->mute;
     editable_chain_init(&self->setup.chain, &given->chain);
-    if (given->window &&
-        !(self->views = lf_queue_create(1, sizeof(studio_view *), free_view, error)))
+    const bool ok = !given->plays || lf_boxes_copy(&self->boxes.current, &given->boxes, error);
+    number_boxes(&self->boxes.current);
+    if (!ok || (given->window &&
+                !(self->views = lf_queue_create(1, sizeof(studio_view *), free_view, error))))
         studio_destroy(&self);
     return self;
 }
@@ -48,6 +50,7 @@ void studio_destroy(studio **pointer)
     lf_processor_destroy(&self->processor);
     transport_close(&self->transport);
     lf_templates_free(&self->setup.settings.detection.templates);
+    lf_boxes_free(&self->boxes.current);
     lf_filter_store_free(&self->store);
     free(self);
     *pointer = NULL;
@@ -72,7 +75,7 @@ bool studio_change(studio *self, studio_setup *wanted, lf_error *error)
     if (has_other_templates)
         memset(self->view.input.sightings.seen, 0, SIGHTING_BINS);
     self->setup = *wanted;
-    self->view.has_templates = settings->detection.templates.count > 0;
+    self->view.template_count = settings->detection.templates.count;
     self->comparison.idle_ms = 0;
     self->unprocessed = self->unpublished = true;
     return true;

@@ -18,18 +18,25 @@ const lf_filter *keep_hiding_everything(const studio *self, editable_chain *chai
     return kept;
 }
 
+bool prepare_for_regions(const studio *self, editable_chain *chain, const lf_filter **kept,
+                         lf_error *error)
+{
+    *kept = keep_hiding_everything(self, chain);
+    lf_chain resolved = editable_chain_as_set(chain);
+    lf_chain_resolve_auto(&resolved, true);
+    return lf_chain_covers_regions(&resolved) || switch_filter_on(chain, "highlight", error);
+}
+
 static bool search_for(studio *self, const lf_templates *added, bool replaces, lf_error *error)
 {
     studio_setup wanted = self->setup;
     lf_templates *templates = &wanted.settings.detection.templates;
     *templates = (lf_templates){0};
-    const lf_filter *kept = keep_hiding_everything(self, &wanted.chain);
-    lf_chain chain = editable_chain_as_set(&wanted.chain);
-    lf_chain_resolve_auto(&chain, true);
+    const lf_filter *kept = NULL;
     if (!(replaces ||
           lf_templates_copy(templates, &self->setup.settings.detection.templates, error)) ||
         !lf_templates_copy(templates, added, error) ||
-        !(lf_chain_covers_regions(&chain) || switch_filter_on(&wanted.chain, "highlight", error))) {
+        !prepare_for_regions(self, &wanted.chain, &kept, error)) {
         lf_templates_free(templates);
         return false;
     }
@@ -100,11 +107,21 @@ bool set_min_score(studio *self, command_call *call, lf_error *error)
     const double step = search->method == LF_SSD ? 0.005 : 0.02;
     const int direction = (strcmp(text, "up") == 0) - (strcmp(text, "down") == 0);
     if (direction)
-        search->min_score = av_clipd(search->min_score + direction * step, step, 1);
+        search->min_score = av_clipd(lf_min_score(search) + direction * step, step, 1);
     else if (!read_number(text, 0.001, 1, &search->min_score, error))
         return false;
     // What is kept from the old limit would blur the effect of the new one.
     self->forgets_tracks = !studio_hides_hits(self);
     studio_tell(self, "score limit %g", search->min_score);
     return studio_change(self, &wanted, error);
+}
+
+bool set_perspective(studio *self, command_call *call, lf_error *error)
+{
+    studio_setup wanted = self->setup;
+    bool *is_on = &wanted.settings.detection.search.perspective;
+    if (!read_switch(call->arguments[0], is_on, error) || !studio_change(self, &wanted, error))
+        return false;
+    studio_tell(self, "templates are found %s", *is_on ? "from any side" : "only from the front");
+    return true;
 }

@@ -61,6 +61,7 @@ static bool adopt(studio *owner, playback *input, lf_error *error)
     view->input.name = part->input.path;
     view->input.sightings =
         (sightings){.start = part->start, .end = info->can_seek && !info->is_still ? end : 0};
+    show_boxes(owner);
     av_frame_free(&view->picture.source);
     lf_picture_free(&view->picture.filtered);
     return true;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "studio/box_tracks.h"
 #include "studio/editable_chain.h"
 #include "studio/meter.h"
 #include "studio/sightings.h"
@@ -62,7 +63,9 @@ typedef struct {
     input_view input;
     backend_view backends[LF_SLOT_COUNT];
     editable_chain chain;
-    bool detects, has_templates, is_export;
+    box_tracks boxes;
+    int template_count; // the labels after those are of boxes
+    bool detects, is_export;
     notices_view notices;
     view_switches shows;
 } studio_view;

@@ -192,3 +192,12 @@ int canvas_count_lines(canvas *self, text_style style, const char *text)
         next_line(self, style, true, &text);
     return lines;
 }
+
+void canvas_frame(canvas *self, SDL_FRect area, float width, uint32_t color)
+{
+    const float right = area.x + area.w, bottom = area.y + area.h;
+    const SDL_FPoint corners[] = {
+        {area.x, area.y}, {right, area.y}, {right, bottom}, {area.x, bottom}};
+    for (int i = 0; i < 4; i++)
+        canvas_line(self, corners[i], corners[(i + 1) % 4], width, color);
+}

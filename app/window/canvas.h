@@ -28,6 +28,7 @@ SDL_FPoint canvas_to_pixels(const canvas *self, SDL_FPoint point);
 
 void canvas_rect(canvas *self, SDL_FRect rect, float radius, uint32_t color);
 void canvas_line(canvas *self, SDL_FPoint from, SDL_FPoint to, float thickness, uint32_t color);
+void canvas_frame(canvas *self, SDL_FRect area, float width, uint32_t color);
 
 // `y` is the baseline.
 void canvas_text(canvas *self, float x, float y, text_style style, const char *format, ...)

@@ -66,11 +66,14 @@ static void draw_parts(window *self, SDL_FPoint size)
 {
     const view_switches *shows = &self->view->shows;
     // All of the picture must be within reach of a selection.
-    const bool has_overlay = shows->overlay && !is_selecting(self);
+    const bool has_overlay = shows->overlay && !is_selecting(self) && !self->boxes.is_open;
     const float needed = is_selecting(self) ? 0 : sheet_width(self);
     SDL_FRect room = {margin, margin, size.x - 2 * margin, size.y - 2 * margin};
-    if (has_overlay)
+    const bool edits = self->boxes.is_open && !is_selecting(self);
+    if (has_overlay || edits)
         seek_bar_draw(self, &room);
+    if (edits)
+        box_editor_draw_timeline(self, &room);
     if (has_overlay && !self->view->is_export)
         toolbar_draw(self, &room);
 
@@ -131,6 +134,7 @@ void draw_view(window *self)
                      view->shows.split ? (float)view->shows.split_share : 0);
     const SDL_FPoint size = canvas_begin(self->canvas, &self->display, choose_scale(self));
     picture_tools_draw(self, size);
+    box_editor_draw_boxes(self);
     if (view->shows.split && !is_unfiltered)
         overlay_draw_split(self);
     if (view->shows.overlay && !is_unfiltered)

@@ -22,6 +22,8 @@ const key_help key_list[] = {
     {"t", "see the picture unfiltered, to drag"},
     {"Backspace", "remove the last template"},
     {"[  ]", "lower or raise the score limit"},
+    {"a", "find templates from any side"},
+    {"b", "add, move and delete boxes"},
     {"e", "print the command to export this"},
     {"w", "write the settings to a preset"},
     {"r", "start or stop recording"},

@@ -32,6 +32,7 @@ static const binding keys[] = {
     {SDLK_RIGHT, true, {"seek", "+5"}},
     {SDLK_m, false, {"mute"}},
     {SDLK_BACKSPACE, false, {"remove-template"}},
+    {SDLK_a, false, {"perspective"}},
     {SDLK_e, false, {"export-command"}},
     {SDLK_w, false, {"save-preset"}},
     {SDLK_r, false, {"record"}},
@@ -105,6 +106,8 @@ static void escape(window *self)
         self->panel.mode = PANEL_BROWSING;
     else if (shows.panel || shows.help)
         SEND(self, shows.panel ? "panel" : "help", "off");
+    else if (self->boxes.is_open)
+        box_editor_toggle(self);
     else if (shows.full_screen)
         SEND(self, "fullscreen", "off");
     else
@@ -120,6 +123,8 @@ static void handle_window_key(window *self, SDL_Keycode key)
         toggle_menu(self, key == SDLK_k ? &camera_menu : &look_menu);
     else if (key == SDLK_t)
         toggle_selecting(self);
+    else if (key == SDLK_b)
+        box_editor_toggle(self);
     else if (key == SDLK_d)
         timings_switch_form(self);
     else if (key == SDLK_PAGEUP || key == SDLK_PAGEDOWN)
@@ -160,7 +165,7 @@ static void handle_key(window *self, SDL_Event event)
     if (key == SDLK_ESCAPE) {
         if (!event.key.repeat)
             escape(self);
-    } else if (!sheet_takes(self, &event)) {
+    } else if (!sheet_takes(self, &event) && !box_editor_handle_key(self, key)) {
         send_bound(self, keys, LF_COUNT(keys), key, event.key.repeat);
         if (!event.key.repeat)
             handle_window_key(self, key);

@@ -66,8 +66,9 @@ static const char *message_to_show(const window *self)
 {
     const studio_view *view = self->view;
     const double now = lf_now_ms(), until_ms = view->notices.message_until_ms;
-    const bool is_wanted = view->shows.overlay || view->shows.panel || self->menu.kind;
-    if (self->selection.is_awaited || (is_wanted && is_selecting(self)))
+    const bool is_wanted =
+        view->shows.overlay || view->shows.panel || self->menu.kind || self->boxes.is_open;
+    if (!self->boxes.is_open && (self->selection.is_awaited || (is_wanted && is_selecting(self))))
         return "Drag around what to search for. Only this window shows the picture unfiltered.";
     if (now < self->message_until_ms && self->message_until_ms > until_ms)
         return self->message;

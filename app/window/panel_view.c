@@ -164,7 +164,7 @@ static footer plan_footer(window *self, const panel_row *rows, int count, float 
     footer parts = {{12, bright, false, ALIGN_LEFT, panel_width - 2 * padding},
                     1,
                     .has_palette = self->panel.mode == PANEL_PICKING,
-                    .has_templates = self->view->has_templates};
+                    .has_templates = self->view->template_count > 0};
     for (int i = 0; i < count; i++)
         parts.help_lines = FFMAX(parts.help_lines, canvas_count_lines(self->canvas, parts.style,
                                                                       help_of(self, rows[i]).text));

@@ -230,23 +230,28 @@ SDL_FRect picture_to_window(const picture *self, lf_rect rect)
                        (float)rect.h * pixel.y};
 }
 
-static int edge_at(extent shown, float share)
+static float edge_at(extent shown, float share)
 {
-    return (int)lroundf(shown.begin + av_clipf(share, 0, 1) * (shown.end - shown.begin));
+    return shown.begin + av_clipf(share, 0, 1) * (shown.end - shown.begin);
+}
+
+lf_point picture_source_at(const picture *self, const lf_chain *chain, SDL_FPoint point)
+{
+    const SDL_FRect area = picture_area(self);
+    extent across = extent_shown(&self->format, chain, true);
+    if (self->mirrored)
+        across = (extent){across.end, across.begin};
+    return (lf_point){
+        edge_at(across, (point.x - area.x) / area.w),
+        edge_at(extent_shown(&self->format, chain, false), (point.y - area.y) / area.h)};
 }
 
 lf_rect picture_source_between(const picture *self, const lf_chain *chain, SDL_FPoint from,
                                SDL_FPoint to)
 {
-    const SDL_FRect area = picture_area(self);
-    const extent down = extent_shown(&self->format, chain, false);
-    extent across = extent_shown(&self->format, chain, true);
-    if (self->mirrored)
-        across = (extent){across.end, across.begin};
-    const int x[] = {edge_at(across, (from.x - area.x) / area.w),
-                     edge_at(across, (to.x - area.x) / area.w)};
-    const int y[] = {edge_at(down, (from.y - area.y) / area.h),
-                     edge_at(down, (to.y - area.y) / area.h)};
+    const lf_point a = picture_source_at(self, chain, from), b = picture_source_at(self, chain, to);
+    const int x[] = {(int)lround(a.x), (int)lround(b.x)},
+              y[] = {(int)lround(a.y), (int)lround(b.y)};
     return (lf_rect){FFMIN(x[0], x[1]), FFMIN(y[0], y[1]), abs(x[1] - x[0]), abs(y[1] - y[0])};
 }
 

@@ -3,6 +3,7 @@
 
 #include "backend/opencl/texture.h"
 #include "filter/chain.h"
+#include "frame/quad.h"
 #include "window/display.h"
 
 typedef enum { TEXTURE_FILTERED, TEXTURE_ORIGINAL, TEXTURE_COUNT } texture_role;
@@ -36,7 +37,8 @@ void picture_draw_unfiltered(picture *self, const display *window, const lf_chai
 SDL_FRect picture_area(const picture *self);
 SDL_FRect picture_to_window(const picture *self, lf_rect rect);
 
-// The source's pixels that this chain brings between two points of the window.
+// What this chain brings of the source to a point of the window, and between two.
+lf_point picture_source_at(const picture *self, const lf_chain *chain, SDL_FPoint point);
 lf_rect picture_source_between(const picture *self, const lf_chain *chain, SDL_FPoint from,
                                SDL_FPoint to);
 

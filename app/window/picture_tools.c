@@ -90,24 +90,26 @@ static void release_picture(window *self, const widget *source)
     (void)source;
     const selection done = self->selection;
     self->selection.is_dragged = false;
-    const lf_rect area = source_between(self, self->pointer.pressed_at, self->pointer.at);
+    lf_rect area = source_between(self, self->pointer.pressed_at, self->pointer.at);
     if (!done.is_dragged || !done.has_moved || (area.w < 2 && area.h < 2))
         return;
+    area.w = FFMAX(area.w, 1);
+    area.h = FFMAX(area.h, 1);
     char text[64];
-    snprintf(text, sizeof text, "%d,%d,%d,%d", area.x, area.y, FFMAX(area.w, 1), FFMAX(area.h, 1));
+    snprintf(text, sizeof text, "%d,%d,%d,%d", area.x, area.y, area.w, area.h);
     self->selection.is_awaited = false;
-    SEND(self, "select", text, done.adds ? "add" : NULL);
+    if (self->boxes.is_open)
+        box_editor_add(self, area);
+    else
+        SEND(self, "select", text, done.adds ? "add" : NULL);
 }
 
 static void draw_rectangle(canvas *drawing, SDL_FPoint from, SDL_FPoint to)
 {
-    const SDL_FPoint corners[] = {from, {to.x, from.y}, to, {from.x, to.y}};
-    canvas_rect(drawing,
-                (SDL_FRect){fminf(from.x, to.x), fminf(from.y, to.y), fabsf(to.x - from.x),
-                            fabsf(to.y - from.y)},
-                0, with_alpha(accent, 0x30));
-    for (int i = 0; i < 4; i++)
-        canvas_line(drawing, corners[i], corners[(i + 1) % 4], 2, accent);
+    const SDL_FRect area = {fminf(from.x, to.x), fminf(from.y, to.y), fabsf(to.x - from.x),
+                            fabsf(to.y - from.y)};
+    canvas_rect(drawing, area, 0, with_alpha(accent, 0x30));
+    canvas_frame(drawing, area, 2, accent);
 }
 
 void picture_tools_draw(window *self, SDL_FPoint size)

@@ -3,7 +3,7 @@
 #include "window/state.h"
 #include "window/theme.h"
 
-static const float height = 28, label_width = 58;
+static const float height = 28;
 
 // Each colour that has been seen gets a lane of its own.
 static void draw_marks(const sightings *input, canvas *drawing, SDL_FRect area)
@@ -56,15 +56,16 @@ void seek_bar_draw(window *self, SDL_FRect *room)
     // It lies halfway into the margin.
     room->h += margin / 2;
     const SDL_FRect whole = {room->x, room->y + room->h - height, room->w, height};
-    const SDL_FRect area = {whole.x + label_width, whole.y, whole.w - 2 * label_width, height + 8};
+    const SDL_FRect area = {whole.x + seek_label_width, whole.y, whole.w - 2 * seek_label_width,
+                            height + 8};
     const SDL_FRect track = {area.x, whole.y + 10, area.w, 8};
     const float played = track.w * (float)sightings_share(input, time);
     canvas_rect(drawing, whole, 14, backdrop);
     canvas_rect(drawing, track, 2, rule);
     draw_marks(input, drawing, track);
     canvas_rect(drawing, (SDL_FRect){track.x + played - 2, whole.y + 5, 4, 18}, 2, bright);
-    draw_time(drawing, whole.x + label_width / 2, whole.y + 18.5f, time, bright);
-    draw_time(drawing, whole.x + whole.w - label_width / 2, whole.y + 18.5f, input->end, dim);
+    draw_time(drawing, whole.x + seek_label_width / 2, whole.y + 18.5f, time, bright);
+    draw_time(drawing, whole.x + whole.w - seek_label_width / 2, whole.y + 18.5f, input->end, dim);
     widget_add(self, (widget){.area = whole});
     if (!self->view->is_export)
         widget_add(self, (widget){area, .drag = drag_bar});

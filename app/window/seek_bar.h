@@ -3,5 +3,8 @@
 
 #include "window/window.h"
 
+// On either side of its track.
+static const float seek_label_width = 58;
+
 // It takes the bottom of the room, if the input can seek.
 void seek_bar_draw(window *self, SDL_FRect *room);

@@ -1,6 +1,7 @@
 // The inside of the window. What it shows is in the view; this is only what drawing and input need.
 #pragma once
 
+#include "window/box_editor.h"
 #include "window/menu.h"
 #include "window/panel.h"
 #include "window/picture.h"
@@ -48,6 +49,7 @@ struct window {
     const char *hint;        // of the one under the pointer, or null
     pointer pointer;
     selection selection;
+    box_editor boxes;
     panel panel;
     menu menu;
     scrolling help;

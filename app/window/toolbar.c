@@ -12,16 +12,21 @@ typedef struct {
     bool is_on;
     const char *command;
     const menu_kind *menu;
+    widget_action *press; // of one that has neither
 } tool;
 
 static void press_tool(window *self, const widget *source)
 {
     if (source->command)
         send_command(self, source);
-    else if (source->subject)
-        toggle_menu(self, source->subject);
     else
-        toggle_selecting(self);
+        toggle_menu(self, source->subject);
+}
+
+static void press_find(window *self, const widget *source)
+{
+    (void)source;
+    toggle_selecting(self);
 }
 
 void toolbar_draw(window *self, SDL_FRect *room)
@@ -35,10 +40,12 @@ void toolbar_draw(window *self, SDL_FRect *room)
         {"Filters", "Edit the chain of filters (p)", view->shows.panel, .command = "panel"},
         {"Help", "List the keys (h)", view->shows.help, .command = "help"},
         {"Record", "Start or stop recording (r)", view->notices.is_recording, .command = "record"},
-        {"Find", "Search for a part of the picture (t)", .is_on = self->selection.is_awaited},
+        {"Find", "Search for a part of the picture (t)", self->selection.is_awaited,
+         .press = press_find},
         {"Pause", "Pause or go on (Space)", view->input.paused, .command = "pause"},
         {"Split", "Before and after (v)", view->shows.split, .command = "split"},
         {"Photo", "Save the picture as a PNG (s)", .command = "snapshot"},
+        {"Boxes", "Add, move and delete boxes (b)", .press = box_editor_press_toggle},
         {"Mute", "Sound off or on (m)", view->input.is_muted, .command = "mute"},
         {"Full screen", "Fill the screen (f)", view->shows.full_screen, .command = "fullscreen"},
     };
@@ -56,8 +63,9 @@ void toolbar_draw(window *self, SDL_FRect *room)
         const SDL_FRect area = {x, bar.y + inset, button_width(self, each->text),
                                 height - 2 * inset};
         button_draw(self,
-                    (widget){area, press_tool, .subject = (void *)each->menu,
-                             .command = each->command, .hint = each->hint},
+                    (widget){area, each->press ? each->press : press_tool,
+                             .subject = (void *)each->menu, .command = each->command,
+                             .hint = each->hint},
                     each->text, each->menu ? self->menu.kind == each->menu : each->is_on);
         x += area.w + inset;
     }

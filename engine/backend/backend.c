@@ -34,6 +34,17 @@ bool lf_backend_search(lf_backend *backend, const AVFrame *frame, const double *
     return ok;
 }
 
+bool lf_backend_search_edges(lf_backend *backend, const lf_direction_plane *planes,
+                             const edge_test *tests, lf_edge_places *peaks, lf_error *error)
+{
+    const double start = lf_now_ms();
+    peaks->count = 0;
+    const bool ok = backend->functions->search_edges(backend, planes, tests, peaks, error) &&
+                    lf_keep_edge_peaks(peaks, error);
+    count_call(backend, LF_STAGE_SEARCH, start);
+    return ok;
+}
+
 void lf_backend_forget(lf_backend *backend)
 {
     if (backend->functions->forget && backend->plan.pattern_count > 0)

@@ -8,6 +8,7 @@
 #include "backend/picture.h"
 #include "core/stage_times.h"
 #include "filter/table.h"
+#include "search/edges.h"
 #include "search/hits.h"
 #include "search/score.h"
 
@@ -15,15 +16,22 @@
 typedef struct {
     lf_format format;
     lf_chain chain;
-    bool unfused;             // a pass for each filter, for comparison
-    bool makes_device_frames; // LF_TO_DEVICE may be asked for, even of an empty chain
-    lf_method method;
+    bool unfused;               // a pass for each filter, for comparison
+    bool makes_device_frames;   // LF_TO_DEVICE may be asked for, even of an empty chain
     lf_rect search_area;        // peaks count from its corner
     const lf_pattern *patterns; // none larger than that area
+    const lf_method *methods;   // for each; null for ncc
     const double *usual_scores; // for each, the limit to be fastest at; null for 0.8
     int pattern_count;
     bool reuses; // what has not changed since the backend's last frame is not searched again
+    const edge_pattern *edge_patterns;
+    int edge_pattern_count;
 } lf_plan;
+
+static inline lf_method lf_plan_method(const lf_plan *plan, int pattern)
+{
+    return plan->methods ? plan->methods[pattern] : LF_NCC;
+}
 
 static inline double lf_plan_usual_score(const lf_plan *plan, int pattern)
 {
@@ -60,6 +68,11 @@ typedef struct lf_backend lf_backend;
 bool lf_backend_search(lf_backend *backend, const AVFrame *frame, const double *min_scores,
                        lf_peaks *peaks, lf_error *error);
 
+// The same for the plan's edge patterns, each with its test. The planes are by shift. It replaces
+// the contents of `peaks`, which come by pattern, row and column.
+bool lf_backend_search_edges(lf_backend *backend, const lf_direction_plane *planes,
+                             const edge_test *tests, lf_edge_places *peaks, lf_error *error);
+
 // The next search reuses nothing.
 void lf_backend_forget(lf_backend *backend);
 
@@ -82,6 +95,9 @@ void lf_backend_destroy(lf_backend **backend);
 typedef struct {
     bool (*search)(lf_backend *self, const AVFrame *frame, const double *min_scores,
                    lf_peaks *peaks, lf_error *error);
+    // Appends every place that passes, in any order.
+    bool (*search_edges)(lf_backend *self, const lf_direction_plane *planes, const edge_test *tests,
+                         lf_edge_places *places, lf_error *error);
     void (*forget)(lf_backend *self); // null if it never reuses
     bool (*filter)(lf_backend *self, const lf_filter_request *request, lf_error *error);
     // Null if searching and filtering leave nothing running; their stages are then timed by the

@@ -36,6 +36,7 @@ bool lf_families_of(lf_families *families, const lf_plan *plan, int shift, const
         int home = 0;
         while (home < families->count &&
                ((kinds && kinds[families->items[home].members[0]] != kinds[i]) ||
+                lf_plan_method(plan, families->items[home].members[0]) != lf_plan_method(plan, i) ||
                 !can_take(families->items[home], pattern)))
             home++;
         if (home == families->count && !lf_list_push(families, (lf_family){0}, error))

@@ -14,7 +14,8 @@ typedef struct {
 
 typedef LF_LIST(lf_family) lf_families;
 
-// Of the patterns of that shift. If there are `kinds`, only those of the same kind come together.
+// Of the patterns of that shift. Only those of one method come together, and if there are `kinds`,
+// of one kind.
 bool lf_families_of(lf_families *families, const lf_plan *plan, int shift, const int *kinds,
                     lf_error *error);
 

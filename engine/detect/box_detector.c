@@ -74,11 +74,10 @@ static bool add_box(detector *self, const lf_box *box, lf_error *error)
     if (!box->is_key && lf_rect_area(lf_rect_intersect(box->region.bounds, self->picture)) == 0)
         return lf_fail(error, "%s: the box lies outside the %dx%d picture",
                        lf_box_origin_of(self->boxes, box).text, self->picture.w, self->picture.h);
-    self->last_given_id = FFMAX(self->last_given_id, box->region.id);
     self->needs_count |= box->frame >= 0 && (isnan(box->time) || box->is_key);
-    box_list *list = box->frame >= 0        ? &self->numbered
-                     : box->end > box->time ? &self->spans
-                                            : &self->timed;
+    box_list *list = box->frame >= 0       ? &self->numbered
+                     : lf_box_is_span(box) ? &self->spans
+                                           : &self->timed;
     return lf_list_push(list, box, error);
 }
 
@@ -123,6 +122,7 @@ static void *create(const lf_detector_setup *setup, lf_error *error)
     *self = (detector){.boxes = boxes,
                        .picture = lf_format_bounds(setup->format),
                        .notifier = setup->notifier,
+                       .last_given_id = lf_boxes_last_given_id(boxes),
                        .first_time = INFINITY,
                        .used = lf_alloc((size_t)boxes->items.count, sizeof(bool), error)};
     bool ok = self->used != NULL;

@@ -29,6 +29,24 @@ lf_box_origin lf_box_origin_of(const lf_boxes *boxes, const lf_box *box)
     return origin;
 }
 
+int64_t lf_boxes_last_given_id(const lf_boxes *boxes)
+{
+    int64_t last = 0;
+    for (int i = 0; i < boxes->items.count; i++)
+        last = FFMAX(last, boxes->items.items[i].region.id);
+    return last;
+}
+
+bool lf_boxes_copy(lf_boxes *copy, const lf_boxes *boxes, lf_error *error)
+{
+    copy->path = boxes->path;
+    copy->edition = boxes->edition;
+    for (int i = 0; i < boxes->names.count; i++)
+        if (lf_boxes_label(copy, boxes->names.items[i], error) < 0)
+            return false;
+    return lf_list_append(&copy->items, &boxes->items, error);
+}
+
 void lf_boxes_free(lf_boxes *boxes)
 {
     for (int i = 0; i < boxes->names.count; i++)

@@ -21,7 +21,13 @@ typedef struct {
     const char *path; // of the file, for messages
     LF_LIST(lf_box) items;
     LF_LIST(char *) names;
+    int edition; // whoever changes them counts it
 } lf_boxes;
+
+static inline bool lf_box_is_span(const lf_box *box)
+{
+    return box->frame < 0 && box->end > box->time;
+}
 
 // The label of that name, which is added if it is new. -1 after a failure.
 int lf_boxes_label(lf_boxes *boxes, const char *name, lf_error *error);
@@ -32,4 +38,9 @@ typedef struct {
 } lf_box_origin;
 lf_box_origin lf_box_origin_of(const lf_boxes *boxes, const lf_box *box);
 
+// The highest id that was given. A box without one gets that plus its place in the list, from 1.
+int64_t lf_boxes_last_given_id(const lf_boxes *boxes);
+
+// Into an empty one. Free it after a failure too.
+bool lf_boxes_copy(lf_boxes *copy, const lf_boxes *boxes, lf_error *error);
 void lf_boxes_free(lf_boxes *boxes);

@@ -6,18 +6,27 @@
 #include "detect/shortfall.h"
 #include "search/variants.h"
 
+// A match that is no hit.
 typedef struct {
-    lf_regions hits;   // by label, best first; the tracker gives them ids
-    lf_regions fixed;  // complete as they are, and not tracked
-    lf_regions misses; // the best few that reached their floor, but not the score limit
+    lf_region region;
+    lf_method method;
+    bool is_second_opinion; // see lf_search_options; it may well reach that method's usual limit
+} lf_miss;
+
+typedef LF_LIST(lf_miss) lf_misses;
+
+typedef struct {
+    lf_regions hits;  // by label, best first; the tracker gives them ids
+    lf_regions fixed; // complete as they are, and not tracked
+    lf_misses misses; // the best few that reached their floor
     lf_shortfall shortfall;
 } lf_detections;
 
 typedef struct {
     lf_timed_frame frame;
-    lf_backend *backend;   // made from the detectors' plan
-    lf_stage_times *times; // for lf_backend_finish, where it searches more than the frame
-    double min_score;      // of a template's hit
+    lf_backend *backend;             // made from the detectors' plan
+    lf_stage_times *times;           // for lf_backend_finish, where it searches more than the frame
+    const lf_search_options *search; // only its two scores count
     // For each template, the score from which misses are of interest, or null. They change nothing
     // that is found.
     const double *floors;
@@ -51,9 +60,13 @@ typedef struct {
     // Fills in what the backend is to search for.
     void (*plan)(const void *self, lf_plan *plan);
     // Moves each hit of another frame to the best match near it, of about its size, even partly
-    // out of the picture. The score is minus infinity where there is none.
-    bool (*relocate)(void *self, const AVFrame *frame, lf_regions *regions, double min_score,
-                     lf_error *error);
+    // out of the picture. The score is minus infinity where none is good enough to be kept.
+    bool (*relocate)(void *self, const AVFrame *frame, lf_regions *regions,
+                     const lf_search_options *search, lf_error *error);
+    // The outline of what a label shows, within its regions.
+    lf_mask (*mask)(const lf_detection_options *options, int label);
+    // Whether its regions may have corners.
+    bool (*gives_corners)(const lf_detection_options *options);
     // The highest id that its fixed regions have.
     int64_t (*last_id)(const void *self);
     // After the last frame: warns of what has had no effect.

@@ -10,6 +10,7 @@ struct lf_detectors {
     int references;
     lf_detectors *base; // that owns the options, and the detectors that use no appearance; or null
     lf_detection_options options;
+    lf_boxes boxes; // that those point to
     lf_format format;
     void *of_kind[KIND_COUNT]; // null for one that is not wanted
     int first_labels[KIND_COUNT + 1];
@@ -30,10 +31,13 @@ lf_detectors *lf_detectors_create(const lf_detector_setup *setup, lf_error *erro
         return NULL;
     *self = (lf_detectors){.references = 1, .options = *setup->options, .format = *setup->format};
     self->options.templates = (lf_templates){0};
+    const lf_boxes *boxes = setup->options->boxes;
+    self->options.boxes = boxes ? &self->boxes : NULL;
     const lf_detector_setup own = {&self->options, &self->format, setup->hardware, setup->notifier,
                                    LF_PLAIN_APPEARANCE};
     const lf_rect area = self->options.search.area;
     bool ok = lf_templates_copy(&self->options.templates, &setup->options->templates, error) &&
+              (!boxes || lf_boxes_copy(&self->boxes, boxes, error)) &&
               (!area.w || (area.x < self->format.width && area.y < self->format.height) ||
                lf_fail(error, "the region lies outside the %dx%d picture", self->format.width,
                        self->format.height));
@@ -107,8 +111,10 @@ void lf_detectors_release(lf_detectors **detectors)
     for (int i = 0; i < KIND_COUNT; i++)
         if (self->of_kind[i] && (!self->base || kinds[i]->uses_appearance))
             kinds[i]->destroy(self->of_kind[i]);
-    if (!self->base)
+    if (!self->base) {
         lf_templates_free(&self->options.templates);
+        lf_boxes_free(&self->boxes);
+    }
     lf_detectors_release(&self->base);
     free(self);
 }
@@ -116,12 +122,12 @@ void lf_detectors_release(lf_detectors **detectors)
 static bool search_alike(const lf_detectors *self, const lf_search_options *other,
                          const lf_format *format)
 {
-    const lf_search_options *own = &self->options.search;
-    return lf_format_equal(&self->format, format) && own->method == other->method &&
-           own->mode == other->mode && own->max_hits == other->max_hits &&
-           own->match_color == other->match_color &&
-           memcmp(&own->area, &other->area, sizeof own->area) == 0 &&
-           own->scales[0] == other->scales[0] && own->scales[1] == other->scales[1];
+    return lf_format_equal(&self->format, format) && lf_search_alike(&self->options.search, other);
+}
+
+static int edition_of(const lf_detection_options *options)
+{
+    return options->boxes ? options->boxes->edition : -1;
 }
 
 bool lf_detectors_suit(const lf_detectors *detectors, const lf_detection_options *options,
@@ -129,7 +135,8 @@ bool lf_detectors_suit(const lf_detectors *detectors, const lf_detection_options
 {
     const lf_templates *own = &detectors->options.templates;
     return search_alike(detectors, &options->search, format) &&
-           detectors->options.boxes == options->boxes && own->count == options->templates.count &&
+           edition_of(&detectors->options) == edition_of(options) &&
+           own->count == options->templates.count &&
            lf_templates_common(own, &options->templates) == own->count;
 }
 
@@ -145,12 +152,39 @@ const lf_format *lf_detectors_format(const lf_detectors *detectors)
     return &detectors->format;
 }
 
-const char *lf_detectors_label(const lf_detectors *detectors, int label)
+int lf_detectors_label_count(const lf_detectors *detectors)
+{
+    return detectors->first_labels[KIND_COUNT];
+}
+
+static int kind_of(const lf_detectors *self, int label)
 {
     int i = 0;
-    while (i + 1 < KIND_COUNT && label >= detectors->first_labels[i + 1])
+    while (i + 1 < KIND_COUNT && label >= self->first_labels[i + 1])
         i++;
+    return i;
+}
+
+const char *lf_detectors_label(const lf_detectors *detectors, int label)
+{
+    const int i = kind_of(detectors, label);
     return kinds[i]->label(&detectors->options, label - detectors->first_labels[i]);
+}
+
+lf_mask lf_detectors_mask(const lf_detectors *detectors, int label)
+{
+    const int i = kind_of(detectors, label);
+    return kinds[i]->mask ? kinds[i]->mask(&detectors->options, label - detectors->first_labels[i])
+                          : (lf_mask){0};
+}
+
+bool lf_detectors_give_corners(const lf_detectors *detectors)
+{
+    bool any = false;
+    for (int i = 0; i < KIND_COUNT; i++)
+        any |= detectors->of_kind[i] && kinds[i]->gives_corners &&
+               kinds[i]->gives_corners(&detectors->options);
+    return any;
 }
 
 int64_t lf_detectors_last_id(const lf_detectors *detectors)
@@ -182,23 +216,26 @@ lf_plan lf_detectors_plan(const lf_detectors *detectors)
 bool lf_detectors_run(lf_detectors *detectors, const lf_detect_request *request,
                       lf_detections *found, lf_error *error)
 {
-    lf_regions *const lists[] = {&found->hits, &found->fixed, &found->misses};
+    lf_regions *const lists[] = {&found->hits, &found->fixed};
     int labelled[LF_COUNT(lists)] = {0};
     found->hits.count = found->fixed.count = found->misses.count = 0;
     found->shortfall.cause[0] = '\0';
     for (int i = 0; i < KIND_COUNT; i++) {
+        const int earlier_misses = found->misses.count;
         if (detectors->of_kind[i] &&
             !kinds[i]->detect(detectors->of_kind[i], request, found, error))
             return false;
         for (int list = 0; list < LF_COUNT(lists); list++)
             while (labelled[list] < lists[list]->count)
                 lists[list]->items[labelled[list]++].label += detectors->first_labels[i];
+        for (int miss = earlier_misses; miss < found->misses.count; miss++)
+            found->misses.items[miss].region.label += detectors->first_labels[i];
     }
     return true;
 }
 
 static bool relocate_kind(lf_detectors *self, int kind, const AVFrame *frame, lf_regions *regions,
-                          double min_score, lf_error *error)
+                          const lf_search_options *search, lf_error *error)
 {
     const int first = self->first_labels[kind], end = self->first_labels[kind + 1];
     lf_regions own = {0};
@@ -209,7 +246,7 @@ static bool relocate_kind(lf_detectors *self, int kind, const AVFrame *frame, lf
             own.items[own.count++].label -= first;
         }
     }
-    ok = ok && kinds[kind]->relocate(self->of_kind[kind], frame, &own, min_score, error);
+    ok = ok && kinds[kind]->relocate(self->of_kind[kind], frame, &own, search, error);
     for (int i = 0, next = 0; ok && next < own.count; i++) {
         if (regions->items[i].label >= first && regions->items[i].label < end) {
             regions->items[i] = own.items[next++];
@@ -221,13 +258,13 @@ static bool relocate_kind(lf_detectors *self, int kind, const AVFrame *frame, lf
 }
 
 bool lf_detectors_relocate(lf_detectors *detectors, const AVFrame *frame, lf_regions *regions,
-                           double min_score, lf_error *error)
+                           const lf_search_options *search, lf_error *error)
 {
     for (int i = 0; i < regions->count; i++)
         regions->items[i].score = -INFINITY;
     for (int i = 0; i < KIND_COUNT; i++)
         if (detectors->of_kind[i] && kinds[i]->relocate &&
-            !relocate_kind(detectors, i, frame, regions, min_score, error))
+            !relocate_kind(detectors, i, frame, regions, search, error))
             return false;
     return true;
 }

@@ -29,7 +29,7 @@ bool lf_detectors_are_stateless(const lf_detectors *detectors);
 lf_detectors *lf_detectors_retain(lf_detectors *detectors);
 void lf_detectors_release(lf_detectors **detectors);
 
-// Whether new ones would do the same. The score limit is each request's own.
+// Whether new ones would do the same. The score limits are each request's own.
 bool lf_detectors_suit(const lf_detectors *detectors, const lf_detection_options *options,
                        const lf_format *format);
 
@@ -37,7 +37,10 @@ bool lf_detectors_suit(const lf_detectors *detectors, const lf_detection_options
 int lf_detectors_common_labels(const lf_detectors *a, const lf_detectors *b);
 
 const lf_format *lf_detectors_format(const lf_detectors *detectors);
+int lf_detectors_label_count(const lf_detectors *detectors);
 const char *lf_detectors_label(const lf_detectors *detectors, int label);
+lf_mask lf_detectors_mask(const lf_detectors *detectors, int label);
+bool lf_detectors_give_corners(const lf_detectors *detectors);
 int64_t lf_detectors_last_id(const lf_detectors *detectors);
 
 // Whether any of them has hits.
@@ -52,7 +55,7 @@ bool lf_detectors_run(lf_detectors *detectors, const lf_detect_request *request,
 
 // See lf_detector_kind for these two.
 bool lf_detectors_relocate(lf_detectors *detectors, const AVFrame *frame, lf_regions *regions,
-                           double min_score, lf_error *error);
+                           const lf_search_options *search, lf_error *error);
 void lf_detectors_conclude(const lf_detectors *detectors, lf_notifier notifier);
 
 // Replaces the contents of `copy`.

@@ -8,24 +8,17 @@
 static const double refining_margins[][2] = {
     [LF_SEARCH_EXACT] = {[LF_NCC] = 0.2, [LF_SSD] = 0.06},
     [LF_SEARCH_FAST] = {[LF_NCC] = 0.14, [LF_SSD] = 0.045}};
-static const double min_color_score = 0.5;
 
 enum { CACHED_PIXELS = 32 << 20, GUESS_REACH = 2 << (LF_SHIFTS - 1) };
 
-bool lf_examiner_init(lf_examiner *examiner, const lf_search_options *options,
-                      const lf_format *format, const lf_hardware *hardware, int most_templates,
-                      lf_error *error)
+bool lf_examiner_init(lf_examiner *examiner, lf_rect area, const lf_hardware *hardware,
+                      int most_templates, lf_error *error)
 {
     const int threads = lf_workers_count(hardware->workers);
     *examiner = (lf_examiner){
-        *options, hardware,
+        area, hardware,
         .templates = lf_alloc((size_t)most_templates, sizeof *examiner->templates, error),
         .surroundings = lf_alloc((size_t)threads, sizeof *examiner->surroundings, error)};
-    lf_search_options *own = &examiner->options;
-    const lf_rect picture = lf_format_bounds(format);
-    own->area = options->area.w ? lf_rect_intersect(options->area, picture) : picture;
-    if (options->scales[0] == 0)
-        own->scales[0] = own->scales[1] = 1;
     return examiner->templates && examiner->surroundings;
 }
 
@@ -40,16 +33,15 @@ void lf_examiner_free(lf_examiner *examiner)
     free(examiner->surroundings);
 }
 
-double lf_hopeful_score(const lf_examiner *examiner, int number, double min_score)
+double lf_hopeful_score(const lf_scaled_template *scaled, double min_score)
 {
-    const lf_scaled_template *scaled = &examiner->templates[number];
     if (!lf_scaled_template_varies(scaled))
         return min_score;
-    const double margin = refining_margins[examiner->options.mode][examiner->options.method];
+    const double margin = refining_margins[scaled->options.mode][scaled->options.method];
     const double usual = fmax(min_score - margin, min_score / 2);
     // Scores are cosines, and half a step of size turns a smooth template only a little.
     const double turned = cos(acos(min_score) + acos(scaled->halfway_score));
-    return examiner->options.method == LF_NCC ? fmax(usual, turned) : usual;
+    return scaled->options.method == LF_NCC ? fmax(usual, turned) : usual;
 }
 
 typedef struct {
@@ -57,7 +49,7 @@ typedef struct {
     lf_examination kind;
     const AVFrame *frame;
     lf_region *regions;
-    double min_score;
+    const lf_limits *limits;
 } job;
 
 // How a region may change.
@@ -79,12 +71,11 @@ static latitude latitude_of(const job *self, const lf_region *region)
     if (self->kind == LF_EXAMINE_GUESS)
         return (latitude){.reach = GUESS_REACH};
     const bool is_lost = self->kind == LF_EXAMINE_LOST;
-    if (!is_lost &&
-        region->score < lf_hopeful_score(self->examiner, region->label, self->min_score))
+    const lf_scaled_template *scaled = &self->examiner->templates[region->label];
+    if (!is_lost && region->score < lf_hopeful_score(scaled, self->limits[region->label].min_score))
         return (latitude){0};
     const int length = FFMAX(region->bounds.w, region->bounds.h);
-    const int half_step =
-        (int)ceil(length * (self->examiner->templates[region->label].step - 1) / 2);
+    const int half_step = (int)ceil(length * (scaled->step - 1) / 2);
     // A weak match says little about size: left free, its region would shrink onto some detail.
     const int freedom = half_step == 0 ? 0 : is_lost ? length / 50 + 1 : 3 * half_step;
     const int radius = is_lost ? lf_near_distance(region->bounds) : 0;
@@ -92,9 +83,10 @@ static latitude latitude_of(const job *self, const lf_region *region)
                       radius + (freedom > 0 ? freedom / 2 + 4 : 0)};
 }
 
-static bool checks_color(const job *self)
+static bool checks_color(const job *self, const lf_region *region)
 {
-    return self->examiner->options.match_color && self->kind != LF_EXAMINE_GUESS;
+    return self->examiner->templates[region->label].options.match_color &&
+           self->kind != LF_EXAMINE_GUESS;
 }
 
 static void examine_region(void *context, int index, int thread)
@@ -108,12 +100,14 @@ static void examine_region(void *context, int index, int thread)
     }
     const latitude allowed = latitude_of(self, region);
     const int length = FFMAX(region->bounds.w, region->bounds.h);
-    const double hopeful = lf_hopeful_score(examiner, region->label, self->min_score);
+    lf_scaled_template *scaled = &examiner->templates[region->label];
+    const double min_score = self->limits[region->label].min_score,
+                 hopeful = lf_hopeful_score(scaled, min_score);
     lf_surroundings *around = &examiner->surroundings[thread];
     around->options = (lf_surroundings_options){.frame = self->frame,
-                                                .search_area = examiner->options.area,
-                                                .method = examiner->options.method,
-                                                .scaled = &examiner->templates[region->label],
+                                                .search_area = examiner->area,
+                                                .method = scaled->options.method,
+                                                .scaled = scaled,
                                                 .shortest = length - allowed.freedom,
                                                 .longest = length + allowed.freedom,
                                                 .partial = self->kind == LF_EXAMINE_LOST};
@@ -124,32 +118,35 @@ static void examine_region(void *context, int index, int thread)
         else if (self->kind == LF_EXAMINE_LOST)
             *region = lf_local_search_around(around, *region, allowed.radius, hopeful);
         if (region->score >= hopeful)
-            *region = lf_local_search_refine(around, *region, allowed.stride, self->min_score,
-                                             1.01 * (self->min_score - hopeful));
+            *region = lf_local_search_refine(around, *region, allowed.stride, min_score,
+                                             1.01 * (min_score - hopeful));
     }
-    if (checks_color(self) && region->score > 0 &&
-        lf_surroundings_color_score(around, region->bounds) < min_color_score)
+    if (checks_color(self, region) && region->score > 0 &&
+        !lf_surroundings_match_color(around, region->bounds))
         region->score = -INFINITY;
 }
 
 static bool fetch_surroundings(const job *self, int count, lf_error *error)
 {
     lf_rects areas = {0};
-    bool ok = true;
+    bool ok = true, chroma = false;
     for (const lf_region *region = self->regions; ok && count-- > 0; region++) {
-        const int reach = is_valid(self, region) ? latitude_of(self, region).reach : 0;
-        if (reach > 0 || checks_color(self))
+        if (!is_valid(self, region))
+            continue;
+        const int reach = latitude_of(self, region).reach;
+        chroma |= checks_color(self, region);
+        if (reach > 0 || checks_color(self, region))
             ok = lf_list_push(&areas, lf_rect_grow(region->bounds, reach), error);
     }
-    ok = ok && lf_frame_fetch(self->frame, areas.items, areas.count, checks_color(self), error);
+    ok = ok && lf_frame_fetch(self->frame, areas.items, areas.count, chroma, error);
     free(areas.items);
     return ok;
 }
 
 bool lf_examine(lf_examiner *examiner, lf_examination kind, const AVFrame *frame,
-                lf_regions *regions, double min_score, lf_error *error)
+                lf_regions *regions, const lf_limits *limits, lf_error *error)
 {
-    job all = {examiner, kind, frame, regions->items, min_score};
+    job all = {examiner, kind, frame, regions->items, limits};
     if (lf_frame_device_pixels(frame) && !fetch_surroundings(&all, regions->count, error))
         return false;
     lf_workers_run(examiner->hardware->workers, examine_region, &all, regions->count);

@@ -1,12 +1,12 @@
 // Looks closely at many regions of a frame at once, on the host, the same whatever the backend.
 #pragma once
 
-#include "detect/detector.h"
+#include "detect/matcher.h"
 #include "detect/surroundings.h"
 
 // The regions' labels are numbers of these templates.
 typedef struct {
-    lf_search_options options; // with the area and the scales filled in
+    lf_rect area;
     const lf_hardware *hardware;
     lf_scaled_template *templates;
     int template_count;
@@ -14,13 +14,12 @@ typedef struct {
 } lf_examiner;
 
 // The caller then adds the templates. Free it after a failure too.
-bool lf_examiner_init(lf_examiner *examiner, const lf_search_options *options,
-                      const lf_format *format, const lf_hardware *hardware, int most_templates,
-                      lf_error *error);
+bool lf_examiner_init(lf_examiner *examiner, lf_rect area, const lf_hardware *hardware,
+                      int most_templates, lf_error *error);
 void lf_examiner_free(lf_examiner *examiner);
 
 // The lowest score from which a peak can still become a hit.
-double lf_hopeful_score(const lf_examiner *examiner, int number, double min_score);
+double lf_hopeful_score(const lf_scaled_template *scaled, double min_score);
 
 typedef enum {
     LF_EXAMINE_GUESS,     // they climb to the nearest peak
@@ -31,4 +30,4 @@ typedef enum {
 // Whatever fails gets a score of minus infinity, as does a label that is no template's number, or a
 // size that is none of that template's.
 bool lf_examine(lf_examiner *examiner, lf_examination kind, const AVFrame *frame,
-                lf_regions *regions, double min_score, lf_error *error);
+                lf_regions *regions, const lf_limits *limits, lf_error *error);

@@ -84,5 +84,17 @@ lf_region lf_interpolate_keys(const lf_key_pair *pair, double position)
     lf_region region = pair->from->region;
     region.bounds = (lf_rect){left, top, edge_between(a.x + a.w, b.x + b.w, share, 1) - left,
                               edge_between(a.y + a.h, b.y + b.h, share, 1) - top};
+    region.has_corners = false;
+    if (!pair->from->region.has_corners || !pair->to->region.has_corners)
+        return region;
+    lf_quad corners;
+    for (int i = 0; i < 4; i++)
+        corners.corners[i] = lf_between(pair->from->region.corners.corners[i],
+                                        pair->to->region.corners.corners[i], share);
+    // Halfway through a half turn, nothing would be left.
+    if (lf_quad_is_convex(&corners) &&
+        2 * lf_quad_area(&corners) >= fmin(lf_quad_area(&pair->from->region.corners),
+                                           lf_quad_area(&pair->to->region.corners)))
+        lf_region_set_corners(&region, corners);
     return region;
 }

@@ -19,42 +19,43 @@ static void drop_patterns(lf_pattern_set *self, int kept)
         lf_pattern_free(&self->patterns.items[--self->patterns.count]);
         free(self->peaks.items[--self->peaks.count].items);
     }
-    self->sources.count = self->limits.count = self->usual_limits.count = kept;
+    self->sources.count = self->methods.count = self->limits.count = self->usual_limits.count =
+        kept;
 }
 
 void lf_pattern_set_free(lf_pattern_set *set)
 {
     drop_patterns(set, 0);
-    void *const blocks[] = {set->patterns.items, set->sources.items, set->peaks.items,
-                            set->limits.items, set->usual_limits.items};
+    void *const blocks[] = {set->patterns.items, set->sources.items, set->methods.items,
+                            set->peaks.items,    set->limits.items,  set->usual_limits.items};
     for (int i = 0; i < LF_COUNT(blocks); i++)
         free(blocks[i]);
 }
 
 // A floor must not change what is found, as it would by bringing more guesses.
-static double limit_of(const lf_examiner *examiner, const lf_pattern_source *source,
-                       double min_score, double floor)
+static double limit_of(const lf_scaled_template *scaled, const lf_pattern_source *source,
+                       lf_limits limits)
 {
     return source->coarsening.shift
-               ? lf_coarse_limit(&source->coarsening, examiner->options.method, min_score)
-               : fmin(lf_hopeful_score(examiner, source->template, min_score),
-                      fmax(floor, lowest_floor));
+               ? lf_coarse_limit(&source->coarsening, scaled->options.method, limits.min_score)
+               : fmin(lf_hopeful_score(scaled, limits.min_score), fmax(limits.floor, lowest_floor));
 }
 
 static bool add_pattern(lf_pattern_set *self, int template, lf_rect size, lf_error *error)
 {
-    const lf_search_options *options = &self->examiner->options;
     const lf_scaled_template *scaled = &self->examiner->templates[template];
+    const lf_search_options *options = &scaled->options;
     lf_pattern pattern = {0};
     bool ok = lf_list_reserve(&self->patterns, 1, error) &&
               lf_list_reserve(&self->sources, 1, error) &&
+              lf_list_reserve(&self->methods, 1, error) &&
               lf_list_reserve(&self->peaks, 1, error) && lf_list_reserve(&self->limits, 1, error) &&
               lf_list_reserve(&self->usual_limits, 1, error) &&
               lf_template_pattern(&pattern, scaled->image, size, error);
     lf_pattern_source source = {template, lf_rect_size(size),
                                 .core = ok ? lf_pattern_crop(&pattern) : size};
     // Shrinking can smooth a fine texture away.
-    const bool can_match = ok && !lf_pattern_is_flat(&pattern) &&
+    const bool can_match = ok && lf_can_score(options->method, &pattern) &&
                            source.core.w <= options->area.w && source.core.h <= options->area.h;
     if (can_match && options->mode == LF_SEARCH_FAST)
         ok = lf_coarsen(&pattern, sqrt(scaled->step), &source.coarsening, error);
@@ -65,9 +66,10 @@ static bool add_pattern(lf_pattern_set *self, int template, lf_rect size, lf_err
     self->patterns.items[self->patterns.count++] = pattern;
     self->sources.items[self->sources.count++] = source;
     self->peaks.items[self->peaks.count++] = (lf_peaks){0};
+    self->methods.items[self->methods.count++] = options->method;
     self->limits.count++;
     self->usual_limits.items[self->usual_limits.count++] =
-        limit_of(self->examiner, &source, options->min_score, 1);
+        limit_of(scaled, &source, (lf_limits){.min_score = lf_min_score(options), .floor = 1});
     return true;
 }
 
@@ -85,27 +87,26 @@ bool lf_pattern_set_add(lf_pattern_set *set, int template, lf_error *error)
 
 void lf_pattern_set_plan(const lf_pattern_set *set, lf_plan *plan)
 {
-    const lf_search_options *options = &set->examiner->options;
-    plan->method = options->method;
-    plan->search_area = options->area;
-    plan->reuses = !options->without_reuse;
+    plan->methods = set->methods.items;
+    plan->search_area = set->examiner->area;
+    plan->reuses = set->reuses;
     plan->patterns = set->patterns.items;
     plan->usual_scores = set->usual_limits.items;
     plan->pattern_count = set->patterns.count;
 }
 
-lf_hit_limit lf_candidate_limit(const lf_examiner *examiner, int template, double min_score)
+lf_hit_limit lf_candidate_limit(const lf_scaled_template *scaled, double min_score)
 {
-    const int count = examiner->options.max_hits + SPARE_CANDIDATES;
+    const int count = scaled->options.max_hits + SPARE_CANDIDATES;
     return (lf_hit_limit){.count = count,
                           .most = FFMAX(4 * count, MOST_DOUBTFUL),
-                          .doubtful_from = lf_hopeful_score(examiner, template, min_score),
-                          .doubtful_below = examiner->options.match_color ? INFINITY : min_score};
+                          .doubtful_from = lf_hopeful_score(scaled, min_score),
+                          .doubtful_below = scaled->options.match_color ? INFINITY : min_score};
 }
 
 typedef struct {
     lf_pattern_set *set;
-    double min_score;
+    const lf_limits *limits;
     atomic_bool out_of_memory, is_crowded;
 } selection;
 
@@ -115,7 +116,8 @@ static void select_hits(void *context, int index, int thread)
     selection *job = context;
     const lf_pattern_set *self = job->set;
     const lf_pattern_source *source = &self->sources.items[index];
-    lf_hit_limit limit = lf_candidate_limit(self->examiner, source->template, job->min_score);
+    lf_hit_limit limit = lf_candidate_limit(&self->examiner->templates[source->template],
+                                            job->limits[source->template].min_score);
     lf_peaks *peaks = &self->peaks.items[index];
     if (source->coarsening.shift && peaks->count <= MOST_OVERLAPPING_GUESSES)
         return;
@@ -124,7 +126,7 @@ static void select_hits(void *context, int index, int thread)
     lf_error error;
     if (!lf_select_hits_within(peaks, &self->patterns.items[index], &limit, &error))
         job->out_of_memory = true;
-    if (peaks->count == limit.most)
+    if (peaks->count == limit.most && !job->limits[source->template].may_skip)
         job->is_crowded = true;
 }
 
@@ -132,7 +134,7 @@ static bool add_candidates(const lf_pattern_set *self, int index, lf_candidates 
                            lf_error *error)
 {
     const lf_pattern_source *source = &self->sources.items[index];
-    const lf_rect area = self->examiner->options.area, core = source->core;
+    const lf_rect area = self->examiner->area, core = source->core;
     const lf_size size = source->size;
     const int shift = source->coarsening.shift;
     const double scale = (double)FFMAX(size.width, size.height) /
@@ -155,19 +157,19 @@ static bool add_candidates(const lf_pattern_set *self, int index, lf_candidates 
 }
 
 bool lf_pattern_set_search(lf_pattern_set *set, lf_backend *backend, const AVFrame *frame,
-                           double min_score, const double *floors, lf_candidates *found,
-                           lf_error *error)
+                           const lf_limits *limits, lf_candidates *found, lf_error *error)
 {
     found->peaks.count = found->guesses.count = 0;
     for (int i = 0; i < set->patterns.count; i++) {
         const lf_pattern_source *source = &set->sources.items[i];
         set->peaks.items[i].count = 0;
-        set->limits.items[i] = limit_of(set->examiner, source, min_score, floors[source->template]);
+        set->limits.items[i] =
+            limit_of(&set->examiner->templates[source->template], source, limits[source->template]);
     }
     if (set->patterns.count > 0 &&
         !lf_backend_search(backend, frame, set->limits.items, set->peaks.items, error))
         return false;
-    selection job = {.set = set, .min_score = min_score};
+    selection job = {.set = set, .limits = limits};
     int64_t peaks = 0;
     for (int i = 0; i < set->patterns.count; i++)
         peaks += set->peaks.items[i].count;

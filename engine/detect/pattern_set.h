@@ -12,11 +12,13 @@ typedef struct {
     lf_coarsening coarsening;
 } lf_pattern_source;
 
-// The caller sets `examiner`, and the rest to zero.
+// The caller sets the first two fields, and the rest to zero.
 typedef struct {
     const lf_examiner *examiner;
+    bool reuses; // see lf_plan
     LF_LIST(lf_pattern) patterns;
     LF_LIST(lf_pattern_source) sources;
+    LF_LIST(lf_method) methods;
     LF_LIST(lf_peaks) peaks;
     LF_LIST(double) limits, usual_limits;
 } lf_pattern_set;
@@ -29,7 +31,7 @@ bool lf_pattern_set_add(lf_pattern_set *set, int template, lf_error *error);
 void lf_pattern_set_plan(const lf_pattern_set *set, lf_plan *plan);
 
 // A candidate is in doubt until its size is refined and its colours are checked.
-lf_hit_limit lf_candidate_limit(const lf_examiner *examiner, int template, double min_score);
+lf_hit_limit lf_candidate_limit(const lf_scaled_template *scaled, double min_score);
 
 // The first two are by template.
 typedef struct {
@@ -38,7 +40,6 @@ typedef struct {
     bool is_crowded;    // there were too many to list
 } lf_candidates;
 
-// Replaces the contents of `found`. See lf_matcher_find for the rest.
+// Replaces the contents of `found`. The limits are by template.
 bool lf_pattern_set_search(lf_pattern_set *set, lf_backend *backend, const AVFrame *frame,
-                           double min_score, const double *floors, lf_candidates *found,
-                           lf_error *error);
+                           const lf_limits *limits, lf_candidates *found, lf_error *error);

@@ -2,13 +2,7 @@
 
 lf_rect lf_scaled_template_core(const lf_scaled_template *scaled, lf_rect bounds)
 {
-    const lf_template *image = scaled->image;
-    const lf_rect core = scaled->core;
-    if (core.w == image->width && core.h == image->height)
-        return bounds;
-    return (lf_rect){
-        bounds.x + core.x * bounds.w / image->width, bounds.y + core.y * bounds.h / image->height,
-        FFMAX(core.w * bounds.w / image->width, 1), FFMAX(core.h * bounds.h / image->height, 1)};
+    return lf_template_part(scaled->image, scaled->core, bounds);
 }
 
 bool lf_scaled_template_has(const lf_scaled_template *scaled, lf_rect size)
@@ -20,48 +14,23 @@ bool lf_scaled_template_has(const lf_scaled_template *scaled, lf_rect size)
            ((size.w == usual.w && size.h == usual.h) || (size.w == other.w && size.h == other.h));
 }
 
-static bool fits(const lf_scaled_template *self, int length, lf_rect room)
-{
-    const lf_rect size = lf_template_rect(self->image, length),
-                  core = lf_scaled_template_core(self, size);
-    return length <= 2 * LF_MAX_SIDE && core.w <= room.w && core.h <= room.h &&
-           lf_rect_area(size) <= LF_MAX_PATTERN_PIXELS;
-}
-
-static bool is_too_small(const lf_template *image, int length)
-{
-    return length < lf_template_length(image) && lf_is_under_floor(lf_template_rect(image, length));
-}
-
 bool lf_scaled_template_init(lf_scaled_template *scaled, const lf_template *image,
-                             const lf_cpu_functions *functions, const double scales[2],
-                             lf_rect room, bool with_chroma, lf_notifier notifier, lf_error *error)
+                             const lf_cpu_functions *functions, const lf_search_options *options,
+                             lf_notifier notifier, lf_error *error)
 {
-    const int own = lf_template_length(image), wished = (int)lround(own * scales[0]);
     *scaled = (lf_scaled_template){
         .image = image,
+        .options = *options,
         .functions = functions,
-        .shortest = wished,
-        .longest = (int)lround(own * scales[1]),
         .step = 1,
-        .core = lf_opaque_bounds(image->planes[LF_ALPHA], image->width, image->height, 128),
-        .with_chroma = with_chroma};
-    while (is_too_small(image, scaled->shortest))
-        scaled->shortest++;
-    const lf_rect smallest = lf_template_rect(image, scaled->shortest);
-    if (scaled->shortest > scaled->longest)
-        return lf_fail(error, "template %s cannot be scaled that small; the floor is %dx%d",
-                       image->name, smallest.w, smallest.h);
-    if (!fits(scaled, scaled->shortest, room))
-        return lf_fail(error, "template %s is %dx%d%s, larger than the %dx%d picture to search",
-                       image->name, smallest.w, smallest.h,
-                       scaled->shortest == own ? "" : " at its smallest scale", room.w, room.h);
-    while (!fits(scaled, scaled->longest, room))
-        scaled->longest--;
-    if (scaled->shortest > wished)
-        lf_warn(notifier,
-                "%s is searched from scale %.2f (%dx%d) up: smaller sizes give false hits",
-                image->name, (double)scaled->shortest / own, smallest.w, smallest.h);
+        .core = lf_opaque_bounds(image->planes[LF_ALPHA], image->width, image->height, 128)};
+    lf_lengths lengths;
+    if (!lf_template_lengths(&lengths, image, scaled->core,
+                             options->scales[0] > 0 ? options->scales : (double[2]){1, 1},
+                             options->area, notifier, error))
+        return false;
+    scaled->shortest = lengths.shortest;
+    scaled->longest = lengths.longest;
     scaled->sizes = lf_alloc((size_t)scaled->longest - (size_t)scaled->shortest + 1,
                              2 * sizeof(lf_sized *), error);
     return scaled->sizes &&
@@ -107,7 +76,7 @@ static lf_sized *make_sized(const lf_scaled_template *scaled, lf_rect size)
         sized->split = lf_blocks_of(&sized->pattern);
     if (ok)
         sized->core = lf_opaque_bounds(sized->pattern.mask, size.w, size.h, 1);
-    for (int i = 0; ok && scaled->with_chroma && i < 2; i++)
+    for (int i = 0; ok && scaled->options.match_color && i < 2; i++)
         ok = (sized->chroma[i] =
                   lf_template_resize(scaled->image, i ? LF_RED : LF_BLUE, size, &error)) != NULL;
     if (!ok)

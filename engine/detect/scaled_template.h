@@ -16,20 +16,20 @@ typedef struct {
 
 typedef struct {
     const lf_template *image;
+    lf_search_options options;
     const lf_cpu_functions *functions; // that its weights are for
     lf_rect core;                      // of the image, without its transparent margin
     int shortest, longest;             // the range of lengths
     double step;                       // between the lengths that the backend searches for
     double halfway_score;              // of the template against itself, half a step larger
-    bool with_chroma;
     lf_sized *_Atomic *sizes; // two for each length, from the shortest: see lf_template_other_rect
     _Atomic int64_t pixels;   // that they hold
 } lf_scaled_template;
 
-// `room` is the size of what is searched. Warns if the floor cuts the range short.
+// The options have their area filled in. Warns if the floor cuts the range short.
 bool lf_scaled_template_init(lf_scaled_template *scaled, const lf_template *image,
-                             const lf_cpu_functions *functions, const double scales[2],
-                             lf_rect room, bool with_chroma, lf_notifier notifier, lf_error *error);
+                             const lf_cpu_functions *functions, const lf_search_options *options,
+                             lf_notifier notifier, lf_error *error);
 void lf_scaled_template_free(lf_scaled_template *scaled);
 
 static inline bool lf_scaled_template_varies(const lf_scaled_template *scaled)

@@ -4,9 +4,6 @@
 
 #include <float.h>
 
-// What compression and white balance leave of a gray surface's chroma, squared.
-static const double chroma_noise = 2 * 4 * 4;
-
 void lf_surroundings_free(lf_surroundings *around)
 {
     lf_integral_free(&around->integral);
@@ -128,7 +125,7 @@ static double score_at(lf_surroundings *self, const lf_sized *sized, lf_rect box
     const lf_pattern part =
         is_whole ? *whole
                  : part_of(self, sized, (lf_rect){seen.x - box.x, seen.y - box.y, seen.w, seen.h});
-    if (lf_pattern_is_flat(&part))
+    if (!lf_can_score(self->options.method, &part))
         return -INFINITY;
     const lf_sums sums = sums_at(self, sized, box, covariance);
     const int64_t filled = self->filler * (whole->count - part.count);
@@ -172,23 +169,19 @@ const float *lf_surroundings_bound(lf_surroundings *around, const lf_sized *size
     return bounds;
 }
 
-double lf_surroundings_color_score(lf_surroundings *around, lf_rect box)
+bool lf_surroundings_match_color(lf_surroundings *around, lf_rect box)
 {
     const lf_sized *sized = lf_surroundings_sized(around, box);
     const lf_rect seen = lf_rect_intersect(box, around->options.search_area);
-    double difference = 0, strength = 0;
+    lf_color_tally tally = {0};
     for (int i = 0; sized && i < 2 * seen.h; i++) {
         const int plane = i % 2, y = seen.y + i / 2, first = (y - box.y) * box.w + seen.x - box.x;
         uint8_t row[LF_MAX_SIDE];
         lf_template_plane_of(row, plane ? LF_RED : LF_BLUE, around->options.frame,
                              (lf_rect){seen.x, y, seen.w, 1});
-        for (int x = 0; x < seen.w; x++) {
-            if (sized->pattern.mask && !sized->pattern.mask[first + x])
-                continue;
-            const int own = row[x] - 128, wanted = sized->chroma[plane][first + x] - 128;
-            difference += (own - wanted) * (own - wanted);
-            strength += own * own + wanted * wanted + chroma_noise / 2;
-        }
+        for (int x = 0; x < seen.w; x++)
+            if (!sized->pattern.mask || sized->pattern.mask[first + x])
+                lf_color_tally_add(&tally, row[x], sized->chroma[plane][first + x]);
     }
-    return strength > 0 ? 1 - difference / strength : 0;
+    return lf_colors_match(&tally);
 }

@@ -67,6 +67,5 @@ static inline lf_rect lf_grid_place(lf_grid grid, int index)
 // What the score cannot exceed at each place, until the next call; null if that is not known.
 const float *lf_surroundings_bound(lf_surroundings *around, const lf_sized *sized, lf_grid grid);
 
-// 1 for equal chroma, about 0 for gray against colour, and less for opposite hues. It needs no
-// reading.
-double lf_surroundings_color_score(lf_surroundings *around, lf_rect box);
+// It needs no reading.
+bool lf_surroundings_match_color(lf_surroundings *around, lf_rect box);

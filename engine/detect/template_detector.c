@@ -1,30 +1,22 @@
 #include "detect/template_detector.h"
 
-#include "detect/matcher.h"
+#include "detect/template_images.h"
 #include "media/transparency.h"
 #include "search/rect_index.h"
-#include "search/resize.h"
 
-enum { MOST_MISSES = 8 };
+enum { MOST_MISSES = 8, VIEWS = 3 };
 
-// Of an image in the matcher: a template as it is, or one of its variants.
+// From where a second opinion is worth hearing, by its method.
+static const double doubtful_scores[LF_METHOD_COUNT] = {[LF_NCC] = 0.7, [LF_SHAPE] = 0.45};
+
+// A match of any image in any view of the frame. The lowest rank is the plainest.
 typedef struct {
-    int label, variant;
-} origin;
-
-// A match of any variant in any view of the frame. The lowest rank is the plainest.
-typedef struct {
-    lf_region region;
+    lf_miss match;
     int rank;
 } ranked;
 
 typedef struct {
-    int max_hits, template_count;
-    lf_templates *variants; // for each template
-    lf_matcher *matcher;
-    LF_LIST(origin) origins;
-    int *first_images; // of each template, and one past the last
-    double *floors;    // for each image
+    lf_template_images images;
     LF_LIST(ranked) matches;
 } detector;
 
@@ -38,124 +30,147 @@ static const char *label(const lf_detection_options *options, int index)
     return options->templates.items[index].name;
 }
 
+static lf_mask mask(const lf_detection_options *options, int index)
+{
+    const lf_template *image = &options->templates.items[index];
+    return (lf_mask){image->is_transparent ? image->planes[LF_ALPHA] : NULL, image->width,
+                     image->height};
+}
+
+static bool gives_corners(const lf_detection_options *options)
+{
+    bool any = false;
+    for (int i = 0; i < options->templates.count; i++) {
+        const lf_search_options own =
+            lf_template_options(&options->templates.items[i], &options->search);
+        any |= lf_search_gives_corners(&own);
+    }
+    return any;
+}
+
 static void destroy(void *context)
 {
     detector *self = context;
-    lf_matcher_destroy(&self->matcher);
-    for (int i = 0; self->variants && i < self->template_count; i++)
-        lf_templates_free(&self->variants[i]);
-    void *const blocks[] = {self->variants, self->origins.items, self->first_images,
-                            self->floors,   self->matches.items, self};
-    for (int i = 0; i < LF_COUNT(blocks); i++)
-        free(blocks[i]);
-}
-
-static bool add_template(detector *self, int index, const lf_detector_setup *setup, lf_error *error)
-{
-    const lf_template *image = &setup->options->templates.items[index];
-    const lf_templates *variants = &self->variants[index];
-    const bool is_plain = lf_appearance_equal(&setup->appearance, &LF_PLAIN_APPEARANCE);
-    if (!lf_matcher_add(self->matcher, image, is_plain ? setup->notifier : (lf_notifier){0},
-                        error) ||
-        !lf_list_reserve(&self->origins, 1 + variants->count, error))
-        return false;
-    int count = 0;
-    bool warned = false;
-    self->origins.items[self->origins.count++] = (origin){index, count++};
-    for (const lf_template *variant = variants->items; variant < variants->items + variants->count;
-         variant++) {
-        const lf_rect size = {0, 0, variant->width, variant->height};
-        // One that is larger than the picture cannot be in it.
-        lf_error misfit;
-        if (lf_rect_area(size) < (int64_t)image->width * image->height && lf_is_under_floor(size)) {
-            if (!warned)
-                lf_warn(setup->notifier,
-                        "%s would be %dx%d in these frames, which is too small to be found",
-                        image->name, size.w, size.h);
-            warned = true;
-        } else if (lf_matcher_add(self->matcher, variant, (lf_notifier){0}, &misfit)) {
-            self->origins.items[self->origins.count++] = (origin){index, count++};
-        }
-    }
-    self->first_images[index + 1] = self->origins.count;
-    return true;
+    lf_template_images_free(&self->images);
+    free(self->matches.items);
+    free(self);
 }
 
 static void *create(const lf_detector_setup *setup, lf_error *error)
 {
-    const lf_templates *images = &setup->options->templates;
-    const lf_search_options *search = &setup->options->search;
     detector *self = lf_alloc(1, sizeof *self, error);
-    if (!self)
-        return NULL;
-    *self = (detector){.max_hits = search->max_hits,
-                       .template_count = images->count,
-                       .variants = lf_alloc((size_t)images->count, sizeof *self->variants, error),
-                       .first_images = lf_alloc((size_t)images->count + 1, sizeof(int), error)};
-    bool ok = self->variants && self->first_images;
-    int count = images->count;
-    for (int i = 0; ok && i < images->count; i++) {
-        ok = lf_template_variants(&self->variants[i], &images->items[i], &setup->appearance,
-                                  setup->format->matrix,
-                                  search->method == LF_SSD || search->match_color, error);
-        count += self->variants[i].count;
-    }
-    ok = ok && (self->floors = lf_alloc((size_t)count, sizeof *self->floors, error)) &&
-         (self->matcher = lf_matcher_create(search, setup->format, setup->hardware, count, error));
-    for (int i = 0; ok && i < images->count; i++)
-        ok = add_template(self, i, setup, error);
-    if (ok)
+    if (!self || lf_template_images_init(&self->images, setup, error))
         return self;
     destroy(self);
     return NULL;
 }
 
-static void fill_plan(const void *self, lf_plan *plan)
+static void fill_plan(const void *context, lf_plan *plan)
 {
-    lf_matcher_plan(((const detector *)self)->matcher, plan);
+    const lf_image_group *groups = ((const detector *)context)->images.groups;
+    for (int i = 0; i < LF_MATCHERS; i++)
+        if (groups[i].matcher)
+            groups[i].kind->plan(groups[i].matcher, plan);
 }
 
-static bool relocate(void *context, const AVFrame *frame, lf_regions *regions, double min_score,
-                     lf_error *error)
+static lf_search_options options_of(const detector *self, int index,
+                                    const lf_search_options *general)
 {
-    const detector *self = context;
-    lf_regions images = {0};
-    bool ok = lf_list_append(&images, regions, error);
-    for (int i = 0; i < images.count; i++) {
-        lf_region *region = &images.items[i];
-        const int image = self->first_images[region->label] + region->variant;
-        region->label = image < self->first_images[region->label + 1] ? image : -1;
+    return lf_template_options(&self->images.templates->items[index], general);
+}
+
+// -1 if it is not in that group.
+static int image_of(const lf_image_group *group, const lf_region *region)
+{
+    for (int i = 0; i < group->origins.count; i++) {
+        const lf_image_origin *origin = &group->origins.items[i];
+        if (origin->label == region->label && origin->variant == region->variant &&
+            !origin->is_second_opinion)
+            return i;
     }
-    ok = ok && lf_matcher_relocate(self->matcher, frame, &images, min_score, error);
-    for (int i = 0; ok && i < images.count; i++) {
-        images.items[i].label = regions->items[i].label;
-        regions->items[i] = images.items[i];
+    return -1;
+}
+
+static bool relocate_group(const detector *self, lf_image_group *group, const AVFrame *frame,
+                           lf_regions *regions, const lf_search_options *search, lf_error *error)
+{
+    for (int i = 0; i < group->origins.count; i++) {
+        const lf_search_options own = options_of(self, group->origins.items[i].label, search);
+        group->limits.items[i] = (lf_limits){.min_score = lf_keep_score(&own), .floor = 1};
     }
-    free(images.items);
+    lf_regions moved = {0};
+    bool ok = lf_list_append(&moved, regions, error);
+    for (int i = 0; i < moved.count; i++)
+        moved.items[i].label = image_of(group, &moved.items[i]);
+    ok = ok && group->kind->relocate(group->matcher, frame, group->limits.items, &moved, error);
+    for (int i = 0; ok && i < moved.count; i++) {
+        lf_region *region = &moved.items[i];
+        if (region->label >= 0 && region->score >= group->limits.items[region->label].min_score) {
+            region->label = regions->items[i].label;
+            regions->items[i] = *region;
+        }
+    }
+    free(moved.items);
     return ok;
 }
 
-static bool search_view(detector *self, const lf_detect_request *request, const AVFrame *pixels,
-                        int view, lf_shortfall *shortfall, lf_error *error)
+static bool relocate(void *context, const AVFrame *frame, lf_regions *regions,
+                     const lf_search_options *search, lf_error *error)
 {
+    detector *self = context;
+    bool ok = true;
+    for (int i = 0; ok && regions->count > 0 && i < LF_MATCHERS; i++)
+        ok = !self->images.groups[i].matcher ||
+             relocate_group(self, &self->images.groups[i], frame, regions, search, error);
+    return ok;
+}
+
+static lf_limits limits_of(const detector *self, const lf_image_origin *origin,
+                           const lf_detect_request *request)
+{
+    if (origin->is_second_opinion)
+        return (lf_limits){doubtful_scores[origin->method], 1, .may_skip = true};
+    const lf_search_options own = options_of(self, origin->label, request->search);
+    return (lf_limits){.min_score = lf_min_score(&own),
+                       .floor = request->floors ? request->floors[origin->label] : 1};
+}
+
+static bool search_group(detector *self, lf_image_group *group, const lf_detect_request *request,
+                         const AVFrame *pixels, int view, lf_shortfall *shortfall, lf_error *error)
+{
+    for (int i = 0; i < group->origins.count; i++)
+        group->limits.items[i] = limits_of(self, &group->origins.items[i], request);
     lf_matches found;
-    if (!lf_matcher_find(self->matcher, request->backend, pixels, request->min_score, self->floors,
-                         &found, error) ||
+    if (!group->kind->find(group->matcher, request->backend, pixels, group->limits.items, &found,
+                           error) ||
         !lf_list_reserve(&self->matches, found.matches->count, error))
         return false;
     for (int i = 0; i < found.matches->count; i++) {
-        ranked match = {found.matches->items[i], 0};
-        const origin from = self->origins.items[match.region.label];
-        match.region.label = from.label;
-        match.region.variant = from.variant;
-        match.rank = view * self->origins.count + from.variant;
-        self->matches.items[self->matches.count++] = match;
+        lf_region region = found.matches->items[i];
+        const lf_image_origin from = group->origins.items[region.label];
+        const lf_limits limits = group->limits.items[region.label];
+        region.label = from.label;
+        region.variant = from.variant;
+        if (region.score >= fmin(limits.min_score, limits.floor))
+            self->matches.items[self->matches.count++] =
+                (ranked){{region, from.method, from.is_second_opinion},
+                         view * (self->images.variants[from.label].count + 1) + from.variant};
     }
     if (found.is_crowded)
         lf_shortfall_set(shortfall, &request->frame, "there may be more",
                          "raise --min-score, or narrow --region",
                          "has too many near matches to look at all");
     return true;
+}
+
+static bool search_view(detector *self, const lf_detect_request *request, const AVFrame *pixels,
+                        int view, lf_shortfall *shortfall, lf_error *error)
+{
+    bool ok = true;
+    for (int i = 0; ok && i < LF_MATCHERS; i++)
+        ok = !self->images.groups[i].matcher ||
+             search_group(self, &self->images.groups[i], request, pixels, view, shortfall, error);
+    return ok;
 }
 
 // What is in a picture's alpha shows only against a ground that differs from it.
@@ -171,51 +186,70 @@ static bool search_flattened(detector *self, const lf_detect_request *request, i
     return ok && finished;
 }
 
-static int by_label_and_score(const void *first, const void *second)
+// Those of one label and opinion form a series.
+static int series_of(const ranked *own)
+{
+    return 2 * own->match.region.label + own->match.is_second_opinion;
+}
+
+static int by_series_and_score(const void *first, const void *second)
 {
     const ranked *a = first, *b = second;
-    if (a->region.label != b->region.label)
-        return a->region.label - b->region.label;
-    const int order = lf_best_first(&a->region, &b->region);
+    if (series_of(a) != series_of(b))
+        return series_of(a) - series_of(b);
+    const int order = lf_best_first(&a->match.region, &b->match.region);
     return order ? order : a->rank - b->rank;
 }
 
-// Of the hits on one instance, the plainest counts.
-static bool is_outranked(const detector *self, const lf_rect_index *hits, const ranked *match)
+static void sort_matches(detector *self)
 {
-    for (lf_nearby near = lf_rect_index_near(hits, match->region.bounds);
-         match->rank > 0 && lf_nearby_next(&near);) {
+    ranked *matches = self->matches.items;
+    bool is_sorted = true;
+    for (int i = 1; i < self->matches.count; i++)
+        is_sorted &= by_series_and_score(&matches[i - 1], &matches[i]) <= 0;
+    if (!is_sorted)
+        qsort(matches, (size_t)self->matches.count, sizeof *matches, by_series_and_score);
+}
+
+// Of the hits on one instance, the plainest counts.
+static bool is_outranked(const detector *self, const lf_rect_index *hits, const ranked *own)
+{
+    const lf_region *region = &own->match.region;
+    for (lf_nearby near = lf_rect_index_near(hits, region->bounds);
+         own->rank > 0 && lf_nearby_next(&near);) {
         const ranked *other = &self->matches.items[near.number];
-        if (other->rank < match->rank && other->region.label == match->region.label &&
-            lf_is_same_instance(other->region.bounds, match->region.bounds, true))
+        if (other->rank < own->rank && series_of(other) == series_of(own) &&
+            (lf_regions_overlap(&other->match.region, region) ||
+             lf_regions_nest(&other->match.region, region)))
             return true;
     }
     return false;
 }
 
-static bool judge_matches(const detector *self, const lf_detect_request *request,
-                          const lf_rect_index *index, lf_detections *found, lf_error *error)
+// The series from `first` to before `end`.
+static bool judge_series(const detector *self, const lf_detect_request *request, int first, int end,
+                         lf_rect_index *index, lf_detections *found, lf_error *error)
 {
-    int hits = 0, misses = 0;
-    for (int i = 0; i < self->matches.count; i++) {
-        const ranked *match = &self->matches.items[i];
-        const lf_region *region = &match->region;
-        if (i > 0 && region->label != match[-1].region.label)
-            hits = misses = 0;
-        if (region->score >= request->min_score) {
-            if (hits == self->max_hits || is_outranked(self, index, match))
-                continue;
-            if (!lf_list_push(&found->hits, *region, error))
-                return false;
-            if (++hits == self->max_hits)
-                lf_shortfall_set(&found->shortfall, &request->frame, "there may be more",
-                                 "raise it, or --min-score", "reached --max-hits %d",
-                                 self->max_hits);
-        } else if (request->floors && region->score >= request->floors[region->label] &&
-                   misses++ < MOST_MISSES && !lf_list_push(&found->misses, *region, error)) {
+    const ranked *matches = self->matches.items;
+    const lf_search_options options =
+        options_of(self, matches[first].match.region.label, request->search);
+    int passed = first;
+    for (; passed < end && !matches[passed].match.is_second_opinion &&
+           matches[passed].match.region.score >= lf_min_score(&options);
+         passed++)
+        lf_rect_index_add(index, passed, matches[passed].match.region.bounds);
+    for (int i = first, hits = 0; i < passed && hits < options.max_hits; i++) {
+        if (is_outranked(self, index, &matches[i]))
+            continue;
+        if (!lf_list_push(&found->hits, matches[i].match.region, error))
             return false;
-        }
+        if (++hits == options.max_hits)
+            lf_shortfall_set(&found->shortfall, &request->frame, "there may be more",
+                             "raise it, or --min-score", "reached --max-hits %d", options.max_hits);
     }
+    for (int i = passed; i < FFMIN(end, passed + MOST_MISSES); i++)
+        if (!lf_list_push(&found->misses, matches[i].match, error))
+            return false;
     return true;
 }
 
@@ -223,27 +257,25 @@ static bool detect(void *context, const lf_detect_request *request, lf_detection
                    lf_error *error)
 {
     detector *self = context;
-    for (int i = 0; i < self->origins.count; i++)
-        self->floors[i] = request->floors ? request->floors[self->origins.items[i].label] : 1;
+    const AVFrame *pixels = request->frame.pixels;
     self->matches.count = 0;
     // The frame itself comes last, so that the backend keeps it for filtering.
-    const int grounds = lf_frame_is_transparent(request->frame.pixels) ? 2 : 0;
-    for (int view = grounds; view > 0; view--)
+    for (int view = lf_frame_is_transparent(pixels) ? VIEWS - 1 : 0; view > 0; view--)
         if (!search_flattened(self, request, view, &found->shortfall, error))
             return false;
-    if (!search_view(self, request, request->frame.pixels, 0, &found->shortfall, error))
-        return false;
-    if (self->matches.count > 1 && (grounds || self->origins.count > self->template_count))
-        qsort(self->matches.items, (size_t)self->matches.count, sizeof(ranked), by_label_and_score);
-    const AVFrame *pixels = request->frame.pixels;
     lf_rect_index index;
-    if (!lf_rect_index_init(&index, (lf_size){pixels->width, pixels->height}, self->matches.count,
+    if (!search_view(self, request, pixels, 0, &found->shortfall, error) ||
+        !lf_rect_index_init(&index, (lf_size){pixels->width, pixels->height}, self->matches.count,
                             error))
         return false;
-    for (int i = 0; i < self->matches.count; i++)
-        if (self->matches.items[i].region.score >= request->min_score)
-            lf_rect_index_add(&index, i, self->matches.items[i].region.bounds);
-    const bool ok = judge_matches(self, request, &index, found, error);
+    sort_matches(self);
+    const ranked *matches = self->matches.items;
+    bool ok = true;
+    for (int first = 0, end = 0; ok && first < self->matches.count; first = end) {
+        while (end < self->matches.count && series_of(&matches[end]) == series_of(&matches[first]))
+            end++;
+        ok = judge_series(self, request, first, end, &index, found, error);
+    }
     lf_rect_index_free(&index);
     return ok;
 }
@@ -256,4 +288,6 @@ const lf_detector_kind lf_template_detector = {.count_labels = count_labels,
                                                .uses_appearance = true,
                                                .is_stateless = true,
                                                .plan = fill_plan,
-                                               .relocate = relocate};
+                                               .relocate = relocate,
+                                               .mask = mask,
+                                               .gives_corners = gives_corners};

@@ -3,5 +3,5 @@
 
 #include "detect/detector.h"
 
-// It cannot be created if a template does not fit into the picture.
+// It cannot be created if a template does not fit into the picture, or does not suit its method.
 extern const lf_detector_kind lf_template_detector;

@@ -2,9 +2,6 @@
 
 #include "search/rect_index.h"
 
-// Under this, regions stick to bare walls.
-static const double lowest_keep_score = 0.65;
-static const double keep_margins[] = {[LF_NCC] = 0.15, [LF_SSD] = 0.015};
 static const double time_tolerance = 1e-6;
 
 typedef struct {
@@ -12,12 +9,36 @@ typedef struct {
     int track, hit;
 } pairing;
 
-static double keep_score(const lf_track_request *request)
+// A region with corners is expected to move on as it did. Others stay where they are.
+static lf_region moved_on(const lf_track *track, double time)
 {
-    const lf_search_options *search = request->search;
-    const double given = request->options->keep_score;
-    const double usual = fmax(search->min_score - keep_margins[search->method], lowest_keep_score);
-    return fmin(given > 0 ? given : usual, search->min_score);
+    lf_region region = track->region;
+    const double seconds = time - track->time;
+    if (region.has_corners)
+        lf_region_set_corners(
+            &region, lf_quad_shift(region.corners, (lf_point){track->velocity.x * seconds,
+                                                              track->velocity.y * seconds}));
+    return region;
+}
+
+// `before` may be null.
+static lf_track track_of(const lf_region *region, const lf_timed_frame *frame,
+                         const lf_track *before)
+{
+    lf_track track = {*region, .time = frame->time, .seen_until = lf_frame_end(frame)};
+    if (before && region->has_corners && before->region.has_corners && before->time != track.time) {
+        const lf_point from = lf_quad_centre(&before->region.corners),
+                       to = lf_quad_centre(&region->corners);
+        const double seconds = track.time - before->time;
+        track.velocity = (lf_point){(to.x - from.x) / seconds, (to.y - from.y) / seconds};
+    }
+    return track;
+}
+
+static bool is_in_picture(const lf_region *region, const AVFrame *pixels)
+{
+    return lf_rect_area(lf_rect_intersect(region->bounds,
+                                          (lf_rect){0, 0, pixels->width, pixels->height})) > 0;
 }
 
 // A hit may have jumped further than a weaker match is trusted to.
@@ -58,17 +79,27 @@ static bool index_seen(lf_rect_index *index, const lf_track_request *frame,
     return true;
 }
 
-static bool pair_within(lf_tracker *self, lf_regions *hits, const lf_rect_index *index, int reach,
-                        lf_error *error)
+// One step from frame to frame.
+typedef struct {
+    const lf_track_request *now;
+    lf_tracks old;
+    lf_regions expected; // for each of those; without an id once a hit has taken it
+    lf_regions *regions; // of the frame
+    lf_rect_index seen;  // among those
+    int *origins;        // for each of those, its old track plus one
+} step;
+
+static bool pair_within(step *self, int reach, lf_error *error)
 {
+    lf_region *hits = self->regions->items;
     LF_LIST(pairing) pairs = {0};
     bool ok = true;
-    for (int track = 0; track < self->tracks.count; track++) {
-        const lf_region *old = &self->tracks.items[track].region;
+    for (int track = 0; track < self->expected.count; track++) {
+        const lf_region *old = &self->expected.items[track];
         const lf_rect around = lf_rect_grow(old->bounds, FFMIN(reach, longest_jump(old)));
-        for (lf_nearby near = lf_rect_index_near(index, around);
+        for (lf_nearby near = lf_rect_index_near(&self->seen, around);
              ok && old->id && lf_nearby_next(&near);) {
-            const lf_region *hit = &hits->items[near.number];
+            const lf_region *hit = &hits[near.number];
             const pairing pair = {hit->id ? INFINITY : distance_between(old, hit), track,
                                   near.number};
             ok = pair.distance > reach || lf_list_push(&pairs, pair, error);
@@ -77,60 +108,61 @@ static bool pair_within(lf_tracker *self, lf_regions *hits, const lf_rect_index 
     if (pairs.count > 1)
         qsort(pairs.items, (size_t)pairs.count, sizeof *pairs.items, by_distance);
     for (int i = 0; i < pairs.count; i++) {
-        int64_t *old = &self->tracks.items[pairs.items[i].track].region.id,
-                *new = &hits->items[pairs.items[i].hit].id;
-        if (*old && !*new)
+        const pairing pair = pairs.items[i];
+        int64_t *old = &self->expected.items[pair.track].id, *new = &hits[pair.hit].id;
+        if (*old && !*new) {
             FFSWAP(int64_t, *old, *new);
+            self->origins[pair.hit] = pair.track + 1;
+        }
     }
     free(pairs.items);
     return ok;
 }
 
-// Gives hits the ids of the nearest tracks, which lose theirs. Most have hardly moved, and are out
-// of the way before the far pairs are listed.
-static bool pair_up(lf_tracker *self, lf_regions *hits, const lf_rect_index *index, lf_error *error)
+// Gives hits the ids of the nearest tracks. Most have hardly moved, and are out of the way before
+// the far pairs are listed.
+static bool pair_up(step *self, lf_error *error)
 {
-    return pair_within(self, hits, index, 4, error) &&
-           pair_within(self, hits, index, INT_MAX, error);
+    return pair_within(self, 4, error) && pair_within(self, INT_MAX, error);
 }
 
 static bool is_taken(const lf_regions *regions, const lf_rect_index *seen, const lf_region *region)
 {
     for (lf_nearby near = lf_rect_index_near(seen, region->bounds); lf_nearby_next(&near);) {
         const lf_region *other = &regions->items[near.number];
-        if (other->label == region->label && lf_rect_overlaps(other->bounds, region->bounds))
+        if (other->label == region->label && lf_regions_overlap(other, region))
             return true;
     }
     return false;
 }
 
-// Appends a kept or held region for each track without a hit, and leaves only the held tracks.
-static bool continue_tracks(lf_tracker *self, const lf_track_request *now, lf_regions *regions,
-                            lf_rect_index *seen, lf_error *error)
+// Appends a kept or held region for each track without a hit, and the held tracks to `held`.
+static bool continue_tracks(step *self, lf_tracks *held, lf_error *error)
 {
-    lf_track *tracks = self->tracks.items;
-    const double needed = keep_score(now);
-    lf_regions moved = {0};
-    bool ok = lf_list_reserve(&moved, self->tracks.count, error) &&
-              lf_list_reserve(regions, self->tracks.count, error);
-    for (int i = 0; ok && i < self->tracks.count; i++) {
-        if (tracks[i].region.id) {
-            tracks[moved.count] = tracks[i];
-            moved.items[moved.count++] = tracks[i].region;
-        }
-    }
-    ok = ok && lf_detectors_relocate(now->detectors, now->frame.pixels, &moved, needed, error);
-    self->tracks.count = 0;
-    for (int i = 0; ok && i < moved.count; i++) {
-        lf_region *region = &moved.items[i];
+    const lf_track_request *now = self->now;
+    lf_regions *regions = self->regions, moved = {0};
+    bool ok = lf_list_reserve(&moved, self->old.count, error) &&
+              lf_list_reserve(regions, self->old.count, error);
+    for (int i = 0; ok && i < self->old.count; i++)
+        if (self->expected.items[i].id)
+            moved.items[moved.count++] = self->expected.items[i];
+    ok = ok && lf_detectors_relocate(now->detectors, now->frame.pixels, &moved, now->search, error);
+    for (int i = 0, next = 0; ok && next < moved.count; i++) {
+        lf_region *expected = &self->expected.items[i];
+        if (!expected->id)
+            continue;
+        lf_region *region = &moved.items[next++];
         region->state = LF_KEPT;
-        tracks[i].region.state = LF_HELD;
-        if (region->score >= needed && !is_taken(regions, seen, region)) {
-            lf_rect_index_add(seen, regions->count, region->bounds);
+        expected->state = LF_HELD;
+        if (region->score > -INFINITY && !is_taken(regions, &self->seen, region)) {
+            lf_rect_index_add(&self->seen, regions->count, region->bounds);
+            self->origins[regions->count] = i + 1;
             regions->items[regions->count++] = *region;
-        } else if (now->frame.time < tracks[i].seen_until + now->options->hold - time_tolerance) {
-            regions->items[regions->count++] = tracks[i].region;
-            tracks[self->tracks.count++] = tracks[i];
+        } else if (now->frame.time <
+                       self->old.items[i].seen_until + now->options->hold - time_tolerance &&
+                   is_in_picture(expected, now->frame.pixels)) {
+            regions->items[regions->count++] = *expected;
+            ok = lf_list_push(held, self->old.items[i], error);
         }
     }
     free(moved.items);
@@ -142,46 +174,58 @@ bool lf_tracker_advance(lf_tracker *tracker, const lf_track_request *now, const 
 {
     regions->count = tracker->newcomers.count = 0;
     tracker->last_id = FFMAX(tracker->last_id, lf_detectors_last_id(now->detectors));
-    lf_rect_index seen = {0};
-    bool ok = lf_list_append(regions, hits, error) &&
-              index_seen(&seen, now, regions, tracker->tracks.count, error) &&
-              pair_up(tracker, regions, &seen, error) &&
-              continue_tracks(tracker, now, regions, &seen, error);
-    lf_rect_index_free(&seen);
+    step self = {now, tracker->tracks, .regions = regions,
+                 .origins = lf_alloc((size_t)hits->count + (size_t)tracker->tracks.count,
+                                     sizeof *self.origins, error)};
+    tracker->tracks = (lf_tracks){0};
+    bool ok = self.origins != NULL;
+    for (int i = 0; ok && i < self.old.count; i++)
+        ok = lf_list_push(&self.expected, moved_on(&self.old.items[i], now->frame.time), error);
+    ok = ok && lf_list_append(regions, hits, error) &&
+         index_seen(&self.seen, now, regions, self.old.count, error) && pair_up(&self, error) &&
+         continue_tracks(&self, &tracker->tracks, error);
     for (int i = 0; ok && i < regions->count; i++) {
         lf_region *region = &regions->items[i];
-        if (!region->id) {
+        const bool is_new = !region->id;
+        if (is_new)
             region->id = ++tracker->last_id;
-            ok = lf_list_push(&tracker->newcomers, *region, error);
-        }
-        if (ok && lf_region_is_seen(region) && !now->options->disabled)
-            ok = lf_list_push(&tracker->tracks, ((lf_track){*region, lf_frame_end(&now->frame)}),
-                              error);
+        const lf_track track = track_of(
+            region, &now->frame, self.origins[i] ? &self.old.items[self.origins[i] - 1] : NULL);
+        ok = (!is_new || lf_list_push(&tracker->newcomers, track, error)) &&
+             (!lf_region_is_seen(region) || now->options->disabled ||
+              lf_list_push(&tracker->tracks, track, error));
     }
+    lf_rect_index_free(&self.seen);
+    free(self.old.items);
+    free(self.expected.items);
+    free(self.origins);
     return ok;
 }
 
 bool lf_tracker_lead(lf_tracker *tracker, const lf_track_request *earlier, lf_regions *regions,
                      lf_error *error)
 {
-    lf_regions *leads = &tracker->newcomers;
+    lf_tracks *leads = &tracker->newcomers;
     if (!lf_list_reserve(regions, leads->count, error))
         return false;
     if (leads->count == 0)
         return true;
-    const double needed = keep_score(earlier);
-    lf_regions moved = {memcpy(&regions->items[regions->count], leads->items,
-                               (size_t)leads->count * sizeof(lf_region)),
-                        leads->count, leads->count};
+    const lf_timed_frame *frame = &earlier->frame;
+    lf_regions moved = {&regions->items[regions->count], leads->count, leads->count};
+    for (int i = 0; i < leads->count; i++)
+        moved.items[i] = moved_on(&leads->items[i], frame->time);
     lf_rect_index seen;
-    if (!lf_detectors_relocate(earlier->detectors, earlier->frame.pixels, &moved, needed, error) ||
+    if (!lf_detectors_relocate(earlier->detectors, frame->pixels, &moved, earlier->search, error) ||
         !index_seen(&seen, earlier, regions, 0, error))
         return false;
     for (int i = 0; i < leads->count; i++) {
-        if (moved.items[i].score >= needed && !is_taken(regions, &seen, &moved.items[i]))
-            leads->items[i] = moved.items[i];
-        leads->items[i].state = LF_LEAD;
-        regions->items[regions->count++] = leads->items[i];
+        lf_track *lead = &leads->items[i];
+        if (moved.items[i].score > -INFINITY && !is_taken(regions, &seen, &moved.items[i]))
+            *lead = track_of(&moved.items[i], frame, lead);
+        lead->region.state = LF_LEAD;
+        const lf_region region = moved_on(lead, frame->time);
+        if (is_in_picture(&region, frame->pixels))
+            regions->items[regions->count++] = region;
     }
     lf_rect_index_free(&seen);
     return true;

@@ -9,20 +9,22 @@
 
 typedef struct {
     bool disabled;     // every hit is then an instance of its own
-    double keep_score; // 0 chooses one from the score limit
     double hold, lead; // seconds
 } lf_tracking_options;
 
 typedef struct {
-    lf_region region;
-    double seen_until; // when the last frame in which it was found or kept ends
+    lf_region region;        // where it was last found or kept
+    double time, seen_until; // when that frame begins and ends
+    lf_point velocity;       // in pixels a second
 } lf_track;
+
+typedef LF_LIST(lf_track) lf_tracks;
 
 // All zeros is a fresh one.
 typedef struct {
-    LF_LIST(lf_track) tracks;
+    lf_tracks tracks;
     int64_t last_id;
-    lf_regions newcomers; // of the last frame
+    lf_tracks newcomers; // of the last frame
 } lf_tracker;
 
 typedef struct {

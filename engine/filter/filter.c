@@ -24,6 +24,8 @@ BUILT_IN_FILTERS(DEFINE_NAME)
 #undef PICTURE
 #undef CUBE
 #undef TEXT
+#undef DEPTHS
+#define DEPTHS(name)
 #define PARAMETER(name, help, initial, ...) \
     {#name, help, initial, .type = LF_PARAMETER_##__VA_ARGS__},
 #define NUMBER(name, initial, low, high, help) \

@@ -62,6 +62,7 @@ typedef enum {
     LF_WEIGHTED = 1 << 17,     // the table has the Gaussian weights of its `sigma`
     LF_MIXES_PLANES = 1 << 18, // its luma depends on chroma
     LF_OWN_LOOP = 1 << 19,     // the CPU runs a loop in backend/cpu/simd/ in place of its body
+    LF_FILLS_IN = 1 << 20,     // applies only to hits, and gets their depths; see filter/depths.h
 
     LF_READS_HISTORY = LF_READS_LAST_INPUT | LF_READS_LAST_OUTPUT,
     LF_NEVER_IN_PLACE = LF_READS_NEIGHBOURS | LF_READS_WINDOW | LF_READS_HISTORY | LF_WHOLE_KERNEL,
@@ -69,7 +70,7 @@ typedef enum {
 } lf_filter_trait;
 
 // Among the traits: how many passes over the frame a filter takes, if more than one.
-#define LF_STAGES(count) (((count)-1) << 20 | LF_READS_NEIGHBOURS)
+#define LF_STAGES(count) (((count)-1) << 24 | LF_READS_NEIGHBOURS)
 
 typedef struct {
     const char *name; // as typed in a chain; a user's filter has its path
@@ -84,7 +85,7 @@ typedef struct {
 
 static inline int lf_filter_stages(const lf_filter *filter)
 {
-    return (int)(filter->traits >> 20) + 1;
+    return (int)(filter->traits >> 24) + 1;
 }
 
 // Null past the last filter.

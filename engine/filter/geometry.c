@@ -43,6 +43,23 @@ lf_rect lf_chain_move_rect(const lf_chain *chain, int index, const lf_format *fo
     return rect;
 }
 
+lf_quad lf_chain_move_quad(const lf_chain *chain, int index, const lf_format *format, lf_quad quad,
+                           bool covers)
+{
+    // Across a sample of chroma, and the half of one that it is mixed into.
+    const double reach = 1.5 * hypot(1 << format->shift_x, 1 << format->shift_y);
+    for (const lf_step *step = chain->steps; step < chain->steps + index; step++) {
+        if (!lf_step_moves_all(step))
+            continue;
+        const axis across = axis_of(step, format, true), down = axis_of(step, format, false);
+        quad = lf_quad_grow(quad, covers ? reach : 0);
+        for (lf_point *corner = quad.corners; corner < quad.corners + 4; corner++)
+            *corner = (lf_point){(corner->x - across.origin) / across.step,
+                                 (corner->y - down.origin) / down.step};
+    }
+    return quad;
+}
+
 int lf_step_origin(const lf_step *step, const lf_format *format, bool across, int index)
 {
     const axis way = axis_of(step, format, across);

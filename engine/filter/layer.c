@@ -133,23 +133,29 @@ static void paint_planes(const painter *self)
     }
 }
 
+bool lf_layer_allocate(lf_size size, lf_rect content, const lf_format *format, lf_prepared *result,
+                       lf_error *error)
+{
+    const size_t pixels = (size_t)size.width * (size_t)size.height;
+    const size_t samples = 2 * pixels + 3 * (pixels >> format->shift_x >> format->shift_y);
+    *result = (lf_prepared){av_buffer_allocz(samples * (size_t)format->sample_size + SLACK_BYTES),
+                            {size.width, size.height},
+                            content};
+    return result->data || lf_fail_memory(error);
+}
+
 // `spot` is where the premultiplied image lies in the frame.
 static bool paint_layer(const AVFrame *image, lf_rect spot, const lf_format *format,
                         const lf_layer_style *style, lf_prepared *result, lf_error *error)
 {
     const lf_rect content = {spot.x & format->shift_x, spot.y & format->shift_y, spot.w, spot.h};
-    const int width = FFALIGN(content.x + content.w, 1 << format->shift_x);
-    const int height = FFALIGN(content.y + content.h, 1 << format->shift_y);
-    const size_t size = (size_t)width * (size_t)height;
-    const size_t samples = 2 * size + 3 * (size >> format->shift_x >> format->shift_y);
-    *result = (lf_prepared){av_buffer_allocz(samples * (size_t)format->sample_size + SLACK_BYTES),
-                            {width, height},
-                            content};
+    if (!lf_layer_allocate(lf_rect_size(lf_rect_to_grid(content, format, false)), content, format,
+                           result, error))
+        return false;
     double red = 0, blue = 0;
     lf_matrix_weights(format->matrix, &red, &blue);
-    if (result->data)
-        paint_planes(&(painter){image, format, style, result, (float)red, (float)blue});
-    return result->data || lf_fail_memory(error);
+    paint_planes(&(painter){image, format, style, result, (float)red, (float)blue});
+    return true;
 }
 
 static bool copy_bytes(const AVFrame *image, lf_prepared *result, lf_error *error)

@@ -28,6 +28,10 @@ typedef struct {
 // Whether they give the same layer.
 bool lf_layer_style_equal(const lf_layer_style *a, const lf_layer_style *b);
 
+// A transparent one. The size is on the chroma grid.
+bool lf_layer_allocate(lf_size size, lf_rect content, const lf_format *format, lf_prepared *result,
+                       lf_error *error);
+
 bool lf_layer_make(const AVFrame *image, const lf_format *format, const lf_layer_style *style,
                    lf_prepared *result, lf_error *error);
 

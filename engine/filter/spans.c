@@ -1,10 +1,14 @@
 #include "filter/spans.h"
 
+#include "filter/depths.h"
 #include "filter/geometry.h"
+#include "filter/pinning.h"
 
 // What a step covers of one region: `outer` without `hole`, both on the chroma grid.
 typedef struct {
     lf_rect outer, hole;
+    bool is_slanted; // these two then narrow them, row by row
+    lf_quad outer_edge, hole_edge;
     struct {
         lf_yuv color;
         int x, y, shorter_side;
@@ -34,28 +38,73 @@ static shape with_layer(const lf_span_request *self, shape whole, lf_rect within
     return whole;
 }
 
+lf_quad lf_spans_outline(const lf_span_request *request, const lf_region *region, int pad)
+{
+    const lf_step *step = step_of(request);
+    const bool hides = (step->filter->traits & (LF_HIDES | LF_FILLS_IN)) == LF_HIDES;
+    const double doubt = hides && step->on == LF_ON_HITS ? lf_region_doubt(region) : 0;
+    return lf_chain_move_quad(request->chain, request->index, request->format,
+                              lf_quad_grow(lf_region_outline(region), pad + doubt), hides);
+}
+
+static bool goes_by_fields(const lf_span_request *self)
+{
+    const lf_step *step = step_of(self);
+    return (step->filter->traits & LF_HIDES) && step->on == LF_ON_HITS &&
+           self->format->is_interlaced;
+}
+
+static shape with_hole(const lf_span_request *self, shape whole, lf_rect outer)
+{
+    const lf_format *format = self->format;
+    const int line = FFALIGN((int)lf_step_value(step_of(self), "width"),
+                             1 << FFMAX(format->shift_x, format->shift_y));
+    whole.hole = lf_rect_intersect(lf_rect_grow(outer, -line), whole_frame(format));
+    // The grid widens a slanted line.
+    if (whole.is_slanted && whole.box.shorter_side > 2 * line)
+        whole.hole_edge = lf_quad_grow(whole.outer_edge, 1 - line);
+    else if (whole.is_slanted)
+        whole.hole = (lf_rect){0};
+    return whole;
+}
+
 static shape shape_of(const lf_span_request *self, const lf_region *region)
 {
     const lf_step *step = step_of(self);
     const lf_format *format = self->format;
-    const bool by_fields =
-        (step->filter->traits & LF_HIDES) && step->on == LF_ON_HITS && format->is_interlaced;
-    const lf_rect source =
-        lf_rect_to_grid(lf_rect_grow(region->bounds, step->pad), format, by_fields);
-    const lf_rect outer = lf_rect_to_grid(
-        lf_chain_move_rect(self->chain, self->index, format, source), format, by_fields);
-    const lf_rect frame = whole_frame(format);
-    shape result = {.outer = lf_rect_intersect(outer, frame),
+    const unsigned traits = step->filter->traits;
+    const bool by_fields = goes_by_fields(self);
+    const lf_quad edge = lf_spans_outline(self, region, step->pad);
+    lf_rect outer = lf_quad_bounds(&edge);
+    if (traits & LF_FILLS_IN)
+        outer = lf_rect_grow(outer, LF_DEPTH_MARGIN);
+    else if (!region->has_corners)
+        outer = lf_chain_move_rect(
+            self->chain, self->index, format,
+            lf_rect_to_grid(lf_rect_grow(region->bounds, step->pad), format, by_fields));
+    outer = lf_rect_to_grid(outer, format, by_fields);
+    const int shorter_side = region->has_corners ? (int)fmin(lf_quad_shorter_side(&edge), INT_MAX)
+                                                 : FFMIN(outer.w, outer.h);
+    shape result = {.outer = lf_rect_intersect(outer, whole_frame(format)),
+                    .is_slanted = region->has_corners && !(traits & LF_FILLS_IN),
+                    .outer_edge = edge,
                     .box = {lf_format_color(format, lf_label_color(region->label)), outer.x,
-                            outer.y, FFMIN(outer.w, outer.h)}};
-    if (self->layer && step->on == LF_ON_HITS)
-        return with_layer(self, result, outer);
-    if (!(step->filter->traits & LF_OUTLINES))
-        return result;
-    const int line =
-        FFALIGN((int)lf_step_value(step, "width"), 1 << FFMAX(format->shift_x, format->shift_y));
-    result.hole = lf_rect_intersect(lf_rect_grow(outer, -line), frame);
-    return region->is_marked ? result : (shape){0};
+                            outer.y, shorter_side}};
+    if (traits & LF_FILLS_IN) {
+        result.box.x = self->map.x;
+        result.box.y = self->map.y;
+    } else if (self->pins && region->has_corners) {
+        const lf_pin pin = self->pins[region - self->regions->items];
+        result.outer = pin.area;
+        result.box.x = pin.area.x;
+        result.box.y = pin.area.y - pin.row;
+    } else if (self->layer && step->on == LF_ON_HITS) {
+        result = with_layer(self, result, outer);
+        result.is_slanted = false;
+    } else if (traits & LF_OUTLINES) {
+        result = region->is_marked ? with_hole(self, result, outer) : (shape){0};
+    }
+    return result;
 }
 
 static bool crosses_row(lf_rect rect, int y)
@@ -76,17 +125,48 @@ static void paint(const shape **owners, int begin, int end, const shape *owner)
         owners[x] = owner;
 }
 
+// Narrows a rectangle to those columns. It may be left without width.
+static lf_rect narrowed(lf_rect rect, double begin, double end)
+{
+    const int left = (int)av_clipd(begin, rect.x, rect.x + rect.w);
+    return (lf_rect){left, rect.y, (int)av_clipd(end, left, rect.x + rect.w) - left, rect.h};
+}
+
+// A slanted shape has every sample of chroma that it touches, and its hole only whole ones.
+static shape cut_to_row(const lf_span_request *self, shape own, int y)
+{
+    const lf_format *format = self->format;
+    const lf_rect rows = lf_rect_to_grid((lf_rect){0, y, 1, 1}, format, goes_by_fields(self));
+    const double step = 1 << format->shift_x, top = rows.y, bottom = rows.y + rows.h;
+    const lf_stretch outer = lf_quad_columns(&own.outer_edge, top, bottom),
+                     upper = lf_quad_columns(&own.hole_edge, top, top),
+                     lower = lf_quad_columns(&own.hole_edge, bottom, bottom);
+    own.outer =
+        narrowed(own.outer, floor(outer.begin / step) * step, ceil(outer.end / step) * step);
+    own.hole = narrowed(lf_rect_intersect(own.hole, own.outer),
+                        ceil(fmax(upper.begin, lower.begin) / step) * step,
+                        floor(fmin(upper.end, lower.end) / step) * step);
+    return own;
+}
+
 // Fills `owners` with the shape on top at each column of row `y`. Returns the next row that
 // differs.
-static int paint_row(const shape **owners, int width, int y, const shape *shapes, int count)
+static int paint_row(const lf_span_request *self, const shape **owners, int y, const shape *shapes,
+                     int count)
 {
     int next = INT_MAX;
-    paint(owners, 0, width, NULL);
+    paint(owners, 0, whole_frame(self->format).w, NULL);
     for (int i = count - 1; i >= 0; i--) {
-        const lf_rect outer = shapes[i].outer, hole = shapes[i].hole;
+        lf_rect outer = shapes[i].outer, hole = shapes[i].hole;
         next = next_edge(outer, y, next_edge(hole, y, next));
         if (!crosses_row(outer, y))
             continue;
+        if (shapes[i].is_slanted) {
+            const shape row = cut_to_row(self, shapes[i], y);
+            outer = row.outer;
+            hole = row.hole;
+            next = y + (1 << self->format->shift_y);
+        }
         const bool split = crosses_row(hole, y);
         paint(owners, outer.x, split ? hole.x : outer.x + outer.w, &shapes[i]);
         if (split)
@@ -141,7 +221,7 @@ bool lf_spans_append(lf_table *table, const lf_span_request *request, lf_error *
         *rest = with_layer(request, *rest, lf_format_bounds(format));
     table->count += ok ? rows : 0;
     for (int row = 0; ok && row < rows;) {
-        const int next = paint_row(owners, frame.w, row << format->shift_y, shapes, count);
+        const int next = paint_row(request, owners, row << format->shift_y, shapes, count);
         for (; row < FFMIN(next >> format->shift_y, rows); row++)
             table->items[first + row] = table->count;
         ok = append_spans(table, owners, frame.w, rest, error);
@@ -151,22 +231,17 @@ bool lf_spans_append(lf_table *table, const lf_span_request *request, lf_error *
     return ok;
 }
 
-lf_rect lf_spans_area_read(const lf_span_request *request)
+lf_rect lf_spans_bounds(const lf_span_request *request, int reach)
 {
-    const lf_step *step = step_of(request);
     const lf_regions *regions = request->regions;
     const lf_rect frame = lf_format_bounds(request->format);
-    if (!(step->filter->traits & LF_READS_AREA))
-        return (lf_rect){0};
-    if (step->on != LF_ON_HITS)
-        return frame;
     int left = frame.w, top = frame.h, right = 0, bottom = 0;
     for (int i = 0; i < regions->count; i++) {
-        const lf_rect reach = lf_rect_grow(shape_of(request, &regions->items[i]).outer, AREA_REACH);
-        left = FFMIN(left, reach.x);
-        top = FFMIN(top, reach.y);
-        right = FFMAX(right, reach.x + reach.w);
-        bottom = FFMAX(bottom, reach.y + reach.h);
+        const lf_rect own = lf_rect_grow(shape_of(request, &regions->items[i]).outer, reach);
+        left = FFMIN(left, own.x);
+        top = FFMIN(top, own.y);
+        right = FFMAX(right, own.x + own.w);
+        bottom = FFMAX(bottom, own.y + own.h);
     }
     const lf_rect area = lf_rect_intersect((lf_rect){left, top, right - left, bottom - top}, frame);
     return lf_rect_area(area) > 0 ? area : (lf_rect){0};

@@ -5,6 +5,8 @@
 #include "filter/layer.h"
 #include "filter/table.h"
 
+typedef struct lf_pin lf_pin;
+
 typedef struct {
     const lf_chain *chain;
     int index; // of the step
@@ -13,9 +15,15 @@ typedef struct {
     // Of a placed filter:
     const lf_prepared *layer;
     lf_placement placement;
+    const lf_pin *pins; // for each region, if its layer is pinned
+    lf_rect map;        // of a filter that fills in
 } lf_span_request;
 
 bool lf_spans_append(lf_table *table, const lf_span_request *request, lf_error *error);
 
-// The part of the frame that the step reads areas of; empty if it reads none.
-lf_rect lf_spans_area_read(const lf_span_request *request);
+// Where the step finds a region that is grown by `pad`.
+lf_quad lf_spans_outline(const lf_span_request *request, const lf_region *region, int pad);
+
+// The part of the frame within `reach` of the regions, as the step applies to them. It may be
+// empty.
+lf_rect lf_spans_bounds(const lf_span_request *request, int reach);

@@ -216,7 +216,8 @@ const char *lf_step_text(const lf_step *step, int index, char buffer[LF_SETTING_
 
 lf_step lf_step_default(const lf_filter *filter)
 {
-    lf_step step = {.filter = filter};
+    lf_step step = {.filter = filter,
+                    .on = filter->traits & LF_FILLS_IN ? LF_ON_HITS : LF_ON_DEFAULT};
     lf_error checked_when_loaded;
     for (int i = 0; filter->parameters[i].name; i++) {
         const lf_parameter *parameter = &filter->parameters[i];
@@ -272,6 +273,9 @@ bool lf_step_check(const lf_step *step, lf_error *error)
                                  : parameter->type == LF_PARAMETER_CUBE ? "look.cube"
                                                                         : "picture.png");
     }
+    if ((filter->traits & LF_FILLS_IN) && step->on != LF_ON_HITS)
+        return lf_fail_usage(error, "%s fills the hits from around them, so it takes only on=hits",
+                             filter->name);
     return filter != lf_filter_find("chromakey") || has_hue(lf_step_value(step, "color")) ||
            lf_fail_usage(error,
                          "chromakey goes by hue, so its color cannot be white, gray or black");

@@ -1,6 +1,7 @@
 #include "filter/table.h"
 
-#include "filter/spans.h"
+#include "filter/depths.h"
+#include "filter/pinning.h"
 #include "filter/step_assets.h"
 
 static void write_float(int *slot, double value)
@@ -17,6 +18,18 @@ static lf_yuv color_argument(const lf_step *step, double value, const lf_format 
                                                                 : lf_format_color(format, 0xffffff);
 }
 
+// The table takes its data over, also after a failure.
+static bool add_asset(lf_table *table, int step, const int *argument, lf_prepared asset,
+                      lf_error *error)
+{
+    const int slot = (int)(argument - table->items);
+    memcpy(&table->items[slot + 1], asset.shape, sizeof asset.shape);
+    const bool ok = lf_list_push(&table->assets, ((lf_table_asset){step, slot, asset.data}), error);
+    if (!ok)
+        av_buffer_unref(&asset.data);
+    return ok;
+}
+
 // `asset` gets the last one that the step has; the table owns its data.
 static bool write_arguments(lf_table *table, int index, const lf_step *step,
                             const lf_format *format, double time, lf_prepared *asset,
@@ -27,12 +40,9 @@ static bool write_arguments(lf_table *table, int index, const lf_step *step,
         const double value = step->values[i];
         const lf_parameter *parameter = &step->filter->parameters[i];
         if (lf_parameter_takes_asset(parameter)) {
-            if (!lf_list_reserve(&table->assets, 1, error) ||
-                !lf_step_prepare_asset(step, i, format, time, asset, error))
+            if (!lf_step_prepare_asset(step, i, format, time, asset, error) ||
+                !add_asset(table, index, argument, *asset, error))
                 return false;
-            table->assets.items[table->assets.count++] =
-                (lf_table_asset){index, (int)(argument - table->items), asset->data};
-            memcpy(argument + 1, asset->shape, sizeof asset->shape);
             argument += 3;
         } else if (parameter->type == LF_PARAMETER_COLOR) {
             const lf_yuv color = color_argument(step, value, format);
@@ -91,6 +101,38 @@ static bool append_weights(lf_table *table, int slot, double sigma, lf_error *er
     return true;
 }
 
+static bool is_pinned(const lf_step *step, const lf_regions *regions)
+{
+    bool any = false;
+    for (int i = 0; i < regions->count; i++)
+        any |= regions->items[i].has_corners;
+    const unsigned traits = step->filter->traits;
+    return any && step->on == LF_ON_HITS && (traits & LF_PLACED) && (traits & LF_COVERS);
+}
+
+// Some filters need an asset that is made from the regions.
+static bool append_spans(lf_table *table, lf_span_request place, lf_error *error)
+{
+    const lf_step *step = &place.chain->steps[place.index];
+    const int *arguments = &table->items[TABLE_STEP(place.index) + STEP_ARGUMENTS];
+    lf_prepared made = {0};
+    lf_pin *pins = NULL;
+    bool ok = true;
+    if (step->filter->traits & LF_FILLS_IN) {
+        ok = lf_depths_make(&place, &made, error) &&
+             add_asset(table, place.index, arguments, made, error);
+        place.map = made.content;
+    } else if (is_pinned(step, place.regions)) {
+        place.pins = pins = lf_alloc((size_t)place.regions->count, sizeof *pins, error);
+        ok = pins && lf_pin_layer(&place, &made, pins, error);
+        av_buffer_unref(&table->assets.items[--table->assets.count].data);
+        ok = ok && add_asset(table, place.index, arguments, made, error);
+    }
+    ok = ok && lf_spans_append(table, &place, error);
+    free(pins);
+    return ok;
+}
+
 static bool write_step(lf_table *table, lf_span_request place, double time, lf_error *error)
 {
     const int index = place.index;
@@ -104,12 +146,14 @@ static bool write_step(lf_table *table, lf_span_request place, double time, lf_e
         place.placement = lf_step_placement(step);
     }
     int *record = &table->items[TABLE_STEP(index)];
-    const lf_rect area = lf_spans_area_read(&place);
+    const lf_rect area = !(filter->traits & LF_READS_AREA) ? (lf_rect){0}
+                         : step->on == LF_ON_HITS          ? lf_spans_bounds(&place, AREA_REACH)
+                                                           : lf_format_bounds(place.format);
     memcpy(&record[STEP_BOUNDS], &area, sizeof area);
     const int radius = lf_filter_find_parameter(filter, "radius");
     record[STEP_RADIUS] = radius < 0 ? -1 : (int)step->values[radius];
     record[STEP_ROWS] = lf_step_has_spans(step) ? table->count : 0;
-    bool ok = (!lf_step_has_spans(step) || lf_spans_append(table, &place, error)) &&
+    bool ok = (!lf_step_has_spans(step) || append_spans(table, place, error)) &&
               (!(filter->traits & LF_TABULATED) ||
                append_curves(table, index, filter, place.format, error));
     for (int halved = 0; ok && (filter->traits & LF_WEIGHTED) && halved < 2; halved++)

@@ -41,6 +41,12 @@ static inline bool lf_rect_overlaps(lf_rect a, lf_rect b)
     return 10 * shared > 3 * (lf_rect_area(a) + lf_rect_area(b) - shared);
 }
 
+// Whether the smaller lies mostly inside the other. Across sizes, those are one instance too.
+static inline bool lf_rect_nests(lf_rect a, lf_rect b)
+{
+    return 4 * lf_rect_area(lf_rect_intersect(a, b)) > 3 * FFMIN(lf_rect_area(a), lf_rect_area(b));
+}
+
 static inline bool lf_rect_encloses(lf_rect outer, lf_rect inner)
 {
     return inner.x >= outer.x && inner.x + inner.w <= outer.x + outer.w && inner.y >= outer.y &&

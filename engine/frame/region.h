@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/memory.h"
-#include "frame/rect.h"
+#include "frame/quad.h"
 
 typedef enum {
     LF_FOUND, // reached the score limit
@@ -12,10 +12,19 @@ typedef enum {
     LF_STATE_COUNT
 } lf_region_state;
 
+// Opacities in rows without padding, to be stretched over a region. Null stands for all of it.
+typedef struct {
+    const uint8_t *alpha;
+    int width, height;
+} lf_mask;
+
 typedef struct {
     lf_rect bounds; // may reach beyond the picture
-    int label;      // what it shows; see lf_detectors_label
-    int variant;    // of that, for its detector alone
+    bool has_corners;
+    lf_quad corners; // within the bounds
+    lf_mask mask;    // only while it is filtered
+    int label;       // what it shows; see lf_detectors_label
+    int variant;     // of that, for its detector alone
     lf_region_state state;
     bool is_marked; // outlined and listed, and not only covered
     double score, scale;
@@ -29,6 +38,26 @@ static inline bool lf_region_is_seen(const lf_region *region)
 {
     return region->state == LF_FOUND || region->state == LF_KEPT;
 }
+
+static inline lf_quad lf_region_outline(const lf_region *region)
+{
+    return region->has_corners ? region->corners : lf_quad_of_rect(region->bounds);
+}
+
+// They are rounded to thousandths, so that a report holds them exactly. The bounds follow.
+void lf_region_set_corners(lf_region *region, lf_quad corners);
+
+// How many pixels its corners may be off, going by its score and its state. 0 if it has none.
+double lf_region_doubt(const lf_region *region);
+
+// As lf_rect_overlaps, but by their outlines.
+bool lf_regions_overlap(const lf_region *a, const lf_region *b);
+
+// Likewise for lf_rect_nests.
+bool lf_regions_nest(const lf_region *a, const lf_region *b);
+
+// For qsort.
+int lf_best_first(const void *first, const void *second);
 
 static inline const char *lf_state_name(lf_region_state state)
 {

@@ -47,7 +47,7 @@ static bool send(exporter *self, AVFrame *frame, const lf_early_detections *earl
     const lf_request request = {.pixels = frame,
                                 .index = self->frames++,
                                 .early = early,
-                                .wants_output = options->writer != NULL,
+                                .wants_output = options->writer || options->wants_output,
                                 .wants_touches = options->wants_touches,
                                 .wants_preview = options->wants_preview};
     const bool ok = lf_processor_send(options->processor, &request, error);

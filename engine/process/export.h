@@ -9,6 +9,7 @@ typedef struct {
     lf_source *source;
     lf_processor *processor; // made with lf_export_processor's options, and configured
     lf_writer *writer;       // may be null; after a failure, stopping it may tell the cause
+    bool wants_output;       // even without a writer
     bool wants_touches, wants_preview;
     // Called for each frame in order, on the caller's thread, with how many a live source has
     // dropped so far. False fails the export.

@@ -43,15 +43,17 @@ static bool pass_unchanged(lf_job *self, lf_error *error)
            (!is_wanted || lf_frame_move_to_host(self->picture.host, error));
 }
 
-bool lf_job_start_filtering(lf_job *job, const lf_chain *chain, bool all_boxes,
+bool lf_job_start_filtering(lf_job *job, const lf_workload *workload, bool all_boxes,
                             const lf_chain_history *before, lf_chain_history *after,
                             lf_error *error)
 {
+    const lf_chain *chain = &workload->chain;
     lf_backend *backend = job->backend;
     const double start = lf_backend_host_clock(backend);
     for (int i = 0; i < job->regions.count; i++) {
         lf_region *region = &job->regions.items[i];
         region->is_marked |= all_boxes || lf_region_is_seen(region);
+        region->mask = lf_detectors_mask(workload->detectors, region->label);
     }
     const unsigned destinations = destinations_of(&job->request, &backend->plan);
     lf_format format = backend->plan.format;

@@ -7,7 +7,8 @@
 typedef struct {
     lf_request request; // it owns the frame
     lf_timed_frame frame;
-    lf_regions regions, misses;
+    lf_regions regions;
+    lf_misses misses;
     lf_shortfall shortfall;
     lf_stage_times times;
     bool is_due;         // no later frame can give it a lead
@@ -20,8 +21,9 @@ typedef struct {
 bool lf_job_init(lf_job *job, const lf_request *request, lf_error *error);
 void lf_job_free(lf_job *job);
 
-// Starts the chain on the job's backend. Its values may differ from those of the backend's plan.
-bool lf_job_start_filtering(lf_job *job, const lf_chain *chain, bool all_boxes,
+// Starts the workload's chain on the job's backend. Its values may differ from those of the
+// backend's plan.
+bool lf_job_start_filtering(lf_job *job, const lf_workload *workload, bool all_boxes,
                             const lf_chain_history *before, lf_chain_history *after,
                             lf_error *error);
 

@@ -47,7 +47,7 @@ static bool detect(searcher *self, lf_detectors *detectors, lf_backend *backend,
     const lf_detect_request request = {{self->frame, -1, lf_frame_time(self->frame), 0},
                                        backend,
                                        times,
-                                       self->options->min_score,
+                                       &self->options->search,
                                        self->options->floors ? self->floors : NULL};
     const bool ok = lf_detectors_run(detectors, &request, &self->result.found, error);
     times->ms[LF_STAGE_HOST] += lf_backend_host_clock(backend) - start;
@@ -96,7 +96,8 @@ lf_lookahead *lf_lookahead_create(const lf_lookahead_options *options)
 {
     const int wanted =
         FFMIN(lf_workers_count(options->hardware->workers) / THREADS_PER_SEARCHER, MOST_SEARCHERS);
-    const int patterns = lf_detectors_plan(options->detectors).pattern_count;
+    const lf_plan plan = lf_detectors_plan(options->detectors);
+    const int patterns = plan.pattern_count + plan.edge_pattern_count;
     lf_error error;
     lf_lookahead *self = wanted > 1 && patterns > 1 && patterns <= MOST_PATTERNS &&
                                  lf_detectors_are_stateless(options->detectors)

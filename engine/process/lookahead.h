@@ -8,7 +8,7 @@ typedef struct {
     const lf_detectors *detectors; // of the plain appearance; it makes copies
     const lf_hardware *hardware;   // tuned for them
     bool profile;
-    double min_score;
+    lf_search_options search;
     const double *floors; // see lf_detect_request; read when a frame is sent
 } lf_lookahead_options;
 

@@ -181,8 +181,8 @@ static bool prepare_tracker(lf_processor *self, lf_succession succession, lf_det
 static bool find_regions(lf_processor *self, lf_job *job, lf_detectors *detectors, lf_error *error)
 {
     const double start = lf_backend_host_clock(job->backend);
-    const lf_detect_request request = {job->frame, job->backend, &job->times,
-                                       self->search.min_score, self->options.floors};
+    const lf_detect_request request = {job->frame, job->backend, &job->times, &self->search,
+                                       self->options.floors};
     const lf_early_detections *early = job->request.early;
     if (early)
         lf_add_times(&job->times, &early->times);
@@ -191,7 +191,7 @@ static bool find_regions(lf_processor *self, lf_job *job, lf_detectors *detector
         !prepare_tracker(self, job->request.succession, detectors, error))
         return false;
     const lf_track_request now = track_request(self, job);
-    FFSWAP(lf_regions, job->misses, self->found.misses);
+    FFSWAP(lf_misses, job->misses, self->found.misses);
     job->shortfall = self->found.shortfall;
     const bool ok =
         lf_tracker_advance(&self->tracker, &now, &self->found.hits, &job->regions, error) &&
@@ -242,9 +242,9 @@ lf_lookahead *lf_processor_look_ahead(const lf_processor *processor)
     const lf_selector_options *backends = &processor->options.backends;
     if (processor->selector.active != LF_DEVICE || processor->options.is_live)
         return NULL;
-    return lf_lookahead_create(
-        &(lf_lookahead_options){processor->plain, backends->hardware, backends->profile,
-                                processor->search.min_score, processor->options.floors});
+    return lf_lookahead_create(&(lf_lookahead_options){processor->plain, backends->hardware,
+                                                       backends->profile, processor->search,
+                                                       processor->options.floors});
 }
 
 static bool remember(lf_processor *self, const lf_request *request, lf_error *error)
@@ -298,8 +298,8 @@ static bool filter_with(lf_processor *self, lf_job *job, const lf_workload *work
 {
     lf_past *past = &self->past;
     return lf_past_prepare(past, job, workload, &self->options.backends, error) &&
-           lf_job_start_filtering(job, &workload->chain, self->all_boxes, &past->before,
-                                  &past->after, error);
+           lf_job_start_filtering(job, workload, self->all_boxes, &past->before, &past->after,
+                                  error);
 }
 
 static bool start_filtering(lf_processor *self, lf_job *job, lf_error *error)
@@ -407,11 +407,8 @@ static bool catch_up(lf_processor *self, const lf_build *idle, lf_error *error)
         return true;
     }
     lf_stage_times untimed = {0};
-    const lf_detect_request request = {{self->next_to_last, -1, 0, 0},
-                                       backend,
-                                       &untimed,
-                                       self->search.min_score,
-                                       self->options.floors};
+    const lf_detect_request request = {
+        {self->next_to_last, -1, 0, 0}, backend, &untimed, &self->search, self->options.floors};
     lf_detections ignored = {0};
     const bool ok = lf_detectors_run(idle->workload.detectors, &request, &ignored, error) &&
                     lf_backend_finish(backend, NULL, &untimed, error);

@@ -55,7 +55,7 @@ typedef struct {
 typedef struct {
     lf_timed_frame frame;
     const lf_regions *regions;
-    const lf_regions *misses;    // see lf_detections
+    const lf_misses *misses;     // see lf_detections
     const lf_workload *workload; // that it went through; its detectors name the labels
     const lf_clearance *clearance;
     const AVFrame *output; // null if it was not wanted, or may not leave

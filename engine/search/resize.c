@@ -21,6 +21,50 @@ lf_rect lf_template_other_rect(const lf_template *image, int length)
     return size;
 }
 
+lf_rect lf_template_part(const lf_template *image, lf_rect part, lf_rect bounds)
+{
+    if (part.w == image->width && part.h == image->height)
+        return bounds;
+    return (lf_rect){
+        bounds.x + part.x * bounds.w / image->width, bounds.y + part.y * bounds.h / image->height,
+        FFMAX(part.w * bounds.w / image->width, 1), FFMAX(part.h * bounds.h / image->height, 1)};
+}
+
+static bool fits(const lf_template *image, lf_rect core, int length, lf_rect room)
+{
+    if (length > 2 * LF_MAX_SIDE)
+        return false;
+    const lf_rect size = lf_template_rect(image, length),
+                  part = lf_template_part(image, core, size);
+    return part.w <= room.w && part.h <= room.h && lf_rect_area(size) <= LF_MAX_PATTERN_PIXELS;
+}
+
+bool lf_template_lengths(lf_lengths *lengths, const lf_template *image, lf_rect core,
+                         const double scales[2], lf_rect room, lf_notifier notifier,
+                         lf_error *error)
+{
+    const int own = lf_template_length(image), wished = (int)lround(own * scales[0]);
+    int shortest = wished, longest = (int)lround(own * scales[1]);
+    while (shortest < own && lf_is_under_floor(lf_template_rect(image, shortest)))
+        shortest++;
+    const lf_rect smallest = lf_template_rect(image, shortest);
+    if (shortest > longest)
+        return lf_fail(error, "template %s cannot be scaled that small; the floor is %dx%d",
+                       image->name, smallest.w, smallest.h);
+    if (!fits(image, core, shortest, room))
+        return lf_fail(error, "template %s is %dx%d%s, larger than the %dx%d picture to search",
+                       image->name, smallest.w, smallest.h,
+                       shortest == own ? "" : " at its smallest scale", room.w, room.h);
+    while (!fits(image, core, longest, room))
+        longest--;
+    if (shortest > wished)
+        lf_warn(notifier,
+                "%s is searched from scale %.2f (%dx%d) up: smaller sizes give false hits",
+                image->name, (double)shortest / own, smallest.w, smallest.h);
+    *lengths = (lf_lengths){shortest, longest};
+    return true;
+}
+
 // A value times its opacity, and that opacity: transparent pixels must not tint their neighbours.
 typedef struct {
     float value, weight;
@@ -142,7 +186,9 @@ bool lf_template_size_step(const lf_template *image, double *step, double *halfw
     const int length = lf_template_length(image);
     lf_pattern own = {0}, larger = {0};
     bool ok = lf_template_pattern(&own, image, lf_template_rect(image, length), error);
-    double best = 0;
+    // One that is flat is the same at any size.
+    double best = image->is_flat;
+    *step = steps[0];
     for (int i = 0; ok && i < LF_COUNT(steps) && best < good_score; i++) {
         *step = steps[i];
         ok = lf_template_pattern(&larger, image,

@@ -23,6 +23,19 @@ lf_rect lf_template_rect(const lf_template *image, int length);
 // The same with the shorter side rounded the other way, which a real instance is as likely to be.
 lf_rect lf_template_other_rect(const lf_template *image, int length);
 
+// The part of an instance's bounds that stands for `part` of the template.
+lf_rect lf_template_part(const lf_template *image, lf_rect part, lf_rect bounds);
+
+typedef struct {
+    int shortest, longest;
+} lf_lengths;
+
+// Those between two scales that are above the floor, and at which its `core` fits into `room`.
+// Warns if the floor cuts the range short.
+bool lf_template_lengths(lf_lengths *lengths, const lf_template *image, lf_rect core,
+                         const double scales[2], lf_rect room, lf_notifier notifier,
+                         lf_error *error);
+
 // One plane at that size, in rows without padding. The caller frees it.
 uint8_t *lf_template_resize(const lf_template *image, lf_template_plane plane, lf_rect size,
                             lf_error *error);

@@ -82,35 +82,63 @@ static lf_template *add_area(lf_templates *templates, const char *name, const AV
     return image;
 }
 
-// Takes the last template back if it has no detail.
-static bool keep_if_detailed(lf_templates *templates, lf_error *error)
+static bool describe(lf_template *image, lf_error *error)
 {
-    const lf_template *image = &templates->items[templates->count - 1];
     lf_pattern pattern;
-    bool ok = lf_pattern_init(&pattern, image->width, image->height, image->planes[LF_LEVELS],
-                              image->planes[LF_ALPHA], error);
-    if (ok && lf_pattern_is_flat(&pattern))
-        ok = pattern.mask ? lf_fail(error,
-                                    "template %s is flat: its opaque part is a single colour; cut "
-                                    "it from a frame of the video instead",
-                                    image->name)
-                          : lf_fail(error,
-                                    "template %s is flat: it varies by less than one gray level; "
-                                    "choose a part with detail",
-                                    image->name);
+    const bool ok = lf_pattern_init(&pattern, image->width, image->height, image->planes[LF_LEVELS],
+                                    image->planes[LF_ALPHA], error);
+    image->is_flat = lf_pattern_is_flat(&pattern);
+    image->is_transparent = pattern.mask != NULL;
     lf_pattern_free(&pattern);
-    if (!ok)
-        lf_templates_remove_last(templates);
     return ok;
+}
+
+bool lf_template_check_detail(const lf_template *image, lf_error *error)
+{
+    return !image->is_flat ||
+           lf_fail(
+               error, "template %s is flat: %s", image->name,
+               image->is_transparent
+                   ? "its opaque part is a single colour; cut it from a frame of the video instead"
+                   : "it varies by less than one gray level; choose a part with detail, or "
+                     "find its brightness with --method ssd");
 }
 
 bool lf_templates_cut(lf_templates *templates, const char *name, const AVFrame *frame, lf_rect area,
                       lf_error *error)
 {
     lf_template *image = add_area(templates, name, frame, area, error);
-    if (image)
-        image->is_cut = true;
-    return image && keep_if_detailed(templates, error);
+    if (!image)
+        return false;
+    image->is_cut = true;
+    if (describe(image, error) && lf_template_check_detail(image, error))
+        return true;
+    lf_templates_remove_last(templates);
+    return false;
+}
+
+lf_search_options lf_template_options(const lf_template *image, const lf_search_options *general)
+{
+    lf_search_options options = lf_own_options_apply(&image->own, general);
+    if (options.method == LF_NCC && !options.perspective && image->is_flat && image->is_transparent)
+        options.method = LF_SHAPE;
+    return options;
+}
+
+bool lf_template_is_mostly_outline(const lf_template *image)
+{
+    enum { CLEAR_STEP = 8 };
+    const uint8_t *levels = image->planes[LF_LEVELS], *alpha = image->planes[LF_ALPHA];
+    int64_t inner = 0, outline = 0;
+    for (int i = 0; i < image->width * (image->height - 1); i++) {
+        const int neighbours[2] = {(i + 1) % image->width ? i + 1 : i, i + image->width};
+        for (const int *other = neighbours; other < neighbours + 2; other++) {
+            outline += (alpha[i] >= 128) != (alpha[*other] >= 128);
+            inner += FFMIN(alpha[i], alpha[*other]) >= 128 &&
+                     abs(levels[i] - levels[*other]) >= CLEAR_STEP;
+        }
+    }
+    return 4 * inner < outline;
 }
 
 bool lf_template_save(lf_template *image, const char *path, enum AVColorSpace matrix,
@@ -189,7 +217,7 @@ bool lf_templates_load(lf_templates *templates, const char *path, const char *da
                                            lf_format_bounds(format), error)
                                 : NULL;
         ok = image && take_alpha(image, lf_frame_original(item.frame), &scaler, error) &&
-             keep_if_detailed(templates, error);
+             describe(image, error);
     }
     av_frame_free(&converted);
     lf_scaler_free(&scaler);
@@ -207,6 +235,9 @@ bool lf_templates_copy(lf_templates *copy, const lf_templates *templates, lf_err
         if (!twin)
             return false;
         twin->is_cut = image->is_cut;
+        twin->is_flat = image->is_flat;
+        twin->is_transparent = image->is_transparent;
+        twin->own = image->own;
         memcpy(twin->planes[0], image->planes[0], LF_TEMPLATE_PLANES * pixels_of(image));
     }
     return true;
@@ -218,6 +249,7 @@ int lf_templates_common(const lf_templates *a, const lf_templates *b)
     for (; count < FFMIN(a->count, b->count); count++) {
         const lf_template *one = &a->items[count], *other = &b->items[count];
         if (one->width != other->width || one->height != other->height ||
+            !lf_own_options_equal(&one->own, &other->own) ||
             memcmp(one->planes[0], other->planes[0], LF_TEMPLATE_PLANES * pixels_of(one)) != 0)
             break;
     }

@@ -3,14 +3,17 @@
 
 #include "core/memory.h"
 #include "frame/format.h"
+#include "search/options.h"
 
 enum { LF_MAX_TEMPLATES = 256 };
 
 typedef enum { LF_LEVELS, LF_BLUE, LF_RED, LF_ALPHA, LF_TEMPLATE_PLANES } lf_template_plane;
 
 typedef struct {
-    char *name;  // the path as given
-    bool is_cut; // from a frame, and in no file yet
+    char *name;                   // the path as given
+    bool is_cut;                  // from a frame, and in no file yet
+    bool is_flat, is_transparent; // the first is about the levels of its opaque part
+    lf_own_options own;
     int width, height;
     uint8_t *planes[LF_TEMPLATE_PLANES]; // 8 bits, full range, rows without padding, one block
 } lf_template;
@@ -26,7 +29,7 @@ bool lf_templates_cut(lf_templates *templates, const char *name, const AVFrame *
                       lf_error *error);
 
 // Adds an image file, or one in memory if `data` is not null. Colours become gray levels by the
-// matrix of the video that they will be searched in.
+// matrix of the video that they will be searched in. Refuses what is too small or too large.
 bool lf_templates_load(lf_templates *templates, const char *path, const char *data, size_t size,
                        enum AVColorSpace matrix, lf_error *error);
 
@@ -34,10 +37,19 @@ bool lf_templates_load(lf_templates *templates, const char *path, const char *da
 bool lf_template_save(lf_template *image, const char *path, enum AVColorSpace matrix,
                       lf_error *error);
 
+// What applies to it. If it has nothing but an outline, `ncc` gives way to `shape`.
+lf_search_options lf_template_options(const lf_template *image, const lf_search_options *general);
+
+// Fails if it is flat.
+bool lf_template_check_detail(const lf_template *image, lf_error *error);
+
+// Whether most of its edges are those of its transparency.
+bool lf_template_is_mostly_outline(const lf_template *image);
+
 // Appends to `copy`.
 bool lf_templates_copy(lf_templates *copy, const lf_templates *templates, lf_error *error);
 
-// How many templates the two lists begin with that have the same pixels.
+// How many templates the two lists begin with that have the same pixels and options.
 int lf_templates_common(const lf_templates *a, const lf_templates *b);
 
 void lf_templates_remove_last(lf_templates *templates);

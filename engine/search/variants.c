@@ -47,6 +47,10 @@ static lf_template *add_resized(lf_templates *variants, const lf_template *image
                                 lf_error *error)
 {
     lf_template *variant = lf_templates_add_blank(variants, image->name, size.w, size.h, error);
+    if (variant) {
+        variant->is_flat = image->is_flat;
+        variant->is_transparent = image->is_transparent;
+    }
     for (lf_template_plane plane = 0; variant && plane < LF_TEMPLATE_PLANES; plane++) {
         uint8_t *values = lf_template_resize(image, plane, size, error);
         if (!values)

@@ -5,6 +5,7 @@
 #include "chromakey.cl"
 #include "contrast.cl"
 #include "denoise.cl"
+#include "erase.cl"
 #include "fill.cl"
 #include "flip.cl"
 #include "gamma.cl"
@@ -57,5 +58,6 @@
     X(gaussian, "gaussian")                     \
     X(blur, "blur")                             \
     X(pixelate, "pixelate")                     \
+    X(erase, "erase")                           \
     X(fill, "fill")
 // clang-format on

@@ -116,7 +116,8 @@ void assert_peaks_from(const lf_peaks *all, double min_score, const lf_peaks *fo
 void assert_backends_agree(const AVFrame *frame, const lf_plan *plan, int round)
 {
     lf_peaks expected[MAX_PATTERNS] = {0}, found[MAX_PATTERNS] = {0};
-    const double lowest = plan->method == LF_SSD ? 0.5 : 0.01;
+    const bool is_ssd = lf_plan_method(plan, 0) == LF_SSD;
+    const double lowest = is_ssd ? 0.5 : 0.01;
     lf_backend *backend = prepare_backend(0, plan);
     search(backend, frame, lowest, expected);
     lf_backend_destroy(&backend);
@@ -124,8 +125,7 @@ void assert_backends_agree(const AVFrame *frame, const lf_plan *plan, int round)
     // In every other round a high one, at which bounds are used.
     for (int tries = round % 2 ? 8 : 1; expected[0].count && tries > 0; tries--)
         edge = fmax(edge, expected[0].items[random_int(0, expected[0].count - 1)].score);
-    const double limits[] = {1, edge, nextafter(edge, 2), plan->method == LF_SSD ? 0.95 : 0.8,
-                             lowest};
+    const double limits[] = {1, edge, nextafter(edge, 2), is_ssd ? 0.95 : 0.8, lowest};
     for (int index = 1; index < backend_count(); index++) {
         char context[128];
         snprintf(context, sizeof context, "%s, round %d", backend_name(index), round);

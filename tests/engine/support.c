@@ -4,6 +4,7 @@
 #include "backend/opencl/backend.h"
 #include "backend/opencl/correlators.h"
 #include "backend/reference/backend.h"
+#include "frame/warp.h"
 
 #include <libavutil/lfg.h>
 
@@ -34,6 +35,17 @@ int rounds(int usual)
 {
     const char *effort = getenv("LUMAFUSE_TEST_EFFORT");
     return effort ? (int)ceil(usual * strtod(effort, NULL)) : usual;
+}
+
+lf_quad random_quad(lf_size within)
+{
+    const lf_rect rect = {0, 0, random_int(4, within.width + 4), random_int(4, within.height + 4)};
+    lf_quad quad = lf_quad_shift(lf_quad_of_rect(rect), (lf_point){-rect.w / 2.0, -rect.h / 2.0});
+    quad.corners[0] = lf_between(quad.corners[0], quad.corners[2], random_int(0, 30) / 100.0);
+    const lf_point centre = {random_int(0, 10 * within.width) / 10.0,
+                             random_int(0, 10 * within.height) / 10.0};
+    const lf_warp turning = lf_warp_turning(random_int(0, 628) / 100.0, 1, centre);
+    return lf_warp_quad(&turning, quad);
 }
 
 void set_sample(AVFrame *frame, int plane, int x, int y, int value)

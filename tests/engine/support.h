@@ -28,6 +28,10 @@ int rounds(int usual);
 
 // Random samples in planes with random strides and alignments.
 AVFrame *random_frame(enum AVPixelFormat format, int width, int height, bool full_range);
+
+// A rectangle of up to that size somewhere in or near it, turned and a little tilted.
+lf_quad random_quad(lf_size within);
+
 void set_sample(AVFrame *frame, int plane, int x, int y, int value);
 void assert_frames_equal(const AVFrame *a, const AVFrame *b, const char *context);
 

@@ -162,7 +162,9 @@ static lf_chain random_chain(int wanted)
         *step = lf_step_default(
             lf_filter_at(step == chosen ? wanted % filters : random_int(0, filters - 1)));
         if (!(step->filter->traits & LF_OUTLINES)) {
-            step->on = (lf_extent_choice)random_int(LF_ON_DEFAULT, LF_ON_REST);
+            step->on = step->filter->traits & LF_FILLS_IN
+                           ? LF_ON_HITS
+                           : (lf_extent_choice)random_int(LF_ON_DEFAULT, LF_ON_REST);
             step->pad = random_int(0, 1) * random_int(1, 5);
         }
     }
@@ -181,7 +183,15 @@ static void check_plan(lf_plan *plan, enum AVPixelFormat format, int width, int 
                                           random_int(4, width + 4), random_int(4, height + 4)},
                                .label = random_int(0, 99),
                                .is_marked = random_int(0, 4) > 0};
-    clip expected = assert_formulas_hold(&input, plan, &regions);
+    // The formulas know only rectangles.
+    const bool is_slanted = random_int(0, 3) == 0;
+    static const uint8_t ring[] = {255, 255, 255, 255, 0, 255, 255, 255, 0};
+    for (int i = 0; is_slanted && i < regions.count; i += 2) {
+        lf_region_set_corners(&items[i], random_quad((lf_size){width, height}));
+        items[i].mask = (lf_mask){i ? ring : NULL, 3, 3};
+    }
+    clip expected = is_slanted ? filter(0, plan, &input, &regions)
+                               : assert_formulas_hold(&input, plan, &regions);
     for (int backend = 0; backend < backend_count(); backend++) {
         AVBPrint context;
         av_bprint_init(&context, 0, AV_BPRINT_SIZE_AUTOMATIC);
@@ -239,8 +249,9 @@ static void assets_and_history(void **state)
 {
     (void)state;
     seed_random(3);
-    check_text("zoom,chromakey,lut=on=rest,denoise,overlay,text=on=hits,flip,motion,gaussian", 21,
-               7);
+    check_text("zoom,chromakey,lut=on=rest,denoise,overlay,text=on=hits,flip,motion,gaussian,erase="
+               "on=hits",
+               21, 7);
 }
 
 static void frames_of_many_strips(void **state)
@@ -258,15 +269,19 @@ static void frames_of_many_strips(void **state)
     check_text("median,gaussian=on=rest", 4501, 5);
 }
 
-static void paint_secret(const clip *frames, lf_rect box, int value)
+static void paint_secret(const clip *frames, const lf_region *secret, int value)
 {
+    const lf_quad outline = lf_region_outline(secret);
     const lf_format format = lf_format_of(frames->frames[0]);
+    const lf_rect box = lf_rect_intersect(secret->bounds, lf_format_bounds(&format));
     for (int i = 0; i < frames->count * format.planes; i++) {
         const int plane = i % format.planes;
         for (int y = box.y; y < box.y + box.h; y++)
             for (int x = box.x; x < box.x + box.w; x++)
-                set_sample(frames->frames[i / format.planes], plane,
-                           plane ? x >> format.shift_x : x, plane ? y >> format.shift_y : y, value);
+                if (lf_quad_contains(&outline, (lf_point){x + 0.5, y + 0.5}))
+                    set_sample(frames->frames[i / format.planes], plane,
+                               plane ? x >> format.shift_x : x, plane ? y >> format.shift_y : y,
+                               value);
     }
 }
 
@@ -276,13 +291,16 @@ static void assert_secret_is_hidden(lf_plan *plan, int round)
     const enum AVPixelFormat format = formats[round % LF_COUNT(formats)];
     const int width = random_int(20, 70), height = random_int(20, 40);
     lf_region secret = {.bounds = {random_int(0, width - 9), random_int(0, height - 9),
-                                   random_int(1, 9), random_int(1, 9)}};
+                                   random_int(1, 9), random_int(1, 9)},
+                        .score = 1};
+    if (round % 2)
+        lf_region_set_corners(&secret, random_quad((lf_size){width, height}));
     clip outputs[2];
     for (int i = 0; i < 2; i++) {
         seed_random((unsigned)round);
         clip input = random_clip(&plan->chain, format, width, height);
         plan->format = lf_format_of(input.frames[0]);
-        paint_secret(&input, secret.bounds, i * plan->format.white);
+        paint_secret(&input, &secret, i * plan->format.white);
         outputs[i] = filter(1, plan, &input, &(lf_regions){&secret, 1, 1});
         free_clip(&input);
     }
@@ -317,6 +335,55 @@ static void regions_move_with_the_picture(void **state)
         assert_ok(lf_chain_parse(&plan.chain, chains[round % LF_COUNT(chains)], NULL, &test_error));
         randomise_values(&plan.chain);
         assert_secret_is_hidden(&plan, round);
+    }
+}
+
+static void a_fill_keeps_to_the_corners(void **state)
+{
+    (void)state;
+    for (int round = 0; round < rounds(40); round++) {
+        seed_random((unsigned)round);
+        lf_plan plan = {0};
+        assert_ok(lf_chain_parse(&plan.chain, "fill=on=hits", NULL, &test_error));
+        clip input = random_clip(&plan.chain, AV_PIX_FMT_YUV420P, 60, 40);
+        plan.format = lf_format_of(input.frames[0]);
+        lf_region region = {.score = 1};
+        lf_region_set_corners(&region, random_quad((lf_size){60, 40}));
+        clip output = filter(1, &plan, &input, &(lf_regions){&region, 1, 1});
+        // A sample of chroma is that wide across its diagonal.
+        const lf_quad reach = lf_quad_grow(region.corners, 2 * M_SQRT2);
+        for (int y = 0; y < 40; y++)
+            for (int x = 0; x < 60; x++)
+                if (!lf_quad_contains(&reach, (lf_point){x + 0.5, y + 0.5}))
+                    assert_int_equal(lf_sample(output.frames[0], &plan.format, 0, x, y),
+                                     lf_sample(input.frames[0], &plan.format, 0, x, y));
+        free_clip(&input);
+        free_clip(&output);
+    }
+}
+
+static void erase_restores_a_slope(void **state)
+{
+    (void)state;
+    for (int round = 0; round < rounds(20); round++) {
+        seed_random((unsigned)round);
+        lf_plan plan = {0};
+        assert_ok(lf_chain_parse(&plan.chain, "erase", NULL, &test_error));
+        assert_ok(lf_chain_prepare(&plan.chain, true, &(uint64_t){0}, &test_error));
+        clip input = random_clip(&plan.chain, AV_PIX_FMT_GRAY8, 60, 40);
+        plan.format = lf_format_of(input.frames[0]);
+        for (int i = 0; i < 60 * 40; i++)
+            set_sample(input.frames[0], 0, i % 60, i / 60, 20 + i % 60 + 2 * (i / 60));
+        lf_region stain = {
+            .bounds = {random_int(5, 30), random_int(5, 20), random_int(1, 24), random_int(1, 14)}};
+        paint_secret(&input, &stain, 255);
+        clip output = filter(1, &plan, &input, &(lf_regions){&stain, 1, 1});
+        for (int i = 0; i < 60 * 40; i++)
+            assert_in_range(lf_sample(output.frames[0], &plan.format, 0, i % 60, i / 60) - i % 60 -
+                                2 * (i / 60),
+                            19, 21);
+        free_clip(&input);
+        free_clip(&output);
     }
 }
 
@@ -368,6 +435,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(frames_of_many_strips),
         cmocka_unit_test(nothing_escapes_a_fill),
         cmocka_unit_test(regions_move_with_the_picture),
+        cmocka_unit_test(a_fill_keeps_to_the_corners),
+        cmocka_unit_test(erase_restores_a_slope),
         cmocka_unit_test(colors_are_the_standard_ones),
         cmocka_unit_test(descriptions_parse_to_the_same_chain),
     };

@@ -11,12 +11,15 @@ static void run_round(int round, content kind, sizes size)
 {
     AVFrame *frame = make_scene(kind, size.width, size.height);
     lf_pattern patterns[MAX_PATTERNS];
-    for (int i = 0; i < size.patterns; i++)
+    lf_method methods[MAX_PATTERNS];
+    for (int i = 0; i < size.patterns; i++) {
         patterns[i] = cut_pattern(frame, i ? random_int(4, size.pattern_width) : size.pattern_width,
                                   i ? random_int(4, size.pattern_height) : size.pattern_height,
                                   random_int(0, 3) == 0);
+        methods[i] = random_int(0, 2) ? LF_NCC : LF_SSD;
+    }
     lf_plan plan = {.format = lf_format_of(frame),
-                    .method = random_int(0, 2) ? LF_NCC : LF_SSD,
+                    .methods = methods,
                     .search_area = {0, 0, size.width, size.height},
                     .patterns = patterns,
                     .pattern_count = size.patterns};
@@ -80,6 +83,28 @@ static void sums_beyond_32_bits(void **state)
     }
 }
 
+static void flat_patterns_by_ssd(void **state)
+{
+    (void)state;
+    for (int round = 0; round < rounds(6); round++) {
+        seed_random(2500 + (unsigned)round);
+        AVFrame *frame = make_scene(round % 2 ? PLATEAUS : SATURATED, 120, 90);
+        uint8_t levels[20 * 20];
+        memset(levels, round % 2 ? 80 : 255, sizeof levels);
+        lf_pattern pattern;
+        assert_ok(lf_pattern_init(&pattern, random_int(4, 20), random_int(4, 20), levels, NULL,
+                                  &test_error));
+        const lf_plan plan = {.format = lf_format_of(frame),
+                              .methods = &(lf_method){LF_SSD},
+                              .search_area = {0, 0, 120, 90},
+                              .patterns = &pattern,
+                              .pattern_count = 1};
+        assert_backends_agree(frame, &plan, round);
+        lf_pattern_free(&pattern);
+        av_frame_free(&frame);
+    }
+}
+
 static double textbook_score(lf_method method, const AVFrame *frame, const lf_pattern *pattern,
                              int left, int top)
 {
@@ -123,7 +148,7 @@ static void scores_follow_the_textbook(void **state)
         lf_pattern pattern =
             cut_pattern(frame, random_int(4, 30), random_int(4, 30), round % 4 == 3);
         const lf_plan plan = {.format = lf_format_of(frame),
-                              .method = round % 2 ? LF_SSD : LF_NCC,
+                              .methods = &(lf_method){round % 2 ? LF_SSD : LF_NCC},
                               .search_area = {0, 0, 64, 48},
                               .patterns = &pattern,
                               .pattern_count = 1};
@@ -132,7 +157,7 @@ static void scores_follow_the_textbook(void **state)
         search(backend, frame, 0.01, peaks);
         assert_true(peaks[0].count > 0);
         for (const lf_peak *peak = peaks[0].items; peak < peaks[0].items + peaks[0].count; peak++)
-            assert_true(fabs(peak->score - textbook_score(plan.method, frame, &pattern, peak->x,
+            assert_true(fabs(peak->score - textbook_score(*plan.methods, frame, &pattern, peak->x,
                                                           peak->y)) < 1e-10);
         free(peaks[0].items);
         lf_backend_destroy(&backend);
@@ -181,6 +206,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(small_frames),
         cmocka_unit_test(frames_of_many_tiles),
         cmocka_unit_test(sums_beyond_32_bits),
+        cmocka_unit_test(flat_patterns_by_ssd),
         cmocka_unit_test(scores_follow_the_textbook),
         cmocka_unit_test(flat_windows_score_zero),
         cmocka_unit_test(hits_are_taken_best_first),

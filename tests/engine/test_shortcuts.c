@@ -7,8 +7,9 @@
 static lf_plan plan_for(const AVFrame *frame, lf_method method, const lf_pattern *patterns,
                         int count)
 {
+    static const lf_method all_ssd[MAX_PATTERNS] = {LF_SSD, LF_SSD, LF_SSD};
     return (lf_plan){.format = lf_format_of(frame),
-                     .method = method,
+                     .methods = method == LF_SSD ? all_ssd : NULL,
                      .search_area = {0, 0, frame->width, frame->height},
                      .patterns = patterns,
                      .pattern_count = count};
@@ -42,7 +43,8 @@ static double follow_edits(AVFrame *frame, const lf_plan *plan, int round)
     double reused = 0;
     for (int step = 0; step < 6; step++) {
         // It rises, and then falls under what has been remembered.
-        const double limit = (plan->method == LF_SSD ? 0.7 : 0.2) + (step == 3 ? 0.1 : 0);
+        const double limit =
+            (lf_plan_method(plan, 0) == LF_SSD ? 0.7 : 0.2) + (step == 3 ? 0.1 : 0);
         for (int index = 0; index < count; index++) {
             char context[128];
             snprintf(context, sizeof context, "%s, round %d, step %d", backend_name(index), round,
@@ -217,7 +219,7 @@ static void a_look_around_finds_the_best_place(void **state)
         lf_scaled_template scaled;
         assert_ok(lf_scaled_template_init(
             &scaled, image, lf_cpu_functions_get((lf_simd)(round / CONTENT_COUNT % 3)),
-            (double[]){1, 1}, area, false, (lf_notifier){0}, &test_error));
+            &(lf_search_options){.area = area}, (lf_notifier){0}, &test_error));
         const lf_rect from = {random_int(-8, 108 - pattern.width),
                               random_int(-8, 88 - pattern.height), pattern.width, pattern.height};
         const int radius = 10, side = 2 * radius + 1;

@@ -6,15 +6,24 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tools import BACKENDS, decode, ffmpeg, read_lines, refused, run, save_image, texture
+from tools import (
+    BACKENDS,
+    decode,
+    ffmpeg,
+    hits,
+    read_lines,
+    refused,
+    run,
+    save_frames,
+    save_image,
+    texture,
+)
 
 PATCH = texture(40, 32, 1)
 
 
 def save_clip(frames, path="clip.mkv"):
-    height, width = frames[0].shape
-    data = np.stack(frames).astype("u1").tobytes()
-    ffmpeg(f"-f rawvideo -pix_fmt gray -s {width}x{height} -r 10 -i - -c:v ffv1 {path}", input=data)
+    save_frames(path, frames)
     save_image("patch.png", PATCH)
 
 
@@ -29,8 +38,7 @@ def scene(*places, strength=1.0):
 
 
 def boxes(arguments):
-    lines = run(f"clip.mkv -t patch.png --hits - {arguments}").stdout.splitlines()
-    return [json.loads(line) for line in lines]
+    return hits(f"clip.mkv -t patch.png {arguments}")
 
 
 @pytest.fixture
@@ -116,7 +124,9 @@ def test_expectations_and_advice(story):
     )
     advice = run("clip.mkv -t patch.png --start 0.8 -f fill -o out.mp4").stderr
     assert "best score was 0.7" in advice and "at 0.80 s" in advice and "--min-score 0.7" in advice
-    assert "near misses that were not hidden, to check: 0.80-1.00 s" in advice
+    assert (
+        "0.80-1.00 s: patch.png scores 0.7" in advice and "--box 64,38,46,36@0.800-1.000" in advice
+    )
 
 
 @pytest.mark.parametrize("width", [33, 47, 64, 79, 101, 126])

@@ -127,6 +127,13 @@ def save_image(path, pixels):
         ffmpeg(["-i", "-", "-update", 1, f"file:{path}"], input=data)
 
 
+def save_frames(path, frames):
+    """Gray ones, ten a second."""
+    height, width = frames[0].shape
+    data = np.stack(frames).astype("u1").tobytes()
+    ffmpeg(f"-f rawvideo -pix_fmt gray -s {width}x{height} -r 10 -i - -c:v ffv1 {path}", input=data)
+
+
 def texture(width, height, seed=0, grain=4):
     """Seeded detail that survives compression."""
     blocks = np.random.default_rng(seed).integers(0, 256, (height // grain + 1, width // grain + 1))
@@ -162,6 +169,10 @@ def fed_frames(width, height):
 
 def read_lines(path):
     return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def hits(arguments, **more):
+    return [json.loads(line) for line in run(f"{arguments} --hits -", **more).stdout.splitlines()]
 
 
 def wait_for(condition, seconds=60):

@@ -1,6 +1,7 @@
 #include "backend/cpu/backend.h"
 
 #include "backend/cpu/chain.h"
+#include "backend/cpu/edge_search.h"
 #include "backend/cpu/search.h"
 
 #include <libavutil/avstring.h>
@@ -8,6 +9,8 @@
 
 typedef struct {
     lf_backend base;
+    const lf_cpu_functions *functions;
+    lf_workers *workers;
     lf_cpu_chain *chain;
     lf_cpu_search *search;
 } cpu_backend;
@@ -17,6 +20,14 @@ static bool search(lf_backend *base, const AVFrame *frame, const double *min_sco
 {
     return lf_cpu_search_run(((cpu_backend *)base)->search, frame, min_scores, peaks, &base->times,
                              error);
+}
+
+static bool search_edges(lf_backend *base, const lf_direction_plane *planes, const edge_test *tests,
+                         lf_edge_places *places, lf_error *error)
+{
+    const cpu_backend *self = (cpu_backend *)base;
+    return lf_cpu_search_edges(&base->plan, self->functions, self->workers, planes, tests, places,
+                               error);
 }
 
 static void forget(lf_backend *base)
@@ -55,13 +66,18 @@ static void read_processor_name(char *name, size_t size)
 lf_backend *lf_cpu_create(const lf_plan *plan, const lf_cpu_functions *functions,
                           lf_workers *workers, lf_error *error)
 {
-    static const lf_backend_functions table = {
-        .search = search, .forget = forget, .filter = filter, .destroy = destroy};
+    static const lf_backend_functions table = {.search = search,
+                                               .search_edges = search_edges,
+                                               .forget = forget,
+                                               .filter = filter,
+                                               .destroy = destroy};
     cpu_backend *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;
     lf_backend *base = &self->base;
     *base = (lf_backend){.functions = &table, .plan = *plan};
+    self->functions = functions;
+    self->workers = workers;
     const int threads = lf_workers_count(workers);
     read_processor_name(base->description, sizeof base->description);
     av_strlcatf(base->description, sizeof base->description, ", %s, %d thread%s", functions->name,

@@ -54,7 +54,8 @@ bool lf_family_search_init(lf_family_search *search, const lf_family *family,
     *search =
         (lf_family_search){.layer = layer,
                            .bounds = bounds,
-                           .fine = {workspace, layer->planes[0], plan->method, .family = *family}};
+                           .fine = {workspace, layer->planes[0],
+                                    lf_plan_method(plan, family->members[0]), .family = *family}};
     for (int i = 0; i < family->count; i++) {
         lf_sought *sought = &search->fine.sought[i];
         *sought = lf_sought_of(&plan->patterns[family->members[i]], 1);
@@ -143,7 +144,8 @@ bool lf_family_search_run(lf_family_search *search, const lf_cells *cells, const
         sought->min_score = min_scores[family->members[i]];
         sought->most_difference = lf_ssd_limit(sought->pattern, sought->min_score);
         lists[i] = &peaks[family->members[i]];
-        lf_cpu_layer_sift(search->layer, sought->pattern, cells, &scratch->members[i]);
+        lf_cpu_layer_sift(search->layer, sought->pattern, search->fine.method, cells,
+                          &scratch->members[i]);
     }
     const bool tries_bound = search->coarse.family.count > 0 && search->frames_without_bound == 0 &&
                              set_coarse_limits(search);

@@ -1,14 +1,15 @@
 #include "backend/cpu/functions.h"
 
-#include "core/memory.h"
+#include "backend/cpu/pose_functions.h"
 
 #define DECLARE_PARTS(isa)                          \
     extern const lf_pixel_functions lf_pixel_##isa; \
     extern const lf_level_functions lf_level_##isa; \
     extern const lf_fft_functions lf_fft_##isa;     \
     extern const lf_sum_functions lf_sum_##isa;     \
+    extern const lf_pose_functions lf_pose_##isa;   \
     extern const lf_window_functions lf_window_##isa
-#define PARTS(isa) &lf_pixel_##isa, &lf_level_##isa, &lf_fft_##isa, &lf_sum_##isa
+#define PARTS(isa) &lf_pixel_##isa, &lf_level_##isa, &lf_fft_##isa, &lf_sum_##isa, &lf_pose_##isa
 
 DECLARE_PARTS(portable);
 static const lf_cpu_functions portable = {"portable C", PARTS(portable), &lf_window_portable};

@@ -157,12 +157,15 @@ typedef struct {
                          const lf_blocks *split);
 } lf_sum_functions;
 
+typedef struct lf_pose_functions lf_pose_functions; // see pose_functions.h
+
 typedef struct {
     const char *name;
     const lf_pixel_functions *pixel;
     const lf_level_functions *level;
     const lf_fft_functions *fft;
     const lf_sum_functions *sum;
+    const lf_pose_functions *pose;
     const lf_window_functions *window;
 } lf_cpu_functions;
 

@@ -115,8 +115,8 @@ static bool is_flat(const lf_cpu_layer *self, lf_rect cells, double count)
     return (squares + 1 - count) * pixels < sum * sum;
 }
 
-void lf_cpu_layer_sift(const lf_cpu_layer *layer, const lf_pattern *pattern, const lf_cells *cells,
-                       lf_cells *rest)
+void lf_cpu_layer_sift(const lf_cpu_layer *layer, const lf_pattern *pattern, lf_method method,
+                       const lf_cells *cells, lf_cells *rest)
 {
     const lf_size positions = lf_positions_of(pattern, layer->planes[0].size);
     const int columns = lf_divide_up(positions.width, CHANGE_SIDE),
@@ -131,9 +131,9 @@ void lf_cpu_layer_sift(const lf_cpu_layer *layer, const lf_pattern *pattern, con
             continue;
         for (int x = 0; x < columns; x++)
             to[x] = from[x] &&
-                    !(layer->sums && is_flat(layer,
-                                             (lf_rect){x, y, FFMIN(across, cells->columns - x),
-                                                       FFMIN(down, cells->rows - y)},
-                                             (double)pattern->count));
+                    !(method == LF_NCC && is_flat(layer,
+                                                  (lf_rect){x, y, FFMIN(across, cells->columns - x),
+                                                            FFMIN(down, cells->rows - y)},
+                                                  (double)pattern->count));
     }
 }

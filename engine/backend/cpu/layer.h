@@ -39,5 +39,5 @@ static inline double lf_plane_rounding(const lf_plane *plane)
 }
 
 // Copies the cells of positions that the pattern has, without those in which every window is flat.
-void lf_cpu_layer_sift(const lf_cpu_layer *layer, const lf_pattern *pattern, const lf_cells *cells,
-                       lf_cells *rest);
+void lf_cpu_layer_sift(const lf_cpu_layer *layer, const lf_pattern *pattern, lf_method method,
+                       const lf_cells *cells, lf_cells *rest);

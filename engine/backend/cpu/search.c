@@ -44,14 +44,17 @@ static bool init_layer(lf_cpu_search *self, int shift, const int *bound_shifts, 
                                 .finer = shift ? &own[-1].layer : NULL,
                                 .plane_count = 1,
                                 .changed = &own->history.changed};
-    for (int i = 0; i < plan->pattern_count; i++)
-        if (plan->patterns[i].shift == shift)
-            own->layer.plane_count = FFMAX(own->layer.plane_count, bound_shifts[i] + 1);
+    bool has_ncc = false;
+    for (int i = 0; i < plan->pattern_count; i++) {
+        if (plan->patterns[i].shift != shift)
+            continue;
+        own->layer.plane_count = FFMAX(own->layer.plane_count, bound_shifts[i] + 1);
+        has_ncc |= lf_plan_method(plan, i) == LF_NCC;
+    }
     lf_families families = {0};
     const bool ok = lf_history_init(&own->history, plan, shift, error) &&
                     lf_families_of(&families, plan, shift, bound_shifts, error) &&
-                    lf_cpu_layer_init(&own->layer, own->history.area,
-                                      plan->method == LF_NCC && families.count > 0, error) &&
+                    lf_cpu_layer_init(&own->layer, own->history.area, has_ncc, error) &&
                     init_families(self, own, &families, error);
     free(families.items);
     return ok;
@@ -70,7 +73,7 @@ lf_cpu_search *lf_cpu_search_create(const lf_plan *plan, const lf_cpu_functions 
     bool ok = self->bounds && bound_shifts &&
               lf_workspace_init(&self->workspace, functions, workers, error);
     for (int i = 0; ok && i < plan->pattern_count; i++) {
-        ok = lf_choose_bound(&self->bounds[i], &plan->patterns[i], plan->method,
+        ok = lf_choose_bound(&self->bounds[i], &plan->patterns[i], lf_plan_method(plan, i),
                              lf_plan_usual_score(plan, i), error);
         bound_shifts[i] = self->bounds[i].shift;
     }

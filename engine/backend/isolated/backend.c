@@ -127,6 +127,12 @@ static bool search(lf_backend *base, const AVFrame *frame, const double *min_sco
     return lf_backend_search(((isolated_backend *)base)->local, frame, min_scores, peaks, error);
 }
 
+static bool search_edges(lf_backend *base, const lf_direction_plane *planes, const edge_test *tests,
+                         lf_edge_places *places, lf_error *error)
+{
+    return lf_backend_search_edges(((isolated_backend *)base)->local, planes, tests, places, error);
+}
+
 static void forget(lf_backend *base)
 {
     lf_backend_forget(((isolated_backend *)base)->local);
@@ -165,8 +171,12 @@ static bool start_child(isolated_backend *self, lf_error *error)
 lf_backend *lf_isolated_create(const lf_plan *plan, const lf_isolated_options *options,
                                lf_error *error)
 {
-    static const lf_backend_functions functions = {
-        .search = search, .forget = forget, .filter = filter, .finish = finish, .destroy = destroy};
+    static const lf_backend_functions functions = {.search = search,
+                                                   .search_edges = search_edges,
+                                                   .forget = forget,
+                                                   .filter = filter,
+                                                   .finish = finish,
+                                                   .destroy = destroy};
     isolated_backend *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;

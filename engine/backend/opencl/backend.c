@@ -2,6 +2,7 @@
 
 #include "backend/opencl/chain.h"
 #include "backend/opencl/device_frame.h"
+#include "backend/opencl/edge_search.h"
 #include "backend/opencl/search.h"
 
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
     lf_commands commands;
     lf_tuning tuning;
     lf_gpu_search *search;
+    lf_gpu_edge_search edge_search;
     lf_upload source;
     lf_gpu_chain chain;
     lf_frame_pool *pool;
@@ -22,6 +24,9 @@ static bool prepare(gpu_backend *self, lf_error *error)
         if (!self->search)
             return false;
     }
+    if (plan->edge_pattern_count > 0 &&
+        !lf_gpu_edge_search_init(&self->edge_search, &self->commands, plan, &self->tuning, error))
+        return false;
     if (plan->chain.count == 0 && !plan->makes_device_frames)
         return lf_commands_ok(&self->commands, error);
     self->pool = lf_frame_pool_create(lf_device_allocator(self->commands.device), error);
@@ -36,6 +41,13 @@ static bool search(lf_backend *base, const AVFrame *frame, const double *min_sco
     lf_upload_planes(&self->source, &self->commands, frame, &base->plan.format, 1);
     return lf_gpu_search_run(self->search, self->source.buffer.memory,
                              self->source.layout.stride[0], min_scores, peaks, &base->times, error);
+}
+
+static bool search_edges(lf_backend *base, const lf_direction_plane *planes, const edge_test *tests,
+                         lf_edge_places *places, lf_error *error)
+{
+    return lf_gpu_edge_search_run(&((gpu_backend *)base)->edge_search, planes, tests, places,
+                                  error);
 }
 
 // Where the device shares the host's memory, the kernels write the frame's own block.
@@ -122,8 +134,12 @@ static void destroy(lf_backend *base)
 lf_backend *lf_gpu_create(const lf_plan *plan, lf_device *device, const lf_tuning *tuning,
                           bool profile, lf_error *error)
 {
-    static const lf_backend_functions functions = {
-        .search = search, .forget = forget, .filter = filter, .finish = finish, .destroy = destroy};
+    static const lf_backend_functions functions = {.search = search,
+                                                   .search_edges = search_edges,
+                                                   .forget = forget,
+                                                   .filter = filter,
+                                                   .finish = finish,
+                                                   .destroy = destroy};
     gpu_backend *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;

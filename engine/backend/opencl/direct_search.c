@@ -66,12 +66,12 @@ static bool prepare(lf_direct_search *self, int index, lf_error *error)
         LF_INT((sought)->piece_count)
 
 static void rule_out(const lf_direct_search *self, const lf_device_pattern *sought,
-                     double min_score)
+                     lf_method method, double min_score)
 {
     const lf_search_program *program = self->layer->program;
     const lf_pattern *pattern = sought->pattern;
     const lf_extent positions = positions_of(self, pattern);
-    const bool is_ssd = program->plan->method == LF_SSD;
+    const bool is_ssd = method == LF_SSD;
     const double limit = is_ssd ? lf_ssd_limit(pattern, min_score) * (1 + 4e-5) -
                                       (double)pattern->squares * (1 - 4e-5)
                                 : min_score * sqrt(lf_pattern_energy(pattern)) * (1 - 4e-5);
@@ -100,8 +100,9 @@ bool lf_direct_search_run(lf_direct_search *search, int index, double min_score,
     const lf_extent positions = positions_of(search, pattern);
     cl_mem live = sought->blocks ? search->live : NULL;
     cl_mem carries = lf_device_pattern_is_wide(sought) ? search->carries : NULL;
+    const lf_method method = lf_plan_method(program->plan, index);
     if (live)
-        rule_out(search, sought, min_score);
+        rule_out(search, sought, method, min_score);
     const lf_extent items = {lf_divide_up(positions.x, correlator->cell.x) * correlator->cell_items,
                              lf_divide_up(positions.y, correlator->cell.y)};
     for (int band = 0, row = 0; row < pattern->height; band++, row += sought->band_rows)
@@ -115,7 +116,6 @@ bool lf_direct_search_run(lf_direct_search *search, int index, double min_score,
                                          LF_INT(FFMIN(sought->band_rows, pattern->height - row)),
                                          LF_INT(sought->steps), LF_MEMORY(live),
                                          LF_MEMORY(search->products), LF_MEMORY(carries)));
-    const lf_method method = program->plan->method;
     lf_cl_launch_sliced(
         program->commands, program->find_peaks, positions, program->tuning->groups[LF_GROUP_PEAKS],
         estimate_ms(search, pattern, (double)sought->piece_count * PIECE_COST),

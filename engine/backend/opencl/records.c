@@ -57,9 +57,10 @@ bool lf_records_clear(lf_records *records, bool grows, lf_error *error)
 static double score_of(const lf_plan *plan, const record *list, const record *window)
 {
     const lf_pattern *pattern = &plan->patterns[window->pattern];
+    const lf_method method = lf_plan_method(plan, (int)window->pattern);
     if (window->products >= REPEATED)
         window = &list[window->products - REPEATED];
-    return lf_score(plan->method, pattern,
+    return lf_score(method, pattern,
                     (lf_sums){window->sum, (int64_t)window->squares, (int64_t)window->products});
 }
 

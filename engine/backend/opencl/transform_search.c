@@ -146,8 +146,8 @@ static bool add_to_tables(lf_transform_search *self, lf_transform_family *own,
     const lf_plan *plan = self->layer->program->plan;
     for (int i = 0; i < own->family->count; i++) {
         member *entry = &self->members.items[own->first_member + i];
-        entry->limit = (float)lf_key_limit(plan->method, &plan->patterns[entry->index],
-                                           min_scores[entry->index]);
+        entry->limit = (float)lf_key_limit(lf_plan_method(plan, entry->index),
+                                           &plan->patterns[entry->index], min_scores[entry->index]);
     }
     const lf_rects *patches = &own->patches[own->chosen];
     own->first_tile = self->tiles.count;
@@ -244,7 +244,8 @@ static void correlate(const lf_transform_search *self, const lf_transform_family
                       items_down),
             LF_MEMORY(self->rows.memory), LF_VECTOR(cl_int2, tile.width, tile.height),
             LF_FLOAT((float)unit_error), LF_MEMORY(self->slots),
-            LF_INT(program->plan->method == LF_SSD), LF_RECORD_ARGUMENTS(records)));
+            LF_INT(lf_plan_method(program->plan, own->family->members[0]) == LF_SSD),
+            LF_RECORD_ARGUMENTS(records)));
 }
 
 static bool search_family(lf_transform_search *self, lf_transform_family *own,

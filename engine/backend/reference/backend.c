@@ -34,8 +34,8 @@ static bool is_beaten(const double *scores, lf_rect positions, int x, int y)
     return false;
 }
 
-static bool find_peaks(reference *self, const lf_pattern *pattern, double min_score,
-                       lf_peaks *peaks, lf_error *error)
+static bool find_peaks(reference *self, const lf_pattern *pattern, lf_method method,
+                       double min_score, lf_peaks *peaks, lf_error *error)
 {
     const lf_plan *plan = &self->base.plan;
     const int width = plan->search_area.w;
@@ -43,8 +43,8 @@ static bool find_peaks(reference *self, const lf_pattern *pattern, double min_sc
     const lf_rect positions = {0, 0, count.width, count.height};
     for (int y = 0; y < positions.h; y++)
         for (int x = 0; x < positions.w; x++)
-            self->scores[y * positions.w + x] = lf_score(
-                plan->method, pattern, window_sums(&self->gray[y * width + x], width, pattern));
+            self->scores[y * positions.w + x] =
+                lf_score(method, pattern, window_sums(&self->gray[y * width + x], width, pattern));
     for (int y = 0; y < positions.h; y++) {
         for (int x = 0; x < positions.w; x++) {
             const lf_peak peak = {x, y, self->scores[y * positions.w + x]};
@@ -83,8 +83,45 @@ static bool search(lf_backend *base, const AVFrame *frame, const double *min_sco
             halve(self->gray, area.w, lf_plan_layer_size(&base->plan, shift));
         for (int i = 0; i < base->plan.pattern_count; i++)
             if (patterns[i].shift == shift &&
-                !find_peaks(self, &patterns[i], min_scores[i], &peaks[i], error))
+                !find_peaks(self, &patterns[i], lf_plan_method(&base->plan, i), min_scores[i],
+                            &peaks[i], error))
                 return false;
+    }
+    return true;
+}
+
+static bool passes_test(const edge_pattern *pattern, const edge_test *test,
+                        const lf_direction_plane *plane, edge_place *place)
+{
+    for (int batch = 0; batch < pattern->batches; batch++) {
+        int sum = 0;
+        for (int i = 0; i < EDGE_BATCH; i++) {
+            const edge_point edge = pattern->edges[batch * EDGE_BATCH + i];
+            const uint8_t *pair = lf_direction_at(plane, place->x + edge.x, place->y + edge.y);
+            sum +=
+                edge.cosine * (pair[0] - DIRECTION_ZERO) + edge.sine * (pair[1] - DIRECTION_ZERO);
+        }
+        place->total += sum >> BATCH_SHIFT;
+        if (place->total < test->least[batch])
+            return false;
+    }
+    return true;
+}
+
+static bool search_edges(lf_backend *base, const lf_direction_plane *planes, const edge_test *tests,
+                         lf_edge_places *places, lf_error *error)
+{
+    for (int i = 0; i < base->plan.edge_pattern_count; i++) {
+        const edge_pattern *pattern = &base->plan.edge_patterns[i];
+        const lf_direction_plane *plane = &planes[pattern->shift];
+        for (int y = 0; y + pattern->height <= plane->size.height; y++) {
+            for (int x = 0; x + pattern->width <= plane->size.width; x++) {
+                edge_place place = {i, x, y, 0};
+                if (passes_test(pattern, &tests[i], plane, &place) &&
+                    !lf_list_push(places, place, error))
+                    return false;
+            }
+        }
     }
     return true;
 }
@@ -106,7 +143,7 @@ static void destroy(lf_backend *base)
 lf_backend *lf_reference_create(const lf_plan *plan, lf_error *error)
 {
     static const lf_backend_functions functions = {
-        .search = search, .filter = filter, .destroy = destroy};
+        .search = search, .search_edges = search_edges, .filter = filter, .destroy = destroy};
     reference *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "cli/options.h"
-
-enum { LISTED_MISSES = 12 };
+#include "report/moments.h"
 
 typedef struct {
     bool found;
@@ -14,20 +13,16 @@ typedef struct {
 typedef struct {
     const options *given;
     const lf_templates *templates;
-    bool hides;
+    bool wants_near_misses;
     double floors[LF_MAX_TEMPLATES]; // from which misses are still of interest
     finding of[LF_MAX_TEMPLATES];
     bool is_plain[LF_MAX_TEMPLATES]; // and has been said to be
-    struct {
-        double start, end, score;
-    } misses[LISTED_MISSES];
-    int miss_count; // goes on counting when the list is full
-    double last_miss_end;
 } findings;
 
-void findings_init(findings *self, const options *given, const lf_templates *templates, bool hides);
+void findings_init(findings *self, const options *given, const lf_templates *templates,
+                   bool wants_near_misses);
 void findings_add(findings *self, const lf_result *result);
-void findings_advise(const findings *self);
+void findings_advise(const findings *self, const moments *doubts);
 
 // Says why, if not.
 bool findings_meet_expectation(const findings *self);

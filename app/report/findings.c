@@ -1,0 +1,143 @@
+#include "report/findings.h"
+
+#include "cli/messages.h"
+
+// By method, the lowest score worth a mention.
+static const double lowest_mentioned[LF_METHOD_COUNT] = {
+    [LF_NCC] = 0.3, [LF_SSD] = 0.8, [LF_SHAPE] = 0.2};
+enum { MANY_HITS = 24, MENTIONED_MISSES = 10 };
+
+static lf_search_options options_of(const findings *self, int index)
+{
+    return lf_template_options(&self->templates->items[index], &self->given->search);
+}
+
+// Only a miss better than the best so far matters, which keeps the search for them cheap.
+static void update_floors(findings *self)
+{
+    for (int i = 0; i < self->templates->count; i++) {
+        const lf_search_options search = options_of(self, i);
+        const double best = self->of[i].found
+                                ? 1
+                                : fmax(self->of[i].score + 0.005, lowest_mentioned[search.method]);
+        self->floors[i] = self->wants_near_misses ? fmin(best, near_score(&search)) : best;
+    }
+}
+
+void findings_init(findings *self, const options *given, const lf_templates *templates,
+                   bool wants_near_misses)
+{
+    *self =
+        (findings){.given = given, .templates = templates, .wants_near_misses = wants_near_misses};
+    update_floors(self);
+}
+
+static void warn_of_plain_templates(findings *self, const lf_result *result)
+{
+    for (int first = 0, end = 0; first < result->regions->count; first = end) {
+        const lf_region *regions = result->regions->items;
+        const int label = regions[first].label;
+        int count = 0;
+        for (; end < result->regions->count && regions[end].label == label; end++)
+            count += regions[end].state == LF_FOUND;
+        if (label >= self->templates->count || count < MANY_HITS || self->is_plain[label])
+            continue;
+        self->is_plain[label] = true;
+        say("warning: %s matches %d places at %.2f s. If they are not all it, it is too plain: cut "
+            "it with more detail, or raise --min-score",
+            self->templates->items[label].name, count, result->frame.time);
+    }
+}
+
+void findings_add(findings *self, const lf_result *result)
+{
+    warn_of_plain_templates(self, result);
+    for (int i = 0; i < result->regions->count; i++) {
+        const lf_region *region = &result->regions->items[i];
+        if (region->label < self->templates->count && region->state == LF_FOUND &&
+            !self->of[region->label].found)
+            self->of[region->label] = (finding){true, region->score, result->frame.time};
+    }
+    for (int i = 0; i < result->misses->count; i++) {
+        const lf_miss *miss = &result->misses->items[i];
+        finding *best = &self->of[miss->region.label];
+        if (!miss->is_second_opinion && !best->found && miss->region.score > best->score)
+            *best = (finding){false, miss->region.score, result->frame.time};
+    }
+    update_floors(self);
+}
+
+static const char *what_to_try(const lf_search_options *search)
+{
+    if (search->perspective)
+        return "a template with more detail";
+    if (search->scales[0] == search->scales[1])
+        return "--scales 0.5:2 if its size may differ";
+    return search->angles.is_set ? "a wider --scales or --angles" : "a wider --scales, or --angles";
+}
+
+static void advise_on_template(const findings *self, int index)
+{
+    const lf_search_options search = options_of(self, index);
+    const finding *best = &self->of[index];
+    const char *name = self->templates->items[index].name, *advice = what_to_try(&search);
+    // Rounded up, it could seem to have reached the limit.
+    const double score = floor(best->score * 1000) / 1000;
+    if (best->score >= harmless_score(&search) && best->score > 0)
+        say("%s was never found; its best score was %.3f, at %.2f s. If that is it, try "
+            "--min-score %.2f, or %s",
+            name, score, best->time, floor(best->score * 100 - 1) / 100, advice);
+    else if (best->score > 0)
+        say("%s was never found; its best score was %.3f, at %.2f s. Try %s, or cut it from a "
+            "frame",
+            name, score, best->time, advice);
+    else
+        say("%s was never found; nothing came near it. Try %s, or cut it from a frame", name,
+            advice);
+}
+
+static void list_near_misses(const findings *self, const moments *doubts)
+{
+    int mentioned = 0;
+    for (int i = 0; i < FFMIN(doubts->count, LISTED_MOMENTS) && mentioned < MENTIONED_MISSES; i++) {
+        const moment *own = &doubts->listed[i];
+        if (own->kind != MOMENT_NEAR_MISS)
+            continue;
+        if (mentioned++ == 0)
+            say("near misses that were not hidden, to check:");
+        const moment_text text = describe_moment(own);
+        say("  %.2f-%.2f s: %s %s; %s", own->start, own->end,
+            self->templates->items[own->label].name, text.what, text.box);
+    }
+    const char *page = self->given->report_path;
+    if (page && doubts->count > 0)
+        say("%s has %d moment%s to look at", page, FFMIN(doubts->count, LISTED_MOMENTS),
+            doubts->count == 1 ? "" : "s");
+    else if (mentioned < doubts->count)
+        say("  and %d more; --report FILE.html shows them, and looks for others",
+            doubts->count - mentioned);
+    else if (mentioned > 0)
+        say("  --report FILE.html shows them, and looks for others");
+}
+
+void findings_advise(const findings *self, const moments *doubts)
+{
+    for (int i = 0; i < self->templates->count; i++)
+        if (!self->of[i].found && self->given->expect != EXPECT_ABSENT)
+            advise_on_template(self, i);
+    list_near_misses(self, doubts);
+}
+
+bool findings_meet_expectation(const findings *self)
+{
+    const expectation expect = self->given->expect;
+    bool met = true;
+    for (int i = 0; expect != EXPECT_NOTHING && i < self->templates->count; i++) {
+        const finding *own = &self->of[i];
+        if (own->found && expect == EXPECT_ABSENT)
+            say("%s should be absent, but is found at %.2f s with score %.3f",
+                self->templates->items[i].name, own->time, own->score);
+        met &= own->found == (expect == EXPECT_PRESENT);
+    }
+    return met;
+}

@@ -1,0 +1,50 @@
+#include "report/hits.h"
+
+#include "cli/records.h"
+
+#include <libavutil/avstring.h>
+
+static double to_thousandths(double value)
+{
+    return round(value * 1000) / 1000 + 0;
+}
+
+// A frame without pixels stands for the header.
+bool hits_write(hits_file *self, const lf_timed_frame *frame, const char *name,
+                const lf_region *region, lf_error *error)
+{
+    const lf_quad outline = lf_region_outline(region);
+    const lf_point centre = lf_quad_centre(&outline);
+    char corners[256] = "";
+    for (int i = 0; self->with_corners && i < 4; i++)
+        av_strlcatf(corners, sizeof corners, "%s[%.3f,%.3f]%s", i ? "," : "[", outline.corners[i].x,
+                    outline.corners[i].y, i == 3 ? "]" : "");
+    const double angle =
+        to_thousandths(lf_quad_angle(&outline, frame->pixels ? lf_pixel_aspect(frame->pixels) : 1));
+    const field fields[] = {
+        {"frame", FIELD_WHOLE, (double)frame->index, NULL},
+        {"time", FIELD_REAL, frame->time, NULL},
+        {"template", FIELD_TEXT, 0, name},
+        {"x", FIELD_WHOLE, region->bounds.x, NULL},
+        {"y", FIELD_WHOLE, region->bounds.y, NULL},
+        {"w", FIELD_WHOLE, region->bounds.w, NULL},
+        {"h", FIELD_WHOLE, region->bounds.h, NULL},
+        {"score", FIELD_REAL, region->score, NULL},
+        {"scale", FIELD_REAL, region->scale, NULL},
+        {"state", FIELD_TEXT, 0, lf_state_name(region->state)},
+        {"id", FIELD_WHOLE, (double)region->id, NULL},
+        {"angle", self->with_corners ? FIELD_REAL : FIELD_END, angle, NULL},
+        {"cx", FIELD_REAL, to_thousandths(centre.x), NULL},
+        {"cy", FIELD_REAL, to_thousandths(centre.y), NULL},
+        {"corners", FIELD_JSON, 0, corners},
+        {0},
+    };
+    return frame->pixels ? write_record(&self->file, fields, error)
+                         : write_header(&self->file, fields, error);
+}
+
+bool hits_write_header(hits_file *self, lf_error *error)
+{
+    return hits_write(self, &(lf_timed_frame){0}, NULL, &(lf_region){.bounds = {0, 0, 1, 1}},
+                      error);
+}

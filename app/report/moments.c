@@ -1,0 +1,238 @@
+#include "report/moments.h"
+
+// By method: how far under its limit a miss is near, and how far it is of no concern.
+static const double near_margins[LF_METHOD_COUNT] = {
+    [LF_NCC] = 0.1, [LF_SSD] = 0.015, [LF_SHAPE] = 0.15};
+static const double harmless_margins[LF_METHOD_COUNT] = {
+    [LF_NCC] = 0.2, [LF_SSD] = 0.03, [LF_SHAPE] = 0.25};
+
+// In seconds: a near miss goes on across a pause; a track may come back; a lost one is covered; and
+// what stays just under the limit for longer is more likely a look-alike.
+static const double longest_pause = 0.25, longest_gap = 2, covered_loss = 1, lasting = 2;
+
+static const double uncovered_gap_doubt = 0.35, loss_doubt = 0.2, held_gap_doubt = 0.1;
+
+enum { MOST_OPEN = 256 };
+
+double near_score(const lf_search_options *options)
+{
+    return lf_min_score(options) - near_margins[options->method];
+}
+
+double harmless_score(const lf_search_options *options)
+{
+    return lf_min_score(options) - harmless_margins[options->method];
+}
+
+static lf_rect enclose(lf_rect a, lf_rect b)
+{
+    const int x = FFMIN(a.x, b.x), y = FFMIN(a.y, b.y);
+    return (lf_rect){x, y, FFMAX(a.x + a.w, b.x + b.w) - x, FFMAX(a.y + a.h, b.y + b.h) - y};
+}
+
+static bool is_mostly_within(lf_rect inner, lf_rect outer)
+{
+    return 2 * lf_rect_area(lf_rect_intersect(inner, outer)) > lf_rect_area(inner);
+}
+
+static void close_moment(moments *self, moment *own, bool is_listed)
+{
+    moment done = *own;
+    *own = self->open.items[--self->open.count];
+    if (done.kind == MOMENT_NEAR_MISS && done.doubt < 1 && done.end - done.start > lasting)
+        done.doubt /= 2;
+    for (int i = 0; is_listed && i < FFMIN(self->count + 1, LISTED_MOMENTS); i++)
+        if (i == self->count || done.doubt > self->listed[i].doubt ||
+            (done.doubt == self->listed[i].doubt && done.start < self->listed[i].start))
+            FFSWAP(moment, done, self->listed[i]);
+    self->count += is_listed;
+    snapshot_free(&done.picture);
+}
+
+// Null after a failure, or if there are too many.
+static moment *open_moment(moments *self, moment own, bool *ok, lf_error *error)
+{
+    self->has_skipped |= self->open.count == MOST_OPEN;
+    if (self->open.count == MOST_OPEN || !(*ok = lf_list_push(&self->open, own, error)))
+        return NULL;
+    return &self->open.items[self->open.count - 1];
+}
+
+static bool take_picture(const moments *self, moment *own, const lf_result *result, lf_error *error)
+{
+    return !self->takes_pictures || snapshot_take(&own->picture, result, own->last, error);
+}
+
+static double doubt_of(const moments *self, const lf_miss *miss)
+{
+    const lf_search_options options =
+        miss->is_second_opinion
+            ? (lf_search_options){.method = miss->method}
+            : lf_template_options(&self->options->templates.items[miss->region.label],
+                                  &self->options->search);
+    if (!miss->is_second_opinion && miss->region.score < near_score(&options))
+        return 0;
+    return (miss->region.score - harmless_score(&options)) / harmless_margins[miss->method];
+}
+
+static bool note_miss(moments *self, const lf_result *result, const lf_miss *miss, lf_error *error)
+{
+    const lf_rect bounds = miss->region.bounds;
+    const double doubt = doubt_of(self, miss);
+    bool is_open = doubt > 0, ok = true;
+    for (int i = 0; is_open && i < result->regions->count; i++)
+        is_open = !is_mostly_within(bounds, result->regions->items[i].bounds);
+    if (!is_open)
+        return true;
+    moment *own = NULL;
+    for (moment *other = self->open.items; !own && other < self->open.items + self->open.count;
+         other++)
+        if (other->kind == MOMENT_NEAR_MISS && other->label == miss->region.label &&
+            (is_mostly_within(bounds, other->last) || is_mostly_within(other->last, bounds)))
+            own = other;
+    if (!own &&
+        !(own = open_moment(self,
+                            (moment){MOMENT_NEAR_MISS, miss->region.label, result->frame.time,
+                                     .box = bounds, .last = bounds, .pictured_doubt = -1},
+                            &ok, error)))
+        return ok;
+    // The first in a frame is the best of its method, and the others are mostly its echoes.
+    if (own->end > result->frame.time + result->frame.duration / 2 && doubt <= own->doubt)
+        return true;
+    own->end = lf_frame_end(&result->frame);
+    own->last = bounds;
+    own->box = enclose(own->box, bounds);
+    if (doubt > own->doubt) {
+        own->doubt = doubt;
+        own->best = *miss;
+    }
+    if (doubt < own->pictured_doubt + 0.1)
+        return true;
+    own->pictured_doubt = doubt;
+    return take_picture(self, own, result, error);
+}
+
+static const lf_region *find_id(const lf_regions *regions, int64_t id, int likely)
+{
+    for (int i = 0; i < regions->count; i++)
+        if (regions->items[(likely + i) % regions->count].id == id)
+            return &regions->items[(likely + i) % regions->count];
+    return NULL;
+}
+
+// Of its own track, or a new one nearby.
+static const lf_region *find_return(const moments *self, const moment *own,
+                                    const lf_regions *regions)
+{
+    const lf_rect near = lf_rect_grow(own->last, 4 * lf_near_distance(own->last));
+    for (int i = 0; i < regions->count; i++) {
+        const lf_region *region = &regions->items[i];
+        if (lf_region_is_seen(region) && region->label == own->label &&
+            (region->id == own->id ||
+             (is_mostly_within(region->bounds, near) && !find_id(&self->seen, region->id, i))))
+            return region;
+    }
+    return NULL;
+}
+
+static bool follow_loss(moments *self, moment *own, const lf_result *result, lf_error *error)
+{
+    const lf_region *back = find_return(self, own, result->regions),
+                    *held = find_id(result->regions, own->id, 0);
+    const double now = result->frame.time;
+    if (back) {
+        own->kind = MOMENT_GAP;
+        own->end = now;
+        own->box = enclose(own->box, back->bounds);
+        own->doubt = own->is_held ? held_gap_doubt : uncovered_gap_doubt;
+        close_moment(self, own, true);
+    } else if (held) {
+        own->last = held->bounds;
+        own->box = enclose(own->box, held->bounds);
+    } else if (own->is_held) {
+        // This is the first frame that may show it.
+        own->is_held = false;
+        own->end = now + covered_loss;
+        return take_picture(self, own, result, error);
+    } else if (now > own->start + longest_gap) {
+        close_moment(self, own, own->doubt > 0);
+    }
+    return true;
+}
+
+static bool note_losses(moments *self, const lf_result *result, lf_error *error)
+{
+    const AVFrame *pixels = result->frame.pixels;
+    const lf_rect middle = lf_rect_grow((lf_rect){0, 0, pixels->width, pixels->height}, -2);
+    bool ok = true;
+    for (int i = 0; ok && i < self->seen.count; i++) {
+        const lf_region *old = &self->seen.items[i], *now = find_id(result->regions, old->id, i);
+        if (now && lf_region_is_seen(now))
+            continue;
+        moment *own =
+            open_moment(self,
+                        (moment){MOMENT_LOST, old->label, result->frame.time, .box = old->bounds,
+                                 .doubt = lf_rect_encloses(middle, old->bounds) ? loss_doubt : 0,
+                                 .last = old->bounds, .id = old->id, .is_held = true},
+                        &ok, error);
+        ok = ok && (!own || !now || take_picture(self, own, result, error));
+    }
+    return ok;
+}
+
+bool moments_add(moments *self, const lf_result *result, lf_error *error)
+{
+    bool ok = note_losses(self, result, error);
+    for (int i = self->open.count - 1; ok && i >= 0; i--) {
+        moment *own = &self->open.items[i];
+        if (own->kind == MOMENT_LOST)
+            ok = follow_loss(self, own, result, error);
+        else if (result->frame.time > own->end + longest_pause)
+            close_moment(self, own, true);
+    }
+    for (int i = 0; ok && i < result->misses->count; i++)
+        ok = note_miss(self, result, &result->misses->items[i], error);
+    self->seen.count = 0;
+    for (int i = 0; ok && self->watches_tracks && i < result->regions->count; i++) {
+        const lf_region *region = &result->regions->items[i];
+        if (lf_region_is_seen(region) && region->label < self->options->templates.count)
+            ok = lf_list_push(&self->seen, *region, error);
+    }
+    return ok;
+}
+
+void moments_end(moments *self)
+{
+    while (self->open.count > 0)
+        close_moment(self, self->open.items,
+                     self->open.items->doubt > 0 && !self->open.items->is_held);
+}
+
+void moments_free(moments *self)
+{
+    for (int i = 0; i < self->open.count; i++)
+        snapshot_free(&self->open.items[i].picture);
+    for (int i = 0; i < FFMIN(self->count, LISTED_MOMENTS); i++)
+        snapshot_free(&self->listed[i].picture);
+    free(self->open.items);
+    free(self->seen.items);
+}
+
+moment_text describe_moment(const moment *own)
+{
+    moment_text text;
+    // Rounded up, it could seem to have reached the limit.
+    if (own->kind == MOMENT_NEAR_MISS)
+        snprintf(text.what, sizeof text.what, "scores %.2f by %s",
+                 floor(own->best.region.score * 100) / 100, lf_method_name(own->best.method));
+    else
+        snprintf(text.what, sizeof text.what, "%s",
+                 own->kind == MOMENT_LOST ? "is lost in mid-picture"
+                 : own->is_held           ? "is lost for a moment, and its box held"
+                                          : "is lost, and comes back");
+    // What is nearly matched is not quite that size either.
+    const lf_rect box = lf_rect_grow(own->box, 2);
+    snprintf(text.box, sizeof text.box, "--box %d,%d,%d,%d@%.3f-%.3f", box.x, box.y, box.w, box.h,
+             fmax(own->start, 0), own->end);
+    return text;
+}

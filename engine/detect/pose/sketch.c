@@ -1,0 +1,193 @@
+#include "detect/pose/sketch.h"
+
+#include "search/resize.h"
+
+// An outline counts like a step of this many levels. Edges under FAINT_STEP are not asked how
+// strong the strong ones are.
+enum { OUTLINE_STEP = 64, FAINT_STEP = 3, SOBEL_GAIN = 4, STRENGTHS = 512 };
+
+bool lf_sketch_init(lf_sketch *sketch, const lf_template *image, double scale, lf_error *error)
+{
+    const lf_rect size = {0, 0, FFMAX((int)lround(image->width * scale), 1),
+                          FFMAX((int)lround(image->height * scale), 1)};
+    *sketch = (lf_sketch){.size = lf_rect_size(size)};
+    for (lf_template_plane plane = 0; plane < LF_TEMPLATE_PLANES; plane++)
+        if (!(sketch->planes[plane] = lf_template_resize(image, plane, size, error)))
+            return false;
+    return true;
+}
+
+void lf_sketch_free(lf_sketch *sketch)
+{
+    for (int plane = 0; plane < LF_TEMPLATE_PLANES; plane++)
+        free(sketch->planes[plane]);
+    free(sketch->directions);
+    *sketch = (lf_sketch){0};
+}
+
+bool lf_sketch_blur(lf_sketch *sketch, lf_point move, lf_error *error)
+{
+    const lf_rect whole = {0, 0, sketch->size.width, sketch->size.height};
+    const int samples = (int)ceil(hypot(move.x, move.y));
+    uint8_t *levels = lf_alloc((size_t)lf_rect_area(whole), 1, error),
+            *alpha = lf_alloc((size_t)lf_rect_area(whole), 1, error);
+    for (int i = 0; levels && alpha && i < whole.w * whole.h; i++) {
+        const int column = i % whole.w, row = i / whole.w;
+        float sum = 0;
+        alpha[i] = 255;
+        for (int j = 0; j < samples && alpha[i]; j++) {
+            const double share = (j + 0.5) / samples - 0.5;
+            const lf_point point = {column + 0.5 + share * move.x, row + 0.5 + share * move.y};
+            const int x = (int)floor(point.x), y = (int)floor(point.y);
+            sum += lf_sketch_sample(sketch, LF_LEVELS, point);
+            alpha[i] = lf_rect_contains(whole, x, y)
+                           ? FFMIN(alpha[i], sketch->planes[LF_ALPHA][y * whole.w + x])
+                           : 0;
+        }
+        levels[i] = (uint8_t)lrintf(sum / (float)samples);
+    }
+    const bool ok = levels && alpha;
+    if (ok) {
+        FFSWAP(uint8_t *, levels, sketch->planes[LF_LEVELS]);
+        FFSWAP(uint8_t *, alpha, sketch->planes[LF_ALPHA]);
+    }
+    free(levels);
+    free(alpha);
+    return ok;
+}
+
+typedef struct {
+    float cosine, sine, energy;
+} tensor;
+
+static void add_gradient(tensor *sum, const int around[9], float weight)
+{
+    const int falling = around[8] - around[0], rising = around[2] - around[6];
+    const float across = weight * (float)(falling + rising + 2 * (around[5] - around[3])),
+                down = weight * (float)(falling - rising + 2 * (around[7] - around[1]));
+    sum->cosine += across * across - down * down;
+    sum->sine += 2 * across * down;
+    sum->energy += across * across + down * down;
+}
+
+typedef struct {
+    const lf_sketch *sketch;
+    float opacity;        // of its most opaque pixel
+    bool is_cut_out;      // so that it is transparent beyond its sides
+    float outline_weight; // of a step in alpha
+} tracer;
+
+static tensor tensor_at(const tracer *self, int x, int y)
+{
+    const lf_size size = self->sketch->size;
+    int around[LF_TEMPLATE_PLANES][9], least_alpha = 255;
+    for (int i = 0; i < 9; i++) {
+        const int column = x + i % 3 - 1, row = y + i / 3 - 1;
+        const bool is_inside =
+            lf_rect_contains((lf_rect){0, 0, size.width, size.height}, column, row);
+        const int nearest =
+            av_clip(row, 0, size.height - 1) * size.width + av_clip(column, 0, size.width - 1);
+        for (int plane = 0; plane < LF_TEMPLATE_PLANES; plane++)
+            around[plane][i] = self->sketch->planes[plane][nearest];
+        least_alpha = is_inside ? FFMIN(least_alpha, around[LF_ALPHA][i]) : 0;
+        around[LF_ALPHA][i] *= is_inside || !self->is_cut_out;
+    }
+    tensor sum = {0};
+    for (int plane = 0; plane < LF_TEMPLATE_PLANES; plane++)
+        add_gradient(&sum, around[plane],
+                     plane == LF_ALPHA ? self->outline_weight : (float)least_alpha / self->opacity);
+    return sum;
+}
+
+// At which a direction has half its length: a quarter of that of the strong edges.
+static float halving_energy(const tensor *tensors, int count)
+{
+    int counts[STRENGTHS] = {0}, edges = 0, step = STRENGTHS - 1;
+    for (int i = 0; i < count; i++) {
+        const int own = FFMIN((int)(sqrtf(tensors[i].energy) / SOBEL_GAIN), STRENGTHS - 1);
+        counts[own]++;
+        edges += own >= FAINT_STEP;
+    }
+    for (int stronger = 0; step > 2 * FAINT_STEP && 8 * (stronger += counts[step]) <= edges;)
+        step--;
+    return (float)(step * step * SOBEL_GAIN * SOBEL_GAIN) / 4;
+}
+
+bool lf_sketch_add_directions(lf_sketch *sketch, bool with_outline, lf_error *error)
+{
+    const int width = sketch->size.width, pixels = width * sketch->size.height,
+              count = (width + 2) * (sketch->size.height + 2);
+    const uint8_t *alpha = sketch->planes[LF_ALPHA];
+    int opacity = 1;
+    for (int i = 0; i < pixels; i++)
+        opacity = FFMAX(opacity, alpha[i]);
+    const int corner =
+        FFMIN(FFMIN(alpha[0], alpha[width - 1]), FFMIN(alpha[pixels - width], alpha[pixels - 1]));
+    const tracer self = {sketch, (float)opacity, 2 * corner < opacity,
+                         with_outline ? OUTLINE_STEP / (float)opacity : 0};
+    tensor *tensors = lf_alloc_unset((size_t)count, sizeof *tensors, error);
+    sketch->directions =
+        tensors ? lf_alloc((size_t)count, sizeof *sketch->directions, error) : NULL;
+    if (sketch->directions) {
+        for (int i = 0; i < count; i++)
+            tensors[i] = tensor_at(&self, i % (width + 2) - 1, i / (width + 2) - 1);
+        const float halving = halving_energy(tensors, count);
+        for (int i = 0; i < count; i++)
+            sketch->directions[i] =
+                (lf_direction){tensors[i].cosine / (tensors[i].energy + halving),
+                               tensors[i].sine / (tensors[i].energy + halving)};
+    }
+    free(tensors);
+    return sketch->directions != NULL;
+}
+
+lf_direction lf_sketch_direction(const lf_sketch *sketch, int x, int y)
+{
+    const lf_rect known = {-1, -1, sketch->size.width + 2, sketch->size.height + 2};
+    return lf_rect_contains(known, x, y) ? sketch->directions[(y + 1) * known.w + x + 1]
+                                         : (lf_direction){0};
+}
+
+// The four pixels around a point, row by row.
+typedef struct {
+    int left, top;
+    float shares[4];
+} square;
+
+static square square_around(lf_point point)
+{
+    const double x = point.x - 0.5, y = point.y - 0.5;
+    const int left = (int)x - (x < 0), top = (int)y - (y < 0);
+    const float right = (float)(x - left), down = (float)(y - top);
+    return (square){
+        left,
+        top,
+        {(1 - right) * (1 - down), right * (1 - down), (1 - right) * down, right * down}};
+}
+
+lf_direction lf_sketch_sample_direction(const lf_sketch *sketch, lf_point point)
+{
+    const square around = square_around(point);
+    lf_direction sum = {0};
+    for (int i = 0; i < 4; i++) {
+        const lf_direction own =
+            lf_sketch_direction(sketch, around.left + i % 2, around.top + i / 2);
+        sum.cosine += around.shares[i] * own.cosine;
+        sum.sine += around.shares[i] * own.sine;
+    }
+    return sum;
+}
+
+float lf_sketch_sample(const lf_sketch *sketch, lf_template_plane plane, lf_point point)
+{
+    const square around = square_around(point);
+    const lf_size size = sketch->size;
+    float sum = 0;
+    for (int i = 0; i < 4; i++)
+        sum +=
+            around.shares[i] *
+            (float)
+                sketch->planes[plane][av_clip(around.top + i / 2, 0, size.height - 1) * size.width +
+                                      av_clip(around.left + i % 2, 0, size.width - 1)];
+    return sum;
+}
