@@ -1,0 +1,65 @@
+"""A page as Chromium shows it, through its debugging protocol on a pair of pipes."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+FLAGS = "--headless --no-sandbox --disable-gpu --user-data-dir=profile --remote-debugging-pipe"
+FLAGS += " --disable-background-networking '--host-resolver-rules=MAP * ~NOTFOUND'"
+QUESTION = """({
+    text: document.body.innerText,
+    tags: [...document.querySelectorAll("*")].map(each => each.localName),
+    pictures: [...document.images].map(each => Math.min(each.naturalWidth, each.width)),
+    moments: [...document.querySelectorAll("#moments li")].map(each => each.innerText),
+})"""
+
+
+class Browser:
+    def __init__(self, process):
+        self.process, self.received, self.unread = process, [], b""
+
+    def wait_for(self, key, value):
+        while not (found := [each for each in self.received if each.get(key) == value]):
+            more = self.process.stdout.read1()
+            assert more, "the browser has ended"
+            *messages, self.unread = (self.unread + more).split(b"\0")
+            self.received += map(json.loads, messages)
+        return found[0]
+
+    def ask(self, method, session=None, **params):
+        request = {"id": len(self.received), "method": method, "params": params}
+        self.process.stdin.write(json.dumps(request | (session or {})).encode() + b"\0")
+        self.process.stdin.flush()
+        return self.wait_for("id", request["id"])["result"]
+
+
+def shown_by_browser(path):
+    """The answers to QUESTION, and the `requests` that it makes for anything outside itself."""
+    if not shutil.which("chromium"):
+        pytest.skip("Chromium is not installed")
+    address = Path(path).resolve().as_uri()
+    command = f"exec chromium {FLAGS} 3<&0 4>&1 </dev/null >/dev/null 2>&1"
+    with subprocess.Popen(
+        command, shell=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as process:
+        browser = Browser(process)
+        tab = browser.ask("Target.createTarget", url="about:blank")
+        session = browser.ask("Target.attachToTarget", flatten=True, **tab)
+        browser.ask("Network.enable", session)
+        browser.ask("Page.navigate", session, url=address)
+        loaded = "new Promise(done => document.readyState == 'complete' ? done() : onload = done)"
+        browser.ask("Runtime.evaluate", session, expression=loaded, awaitPromise=True)
+        answer = browser.ask("Runtime.evaluate", session, expression=QUESTION, returnByValue=True)
+        browser.ask("Browser.close")
+    sent = [
+        each["params"]["request"]["url"]
+        for each in browser.received
+        if each.get("method") == "Network.requestWillBeSent"
+    ]
+    sent.remove(address)
+    return answer["result"]["value"] | {
+        "requests": [url for url in sent if not url.startswith("data:")]
+    }
