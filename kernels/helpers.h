@@ -135,7 +135,7 @@ static inline pixel under_layer(pixel p, picture_parameter layer, place at)
     return result;
 }
 
-// For a filter that FILLS_IN, in place of parameters: the map of filter/depths.h, which begins
+// For a filter that FILLS_IN, in place of parameters: the maps of filter/depths.h, which begin
 // where its box does.
 #define DEPTHS(name) picture_parameter name;
 
@@ -166,4 +166,35 @@ static inline ray_end cast_ray(picture_parameter map, place at, int right, int d
         with_chroma_near((sample)plane_sample(at, 0, x, y), at.input.now, at, x - at.x, y - at.y),
         steps, x >= 0 && y >= 0 && x < at.width && y < at.height};
     return end;
+}
+
+// Along each of eight lines, the two nearest pixels outside are mixed by their distances. A short
+// line counts most, and so does one with like ends, since it runs along an edge.
+static inline pixel filled_in(pixel p, picture_parameter map, place at)
+{
+    const int depth = depth_at(map, at, at.x, at.y);
+    if (depth == 0)
+        return p;
+    totals sums = {0, 0, 0, 0, 0};
+    for (int line = 0; line < 8; line++) {
+        const int right = between(4 - line, -2, 2),
+                  down = between(line < 4 ? line : 8 - line, 0, 2);
+        ray_end a = cast_ray(map, at, right, down), b = cast_ray(map, at, -right, -down);
+        if (!a.is_in_frame && !b.is_in_frame)
+            continue;
+        a.found = a.is_in_frame ? a.found : b.found;
+        b.found = b.is_in_frame ? b.found : a.found;
+        const int steps = (a.steps + b.steps) * (a.is_in_frame && b.is_in_frame ? 1 : 2);
+        const int stride = right * right + down * down;
+        const int nearness = between(128 * depth / steps, 1, 64);
+        const int gap = gap_between(a.found.y, b.found.y) >> extra_bits(at);
+        const unsigned weight = (unsigned)(nearness * nearness * 32 / (stride * (8 + gap)) + 1);
+        const unsigned short share = (unsigned short)(256 * a.steps / (a.steps + b.steps));
+        sums.y += weight * mixed(a.found.y, b.found.y, share);
+        sums.u += weight * mixed(a.found.u, b.found.u, share);
+        sums.v += weight * mixed(a.found.v, b.found.v, share);
+        sums.luma_count += weight;
+    }
+    sums.chroma_count = sums.luma_count;
+    return sums.luma_count ? mean_of(sums) : white_if(false, at.levels);
 }

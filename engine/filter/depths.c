@@ -14,8 +14,20 @@ static uint8_t *value_at(const map *self, int x, int y)
     return &self->values[(ptrdiff_t)(y - self->area.y) * self->area.w + x - self->area.x];
 }
 
-static void clear_region(const map *self, const lf_quad *outline, lf_mask mask)
+static bool lies_on_pixels(const lf_quad *outline, lf_mask mask)
 {
+    const lf_rect bounds = lf_quad_bounds(outline);
+    const lf_quad exact = lf_quad_of_rect((lf_rect){bounds.x, bounds.y, mask.width, mask.height});
+    bool is_near = mask.alpha != NULL;
+    for (int i = 0; i < 4; i++)
+        is_near &= lf_distance(outline->corners[i], exact.corners[i]) < 0.25;
+    return is_near;
+}
+
+// Its pixels get 0, or 1 if they are to grow by one less.
+static void mark_region(const map *self, const lf_quad *outline, lf_mask mask)
+{
+    const uint8_t mark = lies_on_pixels(outline, mask);
     const lf_warp inward = lf_warp_invert(lf_warp_to_quad(outline));
     const lf_rect part = lf_rect_intersect(lf_quad_bounds(outline), self->area);
     for (int y = part.y; y < part.y + part.h; y++) {
@@ -25,7 +37,7 @@ static void clear_region(const map *self, const lf_quad *outline, lf_mask mask)
                 (!mask.alpha ||
                  mask.alpha[(int)(at.y * mask.height) * mask.width + (int)(at.x * mask.width)] >=
                      FAINTEST_ALPHA))
-                *value_at(self, x, y) = 0;
+                *value_at(self, x, y) &= mark;
         }
     }
 }
@@ -46,29 +58,33 @@ static void sweep(const map *self, int way)
     }
 }
 
-static void measure_from_zeros(const map *self)
+static void measure(const map *self)
 {
     sweep(self, 1);
     sweep(self, -1);
 }
 
-bool lf_depths_make(const lf_span_request *request, lf_prepared *result, lf_error *error)
+bool lf_depths_make(const lf_span_request *request, lf_prepared *maps, lf_error *error)
 {
-    const int margin = request->chain->steps[request->index].pad + LF_DEPTH_MARGIN;
+    const int reach = request->chain->steps[request->index].pad + 1;
     const lf_rect area = lf_spans_bounds(request, 1);
     const size_t size = (size_t)lf_rect_area(area);
-    *result = (lf_prepared){av_buffer_allocz(size + 1), {area.w, area.h}, area};
-    if (!result->data)
+    *maps = (lf_prepared){av_buffer_allocz(2 * size + 1), {area.w, area.h}, area};
+    if (!maps->data)
         return lf_fail_memory(error);
-    const map self = {memset(result->data->data, FURTHEST, size), area};
+    const map luma = {memset(maps->data->data, FURTHEST, size), area},
+              chroma = {luma.values + size, area};
     for (int i = 0; i < request->regions->count; i++) {
         const lf_region *region = &request->regions->items[i];
         const lf_quad outline = lf_spans_outline(request, region, 0);
-        clear_region(&self, &outline, region->mask);
+        mark_region(&luma, &outline, region->mask);
     }
-    measure_from_zeros(&self);
-    for (size_t i = 0; i < size; i++)
-        self.values[i] = self.values[i] <= margin ? FURTHEST : 0;
-    measure_from_zeros(&self);
+    measure(&luma);
+    for (size_t i = 0; i < size; i++) {
+        chroma.values[i] = luma.values[i] <= reach + LF_CHROMA_MARGIN ? FURTHEST : 0;
+        luma.values[i] = luma.values[i] <= reach ? FURTHEST : 0;
+    }
+    measure(&luma);
+    measure(&chroma);
     return true;
 }

@@ -194,10 +194,10 @@ double expected_sample(const formula *self, int plane, int x, int y, double *sla
     const int old = lf_sample(self->input, format, plane, plane ? x >> format->shift_x : x,
                               plane ? y >> format->shift_y : y);
     lf_rect box = {0};
-    // What it makes is another test's matter; it reaches two pixels further than the others.
+    // What it makes is another test's matter; it reaches three pixels further than the others.
     if (is(step, "erase")) {
         lf_step wider = *step;
-        wider.pad += 2;
+        wider.pad += 3;
         *slack = region_at(self->regions, format, &wider, x, y, &box) ? INFINITY : 0;
         return old;
     }
