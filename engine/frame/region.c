@@ -13,9 +13,9 @@ void lf_region_set_corners(lf_region *region, lf_quad corners)
 
 double lf_region_doubt(const lf_region *region)
 {
-    const double largest_size = 40, most_share = 0.15;
+    const double largest_size = 40, most_share = 0.15, unseen_share = 0.25;
     const double share =
-        lf_region_is_seen(region) ? av_clipd(1 - region->score, 0, most_share) : most_share;
+        lf_region_is_seen(region) ? av_clipd(1 - region->score, 0, most_share) : unseen_share;
     return region->has_corners ? share * fmin(lf_quad_shorter_side(&region->corners), largest_size)
                                : 0;
 }

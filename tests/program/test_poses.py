@@ -156,7 +156,7 @@ def test_a_fill_covers_the_corners_and_not_their_bounds(passing):
         inside = covered(own, frame.shape)
         assert (frame[inside] == 255).all()
         assert not (frame == 255)[
-            ~covered(own.mean(axis=0) + (own - own.mean(axis=0)) * 1.4, frame.shape)
+            ~covered(own.mean(axis=0) + (own - own.mean(axis=0)) * 1.7, frame.shape)
         ].any()
 
 
