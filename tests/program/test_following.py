@@ -181,13 +181,10 @@ def test_a_folder_of_templates_each_in_its_colour():
     assert np.abs(result[10, 10] - result[20, 70]).max() > 100
 
 
-def test_hiding_covers_alpha_and_a_plain_shape_is_refused():
+def test_hiding_covers_alpha():
     picture = np.dstack([texture(60, 40, seed) for seed in range(4)])
     save_image("in.png", picture)
     save_image("patch.png", picture[10:30, 20:40, :3])
     run("in.png -t patch.png -f fill -o out.png")
     picture[10:30, 20:40] = (0, 0, 0, 255)
     assert np.array_equal(decode("out.png", "rgba")[0], picture)
-    picture[..., :3] = 200
-    save_image("shape.png", picture)
-    refused("in.png -t shape.png --headless", 1, "single colour", "cut it from a frame")

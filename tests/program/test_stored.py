@@ -4,7 +4,17 @@ import shutil
 
 import numpy as np
 import pytest
-from tools import ROOT, decode, make_clip, make_moving_clip, read_lines, run, save_image, texture
+from tools import (
+    ROOT,
+    decode,
+    hits,
+    make_clip,
+    make_moving_clip,
+    read_lines,
+    run,
+    save_image,
+    texture,
+)
 
 
 def test_a_preset_of_version_1():
@@ -29,6 +39,27 @@ def test_boxes_of_version_1(name):
         (4, 0.16, "face", 10, 5, 10, 15, 1, 1, "found", 3),
         (5, 0.2, "face", 20, 10, 10, 20, 1, 1, "found", 3),
     ]
+
+
+def test_a_preset_with_settings_for_a_template():
+    shutil.copy(ROOT / "tests/stored/2/templates.json", ".")
+    make_moving_clip(seconds=0.2)
+    options = "-t patch.png --method shape --min-score 0.7 --scales 0.9:1.1 --angles -10:10"
+    assert hits("clip.mkv --preset templates.json") == hits(f"clip.mkv {options}") != []
+
+
+def test_boxes_with_corners_and_spans():
+    make_clip("clip.mkv", seconds=0.4)
+    shutil.copy(ROOT / "tests/stored/2/boxes.jsonl", ".")
+    found = hits("clip.mkv --boxes boxes.jsonl")
+    assert [(hit["frame"], hit["template"]) for hit in found] == [
+        (0, "box"),
+        (2, "name"),
+        (3, "name"),
+    ]
+    run("clip.mkv --boxes boxes.jsonl -f fill=white --frames 1 -o out.pgm")
+    shown = decode("out.pgm", "gray")[0, ..., 0]
+    assert shown[40, 12] == shown[22, 25] == 255 and shown[22, 12] < 255
 
 
 def test_a_filter_file_of_version_1():
