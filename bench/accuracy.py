@@ -97,10 +97,19 @@ def scaled(original: Image.Image, scale: float) -> Image.Image:
     return original.resize((width, height), Image.Resampling.LANCZOS)
 
 
-def make_case(folder: Path, seed: int, footage: Path, font: str, fine: bool) -> Case:
+def in_another_look(instance: Image.Image, shot: int) -> Image.Image:
+    """In turns: as it is, in negative, at 40% opacity, and with one half in negative."""
+    pixels = np.array(instance)
+    negative_columns = {1: instance.width, 3: instance.width // 2}.get(shot % 4, 0)
+    pixels[:, :negative_columns, :3] ^= 255
+    pixels[..., 3] = pixels[..., 3] * (0.4 if shot % 4 == 2 else 1)
+    return Image.fromarray(pixels)
+
+
+def make_case(folder: Path, seed: int, footage: Path, font: str, kind: str) -> Case:
     chance = random.Random(seed)
     transparent = seed // 2 % 2 == 1
-    if fine:
+    if kind == "fine":
         original = draw_small_text(chance, font) if seed % 2 else draw_thin_lines(chance)
     elif seed % 2:
         original = draw_word(chance, transparent, font)
@@ -115,6 +124,8 @@ def make_case(folder: Path, seed: int, footage: Path, font: str, fine: bool) -> 
     # Each shot has one drifting instance in each half of the picture.
     for first, half in ((f, h) for f in range(0, FRAMES, SHOT) for h in range(2)):
         instance = scaled(original, math.exp(chance.uniform(math.log(0.5), math.log(2))))
+        if kind == "looks":
+            instance = in_another_look(instance, first // SHOT + half)
         x = half * WIDTH // 2 + chance.randint(30, WIDTH // 2 - instance.width - 30)
         y = chance.randint(30, HEIGHT - instance.height - 30)
         speed = chance.randint(-3, 3), chance.randint(-3, 3)
@@ -127,8 +138,8 @@ def make_case(folder: Path, seed: int, footage: Path, font: str, fine: bool) -> 
     return case
 
 
-def lumafuse(program: Path, case: Case, mode: str) -> Boxes:
-    options = ["--search", mode, "--scales", "0.5:2", "--all-boxes", "--hits", "-"]
+def lumafuse(program: Path, case: Case, *more: str) -> Boxes:
+    options = [*more, "--scales", "0.5:2", "--all-boxes", "--hits", "-"]
     command = [str(program), str(case.clip), "-t", str(case.template), *options]
     boxes: Boxes = {frame: [] for frame in range(FRAMES)}
     for line in subprocess.check_output(command, stderr=subprocess.DEVNULL).splitlines():
@@ -228,12 +239,15 @@ def main() -> None:
     parser.add_argument("--font", default=FONT)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--templates", type=int, default=24, help=f"each gets {FRAMES} frames")
-    parser.add_argument("--fine", action="store_true", help="small text and thin lines instead")
+    kinds = {"fine": "small text and thin lines instead", "looks": "negative and translucent too"}
+    for kind, text in kinds.items():
+        parser.add_argument(f"--{kind}", dest="kind", action="store_const", const=kind, help=text)
     parser.add_argument("--no-peers", action="store_true")
     given = parser.parse_args()
     tools: dict[str, Callable[[Case], Boxes]] = {
-        "lumafuse": lambda case: lumafuse(given.program, case, "exact"),
-        "lumafuse, fast": lambda case: lumafuse(given.program, case, "fast"),
+        "lumafuse": lambda case: lumafuse(given.program, case),
+        "lumafuse, fast": lambda case: lumafuse(given.program, case, "--search", "fast"),
+        "lumafuse, shape": lambda case: lumafuse(given.program, case, "--method", "shape"),
     }
     if not given.no_peers:
         tools |= {f"OpenCV {cv2.__version__} script": opencv, "FFmpeg find_rect": find_rect}
@@ -241,7 +255,7 @@ def main() -> None:
 
         def make(seed: int) -> Case:
             clip = given.clips[seed // 4 % len(given.clips)]
-            return make_case(Path(folder), seed, clip, given.font, given.fine)
+            return make_case(Path(folder), seed, clip, given.font, given.kind)
 
         cases = list(pool.map(make, range(given.seed, given.seed + given.templates)))
         results = {name: list(pool.map(tool, cases)) for name, tool in tools.items()}

@@ -101,7 +101,12 @@ def judge_corners(tool: Tool, clips: list[Clip], size: Size) -> Row:
 
 
 def compare_angles(given: argparse.Namespace, maker: Maker, seeds: range) -> None:
-    tools = {"lumafuse": ours(given.program, "--angles", "-180:180", "--no-follow")}
+    tools = {
+        f"lumafuse, {method}": ours(
+            given.program, "--angles", "-180:180", "--no-follow", "--method", method
+        )
+        for method in ["ncc", "shape"]
+    }
     if not given.no_peers:
         tools[f"OpenCV {cv2.__version__}, coarse to fine"] = peer(coarse_to_fine)
     columns = ["instances", "missed", "false", "worst centre, px", "worst angle", "ms a frame"]
@@ -110,10 +115,11 @@ def compare_angles(given: argparse.Namespace, maker: Maker, seeds: range) -> Non
         ["clean, 640x480", *columns],
         {name: judge_angles(tool, clean) for name, tool in tools.items()},
     )
-    large = [maker.turned(seed, (1920, 1080), 60, 26) for seed in seeds[:3]]
+    large = [maker.turned(seed, (1920, 1080), 120, 26) for seed in seeds[:3]]
     rows = {name: judge_angles(tool, large) for name, tool in tools.items()}
-    upright = run_all(ours(given.program, "--no-follow"), large)[1]
-    rows["lumafuse, exact and upright"] = [None, None, None, None, None, upright]
+    for method in ["ncc", "shape"]:
+        upright = run_all(ours(given.program, "--no-follow", "--method", method), large)[1]
+        rows[f"lumafuse, upright, {method}"] = [None, None, None, None, None, upright]
     print_table(["compressed, 1080p", *columns], rows)
 
 
