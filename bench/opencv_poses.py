@@ -1,5 +1,10 @@
-"""The scripts that people write with OpenCV to find a turned or a tilted thing."""
+"""The scripts that people write with OpenCV to find a turned or a tilted thing.
 
+Usage: opencv_poses.py angles|perspective CLIP TEMPLATE
+"""
+
+import json
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -121,3 +126,9 @@ def coarse_to_fine(template: Array) -> Finder:
         return found
 
     return find
+
+
+if __name__ == "__main__":
+    make = {"angles": coarse_to_fine, "perspective": sift}[sys.argv[1]]
+    frames = in_each_frame(Path(sys.argv[2]), make(cv2.imread(sys.argv[3], cv2.IMREAD_GRAYSCALE)))
+    print(json.dumps([[box.tolist() for box in found] for found in frames]))

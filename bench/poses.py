@@ -1,11 +1,12 @@
 """Counts and times --angles and --perspective beside OpenCV, on seeded clips and on real ones.
 
-Both sides read the same file on the same cores. Needs NumPy and OpenCV.
+Each side is a program that reads the same file on the same cores. Needs NumPy and OpenCV.
 """
 
 import argparse
 import json
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -13,8 +14,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import opencv_poses
 from common import PROGRAM, ffmpeg, print_table
-from opencv_poses import Finder, coarse_to_fine, in_each_frame, sift
 from warped_clips import Array, Clip, Maker, Size, corners_of
 
 Found = list[list[Array]]
@@ -36,10 +37,12 @@ def ours(program: Path, *options: str) -> Tool:
     return run
 
 
-def peer(make: Callable[[Array], Finder]) -> Tool:
-    return lambda clip: in_each_frame(
-        clip.path, make(cv2.imread(str(clip.template), cv2.IMREAD_GRAYSCALE))
-    )
+def peer(name: str) -> Tool:
+    def run(clip: Clip) -> Found:
+        command = [sys.executable, opencv_poses.__file__, name, str(clip.path), str(clip.template)]
+        return [list(np.array(found)) for found in json.loads(subprocess.check_output(command))]
+
+    return run
 
 
 def run_all(tool: Tool, clips: list[Clip]) -> tuple[list[tuple[list[Array], list[Array]]], float]:
@@ -108,7 +111,7 @@ def compare_angles(given: argparse.Namespace, maker: Maker, seeds: range) -> Non
         for method in ["ncc", "shape"]
     }
     if not given.no_peers:
-        tools[f"OpenCV {cv2.__version__}, coarse to fine"] = peer(coarse_to_fine)
+        tools[f"OpenCV {cv2.__version__}, coarse to fine"] = peer("angles")
     columns = ["instances", "missed", "false", "worst centre, px", "worst angle", "ms a frame"]
     clean = [maker.turned(seed, SMALL, 10, 0) for seed in seeds]
     print_table(
@@ -128,7 +131,7 @@ def real_pair(data: Path, folder: Path) -> Clip:
     storage = cv2.FileStorage(str(data / "H1to3p.xml"), cv2.FILE_STORAGE_READ)
     inner = corners_of((400, 320)) + (200, 160)
     corners = cv2.perspectiveTransform(inner[None] - 0.5, storage.getNode("H13").mat())[0] + 0.5
-    clip = Clip(folder / "graf.mkv", folder / "graf.png", [[corners]] * 20)
+    clip = Clip(folder / "graf.mkv", folder / "graf.png", [[corners]] * 60)
     cv2.imwrite(str(clip.template), cv2.imread(str(data / "graf1.png"))[160:480, 200:600])
     ffmpeg(
         "-loop",
@@ -136,7 +139,7 @@ def real_pair(data: Path, folder: Path) -> Clip:
         "-i",
         data / "graf3.png",
         "-frames:v",
-        20,
+        60,
         "-pix_fmt",
         "yuv420p",
         "-crf",
@@ -150,7 +153,7 @@ def compare_sequence(tools: dict[str, Tool], pattern: str, place: str, folder: P
     """There is no truth: a box is right if what it holds correlates with the template by 0.7."""
     clip = Clip(folder / "real.mkv", folder / "real.png", [])
     ffmpeg("-pattern_type", "glob", "-i", pattern, "-pix_fmt", "yuv420p", "-crf", 0, clip.path)
-    frames = [found[0] for found in in_each_frame(clip.path, lambda frame: [frame])]
+    frames = [found[0] for found in opencv_poses.in_each_frame(clip.path, lambda frame: [frame])]
     x, y, width, height = map(int, place.split(","))
     template = frames[0][y : y + height, x : x + width]
     cv2.imwrite(str(clip.template), template)
@@ -159,10 +162,9 @@ def compare_sequence(tools: dict[str, Tool], pattern: str, place: str, folder: P
     def is_right(frame: Array, box: Array) -> bool:
         flat = corners_of((width, height))
         warp = cv2.getPerspectiveTransform((box - 0.5).astype("f4"), (flat - 0.5).astype("f4"))
-        return bool(
-            np.corrcoef(cv2.warpPerspective(frame, warp, (width, height)).flat, template.flat)[0, 1]
-            >= 0.7
-        )
+        seen = cv2.warpPerspective(frame.astype("f4"), warp, (width, height), borderValue=np.nan)
+        inside = ~np.isnan(seen)
+        return bool(np.corrcoef(seen[inside], template[inside])[0, 1] >= 0.7)
 
     rows: dict[str, Row] = {}
     for name, tool in tools.items():
@@ -180,14 +182,18 @@ def compare_sequence(tools: dict[str, Tool], pattern: str, place: str, folder: P
 
 
 def compare_perspective(given: argparse.Namespace, maker: Maker, seeds: range) -> None:
-    peers = {} if given.no_peers else {f"OpenCV {cv2.__version__}, SIFT and RANSAC": peer(sift)}
+    peers = (
+        {}
+        if given.no_peers
+        else {f"OpenCV {cv2.__version__}, SIFT and RANSAC": peer("perspective")}
+    )
     alone = {"lumafuse": ours(given.program, "--perspective", "--no-follow")} | peers
     following = {"lumafuse": ours(given.program, "--perspective")} | peers
     trials = [
         (
             "single pictures",
             alone,
-            [maker.pictures_from_any_side(seed, SMALL, 24) for seed in seeds],
+            [maker.pictures_from_any_side(seed, SMALL, 60) for seed in seeds],
             SMALL,
         ),
         (

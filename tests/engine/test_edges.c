@@ -48,8 +48,9 @@ static void backends_find_the_same_places(void **state)
     for (int round = 0; round < rounds(15); round++) {
         seed_random((unsigned)round);
         const lf_size size = {random_int(2, rounds(150)), random_int(2, rounds(60))};
-        lf_direction_plane planes[LF_EDGE_SHIFTS] = {
-            random_plane(size), random_plane((lf_size){size.width / 2, size.height / 2})};
+        lf_direction_plane planes[LF_EDGE_SHIFTS] = {{0}};
+        for (int i = 0; i < SHIFTS; i++)
+            planes[i] = random_plane((lf_size){size.width >> i, size.height >> i});
         edge_pattern patterns[PATTERNS];
         edge_test tests[PATTERNS];
         for (int i = 0; i < PATTERNS; i++) {
