@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from poses import card, corners_at, ground, lay
-from tools import BACKENDS, decode, hits, refused, run, save_frames, save_image
+from tools import BACKENDS, decode, hits, refused, run, save_frames, save_image, texture
 
 CARD = card()
 Y, X = np.indices((48, 64))
@@ -38,6 +38,14 @@ def test_an_edge_may_be_in_chroma_alone():
     save_image("scene.png", scene)
     save_image("logo.png", 255 * LOGO)
     assert places("scene.png -t logo.png --method shape") == [(0, 150, 100)]
+
+
+def test_an_exact_copy_of_fine_colours_scores_about_one():
+    scene = np.dstack([texture(160, 120, seed) for seed in range(3)])
+    save_image("scene.png", scene)
+    save_image("part.png", scene[61:93, 51:99])
+    (hit,) = hits("scene.png -t part.png --method shape")
+    assert hit["score"] > 0.9
 
 
 def test_a_template_that_is_only_an_outline_gets_shape():

@@ -5,6 +5,9 @@
 #include "backend/cpu/functions.h"
 #include "search/edges.h"
 
+// At which a picture's direction has half its length: that of a step of three levels.
+enum { LF_FAINT_ENERGY = 12 * 12 };
+
 // With gx and gy from Sobel's operator: the sums of gx^2 - gy^2, of 2 gx gy and of gx^2 + gy^2.
 typedef struct {
     int32_t cosines[LF_MAX_SIDE], sines[LF_MAX_SIDE], energies[LF_MAX_SIDE];

@@ -166,7 +166,8 @@ static bool add_size(series *self, lf_similarity similarity, lf_error *error)
     self->level = lf_model_coarsest_level(model, similarity.scale);
     bool ok =
         lf_sketch_init(&self->sketch, model->image, ldexp(similarity.scale, -self->level), error) &&
-        lf_sketch_add_directions(&self->sketch, model->options.method == LF_SHAPE, error);
+        lf_sketch_add_directions(&self->sketch, model->options.method == LF_SHAPE, self->level == 0,
+                                 error);
     if (ok) {
         choose_step(self);
         ok = add_angles(self, similarity.angle, error);

@@ -130,7 +130,7 @@ static lf_scored_pose descend(const lf_fitter *self, lf_warp pose, double least_
         best.score < sharp_score)
         best = allow_for_blur(self, best, rough, least_share);
     // Floats leave no more digits, and an exact copy is to reach 1.
-    best.score = round(best.score * 1e5) / 1e5;
+    best.score = fmin(round(best.score * 1e5) / 1e5, 1);
     return !options->match_color || colors_match(self, &best.pose) ? best : none;
 }
 

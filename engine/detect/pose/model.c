@@ -56,8 +56,8 @@ bool lf_model_init(lf_model *model, const lf_template *image, const lf_search_op
 void lf_model_free(lf_model *model)
 {
     for (int i = 0; i < LF_RENDERINGS; i++)
-        for (int blur = 0; blur < LF_BLURS; blur++)
-            lf_rendering_destroy(atomic_exchange(&model->renderings[i][blur], NULL));
+        for (int form = 0; form <= LF_BLURS; form++)
+            lf_rendering_destroy(atomic_exchange(&model->renderings[i][form], NULL));
 }
 
 lf_warp lf_model_pose(const lf_model *model, lf_similarity similarity)
@@ -153,14 +153,16 @@ const lf_rendering *lf_model_rendering(lf_model *model, double scale, int level,
 {
     const int index = (int)av_clipd(round((1 + level - log2(scale)) * RENDERINGS_AN_OCTAVE), 0,
                                     LF_RENDERINGS - 1);
-    lf_rendering *known = model->renderings[index][blur];
+    const bool has_first_edges = level == 0 && model->options.method == LF_SHAPE;
+    const int form = has_first_edges ? LF_BLURS : blur;
+    lf_rendering *known = model->renderings[index][form];
     if (known)
         return known;
     lf_error error;
     lf_rendering *made =
         lf_rendering_create(model->image, exp2(1 - (double)index / RENDERINGS_AN_OCTAVE), blur,
-                            &model->options, &error);
-    if (made && atomic_compare_exchange_strong(&model->renderings[index][blur], &known, made))
+                            has_first_edges, &model->options, &error);
+    if (made && atomic_compare_exchange_strong(&model->renderings[index][form], &known, made))
         return made;
     // Another thread may have been faster.
     lf_rendering_destroy(made);

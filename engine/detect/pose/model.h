@@ -17,8 +17,8 @@ typedef struct {
     lf_quad core;                // the template without its transparent margin
     double core_pixels, opaque_pixels;
     int level_count; // of the pyramid
-    lf_rendering
-        *_Atomic renderings[LF_RENDERINGS][LF_BLURS]; // each is made when it is first needed
+    // Each is made when it is first needed. The last form has edges for the first level.
+    lf_rendering *_Atomic renderings[LF_RENDERINGS][LF_BLURS + 1];
 } lf_model;
 
 // Warns if the floor cuts the range of sizes short.

@@ -2,6 +2,9 @@
 
 enum { SHORTEST_CELL_SIDE = 8, MOSTLY_OPAQUE = 160, NOISE = 2, SHORT_BLUR = 6 };
 
+// Or else any crisp edges would do for a faint template.
+static const float least_clarity = 0.6F;
+
 lf_warp lf_sketch_to_pose(const lf_template *image, lf_size size)
 {
     return lf_warp_scaling((double)image->width / size.width, (double)image->height / size.height,
@@ -34,8 +37,8 @@ static bool list_edges(const renderer *self, lf_error *error)
             chunk->y[lane] = (float)point.y;
             chunk->cosine[lane] = own.cosine;
             chunk->sine[lane] = own.sine;
-            chunk->length[lane] = length;
-            rendering->edge_length += length;
+            chunk->length[lane] = length * fmaxf(own.clarity, least_clarity);
+            rendering->edge_length += chunk->length[lane];
         }
     }
     return true;
@@ -147,7 +150,8 @@ static bool list_cells(renderer *self, lf_error *error)
 }
 
 lf_rendering *lf_rendering_create(const lf_template *image, double scale, int blur,
-                                  const lf_search_options *options, lf_error *error)
+                                  bool is_first_level, const lf_search_options *options,
+                                  lf_error *error)
 {
     renderer self = {.rendering = lf_alloc(1, sizeof *self.rendering, error)};
     bool ok = self.rendering && lf_sketch_init(&self.sketch, image, scale, error);
@@ -159,8 +163,8 @@ lf_rendering *lf_rendering_create(const lf_template *image, double scale, int bl
     if (ok) {
         self.to_pose = lf_sketch_to_pose(image, self.sketch.size);
         const bool has_edges = options->method == LF_SHAPE;
-        ok = (!has_edges ||
-              (lf_sketch_add_directions(&self.sketch, true, error) && list_edges(&self, error))) &&
+        ok = (!has_edges || (lf_sketch_add_directions(&self.sketch, true, is_first_level, error) &&
+                             list_edges(&self, error))) &&
              ((has_edges && !lf_search_gives_corners(options)) || list_cells(&self, error));
         self.rendering->sharp_pixel_count =
             self.rendering->pixel_count / (1 + (double)length / SHORT_BLUR);

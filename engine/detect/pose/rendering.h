@@ -34,5 +34,6 @@ enum { LF_BLUR_DIRECTIONS = 6, LF_BLURS = 1 + 2 * LF_BLUR_DIRECTIONS };
 
 // Null after a failure.
 lf_rendering *lf_rendering_create(const lf_template *image, double scale, int blur,
-                                  const lf_search_options *options, lf_error *error);
+                                  bool is_first_level, const lf_search_options *options,
+                                  lf_error *error);
 void lf_rendering_destroy(lf_rendering *rendering);

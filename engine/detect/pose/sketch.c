@@ -1,5 +1,6 @@
 #include "detect/pose/sketch.h"
 
+#include "backend/cpu/pose_functions.h"
 #include "search/resize.h"
 
 // An outline counts like a step of this many levels. Edges under FAINT_STEP are not asked how
@@ -75,14 +76,16 @@ typedef struct {
     float opacity;        // of its most opaque pixel
     bool is_cut_out;      // so that it is transparent beyond its sides
     float outline_weight; // of a step in alpha
+    int chroma_step;
 } tracer;
 
-static tensor tensor_at(const tracer *self, int x, int y)
+static void add_planes(tensor *sum, const tracer *self, lf_template_plane first,
+                       lf_template_plane last, int x, int y, int step)
 {
     const lf_size size = self->sketch->size;
     int around[LF_TEMPLATE_PLANES][9], least_alpha = 255;
     for (int i = 0; i < 9; i++) {
-        const int column = x + i % 3 - 1, row = y + i / 3 - 1;
+        const int column = x + (i % 3 - 1) * step, row = y + (i / 3 - 1) * step;
         const bool is_inside =
             lf_rect_contains((lf_rect){0, 0, size.width, size.height}, column, row);
         const int nearest =
@@ -92,10 +95,17 @@ static tensor tensor_at(const tracer *self, int x, int y)
         least_alpha = is_inside ? FFMIN(least_alpha, around[LF_ALPHA][i]) : 0;
         around[LF_ALPHA][i] *= is_inside || !self->is_cut_out;
     }
-    tensor sum = {0};
-    for (int plane = 0; plane < LF_TEMPLATE_PLANES; plane++)
-        add_gradient(&sum, around[plane],
+    for (lf_template_plane plane = first; plane <= last; plane++)
+        add_gradient(sum, around[plane],
                      plane == LF_ALPHA ? self->outline_weight : (float)least_alpha / self->opacity);
+}
+
+static tensor tensor_at(const tracer *self, int x, int y)
+{
+    tensor sum = {0};
+    add_planes(&sum, self, LF_LEVELS, LF_LEVELS, x, y, 1);
+    add_planes(&sum, self, LF_BLUE, LF_RED, x, y, self->chroma_step);
+    add_planes(&sum, self, LF_ALPHA, LF_ALPHA, x, y, 1);
     return sum;
 }
 
@@ -113,7 +123,8 @@ static float halving_energy(const tensor *tensors, int count)
     return (float)(step * step * SOBEL_GAIN * SOBEL_GAIN) / 4;
 }
 
-bool lf_sketch_add_directions(lf_sketch *sketch, bool with_outline, lf_error *error)
+bool lf_sketch_add_directions(lf_sketch *sketch, bool with_outline, bool is_first_level,
+                              lf_error *error)
 {
     const int width = sketch->size.width, pixels = width * sketch->size.height,
               count = (width + 2) * (sketch->size.height + 2);
@@ -124,7 +135,7 @@ bool lf_sketch_add_directions(lf_sketch *sketch, bool with_outline, lf_error *er
     const int corner =
         FFMIN(FFMIN(alpha[0], alpha[width - 1]), FFMIN(alpha[pixels - width], alpha[pixels - 1]));
     const tracer self = {sketch, (float)opacity, 2 * corner < opacity,
-                         with_outline ? OUTLINE_STEP / (float)opacity : 0};
+                         with_outline ? OUTLINE_STEP / (float)opacity : 0, 1 + is_first_level};
     tensor *tensors = lf_alloc_unset((size_t)count, sizeof *tensors, error);
     sketch->directions =
         tensors ? lf_alloc((size_t)count, sizeof *sketch->directions, error) : NULL;
@@ -133,9 +144,10 @@ bool lf_sketch_add_directions(lf_sketch *sketch, bool with_outline, lf_error *er
             tensors[i] = tensor_at(&self, i % (width + 2) - 1, i / (width + 2) - 1);
         const float halving = halving_energy(tensors, count);
         for (int i = 0; i < count; i++)
-            sketch->directions[i] =
-                (lf_direction){tensors[i].cosine / (tensors[i].energy + halving),
-                               tensors[i].sine / (tensors[i].energy + halving)};
+            sketch->directions[i] = (lf_direction){
+                tensors[i].cosine / (tensors[i].energy + halving),
+                tensors[i].sine / (tensors[i].energy + halving),
+                hypotf(tensors[i].cosine, tensors[i].sine) / (tensors[i].energy + LF_FAINT_ENERGY)};
     }
     free(tensors);
     return sketch->directions != NULL;

@@ -7,6 +7,7 @@
 // See search/edges.h. Its length is at most 1.
 typedef struct {
     float cosine, sine;
+    float clarity; // of a sketch's pixel: the length that it has in a picture that is a true copy
 } lf_direction;
 
 // Shorter ones are no edges.
@@ -26,8 +27,10 @@ void lf_sketch_free(lf_sketch *sketch);
 // background becomes transparent.
 bool lf_sketch_blur(lf_sketch *sketch, lf_point move, lf_error *error);
 
-// Each is long by how its edge compares with the template's strong ones.
-bool lf_sketch_add_directions(lf_sketch *sketch, bool with_outline, lf_error *error);
+// Each is long by how its edge compares with the template's strong ones. For the pyramid's first
+// level, chroma has half the resolution, as it has there.
+bool lf_sketch_add_directions(lf_sketch *sketch, bool with_outline, bool is_first_level,
+                              lf_error *error);
 
 // No edge beyond the margin.
 lf_direction lf_sketch_direction(const lf_sketch *sketch, int x, int y);

@@ -3,9 +3,6 @@
 
 enum { WORDS = 2 * LANES };
 
-// The energy at which a direction has half its length: that of a step of three levels.
-enum { FAINT_ENERGY = 12 * 12 };
-
 typedef uint16_t words __attribute__((vector_size(4 * LANES)));
 
 typedef struct {
@@ -51,7 +48,7 @@ static void directions(uint8_t *restrict pairs, const uint8_t *restrict luma, pt
     for (ptrdiff_t x = 0; x < count; x++) {
         const tensor own = tensor_at(luma, stride, x);
         const float share = (DIRECTION_UNIT + 0.9F) /
-                            (float)(own.energy + chroma->energies[first + x] + FAINT_ENERGY);
+                            (float)(own.energy + chroma->energies[first + x] + LF_FAINT_ENERGY);
         const int cosine = (int)((float)(own.cosine + chroma->cosines[first + x]) * share),
                   sine = (int)((float)(own.sine + chroma->sines[first + x]) * share);
         const uint16_t pair = (uint16_t)(cosine + 256 * sine + 257 * DIRECTION_ZERO);
