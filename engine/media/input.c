@@ -3,11 +3,13 @@
 #include "core/clock.h"
 #include "frame/format.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
-#include <libavdevice/avdevice.h>
+#include <libavdevice/version.h>
 #include <libavutil/avstring.h>
 #include <libavutil/time.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -122,9 +124,20 @@ static const char *format_name(const lf_input_options *options)
                                                                  : NULL;
 }
 
+// libavdevice brings SDL, X11 and sound along, which a user of the library mostly does not need.
+static void register_devices(void)
+{
+    void *library = dlopen("libavdevice.so." AV_STRINGIFY(LIBAVDEVICE_VERSION_MAJOR), RTLD_LAZY);
+    void (*register_all)(void) = library ? dlsym(library, "avdevice_register_all") : NULL;
+    if (register_all)
+        register_all();
+}
+
 static const AVInputFormat *find_format(const char *name)
 {
-    avdevice_register_all();
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (name)
+        pthread_once(&once, register_devices);
     return name ? av_find_input_format(name) : NULL;
 }
 
