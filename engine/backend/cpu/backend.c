@@ -4,7 +4,7 @@
 #include "backend/cpu/edge_search.h"
 #include "backend/cpu/search.h"
 
-#include <libavutil/avstring.h>
+#include <pthread.h>
 #include <stdio.h>
 
 typedef struct {
@@ -47,19 +47,18 @@ static void destroy(lf_backend *base)
     lf_cpu_chain_destroy(&self->chain);
 }
 
-static void read_processor_name(char *name, size_t size)
+// The kernel takes longer to tell it than a small search takes.
+static char processor_name[128] = "CPU";
+
+static void read_processor_name(void)
 {
-    av_strlcpy(name, "CPU", size);
     FILE *info = fopen("/proc/cpuinfo", "re");
     if (!info)
         return;
-    char line[256], model[128];
-    while (fgets(line, sizeof line, info)) {
-        if (sscanf(line, "model name : %127[^\n]", model) == 1) {
-            av_strlcpy(name, model, size);
+    char line[256];
+    while (fgets(line, sizeof line, info))
+        if (sscanf(line, "model name : %127[^\n]", processor_name) == 1)
             break;
-        }
-    }
     fclose(info);
 }
 
@@ -79,9 +78,10 @@ lf_backend *lf_cpu_create(const lf_plan *plan, const lf_cpu_functions *functions
     self->functions = functions;
     self->workers = workers;
     const int threads = lf_workers_count(workers);
-    read_processor_name(base->description, sizeof base->description);
-    av_strlcatf(base->description, sizeof base->description, ", %s, %d thread%s", functions->name,
-                threads, threads == 1 ? "" : "s");
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_processor_name);
+    snprintf(base->description, sizeof base->description, "%s, %s, %d thread%s", processor_name,
+             functions->name, threads, threads == 1 ? "" : "s");
     self->chain = lf_cpu_chain_create(&base->plan, functions, workers, error);
     if (!self->chain ||
         !(self->search = lf_cpu_search_create(&base->plan, functions, workers, error)))
