@@ -37,6 +37,13 @@ function(embed_in source)
 endfunction()
 
 add_subdirectory(engine)
+add_subdirectory(app/cli)
+add_subdirectory(library)
+# A wheel has only the library, and so needs nothing of the window's.
+if(SKBUILD)
+    add_subdirectory(bindings/python)
+    return()
+endif()
 add_subdirectory(app)
 add_subdirectory(packaging)
 if(LUMAFUSE_TESTS)

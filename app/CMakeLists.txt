@@ -1,16 +1,18 @@
-pkg_check_modules(APP REQUIRED IMPORTED_TARGET sdl2 SDL2_ttf epoxy jansson)
+pkg_check_modules(APP REQUIRED IMPORTED_TARGET sdl2 SDL2_ttf epoxy)
 set(font_folders /usr/share/fonts/opentype/inter /usr/share/fonts/truetype/inter)
 find_file(LUMAFUSE_FONT NAMES Inter-Regular.otf Inter-Regular.ttf PATHS ${font_folders} REQUIRED)
 find_file(LUMAFUSE_BOLD_FONT NAMES Inter-SemiBold.otf Inter-SemiBold.ttf PATHS ${font_folders} REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+get_target_property(shared settings SOURCES)
+list(TRANSFORM shared PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/cli/)
+list(REMOVE_ITEM sources ${shared})
 add_library(app STATIC ${sources})
-target_include_directories(app PUBLIC .)
 target_compile_definitions(app PRIVATE LUMAFUSE_FONT="${LUMAFUSE_FONT}" LUMAFUSE_BOLD_FONT="${LUMAFUSE_BOLD_FONT}")
 # Parsing the compiler's intrinsics, which SDL.h includes, would take most of each file's time.
 target_compile_definitions(app PUBLIC SDL_DISABLE_IMMINTRIN_H)
-target_link_libraries(app PUBLIC engine PkgConfig::APP)
+target_link_libraries(app PUBLIC settings PkgConfig::APP)
 
 add_executable(lumafuse main.c)
 target_link_libraries(lumafuse PRIVATE app)

@@ -8,14 +8,6 @@ add_library(engine STATIC ${sources})
 pkg_check_modules(PANGO REQUIRED IMPORTED_TARGET pangocairo)
 target_link_libraries(engine PUBLIC engine_headers PRIVATE PkgConfig::PANGO)
 
-# The installed library: the engine behind the header in include/.
-add_library(library SHARED library.c)
-target_include_directories(library PUBLIC include)
-target_link_libraries(library PRIVATE engine)
-target_link_options(library PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library.map)
-set_target_properties(library PROPERTIES OUTPUT_NAME lumafuse VERSION ${PROJECT_VERSION} SOVERSION 0
-                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/library.map)
-
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
 foreach(source filter/filter.c backend/opencl/chain_source.c backend/opencl/search_program.c
         backend/opencl/edge_search.c)

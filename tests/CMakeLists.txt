@@ -54,7 +54,17 @@ target_link_libraries(drop_file PRIVATE X11)
 
 add_executable(find ../examples/find.c)
 target_link_libraries(find PRIVATE library)
+add_executable(hide ../examples/hide.c)
+target_link_libraries(hide PRIVATE library)
+# The first release's example and header, with a stand-in for its library to be linked against.
+add_library(first_library SHARED stand_ins/first_library.c)
+target_include_directories(first_library PUBLIC stored/1)
+target_link_options(first_library PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/stored/1/library.map)
+set_target_properties(first_library PROPERTIES OUTPUT_NAME lumafuse SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY first)
+add_executable(first_find stored/1/find.c)
+target_link_libraries(first_find PRIVATE first_library)
 target_link_libraries(test_library PRIVATE library)
+target_link_libraries(test_library_frames PRIVATE library)
 target_compile_definitions(test_library PRIVATE ASSETS="${PROJECT_SOURCE_DIR}/assets/")
 
 find_program(PYTEST NAMES pytest-3 pytest PATHS /usr/bin REQUIRED)
@@ -66,7 +76,8 @@ endfunction()
 # ThreadSanitizer cannot see into drivers, so it gets the tests that stay on the CPU.
 if(LUMAFUSE_SANITIZE STREQUAL thread)
     add_program_test(threads -m threads ${CMAKE_CURRENT_SOURCE_DIR}/program)
-    set_tests_properties(test_chain test_edges test_search test_shortcuts test_library PROPERTIES DISABLED ON)
+    set_tests_properties(test_chain test_edges test_search test_shortcuts test_library test_library_frames
+                         PROPERTIES DISABLED ON)
 else()
     file(GLOB program_tests CONFIGURE_DEPENDS program/test_*.py)
     foreach(source ${program_tests})

@@ -8,14 +8,6 @@ const char *input_name(const options *given);
 // Ready for lf_source_open: interruptible, warning on standard error, and in the hardware's memory.
 lf_source_options input_options(const options *given, lf_hardware *hardware);
 
-bool is_image_name(const char *name);
-
-// Appends. A folder stands for the images in and below it, in the order of their names.
-bool load_template_path(const char *path, const lf_format *video, lf_templates *templates,
-                        lf_error *error);
-bool load_templates(const template_entries *entries, const lf_format *video,
-                    lf_templates *templates, lf_error *error);
-
 // What the options ask of a processor. The caller frees the templates, after a failure too.
 bool load_settings(const options *given, const lf_hardware *hardware, const lf_format *video,
                    lf_settings *settings, lf_error *error);

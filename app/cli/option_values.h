@@ -7,6 +7,7 @@
 typedef struct {
     const char *path; // of an image or a folder
     lf_own_options own;
+    const struct AVFrame *pixels; // if not null, the path is only a name
 } template_entry;
 
 typedef LF_LIST(template_entry) template_entries;

@@ -19,6 +19,25 @@ static const option_spec *spec_of(int code)
     return NULL;
 }
 
+bool options_set(options *self, const option_spec *spec, const char *value, lf_error *error)
+{
+    if (spec->offset == offsetof(options, boxes_path) && self->boxes_path)
+        return lf_fail_usage(error, "--boxes takes one file; join them, one after the other");
+    const ptrdiff_t index = spec - option_specs;
+    const bool adds =
+        spec->parse == parse_template || spec->parse == parse_box || spec->parse == parse_setting;
+    self->was_replaced[index] |=
+        !adds && value && self->values[index] && strcmp(self->values[index], value) != 0;
+    self->values[index] = value;
+    self->was_given[index] = true;
+    // An empty chain is a chain.
+    if (spec->parse(spec, value, (char *)self + spec->offset, error) ||
+        spec->offset == offsetof(options, chain_text))
+        return true;
+    return lf_fail_usage(error, "--%s takes %s, not '%s'", spec->name,
+                         spec->expected ? spec->expected : spec->argument, value);
+}
+
 static bool take_option(options *self, int code, const char *typed, lf_error *error)
 {
     const option_spec *spec = spec_of(code == ':' || code == '?' ? optopt : code);
@@ -28,21 +47,7 @@ static bool take_option(options *self, int code, const char *typed, lf_error *er
     if (code == ':' || code == '?')
         return lf_fail_usage(error, "--%s takes %s", spec->name,
                              spec->argument ? spec->argument : "no value");
-    if (spec->offset == offsetof(options, boxes_path) && self->boxes_path)
-        return lf_fail_usage(error, "--boxes takes one file; join them, one after the other");
-    const ptrdiff_t index = spec - option_specs;
-    const bool adds =
-        spec->parse == parse_template || spec->parse == parse_box || spec->parse == parse_setting;
-    self->was_replaced[index] |=
-        !adds && optarg && self->values[index] && strcmp(self->values[index], optarg) != 0;
-    self->values[index] = optarg;
-    self->was_given[index] = true;
-    // An empty chain is a chain.
-    if (spec->parse(spec, optarg, (char *)self + spec->offset, error) ||
-        spec->offset == offsetof(options, chain_text))
-        return true;
-    return lf_fail_usage(error, "--%s takes %s, not '%s'", spec->name,
-                         spec->expected ? spec->expected : spec->argument, optarg);
+    return options_set(self, spec, optarg, error);
 }
 
 static bool is_no_file(const char *word)
@@ -132,7 +137,7 @@ static bool complete_detection(options *self, lf_notifier notifier, lf_error *er
     return !self->boxes_path || box_file_load(&self->boxes, self->boxes_path, notifier, error);
 }
 
-static bool complete(options *self, lf_notifier notifier, lf_error *error)
+bool options_complete(options *self, lf_notifier notifier, lf_error *error)
 {
     self->chooses_chain = self->chain_text != NULL;
     if (self->preset_path && !preset_load(self, self->preset_path, error))
@@ -182,7 +187,20 @@ bool options_parse(options *result, int argc, char **argv, lf_notifier notifier,
         (is_no_file(argv[1]) || (argc > 3 && argv[2][0] != '-')))
         return read_send(result, argc, argv, error);
     return read_arguments(result, argc, argv, error) &&
-           (result->help || complete(result, notifier, error));
+           (result->help || options_complete(result, notifier, error));
+}
+
+lf_settings options_settings(const options *given, const lf_hardware *hardware,
+                             const lf_format *video)
+{
+    return (lf_settings){
+        .format = *video,
+        .detection = {.search = given->search, .boxes = given->has_boxes ? &given->boxes : NULL},
+        .tracking = given->tracking,
+        .chain = given->chain,
+        .unfused = given->unfused,
+        .all_boxes = given->all_boxes,
+        .backend = hardware->backend};
 }
 
 void options_free(options *self)

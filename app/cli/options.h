@@ -62,3 +62,11 @@ static inline bool options_filter(const options *given)
 // Free the result after a failure too.
 bool options_parse(options *result, int argc, char **argv, lf_notifier notifier, lf_error *error);
 void options_free(options *self);
+
+// In place of options_parse: set each, to a value that outlives them, and then complete them.
+bool options_set(options *self, const option_spec *spec, const char *value, lf_error *error);
+bool options_complete(options *self, lf_notifier notifier, lf_error *error);
+
+// What they ask of a processor, but for the templates.
+lf_settings options_settings(const options *given, const lf_hardware *hardware,
+                             const lf_format *video);

@@ -1,11 +1,11 @@
 // The commands that load a preset, or lay a look over the chain.
 #include "studio/commands.h"
 
-#include "cli/inputs.h"
 #include "cli/looks.h"
 #include "cli/messages.h"
 #include "cli/presets.h"
 #include "cli/records.h"
+#include "cli/templates.h"
 #include "filter/step_assets.h"
 
 #include <libavutil/avstring.h>
@@ -25,7 +25,7 @@ static bool read_preset(studio *self, command_call *call, const char *path, pres
     lf_unlock(&self->lock);
     bool ok = preset_load(given, path, error) &&
               lf_chain_prepare_assets(&given->chain, &format, warnings, error) &&
-              load_templates(&given->templates, &format, &result->templates, error);
+              load_templates(&given->templates, &format, warnings, &result->templates, error);
     lf_lock(&self->lock);
     return ok && lf_filter_store_adopt(&call->store, &given->store, error);
 }

@@ -85,7 +85,7 @@ static bool current_options(studio *self, const char *stem, options *result,
             return false;
         // The demo brings its own template along.
         if (self->options.given->source.input.path || access(image->name, F_OK) == 0)
-            entries[result->templates.count++] = (template_entry){image->name, image->own};
+            entries[result->templates.count++] = (template_entry){image->name, .own = image->own};
     }
     return true;
 }

@@ -1,7 +1,8 @@
 // The commands that change what is searched for. None makes a filter hide less as a side effect.
 #include "studio/commands.h"
 
-#include "cli/inputs.h"
+#include "cli/messages.h"
+#include "cli/templates.h"
 
 const lf_filter *keep_hiding_everything(const studio *self, editable_chain *chain)
 {
@@ -55,7 +56,7 @@ bool add_template(studio *self, command_call *call, lf_error *error)
     const char *path = lf_filter_store_path(&call->store, call->arguments[0], error);
     lf_templates added = {0};
     lf_unlock(&self->lock);
-    bool ok = path && load_template_path(path, &format, &added, error);
+    bool ok = path && load_template_path(path, &format, warnings, &added, error);
     lf_lock(&self->lock);
     ok = ok && search_for(self, &added, false, error);
     lf_templates_free(&added);

@@ -2,7 +2,7 @@
 #include "window/menus.h"
 
 #include "cli/folders.h"
-#include "cli/inputs.h"
+#include "cli/templates.h"
 #include "window/files.h"
 #include "window/state.h"
 

@@ -1,6 +1,6 @@
 #include "window/files.h"
 
-#include "cli/inputs.h"
+#include "cli/templates.h"
 #include "window/state.h"
 
 #include <libavformat/avformat.h>

@@ -12,6 +12,12 @@ void lf_set_error(lf_error *error, lf_error_kind kind, const char *format, ...)
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     error->kind = kind;
+    error->number = 0;
+}
+
+void lf_set_memory_error(lf_error *error)
+{
+    *error = (lf_error){LF_ERROR_FAILED, ENOMEM, "out of memory"};
 }
 
 void lf_set_av_error(lf_error *error, int code, const char *format, ...)
@@ -22,6 +28,8 @@ void lf_set_av_error(lf_error *error, int code, const char *format, ...)
     va_end(arguments);
     av_strlcatf(error->message, sizeof error->message, ": %s", av_err2str(code));
     error->kind = LF_ERROR_FAILED;
+    // FFmpeg's own codes are made of four letters.
+    error->number = AVUNERROR(code) < 256 ? AVUNERROR(code) : 0;
 }
 
 void lf_warn(lf_notifier notifier, const char *format, ...)

@@ -16,6 +16,7 @@ typedef enum {
 
 typedef struct {
     lf_error_kind kind;
+    int number; // as errno, if that is the cause; else 0
     char message[4096];
 } lf_error;
 
@@ -24,11 +25,13 @@ void lf_set_error(lf_error *error, lf_error_kind kind, const char *format, ...) 
 // Appends the text of an FFmpeg error code, or of AVERROR(errno).
 void lf_set_av_error(lf_error *error, int code, const char *format, ...) LF_PRINTF(3);
 
+void lf_set_memory_error(lf_error *error);
+
 // For `return lf_fail(...)`.
 #define lf_fail(error, ...) (lf_set_error(error, LF_ERROR_FAILED, __VA_ARGS__), false)
 #define lf_fail_usage(error, ...) (lf_set_error(error, LF_ERROR_USAGE, __VA_ARGS__), false)
 #define lf_fail_av(error, code, ...) (lf_set_av_error(error, code, __VA_ARGS__), false)
-#define lf_fail_memory(error) lf_fail(error, "out of memory")
+#define lf_fail_memory(error) (lf_set_memory_error(error), false)
 
 // `warn` may be null, and may be called from any thread.
 typedef struct {

@@ -45,3 +45,13 @@ bool lf_list_grow(void *items_pointer, int *capacity, size_t needed, size_t size
     *capacity = (int)grown;
     return true;
 }
+
+void *lf_shift_pointers(void *items, int *count)
+{
+    void *first = NULL;
+    if (*count > 0) {
+        memcpy(&first, items, sizeof first);
+        memmove(items, (char *)items + sizeof first, (size_t)-- * count * sizeof first);
+    }
+    return first;
+}

@@ -45,6 +45,10 @@ void *lf_scratch_fit(lf_scratch_block *block, size_t size, lf_error *error);
                                     (size_t)(more)->count * sizeof *(list)->items), \
                              (list)->count += (more)->count, true)))
 
+// Takes the first out of a list of pointers. Null if it is empty.
+#define lf_list_shift(list) lf_shift_pointers((list)->items, &(list)->count)
+
+void *lf_shift_pointers(void *items, int *count);
 bool lf_list_grow(void *items_pointer, int *capacity, size_t needed, size_t size, lf_error *error);
 
 static inline int lf_divide_up(int value, int step)

@@ -30,6 +30,8 @@ struct lf_workers {
     alignas(64) atomic_int unfinished;
     worker *threads; // the first stands for the caller
     int count;
+    bool (*check)(void *user, lf_error *error); // may be null
+    void *user;
     pthread_mutex_t lock;
     pthread_cond_t work_ready, work_done;
 };
@@ -148,6 +150,18 @@ int lf_workers_count(const lf_workers *workers)
 void lf_workers_stop_spinning(lf_workers *workers)
 {
     workers->never_spins = true;
+}
+
+void lf_workers_set_check(lf_workers *workers, bool (*check)(void *user, lf_error *error),
+                          void *user)
+{
+    workers->check = check;
+    workers->user = user;
+}
+
+bool lf_workers_may_go_on(const lf_workers *workers, lf_error *error)
+{
+    return !workers->check || workers->check(workers->user, error);
 }
 
 void lf_workers_run(lf_workers *workers, lf_task *task, void *context, int count)

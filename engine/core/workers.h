@@ -18,5 +18,10 @@ int lf_workers_count(const lf_workers *workers);
 // For one of several pools that share the cores: from now on its idle threads sleep at once.
 void lf_workers_stop_spinning(lf_workers *workers);
 
+// Lets the pool's owner end long work: between its parts, that asks lf_workers_may_go_on.
+void lf_workers_set_check(lf_workers *workers, bool (*check)(void *user, lf_error *error),
+                          void *user);
+bool lf_workers_may_go_on(const lf_workers *workers, lf_error *error);
+
 // Runs tasks 0 to count - 1 and returns when all are done. One caller at a time.
 void lf_workers_run(lf_workers *workers, lf_task *task, void *context, int count);

@@ -79,7 +79,8 @@ bool lf_pattern_set_add(lf_pattern_set *set, int template, lf_error *error)
     const int earlier = set->patterns.count;
     bool ok = true;
     for (int length = 0; ok && (length = lf_scaled_template_next_length(scaled, length));)
-        ok = add_pattern(set, template, lf_template_rect(scaled->image, length), error);
+        ok = lf_workers_may_go_on(set->examiner->hardware->workers, error) &&
+             add_pattern(set, template, lf_template_rect(scaled->image, length), error);
     if (!ok)
         drop_patterns(set, earlier);
     return ok;

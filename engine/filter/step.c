@@ -144,7 +144,7 @@ static bool read_asset(lf_step *step, int index, const char *text, lf_filter_sto
         lf_step_put(step, index, color);
         return true;
     }
-    lf_error cause = {LF_ERROR_USAGE, "no file or text can be given here"};
+    lf_error cause = {LF_ERROR_USAGE, .message = "no file or text can be given here"};
     lf_asset *asset = store ? lf_filter_store_asset(store, setting->type, text, &cause) : NULL;
     if (!asset) {
         lf_set_error(error, cause.kind, "%s: %s", step->filter->name, cause.message);

@@ -35,13 +35,13 @@ static void touch(const tracer *self, int index, const lf_step *step, const int 
     const uint8_t *data =
         span && (traits & LF_PLACED) ? lf_table_asset_of(self->table, index) : NULL;
     uint8_t *row = self->touches + (ptrdiff_t)y * format->width;
-    for (int x = begin; x < end; x++) {
-        lf_touch how = traits & (LF_OUTLINES | LF_HIDES) ? LF_COVERED : LF_RECOLOURED;
-        if (data) {
-            // A faint fringe would show as a dark one if it made the picture opaque.
-            const int alpha = alpha_at(self, index, data, span, x, y);
-            how = alpha > 64 ? LF_COVERED : alpha > 0 ? LF_RECOLOURED : LF_UNTOUCHED;
-        }
+    const uint8_t usual = traits & (LF_OUTLINES | LF_HIDES) ? LF_COVERED : LF_RECOLOURED;
+    for (int x = begin; !data && x < end; x++)
+        row[x] = FFMAX(row[x], usual);
+    for (int x = begin; data && x < end; x++) {
+        // A faint fringe would show as a dark one if it made the picture opaque.
+        const int alpha = alpha_at(self, index, data, span, x, y);
+        const lf_touch how = alpha > 64 ? LF_COVERED : alpha > 0 ? LF_RECOLOURED : LF_UNTOUCHED;
         row[x] = (uint8_t)FFMAX(row[x], how);
     }
 }

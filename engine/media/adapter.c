@@ -196,28 +196,6 @@ static void repeat_edges(AVFrame *frame, int width, int height)
                lf_sample_address(frame, &format, 0, 0, height - 1), size * (size_t)frame->width);
 }
 
-static bool restore(lf_adapter *self, AVFrame *result, const AVFrame *frame, lf_error *error)
-{
-    const uint8_t *touches = lf_frame_touches(frame);
-    AVFrame *original =
-        lf_convert(&self->side_scaler, lf_frame_original(frame), result->format, error);
-    if (!original)
-        return false;
-    const size_t size = (size_t)av_pix_fmt_desc_get(result->format)->comp[0].step;
-    const size_t alpha = has_flag(result->format, AV_PIX_FMT_FLAG_ALPHA) ? size / 4 : 0;
-    for (ptrdiff_t y = 0; y < result->height; y++) {
-        uint8_t *out = result->data[0] + y * result->linesize[0];
-        const uint8_t *in = original->data[0] + y * original->linesize[0];
-        for (int x = 0; x < result->width; x++, in += size, out += size) {
-            const lf_touch touch = *touches++;
-            const size_t kept = touch == LF_UNTOUCHED ? size : touch == LF_RECOLOURED ? alpha : 0;
-            memcpy(out + size - kept, in + size - kept, kept);
-        }
-    }
-    av_frame_free(&original);
-    return true;
-}
-
 static bool reduce_to_palette(lf_adapter *self, AVFrame **frame, lf_error *error)
 {
     const bool sent = lf_graph_send(&self->palette, *frame, error);
@@ -261,8 +239,8 @@ AVFrame *lf_adapt(lf_adapter *adapter, const AVFrame *frame, lf_error *error)
     if (ok)
         repeat_edges(result, area.w, area.h);
     if (ok && restores)
-        ok =
-            restore(adapter, result, frame, error) && (!resizes || resize(adapter, &result, error));
+        ok = lf_frame_restore(result, frame, &adapter->side_scaler, error) &&
+             (!resizes || resize(adapter, &result, error));
     if (ok && adapter->palette.graph)
         ok = reduce_to_palette(adapter, &result, error);
     if (!ok)

@@ -2,9 +2,7 @@
 // file can get back the pixels that no filter touched. It travels with the frame's properties.
 #pragma once
 
-#include "core/error.h"
-
-#include <libavutil/frame.h>
+#include "media/scaler.h"
 
 // What the chain did to a pixel.
 typedef enum { LF_UNTOUCHED, LF_RECOLOURED, LF_COVERED } lf_touch;
@@ -15,3 +13,7 @@ bool lf_frame_set_original(AVFrame *frame, AVFrame *original, uint8_t *touches, 
 // Each is null if the frame has none.
 const AVFrame *lf_frame_original(const AVFrame *frame);
 const uint8_t *lf_frame_touches(const AVFrame *frame);
+
+// Puts what no filter has touched into `result`, which is a frame that has touches in packed RGB
+// or in gray, with any alpha last.
+bool lf_frame_restore(AVFrame *result, const AVFrame *frame, lf_scaler *scaler, lf_error *error);

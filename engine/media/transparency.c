@@ -15,8 +15,16 @@ static int read_alpha(uint16_t *row, const AVFrame *original, int y)
         return 255;
     }
     const int alpha = layout->nb_components - 1;
-    av_read_image_line(row, (const uint8_t **)original->data, original->linesize, layout, 0, y,
-                       alpha, original->width, 0);
+    const AVComponentDescriptor *own = &layout->comp[alpha];
+    const uint8_t *bytes =
+        original->data[own->plane] + (ptrdiff_t)y * original->linesize[own->plane] + own->offset;
+    // The usual case, which FFmpeg would take ten times as long for.
+    if (own->depth == 8 && own->step == 4)
+        for (ptrdiff_t x = 0, width = original->width; x < width; x++)
+            row[x] = bytes[4 * x];
+    else
+        av_read_image_line(row, (const uint8_t **)original->data, original->linesize, layout, 0, y,
+                           alpha, original->width, 0);
     return (1 << layout->comp[alpha].depth) - 1;
 }
 

@@ -370,6 +370,11 @@ void lf_processor_flush(lf_processor *processor, lf_flush_scope scope)
         processor->jobs.items[i].is_due = true;
 }
 
+bool lf_processor_has_leads(const lf_processor *processor)
+{
+    return processor->lead > 0;
+}
+
 bool lf_processor_is_busy(const lf_processor *processor)
 {
     return processor->jobs.count > 0 && processor->jobs.items[0].is_filtering;

@@ -91,6 +91,9 @@ bool lf_processor_receive(lf_processor *processor, const lf_result **result, lf_
 
 void lf_processor_flush(lf_processor *processor, lf_flush_scope scope);
 
+// Whether frames wait for later ones, with the present settings.
+bool lf_processor_has_leads(const lf_processor *processor);
+
 // Whether LF_FLUSH_DEVICE would free a frame.
 bool lf_processor_is_busy(const lf_processor *processor);
 

@@ -198,6 +198,24 @@ static bool is_same_matrix(enum AVColorSpace a, enum AVColorSpace b)
     return red[0] == red[1] && blue[0] == blue[1];
 }
 
+bool lf_templates_add_frame(lf_templates *templates, const char *name, const AVFrame *frame,
+                            enum AVColorSpace matrix, lf_error *error)
+{
+    const lf_format format = lf_format_of(frame);
+    const AVFrame *original = lf_frame_original(frame);
+    lf_scaler scaler = {0};
+    AVFrame *converted = NULL;
+    bool ok = format.planes == 1 || is_same_matrix(format.matrix, matrix) ||
+              (converted = with_matrix(frame, matrix, &scaler, error));
+    lf_template *image = ok ? add_area(templates, name, converted ? converted : frame,
+                                       lf_format_bounds(&format), error)
+                            : NULL;
+    ok = image && take_alpha(image, original, &scaler, error) && describe(image, error);
+    av_frame_free(&converted);
+    lf_scaler_free(&scaler);
+    return ok;
+}
+
 bool lf_templates_load(lf_templates *templates, const char *path, const char *data, size_t size,
                        enum AVColorSpace matrix, lf_error *error)
 {
@@ -206,21 +224,8 @@ bool lf_templates_load(lf_templates *templates, const char *path, const char *da
                                        .rgb_matrix = matrix};
     lf_source *source = lf_source_open(&options, error);
     lf_item item = {0};
-    lf_scaler scaler = {0};
-    AVFrame *converted = NULL;
-    bool ok = source && lf_source_read(source, &item, error);
-    if (ok) {
-        const lf_format *format = &lf_source_describe(source)->format;
-        if (format->planes == 3 && !is_same_matrix(format->matrix, matrix))
-            ok = (converted = with_matrix(item.frame, matrix, &scaler, error)) != NULL;
-        lf_template *image = ok ? add_area(templates, path, converted ? converted : item.frame,
-                                           lf_format_bounds(format), error)
-                                : NULL;
-        ok = image && take_alpha(image, lf_frame_original(item.frame), &scaler, error) &&
-             describe(image, error);
-    }
-    av_frame_free(&converted);
-    lf_scaler_free(&scaler);
+    const bool ok = source && lf_source_read(source, &item, error) &&
+                    lf_templates_add_frame(templates, path, item.frame, matrix, error);
     lf_item_free(&item);
     lf_source_close(&source);
     return ok;

@@ -33,6 +33,10 @@ bool lf_templates_cut(lf_templates *templates, const char *name, const AVFrame *
 bool lf_templates_load(lf_templates *templates, const char *path, const char *data, size_t size,
                        enum AVColorSpace matrix, lf_error *error);
 
+// The same for a whole frame, with the alpha of its original.
+bool lf_templates_add_frame(lf_templates *templates, const char *name, const AVFrame *frame,
+                            enum AVColorSpace matrix, lf_error *error);
+
 // To a new image file, whose path becomes its name. `matrix` is that of the frame it was cut from.
 bool lf_template_save(lf_template *image, const char *path, enum AVColorSpace matrix,
                       lf_error *error);

@@ -68,9 +68,23 @@ def test_the_example_program_finds_a_template(prefix):
     ]
 
 
+def test_the_example_program_hides_a_template(prefix):
+    source = prefix / "share/lumafuse/examples/hide.c"
+    shell(
+        f"cc -std=c11 -Wall -Wextra -pedantic -Werror {source} -o hide $(pkg-config --cflags --libs lumafuse)"
+    )
+    shell("ffmpeg -f lavfi -i mandelbrot=s=320x240 -frames:v 1 in.png")
+    shell(
+        "ffmpeg -i in.png -vf crop=48:40:100:60 patch.png; lumafuse in.png -t patch.png -f fill -o out.png"
+    )
+    raw = "-pix_fmt rgb24 -f rawvideo -"
+    shell(f"ffmpeg -i in.png {raw} | ./hide 320 240 patch.png | cmp - <(ffmpeg -i out.png {raw})")
+
+
 def test_the_library_exports_only_its_header(prefix):
     symbols = shell("nm -D --defined-only $LD_LIBRARY_PATH/liblumafuse.so.0")
-    assert re.findall(r" [B-Z] (\w+)", symbols) == ["lumafuse_find", "lumafuse_version"]
+    header = (prefix / "include/lumafuse/lumafuse.h").read_text()
+    assert set(re.findall(r" [B-Z] (\w+)", symbols)) == set(re.findall(r"(lumafuse_\w+)\(", header))
     Path("user.cc").write_text(
         "#include <lumafuse/lumafuse.h>\nint main() { return !*lumafuse_version(); }\n"
     )

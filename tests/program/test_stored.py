@@ -1,12 +1,15 @@
 """The files in tests/stored/ mean what they meant when their version was released."""
 
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
 from tools import (
+    BUILD,
     ROOT,
     decode,
+    environment,
     hits,
     make_clip,
     make_moving_clip,
@@ -130,3 +133,16 @@ def test_filter_files_of_version_2():
     for part, values in expected.items():
         assert (shown(f"passes.cl={part}") == values).all(), part
     assert (shown("kernel.cl") == frames[:, y ^ 3, x ^ 7] + 3).all()
+
+
+def test_a_program_built_for_the_first_library_runs_with_this_one():
+    make_moving_clip(seconds=0.2)
+    command = [BUILD / "tests/first_find", "clip.mkv", "patch.png"]
+    printed = subprocess.check_output(
+        command, env=environment({"LD_LIBRARY_PATH": str(BUILD / "library")}), text=True
+    )
+    expected = [
+        "{time:.3f} s: {w}x{h} at {x},{y}, score {score:.3f}".format(**hit)
+        for hit in hits("clip.mkv -t patch.png")
+    ]
+    assert printed.splitlines() == expected != []

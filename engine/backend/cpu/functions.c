@@ -8,8 +8,10 @@
     extern const lf_fft_functions lf_fft_##isa;     \
     extern const lf_sum_functions lf_sum_##isa;     \
     extern const lf_pose_functions lf_pose_##isa;   \
+    extern const lf_rgb_functions lf_rgb_##isa;     \
     extern const lf_window_functions lf_window_##isa
-#define PARTS(isa) &lf_pixel_##isa, &lf_level_##isa, &lf_fft_##isa, &lf_sum_##isa, &lf_pose_##isa
+#define PARTS(isa) \
+    &lf_pixel_##isa, &lf_level_##isa, &lf_fft_##isa, &lf_sum_##isa, &lf_pose_##isa, &lf_rgb_##isa
 
 DECLARE_PARTS(portable);
 static const lf_cpu_functions portable = {"portable C", PARTS(portable), &lf_window_portable};

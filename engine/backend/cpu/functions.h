@@ -157,6 +157,21 @@ typedef struct {
                          const lf_blocks *split);
 } lf_sum_functions;
 
+// Between rows of packed 8-bit pixels and of planes in full range by BT.601. Both give the bytes
+// that FFmpeg 5.1 does, so that a picture in memory has the same results as in a file.
+typedef struct {
+    int step; // 3 or 4
+    bool is_bgr;
+} lf_rgb_layout;
+
+typedef struct {
+    // Chroma may be null. Returns whether every fourth byte is 255, if there are any.
+    bool (*to_yuv)(uint8_t *const planes[3], const uint8_t *pixels, int count,
+                   lf_rgb_layout layout);
+    void (*from_yuv)(uint8_t *pixels, const uint8_t *const planes[3], int count,
+                     lf_rgb_layout layout);
+} lf_rgb_functions;
+
 typedef struct lf_pose_functions lf_pose_functions; // see pose_functions.h
 
 typedef struct {
@@ -166,6 +181,7 @@ typedef struct {
     const lf_fft_functions *fft;
     const lf_sum_functions *sum;
     const lf_pose_functions *pose;
+    const lf_rgb_functions *rgb;
     const lf_window_functions *window;
 } lf_cpu_functions;
 

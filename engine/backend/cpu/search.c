@@ -30,7 +30,8 @@ static bool init_families(lf_cpu_search *self, layer_search *own, const lf_famil
     for (int i = 0; ok && i < LF_MOST_MEMBERS; i++)
         ok = lf_cells_init(&own->scratch.members[i], size, error);
     for (int i = 0; ok && i < families->count; i++)
-        ok = lf_family_search_init(&own->families.items[own->families.count++], &families->items[i],
+        ok = lf_workers_may_go_on(self->workspace.workers, error) &&
+             lf_family_search_init(&own->families.items[own->families.count++], &families->items[i],
                                    &own->layer, self->bounds, &self->workspace, error);
     return ok;
 }
@@ -73,7 +74,8 @@ lf_cpu_search *lf_cpu_search_create(const lf_plan *plan, const lf_cpu_functions 
     bool ok = self->bounds && bound_shifts &&
               lf_workspace_init(&self->workspace, functions, workers, error);
     for (int i = 0; ok && i < plan->pattern_count; i++) {
-        ok = lf_choose_bound(&self->bounds[i], &plan->patterns[i], lf_plan_method(plan, i),
+        ok = lf_workers_may_go_on(workers, error) &&
+             lf_choose_bound(&self->bounds[i], &plan->patterns[i], lf_plan_method(plan, i),
                              lf_plan_usual_score(plan, i), error);
         bound_shifts[i] = self->bounds[i].shift;
     }
@@ -130,7 +132,8 @@ bool lf_cpu_search_run(lf_cpu_search *search, const AVFrame *frame, const double
         for (int i = 0; i < own->families.count; i++) {
             lf_family_search *family = &own->families.items[i];
             lf_history_list_stale(&own->history, &family->fine.family, &own->stale, times);
-            if (!lf_family_search_run(family, &own->stale, min_scores, &own->scratch, peaks, error))
+            if (!lf_workers_may_go_on(search->workspace.workers, error) ||
+                !lf_family_search_run(family, &own->stale, min_scores, &own->scratch, peaks, error))
                 return false;
         }
         if (!lf_history_complete(&own->history, min_scores, peaks, error))

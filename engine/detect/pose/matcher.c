@@ -254,7 +254,7 @@ static bool fit_guesses(matcher *self, lf_error *error)
             ok = choose_guesses(self, model, error);
         if (ok)
             lf_workers_run(self->workers, run_trial, self, self->round.count);
-        ok = ok && conclude_round(self, error);
+        ok = ok && conclude_round(self, error) && lf_workers_may_go_on(self->workers, error);
     } while (ok && self->round.count > 0);
     return ok;
 }

@@ -84,7 +84,7 @@ INLINE shorts widen_bytes(const uint8_t *bytes)
 #endif
 }
 
-// The products of values up to 255, added in pairs.
+// The products of values up to 255, added in pairs. With AVX2 they may be any.
 INLINE uints multiply_pairs(shorts a, shorts b)
 {
 #if LANES == 16

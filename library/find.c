@@ -1,9 +1,7 @@
-// The public interface, over the same processor as the program's.
-#include "lumafuse/lumafuse.h"
+// The search of a whole input in one call.
+#include "failure.h"
 
 #include "process/export.h"
-
-#include <libavutil/avstring.h>
 
 // What the first release's lumafuse_search holds, and so every caller's.
 #define SMALLEST_SEARCH (offsetof(lumafuse_search, cpu_only) + sizeof(bool))
@@ -109,10 +107,9 @@ bool lumafuse_find(const lumafuse_search *search, lumafuse_error *error)
 {
     lf_search_options options;
     lf_error cause;
-    const bool ok = read_request(search, &options, &cause) && find(search, &options, &cause);
-    if (error)
-        av_strlcpy(error->message, ok ? "" : cause.message, sizeof error->message);
-    return ok;
+    const bool ok = (read_request(search, &options, &cause) || blame_request(&cause)) &&
+                    find(search, &options, &cause);
+    return conclude(ok, &cause, error);
 }
 
 const char *lumafuse_version(void)

@@ -1,0 +1,10 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(library SHARED ${sources})
+target_include_directories(library PUBLIC include)
+target_link_libraries(library PRIVATE settings)
+target_link_options(library PRIVATE LINKER:--as-needed LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library.map)
+set_target_properties(library PROPERTIES OUTPUT_NAME lumafuse LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/library.map)
+# A wheel cannot hold the links that versions make.
+if(NOT SKBUILD)
+    set_target_properties(library PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+endif()

@@ -1,0 +1,8 @@
+// A finished frame as the library's user owns it.
+#pragma once
+
+#include "lumafuse/lumafuse.h"
+#include "process/processor.h"
+
+// Null after a failure.
+lumafuse_result *copy_result(const lf_result *result, lf_error *error);
