@@ -32,17 +32,22 @@ static uint8_t *row_of(const lf_plane *plane, int y)
     return plane->data + y * plane->stride;
 }
 
-static void read_row(const lf_cpu_layer *self, uint8_t *levels, int y)
+// Into `levels`, unless the frame has them as they are.
+static const uint8_t *read_row(const lf_cpu_layer *self, uint8_t *levels, int y)
 {
     const lf_rect area = self->plan->search_area;
+    const lf_format *format = &self->plan->format;
+    if (!self->finer && format->full_range && format->sample_size == 1)
+        return lf_sample_address(self->frame, format, 0, area.x, area.y + y);
     if (self->finer) {
         const lf_plane *finer = &self->finer->planes[0];
         self->functions->level->halve(levels, row_of(finer, 2 * y), finer->stride,
                                       self->planes[0].size.width);
     } else {
-        lf_gray_levels(self->functions, levels, 0, self->frame, &self->plan->format,
+        lf_gray_levels(self->functions, levels, 0, self->frame, format,
                        (lf_rect){area.x, area.y + y, area.w, 1});
     }
+    return levels;
 }
 
 static bool take_levels(const lf_cpu_layer *self, int band)
@@ -51,13 +56,10 @@ static bool take_levels(const lf_cpu_layer *self, int band)
     uint8_t fresh[LF_MAX_SIDE];
     uint64_t differences[LF_MAX_SIDE / sizeof(uint64_t)];
     _Static_assert(CHANGE_SIDE == 2 * sizeof *differences, "two words for each cell");
-    memset(fresh, 0, (size_t)plane->stride);
     memset(differences, 0, (size_t)plane->stride);
-    for (int y = band * CHANGE_SIDE; y < FFMIN((band + 1) * CHANGE_SIDE, plane->size.height); y++) {
-        read_row(self, fresh, y);
-        self->functions->level->replace(row_of(plane, y), fresh, (uint8_t *)differences,
-                                        (int)plane->stride);
-    }
+    for (int y = band * CHANGE_SIDE; y < FFMIN((band + 1) * CHANGE_SIDE, plane->size.height); y++)
+        self->functions->level->replace(row_of(plane, y), read_row(self, fresh, y),
+                                        (uint8_t *)differences, plane->size.width);
     uint8_t *flags = &self->changed->flags[(ptrdiff_t)band * self->changed->columns], any = 0;
     for (ptrdiff_t x = 0; x < self->changed->columns; x++)
         any |= flags[x] = (differences[2 * x] | differences[2 * x + 1]) != 0;
