@@ -37,7 +37,7 @@ def seconds_of(action: Callable[[], object]) -> float:
 
 def median_ms(action: Callable[[Any], object], inputs: Sequence[object]) -> float:
     """Once over the inputs, after a run that warms up."""
-    action(inputs[0])
+    action(inputs[-1])
     times = []
     for item in inputs:
         start = time.perf_counter()

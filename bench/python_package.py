@@ -56,11 +56,17 @@ def compare(frames: Array, templates: list[Array], backend: str) -> list[float |
 
     def times(template: Array) -> list[float]:
         finder = lumafuse.Finder(template, backend="gpu" if backend == "gpu" else "cpu")
-        return [
-            median_ms(lambda frame: lumafuse.find(frame, template), frames),
-            median_ms(finder.find, frames),
-            median_ms(lambda frame: opencv_find(frame, template), frames),
+        sides = [
+            lambda frame: lumafuse.find(frame, template),
+            finder.find,
+            lambda frame: opencv_find(frame, template),
         ]
+        # In turns, since a shared machine changes its pace.
+        rounds = [
+            [median_ms(side, frames[first : first + 8]) for side in sides]
+            for first in range(0, FRAMES, 8)
+        ]
+        return list(np.median(rounds, axis=0))
 
     single, reused, peer = np.median([times(template) for template in templates], axis=0)
     return [single, reused, peer, peer / single, peer / reused]
