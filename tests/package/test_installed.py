@@ -120,7 +120,7 @@ def test_completion(prefix):
     assert offered("lumafuse a.mp4 -t m") == ["mine.cl", "movie.mp4"]
     assert offered("lumafuse --backend r") == offered("lumafuse --backend=r") == ["reference"]
     assert offered("lumafuse -f gray,s") == ["gray,saturation", "gray,sharpen", "gray,sobel"]
-    assert offered("lumafuse -f gray,m") == ["gray,mine.cl"]
+    assert offered("lumafuse -f gray,mi") == ["gray,mine.cl"]
     assert offered("lumafuse -f gray,threshold=o") == ["otsu"]
     assert offered("lumafuse --threads m") == []
 
