@@ -64,7 +64,8 @@ INLINE ints load_samples(const uint8_t *row, ptrdiff_t x, bool is_wide)
 #elif LANES == 8
     return (ints)_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i_u *)&row[2 * x]));
 #else
-    const uint16_t *words = (const uint16_t *)row + x;
+    uint16_t words[LANES];
+    memcpy(words, &row[2 * x], sizeof words);
     return (ints){words[0], words[1], words[2], words[3]};
 #endif
 }
