@@ -61,7 +61,8 @@ def test_only_what_is_used_is_tuned_and_only_once(new_gpu):
     assert counts("-f gray,threshold") == {"pass0": 1}
     searching = counts("-t patch.png --expect present -f gray,threshold")
     assert searching["find_peaks"] > 1 and searching["pass0"] == 1
-    assert counts("-t patch.png --expect present -f gray,threshold")["find_peaks"] == 1
+    # It is not launched at all if the transform has won.
+    assert counts("-t patch.png --expect present -f gray,threshold")["find_peaks"] <= 1
     assert counts("-f sharpen")["pass0"] > counts("-f sharpen")["pass0"]
 
 
