@@ -18,11 +18,12 @@ add_executable(lumafuse main.c)
 target_link_libraries(lumafuse PRIVATE app)
 set_target_properties(lumafuse PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-# The program finds its looks from its own place: beside it here, or where they are installed.
+# The program finds its data from its own place: beside it here, or where they are installed.
 include(GNUInstallDirs)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/assets/looks ${PROJECT_BINARY_DIR}/looks SYMBOLIC)
-file(RELATIVE_PATH installed_looks ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/lumafuse/looks)
-set_source_files_properties(cli/looks.c PROPERTIES COMPILE_DEFINITIONS LUMAFUSE_INSTALLED_LOOKS="${installed_looks}")
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/bindings/python/lumafuse/get_models ${PROJECT_BINARY_DIR}/get_models SYMBOLIC)
+file(RELATIVE_PATH installed_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/lumafuse)
+set_source_files_properties(cli/data_folder.c PROPERTIES COMPILE_DEFINITIONS LUMAFUSE_INSTALLED_DATA="${installed_data}")
 
 file(GLOB shaders CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/shaders/*)
 embed_in(window/canvas.c ${shaders})

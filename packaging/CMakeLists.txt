@@ -22,7 +22,8 @@ install(FILES ${made}/lumafuse.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${made}/lumafuse.bash DESTINATION ${data}/bash-completion/completions RENAME lumafuse)
 install(FILES lumafuse.desktop DESTINATION ${data}/applications)
 install(FILES lumafuse.svg DESTINATION ${data}/icons/hicolor/scalable/apps)
-install(DIRECTORY ../examples ../assets/looks DESTINATION ${data}/lumafuse)
+install(DIRECTORY ../examples ../assets/looks ../bindings/python/lumafuse/get_models DESTINATION ${data}/lumafuse
+        PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY ../docs TYPE DOC)
 install(FILES ../README.md ../LICENSE copyright TYPE DOC)
 install(FILES /usr/share/doc/fonts-inter/copyright TYPE DOC RENAME font-copyright OPTIONAL)
@@ -42,7 +43,7 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # These are loaded at run time, where dpkg-shlibdeps cannot see them.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libgl1, libegl1, libgles2")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd, libdecor-0-plugin-1-cairo, \
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd, python3, ca-certificates, libdecor-0-plugin-1-cairo, \
 fonts-inter, fonts-dejavu-core, fonts-droid-fallback, fonts-noto-color-emoji")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "v4l2loopback-dkms, bash-completion")
 include(CPack)

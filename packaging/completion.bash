@@ -38,7 +38,7 @@ _lumafuse() {
         fi
         mapfile -t COMPREPLY < <(
             compgen -f -- "$shown"
-            ((${#before[@]} > 1)) || compgen -W 'devices filters bench send' -- "$word"
+            ((${#before[@]} > 1)) || compgen -W 'devices filters bench get-models send' -- "$word"
         )
         compopt -o filenames 2>/dev/null
         ;;

@@ -1,10 +1,9 @@
 #include "cli/looks.h"
 
-#include "core/memory.h"
+#include "cli/data_folder.h"
 
 #include <libavutil/avstring.h>
 #include <stdio.h>
-#include <unistd.h>
 
 const look looks[LOOK_COUNT] = {
     {"warm", "golden evening light"}, {"cinema", "teal and orange"},
@@ -27,16 +26,7 @@ const look *look_find(const char *name, lf_error *error)
 
 bool look_path(const look *self, char path[PATH_MAX], lf_error *error)
 {
-    static const char *const folders[] = {"looks", LUMAFUSE_INSTALLED_LOOKS};
-    // The link is not followed to its end, since an upgrade may have replaced the program.
-    char program[PATH_MAX] = "", wanted[2 * PATH_MAX] = "";
-    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-        return lf_fail(error, "cannot find the looks without /proc");
-    const char *home = av_dirname(program);
-    for (int i = 0; i < LF_COUNT(folders); i++) {
-        snprintf(wanted, sizeof wanted, "%s/%s/%s.json", home, folders[i], self->name);
-        if (realpath(wanted, path))
-            return true;
-    }
-    return lf_fail(error, "the look %s is not installed: there is no %s", self->name, wanted);
+    char name[64];
+    snprintf(name, sizeof name, "looks/%s.json", self->name);
+    return find_data_file(name, path, error);
 }
