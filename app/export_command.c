@@ -124,7 +124,7 @@ static bool open_all(export_run *self, lf_error *error)
     const report_setup reported = {
         given, &self->settings.detection, workload->detectors, info->frame_rate,
         (sink.path || given->report_path) && lf_chain_hides_hits(&workload->chain)};
-    findings_init(&self->findings, given, &self->settings.detection.templates,
+    findings_init(&self->findings, given, &self->settings.detection,
                   reported.hides || given->report_path);
     front_end_open_window(&self->front, given);
     const studio_options watcher = {

@@ -26,6 +26,8 @@ static exit_status run(const options *given)
         return STATUS_DONE;
     if (given->command == COMMAND_SEND)
         return run_send(given);
+    if (given->command == COMMAND_GET_MODELS)
+        return run_get_models(given);
     if (given->command != COMMAND_RUN)
         return given->command == COMMAND_DEVICES   ? list_devices()
                : given->command == COMMAND_FILTERS ? list_filters(given)

@@ -10,7 +10,8 @@ static const option_spec *find_option(const char *name, lf_error *error)
 {
     // Beside those that a preset has.
     static const char *const others =
-        "filters,template,box,boxes,preset,start,duration,frames,stream,deinterlace,size,fps,"
+        "filters,template,spare,models,box,boxes,preset,start,duration,frames,stream,deinterlace,"
+        "size,fps,"
         "input-format,backend,device,hwaccel,threads,simd,gpu-instructions,no-fuse";
     char names[512] = "";
     for (const option_spec *spec = option_specs; spec < option_specs + option_count; spec++) {
@@ -75,7 +76,7 @@ bool load_templates_for(lumafuse_processor *self, enum AVColorSpace matrix, lf_e
 
 static bool needs_chroma(const lumafuse_processor *self)
 {
-    bool needs = self->given.chooses_chain;
+    bool needs = self->given.chooses_chain || self->given.search.faces.is_on;
     for (int i = 0; i < self->templates.count; i++) {
         const lf_search_options own =
             lf_template_options(&self->templates.items[i], &self->given.search);

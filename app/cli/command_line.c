@@ -30,6 +30,9 @@ static void add_search(AVBPrint *line, const options *given)
         av_bprintf(line, " --angles %g:%g", search->angles.range[0], search->angles.range[1]);
     if (search->perspective)
         av_bprintf(line, " --perspective");
+    if (search->faces.is_on)
+        av_bprintf(line, " --find faces --face-score %g%s", lf_face_score(&search->faces),
+                   search->faces.shape == LF_FACE_ELLIPSE ? " --face-shape ellipse" : "");
     if (region.w)
         av_bprintf(line, " --region %d,%d,%d,%d", region.x, region.y, region.w, region.h);
     if (search->max_hits != LF_DEFAULT_MAX_HITS)
@@ -96,7 +99,10 @@ void describe_as_options(const options *settings, AVBPrint *line)
         add_word(line, " -t", settings->templates.items[i].path);
     add_boxes(line, settings);
     add_word(line, " -f", filters.str);
-    if (settings->templates.count > 0 || settings->source.input.data)
+    if (settings->templates.count > 0 || settings->search.faces.is_on ||
+        settings->source.input.data)
         add_search(line, settings);
+    if (settings->hardware.models)
+        add_word(line, " --models", settings->hardware.models);
     av_bprint_finalize(&filters, NULL);
 }

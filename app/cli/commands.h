@@ -10,4 +10,5 @@ exit_status dump_kernel(const options *given);
 exit_status run_export(const options *given);
 exit_status run_studio(const options *given);
 exit_status run_send(const options *given);
+exit_status run_get_models(const options *given);
 exit_status run_bench(const options *given);

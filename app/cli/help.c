@@ -6,6 +6,7 @@ void print_help(void)
 {
     puts("Usage: lumafuse [INPUT] [options]\n"
          "       lumafuse devices | filters | bench [INPUT]\n"
+         "       lumafuse get-models [--models FOLDER]\n"
          "       lumafuse send SOCKET COMMAND [ARGUMENT...]\n\n"
          "INPUT is a video, an image, /dev/videoN, a URL, or - for a pipe. Without one, a demo "
          "plays.");

@@ -4,7 +4,8 @@
 
 #include <libavutil/avstring.h>
 
-#define SEARCH "method,search,min-score,max-hits,region,scales,angles,perspective,match-color"
+#define MATCHING "method,search,min-score,scales,angles,perspective,match-color"
+#define SEARCH MATCHING ",max-hits,region"
 #define FOLLOWING "keep-score,hold,lead,no-follow,all-boxes"
 #define ENCODING "output-size,codec,crf,encoder-option"
 #define WINDOW "mirror,overlay,overlay-scale,mute,no-sharing,gles"
@@ -30,15 +31,22 @@ static const char *idle_in_export(const options *given, const char *name)
     const lf_backend_kind backend = given->hardware.backend;
     lf_chain chain = given->chain;
     lf_chain_resolve_auto(&chain, given->detects);
-    const bool searches = given->templates.count > 0 || (given->detects && !given->has_boxes);
-    if (av_match_name(name, SEARCH "," FOLLOWING) && !searches &&
+    const bool matches = given->templates.count > 0 || options_want_demo_template(given),
+               finds_faces = given->search.faces.is_on;
+    if (av_match_name(name, "face-score,face-shape") && !finds_faces)
+        return "without --find faces";
+    if (av_match_name(name, MATCHING ",keep-score") && finds_faces && !matches)
+        return "on faces, which go by --face-score";
+    if (av_match_name(name, "models") && !finds_faces && !(filters && lf_chain_uses_matte(&chain)))
+        return "without --find faces, on=person or on=background";
+    if (av_match_name(name, SEARCH "," FOLLOWING) && !given->searches &&
         !((given->intervals_path || given->report_path) && strcmp(name, "hold") == 0))
         return "without a template";
     if (av_match_name(name, "search") && given->search.mode == LF_SEARCH_EXACT &&
         (given->search.method == LF_SHAPE || lf_search_gives_corners(&given->search)))
         return "with --angles, --perspective or --method shape, which go from coarse to fine";
-    if (av_match_name(name, "template,box,boxes") && given->sink.path && !reports &&
-        !uses_regions(&chain))
+    if (av_match_name(name, finds_faces ? "template,find,box,boxes" : "template,box,boxes") &&
+        given->sink.path && !reports && !uses_regions(&chain))
         return "since no filter goes by the hits; add highlight or fill, or give a filter on=hits";
     if (av_match_name(name, "lead") && !given->all_boxes &&
         !(filters && lf_chain_covers_regions(&chain)))

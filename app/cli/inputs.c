@@ -33,7 +33,7 @@ bool load_settings(const options *given, const lf_hardware *hardware, const lf_f
 {
     *settings = options_settings(given, hardware, video);
     lf_templates *templates = &settings->detection.templates;
-    if (!given->source.input.path && given->templates.count == 0 && !given->has_boxes)
+    if (options_want_demo_template(given))
         return lf_templates_load(templates, "rocket.png", demo_template,
                                  (size_t)(demo_template_end - demo_template), video->matrix, error);
     return load_templates(&given->templates, video, warnings, templates, error);

@@ -2,6 +2,7 @@
 
 #include "detect/boxes.h"
 #include "frame/format.h"
+#include "process/processor.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/dict.h>
@@ -173,6 +174,23 @@ PARSER(parse_angles)
     lf_angles *angles = field;
     angles->is_set = true;
     return parse_range(spec, text, angles->range, error);
+}
+
+PARSER(parse_ids)
+{
+    static const option_spec ids = {.min = 1, .max = 1e15};
+    lf_spared *spared = field;
+    double numbers[LF_MOST_SPARED];
+    int count = 1;
+    for (const char *comma = text; (comma = strchr(comma, ',')); comma++)
+        count++;
+    if (spared->count + count > LF_MOST_SPARED ||
+        !read_numbers(&ids, text, ',', numbers, count, true))
+        return false;
+    for (int i = 0; i < count; i++)
+        if (lf_spared_find(spared, (int64_t)numbers[i]) < 0)
+            spared->ids[spared->count++] = (int64_t)numbers[i];
+    return true;
 }
 
 PARSER(parse_setting)

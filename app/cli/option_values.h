@@ -44,4 +44,5 @@ value_parser parse_rect;       // lf_rect
 value_parser parse_box;        // lf_boxes, to which it appends
 value_parser parse_range;      // two doubles, of which one may stand for both
 value_parser parse_angles;     // lf_angles
+value_parser parse_ids;        // lf_spared, to which it appends
 value_parser parse_setting;    // AVDictionary *

@@ -24,8 +24,8 @@ bool options_set(options *self, const option_spec *spec, const char *value, lf_e
     if (spec->offset == offsetof(options, boxes_path) && self->boxes_path)
         return lf_fail_usage(error, "--boxes takes one file; join them, one after the other");
     const ptrdiff_t index = spec - option_specs;
-    const bool adds =
-        spec->parse == parse_template || spec->parse == parse_box || spec->parse == parse_setting;
+    const bool adds = spec->parse == parse_template || spec->parse == parse_box ||
+                      spec->parse == parse_ids || spec->parse == parse_setting;
     self->was_replaced[index] |=
         !adds && value && self->values[index] && strcmp(self->values[index], value) != 0;
     self->values[index] = value;
@@ -121,14 +121,13 @@ static bool choose_mode(options *self, lf_error *error)
 static bool complete_detection(options *self, lf_notifier notifier, lf_error *error)
 {
     self->has_boxes = self->boxes_path || self->boxes.items.count > 0;
-    // The demo brings its own template along.
-    const bool searches =
-        self->templates.count > 0 || (!self->source.input.path && !self->has_boxes);
-    self->detects = searches || self->has_boxes;
+    self->searches =
+        self->templates.count > 0 || self->search.faces.is_on || options_want_demo_template(self);
+    self->detects = self->searches || self->has_boxes;
     self->search.second_opinion = self->report_path != NULL;
-    if ((options_report(self) && !self->detects) || (self->expect && !searches))
-        return lf_fail_usage(
-            error, "--hits, --intervals, --report and --expect need a template: add -t IMAGE");
+    if ((options_report(self) && !self->detects) || (self->expect && !self->searches))
+        return lf_fail_usage(error, "--hits, --intervals, --report and --expect need a template: "
+                                    "add -t IMAGE, or --find faces");
     if (self->search.keep_score > lf_min_score(&self->search))
         return lf_fail_usage(error, "--keep-score %g is above --min-score %g",
                              self->search.keep_score, lf_min_score(&self->search));
@@ -153,8 +152,8 @@ bool options_complete(options *self, lf_notifier notifier, lf_error *error)
     const char *text = self->chooses_chain ? self->chain_text : self->detects ? "highlight" : "";
     return (!text || lf_chain_parse(&self->chain, text, &self->store, error)) &&
            (self->detects || self->plays || !lf_chain_covers_regions(&self->chain) ||
-            lf_fail_usage(
-                error, "erase, on=hits and on=rest need a template: add -t IMAGE, or a --box")) &&
+            lf_fail_usage(error, "erase, on=hits and on=rest need a template: add -t IMAGE, --find "
+                                 "faces or a --box")) &&
            check_outputs(self, error);
 }
 
@@ -186,6 +185,11 @@ bool options_parse(options *result, int argc, char **argv, lf_notifier notifier,
     if (argc > 1 && strcmp(argv[1], "send") == 0 &&
         (is_no_file(argv[1]) || (argc > 3 && argv[2][0] != '-')))
         return read_send(result, argc, argv, error);
+    if (argc > 1 && strcmp(argv[1], "get-models") == 0 && is_no_file(argv[1])) {
+        result->command = COMMAND_GET_MODELS;
+        result->words = argv + 2;
+        return true;
+    }
     return read_arguments(result, argc, argv, error) &&
            (result->help || options_complete(result, notifier, error));
 }
@@ -197,6 +201,7 @@ lf_settings options_settings(const options *given, const lf_hardware *hardware,
         .format = *video,
         .detection = {.search = given->search, .boxes = given->has_boxes ? &given->boxes : NULL},
         .tracking = given->tracking,
+        .spared = given->spared,
         .chain = given->chain,
         .unfused = given->unfused,
         .all_boxes = given->all_boxes,

@@ -6,7 +6,14 @@
 #include "media/sink.h"
 #include "process/processor.h"
 
-typedef enum { COMMAND_RUN, COMMAND_DEVICES, COMMAND_FILTERS, COMMAND_BENCH, COMMAND_SEND } command;
+typedef enum {
+    COMMAND_RUN,
+    COMMAND_DEVICES,
+    COMMAND_FILTERS,
+    COMMAND_BENCH,
+    COMMAND_SEND,
+    COMMAND_GET_MODELS
+} command;
 typedef enum { EXPECT_NOTHING, EXPECT_PRESENT, EXPECT_ABSENT } expectation;
 typedef enum { OVERLAY_AUTO, OVERLAY_FULL, OVERLAY_COMPACT, OVERLAY_OFF } overlay_form;
 
@@ -17,13 +24,15 @@ typedef struct {
     template_entries templates;
     lf_boxes boxes;
     bool has_boxes; // even if their file is empty
-    bool detects;   // there are templates or boxes
+    bool searches;  // for templates or faces
+    bool detects;   // that, or there are boxes
     const char *chain_text;
     bool chooses_chain;    // by -f or a preset
     lf_chain chain;        // with `on=auto` unresolved
     lf_filter_store store; // the chain's own filters, and text from a preset
     lf_search_options search;
     lf_tracking_options tracking;
+    lf_spared spared;
     expectation expect;
     overlay_form overlay;
     double overlay_scale; // 0 if not given
@@ -34,7 +43,7 @@ typedef struct {
         *new_preset_path;
     const char *boxes_path, *control_path;
     const char *microphone;         // null unless it was asked for
-    char **words;                   // that `send` sends, up to a null
+    char **words;                   // after `send SOCKET` or `get-models`, up to a null
     bool was_replaced[MAX_OPTIONS]; // given again, with another value
     const char *values[MAX_OPTIONS];
     bool was_given[MAX_OPTIONS]; // on the command line, by place in the table
@@ -46,6 +55,13 @@ typedef struct {
 
 // Before any is given.
 options options_default(void);
+
+// The demo brings its own template along.
+static inline bool options_want_demo_template(const options *given)
+{
+    return !given->source.input.path && given->templates.count == 0 && !given->has_boxes &&
+           !given->search.faces.is_on;
+}
 
 // Whether it writes or checks what is found.
 static inline bool options_report(const options *given)

@@ -88,19 +88,23 @@ static json_t *describe_range(const double range[2])
 static json_t *describe_search(const lf_search_options *search, const options *settings)
 {
     const lf_tracking_options *tracking = &settings->tracking;
+    const lf_face_options *faces = &search->faces;
     const lf_rect region = search->area;
-    return json_pack(
-        "{ss ss* so* si so* so* so* so* sb so* so so sb sb}", "method",
-        lf_method_name(search->method), "search", search->mode == LF_SEARCH_FAST ? "fast" : NULL,
-        "min-score", search->min_score > 0 ? number(search->min_score) : NULL, "max-hits",
-        search->max_hits, "region",
-        region.w ? json_pack("[iiii]", region.x, region.y, region.w, region.h) : NULL, "scales",
-        search->scales[0] > 0 ? describe_range(search->scales) : NULL, "angles",
-        search->angles.is_set ? describe_range(search->angles.range) : NULL, "perspective",
-        search->perspective ? json_true() : NULL, "match-color", search->match_color, "keep-score",
-        search->keep_score > 0 ? number(lf_keep_score(search)) : NULL, "hold",
-        number(tracking->hold), "lead", number(tracking->lead), "no-follow", tracking->disabled,
-        "all-boxes", settings->all_boxes);
+    return json_pack("{ss ss* so* si so* so* so* so* sb ss* so* ss* so* so so sb sb}", "method",
+                     lf_method_name(search->method), "search",
+                     search->mode == LF_SEARCH_FAST ? "fast" : NULL, "min-score",
+                     search->min_score > 0 ? number(search->min_score) : NULL, "max-hits",
+                     search->max_hits, "region",
+                     region.w ? json_pack("[iiii]", region.x, region.y, region.w, region.h) : NULL,
+                     "scales", search->scales[0] > 0 ? describe_range(search->scales) : NULL,
+                     "angles", search->angles.is_set ? describe_range(search->angles.range) : NULL,
+                     "perspective", search->perspective ? json_true() : NULL, "match-color",
+                     search->match_color, "find", faces->is_on ? "faces" : NULL, "face-score",
+                     faces->min_score > 0 ? number(faces->min_score) : NULL, "face-shape",
+                     faces->shape == LF_FACE_ELLIPSE ? "ellipse" : NULL, "keep-score",
+                     search->keep_score > 0 ? number(lf_keep_score(search)) : NULL, "hold",
+                     number(tracking->hold), "lead", number(tracking->lead), "no-follow",
+                     tracking->disabled, "all-boxes", settings->all_boxes);
 }
 
 static json_t *describe_template(writer *self, const template_entry *entry, const options *settings)

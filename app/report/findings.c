@@ -12,6 +12,11 @@ static lf_search_options options_of(const findings *self, int index)
     return lf_template_options(&self->templates->items[index], &self->given->search);
 }
 
+static const char *name_of(const findings *self, int label)
+{
+    return label < self->templates->count ? self->templates->items[label].name : LF_FACE_NAME;
+}
+
 // Only a miss better than the best so far matters, which keeps the search for them cheap.
 static void update_floors(findings *self)
 {
@@ -24,11 +29,13 @@ static void update_floors(findings *self)
     }
 }
 
-void findings_init(findings *self, const options *given, const lf_templates *templates,
+void findings_init(findings *self, const options *given, const lf_detection_options *sought,
                    bool wants_near_misses)
 {
-    *self =
-        (findings){.given = given, .templates = templates, .wants_near_misses = wants_near_misses};
+    *self = (findings){.given = given,
+                       .templates = &sought->templates,
+                       .count = lf_sought_labels(sought),
+                       .wants_near_misses = wants_near_misses};
     update_floors(self);
 }
 
@@ -54,7 +61,7 @@ void findings_add(findings *self, const lf_result *result)
     warn_of_plain_templates(self, result);
     for (int i = 0; i < result->regions->count; i++) {
         const lf_region *region = &result->regions->items[i];
-        if (region->label < self->templates->count && region->state == LF_FOUND &&
+        if (region->label < self->count && region->state == LF_FOUND &&
             !self->of[region->label].found)
             self->of[region->label] = (finding){true, region->score, result->frame.time};
     }
@@ -96,6 +103,16 @@ static void advise_on_template(const findings *self, int index)
             advice);
 }
 
+static void advise_on_faces(const finding *best)
+{
+    if (best->score > 0)
+        say("no face was found; the best score was %.3f, at %.2f s. If that is one, lower "
+            "--face-score",
+            floor(best->score * 1000) / 1000, best->time);
+    else
+        say("no face was found");
+}
+
 static void list_near_misses(const findings *self, const moments *doubts)
 {
     int mentioned = 0;
@@ -106,8 +123,8 @@ static void list_near_misses(const findings *self, const moments *doubts)
         if (mentioned++ == 0)
             say("near misses that were not hidden, to check:");
         const moment_text text = describe_moment(own);
-        say("  %.2f-%.2f s: %s %s; %s", own->start, own->end,
-            self->templates->items[own->label].name, text.what, text.box);
+        say("  %.2f-%.2f s: %s %s; %s", own->start, own->end, name_of(self, own->label), text.what,
+            text.box);
     }
     const char *page = self->given->report_path;
     if (page && doubts->count > 0)
@@ -122,9 +139,14 @@ static void list_near_misses(const findings *self, const moments *doubts)
 
 void findings_advise(const findings *self, const moments *doubts)
 {
-    for (int i = 0; i < self->templates->count; i++)
-        if (!self->of[i].found && self->given->expect != EXPECT_ABSENT)
+    for (int i = 0; i < self->count; i++) {
+        if (self->of[i].found || self->given->expect == EXPECT_ABSENT)
+            continue;
+        if (i < self->templates->count)
             advise_on_template(self, i);
+        else
+            advise_on_faces(&self->of[i]);
+    }
     list_near_misses(self, doubts);
 }
 
@@ -132,11 +154,11 @@ bool findings_meet_expectation(const findings *self)
 {
     const expectation expect = self->given->expect;
     bool met = true;
-    for (int i = 0; expect != EXPECT_NOTHING && i < self->templates->count; i++) {
+    for (int i = 0; expect != EXPECT_NOTHING && i < self->count; i++) {
         const finding *own = &self->of[i];
         if (own->found && expect == EXPECT_ABSENT)
-            say("%s should be absent, but is found at %.2f s with score %.3f",
-                self->templates->items[i].name, own->time, own->score);
+            say("%s should be absent, but is found at %.2f s with score %.3f", name_of(self, i),
+                own->time, own->score);
         met &= own->found == (expect == EXPECT_PRESENT);
     }
     return met;

@@ -1,5 +1,5 @@
-// What an export can tell a person at its end: templates that were never found, with their best
-// scores; near misses that were left unhidden; and whether --expect is met.
+// What an export can tell a person at its end: what was never found, with its best
+// score; near misses that were left unhidden; and whether --expect is met.
 #pragma once
 
 #include "cli/options.h"
@@ -13,13 +13,14 @@ typedef struct {
 typedef struct {
     const options *given;
     const lf_templates *templates;
+    int count; // of labels: the templates, and then perhaps the face
     bool wants_near_misses;
     double floors[LF_MAX_TEMPLATES]; // from which misses are still of interest
-    finding of[LF_MAX_TEMPLATES];
+    finding of[LF_MAX_TEMPLATES + 1];
     bool is_plain[LF_MAX_TEMPLATES]; // and has been said to be
 } findings;
 
-void findings_init(findings *self, const options *given, const lf_templates *templates,
+void findings_init(findings *self, const options *given, const lf_detection_options *sought,
                    bool wants_near_misses);
 void findings_add(findings *self, const lf_result *result);
 void findings_advise(const findings *self, const moments *doubts);

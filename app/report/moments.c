@@ -6,6 +6,8 @@ static const double near_margins[LF_METHOD_COUNT] = {
 static const double harmless_margins[LF_METHOD_COUNT] = {
     [LF_NCC] = 0.2, [LF_SSD] = 0.03, [LF_SHAPE] = 0.25};
 
+static const double harmless_face_margin = 0.2;
+
 // In seconds: a near miss goes on across a pause; a track may come back; a lost one is covered; and
 // what stays just under the limit for longer is more likely a look-alike.
 static const double longest_pause = 0.25, longest_gap = 2, covered_loss = 1, lasting = 2;
@@ -65,6 +67,9 @@ static bool take_picture(const moments *self, moment *own, const lf_result *resu
 
 static double doubt_of(const moments *self, const lf_miss *miss)
 {
+    if (miss->is_face)
+        return 1 + (miss->region.score - lf_face_score(&self->options->search.faces)) /
+                       harmless_face_margin;
     const lf_search_options options =
         miss->is_second_opinion
             ? (lf_search_options){.method = miss->method}
@@ -195,7 +200,7 @@ bool moments_add(moments *self, const lf_result *result, lf_error *error)
     self->seen.count = 0;
     for (int i = 0; ok && self->watches_tracks && i < result->regions->count; i++) {
         const lf_region *region = &result->regions->items[i];
-        if (lf_region_is_seen(region) && region->label < self->options->templates.count)
+        if (lf_region_is_seen(region) && region->label < lf_sought_labels(self->options))
             ok = lf_list_push(&self->seen, *region, error);
     }
     return ok;
@@ -223,8 +228,9 @@ moment_text describe_moment(const moment *own)
     moment_text text;
     // Rounded up, it could seem to have reached the limit.
     if (own->kind == MOMENT_NEAR_MISS)
-        snprintf(text.what, sizeof text.what, "scores %.2f by %s",
-                 floor(own->best.region.score * 100) / 100, lf_method_name(own->best.method));
+        snprintf(text.what, sizeof text.what, "scores %.2f%s%s",
+                 floor(own->best.region.score * 100) / 100, own->best.is_face ? "" : " by ",
+                 own->best.is_face ? "" : lf_method_name(own->best.method));
     else
         snprintf(text.what, sizeof text.what, "%s",
                  own->kind == MOMENT_LOST ? "is lost in mid-picture"

@@ -1,4 +1,5 @@
-// The moments at which a template may be on screen without a box, the most doubtful first.
+// The moments at which a template or a face may be on screen without a box, the most doubtful
+// first.
 #pragma once
 
 #include "report/snapshot.h"

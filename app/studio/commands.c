@@ -48,6 +48,8 @@ static const command_spec commands[] = {
     {"min-score", "S|up|down", "the lowest score of a hit", set_min_score, CHANGES_FRAMES},
     {"perspective", "[on|off]", "find the templates from any side", set_perspective,
      CHANGES_FRAMES},
+    {"faces", "[on|off]", "search for faces", find_faces, CHANGES_FRAMES},
+    {"spare", "ID [on|off]", "let no filter go by what has the id", spare_id, CHANGES_FRAMES},
     {"boxes", "", "their ids, places and times", list_boxes, NEEDS_PLAYING},
     {"add-box", "X,Y,W,H[@START-END]", "add a box", add_box, CHANGES_FRAMES},
     {"set-box", "ID X,Y,W,H[@START-END]", "replace a box", set_box, CHANGES_FRAMES},

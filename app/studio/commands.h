@@ -20,7 +20,8 @@ command_function set_filters, add_filter, remove_filter, move_filter, switch_fil
 bool switch_filter_on(editable_chain *chain, const char *name, lf_error *error);
 
 // In template_commands.c.
-command_function add_template, select_template, remove_template, set_min_score, set_perspective;
+command_function add_template, select_template, remove_template, set_min_score, set_perspective,
+    find_faces, spare_id;
 
 // With a first template, `on=auto` would turn from the whole picture to the hits. Returns a filter
 // that is kept from that, or null.

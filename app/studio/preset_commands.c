@@ -104,7 +104,7 @@ static bool apply_preset(studio *self, preset *loaded, bool keeps_hiding, char *
     const bool has_templates = loaded->templates.count > 0,
                has_search = has_templates || given->preset_has_search,
                keeps_search = keeps_hiding && studio_hides_hits(self);
-    if (has_templates)
+    if (has_templates || given->search.faces.is_on)
         keep_hiding_everything(self, chain);
     if (given->chooses_chain && keeps_hiding)
         keep_only_hiding(chain, &given->chain);
@@ -127,6 +127,7 @@ static bool apply_preset(studio *self, preset *loaded, bool keeps_hiding, char *
         av_strlcatf(kept, size, "%sthe templates and search settings", kept[0] ? ", " : "");
     else if (has_search)
         take_search(&wanted.settings, given);
+    wanted.settings.detection.search.faces.is_on |= given->search.faces.is_on;
     return studio_change(self, &wanted, error);
 }
 

@@ -113,7 +113,10 @@ bool print_export_command(studio *self, command_call *call, lf_error *error)
     puts(line.str);
     fflush(stdout);
     json_object_set_new(call->answer, "command", json_text(line.str));
-    studio_tell(self, "the export command is in the terminal");
+    studio_tell(self, "the export command is in the terminal%s",
+                self->setup.settings.spared.count
+                    ? "; it spares nothing, since an export has other ids"
+                    : "");
     av_bprint_finalize(&line, NULL);
     return true;
 }

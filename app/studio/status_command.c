@@ -21,6 +21,8 @@ static json_t *describe_times(const backend_view *backend)
     for (lf_stage stage = 0; stage < LF_STAGE_COUNT; stage++)
         json_object_set_new(times, lf_stage_name(stage),
                             json_real(backend->meter.typical.ms[stage]));
+    if (backend->meter.typical.model_ms > 0)
+        json_object_set_new(times, "model", json_real(backend->meter.typical.model_ms));
     return times;
 }
 
@@ -50,11 +52,16 @@ static json_t *describe_playing(const studio *self)
     json_t *templates = json_array();
     for (int i = 0; i < detection->templates.count; i++)
         json_array_append_new(templates, json_text(detection->templates.items[i].name));
+    const lf_spared *spared = &self->setup.settings.spared;
+    json_t *ids = json_array();
+    for (int i = 0; i < spared->count; i++)
+        json_array_append_new(ids, json_integer(spared->ids[i]));
     return json_pack(
-        "{so so sf sb so so so so sI}", "look", text_or_null(look != NULL, look), "templates",
-        templates, "min_score", lf_min_score(&detection->search), "paused", self->view.input.paused,
-        "recording", text_or_null(notices->is_recording, self->outputs.recording.path),
-        "recording_sound", describe_recorded_sound(self), "complaint",
+        "{so so sb so sf sb so so so so sI}", "look", text_or_null(look != NULL, look), "templates",
+        templates, "faces", detection->search.faces.is_on, "spared", ids, "min_score",
+        lf_min_score(&detection->search), "paused", self->view.input.paused, "recording",
+        text_or_null(notices->is_recording, self->outputs.recording.path), "recording_sound",
+        describe_recorded_sound(self), "complaint",
         text_or_null(notices->complaint[0], notices->complaint), "withholding",
         text_or_null(notices->clearance.verdict != LF_CLEARED, notices->clearance.reason),
         "withheld", (json_int_t)self->outputs.withheld);

@@ -76,6 +76,7 @@ bool studio_change(studio *self, studio_setup *wanted, lf_error *error)
         memset(self->view.input.sightings.seen, 0, SIGHTING_BINS);
     self->setup = *wanted;
     self->view.template_count = settings->detection.templates.count;
+    self->view.sought_labels = lf_sought_labels(&settings->detection);
     self->comparison.idle_ms = 0;
     self->unprocessed = self->unpublished = true;
     return true;

@@ -28,6 +28,12 @@ bool prepare_for_regions(const studio *self, editable_chain *chain, const lf_fil
     return lf_chain_covers_regions(&resolved) || switch_filter_on(chain, "highlight", error);
 }
 
+static void tell_of_search(studio *self, const char *news, const lf_filter *kept)
+{
+    studio_tell(self, "%s%s%s%s", news, kept ? "; " : "", kept ? kept->name : "",
+                kept ? " stays on the whole picture until you set on=hits" : "");
+}
+
 static bool search_for(studio *self, const lf_templates *added, bool replaces, lf_error *error)
 {
     studio_setup wanted = self->setup;
@@ -44,9 +50,9 @@ static bool search_for(studio *self, const lf_templates *added, bool replaces, l
     if (!studio_change(self, &wanted, error))
         return false;
     const lf_template *last = &added->items[added->count - 1];
-    studio_tell(self, "searching for %d×%d pixels%s%s%s", last->width, last->height,
-                kept ? "; " : "", kept ? kept->name : "",
-                kept ? " stays on the whole picture until you set on=hits" : "");
+    char news[64];
+    snprintf(news, sizeof news, "searching for %d×%d pixels", last->width, last->height);
+    tell_of_search(self, news, kept);
     return true;
 }
 
@@ -125,4 +131,41 @@ bool set_perspective(studio *self, command_call *call, lf_error *error)
         return false;
     studio_tell(self, "templates are found %s", *is_on ? "from any side" : "only from the front");
     return true;
+}
+
+bool find_faces(studio *self, command_call *call, lf_error *error)
+{
+    studio_setup wanted = self->setup;
+    lf_face_options *faces = &wanted.settings.detection.search.faces;
+    const lf_filter *kept = NULL;
+    bool is_on = faces->is_on;
+    if (!read_switch(call->arguments[0], &is_on, error) ||
+        (is_on && !prepare_for_regions(self, &wanted.chain, &kept, error)))
+        return false;
+    faces->is_on = is_on;
+    if (!studio_change(self, &wanted, error))
+        return false;
+    tell_of_search(self, is_on ? "searching for faces" : "no longer searching for faces", kept);
+    return true;
+}
+
+bool spare_id(studio *self, command_call *call, lf_error *error)
+{
+    studio_setup wanted = self->setup;
+    lf_spared *spared = &wanted.settings.spared, named = {0};
+    if (!parse_ids(NULL, call->arguments[0], &named, error) || named.count > 1)
+        return lf_fail_usage(error, "spare takes an id, not '%s'", call->arguments[0]);
+    const int64_t id = named.ids[0];
+    const int place = lf_spared_find(spared, id);
+    bool is_spared = place >= 0;
+    if (!read_switch(call->arguments[1], &is_spared, error))
+        return false;
+    if (place >= 0)
+        spared->ids[place] = spared->ids[--spared->count];
+    if (is_spared && spared->count == LF_MOST_SPARED)
+        return lf_fail(error, "at most %d ids can be spared", LF_MOST_SPARED);
+    if (is_spared)
+        spared->ids[spared->count++] = id;
+    studio_tell(self, "%" PRId64 " is %sspared", id, is_spared ? "" : "no longer ");
+    return studio_change(self, &wanted, error);
 }

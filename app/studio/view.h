@@ -64,7 +64,7 @@ typedef struct {
     backend_view backends[LF_SLOT_COUNT];
     editable_chain chain;
     box_tracks boxes;
-    int template_count; // the labels after those are of boxes
+    int template_count, sought_labels; // the labels after those are of boxes
     bool detects, is_export;
     notices_view notices;
     view_switches shows;

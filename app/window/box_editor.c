@@ -199,7 +199,7 @@ void box_editor_draw_boxes(window *self)
     const picture_view *frame = &self->view->picture;
     for (int i = 0; self->boxes.is_open && i < frame->region_count; i++) {
         const lf_region *region = &frame->regions[i];
-        const box_track *track = region->label < self->view->template_count
+        const box_track *track = region->label < self->view->sought_labels
                                      ? NULL
                                      : find_box_track(&self->view->boxes, region->id);
         if (!track)

@@ -23,6 +23,7 @@ const key_help key_list[] = {
     {"Backspace", "remove the last template"},
     {"[  ]", "lower or raise the score limit"},
     {"a", "find templates from any side"},
+    {"n", "find faces; click a tag to spare it"},
     {"b", "add, move and delete boxes"},
     {"e", "print the command to export this"},
     {"w", "write the settings to a preset"},

@@ -33,6 +33,7 @@ static const binding keys[] = {
     {SDLK_m, false, {"mute"}},
     {SDLK_BACKSPACE, false, {"remove-template"}},
     {SDLK_a, false, {"perspective"}},
+    {SDLK_n, false, {"faces"}},
     {SDLK_e, false, {"export-command"}},
     {SDLK_w, false, {"save-preset"}},
     {SDLK_r, false, {"record"}},

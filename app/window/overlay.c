@@ -18,6 +18,14 @@ static float line_x(const window *self)
     return area.x + (shows->split ? area.w * (float)shows->split_share : 0);
 }
 
+// The tag takes the click, since one on the face may only be meant to focus the window.
+static void press_face(window *self, const widget *source)
+{
+    char id[16];
+    snprintf(id, sizeof id, "%d", source->index);
+    SEND(self, "spare", id);
+}
+
 // If the middle of those bounds lies on that side of the split's line.
 static void draw_score(window *self, const lf_region *region, lf_rect bounds, bool is_after)
 {
@@ -26,10 +34,26 @@ static void draw_score(window *self, const lf_region *region, lf_rect bounds, bo
         canvas_from_pixels(self->canvas, picture_to_window(&self->picture, bounds));
     if (lf_rect_area(bounds) == 0 || (area.x + area.w / 2 >= line_x(self)) != is_after)
         return;
-    const SDL_FRect tag = {area.x, area.y >= 23 ? area.y - 23 : area.y + area.h + 3, 44, 20};
+    const studio_view *view = self->view;
+    const bool is_face =
+        region->label >= view->template_count && region->label < view->sought_labels;
+    const text_style style = {13, ink, true, ALIGN_CENTRE, 0};
+    char text[64];
+    if (is_face)
+        snprintf(text, sizeof text, LF_FACE_NAME " %" PRId64 "%s", region->id,
+                 region->is_spared ? ", spared" : "");
+    else
+        snprintf(text, sizeof text, "%.2f", region->score);
+    SDL_FRect tag = {area.x, area.y >= 23 ? area.y - 23 : area.y + area.h + 3,
+                     is_face ? canvas_text_width(self->canvas, style, text) + 16 : 44, 20};
+    // A head can be as high as the picture.
+    if (is_face && area.y < picture_on_canvas(self).y + 23)
+        tag = (SDL_FRect){area.x + (area.w - tag.w) / 2, area.y + area.h / 2, tag.w, tag.h};
+    if (is_face && !view->is_export)
+        widget_add(self, (widget){tag, press_face, .index = (int)region->id,
+                                  .hint = "Spare this face, or stop sparing it"});
     canvas_rect(self->canvas, tag, 5, lf_label_color(region->label) << 8 | 0xff);
-    canvas_text(self->canvas, tag.x + tag.w / 2, tag.y + 15,
-                (text_style){13, ink, true, ALIGN_CENTRE, 0}, "%.2f", region->score);
+    canvas_text(self->canvas, tag.x + tag.w / 2, tag.y + 15, style, "%s", text);
 }
 
 void overlay_draw_scores(window *self)

@@ -23,12 +23,16 @@ int panel_rows(window *self, panel_row rows[MAX_PANEL_ROWS])
     int count = 0;
     for (int index = 0; index < view->chain.count; index++) {
         const lf_step *step = &view->chain.entries[index].step;
+        const bool hides = step->filter->traits & LF_HIDES;
         rows[count++] = (panel_row){index, -1};
-        // While nothing is detected, `on` and `pad` are listed only if they are set.
+        // While nothing is detected, `pad` is listed only if it is set, and `on` also for what
+        // hides.
         for (int i = 0; lf_step_setting(step, i); i++)
             if (i < lf_filter_parameter_count(step->filter) || lf_step_get(step, i) != 0 ||
-                (view->detects && (lf_step_setting(step, i)->type == LF_PARAMETER_CHOICE ||
-                                   step->on >= LF_ON_HITS || (step->filter->traits & LF_HIDES))))
+                (lf_step_setting(step, i)->type == LF_PARAMETER_CHOICE
+                     ? view->detects || hides
+                     : view->detects && !lf_step_uses_matte(step) &&
+                           (step->on >= LF_ON_HITS || hides)))
                 rows[count++] = (panel_row){index, i};
     }
     panel_row nearest = {0, -1};

@@ -152,26 +152,42 @@ static void draw_graph(canvas *drawing, const studio_view *view, SDL_FRect area)
     }
 }
 
+static void draw_stage_time(canvas *drawing, float x, float y, double ms)
+{
+    if (ms > 0)
+        canvas_text(drawing, x, y, (text_style){13, bright, false, ALIGN_RIGHT, 0}, "%.*f",
+                    decimals(ms) + (ms < 0.995), ms);
+    else
+        canvas_text(drawing, x, y, (text_style){13, dim, false, ALIGN_RIGHT, 0}, "–");
+}
+
+// A model runs on the CPU for either backend, so its column stands apart, behind a line.
 static void draw_stages(canvas *drawing, const studio_view *view, float top)
 {
+    const text_style heading = {11, dim, false, ALIGN_RIGHT, 0};
+    const double model_ms = view->backends[view->picture.backend].meter.typical.model_ms;
+    const float last = model_ms > 0 ? right - 46 : right;
     for (lf_stage stage = 0; stage < LF_STAGE_COUNT; stage++) {
-        const float x = right - 59 * (float)(LF_STAGE_COUNT - 1 - stage);
-        canvas_text(drawing, x, top, (text_style){11, dim, false, ALIGN_RIGHT, 0}, "%s",
-                    lf_stage_name(stage));
+        // Only the heading "download" needs all that room.
+        const int after = LF_STAGE_COUNT - 1 - (int)stage;
+        const float x = last - (float)(model_ms > 0 ? 47 * after + 12 * (stage < LF_STAGE_DOWNLOAD)
+                                                    : 59 * after);
+        canvas_text(drawing, x, top, heading, "%s", lf_stage_name(stage));
         for (lf_slot_index index = 0; index < LF_SLOT_COUNT; index++) {
             const backend_view *backend = &view->backends[index];
-            const double ms = backend->meter.typical.ms[stage];
             const float y = top + 20 * (float)(index + 1);
-            if (has_times(backend) && ms > 0)
-                canvas_text(drawing, x, y, (text_style){13, bright, false, ALIGN_RIGHT, 0}, "%.*f",
-                            decimals(ms) + (ms < 0.995), ms);
-            else
-                canvas_text(drawing, x, y, (text_style){13, dim, false, ALIGN_RIGHT, 0}, "–");
+            draw_stage_time(drawing, x, y,
+                            has_times(backend) ? backend->meter.typical.ms[stage] : 0);
             if (stage == 0)
                 canvas_text(drawing, left, y,
                             (text_style){.size = 13, .color = backend_colors[index], .bold = true},
                             "%s", backend->title);
         }
+    }
+    if (model_ms > 0) {
+        canvas_rect(drawing, (SDL_FRect){last + 6, top - 10, 1, 54}, 0, rule);
+        canvas_text(drawing, right, top, heading, "model");
+        draw_stage_time(drawing, right, top + 30, model_ms);
     }
     canvas_text(drawing, left, top, (text_style){.size = 11, .color = dim}, "ms");
 }

@@ -38,7 +38,8 @@ bool lf_hardware_open(lf_hardware *hardware, const lf_hardware_options *options,
     *hardware = (lf_hardware){.backend = options->backend,
                               .functions = lf_cpu_functions_get(options->simd),
                               .workers = lf_workers_create(options->threads, error),
-                              .isolation = options->isolation};
+                              .isolation = options->isolation,
+                              .models = options->models};
     if (options->isolation.timeout == 0)
         hardware->isolation.timeout =
             options->device.interactive ? interactive_timeout : usual_timeout;

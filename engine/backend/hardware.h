@@ -32,6 +32,7 @@ typedef struct {
     bool any_device;  // `auto` takes one that is not a GPU too
     lf_device_options device;
     lf_isolation isolation;
+    const char *models; // their folder, or null for the usual one
 } lf_hardware_options;
 
 typedef struct {
@@ -42,6 +43,7 @@ typedef struct {
     lf_device *device; // may be null
     lf_tuning tuning;  // grows with the plans
     lf_isolation isolation;
+    const char *models;
     lf_child spare;
     // Beside a GPU, an interactive run times users' filters on this one too.
     bool has_cpu_device;

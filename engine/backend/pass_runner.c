@@ -29,11 +29,14 @@ bool lf_passes_run(const lf_passes *passes, lf_pass_runner runner, const lf_filt
             lf_picture_free(target);
             ok = runner.create(runner.self, pass, base, target, error);
         }
-        const lf_pass_frames own = {&frames[pass->source],
-                                    base,
-                                    target,
-                                    {last_or_base(request->before, pass, LF_LAST_INPUT, base),
-                                     last_or_base(request->before, pass, LF_LAST_OUTPUT, base)}};
+        const lf_pass_frames own = {
+            &frames[pass->source],
+            base,
+            target,
+            {pass->blends ? &frames[pass->unfiltered]
+                          : last_or_base(request->before, pass, LF_LAST_INPUT, base),
+             pass->blends ? &frames[LF_INPUT_FRAME]
+                          : last_or_base(request->before, pass, LF_LAST_OUTPUT, base)}};
         if (ok)
             runner.run(runner.self, pass, &own);
         ok = ok && (!request->after || remember(request->after, pass, &own, error));

@@ -12,6 +12,7 @@ typedef enum {
 
 typedef struct {
     double ms[LF_STAGE_COUNT];
+    double model_ms; // beside the stages, since it is the same whatever the backend
     // That were to be searched, and those of them whose answer was still known from the last frame.
     double positions, reused_positions;
 } lf_stage_times;
@@ -35,6 +36,7 @@ static inline void lf_add_times(lf_stage_times *sum, const lf_stage_times *more)
 {
     for (int stage = 0; stage < LF_STAGE_COUNT; stage++)
         sum->ms[stage] += more->ms[stage];
+    sum->model_ms += more->model_ms;
     sum->positions += more->positions;
     sum->reused_positions += more->reused_positions;
 }

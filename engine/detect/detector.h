@@ -11,6 +11,7 @@ typedef struct {
     lf_region region;
     lf_method method;
     bool is_second_opinion; // see lf_search_options; it may well reach that method's usual limit
+    bool is_face;
 } lf_miss;
 
 typedef LF_LIST(lf_miss) lf_misses;

@@ -1,9 +1,11 @@
 #include "detect/detectors.h"
 
 #include "detect/box_detector.h"
+#include "detect/people/face_detector.h"
 #include "detect/template_detector.h"
 
-static const lf_detector_kind *const kinds[] = {&lf_template_detector, &lf_box_detector};
+static const lf_detector_kind *const kinds[] = {&lf_template_detector, &lf_face_detector,
+                                                &lf_box_detector};
 enum { KIND_COUNT = LF_COUNT(kinds) };
 
 struct lf_detectors {

@@ -1,6 +1,6 @@
 // All the detectors that some options ask for, in frames of one format. Their labels form one
-// list, which begins with the templates. One thread at a time, except that any may make a plan or a
-// copy.
+// list, which begins with the templates and the face. One thread at a time, except that any may
+// make a plan or a copy.
 #pragma once
 
 #include "detect/detector.h"

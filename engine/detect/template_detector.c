@@ -153,7 +153,7 @@ static bool search_group(detector *self, lf_image_group *group, const lf_detect_
         region.variant = from.variant;
         if (region.score >= fmin(limits.min_score, limits.floor))
             self->matches.items[self->matches.count++] =
-                (ranked){{region, from.method, from.is_second_opinion},
+                (ranked){{region, from.method, .is_second_opinion = from.is_second_opinion},
                          view * (self->images.variants[from.label].count + 1) + from.variant};
     }
     if (found.is_crowded)

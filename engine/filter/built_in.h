@@ -2,6 +2,7 @@
 #pragma once
 
 #include "filter/filter.h"
+#include "kernels/matte_layout.h"
 #include "kernels/table.h"
 
 #include <string.h>
@@ -30,6 +31,8 @@ enum {
     MIXES_PLANES = LF_MIXES_PLANES,
     OWN_LOOP = LF_OWN_LOOP,
     FILLS_IN = LF_FILLS_IN,
+    BLENDS = LF_BLENDS,
+    CLEARS = LF_CLEARS,
 };
 #define PASSES LF_STAGES
 
@@ -41,6 +44,8 @@ enum {
 #include "kernels/geometry.h"
 
 #include "kernels/helpers.h"
+
+#include "kernels/matte.h"
 
 #include "kernels/filters/all.h"
 #undef inline

@@ -25,7 +25,7 @@ static bool carries_away(const lf_step *earlier, const lf_step *hiding)
     const unsigned traits = earlier->filter->traits;
     if (hiding->filter == lf_filter_find("fill"))
         return traits & LF_BEGINS_PASS;
-    return (traits & LF_READS_HISTORY) || ((traits & LF_MOVES) && lf_step_uses_regions(earlier));
+    return (traits & LF_READS_HISTORY) || ((traits & LF_MOVES) && earlier->on > LF_ON_ALL);
 }
 
 static bool hides_alike(const lf_step *a, const lf_step *b)
@@ -41,7 +41,7 @@ static bool hides_alike(const lf_step *a, const lf_step *b)
 static int place_of_guard(const lf_chain *chain, int index)
 {
     const lf_step *hiding = &chain->steps[index];
-    if (!(hiding->filter->traits & LF_HIDES) || !lf_step_uses_regions(hiding))
+    if (!(hiding->filter->traits & LF_HIDES) || hiding->on <= LF_ON_ALL)
         return -1;
     for (int i = 0; i < index && !hides_alike(&chain->steps[i], hiding); i++)
         if (carries_away(&chain->steps[i], hiding))
@@ -49,28 +49,51 @@ static int place_of_guard(const lf_chain *chain, int index)
     return -1;
 }
 
+// For the sake of the step at `cause`, whose mark it gets.
+static bool insert(lf_chain *chain, int place, lf_step step, int cause, uint64_t *marks,
+                   lf_error *error)
+{
+    if (chain->count == LF_MAX_STEPS)
+        return lf_fail_usage(error,
+                             "a chain holds at most %d filters, and this %s counts twice or more",
+                             LF_MAX_STEPS, chain->steps[cause].filter->name);
+    memmove(&chain->steps[place + 1], &chain->steps[place],
+            (size_t)(chain->count++ - place) * sizeof(lf_step));
+    const uint64_t earlier = (UINT64_C(1) << place) - 1;
+    *marks = (*marks & earlier) | (*marks & ~earlier) << 1 | (*marks >> cause & 1) << place;
+    chain->steps[place] = step;
+    return true;
+}
+
+static bool serve_mattes(lf_chain *chain, uint64_t *marks, lf_error *error)
+{
+    bool ok = true;
+    for (int i = chain->count - 1; ok && i >= 0; i--) {
+        const lf_step step = chain->steps[i];
+        if (!lf_step_uses_matte(&step))
+            continue;
+        const bool smears = step.on == LF_ON_BACKGROUND && (step.filter->traits & LF_HIDES) &&
+                            (step.filter->traits & LF_BEGINS_PASS) &&
+                            !(step.filter->traits & LF_FROM_USER);
+        ok = insert(chain, i + 1, (lf_step){lf_matte_filter(LF_BLENDS), .on = step.on}, i, marks,
+                    error) &&
+             (!smears || insert(chain, i, (lf_step){lf_matte_filter(LF_CLEARS), .on = step.on}, i,
+                                marks, error));
+    }
+    return ok;
+}
+
 bool lf_chain_prepare(lf_chain *chain, bool detects, uint64_t *marks, lf_error *error)
 {
     lf_chain_resolve_auto(chain, detects);
     for (int i = 0; i < chain->count; i++) {
-        const lf_step step = chain->steps[i];
         const int place = place_of_guard(chain, i);
-        if (!lf_step_check(&step, error))
+        if (!lf_step_check(&chain->steps[i], error) ||
+            (place >= 0 && !insert(chain, place, chain->steps[i], i, marks, error)))
             return false;
-        if (place < 0)
-            continue;
-        if (chain->count == LF_MAX_STEPS)
-            return lf_fail_usage(error,
-                                 "a chain holds at most %d filters, and a %s after %s counts twice",
-                                 LF_MAX_STEPS, step.filter->name, chain->steps[place].filter->name);
-        memmove(&chain->steps[place + 1], &chain->steps[place],
-                (size_t)(chain->count++ - place) * sizeof(lf_step));
-        const uint64_t earlier = (UINT64_C(1) << place) - 1;
-        *marks = (*marks & earlier) | (*marks & ~earlier) << 1 | (*marks >> i & 1) << place;
-        chain->steps[place] = step;
-        i++;
+        i += place >= 0;
     }
-    return true;
+    return serve_mattes(chain, marks, error);
 }
 
 const lf_filter *lf_chain_find_trait(const lf_chain *chain, lf_filter_trait trait)
@@ -92,7 +115,15 @@ bool lf_chain_covers_regions(const lf_chain *chain)
 {
     bool found = false;
     for (int i = 0; i < chain->count; i++)
-        found |= chain->steps[i].on >= LF_ON_HITS;
+        found |= chain->steps[i].on == LF_ON_HITS || chain->steps[i].on == LF_ON_REST;
+    return found;
+}
+
+bool lf_chain_uses_matte(const lf_chain *chain)
+{
+    bool found = false;
+    for (int i = 0; i < chain->count; i++)
+        found |= lf_step_uses_matte(&chain->steps[i]);
     return found;
 }
 
@@ -118,7 +149,7 @@ bool lf_chain_draws_color(const lf_chain *chain)
 bool lf_chain_reads_chroma(const lf_chain *chain)
 {
     return chain->count == 0 || !(chain->steps[0].filter->traits & LF_DISCARDS_CHROMA) ||
-           lf_step_uses_regions(&chain->steps[0]);
+           lf_step_uses_regions(&chain->steps[0]) || lf_chain_uses_matte(chain);
 }
 
 bool lf_chain_same_kernels(const lf_chain *a, const lf_chain *b)
@@ -126,6 +157,7 @@ bool lf_chain_same_kernels(const lf_chain *a, const lf_chain *b)
     bool same = a->count == b->count;
     for (int i = 0; same && i < a->count; i++)
         same = a->steps[i].filter == b->steps[i].filter &&
-               lf_step_has_spans(&a->steps[i]) == lf_step_has_spans(&b->steps[i]);
+               lf_step_has_spans(&a->steps[i]) == lf_step_has_spans(&b->steps[i]) &&
+               lf_step_uses_matte(&a->steps[i]) == lf_step_uses_matte(&b->steps[i]);
     return same;
 }

@@ -15,7 +15,9 @@ void lf_chain_resolve_auto(lf_chain *chain, bool detects);
 
 // Makes a chain ready for a backend: the above, a check of its steps, and guards. A filter that
 // reads around its pixel or remembers frames would carry some of what a later one hides out of its
-// reach, so that one is done before it too. `marks` has a bit for each step, and follows them.
+// reach, so that one is done before it too. A step that goes by the matte gets a `blend` after it,
+// and a blur of the background a `clear` before it, against a halo. `marks` has a bit for each
+// step, and follows them.
 bool lf_chain_prepare(lf_chain *chain, bool detects, uint64_t *marks, lf_error *error);
 
 // The first filter that has it, or null.
@@ -32,6 +34,8 @@ bool lf_chain_runs_on_host(const lf_chain *chain, lf_error *error);
 // Whether a step goes by the whole area of the regions, and whether one does so to hide them.
 bool lf_chain_covers_regions(const lf_chain *chain);
 bool lf_chain_hides_hits(const lf_chain *chain);
+
+bool lf_chain_uses_matte(const lf_chain *chain);
 
 // Whether the chain leaves a frame with that many regions as it is.
 bool lf_chain_is_idle(const lf_chain *chain, int region_count);

@@ -26,6 +26,8 @@ BUILT_IN_FILTERS(DEFINE_NAME)
 #undef TEXT
 #undef DEPTHS
 #define DEPTHS(name)
+#undef MATTE
+#define MATTE(name)
 #define PARAMETER(name, help, initial, ...) \
     {#name, help, initial, .type = LF_PARAMETER_##__VA_ARGS__},
 #define NUMBER(name, initial, low, high, help) \
@@ -49,7 +51,7 @@ BUILT_IN_FILTERS(DEFINE_NAME)
 #include "kernels/filters/all.h" // NOLINT(readability-duplicate-include)
 
 #define LIST_FILTER(name, typed) &name##_filter,
-static const lf_filter *const catalogue[] = {BUILT_IN_FILTERS(LIST_FILTER) NULL};
+static const lf_filter *const catalogue[] = {BUILT_IN_FILTERS(LIST_FILTER)};
 
 static const struct {
     const char *spelling, *name;
@@ -67,15 +69,25 @@ static bool is_called(const char *name, const char *typed)
 
 const lf_filter *lf_filter_at(int index)
 {
+    return index < INDEX_blend ? catalogue[index] : NULL;
+}
+
+const lf_filter *lf_filter_of_index(int index)
+{
     return catalogue[index];
+}
+
+const lf_filter *lf_matte_filter(lf_filter_trait trait)
+{
+    return trait == LF_BLENDS ? &blend_filter : &clear_filter;
 }
 
 const lf_filter *lf_filter_find(const char *name)
 {
-    const lf_filter *const *filter = catalogue;
-    while (*filter && !is_called((*filter)->name, name))
-        filter++;
-    return *filter;
+    int index = 0;
+    while (lf_filter_at(index) && !is_called(catalogue[index]->name, name))
+        index++;
+    return lf_filter_at(index);
 }
 
 int lf_filter_parameter_count(const lf_filter *filter)

@@ -63,7 +63,12 @@ typedef enum {
     LF_MIXES_PLANES = 1 << 18, // its luma depends on chroma
     LF_OWN_LOOP = 1 << 19,     // the CPU runs a loop in backend/cpu/simd/ in place of its body
     LF_FILLS_IN = 1 << 20,     // applies only to hits, and gets their depths; see filter/depths.h
+    // These come after and before a step that goes by the matte; see lf_chain_prepare.
+    LF_BLENDS = 1 << 21, // its last input is what that step got, and its last output the source
+    LF_CLEARS =
+        1 << 22, // that step reads its result, but leaves what it got where it does not apply
 
+    LF_SERVES_MATTE = LF_BLENDS | LF_CLEARS,
     LF_READS_HISTORY = LF_READS_LAST_INPUT | LF_READS_LAST_OUTPUT,
     LF_NEVER_IN_PLACE = LF_READS_NEIGHBOURS | LF_READS_WINDOW | LF_READS_HISTORY | LF_WHOLE_KERNEL,
     LF_BEGINS_PASS = LF_NEVER_IN_PLACE | LF_READS_AREA | LF_READS_HISTOGRAM,
@@ -88,8 +93,14 @@ static inline int lf_filter_stages(const lf_filter *filter)
     return (int)(filter->traits >> 24) + 1;
 }
 
-// Null past the last filter.
+// Null past the last that users can name.
 const lf_filter *lf_filter_at(int index);
+
+// Any built-in one.
+const lf_filter *lf_filter_of_index(int index);
+
+// The one that has LF_BLENDS, or LF_CLEARS.
+const lf_filter *lf_matte_filter(lf_filter_trait trait);
 
 // Ignores case and knows the other common spellings. Null if there is no such filter.
 const lf_filter *lf_filter_find(const char *name);

@@ -2,24 +2,20 @@
 
 #include "kernels/geometry.h"
 
-// One side of the frame: the result at n shows the input at origin + n * step, between samples.
-typedef struct {
-    double origin, step;
-} axis;
-
-static axis axis_of(const lf_step *step, const lf_format *format, bool across)
+static lf_axis axis_of(const lf_step *step, const lf_format *format, bool across)
 {
     const int length = across ? format->width : format->height;
     if (step->filter == lf_filter_find("flip")) {
         const int direction = (int)lf_step_value(step, "direction");
-        return (across ? flips_across : flips_down)(direction) ? (axis){length, -1} : (axis){0, 1};
+        return (across ? flips_across : flips_down)(direction) ? (lf_axis){length, -1}
+                                                               : (lf_axis){0, 1};
     }
     const zoom_axis zoom = zoom_axis_of((float)lf_step_value(step, "factor"),
                                         (float)lf_step_value(step, across ? "x" : "y"), length);
-    return (axis){zoom.origin / 65536.0, zoom.step / 65536.0};
+    return (lf_axis){zoom.origin / 65536.0, zoom.step / 65536.0};
 }
 
-static void move_along(axis way, int shift, int *begin, int *length)
+static void move_along(lf_axis way, int shift, int *begin, int *length)
 {
     // A sample is mixed into results up to half of its width beyond it.
     const double reach = fabs(way.step) < 1 ? 0.5 * (1 << shift) : 0;
@@ -51,7 +47,7 @@ lf_quad lf_chain_move_quad(const lf_chain *chain, int index, const lf_format *fo
     for (const lf_step *step = chain->steps; step < chain->steps + index; step++) {
         if (!lf_step_moves_all(step))
             continue;
-        const axis across = axis_of(step, format, true), down = axis_of(step, format, false);
+        const lf_axis across = axis_of(step, format, true), down = axis_of(step, format, false);
         quad = lf_quad_grow(quad, covers ? reach : 0);
         for (lf_point *corner = quad.corners; corner < quad.corners + 4; corner++)
             *corner = (lf_point){(corner->x - across.origin) / across.step,
@@ -60,9 +56,21 @@ lf_quad lf_chain_move_quad(const lf_chain *chain, int index, const lf_format *fo
     return quad;
 }
 
+lf_axis lf_chain_source_axis(const lf_chain *chain, int index, const lf_format *format, bool across)
+{
+    lf_axis whole = {0, 1};
+    for (const lf_step *step = chain->steps; step < chain->steps + index; step++) {
+        if (!lf_step_moves_all(step))
+            continue;
+        const lf_axis own = axis_of(step, format, across);
+        whole = (lf_axis){whole.origin + own.origin * whole.step, own.step * whole.step};
+    }
+    return whole;
+}
+
 int lf_step_origin(const lf_step *step, const lf_format *format, bool across, int index)
 {
-    const axis way = axis_of(step, format, across);
+    const lf_axis way = axis_of(step, format, across);
     return av_clip((int)(way.origin + (index + 0.5) * way.step), 0,
                    (across ? format->width : format->height) - 1);
 }

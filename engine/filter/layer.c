@@ -26,9 +26,9 @@ lf_rect lf_place(lf_placement placement, lf_size size, lf_rect within)
 bool lf_layer_style_equal(const lf_layer_style *a, const lf_layer_style *b)
 {
     // Of the place, only its phase on the chroma grid matters.
-    return a->kind == b->kind && a->scale == b->scale && a->opacity == b->opacity &&
-           a->placement.anchor == b->placement.anchor && !((a->placement.x ^ b->placement.x) & 1) &&
-           !((a->placement.y ^ b->placement.y) & 1);
+    return a->kind == b->kind && a->may_be_backdrop == b->may_be_backdrop && a->scale == b->scale &&
+           a->opacity == b->opacity && a->placement.anchor == b->placement.anchor &&
+           !((a->placement.x ^ b->placement.x) & 1) && !((a->placement.y ^ b->placement.y) & 1);
 }
 
 static uint8_t *pixel_in(const AVFrame *image, int x, int y)
@@ -175,6 +175,15 @@ static lf_size scaled_size(lf_size size, double factor)
                      FFMAX((int)lround(size.height * factor), 1)};
 }
 
+static bool is_opaque(const AVFrame *image)
+{
+    uint8_t common = 255;
+    for (int y = 0; y < image->height; y++)
+        for (int x = 0; x < image->width; x++)
+            common &= pixel_in(image, x, y)[3];
+    return common == 255;
+}
+
 bool lf_layer_make(const AVFrame *image, const lf_format *format, const lf_layer_style *style,
                    lf_prepared *result, lf_error *error)
 {
@@ -182,7 +191,7 @@ bool lf_layer_make(const AVFrame *image, const lf_format *format, const lf_layer
         return copy_bytes(image, result, error);
     const lf_rect frame = lf_format_bounds(format);
     lf_rect part = {0, 0, image->width, image->height}, spot = frame;
-    if (style->kind == LF_LAYER_PLACED) {
+    if (style->kind == LF_LAYER_PLACED && !(style->may_be_backdrop && is_opaque(image))) {
         spot = lf_place(style->placement, scaled_size(lf_rect_size(part), style->scale), frame);
     } else {
         const double fit = fmin((double)part.w / frame.w, (double)part.h / frame.h);

@@ -23,6 +23,7 @@ typedef struct {
     lf_layer_kind kind;
     lf_placement placement; // in the frame
     double scale, opacity;
+    bool may_be_backdrop; // a placed picture without transparency becomes one
 } lf_layer_style;
 
 // Whether they give the same layer.

@@ -142,8 +142,10 @@ static void describe_step(const lf_step *step, AVBPrint *text)
 
 void lf_chain_describe(const lf_chain *chain, AVBPrint *text)
 {
-    for (int i = 0; i < chain->count; i++) {
-        av_bprint_chars(text, ',', i > 0);
+    for (int i = 0, described = 0; i < chain->count; i++) {
+        if (chain->steps[i].filter->traits & LF_SERVES_MATTE)
+            continue;
+        av_bprint_chars(text, ',', described++ > 0);
         describe_step(&chain->steps[i], text);
     }
 }

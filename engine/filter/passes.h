@@ -22,6 +22,8 @@ typedef struct {
     bool is_result; // it becomes the chain's result, and nothing else
 
     bool remembers_base, remembers_target; // as the first step's last input and last output
+    bool blends;                           // one of its steps has LF_BLENDS
+    int unfiltered;                        // for that
 } lf_pass;
 
 // There is at least one. The last one's target is the result.

@@ -2,6 +2,7 @@
 
 #include "filter/depths.h"
 #include "filter/geometry.h"
+#include "filter/matte.h"
 #include "filter/pinning.h"
 
 // What a step covers of one region: `outer` without `hole`, both on the chroma grid.
@@ -9,6 +10,7 @@ typedef struct {
     lf_rect outer, hole;
     bool is_slanted; // these two then narrow them, row by row
     lf_quad outer_edge, hole_edge;
+    bool is_ellipse; // within each of those
     struct {
         lf_yuv color;
         int x, y, shorter_side;
@@ -86,7 +88,9 @@ static shape shape_of(const lf_span_request *self, const lf_region *region)
     const int shorter_side = region->has_corners ? (int)fmin(lf_quad_shorter_side(&edge), INT_MAX)
                                                  : FFMIN(outer.w, outer.h);
     shape result = {.outer = lf_rect_intersect(outer, whole_frame(format)),
-                    .is_slanted = region->has_corners && !(traits & LF_FILLS_IN),
+                    .is_slanted =
+                        (region->has_corners || region->is_ellipse) && !(traits & LF_FILLS_IN),
+                    .is_ellipse = region->is_ellipse,
                     .outer_edge = edge,
                     .box = {lf_format_color(format, lf_label_color(region->label)), outer.x,
                             outer.y, shorter_side}};
@@ -132,15 +136,26 @@ static lf_rect narrowed(lf_rect rect, double begin, double end)
     return (lf_rect){left, rect.y, (int)av_clipd(end, left, rect.x + rect.w) - left, rect.h};
 }
 
+static lf_stretch columns_of(const shape *own, const lf_quad *edge, double top, double bottom)
+{
+    if (!own->is_ellipse)
+        return lf_quad_columns(edge, top, bottom);
+    const lf_point corner = edge->corners[0], centre = lf_between(corner, edge->corners[2], 0.5);
+    const double height = (av_clipd(centre.y, top, bottom) - centre.y) / (corner.y - centre.y);
+    const double reach =
+        fabs(height) <= 1 ? fabs(corner.x - centre.x) * sqrt(1 - height * height) : -INFINITY;
+    return (lf_stretch){centre.x - reach, centre.x + reach};
+}
+
 // A slanted shape has every sample of chroma that it touches, and its hole only whole ones.
 static shape cut_to_row(const lf_span_request *self, shape own, int y)
 {
     const lf_format *format = self->format;
     const lf_rect rows = lf_rect_to_grid((lf_rect){0, y, 1, 1}, format, goes_by_fields(self));
     const double step = 1 << format->shift_x, top = rows.y, bottom = rows.y + rows.h;
-    const lf_stretch outer = lf_quad_columns(&own.outer_edge, top, bottom),
-                     upper = lf_quad_columns(&own.hole_edge, top, top),
-                     lower = lf_quad_columns(&own.hole_edge, bottom, bottom);
+    const lf_stretch outer = columns_of(&own, &own.outer_edge, top, bottom),
+                     upper = columns_of(&own, &own.hole_edge, top, top),
+                     lower = columns_of(&own, &own.hole_edge, bottom, bottom);
     own.outer =
         narrowed(own.outer, floor(outer.begin / step) * step, ceil(outer.end / step) * step);
     own.hole = narrowed(lf_rect_intersect(own.hole, own.outer),
@@ -199,9 +214,21 @@ static bool append_spans(lf_table *table, const shape **owners, int width, const
     return true;
 }
 
+// Of a step that does not apply to the regions: it applies to what shows of this under them all.
+static shape shape_of_rest(const lf_span_request *self)
+{
+    const shape all = {.outer = whole_frame(self->format)};
+    return self->layer ? with_layer(self, all, lf_format_bounds(self->format)) : all;
+}
+
 bool lf_spans_append(lf_table *table, const lf_span_request *request, lf_error *error)
 {
     const lf_step *step = step_of(request);
+    if (lf_step_uses_matte(step)) {
+        shape all = shape_of_rest(request);
+        all.box.shorter_side = lf_matte_box_side(request->format);
+        return lf_matte_append_spans(table, request, all.outer, &all.box, error);
+    }
     const lf_format *format = request->format;
     const lf_rect frame = whole_frame(format);
     const int rows = lf_plane_height(format, 1), first = table->count;
@@ -211,14 +238,11 @@ bool lf_spans_append(lf_table *table, const lf_span_request *request, lf_error *
     bool ok = shapes && owners && lf_list_reserve(table, rows, error);
     for (int i = 0; ok && i < count; i++)
         shapes[i] = shape_of(request, &request->regions->items[i]);
-    // A step that does not apply to the regions applies to what shows of a shape under them all.
     shape *rest = ok && step->on != LF_ON_HITS && !(step->filter->traits & LF_OUTLINES)
                       ? &shapes[count++]
                       : NULL;
     if (rest)
-        rest->outer = frame;
-    if (rest && request->layer)
-        *rest = with_layer(request, *rest, lf_format_bounds(format));
+        *rest = shape_of_rest(request);
     table->count += ok ? rows : 0;
     for (int row = 0; ok && row < rows;) {
         const int next = paint_row(request, owners, row << format->shift_y, shapes, count);

@@ -12,6 +12,8 @@ typedef struct {
     int index; // of the step
     const lf_format *format;
     const lf_regions *regions;
+    AVBufferRef *matte;   // see filter/matte.h
+    const uint8_t *cells; // of that, in which a step that goes by it applies
     // Of a placed filter:
     const lf_prepared *layer;
     lf_placement placement;

@@ -7,9 +7,9 @@
 
 const lf_parameter lf_placing[] = {
     {"on",
-     "all, hits or rest; auto is all, but hits for a filter that hides if there is a template or a "
-     "box",
-     "auto", LF_PARAMETER_CHOICE, .choices = "auto|all|hits|rest"},
+     "all, hits, rest, person or background; auto is all, but hits for a filter that hides if "
+     "anything is searched for or boxed",
+     "auto", LF_PARAMETER_CHOICE, .choices = "auto|all|hits|rest|person|background"},
     {"pad", "pixels added around each box", "0", LF_PARAMETER_NUMBER, .max = LF_MAX_PAD},
 };
 
@@ -275,6 +275,9 @@ bool lf_step_check(const lf_step *step, lf_error *error)
     }
     if ((filter->traits & LF_FILLS_IN) && step->on != LF_ON_HITS)
         return lf_fail_usage(error, "%s fills the hits from around them, so it takes only on=hits",
+                             filter->name);
+    if (lf_step_uses_matte(step) && step->pad > 0)
+        return lf_fail_usage(error, "%s: pad is for boxes, and not for on=person or on=background",
                              filter->name);
     return filter != lf_filter_find("chromakey") || has_hue(lf_step_value(step, "color")) ||
            lf_fail_usage(error,

@@ -6,7 +6,14 @@
 enum { LF_COLOR_AUTO = -1, LF_NOT_GIVEN = -2, LF_MAX_PAD = 4096, LF_SETTING_LENGTH = 32 };
 
 // Where a filter applies. The first is for lf_chain_resolve_auto to decide.
-typedef enum { LF_ON_DEFAULT, LF_ON_ALL, LF_ON_HITS, LF_ON_REST } lf_extent_choice;
+typedef enum {
+    LF_ON_DEFAULT,
+    LF_ON_ALL,
+    LF_ON_HITS,
+    LF_ON_REST,
+    LF_ON_PERSON,
+    LF_ON_BACKGROUND
+} lf_extent_choice;
 
 typedef struct {
     const lf_filter *filter;
@@ -27,16 +34,23 @@ lf_step lf_step_default(const lf_filter *filter);
 // far as the new version takes them.
 lf_step lf_step_carry_over(const lf_step *step, const lf_filter *filter);
 
+// Whether it goes by where the people are; see filter/matte.h.
+static inline bool lf_step_uses_matte(const lf_step *step)
+{
+    return step->on == LF_ON_PERSON || step->on == LF_ON_BACKGROUND;
+}
+
 // Whether the regions decide what the step touches.
 static inline bool lf_step_uses_regions(const lf_step *step)
 {
-    return (step->filter->traits & LF_OUTLINES) || step->on >= LF_ON_HITS;
+    return (step->filter->traits & LF_OUTLINES) || step->on == LF_ON_HITS || step->on == LF_ON_REST;
 }
 
 // Whether it applies only to some spans of each row.
 static inline bool lf_step_has_spans(const lf_step *step)
 {
-    return lf_step_uses_regions(step) || (step->filter->traits & LF_PLACED);
+    return lf_step_uses_regions(step) || lf_step_uses_matte(step) ||
+           (step->filter->traits & LF_PLACED);
 }
 
 // Null past the last one.

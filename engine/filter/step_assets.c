@@ -55,6 +55,8 @@ bool lf_step_prepare_asset(const lf_step *step, int index, const lf_format *form
     } else if (traits & LF_PLACED) {
         form.layer.scale = lf_step_value(step, "scale");
         form.layer.opacity = lf_step_value(step, "opacity");
+        form.layer.may_be_backdrop = step->on == LF_ON_BACKGROUND && form.layer.scale == 1 &&
+                                     !form.layer.placement.x && !form.layer.placement.y;
     }
     return lf_asset_prepare(step->assets[index], &form, result, error);
 }

@@ -1,6 +1,7 @@
 #include "filter/table.h"
 
 #include "filter/depths.h"
+#include "filter/matte.h"
 #include "filter/pinning.h"
 #include "filter/step_assets.h"
 
@@ -110,15 +111,20 @@ static bool is_pinned(const lf_step *step, const lf_regions *regions)
     return any && step->on == LF_ON_HITS && (traits & LF_PLACED) && (traits & LF_COVERS);
 }
 
-// Some filters need an asset that is made from the regions.
+// Some filters need an asset that is made from the regions or the matte.
 static bool append_spans(lf_table *table, lf_span_request place, lf_error *error)
 {
     const lf_step *step = &place.chain->steps[place.index];
-    const int *arguments = &table->items[TABLE_STEP(place.index) + STEP_ARGUMENTS];
+    int *arguments = &table->items[TABLE_STEP(place.index) + STEP_ARGUMENTS];
     lf_prepared made = {0};
     lf_pin *pins = NULL;
+    uint8_t cells[LF_MATTE_CELLS];
     bool ok = true;
-    if (step->filter->traits & LF_FILLS_IN) {
+    if (lf_step_uses_matte(step)) {
+        place.cells = cells;
+        ok = lf_matte_prepare(&place, (matte_parameter *)arguments, &made, cells, error);
+        ok &= !made.data || add_asset(table, place.index, arguments, made, error);
+    } else if (step->filter->traits & LF_FILLS_IN) {
         ok = lf_depths_make(&place, &made, error) &&
              add_asset(table, place.index, arguments, made, error);
         place.map = made.content;
@@ -182,7 +188,7 @@ static void release_assets(lf_table *table)
 }
 
 bool lf_table_build(lf_table *table, const lf_chain *chain, const lf_format *format,
-                    const lf_regions *regions, double time, lf_error *error)
+                    const lf_regions *regions, AVBufferRef *matte, double time, lf_error *error)
 {
     release_assets(table);
     table->count = 0;
@@ -192,11 +198,14 @@ bool lf_table_build(lf_table *table, const lf_chain *chain, const lf_format *for
     memset(table->items, 0, (size_t)table->count * sizeof *table->items);
     // A table that stays the same need not be uploaded again.
     write_heading(table->items, format, lf_chain_has_trait(chain, LF_FROM_USER) ? time : 0);
-    for (int i = 0; i < chain->count; i++)
-        if (!write_step(table, (lf_span_request){chain, i, format, regions, .layer = NULL}, time,
-                        error))
-            return false;
-    return true;
+    AVBufferRef *blank = NULL;
+    bool ok = matte || !lf_chain_uses_matte(chain) ||
+              (matte = blank = av_buffer_allocz(sizeof(lf_matte))) || lf_fail_memory(error);
+    for (int i = 0; ok && i < chain->count; i++)
+        ok = write_step(table, (lf_span_request){chain, i, format, regions, .matte = matte}, time,
+                        error);
+    av_buffer_unref(&blank);
+    return ok;
 }
 
 void lf_table_free(lf_table *table)

@@ -20,9 +20,10 @@ typedef struct {
     LF_LIST(lf_table_asset) assets;
 } lf_table;
 
-// Replaces the table's contents and reuses its memory. `time` is the frame's, in seconds.
+// Replaces the table's contents and reuses its memory. `time` is the frame's, in seconds. Only a
+// trial may leave out a matte that the chain goes by.
 bool lf_table_build(lf_table *table, const lf_chain *chain, const lf_format *format,
-                    const lf_regions *regions, double time, lf_error *error);
+                    const lf_regions *regions, AVBufferRef *matte, double time, lf_error *error);
 void lf_table_free(lf_table *table);
 
 // The data of a built-in filter's one asset, or null.

@@ -96,7 +96,8 @@ bool lf_frame_note_touches(AVFrame *frame, const lf_table *table, const lf_chain
     for (int i = 0; ok && i < chain->count; i++) {
         const lf_step *step = &chain->steps[i];
         ok = !lf_step_moves_all(step) || move_all(&self, step, error);
-        if (ok && (!lf_step_moves_all(step) || step->filter != lf_filter_find("flip")))
+        if (ok && !(step->filter->traits & LF_SERVES_MATTE) &&
+            (!lf_step_moves_all(step) || step->filter != lf_filter_find("flip")))
             touch_step(&self, i, step);
     }
     if (ok)

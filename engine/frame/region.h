@@ -19,7 +19,8 @@ typedef struct {
 } lf_mask;
 
 typedef struct {
-    lf_rect bounds; // may reach beyond the picture
+    lf_rect bounds;  // may reach beyond the picture
+    bool is_ellipse; // within the bounds
     bool has_corners;
     lf_quad corners; // within the bounds
     lf_mask mask;    // only while it is filtered
@@ -27,6 +28,7 @@ typedef struct {
     int variant;     // of that, for its detector alone
     lf_region_state state;
     bool is_marked; // outlined and listed, and not only covered
+    bool is_spared; // listed, but left to no filter
     double score, scale;
     int64_t id; // the same in each frame that shows the instance
 } lf_region;

@@ -95,12 +95,12 @@ static bool warm_up(lf_backend *backend, const AVFrame *sample, lf_error *error)
     const lf_regions one = {&(lf_region){.bounds = quarter}, 1, 1};
     lf_table table = {0};
     const lf_filter_request request = {frame, &table, .destinations = LF_TO_HOST};
-    const bool ok =
-        pool && peaks && limits && (frame || lf_fail_memory(error)) &&
-        (sample || make_gray(pool, &plan->format, frame, error)) &&
-        lf_table_build(&table, &plan->chain, &plan->format, &one, lf_frame_time(frame), error) &&
-        (count == 0 || lf_backend_search(backend, frame, limits, peaks, error)) &&
-        (plan->chain.count == 0 || lf_backend_filter(backend, &request, error));
+    const bool ok = pool && peaks && limits && (frame || lf_fail_memory(error)) &&
+                    (sample || make_gray(pool, &plan->format, frame, error)) &&
+                    lf_table_build(&table, &plan->chain, &plan->format, &one, NULL,
+                                   lf_frame_time(frame), error) &&
+                    (count == 0 || lf_backend_search(backend, frame, limits, peaks, error)) &&
+                    (plan->chain.count == 0 || lf_backend_filter(backend, &request, error));
     lf_error later;
     const bool finished =
         lf_backend_finish(backend, NULL, &(lf_stage_times){0}, ok ? error : &later);

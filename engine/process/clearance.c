@@ -22,7 +22,8 @@ static const lf_filter *missing_filter(const lf_workload *asked, const lf_worklo
     int next = 0;
     for (int i = 0; i < asked->chain.count; i++) {
         const lf_step *step = &asked->chain.steps[i];
-        if (!(step->filter->traits & (LF_HIDES | LF_COVERS | LF_FROM_USER)))
+        if (!(step->filter->traits & (LF_HIDES | LF_COVERS | LF_FROM_USER)) &&
+            !lf_step_uses_matte(step))
             continue;
         while (next < used->chain.count && !does_the_same(&used->chain.steps[next], step))
             next++;

@@ -5,6 +5,14 @@
 #include "media/compat.h"
 #include "media/original.h"
 
+int lf_spared_find(const lf_spared *spared, int64_t id)
+{
+    int place = spared->count - 1;
+    while (place >= 0 && spared->ids[place] != id)
+        place--;
+    return place;
+}
+
 bool lf_job_init(lf_job *job, const lf_request *request, lf_error *error)
 {
     const AVFrame *pixels = av_frame_clone(request->pixels);
@@ -23,6 +31,7 @@ void lf_job_free(lf_job *job)
     av_frame_free((AVFrame **)&job->request.pixels);
     free(job->regions.items);
     free(job->misses.items);
+    av_buffer_unref(&job->matte);
     lf_table_free(&job->table);
     lf_picture_free(&job->picture);
     *job = (lf_job){0};
@@ -44,23 +53,31 @@ static bool pass_unchanged(lf_job *self, lf_error *error)
 }
 
 bool lf_job_start_filtering(lf_job *job, const lf_workload *workload, bool all_boxes,
-                            const lf_chain_history *before, lf_chain_history *after,
-                            lf_error *error)
+                            const lf_spared *spared, const lf_chain_history *before,
+                            lf_chain_history *after, lf_error *error)
 {
     const lf_chain *chain = &workload->chain;
     lf_backend *backend = job->backend;
     const double start = lf_backend_host_clock(backend);
+    lf_regions filtered = {0};
+    if (!lf_list_reserve(&filtered, job->regions.count, error))
+        return false;
     for (int i = 0; i < job->regions.count; i++) {
         lf_region *region = &job->regions.items[i];
+        region->is_spared = lf_spared_find(spared, region->id) >= 0;
         region->is_marked |= all_boxes || lf_region_is_seen(region);
         region->mask = lf_detectors_mask(workload->detectors, region->label);
+        if (!region->is_spared)
+            filtered.items[filtered.count++] = *region;
     }
     const unsigned destinations = destinations_of(&job->request, &backend->plan);
     lf_format format = backend->plan.format;
     format.is_interlaced = lf_field_order(job->frame.pixels) != AV_FIELD_PROGRESSIVE;
-    bool ok = lf_table_build(&job->table, chain, &format, &job->regions, job->frame.time, error);
+    bool ok =
+        lf_table_build(&job->table, chain, &format, &filtered, job->matte, job->frame.time, error);
+    free(filtered.items);
     lf_picture_free(&job->picture);
-    if (ok && destinations == LF_TO_HOST && lf_chain_is_idle(chain, job->regions.count))
+    if (ok && destinations == LF_TO_HOST && lf_chain_is_idle(chain, filtered.count))
         ok = pass_unchanged(job, error);
     else if (ok)
         ok = lf_backend_filter(

@@ -9,6 +9,7 @@ typedef struct {
     lf_timed_frame frame;
     lf_regions regions;
     lf_misses misses;
+    AVBufferRef *matte; // once a chain has needed it
     lf_shortfall shortfall;
     lf_stage_times times;
     bool is_due;         // no later frame can give it a lead
@@ -24,8 +25,8 @@ void lf_job_free(lf_job *job);
 // Starts the workload's chain on the job's backend. Its values may differ from those of the
 // backend's plan.
 bool lf_job_start_filtering(lf_job *job, const lf_workload *workload, bool all_boxes,
-                            const lf_chain_history *before, lf_chain_history *after,
-                            lf_error *error);
+                            const lf_spared *spared, const lf_chain_history *before,
+                            lf_chain_history *after, lf_error *error);
 
 // Waits for the job's backend, and gives it up. After filtering, the job has its picture.
 bool lf_job_finish(lf_job *job, const lf_chain *chain, lf_error *error);

@@ -1,6 +1,7 @@
 #include "process/processor.h"
 
 #include "core/clock.h"
+#include "detect/people/segmenter.h"
 #include "filter/step_assets.h"
 #include "process/past.h"
 
@@ -12,7 +13,9 @@ struct lf_processor {
     lf_search_options search;
     lf_tracking_options tracking;
     bool all_boxes;
-    double lead; // 0 if nothing would use lead regions
+    lf_spared spared;
+    lf_segmenter *segmenter; // null until a chain needs it
+    double lead;             // 0 if nothing would use lead regions
     lf_selector selector;
     lf_detectors *plain;      // of the settings
     lf_appearance appearance; // that the selector's are adapted to
@@ -58,6 +61,7 @@ void lf_processor_destroy(lf_processor **processor)
     free(self->jobs.items);
     lf_job_free(&self->done);
     lf_past_free(&self->past);
+    lf_segmenter_destroy(&self->segmenter);
     av_frame_free(&self->last);
     av_frame_free(&self->next_to_last);
     lf_detections_free(&self->found);
@@ -79,6 +83,9 @@ bool lf_processor_configure(lf_processor *processor, const lf_settings *settings
         (!old &&
          !lf_chain_prepare_assets(&settings->chain, &settings->format, backends->notifier, error)))
         return false;
+    if (lf_chain_uses_matte(&workload.chain) && !processor->segmenter &&
+        !(processor->segmenter = lf_segmenter_create(backends->hardware, error)))
+        return false;
     if (old && lf_detectors_suit(old, &settings->detection, &settings->format)) {
         workload.detectors = lf_detectors_retain(processor->selector.asked.detectors);
     } else {
@@ -97,6 +104,7 @@ bool lf_processor_configure(lf_processor *processor, const lf_settings *settings
     processor->search = settings->detection.search;
     processor->tracking = settings->tracking;
     processor->all_boxes = settings->all_boxes;
+    processor->spared = settings->spared;
     const bool leads = !settings->tracking.disabled &&
                        lf_detectors_are_tracked(workload.detectors) &&
                        !processor->options.is_live && !backends->interactive &&
@@ -180,7 +188,7 @@ static bool prepare_tracker(lf_processor *self, lf_succession succession, lf_det
 // Detects with the job's backend, and tracks. A failure of the backend leaves the tracks alone.
 static bool find_regions(lf_processor *self, lf_job *job, lf_detectors *detectors, lf_error *error)
 {
-    const double start = lf_backend_host_clock(job->backend);
+    const double start = lf_backend_host_clock(job->backend) - job->times.model_ms;
     const lf_detect_request request = {job->frame, job->backend, &job->times, &self->search,
                                        self->options.floors};
     const lf_early_detections *early = job->request.early;
@@ -196,7 +204,8 @@ static bool find_regions(lf_processor *self, lf_job *job, lf_detectors *detector
     const bool ok =
         lf_tracker_advance(&self->tracker, &now, &self->found.hits, &job->regions, error) &&
         lf_list_append(&job->regions, &self->found.fixed, error);
-    job->times.ms[LF_STAGE_HOST] += lf_backend_host_clock(job->backend) - start;
+    job->times.ms[LF_STAGE_HOST] +=
+        lf_backend_host_clock(job->backend) - job->times.model_ms - start;
     return ok;
 }
 
@@ -297,9 +306,13 @@ static bool filter_with(lf_processor *self, lf_job *job, const lf_workload *work
                         lf_error *error)
 {
     lf_past *past = &self->past;
+    if (lf_chain_uses_matte(&workload->chain) && !job->matte &&
+        !(job->matte = lf_segmenter_run(self->segmenter, &job->frame,
+                                        job->request.succession != LF_JUMP, &job->times, error)))
+        return false;
     return lf_past_prepare(past, job, workload, &self->options.backends, error) &&
-           lf_job_start_filtering(job, workload, self->all_boxes, &past->before, &past->after,
-                                  error);
+           lf_job_start_filtering(job, workload, self->all_boxes, &self->spared, &past->before,
+                                  &past->after, error);
 }
 
 static bool start_filtering(lf_processor *self, lf_job *job, lf_error *error)
@@ -382,8 +395,12 @@ bool lf_processor_is_busy(const lf_processor *processor)
 
 void lf_processor_conclude(const lf_processor *processor)
 {
-    lf_detectors_conclude(processor->selector.asked.detectors,
-                          processor->options.backends.notifier);
+    const lf_notifier notifier = processor->options.backends.notifier;
+    lf_detectors_conclude(processor->selector.asked.detectors, notifier);
+    for (int i = 0; i < processor->spared.count; i++)
+        if (processor->spared.ids[i] > processor->tracker.last_id)
+            lf_warn(notifier, "--spare %" PRId64 " has no effect, since nothing got that id",
+                    processor->spared.ids[i]);
 }
 
 const lf_selector *lf_processor_backends(const lf_processor *processor)

@@ -24,10 +24,22 @@ typedef struct {
     const double *floors; // see lf_detect_request; LF_MAX_TEMPLATES, which the caller may change
 } lf_processor_options;
 
+enum { LF_MOST_SPARED = 64 };
+
+// The ids of regions that no filter goes by.
+typedef struct {
+    int64_t ids[LF_MOST_SPARED];
+    int count;
+} lf_spared;
+
+// Its place among them, or -1.
+int lf_spared_find(const lf_spared *spared, int64_t id);
+
 typedef struct {
     lf_format format; // of the frames
     lf_detection_options detection;
     lf_tracking_options tracking;
+    lf_spared spared;
     lf_chain chain;
     uint64_t left_out; // see lf_selector_ask
     bool unfused;

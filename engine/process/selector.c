@@ -39,9 +39,14 @@ static void find_runnable(lf_selector *self)
     lf_chain *chain = &self->runnable.chain;
     lf_workload_copy(&self->runnable, &self->asked);
     chain->count = 0;
+    bool runs = true;
     for (int i = 0; i < self->asked.chain.count; i++) {
         const lf_step *step = &self->asked.chain.steps[i];
-        if (!(self->left_out >> i & 1) && !(lacks_device && (step->filter->traits & LF_FROM_USER)))
+        // A blend goes with the step before it.
+        if (!(step->filter->traits & LF_BLENDS))
+            runs = !(self->left_out >> i & 1) &&
+                   !(lacks_device && (step->filter->traits & LF_FROM_USER));
+        if (runs)
             chain->steps[chain->count++] = *step;
     }
     for (lf_slot_index index = 0; index < LF_SLOT_COUNT; index++)

@@ -49,7 +49,9 @@ bool lf_search_alike(const lf_search_options *a, const lf_search_options *b)
            memcmp(&a->area, &b->area, sizeof a->area) == 0 && is_same_range(a->scales, b->scales) &&
            a->angles.is_set == b->angles.is_set &&
            is_same_range(a->angles.range, b->angles.range) && a->perspective == b->perspective &&
-           a->match_color == b->match_color && a->second_opinion == b->second_opinion;
+           a->match_color == b->match_color && a->second_opinion == b->second_opinion &&
+           a->faces.is_on == b->faces.is_on && a->faces.min_score == b->faces.min_score &&
+           a->faces.shape == b->faces.shape;
 }
 
 bool lf_own_options_any(const lf_own_options *own)

@@ -1,4 +1,4 @@
-// How templates are searched for.
+// How templates and faces are searched for.
 #pragma once
 
 #include "search/score.h"
@@ -16,7 +16,28 @@ typedef struct {
     bool is_set;
 } lf_angles;
 
+#define LF_FACE_NAME "face"
+
+#define LF_FAINTEST_FACE 0.3 // the score from which one is kept near where it was
+
+// The height of a face whose scale is 1.
+enum { LF_FACE_UNIT = 100 };
+
+typedef enum { LF_FACE_BOX, LF_FACE_ELLIPSE } lf_face_shape;
+
 typedef struct {
+    int is_on;        // 0 or 1
+    double min_score; // 0 is the usual one
+    lf_face_shape shape;
+} lf_face_options;
+
+static inline double lf_face_score(const lf_face_options *options)
+{
+    return options->min_score > 0 ? options->min_score : 0.7;
+}
+
+typedef struct {
+    lf_face_options faces;
     lf_method method;
     lf_search_mode mode;
     double min_score;  // 0 is the method's usual one

@@ -1,8 +1,10 @@
 // The built-in filters. No include guard: this is read once for each meaning of FILTER, and so a
 // built-in filter's file holds nothing else.
+#include "blend.cl"
 #include "blur.cl"
 #include "brightness.cl"
 #include "chromakey.cl"
+#include "clear.cl"
 #include "contrast.cl"
 #include "denoise.cl"
 #include "erase.cl"
@@ -29,7 +31,7 @@
 #include "trail.cl"
 #include "zoom.cl"
 
-// Each filter's name in C, and as users type it.
+// Each filter's name in C, and as users type it. The last two are not for them.
 // clang-format off
 #define BUILT_IN_FILTERS(X)                     \
     X(gray, "gray")                             \
@@ -59,5 +61,7 @@
     X(blur, "blur")                             \
     X(pixelate, "pixelate")                     \
     X(erase, "erase")                           \
-    X(fill, "fill")
+    X(fill, "fill")                             \
+    X(blend, "blend")                           \
+    X(clear, "clear")
 // clang-format on

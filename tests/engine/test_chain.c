@@ -3,6 +3,7 @@
 #include "formulas.h"
 #include "support.h"
 
+#include "detect/people/edge_fit.h"
 #include "filter/geometry.h"
 #include "filter/notation.h"
 
@@ -14,10 +15,12 @@ static const enum AVPixelFormat formats[] = {
 typedef struct {
     AVFrame *frames[3];
     int count;
+    AVBufferRef *matte; // may be null
 } clip;
 
 static void free_clip(clip *self)
 {
+    av_buffer_unref(&self->matte);
     while (self->count > 0)
         av_frame_free(&self->frames[--self->count]);
 }
@@ -27,7 +30,8 @@ static clip filter(int backend_index, const lf_plan *plan, const clip *input,
 {
     lf_table table = {0};
     lf_chain_history before = {0}, after = {0};
-    assert_ok(lf_table_build(&table, &plan->chain, &plan->format, regions, 0, &test_error));
+    assert_ok(
+        lf_table_build(&table, &plan->chain, &plan->format, regions, input->matte, 0, &test_error));
     lf_backend *backend = prepare_backend(backend_index, plan);
     clip output = {.count = input->count};
     for (int i = 0; i < input->count; i++) {
@@ -171,6 +175,29 @@ static lf_chain random_chain(int wanted)
     return chain;
 }
 
+// A blob with a soft edge, fitted to noise.
+static AVBufferRef *random_matte(void)
+{
+    static float mask[LF_MATTE_CELLS];
+    static lf_cell_colors colors;
+    const int x = random_int(0, MATTE_SIDE), y = random_int(0, MATTE_SIDE),
+              radius = random_int(40, 150), softness = random_int(1, 60);
+    for (int cell = 0; cell < LF_MATTE_CELLS; cell++) {
+        const int column = cell % MATTE_SIDE, row = cell / MATTE_SIDE;
+        mask[cell] = av_clipf(((float)radius - hypotf((float)(column - x), (float)(row - y))) /
+                                  (float)softness,
+                              0, 1);
+        for (int plane = 0; plane < 3; plane++)
+            colors.planes[plane][cell] = 64 + mask[cell] * 60 + (float)random_int(0, 60);
+    }
+    AVBufferRef *matte = av_buffer_alloc(sizeof(lf_matte));
+    lf_workers *workers = lf_workers_create(1, &test_error);
+    assert_true(matte && workers);
+    lf_fit_edges((lf_matte *)matte->data, mask, &colors, workers);
+    lf_workers_destroy(&workers);
+    return matte;
+}
+
 static void check_plan(lf_plan *plan, enum AVPixelFormat format, int width, int height)
 {
     clip input = random_clip(&plan->chain, format, width, height);
@@ -190,8 +217,11 @@ static void check_plan(lf_plan *plan, enum AVPixelFormat format, int width, int 
         lf_region_set_corners(&items[i], random_quad((lf_size){width, height}));
         items[i].mask = (lf_mask){i ? ring : NULL, 3, 3};
     }
-    clip expected = is_slanted ? filter(0, plan, &input, &regions)
-                               : assert_formulas_hold(&input, plan, &regions);
+    for (int i = 1; is_slanted && i < regions.count; i += 2)
+        items[i].is_ellipse = true;
+    input.matte = lf_chain_uses_matte(&plan->chain) ? random_matte() : NULL;
+    clip expected = is_slanted || input.matte ? filter(0, plan, &input, &regions)
+                                              : assert_formulas_hold(&input, plan, &regions);
     for (int backend = 0; backend < backend_count(); backend++) {
         AVBPrint context;
         av_bprint_init(&context, 0, AV_BPRINT_SIZE_AUTOMATIC);
@@ -254,6 +284,25 @@ static void assets_and_history(void **state)
                21, 7);
 }
 
+static void steps_on_people(void **state)
+{
+    (void)state;
+    static const char *const chains[] = {"blur=on=background,invert=on=person",
+                                         "zoom,overlay=on=background,flip,pixelate=on=person",
+                                         "fill=on=hits,motion=on=person,sobel=on=background"};
+    for (int i = 0; i < rounds(LF_COUNT(chains)); i++) {
+        seed_random((unsigned)i);
+        lf_plan plan = {.unfused = i % 3 == 2};
+        assert_ok(
+            lf_chain_parse(&plan.chain, chains[i % LF_COUNT(chains)], &assets.store, &test_error));
+        randomise_values(&plan.chain);
+        assert_ok(lf_chain_prepare(&plan.chain, true, &(uint64_t){0}, &test_error));
+        for (int round = 0; round < rounds(4); round++)
+            check_plan(&plan, formats[3 * i % LF_COUNT(formats)],
+                       random_int(1, 60) * (1 + 4 * round), random_int(1, 20) * (1 + 4 * round));
+    }
+}
+
 static void frames_of_many_strips(void **state)
 {
     (void)state;
@@ -300,6 +349,7 @@ static void assert_secret_is_hidden(lf_plan *plan, int round)
         seed_random((unsigned)round);
         clip input = random_clip(&plan->chain, format, width, height);
         plan->format = lf_format_of(input.frames[0]);
+        input.matte = lf_chain_uses_matte(&plan->chain) ? random_matte() : NULL;
         paint_secret(&input, &secret, i * plan->format.white);
         outputs[i] = filter(1, plan, &input, &(lf_regions){&secret, 1, 1});
         free_clip(&input);
@@ -317,6 +367,10 @@ static void nothing_escapes_a_fill(void **state)
         seed_random((unsigned)round);
         lf_plan plan = {.chain = random_chain(round)};
         randomise_values(&plan.chain);
+        if (round % 5 == 0 && !(plan.chain.steps->filter->traits & (LF_OUTLINES | LF_FILLS_IN))) {
+            plan.chain.steps[0].on = round % 2 ? LF_ON_PERSON : LF_ON_BACKGROUND;
+            plan.chain.steps[0].pad = 0;
+        }
         plan.chain.steps[plan.chain.count++] = lf_step_default(lf_filter_find("fill"));
         assert_ok(lf_chain_prepare(&plan.chain, true, &(uint64_t){0}, &test_error));
         assert_secret_is_hidden(&plan, round);
@@ -432,6 +486,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(each_filter_alone),
         cmocka_unit_test(neighbourhoods_in_a_row),
         cmocka_unit_test(assets_and_history),
+        cmocka_unit_test(steps_on_people),
         cmocka_unit_test(frames_of_many_strips),
         cmocka_unit_test(nothing_escapes_a_fill),
         cmocka_unit_test(regions_move_with_the_picture),

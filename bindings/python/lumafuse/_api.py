@@ -80,7 +80,7 @@ class Finder(_Handle):
     """Searches many images for the same templates, each image on its own."""
 
     def __init__(
-        self, templates: Templates, *, layout: Layout = "rgb", **options: Unpack[Options]
+        self, templates: Templates = (), *, layout: Layout = "rgb", **options: Unpack[Options]
     ) -> None:
         _require_something(templates, options)
         super().__init__(templates, layout, {"no_follow": True, **options})
@@ -174,6 +174,7 @@ def _require_something(templates: Templates, options: Options) -> None:
         isinstance(templates, list | tuple | Mapping)
         and not templates
         and not options.get("preset")
+        and options.get("find") != "faces"
     ):
         raise ValueError("there is no template to search for")
 
@@ -204,7 +205,7 @@ def _for_one_image(image: object, filters: str, options: Options) -> Options:
 
 
 def find(
-    image: Image, template: Templates, *, layout: Layout = "rgb", **options: Unpack[Options]
+    image: Image, template: Templates = (), *, layout: Layout = "rgb", **options: Unpack[Options]
 ) -> list[Hit]:
     """Every instance of a template, or of several, best first. For many images, use a `Finder`."""
     options = _for_one_image(image, "", options)

@@ -25,6 +25,11 @@ class Options(TypedDict, total=False):
     angles: float | tuple[float, float] | None
     perspective: bool | None
     match_color: bool | None
+    find: Literal["nothing", "faces"] | None
+    face_score: float | None
+    face_shape: Literal["box", "ellipse"] | None
+    spare: int | Sequence[int] | None
+    models: Path | None
     box: Rect | str | Sequence[Rect | str] | None
     boxes: Path | None
     keep_score: float | None

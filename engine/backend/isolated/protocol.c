@@ -105,7 +105,7 @@ bool lf_setup_receive(lf_channel *channel, lf_child_setup *setup, lf_filter_stor
         if (!lf_channel_receive(channel, &code, sizeof code))
             return false;
         memset(steps[i].assets, 0, sizeof steps[i].assets);
-        steps[i].filter = code >= 0              ? lf_filter_at(code)
+        steps[i].filter = code >= 0              ? lf_filter_of_index(code)
                           : code == FILE_FOLLOWS ? receive_filter(channel, store, error)
                                                  : steps[SAME_AS_STEP_0 - code].filter;
         ok = steps[i].filter != NULL;

@@ -13,6 +13,8 @@ LF_EMBED(cube_layout_source, "kernels/cube_layout.h");
 LF_EMBED(cube_source, "kernels/cube.h");
 LF_EMBED(geometry_source, "kernels/geometry.h");
 LF_EMBED(helpers_source, "kernels/helpers.h");
+LF_EMBED(matte_layout_source, "kernels/matte_layout.h");
+LF_EMBED(matte_source, "kernels/matte.h");
 LF_EMBED(table_source, "kernels/table.h");
 LF_EMBED(chain_source, "kernels/chain.cl");
 LF_EMBED(tile_source, "kernels/tile.cl");
@@ -119,6 +121,8 @@ static void write_frame(AVBPrint *text, lf_chain_source *source, const lf_plan *
         av_bprintf(text, "\n%s\n%s", cube_layout_source, cube_source);
     if (lf_chain_has_trait(chain, LF_MOVES))
         av_bprintf(text, "\n%s", geometry_source);
+    if (lf_chain_has_trait(chain, LF_BLENDS))
+        av_bprintf(text, "\n%s\n%s", matte_layout_source, matte_source);
     if (tiled)
         av_bprintf(text, "\n%s", tile_source);
     if (lf_chain_has_trait(chain, LF_READS_AREA))

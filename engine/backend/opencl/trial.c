@@ -42,7 +42,7 @@ bool lf_trial_open(lf_trial *trial, lf_device *device, const lf_tuning *tuning, 
     const bool posed =
         job.chain ? lf_chain_parse(&plan->chain, job.chain, NULL, &error) &&
                         lf_table_build(&trial->table, &plan->chain, &plan->format, &(lf_regions){0},
-                                       0, &error)
+                                       NULL, 0, &error)
                   : lf_pattern_init(&trial->pattern, job.pattern_size.x, job.pattern_size.y,
                                     trial->frame->data[0], NULL, &error);
     trial->backend = posed ? lf_gpu_create(plan, device, tuning, true, &error) : NULL;

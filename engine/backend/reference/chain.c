@@ -92,7 +92,7 @@ static void prepare_step(work *self, const lf_pass_frames *frames, unsigned trai
     const lf_format *format = self->format;
     const lf_rect area = lf_table_area(self->table, self->step);
     self->at.input.now = widen(self, frame, 0);
-    if (traits & LF_READS_HISTORY) {
+    if (traits & (LF_READS_HISTORY | LF_BLENDS)) {
         self->at.input.last_input = widen(self, frames->last[LF_LAST_INPUT]->host, 1);
         self->at.input.last_output = widen(self, frames->last[LF_LAST_OUTPUT]->host, 2);
     }
@@ -164,7 +164,7 @@ bool lf_reference_chain(const lf_plan *plan, const lf_filter_request *request, l
     const size_t pixels = (size_t)format->width * (size_t)format->height;
     const bool reads_area = lf_chain_has_trait(&plan->chain, LF_READS_AREA);
     const bool reads_window = lf_chain_has_trait(&plan->chain, LF_READS_WINDOW);
-    const size_t frames = lf_chain_has_trait(&plan->chain, LF_READS_HISTORY) ? 3 : 1;
+    const size_t frames = lf_chain_has_trait(&plan->chain, LF_READS_HISTORY | LF_BLENDS) ? 3 : 1;
     work self = {.format = format,
                  .chain = &plan->chain,
                  .request = request,

@@ -162,7 +162,7 @@ INLINE void filter_area(filter_call *call, unsigned traits, const int *arguments
 {
     const lf_rect area = job->area;
     place at = place_in(job->format, job->input);
-    if (traits & (READS_LAST_INPUT | READS_LAST_OUTPUT)) {
+    if (traits & (READS_LAST_INPUT | READS_LAST_OUTPUT | BLENDS)) {
         at.input.last_input = planes_in(job->last_input);
         at.input.last_output = planes_in(job->last_output);
     }

@@ -1,0 +1,192 @@
+#include "detect/people/network.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <unistd.h>
+
+// Debian 12 has no header of ONNX Runtime's. Its C API is a table of functions that only grows, and
+// these are the places of those that are needed, by the names that it has for them. All else is
+// opaque. A function that can fail returns a status, which is null if it did not.
+enum { API_VERSION = 14, LOG_ONLY_FATAL = 4, TENSOR_OF_FLOATS = 1 };
+
+#define FUNCTIONS(X)                                                                               \
+    X(2, const char *, GetErrorMessage, void *)                                                    \
+    X(3, void *, CreateEnv, int, const char *, void **)                                            \
+    X(6, void *, DisableTelemetryEvents, void *)                                                   \
+    X(7, void *, CreateSession, void *, const char *, void *, void **)                             \
+    X(9, void *, Run, void *, void *, const char **, void **, size_t, const char **, size_t,       \
+      void **)                                                                                     \
+    X(10, void *, CreateSessionOptions, void **)                                                   \
+    X(24, void *, SetIntraOpNumThreads, void *, int)                                               \
+    X(49, void *, CreateTensorWithDataAsOrtValue, void *, void *, size_t, const int64_t *, size_t, \
+      int, void **)                                                                                \
+    X(51, void *, GetTensorMutableData, void *, const float **)                                    \
+    X(60, void *, GetTensorElementType, void *, int *)                                             \
+    X(64, void *, GetTensorShapeElementCount, void *, size_t *)                                    \
+    X(65, void *, GetTensorTypeAndShape, void *, void **)                                          \
+    X(69, void *, CreateCpuMemoryInfo, int, int, void **)                                          \
+    X(92, void, ReleaseEnv, void *)                                                                \
+    X(93, void, ReleaseStatus, void *)                                                             \
+    X(94, void, ReleaseMemoryInfo, void *)                                                         \
+    X(95, void, ReleaseSession, void *)                                                            \
+    X(96, void, ReleaseValue, void *)                                                              \
+    X(99, void, ReleaseTensorTypeAndShapeInfo, void *)                                             \
+    X(100, void, ReleaseSessionOptions, void *)                                                    \
+    X(130, void *, AddSessionConfigEntry, void *, const char *, const char *)
+
+typedef void function(void);
+
+typedef struct {
+    function *const *(*GetApi)(uint32_t version);
+} api_base;
+
+#define DECLARE(place, result, name, ...) result (*name)(__VA_ARGS__);
+#define TAKE(place, result, name, ...) self->name = (result(*)(__VA_ARGS__))table[place];
+
+struct lf_network {
+    FUNCTIONS(DECLARE)
+    void *environment, *memory, *session, *results[LF_MOST_OUTPUTS];
+    char path[PATH_MAX];
+};
+
+// More would wait for each other, on models so small.
+enum { MOST_THREADS = 8 };
+
+static bool find_file(char path[PATH_MAX], const char *given, const char *file, lf_error *error)
+{
+    const char *data = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
+    if (given)
+        snprintf(path, PATH_MAX, "%s/%s", given, file);
+    else if (data && data[0] == '/')
+        snprintf(path, PATH_MAX, "%s/lumafuse/models/%s", data, file);
+    else
+        snprintf(path, PATH_MAX, "%s/.local/share/lumafuse/models/%s", home ? home : "", file);
+    return access(path, R_OK) == 0 ||
+           lf_fail(error,
+                   "faces and people need models, and there is no %s; get them with 'lumafuse "
+                   "get-models%s%s' (from Python: python -m lumafuse.get_models)",
+                   path, given ? " --models " : "", given ? given : "");
+}
+
+// It stays loaded, since it has threads and exit handlers of its own.
+static bool load_engine(lf_network *self, const char *path, lf_error *error)
+{
+    void *library = dlopen(path, RTLD_NOW | RTLD_NODELETE);
+    const api_base *(*get_base)(void) = library ? dlsym(library, "OrtGetApiBase") : NULL;
+    function *const *table = get_base ? get_base()->GetApi(API_VERSION) : NULL;
+    if (!table)
+        return lf_fail(error, "cannot load ONNX Runtime: %s; 'lumafuse get-models' replaces it",
+                       get_base ? "it is too old" : dlerror());
+    FUNCTIONS(TAKE)
+    return true;
+}
+
+static bool check(const lf_network *self, void *status, lf_error *error)
+{
+    if (!status)
+        return true;
+    const char *message = self->GetErrorMessage(status);
+    lf_set_error(error, LF_ERROR_FAILED, "the model %s has failed: %.*s", self->path,
+                 (int)strcspn(message, "\n"), message);
+    self->ReleaseStatus(status);
+    return false;
+}
+
+static bool start(lf_network *self, int threads, lf_error *error)
+{
+    void *options = NULL;
+    // Spinning between frames would take cores from the codecs.
+    const bool ok =
+        check(self, self->CreateEnv(LOG_ONLY_FATAL, "lumafuse", &self->environment), error) &&
+        check(self, self->DisableTelemetryEvents(self->environment), error) &&
+        check(self, self->CreateCpuMemoryInfo(0, 0, &self->memory), error) &&
+        check(self, self->CreateSessionOptions(&options), error) &&
+        check(self, self->SetIntraOpNumThreads(options, FFMIN(threads, MOST_THREADS)), error) &&
+        check(self, self->AddSessionConfigEntry(options, "session.intra_op.allow_spinning", "0"),
+              error) &&
+        check(self, self->CreateSession(self->environment, self->path, options, &self->session),
+              error);
+    self->ReleaseSessionOptions(options);
+    return ok;
+}
+
+lf_network *lf_network_open(const lf_hardware *hardware, const char *file, lf_error *error)
+{
+    lf_network *self = lf_alloc(1, sizeof *self, error);
+    char engine[PATH_MAX];
+    if (!self || !find_file(engine, hardware->models, "libonnxruntime.so", error) ||
+        !find_file(self->path, hardware->models, file, error) ||
+        !load_engine(self, engine, error)) {
+        free(self);
+        return NULL;
+    }
+    if (!start(self, lf_workers_count(hardware->workers), error))
+        lf_network_close(&self);
+    return self;
+}
+
+static void release_results(lf_network *self)
+{
+    for (int i = 0; i < LF_MOST_OUTPUTS; i++) {
+        self->ReleaseValue(self->results[i]);
+        self->results[i] = NULL;
+    }
+}
+
+void lf_network_close(lf_network **network)
+{
+    lf_network *self = *network;
+    if (!self)
+        return;
+    release_results(self);
+    self->ReleaseSession(self->session);
+    self->ReleaseMemoryInfo(self->memory);
+    self->ReleaseEnv(self->environment);
+    free(self);
+    *network = NULL;
+}
+
+static bool take_output(const lf_network *self, void *result, lf_network_output *output,
+                        lf_error *error)
+{
+    void *form = NULL;
+    size_t count = 0;
+    int type = 0;
+    bool ok = check(self, self->GetTensorTypeAndShape(result, &form), error) &&
+              check(self, self->GetTensorShapeElementCount(form, &count), error) &&
+              check(self, self->GetTensorElementType(form, &type), error) &&
+              check(self, self->GetTensorMutableData(result, &output->values), error);
+    self->ReleaseTensorTypeAndShapeInfo(form);
+    bool is_sound = ok && count == output->count && type == TENSOR_OF_FLOATS;
+    for (size_t i = 0, end = is_sound ? count : 0; i < end; i++)
+        is_sound &= !isnan(output->values[i]);
+    return ok &&
+           (is_sound || lf_fail(error, "the model %s has failed: its output %s makes no sense",
+                                self->path, output->name));
+}
+
+bool lf_network_run(lf_network *network, float *input, lf_size size, lf_network_output *outputs,
+                    int count, lf_error *error)
+{
+    lf_network *self = network;
+    const int64_t shape[] = {1, 3, size.height, size.width};
+    const size_t bytes = 3 * sizeof *input * (size_t)size.width * (size_t)size.height;
+    const char *names[LF_MOST_OUTPUTS];
+    for (int i = 0; i < count; i++)
+        names[i] = outputs[i].name;
+    release_results(self);
+    void *tensor = NULL;
+    bool ok =
+        check(self,
+              self->CreateTensorWithDataAsOrtValue(self->memory, input, bytes, shape,
+                                                   LF_COUNT(shape), TENSOR_OF_FLOATS, &tensor),
+              error) &&
+        check(self,
+              self->Run(self->session, NULL, &(const char *){"input"}, &tensor, 1, names,
+                        (size_t)count, self->results),
+              error);
+    self->ReleaseValue(tensor);
+    for (int i = 0; ok && i < count; i++)
+        ok = take_output(self, self->results[i], &outputs[i], error);
+    return ok;
+}
