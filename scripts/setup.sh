@@ -14,7 +14,7 @@ program_packages=(
 # shellcheck disable=SC2034 # for the scripts that source this
 test_packages=(
     "${program_packages[@]}" ffmpeg libcmocka-dev libx11-dev python3-numpy python3-pytest
-    python3-pytest-timeout ccache
+    python3-pytest-timeout python-matplotlib-data ccache
     pulseaudio pulseaudio-utils xclip xdotool xvfb x11-xkb-utils libgl1 libglx-mesa0 libegl1 libgles2
 )
 
