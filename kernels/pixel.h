@@ -271,27 +271,10 @@ static inline totals totals_of(place at, int left, int top, int right, int botto
 
 static inline totals totals_around(place at, int across, int down)
 {
-    if (!at.input.clear_of_sides)
-        return totals_of(at, at.x - across, at.y - down, at.x + across + 1, at.y + down + 1);
-    // The same, in a form whose reads visibly run along the row. Chroma counts only where the
-    // pixel is the first to share it.
-    const int top = between(at.y - down, 0, at.height),
-              bottom = between(at.y + down + 1, 0, at.height);
-    totals result = {plane_total(at, 0, at.x - across, top, at.x + across + 1, bottom), 0, 0,
-                     (unsigned)((2 * across + 1) * (bottom - top)), 1};
-    if (at.input.planes == 3) {
-        const int x = at.input.chroma_x, before = -across >> at.shift_x,
-                  after = (across >> at.shift_x) + 1;
-        const int first = top >> at.shift_y, last = (bottom + at.shift_y) >> at.shift_y;
-        result.u = plane_total(at, 1, x + before, first, x + after, last);
-        result.v = plane_total(at, 2, x + before, first, x + after, last);
-        result.chroma_count = (unsigned)((after - before) * (last - first));
-    }
-    return result;
+    return totals_of(at, at.x - across, at.y - down, at.x + across + 1, at.y + down + 1);
 }
 
-// A radius of 0 stands for one that suits the box. The CPU's loops take a built-in filter with
-// READS_AREA and a `radius` to read no further to the sides than this.
+// A radius of 0 stands for one that suits the box.
 static inline int radius_in_box(int radius, place at)
 {
     return radius ? radius : between(at.box.shorter_side / 2, 8, 100);

@@ -1,4 +1,4 @@
-FILTER(blur, "Blur, at the same cost for any radius", HIDES | READS_AREA,
+FILTER(blur, "Blur, at the same cost for any radius", HIDES | READS_AREA | OWN_LOOP,
        AUTO_NUMBER(radius, 100, "in pixels; auto is half of a box's shorter side, or 8 at least"))
 {
     const int r = radius_in_box(arg.radius, at);

@@ -26,7 +26,6 @@ typedef struct {
     unsigned traits;
     const int *arguments;
     planes source, target;
-    int reach; // to either side
 } loop;
 
 INLINE planes planes_of(const AVFrame *frame)
@@ -58,9 +57,8 @@ INLINE void filter_luma_row(loop self, place at, int begin, int end)
     if (self.traits & KEEPS_LUMA) {
         copy_samples(ROW(self.target, 0, at.y) + begin, ROW(self.source, 0, at.y) + begin,
                      end - begin);
-    } else if (self.traits & (READS_NEIGHBOURS | READS_AREA)) {
-        const int first = between(self.reach, begin, end),
-                  last = between(at.width - self.reach, first, end);
+    } else if (self.traits & READS_NEIGHBOURS) {
+        const int first = between(1, begin, end), last = between(at.width - 1, first, end);
         filter_luma_between(self, at, begin, first);
         filter_luma_between(self, at, last, end);
         at.input.clear_of_sides = true;
@@ -93,13 +91,6 @@ INLINE void filter_chroma_row(loop self, place at, int begin, int end)
         for (int plane = 1; plane < 3; plane++)
             copy_samples(ROW(self.target, plane, at.y >> at.shift_y) + begin,
                          ROW(self.source, plane, at.y >> at.shift_y) + begin, end - begin);
-    } else if (self.traits & READS_AREA) {
-        const int first = between(AV_CEIL_RSHIFT(self.reach, at.shift_x), begin, end);
-        const int last = between((at.width - self.reach) >> at.shift_x, first, end);
-        filter_chroma_between(self, at, begin, first);
-        filter_chroma_between(self, at, last, end);
-        at.input.clear_of_sides = true;
-        filter_chroma_between(self, at, first, last);
     } else {
         filter_chroma_between(self, at, begin, end);
     }
@@ -174,10 +165,7 @@ INLINE void filter_area(filter_call *call, unsigned traits, const int *arguments
     at.input.otsu_level = job->otsu_level;
     if (job->box)
         at.box = *(const covering_box *)job->box;
-    const int radius = job->record[STEP_RADIUS];
-    const int reach = !(traits & READS_AREA) ? 1 : radius < 0 ? 0 : radius_in_box(radius, at);
-    const loop self = {call, traits, arguments, planes_of(job->source), planes_of(job->target),
-                       reach};
+    const loop self = {call, traits, arguments, planes_of(job->source), planes_of(job->target)};
     if ((traits & MIXES_PLANES) && at.input.planes == 3) {
         mix_area(self, at, area);
         return;
