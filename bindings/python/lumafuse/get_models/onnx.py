@@ -6,7 +6,7 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-Attribute = int | str | list[int]
+Attribute = int | float | str | list[int]
 FLOAT, INT64, OPERATOR_SET = 1, 7, 14
 
 
@@ -48,20 +48,24 @@ def _field(tag: int, *values: int | str | bytes) -> bytes:
 def _attribute(name: str, value: Attribute) -> bytes:
     if isinstance(value, list):
         return _field(1, name) + _field(8, *value) + _field(20, 7)
+    if isinstance(value, float):
+        return _field(1, name) + _number(8 * 2 + 5) + struct.pack("<f", value) + _field(20, 1)
     tag, kind = (3, 2) if isinstance(value, int) else (4, 3)
     return _field(1, name) + _field(tag, value) + _field(20, kind)
 
 
-def _port(name: str) -> bytes:
-    """Of floats, in any shape."""
-    return _field(1, name) + _field(2, _field(1, _field(1, FLOAT)))
+def _port(name: str, *shape: int | str) -> bytes:
+    """Of floats. Without a shape, in any."""
+    sides = [_field(1 if isinstance(side, int) else 2, side) for side in shape]
+    tensor = _field(1, FLOAT) + (_field(2, _field(1, *sides)) if shape else b"")
+    return _field(1, name) + _field(2, _field(1, tensor))
 
 
 class Graph:
-    """Its input is named "input"."""
+    """Its input is named "input". The engine is faster the more it knows of its shape."""
 
-    def __init__(self) -> None:
-        self.body = _field(2, "lumafuse") + _field(11, _port("input"))
+    def __init__(self, height: int | str, width: int | str) -> None:
+        self.body = _field(2, "lumafuse") + _field(11, _port("input", 1, 3, height, width))
         self.names = (f"t{number}" for number in itertools.count())
 
     def _name(self, value: str | Tensor) -> str:
@@ -84,8 +88,10 @@ class Graph:
         self.body += _field(12, _port(output)) if output else b""
         return name
 
-    def doubled(self, picture: str, **manner: Attribute) -> str:
-        return self.add("Resize", picture, "", Tensor([4], [1, 1, 2, 2]), output="", **manner)
+    def enlarged(self, picture: str, times: int, smoothly: bool = False) -> str:
+        nearest = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+        manner = {"mode": "linear"} if smoothly else nearest
+        return self.add("Resize", picture, "", Tensor([4], [1, 1, times, times]), **manner)
 
     def model(self) -> bytes:
         return _field(1, 8) + _field(7, self.body) + _field(8, _field(2, OPERATOR_SET))

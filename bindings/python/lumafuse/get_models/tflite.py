@@ -1,4 +1,4 @@
-"""Turns the selfie segmentation from TFLite into ONNX, with channels first and any size."""
+"""Turns the selfie segmentation from TFLite into ONNX, with channels first."""
 
 import math
 import struct
@@ -8,14 +8,13 @@ from typing import Any
 from .onnx import Graph, Tensor
 
 ADD, POOL, CONVOLVE, DEPTHWISE, DEQUANTIZE, RESIZE, CUSTOM = 0, 1, 3, 4, 6, 23, 32
+MULTIPLY, HARD_SWISH = 18, 117
 # This model's pools take in the whole picture.
 PLAIN = {
     ADD: "Add",
     POOL: "GlobalAveragePool",
     14: "Sigmoid",
-    18: "Mul",
     19: "Relu",
-    117: "HardSwish",
 }
 
 
@@ -82,7 +81,7 @@ def to_onnx(data: bytes) -> bytes:
     codes = [max(entry.number(0, "b"), entry.number(3)) for entry in model.tables(1)]
     source, buffers = model.tables(2)[0], model.tables(4)
     tensors = source.tables(0)
-    graph = Graph()
+    graph = Graph(256, 256)
     values: dict[int, Any] = {source.numbers(1)[0]: "input"}
     for operator in source.tables(3):
         code, numbers = codes[operator.number(0)], operator.numbers(1)
@@ -96,11 +95,27 @@ def to_onnx(data: bytes) -> bytes:
         elif code in (CONVOLVE, DEPTHWISE):
             result = _convolve(graph, operator, code, inputs)
         elif code == RESIZE:
-            result = graph.doubled(inputs[0], mode="linear")
+            result = graph.enlarged(inputs[0], 2, smoothly=True)
         elif code == CUSTOM:
             picture, weights, bias = values[numbers[0]], values[numbers[1]], values[numbers[2]]
+            # A transposed convolution that doubles the size, to one channel.
+            kernels = Tensor([4, weights.shape[3], 1, 1], weights.values)
+            quarters = graph.add("Conv", picture, kernels, Tensor([4], [*bias.values] * 4))
+            result = graph.add("DepthToSpace", quarters, blocksize=2)
+        elif code == HARD_SWISH:
+            # Only as the end of a convolution does it keep the engine's fast layout.
+            count = tensors[numbers[0]].numbers(0)[3]
+            copy = graph.add("Conv", inputs[0], Tensor([count, 1, 1, 1], [1] * count), group=count)
+            result = graph.add("Mul", inputs[0], graph.add("HardSigmoid", copy, alpha=1 / 6))
+        elif code == MULTIPLY:
+            # To broadcast, the engine would change the layout of the larger one and back.
+            sides = [tensors[number].numbers(0)[1] for number in numbers]
             result = graph.add(
-                "ConvTranspose", picture, weights.transposed(3, 0, 1, 2), bias, strides=[2, 2]
+                "Mul",
+                *(
+                    each if side > 1 else graph.enlarged(each, max(sides))
+                    for each, side in zip(inputs, sides, strict=True)
+                ),
             )
         else:
             result = graph.add(PLAIN[code], *inputs)

@@ -27,7 +27,7 @@ def _read_arrays(library: bytes) -> dict[str, tuple[float, ...]]:
 
 
 def to_onnx(library: bytes) -> bytes:
-    arrays, graph = _read_arrays(library), Graph()
+    arrays, graph = _read_arrays(library), Graph("height", "width")
 
     def layer(name: str) -> tuple[tuple[float, ...], Tensor]:
         bias = arrays[f"{name}_bias"]
@@ -60,7 +60,7 @@ def to_onnx(library: bytes) -> bytes:
         stages.append(picture)
     for level in (2, 1, 0):
         if level < 2:
-            picture = graph.add("Add", stages[level + 2], graph.doubled(picture, mode="nearest"))
+            picture = graph.add("Add", stages[level + 2], graph.enlarged(picture, 2))
         picture = unit(picture, f"neck__lateral_convs__{level}")
         for head, width in {"cls": 1, "obj": 1, "bbox": 4}.items():
             values = separable(picture, f"bbox_head__multi_level_{head}__{level}")
