@@ -200,21 +200,21 @@ static void append_row(lf_table *table, const uint8_t *cells, const run *row, co
     uint8_t either[MATTE_SIDE];
     for (int x = 0; x < MATTE_SIDE; x++)
         either[x] = cells[row->cells[0] * MATTE_SIDE + x] | cells[row->cells[1] * MATTE_SIDE + x];
-    int *count = &table->items[table->count++], *span = NULL;
+    char applies[LF_MAX_SIDE + 1];
+    const size_t last = (size_t)columns->count - 1;
+    for (size_t i = 0; i < last; i++)
+        applies[i] =
+            (char)('0' + (either[columns->items[i].cells[0]] | either[columns->items[i].cells[1]]));
+    applies[last] = '\0';
+    int *count = &table->items[table->count++];
     *count = 0;
-    for (const run *own = columns->items; own < columns->items + columns->count - 1; own++) {
-        if (!(either[own->cells[0]] | either[own->cells[1]])) {
-            span = NULL;
-            continue;
-        }
-        if (!span) {
-            span = &table->items[table->count];
-            span[SPAN_BEGIN] = own->begin;
-            memcpy(&span[SPAN_BOX], box, (SPAN_SIZE - SPAN_BOX) * sizeof *span);
-            table->count += SPAN_SIZE;
-            ++*count;
-        }
-        span[SPAN_END] = own[1].begin;
+    for (const char *at = applies; (at = strchr(at, '1')); ++*count) {
+        int *span = &table->items[table->count];
+        span[SPAN_BEGIN] = columns->items[at - applies].begin;
+        at += strspn(at, "1");
+        span[SPAN_END] = columns->items[at - applies].begin;
+        memcpy(&span[SPAN_BOX], box, (SPAN_SIZE - SPAN_BOX) * sizeof *span);
+        table->count += SPAN_SIZE;
     }
 }
 

@@ -34,14 +34,17 @@ static void average_columns(float *restrict values, int count, const int32_t *re
         for (ptrdiff_t x = 0; x < width; x++)
             values[2 * x] = values[2 * x + 1] = (float)sums[x] * share;
     } else {
+        uint32_t totals[LF_MAX_SIDE + 1], total = totals[0] = 0;
+        for (int x = 0; x < width; x++)
+            totals[x + 1] = total += (uint32_t)sums[x];
+        // A part has this many columns, or one more.
+        const int fewest = FFMAX(width / count, 1);
+        const float shares[2] = {share / (float)fewest, share / (float)(fewest + 1)};
         const int64_t step = ((int64_t)width << 32) / count;
         for (int x = 0, begin = 0; x < count; x++) {
             const int end = (int)(((x + 1) * step + (1U << 31)) >> 32),
-                      first = FFMIN(begin, width - 1);
-            int64_t sum = sums[first];
-            for (int column = first + 1; column < end; column++)
-                sum += sums[column];
-            values[x] = (float)sum * share / (float)FFMAX(end - first, 1);
+                      first = FFMIN(begin, width - 1), after = FFMAX(end, first + 1);
+            values[x] = (float)(totals[after] - totals[first]) * shares[after - first > fewest];
             begin = end;
         }
     }
