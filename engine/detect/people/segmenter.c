@@ -9,11 +9,11 @@
 enum { TASK_ROWS = 32, CHANGE_REACH = 2 };
 
 // Where nothing moves, the mask takes about this many seconds to follow the model.
-static const double steadying_time = 0.25;
+static const double steadying_time = 0.4;
 
 // In levels of luma and chroma together: up to the first a change is noise, and from the second on
 // the mask is the model's at once.
-static const float still_change = 4, moving_change = 10;
+static const float still_change = 8, moving_change = 20;
 
 struct lf_segmenter {
     lf_workers *workers;
