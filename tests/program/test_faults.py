@@ -41,7 +41,7 @@ ON_GPU = "clip.mkv -t patch.png -f gray,highlight -o - --backend gpu"
         ("clip.mkv -f highlight=colr=red -o out.mp4", 2, ["colr", "color, width"]),
         ("clip.mkv -f highlight=redd -o out.mp4", 2, ["redd"]),
         ("clip.mkv -f blur=on=hits -o out.mp4", 2, ["template"]),
-        ("clip.mkv -t patch.png -f blur=on=some -o out.mp4", 2, ["all, hits or rest"]),
+        ("clip.mkv -t patch.png -f blur=on=some -o out.mp4", 2, ["hits, rest, person"]),
         ("clip.mkv -t patch.png --scales 2:1", 2, ["--scales"]),
         ("clip.mkv -t patch.png --scales 0.1:0.2 -o out.mp4", 1, ["floor"]),
         ("clip.mkv -t patch.png --region 500,0,9,9 -o out.mp4", 1, ["region"]),
