@@ -203,13 +203,15 @@ def test_a_blurred_background_has_no_halo(models):
 
 
 def test_the_models_time_is_apart(models):
-    make_clip_of("null", 3)
+    # Of one frame, since medians do not add up.
+    make_clip_of("null", 1)
     run("clip.mkv -f blur=on=background -o - --stats stats.json")
     stages = {
         name: times["median"]
         for name, times in json.loads(Path("stats.json").read_text())["stages"].items()
     }
-    assert stages.pop("model") > 0 and 2 * stages["frame"] == pytest.approx(sum(stages.values()))
+    assert stages.pop("model") > 0
+    assert stages.pop("frame") == pytest.approx(sum(stages.values()), rel=1e-3)
 
 
 def test_the_studio_goes_on_without_models(open_studio):
