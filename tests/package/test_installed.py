@@ -52,6 +52,11 @@ def test_the_program_finds_its_looks(prefix):
     assert f"lut={prefix.resolve()}/share/lumafuse/looks/warm.cube" in json.loads(answer)["filters"]
 
 
+def test_the_program_finds_its_downloader(prefix):
+    said = shell("! lumafuse get-models --models here --wheels nowhere 2>&1")
+    assert "cannot get" in said and "nowhere/onnxruntime" in said
+
+
 def test_the_example_program_finds_a_template(prefix):
     source = prefix / "share/lumafuse/examples/find.c"
     assert len(source.read_text().splitlines()) <= 30

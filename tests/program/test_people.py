@@ -7,11 +7,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tools import BACKENDS, ROOT, decode, ffmpeg, hits, refused, run, save_image, texture, wait_for
+from tools import (
+    BACKENDS,
+    MODELS,
+    PORTRAIT,
+    ROOT,
+    decode,
+    ffmpeg,
+    hits,
+    refused,
+    run,
+    save_image,
+    texture,
+    wait_for,
+)
 
-MODELS = ROOT / "build/models"
-# Grace Hopper, by the US Navy. At 256x300, this is her face from the brows to the chin.
-PORTRAIT = "/usr/share/matplotlib/mpl-data/sample_data/grace_hopper.jpg"
+# The portrait's face at 256x300, from the brows to the chin.
 FACE, CHEEKS = np.s_[80:165, 90:175], np.s_[100:145, 105:160]
 
 

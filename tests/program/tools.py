@@ -14,6 +14,9 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LUMAFUSE_BUILD", ROOT / "build")).resolve()
+MODELS = ROOT / "build/models"
+# Grace Hopper, by the US Navy.
+PORTRAIT = "/usr/share/matplotlib/mpl-data/sample_data/grace_hopper.jpg"
 PROGRAM = BUILD / "lumafuse"
 FORK_SERVER = BUILD / "tests" / "libfork_server.so"
 BACKENDS = ["reference", "cpu", "gpu"]

@@ -1,5 +1,7 @@
 """The package gives what the program does, from every kind of image."""
 
+import subprocess
+import sys
 import tracemalloc
 from pathlib import Path
 
@@ -7,7 +9,7 @@ import lumafuse
 import numpy as np
 import pytest
 from PIL import Image
-from tools import decode, ffmpeg, hits, make_moving_clip, run, save_image, texture
+from tools import MODELS, PORTRAIT, decode, ffmpeg, hits, make_moving_clip, run, save_image, texture
 
 pytestmark = pytest.mark.filterwarnings("error::lumafuse.LumafuseWarning")
 
@@ -198,3 +200,14 @@ def test_a_filter_file_and_boxes(scene):
     Path("white.cl").write_text('FILTER(white, "") { p.y = at.levels.white; return p; }')
     result = lumafuse.apply(scene[..., 0], "./white.cl=on=hits", box=[(0, 0, 4, 4), (8, 0, 4, 4)])
     assert (result[:4, [0, 11]] == 255).all() and np.array_equal(result[4:], scene[4:, :, 0])
+
+
+@pytest.mark.skipif(not MODELS.exists(), reason="no models")
+def test_faces_and_the_background():
+    command = [sys.executable, "-m", "lumafuse.get_models", "--models", MODELS, "--wheels", "none"]
+    assert subprocess.check_output(command).count(b"licence") == 3
+    ffmpeg(f"-i {PORTRAIT} -s 256x300 one.png")
+    lines = hits(f"one.png --find faces --models {MODELS}")
+    assert_same(lumafuse.find(Image.open("one.png"), find="faces", models=MODELS), lines)
+    result = lumafuse.apply(Image.open("one.png"), "fill=black:on=background", models=MODELS)
+    assert np.asarray(result)[:150, 230:].max() < 8 and np.asarray(result)[120, 130, 0] > 100
