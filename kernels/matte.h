@@ -17,9 +17,9 @@ static inline int share_of_person(matte_parameter matte, place at)
                           at.height - 1);
     pixel guide = with_chroma_near(frame_sample(at.input.last_output, 0, x, y),
                                    at.input.last_output, at, x - at.x, y - at.y);
-    guide.y >>= extra_bits(at);
-    guide.u >>= extra_bits(at);
-    guide.v >>= extra_bits(at);
+    guide.y = (sample)(guide.y >> extra_bits(at));
+    guide.u = (sample)(guide.u >> extra_bits(at));
+    guide.v = (sample)(guide.v >> extra_bits(at));
     const int across = matte_place(matte.across, at.x) >> (MATTE_BITS - 6),
               down = matte_place(matte.down, at.y) >> (MATTE_BITS - 6);
     IN_GLOBAL_MEMORY const matte_fit *fits =
