@@ -20,13 +20,13 @@ typedef struct {
 
 typedef struct {
     lf_rect bounds;  // may reach beyond the picture
-    bool is_ellipse; // within the bounds
-    bool has_corners;
     lf_quad corners; // within the bounds
     lf_mask mask;    // only while it is filtered
     int label;       // what it shows; see lf_detectors_label
     int variant;     // of that, for its detector alone
     lf_region_state state;
+    bool is_ellipse; // within the bounds
+    bool has_corners;
     bool is_marked; // outlined and listed, and not only covered
     bool is_spared; // listed, but left to no filter
     double score, scale;
