@@ -41,7 +41,8 @@ lumafuse_processor *lumafuse_create(const lumafuse_option *list, size_t count,
         lf_workers_set_check(self->hardware.workers, may_go_on, self);
     else
         lumafuse_destroy(self);
-    return conclude(ok, &cause, error) ? self : NULL;
+    conclude(ok, &cause, error);
+    return ok ? self : NULL;
 }
 
 void lumafuse_destroy(lumafuse_processor *processor)

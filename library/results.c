@@ -63,7 +63,7 @@ lumafuse_result *copy_result(const lf_result *result, lf_error *error)
             listed[self->public.region_count++] = &self->regions[i];
     }
     if (result->clearance->verdict != LF_CLEARED)
-        self->refusal = memcpy(text, refusal, strlen(refusal));
+        self->refusal = memcpy(text, refusal, strlen(refusal) + 1);
     if (!result->output || (self->output = av_frame_clone(result->output)))
         return &self->public;
     free(self);

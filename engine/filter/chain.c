@@ -59,6 +59,7 @@ static bool insert(lf_chain *chain, int place, lf_step step, int cause, uint64_t
                              LF_MAX_STEPS, chain->steps[cause].filter->name);
     memmove(&chain->steps[place + 1], &chain->steps[place],
             (size_t)(chain->count++ - place) * sizeof(lf_step));
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): below LF_MAX_STEPS
     const uint64_t earlier = (UINT64_C(1) << place) - 1;
     *marks = (*marks & earlier) | (*marks & ~earlier) << 1 | (*marks >> cause & 1) << place;
     chain->steps[place] = step;

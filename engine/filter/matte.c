@@ -132,7 +132,7 @@ static bool make_ways(const lf_span_request *request, lf_prepared *asset, uint8_
     sweep(&self, -1);
     // The step reads around the edge too, which is some cells wide.
     const double reach = reach_of(&request->chain->steps[request->index + 1], request->format) +
-                         5 * fmax(fabsf(self.width), fabsf(self.height));
+                         5 * fmaxf(fabsf(self.width), fabsf(self.height));
     for (int cell = 0; cell < LF_MATTE_CELLS; cell++) {
         const way own = self.ways[cell];
         cells[cell] = (own.right || own.down) && abs(own.right) < MATTE_SIDE &&

@@ -404,6 +404,7 @@ static void a_fill_keeps_to_the_corners(void **state)
         lf_region region = {.score = 1};
         lf_region_set_corners(&region, random_quad((lf_size){60, 40}));
         clip output = filter(1, &plan, &input, &(lf_regions){&region, 1, 1});
+        assert_ok(output.frames[0] != NULL);
         // A sample of chroma is that wide across its diagonal.
         const lf_quad reach = lf_quad_grow(region.corners, 2 * M_SQRT2);
         for (int y = 0; y < 40; y++)

@@ -44,6 +44,7 @@ static void average_columns(float *restrict values, int count, const int32_t *re
         for (int x = 0, begin = 0; x < count; x++) {
             const int end = (int)(((x + 1) * step + (1U << 31)) >> 32),
                       first = FFMIN(begin, width - 1), after = FFMAX(end, first + 1);
+            // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): no row is empty
             values[x] = (float)(totals[after] - totals[first]) * shares[after - first > fewest];
             begin = end;
         }

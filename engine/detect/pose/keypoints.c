@@ -192,6 +192,7 @@ bool lf_find_keypoints(const lf_keypoint_request *request, lf_scratch_block *scr
     lf_keypoints peaks = {0};
     bool ok = list_peaks(&self, responses, (uint8_t *)&self.smoothed[samples], &peaks, error);
     if (peaks.count > request->most)
+        // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): `most` is not negative
         qsort(peaks.items, (size_t)peaks.count, sizeof *peaks.items, strongest_first);
     for (int i = 0; ok && i < FFMIN(peaks.count, request->most); i++)
         ok = add_described(&self, peaks.items[i], found, error);

@@ -229,6 +229,7 @@ static bool find_step(const lf_fit_stage *stage, const view *seen, double step[L
     const bool by_cells = stage->model->options.perspective;
     if (!by_cells)
         add_equations(&all, seen->cells, seen->count, 1);
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): a view with a score has cells
     const double good = by_cells ? fmax(seen->cells[seen->count / 4].correlation, 0.1) : 1;
     int matching = 0;
     for (int i = 0; by_cells && i < seen->count; i++) {
@@ -279,7 +280,7 @@ lf_scored_pose lf_level_fit(const lf_fit_stage *stage, lf_warp pose)
     view seen;
     look(stage, &pose, true, &seen);
     lf_scored_pose best = {pose, seen.score};
-    double step[LF_SLOPES], share = 1, merit = seen.merit;
+    double step[LF_SLOPES] = {0}, share = 1, merit = seen.merit;
     for (int i = 0; i < (stage->is_precise ? 12 : 8) && best.score > -INFINITY; i++) {
         if (share == 1 && !find_step(stage, &seen, step))
             break;

@@ -45,6 +45,7 @@ static void destroy(void *context)
     matcher *self = context;
     for (int i = 0; i < self->count; i++) {
         lf_model_free(&self->models[i]);
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `count` is 0 without it
         free(self->progress[i].tried.items);
         free(self->progress[i].fits.items);
     }

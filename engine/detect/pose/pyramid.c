@@ -74,7 +74,7 @@ static uint8_t *row_of(const lf_pyramid_level *level, int plane, int y)
 
 static int first_row(const lf_pyramid *self, int level, int band)
 {
-    return FFMIN(band << (BAND_SHIFT - level), self->levels[level].size.height);
+    return FFMIN(band * (1 << (BAND_SHIFT - level)), self->levels[level].size.height);
 }
 
 // For the second level.

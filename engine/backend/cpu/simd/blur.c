@@ -80,7 +80,7 @@ INLINE void blur_plane(const plane_job *self, int size)
     const extent reaches[WINDOWS] = {{r, r / 2}, {r / 2, r}, {3 * r / 4, 3 * r / 4}};
     const lf_rect area = self->area;
     window windows[WINDOWS];
-    int means[CHUNK];
+    int means[CHUNK] = {0};
     for (int y = area.y; y < area.y + area.h; y++) {
         for (int done = 0; done < area.w; done += CHUNK) {
             const int count = FFMIN(area.w - done, CHUNK);

@@ -123,6 +123,7 @@ static void smooth(uint16_t *smoothed, const uint8_t *const rows[9], int count)
                                     56 * (rows[3][x] + rows[5][x]) + 70 * rows[4][x] + 8) >>
                          4;
     for (int i = 0; i < 4; i++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): no row is empty
         columns[i] = columns[4];
         columns[count + 4 + i] = columns[count + 3];
     }
