@@ -3,6 +3,7 @@
 #include "detect/boxes.h"
 #include "frame/format.h"
 #include "process/processor.h"
+#include "core/c_locale.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/dict.h>
@@ -19,7 +20,7 @@ static bool read_numbers(const option_spec *spec, const char *text, char separat
 {
     for (int i = 0; i < count; i++) {
         char *end = NULL;
-        numbers[i] = strtod(text, &end);
+        numbers[i] = lf_strtod(text, &end);
         if (end == text || !(numbers[i] >= spec->min && numbers[i] <= spec->max) ||
             (whole && numbers[i] != floor(numbers[i])))
             return false;
@@ -121,7 +122,10 @@ PARSER(parse_loose_size)
 
 PARSER(parse_rate)
 {
-    return av_parse_video_rate(field, text) >= 0;
+    const locale_t own = uselocale(lf_c_locale());
+    const bool ok = av_parse_video_rate(field, text) >= 0;
+    uselocale(own);
+    return ok;
 }
 
 PARSER(parse_rect)

@@ -1,5 +1,7 @@
 #include "core/error.h"
 
+#include "core/c_locale.h"
+
 #include <libavutil/avstring.h>
 #include <libavutil/error.h>
 #include <stdarg.h>
@@ -9,7 +11,7 @@ void lf_set_error(lf_error *error, lf_error_kind kind, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    lf_vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     error->kind = kind;
     error->number = 0;
@@ -24,7 +26,7 @@ void lf_set_av_error(lf_error *error, int code, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    lf_vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     av_strlcatf(error->message, sizeof error->message, ": %s", av_err2str(code));
     error->kind = LF_ERROR_FAILED;
@@ -39,7 +41,7 @@ void lf_warn(lf_notifier notifier, const char *format, ...)
     char message[sizeof(lf_error)];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    lf_vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     notifier.warn(notifier.user, message);
 }

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/text_file.h"
+#include "core/c_locale.h"
 
 #include <libavutil/avstring.h>
 #include <stdarg.h>
@@ -56,7 +57,7 @@ static bool read_numbers(reader *self, double *numbers, int count)
         if (ends_line(self))
             return fail_here(self, "expected %d number%s, not %d", count, count > 1 ? "s" : "", i);
         char *end = NULL;
-        numbers[i] = strtod(self->cursor, &end);
+        numbers[i] = lf_strtod(self->cursor, &end);
         if ((*end && !strchr(" \t#\r\n", *end)) || !(fabs(numbers[i]) < 1e30))
             return fail_here(self, "'%.*s' is not a number", word_length(self), self->cursor);
         self->cursor = end;

@@ -1,6 +1,7 @@
 #include "filter/step.h"
 
 #include "filter/asset.h"
+#include "core/c_locale.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/parseutils.h>
@@ -126,7 +127,7 @@ static bool read_number(const lf_parameter *setting, const char *text, double *v
     if (setting->has_auto && av_strcasecmp(text, setting->initial) == 0)
         return true;
     char *end = NULL;
-    *value = strtod(text, &end);
+    *value = lf_strtod(text, &end);
     return end != text && !*end && *value >= setting->min && *value <= setting->max &&
            (setting->type == LF_PARAMETER_REAL || *value == floor(*value));
 }
@@ -184,7 +185,7 @@ bool lf_step_read(lf_step *step, int index, const char *text, lf_filter_store *s
         av_strlcpy(expected, "auto, #RRGGBB or a name such as red", sizeof expected);
     } else {
         ok = read_number(setting, text, &value);
-        snprintf(expected, sizeof expected, "a %snumber from %.10g to %.10g",
+        lf_snprintf(expected, sizeof expected, "a %snumber from %.10g to %.10g",
                  setting->type == LF_PARAMETER_NUMBER ? "whole " : "", setting->min, setting->max);
     }
     if (ok)
@@ -208,9 +209,9 @@ const char *lf_step_text(const lf_step *step, int index, char buffer[LF_SETTING_
         snprintf(buffer, LF_SETTING_LENGTH, "%.*s", length, word);
     else if (!lf_parameter_is_numeric(setting))
         snprintf(buffer, LF_SETTING_LENGTH, "0x%06x", (unsigned)value);
-    else if (snprintf(buffer, LF_SETTING_LENGTH, "%.15g", value) > 0 &&
-             strtod(buffer, NULL) != value)
-        snprintf(buffer, LF_SETTING_LENGTH, "%.17g", value);
+    else if (lf_snprintf(buffer, LF_SETTING_LENGTH, "%.15g", value) > 0 &&
+             lf_strtod(buffer, NULL) != value)
+        lf_snprintf(buffer, LF_SETTING_LENGTH, "%.17g", value);
     return buffer;
 }
 

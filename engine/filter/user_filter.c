@@ -3,6 +3,7 @@
 #include "core/text_file.h"
 #include "filter/step.h"
 #include "kernels/table.h"
+#include "core/c_locale.h"
 
 #include <libavutil/avstring.h>
 #include <limits.h>
@@ -145,7 +146,7 @@ static bool read_literal(reader *self, const char *form, double *bound)
     char *end = NULL;
     if (!read_field(self, LF_TOKEN_NUMBER, form, &text))
         return false;
-    *bound = strtod(text, &end);
+    *bound = lf_strtod(text, &end);
     return (!*end && fabs(*bound) <= LARGEST_VALUE) ||
            fail_at(self, where, "%s is not a number within a billion of zero", text);
 }
