@@ -18,7 +18,7 @@ static uint32_t point_sample(double value, const lf_format *format)
     return (uint32_t)(fmin(value, 2 * format->neutral - 1) * (1 << (16 - format->depth)) + 0.5);
 }
 
-// Colours become samples before they are mixed, which comes to the same.
+// Colours become samples before they are mixed, which comes to the same while none is clipped.
 static void write_points(uint32_t *points, const lf_cube_part *lattice, const lf_format *format,
                          double red, double blue)
 {
@@ -33,6 +33,45 @@ static void write_points(uint32_t *points, const lf_cube_part *lattice, const lf
         points[i] = point_sample(format->black + luma * (format->white - format->black), format);
         points[count + i] = point_sample(format->neutral + to_u * (rgb[2] - luma), format) |
                             point_sample(format->neutral + to_v * (rgb[0] - luma), format) << 16;
+    }
+}
+
+static bool is_beyond_range(const float rgb[3])
+{
+    return FFMIN3(rgb[0], rgb[1], rgb[2]) < 0 || FFMAX3(rgb[0], rgb[1], rgb[2]) > 1;
+}
+
+static void write_matrix(int *rows, const lf_format *format, double red, double blue)
+{
+    const double scale = (1 << (31 - format->depth)) / 65535.0;
+    const double luma = scale * (format->white - format->black),
+                 chroma = scale * lf_chroma_swing(format) / 2;
+    // Of red, of blue, and of all three. Green takes the rest, so that gray stays neutral.
+    const double factors[3][3] = {{luma * red, luma * blue, luma},
+                                  {-chroma * red / (1 - blue), chroma, 0},
+                                  {chroma, -chroma * blue / (1 - red), 0}};
+    for (int i = 0; i < 3; i++, rows += CUBE_MATRIX_ROW) {
+        rows[0] = (int)lround(factors[i][0]);
+        rows[2] = (int)lround(factors[i][1]);
+        rows[1] = (int)lround(factors[i][2]) - rows[0] - rows[2];
+        rows[3] = (i ? format->neutral : format->black) << (31 - format->depth);
+    }
+}
+
+static void write_unclipped(int *planes, const lf_cube_part *lattice)
+{
+    // With more, the sum of a cell's corners would not fit an int.
+    const double most = 16383;
+    const int row = lattice->points, layer = row * row, count = row * layer;
+    for (int i = 0; i < count; i++) {
+        for (int channel = 0; channel < 3; channel++)
+            planes[channel * count + i] =
+                (int)lround(65535 * av_clipd(lattice->values[i][channel], -most, most));
+        // A point on one of the far faces begins no cell, so its mark is never read.
+        for (int corner = 0; corner < 8 && i + 1 + row + layer < count; corner++)
+            if (is_beyond_range(lattice->values[i + (corner & 1) + (corner >> 1 & 1) * row +
+                                                (corner >> 2) * layer]))
+                planes[3 * count + i] = -1;
     }
 }
 
@@ -76,8 +115,13 @@ bool lf_cube_prepare(const lf_cube *cube, const lf_format *format, lf_prepared *
     for (int channel = 0; channel < 3; channel++)
         has_curves |= lattice->low[channel] != 0 || lattice->high[channel] != 1;
     const int bits = has_curves ? FFMIN(format->depth + 5, 16) : 0;
-    const int curves = CUBE_POINTS + 2 * lattice->points * lattice->points * lattice->points;
-    *result = (lf_prepared){.data = av_buffer_allocz((size_t)(curves + (3 << bits)) * sizeof(int)),
+    const int count = lattice->points * lattice->points * lattice->points;
+    bool goes_beyond = false;
+    for (int i = 0; i < count; i++)
+        goes_beyond |= is_beyond_range(lattice->values[i]);
+    const int curves = CUBE_POINTS + 2 * count, unclipped = curves + (3 << bits);
+    const int size = unclipped + (goes_beyond ? CUBE_PLANES + 4 * count : 0);
+    *result = (lf_prepared){.data = av_buffer_allocz((size_t)size * sizeof(int)),
                             .shape = {lattice->points, bits}};
     if (!result->data)
         return lf_fail_memory(error);
@@ -88,5 +132,10 @@ bool lf_cube_prepare(const lf_cube *cube, const lf_format *format, lf_prepared *
     write_points((uint32_t *)&table[CUBE_POINTS], lattice, format, red, blue);
     if (has_curves)
         write_curves(&table[curves], bits, &cube->curves, lattice);
+    if (goes_beyond) {
+        table[CUBE_UNCLIPPED] = unclipped;
+        write_matrix(&table[unclipped], format, red, blue);
+        write_unclipped(&table[unclipped + CUBE_PLANES], lattice);
+    }
     return true;
 }

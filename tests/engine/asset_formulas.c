@@ -54,12 +54,13 @@ static void through_lattice(double rgb[3])
         const int axis = left[0] >= fmax(left[1], left[2]) ? 0 : left[1] >= left[2] ? 1 : 2;
         const double next = fmax(left[axis], 0);
         for (int i = 0; i < 3; i++)
-            result[i] += (weight - next) * av_clipd(assets.lattice[at[2]][at[1]][at[0]][i], 0, 1);
+            result[i] += (weight - next) * assets.lattice[at[2]][at[1]][at[0]][i];
         weight = next;
         left[axis] = -1;
         at[axis]++;
     }
-    memcpy(rgb, result, sizeof result);
+    for (int i = 0; i < 3; i++)
+        rgb[i] = av_clipd(result[i], 0, 1);
 }
 
 static double graded(const formula *self, int plane, int x, int y, double *slack)

@@ -44,6 +44,36 @@ def test_the_largest_table_does_what_it_does_in_ffmpeg():
     assert np.abs(shown("lut=a.cube") - decode("in.png", filters="lut3d=a.cube")[0]).max() <= 4
 
 
+def through_table(text, more=""):
+    """The samples of a smooth picture in 16 bits, from 0 to 1, before the table and after it."""
+    ffmpeg("-f lavfi -i testsrc2=s=64x48,gblur=sigma=3 -frames:v 1 -pix_fmt rgb48 in.png")
+    Path("a.cube").write_text(text)
+    after = shown(f"lut=a.cube{more}", more=["--backend", "cpu"], pixel_format="rgb48be")
+    return decode("in.png", "rgb48be")[0] / 65535, after / 65535
+
+
+@pytest.mark.parametrize(
+    ("text", "gain"),
+    [
+        ("LUT_1D_SIZE 2\n-0.5 -0.5 -0.5\n1.5 1.5 1.5\n", 2),
+        ("LUT_3D_SIZE 2\n" + lattice(2, lambda rgb: 2 * rgb - 0.5), 2),
+        ("LUT_3D_SIZE 6\n" + lattice(6, lambda rgb: 2 * rgb - 0.5), 2),
+        ("LUT_3D_SIZE 2\n" + lattice(2, lambda rgb: 21 * rgb - 10), 21),
+        (
+            "LUT_1D_SIZE 2\nLUT_3D_SIZE 2\nLUT_3D_INPUT_RANGE -1 2\n-1 -1 -1\n2 2 2\n"
+            + lattice(2, lambda rgb: 3 * rgb - 1),
+            3,
+        ),
+    ],
+    ids=["1D", "3D", "3D with inner cells", "steep", "1D into 3D"],
+)
+def test_a_table_is_clipped_only_after_interpolation(text, gain):
+    for amount in (1, 0.5):
+        before, after = through_table(text, f":amount={amount}")
+        graded = np.clip((before - 0.5) * gain + 0.5, 0, 1)
+        assert np.abs(after - before - amount * (graded - before)).max() < 0.001 * gain
+
+
 @pytest.mark.parametrize(
     ("text", "phrase"),
     [

@@ -4,7 +4,7 @@
 #include "kernels/cube_layout.h"
 
 typedef struct {
-    const int *table;
+    const int *table, *unclipped; // the second may be null
     int points, curve_bits, share;
     int black, neutral, sum_bits;
 } grading;
@@ -42,10 +42,15 @@ INLINE ints lower(ints a, ints b)
     return result;
 }
 
-INLINE ints position_of(const grading *self, int channel, ints colour)
+INLINE ints within(ints value, int most)
 {
     const ints zero = {0};
-    ints share = lower(higher(colour >> (CUBE_FACTOR_BITS - 16), zero), zero + 65535);
+    return lower(higher(value, zero), zero + most);
+}
+
+INLINE ints position_of(const grading *self, int channel, ints colour)
+{
+    ints share = within(colour >> (CUBE_FACTOR_BITS - 16), 65535);
     if (self->curve_bits)
         share = gather(&self->table[CUBE_POINTS + 2 * self->points * self->points * self->points +
                                     (channel << self->curve_bits)],
@@ -57,6 +62,35 @@ INLINE ints result_of(const grading *self, ints old, uints total)
 {
     const ints graded = (ints)((total + (1U << (self->sum_bits - 1))) >> self->sum_bits);
     return old + (((graded - old) * self->share + 128) >> 8);
+}
+
+// Replaces the totals of the pixels whose cell has a corner beyond 0 to 1.
+INLINE void clip_totals(const grading *self, const ints corners[4], const ints weights[4],
+                        uints totals[3])
+{
+    const int *part = self->unclipped, count = self->points * self->points * self->points;
+    const ints zero = {0}, is_beyond = gather(&part[CUBE_PLANES + 3 * count], corners[0]);
+    if (!lanes_at_least(to_floats(-is_beyond), to_floats(zero + 1)))
+        return;
+    ints colours[3];
+    UNROLLED
+    for (int channel = 0; channel < 3; channel++) {
+        ints upper_half = zero, lower_half = zero + 16384;
+        UNROLLED
+        for (int i = 0; i < 4; i++) {
+            const ints value = gather(&part[CUBE_PLANES + channel * count], corners[i]);
+            upper_half += (value >> 15) * weights[i];
+            lower_half += (value & 32767) * weights[i];
+        }
+        colours[channel] = within(upper_half + (lower_half >> 15), 65535);
+    }
+    UNROLLED
+    for (int i = 0; i < 3; i++) {
+        const int *row = &part[i * CUBE_MATRIX_ROW];
+        const ints total = row[3] + colours[0] * row[0] + colours[1] * row[1] + colours[2] * row[2];
+        totals[i] = (uints)choose(
+            is_beyond, within(total, (2 * self->neutral - 1) << self->sum_bits), (ints)totals[i]);
+    }
 }
 
 typedef struct {
@@ -91,6 +125,8 @@ INLINE pixels grade(const grading *self, pixels p)
         totals[1] += (chroma & 65535) * (uints)weights[i];
         totals[2] += (chroma >> 16) * (uints)weights[i];
     }
+    if (self->unclipped)
+        clip_totals(self, corners, weights, totals);
     return (pixels){result_of(self, p.y, totals[0]), result_of(self, p.u, totals[1]),
                     result_of(self, p.v, totals[2])};
 }
@@ -190,9 +226,15 @@ void OWN_LOOP_NAME(lut)(const lf_filter_job *job)
     } arg;
     memcpy(&arg, &job->record[STEP_ARGUMENTS], sizeof arg);
     const lf_format *format = job->format;
-    const grading self = {
-        (const int *)job->asset, arg.points,      arg.curve_bits,    (int)(arg.amount * 256 + 0.5F),
-        format->black,           format->neutral, 31 - format->depth};
+    const int *table = (const int *)job->asset;
+    const grading self = {.table = table,
+                          .unclipped = table[CUBE_UNCLIPPED] ? table + table[CUBE_UNCLIPPED] : NULL,
+                          .points = arg.points,
+                          .curve_bits = arg.curve_bits,
+                          .share = (int)(arg.amount * 256 + 0.5F),
+                          .black = format->black,
+                          .neutral = format->neutral,
+                          .sum_bits = 31 - format->depth};
     const lf_rect area = job->area;
     for (int y = area.y; y < area.y + area.h; y += 1 << format->shift_y) {
         const rows in = rows_at(job, y);
