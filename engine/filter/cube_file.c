@@ -17,6 +17,7 @@ typedef struct {
     lf_cube *cube;
     double domain[2][3]; // for the first part
     int domain_line, rows;
+    bool takes_video_range, gives_video_range;
     lf_error *error;
 } reader;
 
@@ -136,12 +137,39 @@ static bool read_line(reader *self)
         return read_range(self, &cube->curves);
     if (take_word(self, "LUT_3D_INPUT_RANGE"))
         return read_range(self, &cube->lattice);
+    const bool is_input = take_word(self, "LUT_IN_VIDEO_RANGE");
+    if (is_input || take_word(self, "LUT_OUT_VIDEO_RANGE")) {
+        *(is_input ? &self->takes_video_range : &self->gives_video_range) = true;
+        return read_numbers(self, NULL, 0);
+    }
     const bool is_low = take_word(self, "DOMAIN_MIN");
     if (is_low || take_word(self, "DOMAIN_MAX")) {
         self->domain_line = self->line;
         return read_numbers(self, self->domain[!is_low], 3);
     }
     return fail_here(self, "unknown keyword '%.*s'", word_length(self), self->cursor);
+}
+
+// In DaVinci Resolve's video range, black is 64 and white is 940, out of 1023.
+static double from_video_range(double value)
+{
+    return (value * 1023 - 64) / (940 - 64);
+}
+
+// Both changes are linear, so they go into the first part's domain and the last part's values.
+static void undo_video_ranges(const reader *self, lf_cube_part *first)
+{
+    const lf_cube *cube = self->cube;
+    const lf_cube_part *last = cube->lattice.points ? &cube->lattice : &cube->curves;
+    const int rows = self->rows - (cube->lattice.points ? cube->curves.points : 0);
+    for (int i = 0; i < 3; i++) {
+        if (self->takes_video_range) {
+            first->low[i] = from_video_range(first->low[i]);
+            first->high[i] = from_video_range(first->high[i]);
+        }
+        for (int row = 0; self->gives_video_range && row < rows; row++)
+            last->values[row][i] = (float)from_video_range(last->values[row][i]);
+    }
 }
 
 static bool conclude(reader *self)
@@ -159,6 +187,7 @@ static bool conclude(reader *self)
         first->high[i] = self->domain[1][i];
         ok = ok && check_range(self, first->low[i], first->high[i]);
     }
+    undo_video_ranges(self, first);
     return ok;
 }
 

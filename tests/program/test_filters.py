@@ -74,6 +74,22 @@ def test_a_table_is_clipped_only_after_interpolation(text, gain):
         assert np.abs(after - before - amount * (graded - before)).max() < 0.001 * gain
 
 
+@pytest.mark.parametrize("sides", ["IN", "OUT", "IN OUT"])
+@pytest.mark.parametrize("parts", ["1D", "3D", "1D 3D"])
+def test_tables_in_video_range(parts, sides):
+    rows = {"1D": "0.1 0.1 0.1\n0.8 0.8 0.8\n", "3D": lattice(2, lambda rgb: 1 - rgb)}
+    before, after = through_table(
+        "".join(f"LUT_{part}_SIZE 2\n" for part in parts.split())
+        + "".join(f"LUT_{side}_VIDEO_RANGE\n" for side in sides.split())
+        + "".join(rows[part] for part in parts.split())
+    )
+    expected = (64 + 876 * before) / 1023 if "IN" in sides else before
+    expected = 0.1 + 0.7 * expected if "1D" in parts else expected
+    expected = 1 - expected if "3D" in parts else expected
+    expected = (1023 * expected - 64) / 876 if "OUT" in sides else expected
+    assert np.abs(after - np.clip(expected, 0, 1)).max() < 0.002
+
+
 @pytest.mark.parametrize(
     ("text", "phrase"),
     [
