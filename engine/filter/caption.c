@@ -56,6 +56,8 @@ lf_caption *lf_caption_create(const char *text, lf_error *error)
     cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
     cairo_font_options_set_hint_style(options, CAIRO_HINT_STYLE_NONE);
     pango_cairo_context_set_font_options(context, options);
+    // Pango swaps left and right for a paragraph that runs against the context's direction.
+    pango_context_set_base_dir(context, PANGO_DIRECTION_NEUTRAL);
     *self = (lf_caption){text, pango_layout_new(context)};
     cairo_font_options_destroy(options);
     g_object_unref(context);

@@ -176,6 +176,16 @@ def test_text_stays_text_and_shows_the_time():
     assert np.array_equal(decode("late.y4m", "gray"), frames[2:])
 
 
+@pytest.mark.parametrize("word", ["word", "שלום", "سلام"])
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_lines_keep_to_the_anchors_side_in_any_script(word, side):
+    save_image("in.png", np.zeros((100, 400)))
+    ink = shown(f"text={word} {word} {word}\n{word}:size=30:y=0:anchor=top-{side}")[..., 0] > 128
+    long, short = (np.flatnonzero(line.any(axis=0)) for line in (ink[:38], ink[46:]))
+    end = 0 if side == "left" else -1
+    assert abs(long[end] - short[end]) <= 2 and np.ptp(long) > 2 * np.ptp(short)
+
+
 def test_transparency_moves_with_the_picture():
     picture = np.dstack([COLOURS, texture(64, 48, 9)])
     save_image("in.png", picture)
