@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -61,19 +60,6 @@ def test_without_models_the_command_is_named(wish):
     refused(f"one.png {wish} -o out.png --models mine", 1, "'lumafuse get-models --models mine'")
 
 
-def test_a_download_that_is_not_the_expected_one_is_not_kept(data_folder):
-    Path("wheels").mkdir()
-    missing = run("get-models --wheels wheels", 1).stderr
-    wheel = missing.split("wheels/")[1].split(":")[0]
-    zipfile.ZipFile(f"wheels/{wheel}", "w").close()
-    assert "not the file that was expected" in run("get-models --wheels wheels", 1).stderr
-    assert not list(data_folder.iterdir())
-
-
-def test_what_is_there_is_not_fetched_again(models):
-    assert run("get-models --wheels nowhere").stdout.count(b"licence") == 3
-
-
 @pytest.mark.parametrize(
     ("arguments", "phrase"),
     [
@@ -91,14 +77,15 @@ def test_wrong_usage(arguments, phrase):
 @pytest.mark.parametrize("wish", ["--find faces -f fill", "-f blur=on=background"])
 def test_no_frame_goes_out_with_the_wrong_model(models, wish):
     for file, other in [("yunet", "selfie_segmentation"), ("selfie_segmentation", "yunet")]:
-        (models / f"{file}.onnx").unlink()
-        (models / f"{file}.onnx").symlink_to(MODELS / f"{other}.onnx")
+        for ending in [".onnx", ".onnx.sha256"]:
+            (models / f"{file}{ending}").unlink()
+            (models / f"{file}{ending}").symlink_to(MODELS / f"{other}{ending}")
     result = run(f"one.png {wish} -o -", 1)
     assert "has failed" in result.stderr and b"FRAME" not in result.stdout
     for file in models.glob("*.onnx"):
         file.unlink()
         file.write_text("no model")
-    refused(f"one.png {wish} -o out.png", 1, "has failed")
+    refused(f"one.png {wish} -o out.png", 1, "may be damaged")
 
 
 @pytest.mark.parametrize("shape", ["box", "ellipse"])

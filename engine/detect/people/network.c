@@ -1,5 +1,7 @@
 #include "detect/people/network.h"
 
+#include "detect/people/model_file.h"
+
 #include <dlfcn.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -68,10 +70,13 @@ static bool find_file(char path[PATH_MAX], const char *given, const char *file, 
                    path, given ? " --models " : "", given ? given : "");
 }
 
-// It stays loaded, since it has threads and exit handlers of its own.
+// It stays loaded, since it has threads and exit handlers of its own, and so it is checked once.
 static bool load_engine(lf_network *self, const char *path, lf_error *error)
 {
-    void *library = dlopen(path, RTLD_NOW | RTLD_NODELETE);
+    void *library = dlopen(path, RTLD_NOW | RTLD_NOLOAD);
+    if (!library && !lf_model_file_check(path, error))
+        return false;
+    library = library ? library : dlopen(path, RTLD_NOW | RTLD_NODELETE);
     const api_base *(*get_base)(void) = library ? dlsym(library, "OrtGetApiBase") : NULL;
     function *const *table = get_base ? get_base()->GetApi(API_VERSION) : NULL;
     if (!table)
@@ -116,7 +121,7 @@ lf_network *lf_network_open(const lf_hardware *hardware, const char *file, lf_er
     char engine[PATH_MAX];
     if (!self || !find_file(engine, hardware->models, "libonnxruntime.so", error) ||
         !find_file(self->path, hardware->models, file, error) ||
-        !load_engine(self, engine, error)) {
+        !lf_model_file_check(self->path, error) || !load_engine(self, engine, error)) {
         free(self);
         return NULL;
     }
