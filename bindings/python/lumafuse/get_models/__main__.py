@@ -1,16 +1,22 @@
 """Downloads ONNX Runtime, YuNet and Google's selfie segmentation, as their makers publish them."""
 
 import argparse
+import contextlib
 import hashlib
+import http.client
 import io
 import os
 import platform
+import re
 import sys
+import urllib.error
 import urllib.request
 import zipfile
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
 from . import tflite, yunet
 
@@ -26,6 +32,14 @@ class Part:
     member: str
     licence: str
     convert: Callable[[bytes], bytes] = bytes
+
+    @property
+    def wheel_name(self) -> str:
+        return self.wheel.split("/")[-1]
+
+    def files_in(self, folder: Path) -> list[Path]:
+        """The file itself, its licence, and the note with its checksums."""
+        return [folder / f"{self.file}{ending}" for ending in ["", ".LICENSE", ".sha256"]]
 
 
 # Before taking a later release, check it for telemetry: 1.32 has that on Linux too.
@@ -76,65 +90,137 @@ def list_parts(machine: str) -> list[Part]:
     ]
 
 
+def printable(text: str) -> str:
+    """With escapes for the control characters, and for the bytes of a name that are not UTF-8."""
+    return re.sub(
+        r"[\x00-\x1f\x7f-\x9f\udc80-\udcff]", lambda found: f"\\x{ord(found[0]) % 256:02x}", text
+    )
+
+
+def fail(*lines: str) -> NoReturn:
+    sys.exit("\n".join(f"lumafuse: {printable(line)}" for line in lines))
+
+
+def explain(cause: BaseException | str) -> str:
+    if isinstance(cause, urllib.error.HTTPError):
+        return f"the server answered {cause.code}, {cause.reason}"
+    if isinstance(cause, urllib.error.URLError):
+        return explain(cause.reason)
+    if isinstance(cause, http.client.IncompleteRead):
+        return "the download was cut short"
+    if isinstance(cause, http.client.BadStatusLine):
+        return "the server gave no proper answer"
+    if isinstance(cause, MemoryError):
+        return "out of memory"
+    return getattr(cause, "strerror", None) or str(cause)
+
+
 def download(part: Part, wheels: Path | None) -> zipfile.ZipFile:
-    name = part.wheel.split("/")[-1]
-    address = (wheels / name).resolve().as_uri() if wheels else PYPI + part.wheel
+    address = wheels / part.wheel_name if wheels else PYPI + part.wheel
     try:
-        with urllib.request.urlopen(address, timeout=120) as answer:
-            data = answer.read()
-    except OSError as cause:
-        sys.exit(f"lumafuse: cannot get {address}: {cause}")
+        if isinstance(address, Path):
+            data = address.read_bytes()
+        else:
+            with urllib.request.urlopen(address, timeout=120) as answer:
+                data = answer.read()
+    # A proxy's address that makes no sense is a ValueError.
+    except (OSError, ValueError, OverflowError, MemoryError, http.client.HTTPException) as cause:
+        fail(f"cannot get {address}: {explain(cause)}")
     if hashlib.sha256(data).hexdigest() != part.sha256:
-        sys.exit(f"lumafuse: {address} is not the file that was expected; nothing of it is kept")
+        fail(f"{address} is cut short, or not the file that was expected; nothing of it is kept")
     return zipfile.ZipFile(io.BytesIO(data))
 
 
 def write_whole(path: Path, data: bytes) -> None:
     temporary = path.with_name(f".{path.name}.{os.getpid()}")
-    temporary.write_bytes(data)
-    temporary.replace(path)
+    try:
+        temporary.write_bytes(data)
+        temporary.replace(path)
+    except OSError as cause:
+        fail(f"cannot write {path}: {explain(cause)}")
+    finally:
+        with contextlib.suppress(OSError):
+            temporary.unlink()
+
+
+def describe(part: Part, data: bytes) -> bytes:
+    """A file's note says which wheel it is from, and has the checksums that each run compares."""
+    return f"{part.sha256} {hashlib.sha256(data).hexdigest()} {zlib.adler32(data):08x}\n".encode()
+
+
+def is_installed(part: Part, folder: Path) -> bool:
+    file, licence, note = part.files_in(folder)
+    try:
+        written, expected = note.read_bytes(), describe(part, file.read_bytes())
+    except OSError:
+        return False
+    return written.split()[:2] == expected.split()[:2] and licence.is_file()
 
 
 def install(part: Part, folder: Path, wheels: Path | None) -> None:
-    """A note says which wheel a file is from, and what it was, so that it is not fetched twice."""
-    file, licence, note = (folder / f"{part.file}{end}" for end in ["", ".LICENSE", ".sha256"])
-
-    def describe() -> bytes:
-        return f"{part.sha256} {hashlib.sha256(file.read_bytes()).hexdigest()}\n".encode()
-
-    print(f"{part.title}; see {licence}", flush=True)
-    if file.exists() and note.exists() and note.read_bytes() == describe():
-        return
+    file, licence, note = part.files_in(folder)
     wheel = download(part, wheels)
+    data = part.convert(wheel.read(part.member))
     write_whole(licence, wheel.read(part.licence))
-    write_whole(file, part.convert(wheel.read(part.member)))
-    write_whole(note, describe())
+    write_whole(file, data)
+    write_whole(note, describe(part, data))
+
+
+def complete_note(part: Part, folder: Path) -> None:
+    """With only the SHA-256 in it, a run takes longer to start."""
+    file, _, note = part.files_in(folder)
+    expected = describe(part, file.read_bytes())
+    if note.read_bytes() != expected and os.access(folder, os.W_OK):
+        write_whole(note, expected)
+
+
+def install_all(parts: list[Part], folder: Path, wheels: Path | None) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    wanted = [part for part in parts if not is_installed(part, folder)]
+    if wheels and (missing := [part for part in wanted if not (wheels / part.wheel_name).exists()]):
+        fail(
+            *(
+                f"cannot get {wheels / part.wheel_name}: it is missing; see {PYPI}{part.wheel}"
+                for part in missing
+            )
+        )
+    for part in parts:
+        print(printable(f"{part.title}; see {part.files_in(folder)[1]}"), flush=True)
+        if part in wanted:
+            install(part, folder, wheels)
+        else:
+            complete_note(part, folder)
+    print(printable(f"All is in {folder}."), flush=True)
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))
 
 
 def main() -> None:
     data = Path(os.environ.get("XDG_DATA_HOME", ""))
-    usual = (data if data.is_absolute() else Path.home() / ".local/share") / "lumafuse/models"
-    parser = argparse.ArgumentParser("lumafuse get-models", description=__doc__)
+    in_home = Path(os.environ.get("HOME", "") + "/.local/share")
+    usual = (data if data.is_absolute() else in_home) / "lumafuse/models"
+    parser = Parser("lumafuse get-models", description=__doc__)
     parser.add_argument(
         "--models",
         type=Path,
         default=usual,
         metavar="FOLDER",
-        help=f"instead of {usual}".replace("%", "%%"),
+        help=printable(f"instead of {usual}").replace("%", "%%"),
     )
     parser.add_argument("--wheels", type=Path, metavar="FOLDER", help="take them from there")
     given = parser.parse_args()
     if platform.machine() not in ENGINE_WHEELS:
-        sys.exit(f"lumafuse: ONNX Runtime's makers have no build for {platform.machine()}")
+        fail(f"ONNX Runtime's makers have no build for {platform.machine()}")
     try:
-        given.models.mkdir(parents=True, exist_ok=True)
-        for part in list_parts(platform.machine()):
-            install(part, given.models, given.wheels)
+        install_all(list_parts(platform.machine()), given.models, given.wheels)
     except OSError as cause:
-        sys.exit(f"lumafuse: cannot write to {given.models}: {cause.strerror}")
+        fail(f"cannot use {cause.filename or 'standard output'}: {explain(cause)}")
     except KeyboardInterrupt:
         sys.exit(130)
-    print(f"All is in {given.models}.")
 
 
-main()
+if __name__ == "__main__":
+    main()
