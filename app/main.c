@@ -43,6 +43,7 @@ int main(int argc, char **argv)
     options given;
     lf_error error;
     av_log_set_level(AV_LOG_QUIET);
+    av_log_set_callback(say_for_ffmpeg);
     if (argc == 2 && strcmp(argv[1], LF_FILTER_PROCESS_ARGUMENT) == 0) {
         lf_filter_process_serve(&error);
         return (int)report_failure(&error);

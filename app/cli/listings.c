@@ -5,28 +5,31 @@
 #include "cli/cameras.h"
 #include "cli/inputs.h"
 
+#include <unistd.h>
+
 static void list_camera(void *user, const char *path, const lf_camera *camera, const char *refusal)
 {
     (void)user;
     if (!camera) {
-        printf("  %s\n", refusal);
+        print_line("  %s", refusal);
         return;
     }
     const lf_camera_mode *mode = lf_camera_best_mode(camera, (lf_camera_mode){0});
-    printf("  %s  %s", path, camera->name);
+    char opening[128] = "";
     if (mode)
-        printf("  (opens as %dx%d %s at %.4g fps)", mode->width, mode->height, mode->format,
-               av_q2d(mode->fps));
-    puts(camera->takes_video ? "  (a virtual camera: -o feeds it)" : "");
+        snprintf(opening, sizeof opening, "  (opens as %dx%d %s at %.4g fps)", mode->width,
+                 mode->height, mode->format, av_q2d(mode->fps));
+    print_line("  %s  %s%s%s", path, camera->name, opening,
+               camera->takes_video ? "  (a virtual camera: -o feeds it)" : "");
 }
 
 static void list_opencl(const lf_device_list *devices)
 {
     for (int i = 0; i < devices->count; i++) {
         const lf_device_info *device = &devices->items[i];
-        printf("  %d  %s  (%s, %d compute units, %.1f GiB; %s, driver %s)\n", i, device->name,
-               device->kind, device->compute_units, (double)device->memory_bytes / (1 << 30),
-               device->platform_name, device->driver);
+        print_line("  %d  %s  (%s, %d compute units, %.1f GiB; %s, driver %s)", i, device->name,
+                   device->kind, device->compute_units, (double)device->memory_bytes / (1 << 30),
+                   device->platform_name, device->driver);
         if (device->flaw)
             printf("     not used: %s\n", device->flaw);
     }
@@ -68,12 +71,12 @@ static void list_parameter(const lf_parameter *parameter)
 {
     char values[1024];
     lf_parameter_describe(parameter, values, sizeof values);
-    printf("  %-9s %s (%s)\n", parameter->name, parameter->help, values);
+    print_line("  %-9s %s (%s)", parameter->name, parameter->help, values);
 }
 
 static void list_filter(const lf_filter *filter)
 {
-    printf("%-11s %s\n", filter->name, filter->help);
+    print_line("%-11s %s", filter->name, filter->help);
     for (const lf_parameter *parameter = filter->parameters; parameter->name; parameter++)
         list_parameter(parameter);
 }
@@ -110,7 +113,11 @@ exit_status dump_kernel(const options *given)
     if (!lf_chain_prepare(&plan.chain, given->detects, &(uint64_t){0}, &error) ||
         !lf_chain_source_write(&program, &plan, (lf_source_style){0}, &error))
         return report_failure(&error);
-    fputs(program.text, stdout);
+    // A file or a pipe gets the very source that is compiled.
+    if (isatty(STDOUT_FILENO))
+        print_lines(program.text);
+    else
+        fputs(program.text, stdout);
     av_free(program.text);
     return STATUS_DONE;
 }

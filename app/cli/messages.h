@@ -1,8 +1,10 @@
-// Everything that goes to standard error, and the exit statuses.
+// Everything that goes to standard error, the lines on standard output that have names in them, and
+// the exit statuses. Control characters are shown as escapes.
 #pragma once
 
-#include "core/error.h"
+#include "core/printable.h"
 
+#include <stdarg.h>
 #include <stdatomic.h>
 
 typedef enum {
@@ -20,6 +22,18 @@ extern const lf_notifier warnings;
 
 // One line, after the program's name. Any thread.
 void say(const char *format, ...) LF_PRINTF(1);
+
+// The same for a compiler's log, or a message in which no name can have a newline.
+void say_lines(const char *text);
+
+// For av_log_set_callback.
+void say_for_ffmpeg(void *context, int level, const char *format, va_list arguments);
+
+// One line on standard output.
+void print_line(const char *format, ...) LF_PRINTF(1);
+
+// A text that is the program's own, such as JSON or a kernel, on standard output.
+void print_lines(const char *text);
 
 exit_status report_failure(const lf_error *error);
 

@@ -54,12 +54,13 @@ exit_status run_send(const options *given)
     const char *refusal = json_string_value(json_object_get(reply, "error"));
     const bool ok = json_is_true(json_object_get(reply, "ok"));
     const bool is_usage = json_integer_value(json_object_get(reply, "status")) == STATUS_USAGE;
-    if (ok) {
-        json_dumpf(reply, stdout, JSON_REAL_PRECISION(10));
-        putchar('\n');
-    } else {
-        say("%s", refusal ? refusal : "the answer is not lumafuse's");
-    }
+    char *answer = ok ? json_dumps(reply, JSON_REAL_PRECISION(10)) : NULL;
+    if (answer)
+        print_line("%s", answer);
+    else
+        say_lines(ok ? "out of memory" : refusal ? refusal : "the answer is not lumafuse's");
+    const bool printed = answer != NULL;
+    free(answer);
     json_decref(reply);
-    return ok ? STATUS_DONE : is_usage ? STATUS_USAGE : STATUS_FAILED;
+    return printed ? STATUS_DONE : is_usage ? STATUS_USAGE : STATUS_FAILED;
 }

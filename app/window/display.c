@@ -167,7 +167,9 @@ static bool attach_shader(GLuint program, GLenum type, const char *definitions, 
     glGetShaderInfoLog(shader, sizeof log, NULL, log);
     glAttachShader(program, shader);
     glDeleteShader(shader);
-    return compiled || lf_fail(error, "a shader does not compile:\n%s", log);
+    if (!compiled)
+        lf_set_error(error, LF_ERROR_DEVICE, "a shader does not compile:\n%s", log);
+    return compiled;
 }
 
 GLuint display_program(const char *definitions, const char *vertex, const char *fragment,
@@ -182,7 +184,7 @@ GLuint display_program(const char *definitions, const char *vertex, const char *
         glGetProgramiv(program, GL_LINK_STATUS, &linked);
         glGetProgramInfoLog(program, sizeof log, NULL, log);
         if (!linked)
-            (void)lf_fail(error, "the shaders do not link:\n%s", log);
+            lf_set_error(error, LF_ERROR_DEVICE, "the shaders do not link:\n%s", log);
     }
     if (!linked)
         glDeleteProgram(program);

@@ -1,5 +1,6 @@
 #include "process/selector.h"
 
+#include "core/printable.h"
 #include "process/clearance.h"
 
 #include <libavutil/avstring.h>
@@ -102,12 +103,23 @@ const lf_error *lf_selector_comparison_failure(const lf_selector *selector)
                : NULL;
 }
 
+// A warning has one line, so each further line of a compiler's log is a warning of its own.
+static void warn_of_failure(const lf_selector *self, const char *consequence, const char *name,
+                            const lf_error *error)
+{
+    lf_error cause = *error;
+    const char *breaks = lf_lines_of(error) == LF_MANY_LINES ? "\n" : "";
+    char *rest = cause.message;
+    lf_warn(self->options.notifier, "%s %s. %s", consequence, name, strsep(&rest, breaks));
+    while (rest && *rest)
+        lf_warn(self->options.notifier, "%s", strsep(&rest, breaks));
+}
+
 static void stop_comparing(lf_selector *self, const lf_chain *chain, const lf_error *error)
 {
     self->comparison = (lf_filter_failure){*chain, *error};
     if (lf_selector_comparison_failure(self))
-        lf_warn(self->options.notifier, "no comparison with %s. %s",
-                self->options.hardware->cpu_device.name, error->message);
+        warn_of_failure(self, "no comparison with", self->options.hardware->cpu_device.name, error);
 }
 
 static bool continue_on_host(lf_selector *self, lf_error *error)
@@ -140,7 +152,7 @@ bool lf_selector_recover(lf_selector *selector, lf_slot_index failed, lf_error *
                     own->name);
         return false;
     }
-    lf_warn(selector->options.notifier, "continuing on the CPU. %s", error->message);
+    warn_of_failure(selector, "continuing on", "the CPU", error);
     lf_slot_break(slot, error);
     return continue_on_host(selector, error);
 }
