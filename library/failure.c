@@ -1,12 +1,14 @@
 #include "failure.h"
 
+#include "core/printable.h"
+
 #include <errno.h>
-#include <libavutil/avstring.h>
 
 bool conclude(bool ok, const lf_error *cause, lumafuse_error *error)
 {
     if (error)
-        av_strlcpy(error->message, ok ? "" : cause->message, sizeof error->message);
+        lf_copy_printable(error->message, sizeof error->message, ok ? "" : cause->message,
+                          ok ? LF_ONE_LINE : lf_lines_of(cause));
     if (!ok)
         errno = cause->number ? cause->number
                 : cause->kind == LF_ERROR_USAGE || cause->kind == LF_ERROR_USER_FILTER ? EINVAL

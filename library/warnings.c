@@ -1,5 +1,7 @@
 #include "state.h"
 
+#include "core/printable.h"
+
 // For a user who never asks for them.
 enum { MOST_WARNINGS = 1000 };
 
@@ -7,7 +9,9 @@ static void add_warning(void *user, const char *message)
 {
     warning_queue *self = user;
     lf_error error;
-    char *copy = strdup(message);
+    char shown[sizeof(lf_error)];
+    lf_copy_printable(shown, sizeof shown, message, LF_ONE_LINE);
+    char *copy = strdup(shown);
     pthread_mutex_lock(&self->lock);
     if (!copy || self->waiting.count == MOST_WARNINGS ||
         !lf_list_push(&self->waiting, copy, &error))

@@ -342,8 +342,10 @@ exit_status run_bench(const options *given)
     lf_chain_describe(&self.chain, &chain);
     json_object_set_new(self.results, "filters", json_text(chain.str));
     if (ok && given->json) {
-        json_dumpf(self.results, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(4));
+        char *text = json_dumps(self.results, JSON_INDENT(1) | JSON_REAL_PRECISION(4));
+        print_lines(text ? text : "");
         putchar('\n');
+        free(text);
     } else if (ok) {
         print_tables(self.results);
     }

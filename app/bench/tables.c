@@ -1,5 +1,7 @@
 #include "bench/tables.h"
 
+#include "cli/messages.h"
+
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -68,9 +70,9 @@ void print_tables(const json_t *results)
         if (!section)
             continue;
         const bool is_chain = strcmp(sections[i][0], "chain") == 0;
-        printf("%s%s%s\n", i ? "\n" : "",
-               is_chain ? json_string_value(json_object_get(results, "filters")) : "",
-               sections[i][1]);
+        printf("%s", i ? "\n" : "");
+        print_line("%s%s", is_chain ? json_string_value(json_object_get(results, "filters")) : "",
+                   sections[i][1]);
         if (json_is_array(section))
             print_rows(section);
         else

@@ -1,8 +1,32 @@
 #include "cli/command_line.h"
 
+#include "core/printable.h"
+
+static bool is_printable(const char *word)
+{
+    AVBPrint shown;
+    av_bprint_init(&shown, 0, AV_BPRINT_SIZE_COUNT_ONLY);
+    lf_append_printable(&shown, word, LF_ONE_LINE);
+    return shown.len == strlen(word);
+}
+
+// In $'...', the shell turns escapes back into the bytes.
+static void add_escaped_word(AVBPrint *line, const char *option, const char *word)
+{
+    av_bprintf(line, "%s $'", option);
+    for (const uint8_t *byte = (const uint8_t *)word; *byte; byte++)
+        av_bprintf(line, *byte < ' ' || *byte > '~' || strchr("'\\", *byte) ? "\\x%02x" : "%c",
+                   *byte);
+    av_bprint_chars(line, '\'', 1);
+}
+
 // Quoted for the shell where it has to be.
 static void add_word(AVBPrint *line, const char *option, const char *word)
 {
+    if (!is_printable(word)) {
+        add_escaped_word(line, option, word);
+        return;
+    }
     const bool plain =
         word[0] &&
         !word[strspn(word,

@@ -1,6 +1,7 @@
 #include "cli/presets.h"
 
 #include "cli/messages.h"
+#include "cli/records.h"
 #include "filter/asset.h"
 
 #include <errno.h>
@@ -153,8 +154,11 @@ bool preset_save(const options *settings, const char *path, lf_output_mode mode,
         if (!text && !state.failed)
             (void)lf_fail_memory(error);
     }
-    const bool ok = text && lf_output_write(&file, text, strlen(text), error) &&
-                    lf_output_write(&file, "\n", 1, error);
+    AVBPrint whole;
+    av_bprint_init(&whole, 0, AV_BPRINT_SIZE_UNLIMITED);
+    if (text)
+        av_bprintf(&whole, "%s\n", text);
+    const bool ok = text && write_text(&file, &whole, error);
     free(text);
     return lf_output_close(&file, ok ? LF_OUTPUT_COMPLETE : LF_OUTPUT_DISCARD, error) && ok;
 }

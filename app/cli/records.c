@@ -1,6 +1,9 @@
 #include "cli/records.h"
 
+#include "core/printable.h"
+
 #include <libavformat/avformat.h>
+#include <unistd.h>
 
 json_t *json_text(const char *text)
 {
@@ -14,15 +17,12 @@ json_t *json_text(const char *text)
     return value;
 }
 
-static int append_chunk(const char *text, size_t size, void *line)
-{
-    av_bprint_append_data(line, text, (unsigned)size);
-    return 0;
-}
-
+// Jansson leaves DEL and the C1 controls as they are.
 static void append_json(AVBPrint *line, json_t *value, size_t flags)
 {
-    json_dump_callback(value, append_chunk, line, flags | JSON_ENCODE_ANY);
+    char *text = json_dumps(value, flags | JSON_ENCODE_ANY);
+    lf_append_printable(line, text ? text : "", LF_MANY_LINES);
+    free(text);
     json_decref(value);
 }
 
@@ -47,6 +47,14 @@ static void append_real(AVBPrint *line, double number)
 
 bool write_text(lf_output_file *file, AVBPrint *text, lf_error *error)
 {
+    char *raw = NULL;
+    if (!file->is_regular && av_bprint_is_complete(text) && isatty(fileno(file->stream))) {
+        if (av_bprint_finalize(text, &raw) < 0)
+            return lf_fail_memory(error);
+        av_bprint_init(text, 0, AV_BPRINT_SIZE_UNLIMITED);
+        lf_append_printable(text, raw, LF_MANY_LINES);
+        av_free(raw);
+    }
     const bool ok = av_bprint_is_complete(text) ? lf_output_write(file, text->str, text->len, error)
                                                 : lf_fail_memory(error);
     av_bprint_finalize(text, NULL);

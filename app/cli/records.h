@@ -22,7 +22,7 @@ bool write_record(lf_output_file *file, const field *fields, lf_error *error);
 // Like json_string, but a path that is not UTF-8 comes out with '?' in place of its high bytes.
 json_t *json_text(const char *text);
 
-// Writes the text, and releases it.
+// Writes the text, and releases it. A terminal gets control characters as escapes.
 bool write_text(lf_output_file *file, AVBPrint *text, lf_error *error);
 
 // Writes the value and a newline, and releases it.

@@ -155,8 +155,11 @@ static bool run(studio *self, const command_spec *spec, const studio_request *re
         json_object_set_new(call->answer, "message", json_text(self->view.notices.message));
     if (!request->waits || (spec->traits & CHANGES_FRAMES) != CHANGES_FRAMES)
         return true;
-    return await_effect(self, error) &&
-           (self->refusal == refusal || lf_fail(error, "%s", self->refusal));
+    if (!await_effect(self, error))
+        return false;
+    if (self->refusal != refusal)
+        lf_set_error(error, LF_ERROR_USER_FILTER, "%s", self->refusal);
+    return self->refusal == refusal;
 }
 
 json_t *studio_command(studio *self, const studio_request *request, lf_error *error)

@@ -32,9 +32,12 @@ struct control {
 
 static bool refuse(int socket, const lf_error *error)
 {
-    return control_write(
-        socket, json_pack("{sbsosi}", "ok", false, "error", json_text(error->message), "status",
-                          error->kind == LF_ERROR_USAGE ? STATUS_USAGE : STATUS_FAILED));
+    // The client cannot tell the newline in a name from those of a compiler's log.
+    char message[sizeof error->message];
+    lf_copy_printable(message, sizeof message, error->message, lf_lines_of(error));
+    return control_write(socket,
+                         json_pack("{sbsosi}", "ok", false, "error", json_text(message), "status",
+                                   error->kind == LF_ERROR_USAGE ? STATUS_USAGE : STATUS_FAILED));
 }
 
 static bool answer(const client *self, const char *line, size_t length)

@@ -21,7 +21,7 @@ static watched_file *file_of(editable_chain *self, const lf_filter *filter)
 static const char *complain(watched_file *file, const char *text, lf_filter_store *store)
 {
     lf_error ignored;
-    say("%s", text);
+    say_lines(text);
     return file->complaint = lf_filter_store_keep(store, text, strlen(text), &ignored);
 }
 

@@ -110,7 +110,7 @@ bool print_export_command(studio *self, command_call *call, lf_error *error)
     av_bprintf(&line, "lumafuse");
     describe_as_options(&settings, &line);
     av_bprintf(&line, " -o out.%s", self->transport.info.is_still ? "png" : "mp4");
-    puts(line.str);
+    print_line("%s", line.str);
     fflush(stdout);
     json_object_set_new(call->answer, "command", json_text(line.str));
     studio_tell(self, "the export command is in the terminal%s",

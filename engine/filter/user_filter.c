@@ -348,6 +348,11 @@ static bool check_needs(const reader *self, lf_token head, lf_filter_trait trait
 const lf_filter *lf_filter_store_load(lf_filter_store *store, const char *path, lf_error *error)
 {
     const char *name = lf_filter_store_path(store, path, error);
+    // Each of the compiler's complaints is a line that begins with the name.
+    if (name && strchr(name, '\n')) {
+        (void)lf_fail(error, "%s: a filter file cannot have a line break in its name", name);
+        return NULL;
+    }
     reader self = {
         .store = store, .text = name ? lf_read_text(name, 1, error) : NULL, .error = error};
     if (!self.text || !lf_filter_store_own(store, self.text, error) ||
