@@ -155,6 +155,20 @@ static void handle_text(window *self, SDL_Event event)
     send_bound(self, characters, LF_COUNT(characters), character, false);
 }
 
+// Whether the key that has just been pressed types one of `characters`. On an Arabic keyboard
+// Shift-f gives ], and on Programmer Dvorak the key 2 gives [. SDL queues the text behind the key.
+static bool types_bound_character(void)
+{
+    SDL_Event next;
+    if (SDL_PeepEvents(&next, 1, SDL_PEEKEVENT, SDL_KEYDOWN, SDL_TEXTINPUT) != 1 ||
+        next.type != SDL_TEXTINPUT)
+        return false;
+    for (int i = 0; i < LF_COUNT(characters); i++)
+        if (characters[i].key == next.text.text[0])
+            return true;
+    return false;
+}
+
 static void handle_key(window *self, SDL_Event event)
 {
     const SDL_Keycode key = event.key.keysym.sym = code_of(event.key.keysym);
@@ -166,7 +180,8 @@ static void handle_key(window *self, SDL_Event event)
     if (key == SDLK_ESCAPE) {
         if (!event.key.repeat)
             escape(self);
-    } else if (!sheet_takes(self, &event) && !box_editor_handle_key(self, key)) {
+    } else if (!types_bound_character() && !sheet_takes(self, &event) &&
+               !box_editor_handle_key(self, key)) {
         send_bound(self, keys, LF_COUNT(keys), key, event.key.repeat);
         if (!event.key.repeat)
             handle_window_key(self, key);

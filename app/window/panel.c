@@ -181,8 +181,9 @@ bool panel_handle(window *self, const SDL_Event *event)
     panel_row rows[MAX_PANEL_ROWS];
     panel_rows(self, rows);
     const bool is_key = event->type == SDL_KEYDOWN;
+    // `a` acts when its text comes, or the menu's field would get the letter. Its key is taken too.
     if (state->mode != PANEL_TYPING && is_key)
-        return browse(self, &event->key);
+        return event->key.keysym.sym == SDLK_a || browse(self, &event->key);
     if (state->mode != PANEL_TYPING && event->text.text[0] != 'a')
         return false;
     if (state->mode != PANEL_TYPING)

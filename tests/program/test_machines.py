@@ -184,3 +184,15 @@ def test_keys_on_other_layouts(layout, use_layout, open_window):
     assert changes(f"{KEY_P} {KEY_X}", "filters") in ["gray", "invert"]
     assert changes(f"{keys['a']} Return", "filters").count(",") == 1
     window.finish(keys["q"])
+
+
+def test_a_key_that_types_a_bracket_does_nothing_else(use_layout, open_window):
+    numbered_clip(1)
+    save_image("patch.png", texture(32, 24))
+    use_layout("us(dvp)")
+    window = open_window("numbers.mkv --backend cpu -t patch.png -f invert", NO_OPENCL)
+    limit = window.status()["min_score"]
+    window.press(DIGIT_1 + 1)
+    wait_for(lambda: window.status()["min_score"] < limit, 20)
+    assert window.status()["filters"] == "invert"
+    window.quit()

@@ -159,6 +159,16 @@ def test_the_cpu_takes_over_from_a_failing_device(scene, open_window):
     window.finish()
 
 
+def test_a_key_does_one_thing(scene, open_window):
+    window = open_window("scene.png -t patch.png -f invert --backend cpu")
+    window.press("p a g r a y Return")
+    wait_for(lambda: window.status()["filters"] == "invert,gray")
+    assert "--perspective" not in window.send("export-command")["command"]
+    window.press("p a")
+    wait_for(lambda: "--perspective" in window.send("export-command")["command"])
+    window.finish()
+
+
 def test_an_export_can_be_watched(display):
     make_clip("clip.mkv")
     assert (
