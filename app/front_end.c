@@ -1,5 +1,7 @@
 #include "front_end.h"
 
+#include "cli/stopping.h"
+
 typedef struct {
     studio *studio;
     bool (*work)(void *, lf_error *);
@@ -59,6 +61,8 @@ void front_end_close(front_end *self)
     if (self->studio)
         studio_end(self->studio);
     control_close(&self->control);
+    if (self->studio)
+        end_promptly();
     asset_watcher_stop(&self->watcher);
     if (self->window)
         window_hide(self->window);

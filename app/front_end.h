@@ -28,5 +28,6 @@ bool front_end_run(front_end *self, const AVFrame *first, bool (*work)(void *, l
                    void *argument, lf_error *error);
 
 // Closes the socket and the studio, and what the window has of the hardware. After the hardware,
-// call window_close.
+// call window_close. All files must be finished and the status settled, since the program may now
+// be ended by force.
 void front_end_close(front_end *self);

@@ -7,12 +7,14 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 // Wrappers such as `timeout` pass on a signal that the program has already got.
-static const double echo_ms = 50, patience_ms = 3000, grace_ms = 200;
+static const double echo_ms = 50, patience_ms = 3000, grace_ms = 200, cleaning_ms = 500;
 
 static sem_t signals;
+static atomic_bool is_exiting;
 static _Atomic exit_status forced_status = STATUS_INTERRUPTED;
 
 static struct {
@@ -62,6 +64,26 @@ static void start_thread(void *(*run)(void *))
         pthread_detach(thread);
 }
 
+static void note_exit(void)
+{
+    is_exiting = true;
+}
+
+static void *end_after_cleaning(void *unused)
+{
+    av_usleep((unsigned)(1000 * cleaning_ms));
+    if (!is_exiting)
+        end_by_force();
+    return unused;
+}
+
+void end_promptly(void)
+{
+    // The handlers that run at the exit, such as a sanitizer's, may take their time.
+    atexit(note_exit);
+    start_thread(end_after_cleaning);
+}
+
 static void await_signal(void)
 {
     while (sem_wait(&signals) != 0)
@@ -85,6 +107,12 @@ static void note_signal(int number)
     (void)number;
     interrupted = true;
     sem_post(&signals);
+}
+
+void request_stop(void)
+{
+    if (!interrupted)
+        note_signal(SIGINT);
 }
 
 void catch_signals(void)

@@ -1,8 +1,8 @@
 // The table of the studio's commands, which keys, mouse and the control socket all go through.
 #include "studio/commands.h"
 
-#include "cli/messages.h"
 #include "cli/records.h"
+#include "cli/stopping.h"
 
 static command_function list_commands, quit;
 
@@ -108,7 +108,7 @@ static bool quit(studio *self, command_call *call, lf_error *error)
     (void)error;
     self->quits = true;
     if (self->view.is_export)
-        interrupted = true;
+        request_stop();
     return true;
 }
 

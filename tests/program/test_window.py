@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from desktop import exported, number_shown, numbered_clip
-from tools import decode, ffmpeg, make_clip, preload, read_lines, run, save_image, wait_for
+from remote import Remote
+from tools import decode, ffmpeg, make_clip, preload, probe, read_lines, run, save_image, wait_for
 
 ROUTE = os.environ.get("LUMAFUSE_TEST_ROUTE", "upload")
 
@@ -157,6 +158,33 @@ def test_the_cpu_takes_over_from_a_failing_device(scene, open_window):
     window.shows(exported("scene.png -t patch.png"))
     wait_for(lambda: "- cpu -" in window.title())
     window.finish()
+
+
+@pytest.mark.parametrize("way", ["key", "command", "signal"])
+def test_quitting_does_not_wait_for_a_compiler(way, open_window):
+    make_clip("clip.mkv")
+    Path("stall").touch()
+    env = {**preload("opencl_faults"), "STALL_FILE": "stall"}
+    window = open_window("clip.mkv -f invert --backend cpu --stats stats.json", env)
+    wait_for(Path("stall").read_bytes)
+    window.send("record on")
+    window.plays()
+    {
+        "key": lambda: window.press("q"),
+        "command": lambda: window.send("quit"),
+        "signal": window.process.terminate,
+    }[way]()
+    assert "recorded" in window.ends(130 if way == "signal" else 0)
+    assert float(probe("lumafuse-0001.mkv")["format"]["duration"]) > 0
+    assert sorted(os.listdir()) == ["clip.mkv", "lumafuse-0001.mkv", "stall", "stats.json"]
+
+
+def test_an_export_that_is_stuck_can_be_quit(running):
+    Path("spin.cl").write_text(
+        'FILTER(spin, "Never ends", 0) { for (volatile int y = p.y; y >= 0;) {} return p; }'
+    )
+    make_clip("clip.mkv")
+    running(Remote("clip.mkv -f ./spin.cl --filter-timeout 600 -o out.y4m", None)).quit(130)
 
 
 def test_a_key_does_one_thing(scene, open_window):

@@ -5,6 +5,7 @@
 //   GPU_NAME         that holds only for a device whose name begins so
 //   OPENCL_C         its version of the language
 //   SLOWER           its commands seem to take that many times as long
+// While the file $STALL_FILE exists, no build ends, and one that waits writes into that file.
 // $DRM_FOLDER stands for /sys/class/drm, and $LAUNCH_LOG gets each launch's kernel and first row.
 #include <CL/cl.h>
 #include <dlfcn.h>
@@ -15,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool fails(const char *name)
 {
@@ -124,6 +126,9 @@ void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
                       const char *options, void (*done)(cl_program, void *), void *user)
 {
+    const char *stall = getenv("STALL_FILE");
+    while (stall && truncate(stall, 1) == 0)
+        usleep(10000);
     return REAL(clBuildProgram)(program, count, devices,
                                 fails("clBuildProgram") ? "-Dsample=mistake!" : options, done,
                                 user);
