@@ -1,9 +1,9 @@
 #include "cli/option_values.h"
 
+#include "core/c_locale.h"
 #include "detect/boxes.h"
 #include "frame/format.h"
 #include "process/processor.h"
-#include "core/c_locale.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/dict.h>

@@ -1,8 +1,8 @@
 #include "filter/cube.h"
 
+#include "core/c_locale.h"
 #include "core/memory.h"
 #include "core/text_file.h"
-#include "core/c_locale.h"
 
 #include <libavutil/avstring.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 #include "filter/step.h"
 
-#include "filter/asset.h"
 #include "core/c_locale.h"
+#include "filter/asset.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/parseutils.h>
@@ -186,7 +186,8 @@ bool lf_step_read(lf_step *step, int index, const char *text, lf_filter_store *s
     } else {
         ok = read_number(setting, text, &value);
         lf_snprintf(expected, sizeof expected, "a %snumber from %.10g to %.10g",
-                 setting->type == LF_PARAMETER_NUMBER ? "whole " : "", setting->min, setting->max);
+                    setting->type == LF_PARAMETER_NUMBER ? "whole " : "", setting->min,
+                    setting->max);
     }
     if (ok)
         lf_step_put(step, index, value);

@@ -1,9 +1,9 @@
 #include "filter/user_filter.h"
 
+#include "core/c_locale.h"
 #include "core/text_file.h"
 #include "filter/step.h"
 #include "kernels/table.h"
-#include "core/c_locale.h"
 
 #include <libavutil/avstring.h>
 #include <limits.h>
