@@ -19,6 +19,9 @@ typedef struct {
 typedef struct {
     color color;
     int x, y, shorter_side;
+    // For built-in filters that conceal, whose `color` is that of the box's rim:
+    int width, height;
+    color middle;
 } covering_box;
 
 #ifdef __OPENCL_VERSION__
@@ -100,6 +103,7 @@ typedef struct {
 #define NUMBER(name, initial, min, max, help) int name;
 #define REAL(name, initial, min, max, help) float name;
 #define AUTO_NUMBER(name, max, help) int name;
+#define AUTO_REAL(name, usual, min, max, help) float name;
 #define COLOR(name, initial, help) color name;
 #define CHOICE(name, initial, choices, help) int name;
 #define PICTURE(name, initial, help) picture_parameter name;

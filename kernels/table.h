@@ -28,7 +28,7 @@
 #define SPAN_BEGIN 0
 #define SPAN_END 1
 #define SPAN_BOX 2 // a covering_box
-#define SPAN_SIZE 8
+#define SPAN_SIZE 13
 
 // A list of weights has its radius, and then a weight for each distance from 0 to that, and a zero.
 // Each is for the sum of the two samples at its distance, and twice their total is 1 <<

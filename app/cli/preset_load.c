@@ -85,6 +85,11 @@ static bool read_step(const reader *self, const json_place *entry)
         char text[VALUE_LENGTH];
         type_value(text, member.value, ",");
         const int index = lf_step_find_setting(step, member.key, self->error);
+        // A preset lists every parameter, so stored ones have the usual number where the user
+        // gave none. That must hide as `auto` does; a string gives exactly the number.
+        if (index >= 0 && json_number_value(member.value) > 0 &&
+            json_number_value(member.value) == lf_step_setting(step, index)->usual)
+            continue;
         const char *usual = result->store.folder;
         result->store.folder = self->folder;
         const bool ok =

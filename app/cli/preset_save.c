@@ -71,11 +71,16 @@ static json_t *describe_step(writer *self, const lf_step *step)
         const bool is_own = i < lf_filter_parameter_count(filter);
         // The slash keeps a picture from being taken for a colour of its name.
         const bool is_path = is_own && step->assets[i] && lf_asset_is_file(step->assets[i]);
+        // See read_step for why a number will not do for these two values.
+        const bool is_number =
+            lf_parameter_is_numeric(setting) &&
+            !(setting->usual > 0 &&
+              lf_parameter_resolve(setting, lf_step_get(step, i)) == setting->usual);
         if (is_own || lf_step_get(step, i) != 0)
             json_object_set_new(entry, setting->name,
-                                lf_parameter_is_numeric(setting) ? number(lf_step_get(step, i))
-                                : is_path                        ? relative_path(self, text, true)
-                                                                 : json_string(text));
+                                is_number ? number(lf_step_get(step, i))
+                                : is_path ? relative_path(self, text, true)
+                                          : json_string(text));
     }
     return entry;
 }

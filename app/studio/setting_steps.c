@@ -17,6 +17,7 @@ double setting_step(const lf_parameter *setting, double value, int steps)
         return next_color(value, steps);
     if (setting->type == LF_PARAMETER_CHOICE)
         return av_clip((int)value + FFDIFFSIGN(steps, 0), 0, lf_choice_count(setting) - 1);
+    value = lf_parameter_resolve(setting, value);
     // A power of ten that takes 40 to 400 steps through the range.
     const double per_unit = setting->type == LF_PARAMETER_REAL
                                 ? pow(10, ceil(log10(40 / fmax(setting->max - setting->min, 1e-9))))

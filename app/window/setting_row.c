@@ -58,8 +58,9 @@ static void turn_slider(window *self, const widget *source, int notches)
 static void draw_slider(window *self, panel_row row, SDL_FRect area)
 {
     const lf_step *step = panel_step(self, row);
-    const double share = slider_share(slider_scale_of(step, row.setting, &self->picture.format),
-                                      lf_step_get(step, row.setting));
+    const double share = slider_share(
+        slider_scale_of(step, row.setting, &self->picture.format),
+        lf_parameter_resolve(lf_step_setting(step, row.setting), lf_step_get(step, row.setting)));
     const SDL_FRect track = {area.x + knob / 2, area.y + area.h / 2 - 2, area.w - knob, 4};
     const float filled = track.w * (float)share;
     widget slider = row_widget(row, area, NULL);

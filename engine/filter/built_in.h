@@ -33,6 +33,7 @@ enum {
     FILLS_IN = LF_FILLS_IN,
     BLENDS = LF_BLENDS,
     CLEARS = LF_CLEARS,
+    CONCEALS = LF_CONCEALS,
 };
 #define PASSES LF_STAGES
 
@@ -40,6 +41,7 @@ enum {
 #define inline __attribute__((always_inline)) inline
 #include "kernels/pixel.h"
 
+#include "kernels/conceal.h"
 #include "kernels/cube.h"
 #include "kernels/geometry.h"
 

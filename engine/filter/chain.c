@@ -66,6 +66,33 @@ static bool insert(lf_chain *chain, int place, lf_step step, int cause, uint64_t
     return true;
 }
 
+// Null unless it is to conceal the hits.
+static const lf_filter *concealer_of(const lf_step *step)
+{
+    return step->on == LF_ON_HITS && step->values[0] == 0 ? lf_concealing_filter(step->filter)
+                                                          : NULL;
+}
+
+// The colours are measured in the source, so the hits are concealed before any other step sees
+// them. A step that comes after others also stays where it is, to blur what those have made.
+static bool conceal_hits(lf_chain *chain, uint64_t *marks, lf_error *error)
+{
+    for (int i = 0, front = 0; i < chain->count; i++) {
+        const lf_step *step = &chain->steps[i];
+        // A fill has left nothing to conceal, and not even colours may get out of it.
+        if (step->filter == lf_filter_find("fill") && step->on == LF_ON_HITS)
+            break;
+        const lf_step concealing = {concealer_of(step), .on = LF_ON_HITS, .pad = step->pad};
+        if (!concealing.filter)
+            continue;
+        if (i == front)
+            chain->steps[front++] = concealing;
+        else if (!insert(chain, front++, concealing, i++, marks, error))
+            return false;
+    }
+    return true;
+}
+
 static bool serve_mattes(lf_chain *chain, uint64_t *marks, lf_error *error)
 {
     bool ok = true;
@@ -94,7 +121,7 @@ bool lf_chain_prepare(lf_chain *chain, bool detects, uint64_t *marks, lf_error *
             return false;
         i += place >= 0;
     }
-    return serve_mattes(chain, marks, error);
+    return conceal_hits(chain, marks, error) && serve_mattes(chain, marks, error);
 }
 
 const lf_filter *lf_chain_find_trait(const lf_chain *chain, lf_filter_trait trait)
@@ -133,7 +160,7 @@ bool lf_chain_hides_hits(const lf_chain *chain)
     bool found = false;
     for (int i = 0; i < chain->count; i++)
         found |= chain->steps[i].on == LF_ON_HITS &&
-                 (chain->steps[i].filter->traits & (LF_HIDES | LF_COVERS));
+                 (chain->steps[i].filter->traits & (LF_HIDES | LF_COVERS | LF_FROM_USER));
     return found;
 }
 

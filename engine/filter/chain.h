@@ -15,7 +15,8 @@ void lf_chain_resolve_auto(lf_chain *chain, bool detects);
 
 // Makes a chain ready for a backend: the above, a check of its steps, and guards. A filter that
 // reads around its pixel or remembers frames would carry some of what a later one hides out of its
-// reach, so that one is done before it too. A step that goes by the matte gets a `blend` after it,
+// reach, so that one is done before it too. A blur of the hits at its automatic size gets a
+// filter with LF_CONCEALS. A step that goes by the matte gets a `blend` after it,
 // and a blur of the background a `clear` before it, against a halo. `marks` has a bit for each
 // step, and follows them.
 bool lf_chain_prepare(lf_chain *chain, bool detects, uint64_t *marks, lf_error *error);

@@ -19,6 +19,7 @@ BUILT_IN_FILTERS(DEFINE_NAME)
 #undef NUMBER
 #undef REAL
 #undef AUTO_NUMBER
+#undef AUTO_REAL
 #undef COLOR
 #undef CHOICE
 #undef PICTURE
@@ -36,6 +37,9 @@ BUILT_IN_FILTERS(DEFINE_NAME)
     PARAMETER(name, help, #initial, REAL, .min = (low), .max = (high))
 #define AUTO_NUMBER(name, high, help) \
     PARAMETER(name, help, "auto", NUMBER, .has_auto = true, .max = (high))
+#define AUTO_REAL(name, value, low, high, help)                                        \
+    PARAMETER(name, help, "auto", REAL, .has_auto = true, .min = (low), .max = (high), \
+              .usual = (value))
 #define COLOR(name, initial, help) PARAMETER(name, help, initial, COLOR)
 #define CHOICE(name, initial, words, help) \
     PARAMETER(name, help, initial, CHOICE, .choices = (words))
@@ -80,6 +84,13 @@ const lf_filter *lf_filter_of_index(int index)
 const lf_filter *lf_matte_filter(lf_filter_trait trait)
 {
     return trait == LF_BLENDS ? &blend_filter : &clear_filter;
+}
+
+const lf_filter *lf_concealing_filter(const lf_filter *filter)
+{
+    return filter == &pixelate_filter                             ? &concealing_mosaic_filter
+           : filter == &blur_filter || filter == &gaussian_filter ? &concealing_blur_filter
+                                                                  : NULL;
 }
 
 const lf_filter *lf_filter_find(const char *name)

@@ -24,6 +24,7 @@ typedef struct {
     lf_parameter_type type;
     bool has_auto; // as the name of the value 0
     double min, max;
+    double usual; // what `auto` stands for where nothing else decides, or 0 if the filter knows
     const char *choices;     // separated by '|'; the value counts them from 0
     lf_asset *initial_asset; // only in a user's filter
 } lf_parameter;
@@ -31,6 +32,12 @@ typedef struct {
 static inline bool lf_parameter_is_numeric(const lf_parameter *parameter)
 {
     return parameter->type == LF_PARAMETER_NUMBER || parameter->type == LF_PARAMETER_REAL;
+}
+
+// With `auto` replaced by the usual value.
+static inline double lf_parameter_resolve(const lf_parameter *parameter, double value)
+{
+    return value == 0 ? parameter->usual : value;
 }
 
 static inline bool lf_parameter_takes_asset(const lf_parameter *parameter)
@@ -67,6 +74,7 @@ typedef enum {
     LF_BLENDS = 1 << 21, // its last input is what that step got, and its last output the source
     LF_CLEARS =
         1 << 22, // that step reads its result, but leaves what it got where it does not apply
+    LF_CONCEALS = 1 << 23, // paints each region from its two colours; see kernels/conceal.h
 
     LF_SERVES_MATTE = LF_BLENDS | LF_CLEARS,
     LF_READS_HISTORY = LF_READS_LAST_INPUT | LF_READS_LAST_OUTPUT,
@@ -101,6 +109,9 @@ const lf_filter *lf_filter_of_index(int index);
 
 // The one that has LF_BLENDS, or LF_CLEARS.
 const lf_filter *lf_matte_filter(lf_filter_trait trait);
+
+// The one with LF_CONCEALS that looks like this filter, or null.
+const lf_filter *lf_concealing_filter(const lf_filter *filter);
 
 // Ignores case and knows the other common spellings. Null if there is no such filter.
 const lf_filter *lf_filter_find(const char *name);

@@ -111,7 +111,7 @@ static void sweep(const pathfinder *self, int direction)
 static double reach_of(const lf_step *step, const lf_format *format)
 {
     if (step->filter->traits & LF_WEIGHTED)
-        return 3 * step->values[0];
+        return 3 * lf_step_value(step, "sigma");
     return step->values[0] > 0 ? step->values[0] : FFMAX(lf_matte_box_side(format) / 2, 8);
 }
 

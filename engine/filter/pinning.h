@@ -1,4 +1,4 @@
-// Stretches a layer over each region that has corners.
+// Stretches an overlay over regions.
 #pragma once
 
 #include "filter/spans.h"
@@ -9,7 +9,10 @@ struct lf_pin {
     int row;
 };
 
-// Makes the request's layer with the copies under it, and a pin for each region. The caller
-// releases its data.
+// A region with corners always is, and an upright one if the step fits regions.
+bool lf_is_pinned(const lf_step *step, const lf_region *region);
+
+// Makes a layer of the copies, and a pin for each region. They come after the request's own layer,
+// unless the step fits regions. The caller releases its data.
 bool lf_pin_layer(const lf_span_request *request, lf_prepared *pinned, lf_pin *pins,
                   lf_error *error);

@@ -13,7 +13,8 @@ typedef struct {
     bool is_ellipse; // within each of those
     struct {
         lf_yuv color;
-        int x, y, shorter_side;
+        int x, y, shorter_side, width, height;
+        lf_yuv middle;
     } box; // as a span holds it
 } shape;
 
@@ -52,7 +53,8 @@ lf_quad lf_spans_outline(const lf_span_request *request, const lf_region *region
 static bool goes_by_fields(const lf_span_request *self)
 {
     const lf_step *step = step_of(self);
-    return (step->filter->traits & LF_HIDES) && step->on == LF_ON_HITS &&
+    return (((step->filter->traits & LF_HIDES) && step->on == LF_ON_HITS) ||
+            lf_step_fits_regions(step)) &&
            self->format->is_interlaced;
 }
 
@@ -70,21 +72,29 @@ static shape with_hole(const lf_span_request *self, shape whole, lf_rect outer)
     return whole;
 }
 
+lf_rect lf_spans_rect(const lf_span_request *request, const lf_region *region)
+{
+    const lf_step *step = step_of(request);
+    const lf_format *format = request->format;
+    const bool by_fields = goes_by_fields(request);
+    const lf_quad edge = lf_spans_outline(request, region, step->pad);
+    lf_rect outer = lf_quad_bounds(&edge);
+    if (step->filter->traits & LF_FILLS_IN)
+        outer = lf_rect_grow(outer, LF_DEPTH_MARGIN);
+    else if (!region->has_corners)
+        outer = lf_chain_move_rect(
+            request->chain, request->index, format,
+            lf_rect_to_grid(lf_rect_grow(region->bounds, step->pad), format, by_fields));
+    return lf_rect_to_grid(outer, format, by_fields);
+}
+
 static shape shape_of(const lf_span_request *self, const lf_region *region)
 {
     const lf_step *step = step_of(self);
     const lf_format *format = self->format;
     const unsigned traits = step->filter->traits;
-    const bool by_fields = goes_by_fields(self);
     const lf_quad edge = lf_spans_outline(self, region, step->pad);
-    lf_rect outer = lf_quad_bounds(&edge);
-    if (traits & LF_FILLS_IN)
-        outer = lf_rect_grow(outer, LF_DEPTH_MARGIN);
-    else if (!region->has_corners)
-        outer = lf_chain_move_rect(
-            self->chain, self->index, format,
-            lf_rect_to_grid(lf_rect_grow(region->bounds, step->pad), format, by_fields));
-    outer = lf_rect_to_grid(outer, format, by_fields);
+    const lf_rect outer = lf_spans_rect(self, region);
     const int shorter_side = region->has_corners ? (int)fmin(lf_quad_shorter_side(&edge), INT_MAX)
                                                  : FFMIN(outer.w, outer.h);
     shape result = {.outer = lf_rect_intersect(outer, whole_frame(format)),
@@ -93,12 +103,16 @@ static shape shape_of(const lf_span_request *self, const lf_region *region)
                     .is_ellipse = region->is_ellipse,
                     .outer_edge = edge,
                     .box = {lf_format_color(format, lf_label_color(region->label)), outer.x,
-                            outer.y, shorter_side}};
-    if (traits & LF_FILLS_IN) {
+                            outer.y, shorter_side, outer.w, outer.h}};
+    if (traits & LF_CONCEALS) {
+        result.box.color = (lf_yuv){region->rim[0], region->rim[1], region->rim[2]};
+        result.box.middle = (lf_yuv){region->middle[0], region->middle[1], region->middle[2]};
+    } else if (traits & LF_FILLS_IN) {
         result.box.x = self->map.x;
         result.box.y = self->map.y;
-    } else if (self->pins && region->has_corners) {
+    } else if (lf_is_pinned(step, region)) {
         const lf_pin pin = self->pins[region - self->regions->items];
+        result.is_slanted = region->has_corners;
         result.outer = pin.area;
         result.box.x = pin.area.x;
         result.box.y = pin.area.y - pin.row;

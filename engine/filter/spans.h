@@ -26,6 +26,10 @@ bool lf_spans_append(lf_table *table, const lf_span_request *request, lf_error *
 // Where the step finds a region that is grown by `pad`.
 lf_quad lf_spans_outline(const lf_span_request *request, const lf_region *region, int pad);
 
+// The upright bounds of all that the step covers for a region, on the chroma grid. They may reach
+// beyond the frame.
+lf_rect lf_spans_rect(const lf_span_request *request, const lf_region *region);
+
 // The part of the frame within `reach` of the regions, as the step applies to them. It may be
 // empty.
 lf_rect lf_spans_bounds(const lf_span_request *request, int reach);

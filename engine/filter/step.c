@@ -59,7 +59,16 @@ void lf_step_put(lf_step *step, int index, double value)
 
 double lf_step_value(const lf_step *step, const char *name)
 {
-    return step->values[lf_filter_find_parameter(step->filter, name)];
+    const int index = lf_filter_find_parameter(step->filter, name);
+    return lf_parameter_resolve(&step->filter->parameters[index], step->values[index]);
+}
+
+bool lf_step_fits_regions(const lf_step *step)
+{
+    return step->filter == lf_filter_find("overlay") && step->on == LF_ON_HITS &&
+           step->values[lf_filter_find_parameter(step->filter, "scale")] == 0 &&
+           lf_step_value(step, "anchor") == 0 && lf_step_value(step, "x") == 0 &&
+           lf_step_value(step, "y") == 0;
 }
 
 static lf_asset *asset_at(const lf_step *step, int index)

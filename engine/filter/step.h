@@ -62,8 +62,11 @@ int lf_step_find_setting(const lf_step *step, const char *name, lf_error *error)
 double lf_step_get(const lf_step *step, int index);
 void lf_step_put(lf_step *step, int index, double value);
 
-// The value of a parameter that the filter has.
+// The value of a parameter that the filter has, resolved as by lf_parameter_resolve.
 double lf_step_value(const lf_step *step, const char *name);
+
+// Whether it is an overlay on hits that was given no size and no place, and so covers each.
+bool lf_step_fits_regions(const lf_step *step);
 
 // Whether a setting is the same in two steps with one filter.
 bool lf_step_same_setting(const lf_step *a, const lf_step *b, int index);

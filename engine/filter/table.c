@@ -102,13 +102,12 @@ static bool append_weights(lf_table *table, int slot, double sigma, lf_error *er
     return true;
 }
 
-static bool is_pinned(const lf_step *step, const lf_regions *regions)
+static bool has_pins(const lf_step *step, const lf_regions *regions)
 {
     bool any = false;
-    for (int i = 0; i < regions->count; i++)
-        any |= regions->items[i].has_corners;
-    const unsigned traits = step->filter->traits;
-    return any && step->on == LF_ON_HITS && (traits & LF_PLACED) && (traits & LF_COVERS);
+    for (int i = 0; i < regions->count && !any; i++)
+        any = lf_is_pinned(step, &regions->items[i]);
+    return any;
 }
 
 // Some filters need an asset that is made from the regions or the matte.
@@ -128,7 +127,7 @@ static bool append_spans(lf_table *table, lf_span_request place, lf_error *error
         ok = lf_depths_make(&place, &made, error) &&
              add_asset(table, place.index, arguments, made, error);
         place.map = made.content;
-    } else if (is_pinned(step, place.regions)) {
+    } else if (has_pins(step, place.regions)) {
         place.pins = pins = lf_alloc((size_t)place.regions->count, sizeof *pins, error);
         ok = pins && lf_pin_layer(&place, &made, pins, error);
         av_buffer_unref(&table->assets.items[--table->assets.count].data);

@@ -31,10 +31,12 @@ static bool fetch(lf_chain_history *history, const lf_backend *backend, lf_devic
 bool lf_past_prepare(lf_past *past, lf_job *job, const lf_workload *workload,
                      const lf_selector_options *options, lf_error *error)
 {
-    if (!may_continue(past, job, workload))
+    if (!may_continue(past, job, workload)) {
         lf_chain_history_free(&past->before);
-    else if (job->request.succession == LF_NEXT)
+        lf_coarse_colors_free(&past->colors);
+    } else if (job->request.succession == LF_NEXT) {
         FFSWAP(lf_chain_history, past->before, past->after);
+    }
     job->request.succession = LF_AGAIN;
     lf_workload_copy(&past->workload, workload);
     past->shortfall = job->shortfall;
@@ -56,4 +58,5 @@ void lf_past_free(lf_past *past)
     lf_chain_history_free(&past->before);
     lf_chain_history_free(&past->after);
     lf_workload_free(&past->workload);
+    lf_coarse_colors_free(&past->colors);
 }

@@ -2,14 +2,16 @@
 // at a jump, when the filters change, and when it might show what is now to be hidden.
 #pragma once
 
+#include "process/coarse_colors.h"
 #include "process/job.h"
 
 // All zeros is an empty one.
-typedef struct {
+struct lf_past {
     lf_chain_history before, after; // the frame that was begun last
     lf_workload workload;           // of that frame
     lf_shortfall shortfall;         // likewise
-} lf_past;
+    lf_coarse_colors colors;
+};
 
 // Makes `before` what the job must read, where its backend does, and empties `after` for it.
 // Calling again for the same job does no harm.

@@ -5,6 +5,8 @@
 #include "brightness.cl"
 #include "chromakey.cl"
 #include "clear.cl"
+#include "concealing_blur.cl"
+#include "concealing_mosaic.cl"
 #include "contrast.cl"
 #include "denoise.cl"
 #include "erase.cl"
@@ -31,7 +33,8 @@
 #include "trail.cl"
 #include "zoom.cl"
 
-// Each filter's name in C, and as users type it. The last two are not for them.
+// Each filter's name in C, and as users type it. Those from `blend` on are put into a chain
+// by lf_chain_prepare alone.
 // clang-format off
 #define BUILT_IN_FILTERS(X)                     \
     X(gray, "gray")                             \
@@ -63,5 +66,7 @@
     X(erase, "erase")                           \
     X(fill, "fill")                             \
     X(blend, "blend")                           \
-    X(clear, "clear")
+    X(clear, "clear")                           \
+    X(concealing_blur, "blur")                  \
+    X(concealing_mosaic, "pixelate")
 // clang-format on

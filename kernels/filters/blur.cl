@@ -1,5 +1,5 @@
 FILTER(blur, "Blur, at the same cost for any radius", HIDES | READS_AREA | OWN_LOOP,
-       AUTO_NUMBER(radius, 100, "in pixels; auto is half of a box's shorter side, or 8 at least"))
+       AUTO_NUMBER(radius, 100, "in pixels; auto conceals hits, and is 8 on a whole frame"))
 {
     const int r = radius_in_box(arg.radius, at);
     // A wide, a tall and a square window together fall off toward the edge, as one alone would not.

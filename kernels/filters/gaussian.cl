@@ -1,6 +1,7 @@
 FILTER(gaussian, "A Gaussian blur: down the columns, and then along the rows",
        HIDES | PASSES(2) | WEIGHTED | OWN_LOOP,
-       REAL(sigma, 2, 0.1, 50, "the standard deviation, in pixels"))
+       AUTO_REAL(sigma, 2, 0.1, 50,
+                 "the standard deviation, in pixels; auto conceals hits, and is 2 elsewhere"))
 {
     const int right = at.pass, down = 1 - at.pass;
     EACH_PLANE(plane, at)

@@ -1,6 +1,5 @@
 FILTER(pixelate, "Replace squares by their mean colour", HIDES | READS_AREA,
-       AUTO_NUMBER(size, 254,
-                   "of a square; auto is a third of a box's shorter side, or 8 at least"))
+       AUTO_NUMBER(size, 254, "of a square; auto conceals hits, and is 8 on a whole frame"))
 {
     const int wanted = arg.size ? arg.size : between(at.box.shorter_side / 3, 8, 254);
     const int size = wanted + (wanted & (at.shift_x | at.shift_y));

@@ -9,6 +9,7 @@ LF_EMBED(pixel_source, "kernels/pixel.h");
 LF_EMBED(pass_source, "kernels/pass.cl");
 LF_EMBED(user_source, "kernels/user.cl");
 LF_EMBED(whole_kernel_source, "kernels/whole_kernel.cl");
+LF_EMBED(conceal_source, "kernels/conceal.h");
 LF_EMBED(cube_layout_source, "kernels/cube_layout.h");
 LF_EMBED(cube_source, "kernels/cube.h");
 LF_EMBED(geometry_source, "kernels/geometry.h");
@@ -119,6 +120,8 @@ static void write_frame(AVBPrint *text, lf_chain_source *source, const lf_plan *
         av_bprintf(text, "\n%s", whole_kernel_source);
     if (lf_chain_has_trait(chain, LF_MIXES_PLANES | LF_FROM_USER))
         av_bprintf(text, "\n%s\n%s", cube_layout_source, cube_source);
+    if (lf_chain_has_trait(chain, LF_CONCEALS))
+        av_bprintf(text, "\n%s", conceal_source);
     if (lf_chain_has_trait(chain, LF_MOVES))
         av_bprintf(text, "\n%s", geometry_source);
     if (lf_chain_has_trait(chain, LF_BLENDS))
