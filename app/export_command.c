@@ -42,9 +42,9 @@ static bool observe(void *user, const lf_result *result, long dropped, lf_error 
     export_run *self = user;
     show_progress(lf_source_progress(self->source), result->frame.index + 1,
                   (lf_now_ms() - self->started_ms) / 1000);
-    findings_add(&self->findings, result);
     stats_add(&self->stats, result, dropped);
-    return reports_add(&self->reports, result, error) &&
+    return findings_add(&self->findings, result, error) &&
+           reports_add(&self->reports, result, error) &&
            (!self->sound || lf_sound_writer_send(self->sound, &result->frame,
                                                  result->frame.time - self->given->sink.start)) &&
            (!self->front.studio || studio_watch(self->front.studio, result, dropped, error));

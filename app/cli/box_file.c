@@ -13,7 +13,7 @@ typedef struct {
     lf_boxes *boxes;
     lf_notifier notifier;
     int line;
-    bool warned_of_state, warned_of_column;
+    bool warned_of_state, warned_of_column, warned_of_comment, warned_of_hash;
 } reader;
 
 static bool add_line(reader *self, box_line *line, lf_error *error)
@@ -29,15 +29,21 @@ static bool add_line(reader *self, box_line *line, lf_error *error)
     return true;
 }
 
-static int find_column(reader *self, const char *name)
+// Sets `column` to -1 for one that is ignored.
+static bool find_column(reader *self, const char *name, int *column, lf_error *error)
 {
-    const int column = find_box_column(name);
-    if (column < 0 && name[0] && !self->warned_of_column) {
+    *column = find_box_column(name);
+    if (*column >= 0 || !name[0])
+        return true;
+    // Ignoring it would cover one frame, where many were meant.
+    if (is_name_of_an_end(name))
+        return lf_fail(error, "'%.40s' is not known; the time at which a box ends is called until",
+                       name);
+    if (!self->warned_of_column)
         lf_warn(self->notifier, "%s:%d: '%.40s' is ignored, as is any other unknown column",
                 self->boxes->path, self->line, name);
-        self->warned_of_column = true;
-    }
-    return column;
+    self->warned_of_column = true;
+    return true;
 }
 
 static bool read_object(reader *self, json_t *object, lf_error *error)
@@ -49,7 +55,8 @@ static bool read_object(reader *self, json_t *object, lf_error *error)
     bool ok = json_is_object(object) || lf_fail(error, "a line is one object in { }");
     json_object_foreach(object, name, value)
     {
-        const int column = ok ? find_column(self, name) : -1;
+        int column = -1;
+        ok = ok && find_column(self, name, &column, error);
         if (column < 0 || json_is_null(value))
             continue;
         ok = !line.values[column] || lf_fail(error, "'%.40s' is given twice", name);
@@ -63,13 +70,27 @@ static bool read_object(reader *self, json_t *object, lf_error *error)
     return ok;
 }
 
+static void warn_of_comment(reader *self)
+{
+    if (!self->warned_of_comment)
+        lf_warn(self->notifier, "%s:%d is a comment, so its box is not covered", self->boxes->path,
+                self->line);
+    self->warned_of_comment = true;
+}
+
 static bool read_json_lines(reader *self, const char *text, lf_error *error)
 {
     bool ok = true;
     while (ok && *text) {
         self->line++;
         const size_t length = strcspn(text, "\r\n"), blanks = strspn(text, " \t");
-        if (blanks < length && text[blanks] != '#') {
+        if (text[blanks] == '#') {
+            const size_t marks = strspn(text, "# \t");
+            json_t *object = json_loadb(text + marks, length - marks, 0, NULL);
+            if (json_is_object(object))
+                warn_of_comment(self);
+            json_decref(object);
+        } else if (blanks < length) {
             json_error_t status;
             json_t *object = json_loadb(text, length, JSON_REJECT_DUPLICATES, &status);
             ok = object ? read_object(self, object, error) : lf_fail(error, "%s", status.text);
@@ -101,7 +122,9 @@ static bool read_header(reader *self, const csv_reader *row, header *names, lf_e
     bool has[COLUMN_COUNT] = {0};
     names->count = row->count;
     for (int i = 0; i < row->count; i++) {
-        const int column = names->columns[i] = find_column(self, row->cells[i]);
+        if (!find_column(self, row->cells[i], &names->columns[i], error))
+            return false;
+        const int column = names->columns[i];
         if (column >= 0 && has[column])
             return lf_fail(error, "there are two columns for '%s'", row->cells[i]);
         if (column >= 0)
@@ -128,6 +151,29 @@ static bool read_row(reader *self, const csv_reader *row, const header *names, l
     return add_line(self, &line, error);
 }
 
+// A row that begins with # may have a name such as "#1 plate", or be a comment. If it makes a box
+// as it stands, it is one.
+static void read_doubtful_row(reader *self, const csv_reader *row, const header *names)
+{
+    int numbers = 0;
+    for (int i = 0; i < FFMIN(row->count, names->count); i++)
+        numbers += names->columns[i] >= COLUMN_X && names->columns[i] <= COLUMN_H &&
+                   strpbrk(row->cells[i], "0123456789");
+    lf_error ignored;
+    if (numbers < 4)
+        return;
+    if (!read_row(self, row, names, &ignored)) {
+        warn_of_comment(self);
+        return;
+    }
+    if (!self->warned_of_hash)
+        lf_warn(self->notifier,
+                "%s:%d begins with #, but is a complete box, and so is covered; delete the line to "
+                "be rid of it",
+                self->boxes->path, self->line);
+    self->warned_of_hash = true;
+}
+
 // Spreadsheets may put a title or `sep=;` first, and joined files have a header again.
 static bool read_csv(reader *self, char *text, lf_error *error)
 {
@@ -139,6 +185,10 @@ static bool read_csv(reader *self, char *text, lf_error *error)
             csv_guess_separator(&row);
         ok = csv_read_row(&row, error);
         self->line = row.line;
+        if (ok && row.is_comment) {
+            read_doubtful_row(self, &row, &names);
+            row.count = 0;
+        }
         has_text |= row.count > 0;
         if (ok && is_header(&row))
             ok = read_header(self, &row, &names, error);

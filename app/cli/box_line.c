@@ -7,9 +7,26 @@
 
 // Each with its other spellings.
 static const char *const column_names[COLUMN_COUNT] = {
-    "frame", "time",  "x,left", "y,top", "w,width",      "h,height", "template,name,label",
-    "score", "scale", "state",  "id",    "key,keyframe", "until",    "corners",
-    "angle", "cx",    "cy"};
+    [COLUMN_FRAME] = "frame",
+    [COLUMN_TIME] = "time",
+    [COLUMN_X] = "x,left",
+    [COLUMN_Y] = "y,top",
+    [COLUMN_W] = "w,width",
+    [COLUMN_H] = "h,height",
+    [COLUMN_TEMPLATE] = "template,name,label",
+    [COLUMN_SCORE] = "score",
+    [COLUMN_SCALE] = "scale",
+    [COLUMN_STATE] = "state",
+    [COLUMN_ID] = "id",
+    [COLUMN_KEY] = "key,keyframe,key frame,key_frame,key-frame",
+    [COLUMN_UNTIL] = "until",
+    [COLUMN_SHAPE] = "shape",
+    [COLUMN_SPARED] = "spared",
+    [COLUMN_CORNERS] = "corners",
+    [COLUMN_ANGLE] = "angle",
+    [COLUMN_CX] = "cx",
+    [COLUMN_CY] = "cy",
+};
 
 static const double largest_whole = 1e15;
 
@@ -19,6 +36,20 @@ int find_box_column(const char *name)
         if (av_match_name(name, column_names[column]))
             return column;
     return -1;
+}
+
+bool is_name_of_an_end(const char *name)
+{
+    char words[64];
+    av_strlcpy(words, name, sizeof words);
+    char *rest = NULL;
+    for (char *word = av_strtok(words, " _-.,(", &rest); word;
+         word = av_strtok(NULL, " _-.,(", &rest))
+        if (av_match_name(
+                word,
+                "end,endtime,endframe,stop,to,till,until,out,last,duration,length,frames,seconds"))
+            return true;
+    return false;
 }
 
 static const char *value_of(const box_line *line, box_column column)
@@ -122,6 +153,25 @@ static bool read_corners(const box_line *line, lf_region *region, lf_error *erro
                    own.x, own.y, own.w, own.h, given.x, given.y, given.w, given.h);
 }
 
+// Beside regions with corners, --hits gives a plain box the corners of its bounds.
+static bool read_shape(const box_line *line, lf_region *region, lf_error *error)
+{
+    const char *name = value_of(line, COLUMN_SHAPE);
+    region->is_ellipse = av_strcasecmp(name, lf_shape_name(LF_ELLIPSE)) == 0;
+    if (region->is_ellipse || av_match_name(name, "box,rect,rectangle"))
+        return true;
+    return !name[0] || av_strcasecmp(name, lf_shape_name(LF_QUAD)) == 0
+               ? read_corners(line, region, error)
+               : refuse(line, COLUMN_SHAPE, "box, ellipse or quad", error);
+}
+
+static bool read_spared(const box_line *line, lf_region *region, lf_error *error)
+{
+    const char *text = value_of(line, COLUMN_SPARED);
+    return !text[0] || parse_switch(NULL, text, &region->is_spared, error) ||
+           refuse(line, COLUMN_SPARED, "true or false", error);
+}
+
 static bool read_state(const box_line *line, lf_box *box, bool *unknown, lf_error *error)
 {
     const char *state = value_of(line, COLUMN_STATE), *key = value_of(line, COLUMN_KEY);
@@ -148,7 +198,8 @@ bool add_box_line(lf_boxes *boxes, const box_line *line, bool *unknown_state, lf
     if (!read_whole(line, COLUMN_FRAME, &box.frame, error) ||
         !read_number(line, COLUMN_TIME, 0, 1e9, "a time such as 2.5 or 1:30", &box.time, error) ||
         !read_number(line, COLUMN_UNTIL, 0, 1e9, "a time such as 2.5 or 1:30", &box.end, error) ||
-        !read_bounds(line, &region->bounds, error) || !read_corners(line, region, error) ||
+        !read_bounds(line, &region->bounds, error) || !read_shape(line, region, error) ||
+        !read_spared(line, region, error) ||
         !read_number(line, COLUMN_SCORE, -1e9, 1e9, "a number", &region->score, error) ||
         !read_number(line, COLUMN_SCALE, 0, 1e9, "a number", &region->scale, error) ||
         !read_whole(line, COLUMN_ID, &region->id, error) ||

@@ -17,6 +17,8 @@ typedef enum {
     COLUMN_ID,
     COLUMN_KEY,
     COLUMN_UNTIL,
+    COLUMN_SHAPE,
+    COLUMN_SPARED,
     COLUMN_CORNERS,
     // These follow from the corners.
     COLUMN_ANGLE,
@@ -36,6 +38,9 @@ typedef struct {
 
 // Ignores case. -1 for a name that is no column's.
 int find_box_column(const char *name);
+
+// Whether a name such as `end` or `duration` seems to say how long a box lasts.
+bool is_name_of_an_end(const char *name);
 
 // Appends its box. A state that it does not know counts as `found`, and sets `unknown_state`.
 bool add_box_line(lf_boxes *boxes, const box_line *line, bool *unknown_state, lf_error *error);

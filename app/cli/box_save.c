@@ -15,16 +15,17 @@ static json_t *describe_corners(const lf_quad *quad)
 static json_t *describe_box(const lf_boxes *boxes, const lf_box *box)
 {
     const lf_region *region = &box->region;
-    return json_pack("{so* so* so* so si si si si sf sf ss sI so* so*}", "frame",
-                     box->frame >= 0 ? json_integer(box->frame) : NULL, "time",
-                     isnan(box->time) ? NULL : json_real(fmax(box->time, 0)), "until",
-                     lf_box_is_span(box) ? json_real(fmin(box->end, latest_time)) : NULL,
-                     "template", json_text(boxes->names.items[region->label]), "x",
-                     region->bounds.x, "y", region->bounds.y, "w", region->bounds.w, "h",
-                     region->bounds.h, "score", region->score, "scale", region->scale, "state",
-                     lf_state_name(region->state), "id", (json_int_t)region->id, "key",
-                     box->is_key ? json_true() : NULL, "corners",
-                     region->has_corners ? describe_corners(&region->corners) : NULL);
+    return json_pack(
+        "{so* so* so* so si si si si sf sf ss sI ss* so* so* so*}", "frame",
+        box->frame >= 0 ? json_integer(box->frame) : NULL, "time",
+        isnan(box->time) ? NULL : json_real(fmax(box->time, 0)), "until",
+        lf_box_is_span(box) ? json_real(fmin(box->end, latest_time)) : NULL, "template",
+        json_text(boxes->names.items[region->label]), "x", region->bounds.x, "y", region->bounds.y,
+        "w", region->bounds.w, "h", region->bounds.h, "score", region->score, "scale",
+        region->scale, "state", lf_state_name(region->state), "id", (json_int_t)region->id, "shape",
+        region->is_ellipse ? lf_shape_name(LF_ELLIPSE) : NULL, "spared",
+        region->is_spared ? json_true() : NULL, "key", box->is_key ? json_true() : NULL, "corners",
+        region->has_corners ? describe_corners(&region->corners) : NULL);
 }
 
 bool box_file_save(const lf_boxes *boxes, const char *path, lf_error *error)

@@ -39,7 +39,8 @@ static char *read_cell(csv_reader *self, char *ending, lf_error *error)
     while (is_blank(self, *in))
         in++;
     char *const cell = in, *out = in;
-    if (*in == '"') {
+    // In a comment, a quote need not be closed.
+    if (*in == '"' && (!self->is_comment || memchr(in + 1, '"', strcspn(in + 1, "\r\n")))) {
         for (in++; *in != '"' || in[1] == '"'; in++) {
             if (!*in) {
                 (void)lf_fail(error, "a quote is not closed");
@@ -73,17 +74,16 @@ bool csv_read_row(csv_reader *self, lf_error *error)
 {
     self->line = self->next_line++;
     self->count = 0;
-    if (is_comment(self))
-        self->next += strcspn(self->next, "\r\n");
+    self->is_comment = is_comment(self);
     char ending = self->separator;
     for (int index = 0; ending == self->separator; index++) {
         char *cell = read_cell(self, &ending, error);
-        if (!cell || (cell[0] && index >= MOST_CELLS &&
+        if (!cell || (cell[0] && index >= MOST_CELLS && !self->is_comment &&
                       !lf_fail(error, "a line has at most %d cells", MOST_CELLS)))
             return false;
         if (index < MOST_CELLS)
             self->cells[index] = cell;
-        self->count = cell[0] ? index + 1 : self->count;
+        self->count = cell[0] && index < MOST_CELLS ? index + 1 : self->count;
     }
     return true;
 }

@@ -76,7 +76,8 @@ bool write_header(lf_output_file *file, const field *fields, lf_error *error)
     AVBPrint line;
     av_bprint_init(&line, 0, AV_BPRINT_SIZE_UNLIMITED);
     for (const field *item = fields; item->type != FIELD_END; item++)
-        av_bprintf(&line, "%s%s", item == fields ? "" : ",", item->name);
+        if (item->type != FIELD_NONE)
+            av_bprintf(&line, "%s%s", item == fields ? "" : ",", item->name);
     return write_line(file, &line, error);
 }
 
@@ -86,6 +87,8 @@ bool write_record(lf_output_file *file, const field *fields, lf_error *error)
     AVBPrint line;
     av_bprint_init(&line, 0, AV_BPRINT_SIZE_UNLIMITED);
     for (const field *item = fields; item->type != FIELD_END; item++) {
+        if (item->type == FIELD_NONE)
+            continue;
         av_bprintf(&line, "%s", item > fields ? "," : csv ? "" : "{");
         if (!csv)
             av_bprintf(&line, "\"%s\":", item->name);

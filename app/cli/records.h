@@ -6,7 +6,14 @@
 #include <jansson.h>
 #include <libavutil/bprint.h>
 
-typedef enum { FIELD_END, FIELD_WHOLE, FIELD_REAL, FIELD_TEXT, FIELD_JSON } field_type;
+typedef enum {
+    FIELD_END,
+    FIELD_NONE, // is left out; not for the first
+    FIELD_WHOLE,
+    FIELD_REAL,
+    FIELD_TEXT,
+    FIELD_JSON
+} field_type;
 
 typedef struct {
     const char *name;

@@ -56,7 +56,7 @@ static void warn_of_plain_templates(findings *self, const lf_result *result)
     }
 }
 
-void findings_add(findings *self, const lf_result *result)
+bool findings_add(findings *self, const lf_result *result, lf_error *error)
 {
     warn_of_plain_templates(self, result);
     for (int i = 0; i < result->regions->count; i++) {
@@ -72,6 +72,12 @@ void findings_add(findings *self, const lf_result *result)
             *best = (finding){false, miss->region.score, result->frame.time};
     }
     update_floors(self);
+    bool vouches = self->given->expect == EXPECT_ABSENT;
+    for (int i = 0; i < self->count; i++)
+        vouches &= !self->of[i].found;
+    return !vouches || !result->shortfall->cause[0] ||
+           lf_fail(error, "%s, so absence cannot be confirmed; %s", result->shortfall->cause,
+                   result->shortfall->advice);
 }
 
 static const char *what_to_try(const lf_search_options *search)

@@ -22,7 +22,10 @@ typedef struct {
 
 void findings_init(findings *self, const options *given, const lf_detection_options *sought,
                    bool wants_near_misses);
-void findings_add(findings *self, const lf_result *result);
+
+// Fails if all is expected to be absent, and seems so, but the frame was not searched in full.
+bool findings_add(findings *self, const lf_result *result, lf_error *error);
+
 void findings_advise(const findings *self, const moments *doubts);
 
 // Says why, if not.

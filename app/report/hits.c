@@ -13,10 +13,14 @@ static double to_thousandths(double value)
 bool hits_write(hits_file *self, const lf_timed_frame *frame, const char *name,
                 const lf_region *region, lf_error *error)
 {
+    // A line without a shape is a box, or a quad if it has corners.
+    const bool with_corners = self->shapes & 1u << LF_QUAD,
+               with_shape =
+                   self->shapes & 1u << LF_ELLIPSE || (with_corners && self->shapes & 1u << LF_BOX);
     const lf_quad outline = lf_region_outline(region);
     const lf_point centre = lf_quad_centre(&outline);
     char corners[256] = "";
-    for (int i = 0; self->with_corners && i < 4; i++)
+    for (int i = 0; with_corners && i < 4; i++)
         av_strlcatf(corners, sizeof corners, "%s[%.3f,%.3f]%s", i ? "," : "[", outline.corners[i].x,
                     outline.corners[i].y, i == 3 ? "]" : "");
     const double angle =
@@ -33,7 +37,10 @@ bool hits_write(hits_file *self, const lf_timed_frame *frame, const char *name,
         {"scale", FIELD_REAL, region->scale, NULL},
         {"state", FIELD_TEXT, 0, lf_state_name(region->state)},
         {"id", FIELD_WHOLE, (double)region->id, NULL},
-        {"angle", self->with_corners ? FIELD_REAL : FIELD_END, angle, NULL},
+        {"shape", with_shape ? FIELD_TEXT : FIELD_NONE, 0, lf_shape_name(lf_shape_of(region))},
+        {"spared", self->may_spare ? FIELD_JSON : FIELD_NONE, 0,
+         region->is_spared ? "true" : "false"},
+        {"angle", with_corners ? FIELD_REAL : FIELD_END, angle, NULL},
         {"cx", FIELD_REAL, to_thousandths(centre.x), NULL},
         {"cy", FIELD_REAL, to_thousandths(centre.y), NULL},
         {"corners", FIELD_JSON, 0, corners},

@@ -7,7 +7,8 @@
 
 typedef struct {
     lf_output_file file;
-    bool with_corners;
+    unsigned shapes; // see lf_detectors_shapes
+    bool may_spare;
 } hits_file;
 
 bool hits_write_header(hits_file *self, lf_error *error);

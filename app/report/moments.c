@@ -26,12 +26,6 @@ double harmless_score(const lf_search_options *options)
     return lf_min_score(options) - harmless_margins[options->method];
 }
 
-static lf_rect enclose(lf_rect a, lf_rect b)
-{
-    const int x = FFMIN(a.x, b.x), y = FFMIN(a.y, b.y);
-    return (lf_rect){x, y, FFMAX(a.x + a.w, b.x + b.w) - x, FFMAX(a.y + a.h, b.y + b.h) - y};
-}
-
 static bool is_mostly_within(lf_rect inner, lf_rect outer)
 {
     return 2 * lf_rect_area(lf_rect_intersect(inner, outer)) > lf_rect_area(inner);
@@ -106,7 +100,7 @@ static bool note_miss(moments *self, const lf_result *result, const lf_miss *mis
         return true;
     own->end = lf_frame_end(&result->frame);
     own->last = bounds;
-    own->box = enclose(own->box, bounds);
+    own->box = lf_rect_union(own->box, bounds);
     if (doubt > own->doubt) {
         own->doubt = doubt;
         own->best = *miss;
@@ -148,12 +142,12 @@ static bool follow_loss(moments *self, moment *own, const lf_result *result, lf_
     if (back) {
         own->kind = MOMENT_GAP;
         own->end = now;
-        own->box = enclose(own->box, back->bounds);
+        own->box = lf_rect_union(own->box, back->bounds);
         own->doubt = own->is_held ? held_gap_doubt : uncovered_gap_doubt;
         close_moment(self, own, true);
     } else if (held) {
         own->last = held->bounds;
-        own->box = enclose(own->box, held->bounds);
+        own->box = lf_rect_union(own->box, held->bounds);
     } else if (own->is_held) {
         // This is the first frame that may show it.
         own->is_held = false;
@@ -167,8 +161,7 @@ static bool follow_loss(moments *self, moment *own, const lf_result *result, lf_
 
 static bool note_losses(moments *self, const lf_result *result, lf_error *error)
 {
-    const AVFrame *pixels = result->frame.pixels;
-    const lf_rect middle = lf_rect_grow((lf_rect){0, 0, pixels->width, pixels->height}, -2);
+    const lf_rect middle = lf_rect_grow(lf_frame_bounds(result->frame.pixels), -2);
     bool ok = true;
     for (int i = 0; ok && i < self->seen.count; i++) {
         const lf_region *old = &self->seen.items[i], *now = find_id(result->regions, old->id, i);
@@ -185,8 +178,25 @@ static bool note_losses(moments *self, const lf_result *result, lf_error *error)
     return ok;
 }
 
+// A track that gets a new id is not lost, and neither is one that a cut ends.
+static void note_break(moments *self, const lf_break *ended)
+{
+    for (int i = self->seen.count - 1; i >= 0; i--) {
+        lf_region *region = &self->seen.items[i];
+        if (region->id == ended->id && !(region->id = ended->successor))
+            *region = self->seen.items[--self->seen.count];
+    }
+    for (int i = self->open.count - 1; i >= 0; i--) {
+        moment *own = &self->open.items[i];
+        if (own->kind == MOMENT_LOST && own->id == ended->id && !(own->id = ended->successor))
+            close_moment(self, own, false);
+    }
+}
+
 bool moments_add(moments *self, const lf_result *result, lf_error *error)
 {
+    for (int i = 0; i < result->breaks->count; i++)
+        note_break(self, &result->breaks->items[i]);
     bool ok = note_losses(self, result, error);
     for (int i = self->open.count - 1; ok && i >= 0; i--) {
         moment *own = &self->open.items[i];

@@ -7,7 +7,10 @@ bool reports_open(reports *self, const report_setup *setup, lf_error *error)
     const options *given = setup->given;
     const bool has_page = given->report_path != NULL;
     *self =
-        (reports){*setup, .hits.with_corners = lf_detectors_give_corners(setup->labels),
+        (reports){*setup,
+                  .hits = {.shapes = lf_detectors_shapes(setup->labels),
+                           .may_spare = given->spared.count > 0 ||
+                                        lf_boxes_any_spared(setup->detection->boxes)},
                   .intervals = {.labels = setup->labels, input_name(given), setup->frame_rate},
                   .seen = {given->source.start, given->tracking.hold, .takes_pictures = has_page},
                   .doubts = {setup->detection, has_page && !given->tracking.disabled,

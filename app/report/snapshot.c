@@ -22,10 +22,10 @@ bool snapshot_take(snapshot *self, const lf_result *result, lf_rect place, lf_er
     const double shrinking =
         fmax(1, fmax(width * aspect / SNAPSHOT_WIDTH, (double)height / SNAPSHOT_HEIGHT));
     snapshot_free(self);
-    *self = (snapshot){lf_thumbnail(result->output, shown,
-                                    (lf_size){(int)ceil(shown.w * aspect / shrinking),
-                                              (int)ceil(shown.h / shrinking)},
-                                    error),
+    *self = (snapshot){lf_jpeg_thumbnail(result->output, shown,
+                                         (lf_size){(int)ceil(shown.w * aspect / shrinking),
+                                                   (int)ceil(shown.h / shrinking)},
+                                         error),
                        result->frame.time, shown, place};
     return self->jpeg != NULL;
 }

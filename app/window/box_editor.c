@@ -197,11 +197,12 @@ static SDL_FRect on_canvas(const window *self, lf_rect rect)
 void box_editor_draw_boxes(window *self)
 {
     const picture_view *frame = &self->view->picture;
+    const int64_t id_offset = self->view->sought_labels > 0 ? LF_BOX_SERIES * LF_IDS_IN_SERIES : 0;
     for (int i = 0; self->boxes.is_open && i < frame->region_count; i++) {
         const lf_region *region = &frame->regions[i];
         const box_track *track = region->label < self->view->sought_labels
                                      ? NULL
-                                     : find_box_track(&self->view->boxes, region->id);
+                                     : find_box_track(&self->view->boxes, region->id - id_offset);
         if (!track)
             continue;
         box_track here = *track;

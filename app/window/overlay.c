@@ -49,7 +49,7 @@ static void draw_score(window *self, const lf_region *region, lf_rect bounds, bo
     // A head can be as high as the picture.
     if (is_face && area.y < picture_on_canvas(self).y + 23)
         tag = (SDL_FRect){area.x + (area.w - tag.w) / 2, area.y + area.h / 2, tag.w, tag.h};
-    if (is_face && !view->is_export)
+    if (is_face && !view->is_export && !region->is_confusable)
         widget_add(self, (widget){tag, press_face, .index = (int)region->id,
                                   .hint = "Spare this face, or stop sparing it"});
     canvas_rect(self->canvas, tag, 5, lf_label_color(region->label) << 8 | 0xff);

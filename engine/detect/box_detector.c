@@ -36,6 +36,17 @@ static const char *label(const lf_detection_options *options, int index)
     return options->boxes->names.count ? options->boxes->names.items[index] : "";
 }
 
+static unsigned shapes(const lf_detection_options *options)
+{
+    unsigned all = 0;
+    for (int i = 0; i < options->boxes->items.count; i++) {
+        const lf_box *box = &options->boxes->items.items[i];
+        // Between two key frames with corners there may be plain boxes.
+        all |= 1u << lf_shape_of(&box->region) | (unsigned)box->is_key << LF_BOX;
+    }
+    return all;
+}
+
 static int as_given(const void *first, const void *second)
 {
     return FFDIFFSIGN(*(const lf_box *const *)first, *(const lf_box *const *)second);
@@ -246,12 +257,6 @@ static bool detect(void *context, const lf_detect_request *request, lf_detection
     return ok;
 }
 
-static int64_t last_id(const void *context)
-{
-    const detector *self = context;
-    return self->last_given_id + self->boxes->items.count;
-}
-
 static void conclude(const void *context, lf_notifier notifier)
 {
     const detector *self = context;
@@ -272,8 +277,9 @@ static void conclude(const void *context, lf_notifier notifier)
 
 const lf_detector_kind lf_box_detector = {.count_labels = count_labels,
                                           .label = label,
+                                          .shapes = shapes,
                                           .create = create,
                                           .destroy = destroy,
                                           .detect = detect,
-                                          .last_id = last_id,
+                                          .id_series = LF_BOX_SERIES,
                                           .conclude = conclude};

@@ -37,6 +37,14 @@ int64_t lf_boxes_last_given_id(const lf_boxes *boxes)
     return last;
 }
 
+bool lf_boxes_any_spared(const lf_boxes *boxes)
+{
+    bool any = false;
+    for (int i = 0; boxes && i < boxes->items.count; i++)
+        any |= boxes->items.items[i].region.is_spared;
+    return any;
+}
+
 bool lf_boxes_copy(lf_boxes *copy, const lf_boxes *boxes, lf_error *error)
 {
     copy->path = boxes->path;

@@ -41,6 +41,9 @@ lf_box_origin lf_box_origin_of(const lf_boxes *boxes, const lf_box *box);
 // The highest id that was given. A box without one gets that plus its place in the list, from 1.
 int64_t lf_boxes_last_given_id(const lf_boxes *boxes);
 
+// They may be null.
+bool lf_boxes_any_spared(const lf_boxes *boxes);
+
 // Into an empty one. Free it after a failure too.
 bool lf_boxes_copy(lf_boxes *copy, const lf_boxes *boxes, lf_error *error);
 void lf_boxes_free(lf_boxes *boxes);

@@ -47,6 +47,8 @@ typedef struct {
     // No detector is made for none.
     int (*count_labels)(const lf_detection_options *options);
     const char *(*label)(const lf_detection_options *options, int label);
+    // A bit for each lf_region_shape that its regions may have.
+    unsigned (*shapes)(const lf_detection_options *options);
     void *(*create)(const lf_detector_setup *setup, lf_error *error);
     void (*destroy)(void *self);
     // Appends to the lists.
@@ -55,6 +57,8 @@ typedef struct {
 
     bool uses_appearance; // another is made when that changes
     bool is_stateless;    // it needs only the pixels, and may get the frames in any order
+    bool has_looks;       // its instances can be told apart by their pixels, as faces can
+    int id_series;        // see lf_detectors_id_series
 
     // The rest may be null, but a detector that has hits must relocate them.
 
@@ -66,10 +70,9 @@ typedef struct {
                      const lf_search_options *search, lf_error *error);
     // The outline of what a label shows, within its regions.
     lf_mask (*mask)(const lf_detection_options *options, int label);
-    // Whether its regions may have corners.
-    bool (*gives_corners)(const lf_detection_options *options);
-    // The highest id that its fixed regions have.
-    int64_t (*last_id)(const void *self);
+    // The label under which it finds the same things with other options, or -1.
+    int (*same_label)(const lf_detection_options *options, int label,
+                      const lf_detection_options *other);
     // After the last frame: warns of what has had no effect.
     void (*conclude)(const void *self, lf_notifier notifier);
 } lf_detector_kind;

@@ -142,13 +142,6 @@ bool lf_detectors_suit(const lf_detectors *detectors, const lf_detection_options
            lf_templates_common(own, &options->templates) == own->count;
 }
 
-int lf_detectors_common_labels(const lf_detectors *a, const lf_detectors *b)
-{
-    return search_alike(a, &b->options.search, &b->format)
-               ? lf_templates_common(&a->options.templates, &b->options.templates)
-               : 0;
-}
-
 const lf_format *lf_detectors_format(const lf_detectors *detectors)
 {
     return &detectors->format;
@@ -180,22 +173,37 @@ lf_mask lf_detectors_mask(const lf_detectors *detectors, int label)
                           : (lf_mask){0};
 }
 
-bool lf_detectors_give_corners(const lf_detectors *detectors)
+int lf_detectors_same_label(const lf_detectors *detectors, int label, const lf_detectors *other)
 {
-    bool any = false;
-    for (int i = 0; i < KIND_COUNT; i++)
-        any |= detectors->of_kind[i] && kinds[i]->gives_corners &&
-               kinds[i]->gives_corners(&detectors->options);
-    return any;
+    const int i = kind_of(detectors, label);
+    const int own = kinds[i]->same_label && other->of_kind[i] &&
+                            lf_format_equal(&detectors->format, &other->format)
+                        ? kinds[i]->same_label(&detectors->options,
+                                               label - detectors->first_labels[i], &other->options)
+                        : -1;
+    return own < 0 ? -1 : other->first_labels[i] + own;
 }
 
-int64_t lf_detectors_last_id(const lf_detectors *detectors)
+bool lf_detectors_have_looks(const lf_detectors *detectors, int label)
 {
-    int64_t last = 0;
+    return kinds[kind_of(detectors, label)]->has_looks;
+}
+
+unsigned lf_detectors_shapes(const lf_detectors *detectors)
+{
+    unsigned shapes = 0;
     for (int i = 0; i < KIND_COUNT; i++)
-        if (detectors->of_kind[i] && kinds[i]->last_id)
-            last = FFMAX(last, kinds[i]->last_id(detectors->of_kind[i]));
-    return last;
+        shapes |= detectors->of_kind[i] ? kinds[i]->shapes(&detectors->options) : 0;
+    return shapes;
+}
+
+int lf_detectors_id_series(const lf_detectors *detectors, int label)
+{
+    const int series = kinds[kind_of(detectors, label)]->id_series;
+    for (int i = 0; i < KIND_COUNT; i++)
+        if (detectors->of_kind[i] && kinds[i]->id_series < series)
+            return series;
+    return 0;
 }
 
 bool lf_detectors_are_tracked(const lf_detectors *detectors)
@@ -232,6 +240,10 @@ bool lf_detectors_run(lf_detectors *detectors, const lf_detect_request *request,
                 lists[list]->items[labelled[list]++].label += detectors->first_labels[i];
         for (int miss = earlier_misses; miss < found->misses.count; miss++)
             found->misses.items[miss].region.label += detectors->first_labels[i];
+    }
+    for (int i = 0; i < found->fixed.count; i++) {
+        lf_region *region = &found->fixed.items[i];
+        region->id += lf_detectors_id_series(detectors, region->label) * LF_IDS_IN_SERIES;
     }
     return true;
 }

@@ -33,15 +33,19 @@ void lf_detectors_release(lf_detectors **detectors);
 bool lf_detectors_suit(const lf_detectors *detectors, const lf_detection_options *options,
                        const lf_format *format);
 
-// How many labels, from the first, stand for the same things in both.
-int lf_detectors_common_labels(const lf_detectors *a, const lf_detectors *b);
+// The label that stands for the same things among the other detectors, or -1.
+int lf_detectors_same_label(const lf_detectors *detectors, int label, const lf_detectors *other);
 
 const lf_format *lf_detectors_format(const lf_detectors *detectors);
 int lf_detectors_label_count(const lf_detectors *detectors);
 const char *lf_detectors_label(const lf_detectors *detectors, int label);
 lf_mask lf_detectors_mask(const lf_detectors *detectors, int label);
-bool lf_detectors_give_corners(const lf_detectors *detectors);
-int64_t lf_detectors_last_id(const lf_detectors *detectors);
+bool lf_detectors_have_looks(const lf_detectors *detectors, int label);
+unsigned lf_detectors_shapes(const lf_detectors *detectors);
+
+// Each kind counts its ids in a series of its own, so that adding one renumbers no earlier kind:
+// faces, then templates, then boxes. The first that is in use counts from 1.
+int lf_detectors_id_series(const lf_detectors *detectors, int label);
 
 // Whether any of them has hits.
 bool lf_detectors_are_tracked(const lf_detectors *detectors);

@@ -85,6 +85,8 @@ lf_region lf_interpolate_keys(const lf_key_pair *pair, double position)
     region.bounds = (lf_rect){left, top, edge_between(a.x + a.w, b.x + b.w, share, 1) - left,
                               edge_between(a.y + a.h, b.y + b.h, share, 1) - top};
     region.has_corners = false;
+    region.is_ellipse &= pair->to->region.is_ellipse;
+    region.is_spared &= pair->to->region.is_spared;
     if (!pair->from->region.has_corners || !pair->to->region.has_corners)
         return region;
     lf_quad corners;

@@ -24,9 +24,9 @@ typedef struct {
     void (*destroy)(void *self);
     // The images are numbered in the order of adding, and must outlive it. After a failure, such as
     // that one does not fit into the picture, it is as it was. Pixels are `aspect` times as wide as
-    // high.
+    // high. See lf_template_lengths for `omission`.
     bool (*add)(void *self, const lf_template *image, const lf_search_options *options,
-                double aspect, lf_notifier notifier, lf_error *error);
+                double aspect, lf_error *omission, lf_error *error);
     void (*plan)(const void *self, lf_plan *plan);
     // The matches last until the next call.
     bool (*find)(void *self, lf_backend *backend, const AVFrame *frame, const lf_limits *limits,

@@ -6,6 +6,10 @@
 
 enum { LF_MAX_LABELS = LF_MAX_TEMPLATES + 1 + LF_MAX_BOX_NAMES };
 
+// See lf_detectors_id_series.
+enum { LF_FACE_SERIES, LF_TEMPLATE_SERIES, LF_BOX_SERIES, LF_ID_SERIES };
+#define LF_IDS_IN_SERIES INT64_C(1000000000)
+
 typedef struct {
     lf_templates templates; // detectors keep a copy
     lf_search_options search;

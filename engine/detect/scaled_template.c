@@ -16,7 +16,7 @@ bool lf_scaled_template_has(const lf_scaled_template *scaled, lf_rect size)
 
 bool lf_scaled_template_init(lf_scaled_template *scaled, const lf_template *image,
                              const lf_cpu_functions *functions, const lf_search_options *options,
-                             lf_notifier notifier, lf_error *error)
+                             lf_error *omission, lf_error *error)
 {
     *scaled = (lf_scaled_template){
         .image = image,
@@ -27,7 +27,7 @@ bool lf_scaled_template_init(lf_scaled_template *scaled, const lf_template *imag
     lf_lengths lengths;
     if (!lf_template_lengths(&lengths, image, scaled->core,
                              options->scales[0] > 0 ? options->scales : (double[2]){1, 1},
-                             options->area, notifier, error))
+                             options->area, omission, error))
         return false;
     scaled->shortest = lengths.shortest;
     scaled->longest = lengths.longest;

@@ -29,7 +29,7 @@ typedef struct {
 // The options have their area filled in. Warns if the floor cuts the range short.
 bool lf_scaled_template_init(lf_scaled_template *scaled, const lf_template *image,
                              const lf_cpu_functions *functions, const lf_search_options *options,
-                             lf_notifier notifier, lf_error *error);
+                             lf_error *omission, lf_error *error);
 void lf_scaled_template_free(lf_scaled_template *scaled);
 
 static inline bool lf_scaled_template_varies(const lf_scaled_template *scaled)

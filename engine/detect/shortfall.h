@@ -10,6 +10,6 @@ typedef struct {
     const char *advice; // follows it in an error
 } lf_shortfall;
 
-// The cause begins with the frame's name, and goes on with the format.
+// The cause begins with the frame's name, unless that is null, and goes on with the format.
 void lf_shortfall_set(lf_shortfall *shortfall, const lf_timed_frame *frame, const char *remark,
                       const char *advice, const char *format, ...) LF_PRINTF(5);

@@ -37,15 +37,26 @@ static lf_mask mask(const lf_detection_options *options, int index)
                      image->height};
 }
 
-static bool gives_corners(const lf_detection_options *options)
+static unsigned shapes(const lf_detection_options *options)
 {
-    bool any = false;
+    unsigned all = 0;
     for (int i = 0; i < options->templates.count; i++) {
         const lf_search_options own =
             lf_template_options(&options->templates.items[i], &options->search);
-        any |= lf_search_gives_corners(&own);
+        all |= 1u << (lf_search_gives_corners(&own) ? LF_QUAD : LF_BOX);
     }
-    return any;
+    return all;
+}
+
+static int same_label(const lf_detection_options *options, int index,
+                      const lf_detection_options *other)
+{
+    lf_search_options search = other->search;
+    search.faces = options->search.faces;
+    return lf_search_alike(&options->search, &search) &&
+                   index < lf_templates_common(&options->templates, &other->templates)
+               ? index
+               : -1;
 }
 
 static void destroy(void *context)
@@ -259,6 +270,10 @@ static bool detect(void *context, const lf_detect_request *request, lf_detection
     detector *self = context;
     const AVFrame *pixels = request->frame.pixels;
     self->matches.count = 0;
+    if (self->images.omission.message[0])
+        lf_shortfall_set(&found->shortfall, NULL, "other sizes are not found",
+                         "keep --scales within that, or use a larger template", "%s",
+                         self->images.omission.message);
     // The frame itself comes last, so that the backend keeps it for filtering.
     for (int view = lf_frame_is_transparent(pixels) ? VIEWS - 1 : 0; view > 0; view--)
         if (!search_flattened(self, request, view, &found->shortfall, error))
@@ -282,12 +297,14 @@ static bool detect(void *context, const lf_detect_request *request, lf_detection
 
 const lf_detector_kind lf_template_detector = {.count_labels = count_labels,
                                                .label = label,
+                                               .shapes = shapes,
                                                .create = create,
                                                .destroy = destroy,
                                                .detect = detect,
                                                .uses_appearance = true,
                                                .is_stateless = true,
+                                               .id_series = LF_TEMPLATE_SERIES,
                                                .plan = fill_plan,
                                                .relocate = relocate,
                                                .mask = mask,
-                                               .gives_corners = gives_corners};
+                                               .same_label = same_label};

@@ -10,9 +10,9 @@ typedef struct {
 } builder;
 
 static bool add_image(const builder *self, const lf_template *image,
-                      const lf_search_options *options, lf_image_origin origin,
-                      lf_notifier notifier, lf_error *error)
+                      const lf_search_options *options, lf_image_origin origin, lf_error *error)
 {
+    lf_error *omission = origin.is_second_opinion ? &(lf_error){0} : &self->images->omission;
     lf_image_group *group =
         &self->images->groups[options->method == LF_SHAPE || lf_search_gives_corners(options)];
     if (!group->matcher)
@@ -21,7 +21,7 @@ static bool add_image(const builder *self, const lf_template *image,
     if (!group->matcher || !lf_list_reserve(&group->origins, 1, error) ||
         !lf_list_reserve(&group->limits, 1, error) ||
         !group->kind->add(group->matcher, image, options, self->setup->appearance.pixel_aspect,
-                          notifier, error))
+                          omission, error))
         return false;
     origin.method = options->method;
     group->origins.items[group->origins.count++] = origin;
@@ -34,21 +34,17 @@ static void add_variants(const builder *self, const lf_search_options *options,
 {
     const lf_template *image = &self->images->templates->items[origin.label];
     const lf_templates *variants = &self->images->variants[origin.label];
-    bool warned = origin.is_second_opinion;
     for (origin.variant = 1; origin.variant <= variants->count; origin.variant++) {
         const lf_template *variant = &variants->items[origin.variant - 1];
         const lf_rect size = {0, 0, variant->width, variant->height};
         // One that is larger than the picture cannot be in it.
         lf_error misfit;
-        if (lf_rect_area(size) >= (int64_t)image->width * image->height ||
-            !lf_is_under_floor(size)) {
-            add_image(self, variant, options, origin, (lf_notifier){0}, &misfit);
-        } else if (!warned) {
-            lf_warn(self->setup->notifier,
-                    "%s would be %dx%d in these frames, which is too small to be found",
-                    image->name, size.w, size.h);
-            warned = true;
-        }
+        if (lf_rect_area(size) >= (int64_t)image->width * image->height || !lf_is_under_floor(size))
+            add_image(self, variant, options, origin, &misfit);
+        else if (!origin.is_second_opinion)
+            (void)lf_fail(&self->images->omission,
+                          "%s would be %dx%d in these frames, which is too small to be found",
+                          image->name, size.w, size.h);
     }
 }
 
@@ -62,7 +58,7 @@ static void add_second_opinion(const builder *self, int label, lf_search_options
     options.match_color = false;
     lf_error unsuited;
     if (!image->is_flat && !options.perspective &&
-        add_image(self, image, &options, origin, (lf_notifier){0}, &unsuited))
+        add_image(self, image, &options, origin, &unsuited))
         add_variants(self, &options, origin);
 }
 
@@ -94,7 +90,7 @@ static bool add_template(const builder *self, int label, lf_error *error)
     const lf_image_origin origin = {.label = label};
     if (!check_method(image, &options, lf_own_options_apply(&image->own, &self->general).method,
                       notifier, error) ||
-        !add_image(self, image, &options, origin, notifier, error))
+        !add_image(self, image, &options, origin, error))
         return false;
     add_variants(self, &options, origin);
     if (options.second_opinion)
@@ -106,10 +102,9 @@ bool lf_template_images_init(lf_template_images *images, const lf_detector_setup
                              lf_error *error)
 {
     const lf_templates *templates = &setup->options->templates;
-    *images =
-        (lf_template_images){templates,
-                             lf_alloc((size_t)templates->count, sizeof *images->variants, error),
-                             {{.kind = &lf_upright_matcher}, {.kind = &lf_pose_matcher}}};
+    *images = (lf_template_images){
+        templates, lf_alloc((size_t)templates->count, sizeof *images->variants, error),
+        .groups = {{.kind = &lf_upright_matcher}, {.kind = &lf_pose_matcher}}};
     builder self = {images, setup, setup->options->search, 0};
     const lf_rect picture = lf_format_bounds(setup->format), area = self.general.area;
     self.general.area = area.w ? lf_rect_intersect(area, picture) : picture;

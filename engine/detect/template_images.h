@@ -23,6 +23,7 @@ typedef struct {
     const lf_templates *templates;
     lf_templates *variants; // for each
     lf_image_group groups[LF_MATCHERS];
+    lf_error omission; // names sizes that are asked for and cannot be searched; or is empty
 } lf_template_images;
 
 // Free it after a failure too.

@@ -41,14 +41,14 @@ static void *create(const lf_search_options *options, const lf_hardware *hardwar
 }
 
 static bool add(void *context, const lf_template *image, const lf_search_options *options,
-                double aspect, lf_notifier notifier, lf_error *error)
+                double aspect, lf_error *omission, lf_error *error)
 {
     (void)aspect;
     matcher *self = context;
     lf_examiner *examiner = &self->examiner;
     lf_scaled_template *scaled = &examiner->templates[examiner->template_count];
     const bool ok = lf_scaled_template_init(scaled, image, examiner->hardware->functions, options,
-                                            notifier, error) &&
+                                            omission, error) &&
                     lf_pattern_set_add(&self->patterns, examiner->template_count, error);
     if (!ok)
         lf_scaled_template_free(scaled);

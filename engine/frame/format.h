@@ -46,6 +46,11 @@ static inline int lf_plane_height(const lf_format *format, int plane)
     return plane ? AV_CEIL_RSHIFT(format->height, format->shift_y) : format->height;
 }
 
+static inline lf_rect lf_frame_bounds(const AVFrame *frame)
+{
+    return (lf_rect){0, 0, frame->width, frame->height};
+}
+
 static inline lf_rect lf_format_bounds(const lf_format *format)
 {
     return (lf_rect){0, 0, format->width, format->height};

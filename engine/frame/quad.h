@@ -22,6 +22,11 @@ static inline lf_point lf_between(lf_point from, lf_point to, double share)
     return (lf_point){from.x + share * (to.x - from.x), from.y + share * (to.y - from.y)};
 }
 
+static inline lf_point lf_rect_centre(lf_rect rect)
+{
+    return (lf_point){rect.x + rect.w / 2.0, rect.y + rect.h / 2.0};
+}
+
 lf_quad lf_quad_of_rect(lf_rect rect);
 lf_quad lf_quad_shift(lf_quad quad, lf_point by);
 

@@ -24,6 +24,18 @@ static inline lf_rect lf_rect_intersect(lf_rect a, lf_rect b)
     return (lf_rect){x, y, FFMAX(right - x, 0), FFMAX(bottom - y, 0)};
 }
 
+// The smallest one around both.
+static inline lf_rect lf_rect_union(lf_rect a, lf_rect b)
+{
+    const int x = FFMIN(a.x, b.x), y = FFMIN(a.y, b.y);
+    return (lf_rect){x, y, FFMAX(a.x + a.w, b.x + b.w) - x, FFMAX(a.y + a.h, b.y + b.h) - y};
+}
+
+static inline lf_rect lf_rect_shift(lf_rect rect, int right, int down)
+{
+    return (lf_rect){rect.x + right, rect.y + down, rect.w, rect.h};
+}
+
 static inline lf_rect lf_rect_grow(lf_rect rect, int margin)
 {
     return (lf_rect){rect.x - margin, rect.y - margin, rect.w + 2 * margin, rect.h + 2 * margin};

@@ -19,16 +19,19 @@ typedef struct {
 } lf_mask;
 
 typedef struct {
-    lf_rect bounds;  // may reach beyond the picture
-    lf_quad corners; // within the bounds
-    lf_mask mask;    // only while it is filtered
-    int label;       // what it shows; see lf_detectors_label
-    int variant;     // of that, for its detector alone
+    lf_rect bounds;             // may reach beyond the picture
+    lf_quad corners;            // within the bounds
+    lf_mask mask;               // only while it is filtered
+    uint16_t rim[3], middle[3]; // likewise: its colours; see process/coarse_colors.h
+    int label;                  // what it shows; see lf_detectors_label
+    int variant;                // of that, for its detector alone
     lf_region_state state;
     bool is_ellipse; // within the bounds
     bool has_corners;
-    bool is_marked; // outlined and listed, and not only covered
-    bool is_spared; // listed, but left to no filter
+    bool is_marked;       // outlined and listed, and not only covered
+    bool is_spared;       // listed, but left to no filter
+    bool is_confusable;   // with another instance near it, so that its id cannot be trusted
+    bool is_extrapolated; // it covers where the thing may be, and does not fit it
     double score, scale;
     int64_t id; // the same in each frame that shows the instance
 } lf_region;
@@ -44,6 +47,24 @@ static inline bool lf_region_is_seen(const lf_region *region)
 static inline lf_quad lf_region_outline(const lf_region *region)
 {
     return region->has_corners ? region->corners : lf_quad_of_rect(region->bounds);
+}
+
+static inline lf_point lf_region_centre(const lf_region *region)
+{
+    return region->has_corners ? lf_quad_centre(&region->corners) : lf_rect_centre(region->bounds);
+}
+
+typedef enum { LF_BOX, LF_ELLIPSE, LF_QUAD, LF_SHAPE_COUNT } lf_region_shape;
+
+static inline lf_region_shape lf_shape_of(const lf_region *region)
+{
+    return region->has_corners ? LF_QUAD : region->is_ellipse ? LF_ELLIPSE : LF_BOX;
+}
+
+static inline const char *lf_shape_name(lf_region_shape shape)
+{
+    static const char *const names[LF_SHAPE_COUNT] = {"box", "ellipse", "quad"};
+    return names[shape];
 }
 
 // They are rounded to thousandths, so that a report holds them exactly. The bounds follow.

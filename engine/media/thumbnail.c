@@ -34,7 +34,7 @@ static AVPacket *encode(AVFrame *picture, lf_error *error)
     return packet;
 }
 
-AVPacket *lf_thumbnail(const AVFrame *frame, lf_rect part, lf_size size, lf_error *error)
+AVPacket *lf_jpeg_thumbnail(const AVFrame *frame, lf_rect part, lf_size size, lf_error *error)
 {
     const lf_format format = lf_format_of(frame);
     AVFrame *cut = av_frame_clone(frame);

@@ -6,4 +6,4 @@
 #include <libavcodec/packet.h>
 
 // A part of a frame as a JPEG of that size. The part lies within the frame, on its chroma grid.
-AVPacket *lf_thumbnail(const AVFrame *frame, lf_rect part, lf_size size, lf_error *error);
+AVPacket *lf_jpeg_thumbnail(const AVFrame *frame, lf_rect part, lf_size size, lf_error *error);

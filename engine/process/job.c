@@ -4,14 +4,7 @@
 #include "frame/device_pixels.h"
 #include "media/compat.h"
 #include "media/original.h"
-
-int lf_spared_find(const lf_spared *spared, int64_t id)
-{
-    int place = spared->count - 1;
-    while (place >= 0 && spared->ids[place] != id)
-        place--;
-    return place;
-}
+#include "process/past.h"
 
 bool lf_job_init(lf_job *job, const lf_request *request, lf_error *error)
 {
@@ -31,6 +24,7 @@ void lf_job_free(lf_job *job)
     av_frame_free((AVFrame **)&job->request.pixels);
     free(job->regions.items);
     free(job->misses.items);
+    free(job->breaks.items);
     av_buffer_unref(&job->matte);
     lf_table_free(&job->table);
     lf_picture_free(&job->picture);
@@ -52,9 +46,8 @@ static bool pass_unchanged(lf_job *self, lf_error *error)
            (!is_wanted || lf_frame_move_to_host(self->picture.host, error));
 }
 
-bool lf_job_start_filtering(lf_job *job, const lf_workload *workload, bool all_boxes,
-                            const lf_spared *spared, const lf_chain_history *before,
-                            lf_chain_history *after, lf_error *error)
+bool lf_job_start_filtering(lf_job *job, const lf_workload *workload, lf_past *past,
+                            lf_error *error)
 {
     const lf_chain *chain = &workload->chain;
     lf_backend *backend = job->backend;
@@ -64,9 +57,8 @@ bool lf_job_start_filtering(lf_job *job, const lf_workload *workload, bool all_b
         return false;
     for (int i = 0; i < job->regions.count; i++) {
         lf_region *region = &job->regions.items[i];
-        region->is_spared = lf_spared_find(spared, region->id) >= 0;
-        region->is_marked |= all_boxes || lf_region_is_seen(region);
-        region->mask = lf_detectors_mask(workload->detectors, region->label);
+        if (!region->is_extrapolated)
+            region->mask = lf_detectors_mask(workload->detectors, region->label);
         if (!region->is_spared)
             filtered.items[filtered.count++] = *region;
     }
@@ -74,16 +66,18 @@ bool lf_job_start_filtering(lf_job *job, const lf_workload *workload, bool all_b
     lf_format format = backend->plan.format;
     format.is_interlaced = lf_field_order(job->frame.pixels) != AV_FIELD_PROGRESSIVE;
     bool ok =
+        (!lf_chain_has_trait(chain, LF_CONCEALS) ||
+         lf_coarse_colors_assign(&past->colors, &job->frame, &filtered, error)) &&
         lf_table_build(&job->table, chain, &format, &filtered, job->matte, job->frame.time, error);
     free(filtered.items);
     lf_picture_free(&job->picture);
     if (ok && destinations == LF_TO_HOST && lf_chain_is_idle(chain, filtered.count))
         ok = pass_unchanged(job, error);
     else if (ok)
-        ok = lf_backend_filter(
-            backend,
-            &(lf_filter_request){job->frame.pixels, &job->table, destinations, before, after},
-            error);
+        ok = lf_backend_filter(backend,
+                               &(lf_filter_request){job->frame.pixels, &job->table, destinations,
+                                                    &past->before, &past->after},
+                               error);
     job->is_filtering = true;
     job->times.ms[LF_STAGE_HOST] += lf_backend_host_clock(backend) - start;
     return ok;

@@ -3,12 +3,15 @@
 
 #include "process/processor.h"
 
+typedef struct lf_past lf_past;
+
 // All zeros is an empty one.
 typedef struct {
     lf_request request; // it owns the frame
     lf_timed_frame frame;
     lf_regions regions;
     lf_misses misses;
+    lf_breaks breaks;
     AVBufferRef *matte; // once a chain has needed it
     lf_shortfall shortfall;
     lf_stage_times times;
@@ -22,11 +25,10 @@ typedef struct {
 bool lf_job_init(lf_job *job, const lf_request *request, lf_error *error);
 void lf_job_free(lf_job *job);
 
-// Starts the workload's chain on the job's backend. Its values may differ from those of the
-// backend's plan.
-bool lf_job_start_filtering(lf_job *job, const lf_workload *workload, bool all_boxes,
-                            const lf_spared *spared, const lf_chain_history *before,
-                            lf_chain_history *after, lf_error *error);
+// Starts the workload's chain on the job's backend, on the regions that are not spared. Its values
+// may differ from those of the backend's plan. The past must have been prepared for the job.
+bool lf_job_start_filtering(lf_job *job, const lf_workload *workload, lf_past *past,
+                            lf_error *error);
 
 // Waits for the job's backend, and gives it up. After filtering, the job has its picture.
 bool lf_job_finish(lf_job *job, const lf_chain *chain, lf_error *error);

@@ -13,7 +13,7 @@ struct lf_processor {
     lf_search_options search;
     lf_tracking_options tracking;
     bool all_boxes;
-    lf_spared spared;
+    lf_sparing sparing;
     lf_segmenter *segmenter; // null until a chain needs it
     double lead;             // 0 if nothing would use lead regions
     lf_selector selector;
@@ -23,6 +23,7 @@ struct lf_processor {
     lf_detections found;
     lf_tracker tracker;
     lf_tracker before;     // the last frame, from where it can be taken again
+    lf_leads leads;        // of the newest frame, which wait for the next one to show their motion
     lf_detectors *tracked; // whose labels the tracks have
     bool warned_of_shortfall;
     AVFrame *last, *next_to_last; // for timing the idle backend
@@ -31,7 +32,7 @@ struct lf_processor {
 
     LF_LIST(lf_job) jobs; // oldest first
     double cut_until;     // when the last frame ends that had no room to wait for its leads
-    bool flushing;
+    bool flushing, flushes_all;
 
     lf_job done;
     lf_clearance clearance;
@@ -67,6 +68,7 @@ void lf_processor_destroy(lf_processor **processor)
     lf_detections_free(&self->found);
     lf_tracker_free(&self->tracker);
     lf_tracker_free(&self->before);
+    free(self->leads.tracks.items);
     lf_detectors_release(&self->tracked);
     lf_detectors_release(&self->plain);
     free(self);
@@ -104,7 +106,7 @@ bool lf_processor_configure(lf_processor *processor, const lf_settings *settings
     processor->search = settings->detection.search;
     processor->tracking = settings->tracking;
     processor->all_boxes = settings->all_boxes;
-    processor->spared = settings->spared;
+    processor->sparing.spared = settings->spared;
     const bool leads = !settings->tracking.disabled &&
                        lf_detectors_are_tracked(workload.detectors) &&
                        !processor->options.is_live && !backends->interactive &&
@@ -174,15 +176,25 @@ static bool prepare_tracker(lf_processor *self, lf_succession succession, lf_det
     if (succession == LF_AGAIN && !lf_tracker_copy(&self->tracker, &self->before, error))
         return false;
     if (succession == LF_JUMP)
-        lf_tracker_forget(&self->tracker, 0);
+        lf_tracker_forget(&self->tracker);
     if (self->tracked != detectors) {
         if (self->tracked)
-            lf_tracker_forget(&self->tracker, lf_detectors_common_labels(self->tracked, detectors));
+            lf_tracker_relabel(&self->tracker, self->tracked, detectors);
         lf_detectors_release(&self->tracked);
         self->tracked = lf_detectors_retain(detectors);
     }
     return !self->options.backends.interactive ||
            lf_tracker_copy(&self->before, &self->tracker, error);
+}
+
+// For the job's regions from `first` on, which have come from the tracker.
+static void mark_tracked(lf_processor *self, lf_job *job, int first)
+{
+    for (int i = first; i < job->regions.count; i++) {
+        lf_region *region = &job->regions.items[i];
+        region->is_marked = self->all_boxes || lf_region_is_seen(region);
+        lf_sparing_apply(&self->sparing, region);
+    }
 }
 
 // Detects with the job's backend, and tracks. A failure of the backend leaves the tracks alone.
@@ -201,40 +213,57 @@ static bool find_regions(lf_processor *self, lf_job *job, lf_detectors *detector
     const lf_track_request now = track_request(self, job);
     FFSWAP(lf_misses, job->misses, self->found.misses);
     job->shortfall = self->found.shortfall;
-    const bool ok =
-        lf_tracker_advance(&self->tracker, &now, &self->found.hits, &job->regions, error) &&
-        lf_list_append(&job->regions, &self->found.fixed, error);
+    job->breaks.count = 0;
+    bool ok = lf_tracker_advance(&self->tracker, &now, &self->found.hits, &job->regions, error) &&
+              lf_list_append(&job->breaks, &self->tracker.breaks, error);
+    mark_tracked(self, job, 0);
+    ok = ok && lf_list_append(&job->regions, &self->found.fixed, error);
     job->times.ms[LF_STAGE_HOST] +=
         lf_backend_host_clock(job->backend) - job->times.model_ms - start;
     return ok;
 }
 
-// Gives the waiting frames leads for what is new in the newest one.
-static bool add_leads(lf_processor *self, lf_job *newest, lf_error *error)
+// Gives the waiting frames leads for what is new in `origin`.
+static bool add_leads(lf_processor *self, lf_job *origin, lf_error *error)
 {
-    const double start = lf_now_ms(), since = newest->frame.time - self->lead + time_tolerance;
-    if (self->tracker.newcomers.count > 0 && self->cut_until > since)
-        lf_shortfall_set(&newest->shortfall, &newest->frame, "its lead is shorter", "lower --lead",
+    const double start = lf_now_ms(), since = origin->frame.time - self->lead + time_tolerance;
+    if (self->cut_until > since)
+        lf_shortfall_set(&origin->shortfall, &origin->frame, "its lead is shorter", "lower --lead",
                          "has a lead of more than the limit of 1 GiB of frames");
-    for (lf_job *earlier = newest; earlier-- > self->jobs.items && !earlier->is_due;) {
-        if (lf_frame_end(&earlier->frame) <= since)
+    for (lf_job *job = origin + 1; job-- > self->jobs.items && !job->is_due;) {
+        if (job < origin && lf_frame_end(&job->frame) <= since)
             continue;
-        const lf_track_request request = track_request(self, earlier);
-        if (!lf_tracker_lead(&self->tracker, &request, &earlier->regions, error))
+        const lf_track_request request = track_request(self, job);
+        const int first = job->regions.count;
+        if (!lf_leads_go_back(&self->leads, &request, &job->regions, error))
             return false;
-        // What the newest frame lacks has no leads either.
-        if (newest->shortfall.cause[0] && !earlier->shortfall.cause[0])
-            earlier->shortfall = newest->shortfall;
+        mark_tracked(self, job, first);
     }
-    newest->times.ms[LF_STAGE_HOST] += lf_now_ms() - start;
+    self->leads.tracks.count = 0;
+    origin->times.ms[LF_STAGE_HOST] += lf_now_ms() - start;
     return true;
+}
+
+static bool follow_back(lf_processor *self, lf_job *newest, lf_error *error)
+{
+    // What the newest frame lacks has no leads either.
+    for (lf_job *job = newest;
+         newest->shortfall.cause[0] && job-- > self->jobs.items && !job->is_due;)
+        if (!job->shortfall.cause[0])
+            job->shortfall = newest->shortfall;
+    return (self->leads.tracks.count == 0 ||
+            (lf_leads_take_motion(&self->leads, &self->tracker, &newest->frame, error) &&
+             add_leads(self, newest - 1, error))) &&
+           lf_leads_begin(&self->leads, &self->tracker, error);
 }
 
 // A frame is due when no later one can give it a lead, or there is no room for it.
 static void release_due_frames(lf_processor *self, const lf_job *newest)
 {
     const size_t room = MOST_DELAYED_BYTES / lf_layout_of(lf_detectors_format(self->tracked)).size;
-    const double until = newest->frame.time + newest->frame.duration / 2 - self->lead;
+    // Leads that are still to come reach back from the newest frame, and others from the next.
+    const double until = newest->frame.time - self->lead +
+                         (self->leads.tracks.count > 0 ? 0 : newest->frame.duration / 2);
     for (lf_job *job = self->jobs.items; job <= newest; job++) {
         if (job->is_due)
             continue;
@@ -271,7 +300,7 @@ bool lf_processor_send(lf_processor *processor, const lf_request *request, lf_er
 {
     lf_processor *self = processor;
     lf_job_free(&self->done);
-    self->flushing = false;
+    self->flushing = self->flushes_all = false;
     if (!adapt_to(self, request->pixels, error) ||
         (!self->options.backends.interactive &&
          !lf_selector_update(&self->selector, &(lf_build_news){0}, error)) ||
@@ -296,8 +325,11 @@ bool lf_processor_send(lf_processor *processor, const lf_request *request, lf_er
     const bool is_next = self->lead == 0 && (job == self->jobs.items || job[-1].is_filtering);
     if ((!is_next && !lf_job_finish(job, &active_build(self)->workload.chain, error) &&
          !recover(self, error)) ||
-        (self->lead > 0 && !add_leads(self, job, error)))
+        (self->lead > 0 && !follow_back(self, job, error)))
         return false;
+    if (request->succession != LF_AGAIN)
+        lf_sparing_tell_of_breaks(&self->sparing, &job->breaks, job->frame.time, self->tracked,
+                                  self->options.backends.notifier);
     release_due_frames(self, job);
     return true;
 }
@@ -311,8 +343,7 @@ static bool filter_with(lf_processor *self, lf_job *job, const lf_workload *work
                                         job->request.succession != LF_JUMP, &job->times, error)))
         return false;
     return lf_past_prepare(past, job, workload, &self->options.backends, error) &&
-           lf_job_start_filtering(job, workload, self->all_boxes, &self->spared, &past->before,
-                                  &past->after, error);
+           lf_job_start_filtering(job, workload, past, error);
 }
 
 static bool start_filtering(lf_processor *self, lf_job *job, lf_error *error)
@@ -349,6 +380,8 @@ static void describe_result(lf_processor *self)
         (lf_result){.frame = job->frame,
                     .regions = &job->regions,
                     .misses = &job->misses,
+                    .shortfall = &job->shortfall,
+                    .breaks = &job->breaks,
                     .workload = &build->workload,
                     .clearance = &self->clearance,
                     .output = cleared && job->request.wants_output ? job->picture.host : NULL,
@@ -363,6 +396,11 @@ bool lf_processor_receive(lf_processor *processor, const lf_result **result, lf_
     lf_processor *self = processor;
     lf_job_free(&self->done);
     *result = NULL;
+    if (self->flushes_all && self->leads.tracks.count > 0 &&
+        !add_leads(self, &self->jobs.items[self->jobs.count - 1], error))
+        return false;
+    for (int i = 0; self->flushes_all && i < self->jobs.count; i++)
+        self->jobs.items[i].is_due = true;
     bool finished = false;
     while (self->jobs.count > 0 && self->jobs.items[0].is_due && !advance(self, &finished, error))
         if (!recover(self, error))
@@ -379,8 +417,7 @@ bool lf_processor_receive(lf_processor *processor, const lf_result **result, lf_
 void lf_processor_flush(lf_processor *processor, lf_flush_scope scope)
 {
     processor->flushing = true;
-    for (int i = 0; scope == LF_FLUSH_ALL && i < processor->jobs.count; i++)
-        processor->jobs.items[i].is_due = true;
+    processor->flushes_all = scope == LF_FLUSH_ALL;
 }
 
 bool lf_processor_has_leads(const lf_processor *processor)
@@ -397,10 +434,7 @@ void lf_processor_conclude(const lf_processor *processor)
 {
     const lf_notifier notifier = processor->options.backends.notifier;
     lf_detectors_conclude(processor->selector.asked.detectors, notifier);
-    for (int i = 0; i < processor->spared.count; i++)
-        if (processor->spared.ids[i] > processor->tracker.last_id)
-            lf_warn(notifier, "--spare %" PRId64 " has no effect, since nothing got that id",
-                    processor->spared.ids[i]);
+    lf_sparing_conclude(&processor->sparing, notifier);
 }
 
 const lf_selector *lf_processor_backends(const lf_processor *processor)

@@ -13,27 +13,16 @@
 // only be destroyed.
 #pragma once
 
-#include "detect/tracker.h"
 #include "process/clearance.h"
 #include "process/lookahead.h"
 #include "process/selector.h"
+#include "track/sparing.h"
 
 typedef struct {
     lf_selector_options backends; // an interactive processor gives out each frame at once
     bool is_live;                 // no frame may wait for a later one, so there are no leads
     const double *floors; // see lf_detect_request; LF_MAX_TEMPLATES, which the caller may change
 } lf_processor_options;
-
-enum { LF_MOST_SPARED = 64 };
-
-// The ids of regions that no filter goes by.
-typedef struct {
-    int64_t ids[LF_MOST_SPARED];
-    int count;
-} lf_spared;
-
-// Its place among them, or -1.
-int lf_spared_find(const lf_spared *spared, int64_t id);
 
 typedef struct {
     lf_format format; // of the frames
@@ -67,7 +56,9 @@ typedef struct {
 typedef struct {
     lf_timed_frame frame;
     const lf_regions *regions;
-    const lf_misses *misses;     // see lf_detections
+    const lf_misses *misses; // see lf_detections
+    const lf_shortfall *shortfall;
+    const lf_breaks *breaks;     // the ids that end before this frame
     const lf_workload *workload; // that it went through; its detectors name the labels
     const lf_clearance *clearance;
     const AVFrame *output; // null if it was not wanted, or may not leave

@@ -40,14 +40,19 @@ static bool fits(const lf_template *image, lf_rect core, int length, lf_rect roo
 }
 
 bool lf_template_lengths(lf_lengths *lengths, const lf_template *image, lf_rect core,
-                         const double scales[2], lf_rect room, lf_notifier notifier,
-                         lf_error *error)
+                         const double scales[2], lf_rect room, lf_error *omission, lf_error *error)
 {
     const int own = lf_template_length(image), wished = (int)lround(own * scales[0]);
     int shortest = wished, longest = (int)lround(own * scales[1]);
     while (shortest < own && lf_is_under_floor(lf_template_rect(image, shortest)))
         shortest++;
     const lf_rect smallest = lf_template_rect(image, shortest);
+    // Rounded up, the scale can be given as it is printed.
+    if (shortest > wished)
+        (void)lf_fail(
+            omission,
+            "%s is searched only from scale %.2f (%dx%d) up (smaller sizes give false hits)",
+            image->name, ceil(100.0 * shortest / own - 1e-9) / 100, smallest.w, smallest.h);
     if (shortest > longest)
         return lf_fail(error, "template %s cannot be scaled that small; the floor is %dx%d",
                        image->name, smallest.w, smallest.h);
@@ -57,10 +62,10 @@ bool lf_template_lengths(lf_lengths *lengths, const lf_template *image, lf_rect 
                        shortest == own ? "" : " at its smallest scale", room.w, room.h);
     while (!fits(image, core, longest, room))
         longest--;
-    if (shortest > wished)
-        lf_warn(notifier,
-                "%s is searched from scale %.2f (%dx%d) up: smaller sizes give false hits",
-                image->name, (double)shortest / own, smallest.w, smallest.h);
+    if (lf_rect_area(lf_template_rect(image, longest + 1)) > LF_MAX_PATTERN_PIXELS &&
+        longest < lround(own * scales[1]) && lf_rect_area(room) > LF_MAX_PATTERN_PIXELS)
+        (void)lf_fail(omission, "%s is searched only up to scale %.2f", image->name,
+                      floor(100.0 * longest / own) / 100);
     *lengths = (lf_lengths){shortest, longest};
     return true;
 }

@@ -31,10 +31,9 @@ typedef struct {
 } lf_lengths;
 
 // Those between two scales that are above the floor, and at which its `core` fits into `room`.
-// Warns if the floor cuts the range short.
+// If that leaves out sizes that could be in the picture, `omission` says which.
 bool lf_template_lengths(lf_lengths *lengths, const lf_template *image, lf_rect core,
-                         const double scales[2], lf_rect room, lf_notifier notifier,
-                         lf_error *error);
+                         const double scales[2], lf_rect room, lf_error *omission, lf_error *error);
 
 // One plane at that size, in rows without padding. The caller frees it.
 uint8_t *lf_template_resize(const lf_template *image, lf_template_plane plane, lf_rect size,

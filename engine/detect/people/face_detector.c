@@ -50,6 +50,17 @@ static const char *label(const lf_detection_options *options, int index)
     return LF_FACE_NAME;
 }
 
+static unsigned shapes(const lf_detection_options *options)
+{
+    return 1u << (options->search.faces.shape == LF_FACE_ELLIPSE ? LF_ELLIPSE : LF_BOX);
+}
+
+static int same_label(const lf_detection_options *options, int index,
+                      const lf_detection_options *other)
+{
+    return shapes(options) == shapes(other) ? index : -1;
+}
+
 static void destroy(void *context)
 {
     detector *self = context;
@@ -246,7 +257,11 @@ static bool relocate(void *context, const AVFrame *frame, lf_regions *regions,
 
 const lf_detector_kind lf_face_detector = {.count_labels = count_labels,
                                            .label = label,
+                                           .shapes = shapes,
                                            .create = create,
                                            .destroy = destroy,
                                            .detect = detect,
-                                           .relocate = relocate};
+                                           .has_looks = true,
+                                           .id_series = LF_FACE_SERIES,
+                                           .relocate = relocate,
+                                           .same_label = same_label};

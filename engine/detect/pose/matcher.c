@@ -79,12 +79,12 @@ static void *create(const lf_search_options *options, const lf_hardware *hardwar
 }
 
 static bool add(void *context, const lf_template *image, const lf_search_options *options,
-                double aspect, lf_notifier notifier, lf_error *error)
+                double aspect, lf_error *omission, lf_error *error)
 {
     matcher *self = context;
     lf_model *model = &self->models[self->count];
     const int patterns = self->edges.patterns.count;
-    if (!lf_model_init(model, image, options, aspect, self->pyramid.level_count, notifier, error) ||
+    if (!lf_model_init(model, image, options, aspect, self->pyramid.level_count, omission, error) ||
         !lf_edge_guesser_add(&self->edges, model, self->count, error) ||
         (options->perspective && !lf_keypoint_guesser_add(&self->keypoints, model, self->count,
                                                           self->pyramid.functions->pose, error))) {

@@ -17,7 +17,7 @@ static const double perspective_scales[2] = {0.02, 20};
 static const double most_foreshortening = 3.5, most_taper = 3;
 
 bool lf_model_init(lf_model *model, const lf_template *image, const lf_search_options *options,
-                   double aspect, int level_count, lf_notifier notifier, lf_error *error)
+                   double aspect, int level_count, lf_error *omission, lf_error *error)
 {
     const uint8_t *alpha = image->planes[LF_ALPHA];
     const lf_rect core = lf_opaque_bounds(alpha, image->width, image->height, FAINTLY_OPAQUE);
@@ -45,7 +45,7 @@ bool lf_model_init(lf_model *model, const lf_template *image, const lf_search_op
         room.w = room.h = FFMAX(room.w, room.h) * (1 + options->perspective);
     lf_lengths lengths;
     if (!lf_template_lengths(&lengths, image, core, scales, room,
-                             has_scales ? notifier : (lf_notifier){0}, error))
+                             has_scales ? omission : &(lf_error){0}, error))
         return false;
     const double own = lf_template_length(image);
     model->scales[0] = fmax(scales[0], (lengths.shortest - 0.5) / own);

@@ -23,7 +23,7 @@ typedef struct {
 
 // Warns if the floor cuts the range of sizes short.
 bool lf_model_init(lf_model *model, const lf_template *image, const lf_search_options *options,
-                   double aspect, int level_count, lf_notifier notifier, lf_error *error);
+                   double aspect, int level_count, lf_error *omission, lf_error *error);
 void lf_model_free(lf_model *model);
 
 // Where the template's centre is, and how it is turned and scaled there.

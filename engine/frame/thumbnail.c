@@ -1,0 +1,51 @@
+#include "frame/thumbnail.h"
+
+#include "frame/device_pixels.h"
+
+enum { SIDE = LF_THUMBNAIL_SIDE, MOST_LINES = SIDE * LF_MOST_CELL_SAMPLES };
+
+bool lf_thumbnail_take(lf_thumbnail *thumbnail, const AVFrame *frame, lf_rect area, int samples,
+                       lf_error *error)
+{
+    const int lines = SIDE * samples;
+    const lf_format format = lf_format_of(frame);
+    int columns[MOST_LINES] = {0}, rows[MOST_LINES] = {0};
+    for (int i = 0; i < lines; i++) {
+        columns[i] = av_clip(area.x + (2 * i + 1) * area.w / (2 * lines), 0, format.width - 1);
+        rows[i] = av_clip(area.y + (2 * i + 1) * area.h / (2 * lines), 0, format.height - 1);
+    }
+    const lf_rect read = {columns[0], rows[0], columns[lines - 1] - columns[0] + 1,
+                          rows[lines - 1] - rows[0] + 1};
+    if (!lf_frame_fetch(frame, &read, 1, false, error))
+        return false;
+    for (int y = 0; y < SIDE; y++) {
+        int sums[SIDE] = {0};
+        for (int line = y * samples; line < (y + 1) * samples; line++)
+            for (int x = 0; x < SIDE; x++)
+                for (int i = 0; i < samples; i++)
+                    sums[x] += lf_sample(frame, &format, 0, columns[x * samples + i], rows[line]);
+        for (int x = 0; x < SIDE; x++)
+            thumbnail->levels[y * SIDE + x] = lf_gray_level(&format, sums[x] / (samples * samples));
+    }
+    return true;
+}
+
+double lf_thumbnail_correlation(const lf_thumbnail *a, const lf_thumbnail *b, int right, int down)
+{
+    int sum_a = 0, sum_b = 0, squares_a = 0, squares_b = 0, products = 0;
+    for (int y = FFMAX(-down, 0); y < SIDE - FFMAX(down, 0); y++) {
+        for (int x = FFMAX(-right, 0); x < SIDE - FFMAX(right, 0); x++) {
+            const int first = a->levels[y * SIDE + x],
+                      second = b->levels[(y + down) * SIDE + x + right];
+            sum_a += first;
+            sum_b += second;
+            squares_a += first * first;
+            squares_b += second * second;
+            products += first * second;
+        }
+    }
+    const double count = (SIDE - abs(right)) * (SIDE - abs(down)),
+                 spread = (count * squares_a - (double)sum_a * sum_a) *
+                          (count * squares_b - (double)sum_b * sum_b);
+    return spread > 0 ? (count * products - (double)sum_a * sum_b) / sqrt(spread) : 0;
+}

@@ -1,0 +1,34 @@
+// Finds the scene cuts in a sequence of frames, in either direction.
+#pragma once
+
+#include "frame/thumbnail.h"
+
+// A wrong cut would end boxes too early, and a missed one would let an id pass to something else.
+// Neither may happen, so there is a level between them.
+typedef enum {
+    LF_SAME_SCENE,
+    LF_POSSIBLE_CUT, // such as a dissolve or a flash: ids end, but boxes are still held
+    LF_CUT,
+} lf_transition;
+
+enum { LF_DISSOLVE_FRAMES = 25 };
+
+// All zeros is a fresh one.
+typedef struct {
+    int64_t frames;
+    lf_thumbnail last;
+    double usual_change; // the highest of the last few frames
+    // Single pixels of the last frames, at no more than about 30 a second.
+    lf_thumbnail points[LF_DISSOLVE_FRAMES];
+    int64_t point_frames;
+    double point_time;
+} lf_cut_finder;
+
+// What lies between the last frame that it was given and this one.
+bool lf_cut_finder_next(lf_cut_finder *finder, const lf_timed_frame *frame,
+                        lf_transition *transition, lf_error *error);
+
+static inline void lf_cut_finder_reset(lf_cut_finder *finder)
+{
+    finder->frames = finder->point_frames = 0;
+}
