@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 
 #include "backend/opencl/external_memory.h"
+#include "cli/carried.h"
 #include "cli/inputs.h"
 #include "cli/stopping.h"
 #include "core/clock.h"
@@ -85,8 +86,11 @@ static void rescue_video(void *argument)
 static bool open_sink(export_run *self, lf_sink_options wanted, const lf_source_info *info,
                       lf_error *error)
 {
-    const lf_sound_options sound = {
-        .video = *info, .microphone = self->given->microphone, .notifier = warnings};
+    const lf_sound_options sound = {.video = *info,
+                                    .microphone = self->given->microphone,
+                                    .edits = wanted.sound_edits,
+                                    .is_left_out = wanted.left_out & LF_PART_SOUND,
+                                    .notifier = warnings};
     wanted.adds_sound =
         lf_sound_origin_of(&sound) == LF_SOUND_MICROPHONE && lf_sink_holds_sound(&wanted);
     if (wanted.adds_sound && !lf_sound_device_check(sound.microphone, error))
@@ -121,6 +125,7 @@ static bool open_all(export_run *self, lf_error *error)
     if (!info || !open_processor(self, info, error))
         return false;
     const lf_workload *workload = &lf_processor_backends(self->processor)->asked;
+    sink.left_out = parts_to_leave_out(given, hides_regions(&workload->chain));
     const report_setup reported = {
         given, &self->settings.detection, workload->detectors, info->frame_rate,
         (sink.path || given->report_path) && lf_chain_hides_hits(&workload->chain)};
@@ -178,6 +183,7 @@ static exit_status conclude(export_run *self, bool ok, lf_error *error)
                                                          : LF_OUTPUT_COMPLETE;
     char written[PATH_MAX] = "";
     lf_error later;
+    const lf_parts left_out = self->sink ? lf_sink_left_out(self->sink) : 0;
     bool closed = lf_sink_close(&self->sink, outcome, written, ok ? error : &later);
     pthread_mutex_unlock(&self->finishing);
     closed &=
@@ -194,6 +200,11 @@ static exit_status conclude(export_run *self, bool ok, lf_error *error)
             written[0] ? written : self->reports.hits.file.path);
     if (!cut_short)
         lf_processor_conclude(self->processor);
+    if (!cut_short && written[0])
+        warn_of_missed_edits(self->given, self->reports.start, self->reports.end, warnings);
+    char notice[256];
+    if (explain_left_out(self->given, left_out, notice, sizeof notice))
+        say("%s", notice);
     summarise(self, written);
     findings_advise(&self->findings, &self->reports.doubts);
     return cut_short                                    ? STATUS_INTERRUPTED

@@ -8,11 +8,20 @@
 
 LF_EMBED(logic, "packaging/completion.bash");
 
+static lf_parts parts_of(const option_spec *spec)
+{
+    lf_parts all = 0;
+    parse_parts(spec, spec->argument, &all, &(lf_error){0});
+    return all;
+}
+
 // What completion.bash should offer for the option's value.
 static void print_offer(const option_spec *spec)
 {
     if (spec->parse == parse_choice)
         printf("'%s'", spec->argument);
+    else if (spec->parse == parse_parts)
+        printf("'%s'", name_parts(parts_of(spec), "|").text);
     else if (strcmp(spec->argument, "FILE") == 0 || strcmp(spec->argument, "IMAGE") == 0)
         fputs("FILE", stdout);
     else

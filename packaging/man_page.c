@@ -47,6 +47,11 @@ static const char opening[] =
     "lists the others.\n";
 
 static const char closing[] =
+    ".SH WHAT AN OUTPUT CARRIES\n"
+    "A run that hides regions copies no subtitles, chapters or tags, and one that takes sound\n"
+    "out copies no subtitles, unless \\-\\-keep names them. The run says what it left out.\n"
+    "Location tags, data tracks and attachments are never copied.\n"
+    "The times of \\-\\-silence and \\-\\-bleep are those of the input.\n"
     ".SH EXIT STATUS\n"
     "0 done, 1 failed, 2 wrong usage, 3 \\-\\-expect not met, 130 interrupted.\n"
     ".SH FILES\n"
@@ -60,6 +65,7 @@ static const char closing[] =
     ".nf\n"
     "lumafuse /dev/video0 \\-\\-mirror \\-f sobel\n"
     "lumafuse talk.mp4 \\-t logo.png \\-\\-scales 0.5:2 \\-f fill \\-o clean.mp4\n"
+    "lumafuse talk.mp4 \\-\\-find faces \\-f blur \\-\\-bleep 1:05\\-1:07 \\-o clean.mp4\n"
     "lumafuse talk.mp4 \\-t logo.png \\-\\-intervals seen.csv\n"
     ".fi\n"
     ".SH SEE ALSO\n"

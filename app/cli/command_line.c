@@ -95,6 +95,26 @@ static void add_input(AVBPrint *line, const lf_source_options *source)
         av_bprintf(line, " --hwaccel %s", lf_hwaccel_name(source->hwaccel.kind));
 }
 
+static void add_span(AVBPrint *line, double start, double end)
+{
+    av_bprintf(line, "%.6f-", fmax(start, 0));
+    if (isfinite(end))
+        av_bprintf(line, "%.6f", end);
+}
+
+static void add_carried(AVBPrint *line, const options *given)
+{
+    if (given->kept)
+        add_word(line, " --keep", name_parts(given->kept, ",").text);
+    if (given->dropped)
+        add_word(line, " --drop", name_parts(given->dropped, ",").text);
+    for (int i = 0; i < given->sink.sound_edits.count; i++) {
+        const lf_sound_edit *edit = &given->sink.sound_edits.items[i];
+        av_bprintf(line, " --%s ", edit->is_bleep ? "bleep" : "silence");
+        add_span(line, edit->start, edit->end);
+    }
+}
+
 static void add_boxes(AVBPrint *line, const options *given)
 {
     for (int i = 0; i < given->boxes.items.count; i++) {
@@ -102,10 +122,10 @@ static void add_boxes(AVBPrint *line, const options *given)
         if (box->line)
             continue;
         av_bprintf(line, " %s", lf_box_origin_of(&given->boxes, box).text);
-        if (isfinite(box->time) || isfinite(box->end))
-            av_bprintf(line, "@%.6f-", fmax(box->time, 0));
-        if (isfinite(box->end))
-            av_bprintf(line, "%.6f", box->end);
+        if (isfinite(box->time) || isfinite(box->end)) {
+            av_bprintf(line, "@");
+            add_span(line, box->time, box->end);
+        }
     }
     if (given->boxes.path)
         add_word(line, " --boxes", given->boxes.path);
@@ -128,5 +148,6 @@ void describe_as_options(const options *settings, AVBPrint *line)
         add_search(line, settings);
     if (settings->hardware.models)
         add_word(line, " --models", settings->hardware.models);
+    add_carried(line, settings);
     av_bprint_finalize(&filters, NULL);
 }

@@ -1,5 +1,6 @@
 #include "cli/idle_options.h"
 
+#include "cli/carried.h"
 #include "media/camera.h"
 
 #include <libavutil/avstring.h>
@@ -8,6 +9,7 @@
 #define SEARCH MATCHING ",max-hits,region"
 #define FOLLOWING "keep-score,hold,lead,no-follow,all-boxes"
 #define ENCODING "output-size,codec,crf,encoder-option"
+#define SOUND "microphone,silence,bleep"
 #define WINDOW "mirror,overlay,overlay-scale,mute,no-sharing,gles"
 #define ISOLATION "filter-timeout,isolate-filters"
 #define FOR_BENCH                                                                 \
@@ -53,10 +55,13 @@ static const char *idle_in_export(const options *given, const char *name)
         return "since no filter covers the hits, and --all-boxes is not given";
     if (av_match_name(name, "filters,no-fuse") && !filters)
         return "on reports; add -o for a filtered video";
-    if (av_match_name(name, ENCODING ",microphone") && !given->sink.path)
+    if (av_match_name(name, ENCODING "," SOUND ",keep,drop") && !given->sink.path)
         return "without -o";
-    if (av_match_name(name, "microphone") && !lf_sink_holds_sound(&given->sink))
-        return "on this output, which cannot hold sound";
+    if (av_match_name(name, SOUND ",keep,drop") && !lf_sink_holds_sound(&given->sink))
+        return "on this output, which holds only pictures";
+    if (av_match_name(name, "keep") &&
+        !(given->kept & revealing_parts(given, hides_regions(&chain))))
+        return "since the run hides no region, and copies them anyway";
     if (av_match_name(name, ISOLATION) && !(filters && lf_chain_has_trait(&chain, LF_FROM_USER)))
         return "since no filter file runs";
     if (av_match_name(name, "mute,no-sharing"))
@@ -89,6 +94,8 @@ static const char *why_idle(const options *given, const option_spec *spec)
         return "on the demo";
     if (av_match_name(name, "microphone") && !(input && lf_input_is_captured(&given->source.input)))
         return "on this input; it is for a camera or the screen, and a file keeps its own sound";
+    if (av_match_name(name, SOUND) && (given->dropped & LF_PART_SOUND))
+        return "with --drop sound";
     if (av_match_name(name, WINDOW) && !given->window)
         return "without a window";
     if (av_match_name(name, "keep-score,hold,lead,all-boxes") && given->tracking.disabled &&

@@ -16,6 +16,8 @@
 #define SCORE(field) parse_real, AT(field), "a number above 0, up to 1", 1e-9, 1
 #define TIME(field, low, high) \
     .parse = parse_time, AT(field), "a time such as 2.5 or 1:30, up to " #high " seconds", low, high
+#define SPAN(parser) \
+    .parse = parser, AT(sink.sound_edits), "two times, the earlier first, such as 2.5-1:30"
 
 const option_spec option_specs[] = {
     HEADING("Filters and search"),
@@ -99,6 +101,13 @@ const option_spec option_specs[] = {
      AT(sink.encoder.crf), "a number from 0 to 63", 0, 63},
     {"encoder-option", 0, "K=V", "passed to the encoder; may be repeated", .parse = parse_setting,
      .offset = AT(encoder_settings)},
+    {"keep", 0, "subtitles,chapters,tags", "copy these although the run hides something",
+     .parse = parse_parts, AT(kept), "one or more of subtitles,chapters,tags"},
+    {"drop", 0, "sound,subtitles,chapters,tags", "leave these out", .parse = parse_parts,
+     AT(dropped), "one or more of sound,subtitles,chapters,tags"},
+    {"silence", 0, "START-END", "take the sound out between two times; may be repeated",
+     SPAN(parse_silence)},
+    {"bleep", 0, "START-END", "put a tone in its place; may be repeated", SPAN(parse_bleep)},
     {"hits", 0, "FILE", "each box, as JSON Lines or .csv; - is standard output", TEXT(hits_path)},
     {"intervals", 0, "FILE", "when each is seen: the same, or .srt, .vtt, .ffmeta, .edl",
      TEXT(intervals_path)},

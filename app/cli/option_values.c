@@ -3,6 +3,7 @@
 #include "core/c_locale.h"
 #include "detect/boxes.h"
 #include "frame/format.h"
+#include "media/sound_edits.h"
 #include "process/processor.h"
 
 #include <libavutil/avstring.h>
@@ -138,15 +139,14 @@ PARSER(parse_rect)
     return numbers[2] > 0 && numbers[3] > 0;
 }
 
-// Either end may be left open.
-static bool read_span(char *text, lf_box *box, lf_error *error)
+// An end that is left open stays as it is.
+static bool read_span(char *text, double *start, double *end, lf_error *error)
 {
     static const option_spec seconds = {.max = 1e7};
-    const char *start = strsep(&text, "-");
-    return text && (start[0] || text[0]) &&
-           (!start[0] || parse_time(&seconds, start, &box->time, error)) &&
-           (!text[0] || parse_time(&seconds, text, &box->end, error)) &&
-           box->end > fmax(box->time, 0);
+    const char *first = strsep(&text, "-");
+    return text && (first[0] || text[0]) &&
+           (!first[0] || parse_time(&seconds, first, start, error)) &&
+           (!text[0] || parse_time(&seconds, text, end, error)) && *end > fmax(*start, 0);
 }
 
 PARSER(parse_box)
@@ -158,9 +158,58 @@ PARSER(parse_box)
     char copy[256], *span = copy;
     return av_strlcpy(copy, text, sizeof copy) < sizeof copy &&
            parse_rect(&pixels, strsep(&span, "@"), &box.region.bounds, error) &&
-           (!span || read_span(span, &box, error)) &&
+           (!span || read_span(span, &box.time, &box.end, error)) &&
            (box.region.label = lf_boxes_label(boxes, LF_BOX_NAME, error)) >= 0 &&
            lf_list_push(&boxes->items, box, error);
+}
+
+static bool add_sound_edit(lf_sound_edits *edits, const char *text, bool is_bleep, lf_error *error)
+{
+    lf_sound_edit edit = {-INFINITY, INFINITY, is_bleep};
+    char copy[256];
+    return av_strlcpy(copy, text, sizeof copy) < sizeof copy &&
+           read_span(copy, &edit.start, &edit.end, error) && lf_list_push(edits, edit, error);
+}
+
+PARSER(parse_silence)
+{
+    return add_sound_edit(field, text, false, error);
+}
+
+PARSER(parse_bleep)
+{
+    return add_sound_edit(field, text, true, error);
+}
+
+// In the order of lf_part's bits.
+static const char *const part_words[] = {"sound", "subtitles", "chapters", "tags"};
+
+PARSER(parse_parts)
+{
+    do {
+        const size_t length = strcspn(text, ",");
+        lf_parts part = 0;
+        for (int i = 0; i < LF_COUNT(part_words); i++)
+            if (length == strlen(part_words[i]) &&
+                av_strncasecmp(text, part_words[i], length) == 0 &&
+                av_match_name(part_words[i], spec->argument))
+                part = 1U << i;
+        if (!part)
+            return false;
+        *(lf_parts *)field |= part;
+        text += length;
+    } while (*text++);
+    return true;
+}
+
+part_names name_parts(lf_parts parts, const char *separator)
+{
+    part_names names = {""};
+    for (int i = 0; i < LF_COUNT(part_words); i++)
+        if (parts >> i & 1)
+            av_strlcatf(names.text, sizeof names.text, "%s%s", names.text[0] ? separator : "",
+                        part_words[i]);
+    return names;
 }
 
 PARSER(parse_range)

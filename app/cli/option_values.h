@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/memory.h"
+#include "media/parts.h"
 #include "search/options.h"
 
 typedef struct {
@@ -46,3 +47,13 @@ value_parser parse_range;      // two doubles, of which one may stand for both
 value_parser parse_angles;     // lf_angles
 value_parser parse_ids;        // lf_spared, to which it appends
 value_parser parse_setting;    // AVDictionary *
+value_parser parse_parts;      // lf_parts, to which it adds those that the argument lists
+value_parser parse_silence;    // lf_sound_edits, to which it appends
+value_parser parse_bleep;      // the same
+
+typedef struct {
+    char text[64];
+} part_names;
+
+// With a comma as the separator, it is what parse_parts reads.
+part_names name_parts(lf_parts parts, const char *separator);

@@ -25,7 +25,9 @@ bool options_set(options *self, const option_spec *spec, const char *value, lf_e
         return lf_fail_usage(error, "--boxes takes one file; join them, one after the other");
     const ptrdiff_t index = spec - option_specs;
     const bool adds = spec->parse == parse_template || spec->parse == parse_box ||
-                      spec->parse == parse_ids || spec->parse == parse_setting;
+                      spec->parse == parse_ids || spec->parse == parse_setting ||
+                      spec->parse == parse_parts || spec->parse == parse_silence ||
+                      spec->parse == parse_bleep;
     self->was_replaced[index] |=
         !adds && value && self->values[index] && strcmp(self->values[index], value) != 0;
     self->values[index] = value;
@@ -147,6 +149,9 @@ bool options_complete(options *self, lf_notifier notifier, lf_error *error)
     self->sink.encoder.settings = self->encoder_settings;
     self->sink.start = self->source.start;
     self->sink.duration = self->source.duration;
+    if (self->kept & self->dropped)
+        return lf_fail_usage(error, "--keep and --drop both name %s",
+                             name_parts(self->kept & self->dropped, ", ").text);
     if (!choose_mode(self, error) || !complete_detection(self, notifier, error))
         return false;
     const char *text = self->chooses_chain ? self->chain_text : self->detects ? "highlight" : "";
@@ -211,6 +216,7 @@ lf_settings options_settings(const options *given, const lf_hardware *hardware,
 void options_free(options *self)
 {
     free(self->templates.items);
+    free(self->sink.sound_edits.items);
     lf_boxes_free(&self->boxes);
     lf_filter_store_free(&self->store);
     av_dict_free(&self->encoder_settings);

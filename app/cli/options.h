@@ -38,6 +38,7 @@ typedef struct {
     double overlay_scale; // 0 if not given
     lf_hardware_options hardware;
     lf_sink_options sink; // a null path means no output
+    lf_parts kept, dropped;
     AVDictionary *encoder_settings;
     const char *hits_path, *intervals_path, *report_path, *stats_path, *preset_path,
         *new_preset_path;

@@ -72,6 +72,8 @@ bool live_output_close(live_output *self, lf_error *error)
         lf_sound_writer_stop_capture(self->sound);
     bool written = lf_sound_writer_stop(&self->sound, error);
     written &= lf_writer_stop(&self->writer, error);
+    if (self->sink)
+        self->left_out = lf_sink_left_out(self->sink);
     return lf_sink_close(&self->sink, written ? LF_OUTPUT_COMPLETE : LF_OUTPUT_DISCARD, NULL,
                          written ? error : &later) &&
            written;

@@ -12,6 +12,7 @@ typedef struct {
     lf_writer *writer;
     lf_sound_writer *sound;          // null if it has none
     int64_t frames;                  // that were not withheld
+    lf_parts left_out;               // see lf_sink_left_out; set when it is closed
     double length;                   // seconds of picture or sound
     double seconds;                  // at which the last frame began
     double last_time, last_duration; // of that frame in the input

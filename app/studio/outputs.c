@@ -1,5 +1,6 @@
 #include "studio/state.h"
 
+#include "cli/carried.h"
 #include "cli/messages.h"
 
 #include <libavutil/avstring.h>
@@ -24,16 +25,22 @@ void outputs_ask(const outputs *self, lf_request *request)
     request->wants_output = request->wants_touches || outputs_are_live(self);
 }
 
+static const char *why_no_sound(const studio *owner)
+{
+    const lf_source_info *input = &owner->transport.info;
+    if (owner->options.given->dropped & LF_PART_SOUND)
+        return "without sound, as --drop asks";
+    return input->is_captured     ? "without sound; --microphone adds it"
+           : input->is_local_file ? "without sound, since the input has none"
+                                  : "without sound, which only a local file or a microphone gives";
+}
+
 static void announce_recording(studio *owner)
 {
     const outputs *self = &owner->outputs;
-    const lf_source_info *input = &owner->transport.info;
     const char *sound = self->sound_origin == LF_SOUND_FILE         ? "with the file's sound"
                         : self->sound_origin == LF_SOUND_MICROPHONE ? "with the microphone's sound"
-                        : input->is_captured ? "without sound; --microphone adds it"
-                        : input->is_local_file
-                            ? "without sound, since the input has none"
-                            : "without sound, which only a local file or a microphone gives";
+                                                                    : why_no_sound(owner);
     studio_announce(owner, "recording to %s %s", self->recording.path, sound);
 }
 
@@ -52,13 +59,18 @@ bool outputs_start_recording(studio *owner, lf_error *error)
     // Matroska plays up to wherever it is cut off.
     char path[PATH_MAX];
     unused_name(path, "lumafuse", "mkv");
-    lf_sink_options wanted = owner->options.given->sink;
+    const options *given = owner->options.given;
+    lf_sink_options wanted = given->sink;
+    // A filter that hides can be switched on at any time during a recording.
+    wanted.left_out = parts_to_leave_out(given, true);
     wanted.path = path;
     wanted.mode = LF_OUTPUT_DIRECT;
     wanted.encoder.holds_nothing_back = true;
     const lf_sound_options sound = {.input = owner->transport.source.input,
                                     .video = owner->transport.info,
-                                    .microphone = owner->options.given->microphone,
+                                    .microphone = given->microphone,
+                                    .edits = wanted.sound_edits,
+                                    .is_left_out = wanted.left_out & LF_PART_SOUND,
                                     .notifier = warnings};
     if (!live_output_open_recording(&self->recording, wanted, &sound, error))
         return false;
@@ -80,6 +92,9 @@ bool outputs_stop_recording(studio *owner)
         unlink(recording->path);
         studio_announce(owner, "nothing was recorded");
     } else if (ok) {
+        char notice[256];
+        if (explain_left_out(owner->options.given, recording->left_out, notice, sizeof notice))
+            say("%s", notice);
         studio_announce(owner, "recorded %.1f s to %s", recording->length, recording->path);
     } else {
         studio_announce(owner, "%s; the recording ends there", error.message);

@@ -24,6 +24,7 @@ struct lf_sink {
     lf_scaler upload_scaler;
     lf_output_clock clock;
     lf_losses losses;
+    bool left_out_captions;
     int64_t images, packets, delay, last_dts;
     struct {
         int64_t pts, duration;
@@ -51,6 +52,13 @@ bool lf_sink_is_regular(const lf_sink *sink)
 bool lf_sink_wants_touches(const lf_sink *sink)
 {
     return sink->adapter.restores;
+}
+
+lf_parts lf_sink_left_out(const lf_sink *sink)
+{
+    return !sink->tracks ? 0
+                         : lf_tracks_left_out(sink->tracks) |
+                               (sink->left_out_captions ? LF_PART_SUBTITLES : 0);
 }
 
 static lf_clock_kind clock_kind(const lf_sink *self)
@@ -117,8 +125,7 @@ static bool open_container(lf_sink *self, const lf_source_info *source, lf_error
     self->stream->sample_aspect_ratio = self->encoder->sample_aspect_ratio;
     if (self->encoder->codec_id == AV_CODEC_ID_HEVC && lf_muxer_is_mp4(&self->muxer))
         self->stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1'); // the only one Apple plays
-    self->tracks = lf_tracks_create(source, &self->muxer, options->start, options->duration,
-                                    &self->losses, error);
+    self->tracks = lf_tracks_create(source, &self->muxer, options, &self->losses, error);
     if (self->clock.kind == LF_CLOCK_GIF)
         av_opt_set_int(self->muxer.container->priv_data, "loop", source->gif_repeats, 0);
     return self->tracks &&
@@ -209,6 +216,13 @@ static bool show_on_camera(lf_sink *self, const AVFrame *frame, lf_error *error)
     return ok;
 }
 
+// Closed captions travel with the frames, and encoders write them unless they are removed.
+static void leave_out_captions(lf_sink *self, AVFrame *frame)
+{
+    self->left_out_captions |= av_frame_get_side_data(frame, AV_FRAME_DATA_A53_CC) != NULL;
+    av_frame_remove_side_data(frame, AV_FRAME_DATA_A53_CC);
+}
+
 bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, lf_error *error)
 {
     if (sink->camera)
@@ -228,6 +242,8 @@ bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, lf_error *error)
     adapted->pict_type = AV_PICTURE_TYPE_NONE;
     adapted->quality = sink->encoder->global_quality;
     lf_drop_stale_side_data(adapted, &sink->adapter);
+    if (sink->options.left_out & LF_PART_SUBTITLES)
+        leave_out_captions(sink, adapted);
     const int64_t place = (clock->frames - 1) % REMEMBERED_DURATIONS;
     sink->sent[place].pts = adapted->pts = clock->pts;
     sink->sent[place].duration = LF_FRAME_DURATION(adapted) = clock->duration;

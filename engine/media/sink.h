@@ -4,7 +4,9 @@
 
 #include "core/output_file.h"
 #include "media/encoder.h"
+#include "media/parts.h"
 #include "media/samples.h"
+#include "media/sound_edits.h"
 #include "media/source.h"
 
 typedef struct {
@@ -13,7 +15,9 @@ typedef struct {
     int size[2]; // see lf_adapter_init
     lf_encoder_options encoder;
     double start, duration; // the part of the input that the output covers; 0 is all
-    bool adds_sound;        // a track for lf_sink_write_sound; only where lf_sink_holds_sound
+    lf_parts left_out;
+    lf_sound_edits sound_edits; // borrowed; for the source's packets
+    bool adds_sound;            // a track for lf_sink_write_sound; only where lf_sink_holds_sound
     lf_notifier notifier;
 } lf_sink_options;
 
@@ -24,7 +28,7 @@ typedef struct lf_sink lf_sink;
 lf_sink *lf_sink_open(const lf_sink_options *options, const lf_source_info *source,
                       lf_error *error);
 
-// If it does not, the source's other streams are of no use.
+// Whether its format can. If not, the source's other streams are of no use.
 bool lf_sink_holds_sound(const lf_sink_options *options);
 
 // Whether frames should come with their touches; see media/original.h.
@@ -32,6 +36,9 @@ bool lf_sink_wants_touches(const lf_sink *sink);
 
 // Whether it goes to regular files, which never block.
 bool lf_sink_is_regular(const lf_sink *sink);
+
+// The parts that the source has shown so far, and that the options leave out.
+lf_parts lf_sink_left_out(const lf_sink *sink);
 
 bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, lf_error *error);
 bool lf_sink_write_packet(lf_sink *sink, AVPacket *packet, lf_error *error);

@@ -18,6 +18,7 @@ enum { PIECE = 2048, LEAST_JUMP = LF_SOUND_RATE / 200 };
 typedef struct {
     int64_t start, end; // in the output
     int64_t offset;     // from there to the position in the soundtrack or the microphone
+    double epoch;       // seconds from that position to the input's time
 } span;
 
 struct lf_sound_writer {
@@ -30,13 +31,15 @@ struct lf_sound_writer {
     atomic_bool lacks_track;
     lf_error track_error; // set before `lacks_track`
     int64_t written, offset;
+    double epoch;
     bool failed;
     lf_error error;
 };
 
 lf_sound_origin lf_sound_origin_of(const lf_sound_options *options)
 {
-    return options->video.has_sound                            ? LF_SOUND_FILE
+    return options->is_left_out                                ? LF_SOUND_NONE
+           : options->video.has_sound                          ? LF_SOUND_FILE
            : options->microphone && options->video.is_captured ? LF_SOUND_MICROPHONE
                                                                : LF_SOUND_NONE;
 }
@@ -61,6 +64,17 @@ static void open_track(lf_sound_writer *self)
                 self->track_error.message);
 }
 
+static void edit(const lf_sound_writer *self, lf_sound_sample *samples, int count)
+{
+    AVFrame sound = {.extended_data = (uint8_t *[]){(uint8_t *)samples},
+                     .nb_samples = count,
+                     .format = AV_SAMPLE_FMT_S16,
+                     .sample_rate = LF_SOUND_RATE,
+                     .ch_layout = AV_CHANNEL_LAYOUT_STEREO};
+    lf_edit_sound(&self->options.edits, &sound,
+                  (double)(self->written + self->offset) / LF_SOUND_RATE + self->epoch);
+}
+
 static bool write_until(lf_sound_writer *self, int64_t end)
 {
     while (self->written < end) {
@@ -70,6 +84,7 @@ static bool write_until(lf_sound_writer *self, int64_t end)
             lf_microphone_read(self->microphone, self->written + self->offset, samples, count);
         else if (self->track)
             lf_soundtrack_read(self->track, self->written + self->offset, samples, count);
+        edit(self, samples, count);
         if (!lf_sink_write_sound(self->sink, self->written, samples, count, &self->error))
             return false;
         self->written += count;
@@ -84,6 +99,7 @@ static bool write_span(lf_sound_writer *self, const span *frame)
         return false;
     if (self->written == 0 || llabs(frame->offset - self->offset) >= LEAST_JUMP)
         self->offset = frame->offset;
+    self->epoch = frame->epoch;
     return write_until(self, frame->end);
 }
 
@@ -145,7 +161,8 @@ bool lf_sound_writer_send(lf_sound_writer *writer, const lf_timed_frame *frame, 
         writer->microphone ? capture_time_of(&writer->options.video, frame->time) : frame->time;
     span next = {.start = llrint(seconds * LF_SOUND_RATE),
                  .end = llrint((seconds + frame->duration) * LF_SOUND_RATE),
-                 .offset = llrint((time - seconds) * LF_SOUND_RATE)};
+                 .offset = llrint((time - seconds) * LF_SOUND_RATE),
+                 .epoch = frame->time - time};
     return lf_queue_push(writer->spans, &next);
 }
 

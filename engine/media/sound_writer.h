@@ -11,6 +11,8 @@ typedef struct {
     lf_input_options input; // needed only for a file's sound
     lf_source_info video;   // of that input
     const char *microphone; // see media/sound_device.h; may be null
+    lf_sound_edits edits;   // borrowed
+    bool is_left_out;       // it then has no origin
     lf_notifier notifier;
 } lf_sound_options;
 

@@ -1,6 +1,7 @@
 #include "media/tracks.h"
 
 #include "core/memory.h"
+#include "media/metadata.h"
 #include "media/transcode.h"
 
 #include <libavutil/avstring.h>
@@ -21,6 +22,7 @@ typedef struct {
 
 struct lf_tracks {
     track added; // sound that comes as samples
+    lf_parts left_out;
     int count;
     track items[];
 };
@@ -50,27 +52,29 @@ static enum AVCodecID replacement_codec(const lf_muxer *muxer, const AVCodecPara
     return lf_muxer_is_mp4(muxer) ? AV_CODEC_ID_MOV_TEXT : format->subtitle_codec;
 }
 
-// Where a recording was made is not the export's to pass on; the others describe the old file.
-static void copy_tags(AVDictionary **target, const AVDictionary *tags)
+static bool open_encoder(track *self, const AVCodecParameters *input, enum AVCodecID codec,
+                         const lf_sound_setup *setup)
 {
-    static const char *const unwanted[] = {"location", "gps",     "xyz",           "xmp",
-                                           "encoder",  "brand",   "minor_version", "duration",
-                                           "rotate",   "timecode"};
-    for (const AVDictionaryEntry *tag = NULL;
-         (tag = av_dict_get(tags, "", tag, AV_DICT_IGNORE_SUFFIX));) {
-        bool wanted = true;
-        for (int i = 0; i < LF_COUNT(unwanted); i++)
-            wanted &= !av_stristr(tag->key, unwanted[i]);
-        if (wanted)
-            av_dict_set(target, tag->key, tag->value, 0);
-    }
+    return lf_transcoder_open(&self->transcoder, input, self->time_base, codec,
+                              self->muxer->container->oformat->flags & AVFMT_GLOBALHEADER, setup);
 }
 
 static bool open_transcoder(track *self, const AVCodecParameters *input)
 {
-    return lf_transcoder_open(&self->transcoder, input, self->time_base,
-                              replacement_codec(self->muxer, input),
-                              self->muxer->container->oformat->flags & AVFMT_GLOBALHEADER, NULL);
+    return open_encoder(self, input, replacement_codec(self->muxer, input), NULL);
+}
+
+// Sound that is encoded only for the sake of its edits keeps its channels, and stays lossless.
+static bool open_editor(track *self, const AVCodecParameters *input)
+{
+    const bool is_lossless =
+        av_match_name(avcodec_get_name(input->codec_id),
+                      "flac,alac,pcm_s16le,pcm_s16be,pcm_s24le,pcm_s24be,pcm_s32le,pcm_f32le");
+    const lf_sound_setup own = {input->sample_rate, input->ch_layout};
+    return open_encoder(self, input,
+                        is_lossless ? input->codec_id : replacement_codec(self->muxer, input),
+                        &own) ||
+           open_transcoder(self, input);
 }
 
 // For what the transcoder makes, if there is one.
@@ -86,49 +90,31 @@ static bool add_stream(track *self, const AVCodecParameters *input, lf_error *er
     return true;
 }
 
-// Leaves `output` null if the stream cannot be carried.
-static bool add_track(track *self, const AVStream *input, lf_error *error)
+static lf_parts part_of(const AVStream *stream)
+{
+    const enum AVMediaType type = stream->codecpar->codec_type;
+    return type == AVMEDIA_TYPE_AUDIO      ? LF_PART_SOUND
+           : type == AVMEDIA_TYPE_SUBTITLE ? LF_PART_SUBTITLES
+                                           : 0;
+}
+
+// Leaves `output` null if the stream cannot be carried. Sound that has edits is never copied.
+static bool add_track(track *self, lf_error *error)
 {
     const AVFormatContext *container = self->muxer->container;
-    const AVCodecParameters *parameters = input->codecpar;
-    const bool is_sound =
-        parameters->codec_type == AVMEDIA_TYPE_AUDIO && parameters->sample_rate > 0;
-    if (!is_sound && parameters->codec_type != AVMEDIA_TYPE_SUBTITLE)
+    const AVCodecParameters *parameters = self->input->codecpar;
+    const bool is_sound = part_of(self->input) == LF_PART_SOUND && parameters->sample_rate > 0;
+    if (!is_sound && part_of(self->input) != LF_PART_SUBTITLES)
         return true;
-    const bool copies = can_copy(self->muxer, parameters);
-    if (!copies && !open_transcoder(self, parameters))
+    const bool fits = can_copy(self->muxer, parameters);
+    const bool copies = fits && !(is_sound && self->transcoder.edits.count);
+    if (!copies && !(fits ? open_editor : open_transcoder)(self, parameters))
         return true;
     if (!add_stream(self, parameters, error))
         return false;
     self->has_one_setup = copies && (container->oformat->flags & AVFMT_GLOBALHEADER) &&
                           parameters->codec_id == AV_CODEC_ID_AAC;
-    self->output->disposition = input->disposition;
-    copy_tags(&self->output->metadata, input->metadata);
-    return true;
-}
-
-static bool copy_chapters(AVFormatContext *output, const AVFormatContext *input, int64_t zero,
-                          double duration, lf_error *error)
-{
-    for (unsigned i = 0; i < input->nb_chapters; i++) {
-        const AVChapter *chapter = input->chapters[i];
-        const int64_t offset = av_rescale_q(zero, AV_TIME_BASE_Q, chapter->time_base);
-        const int64_t last =
-            duration > 0 ? llrint(duration / av_q2d(chapter->time_base)) : INT64_MAX;
-        const int64_t start = FFMAX(chapter->start - offset, 0),
-                      end = FFMIN(chapter->end - offset, last);
-        if (end <= start)
-            continue;
-        AVChapter *copy = av_mallocz(sizeof *copy);
-        if (!copy ||
-            av_dynarray_add_nofree(&output->chapters, (int *)&output->nb_chapters, copy) < 0) {
-            av_free(copy);
-            return lf_fail_memory(error);
-        }
-        *copy = (AVChapter){
-            .id = chapter->id, .time_base = chapter->time_base, .start = start, .end = end};
-        copy_tags(&copy->metadata, chapter->metadata);
-    }
+    self->output->disposition = self->input->disposition;
     return true;
 }
 
@@ -142,37 +128,72 @@ static void name_stream(lf_losses *losses, const AVStream *stream)
                 stream->index, avcodec_get_name(stream->codecpar->codec_id));
 }
 
-lf_tracks *lf_tracks_create(const lf_source_info *source, lf_muxer *muxer, double start,
-                            double duration, lf_losses *losses, lf_error *error)
+static void name_losses(const track *self, const lf_source_info *source, lf_losses *losses)
+{
+    const AVStream *stream = self->input;
+    // QuickTime keeps chapters and timecode in data streams, and they go another way.
+    const bool goes_otherwise =
+        stream->codecpar->codec_type == AVMEDIA_TYPE_DATA &&
+        av_match_name(av_fourcc2str(stream->codecpar->codec_tag), "text,tx3g,tmcd");
+    const int channels = stream->codecpar->ch_layout.nb_channels;
+    if (!self->output && stream->index != source->stream && !goes_otherwise)
+        name_stream(losses, stream);
+    else if (self->output && self->output->codecpar->ch_layout.nb_channels < channels)
+        lf_add_loss(losses, "the %d separate channels of audio stream %d", channels, stream->index);
+}
+
+static bool carry_metadata(lf_tracks *self, const AVFormatContext *input, lf_muxer *muxer,
+                           const lf_sink_options *options, int64_t zero, lf_error *error)
+{
+    const bool with_tags = !(options->left_out & LF_PART_TAGS);
+    bool lacks_tags = lf_copy_tags(&muxer->container->metadata, input->metadata, with_tags);
+    for (track *item = self->items; item < self->items + self->count; item++) {
+        if (!item->output)
+            continue;
+        lacks_tags |= lf_copy_tags(&item->output->metadata, item->input->metadata, with_tags);
+        if (!with_tags)
+            lf_erase_codec_tags(item->output->codecpar);
+    }
+    self->left_out |= (lacks_tags ? LF_PART_TAGS : 0) |
+                      (input->nb_chapters ? options->left_out & LF_PART_CHAPTERS : 0);
+    return (options->left_out & LF_PART_CHAPTERS) ||
+           lf_copy_chapters(muxer, input, zero, options->duration, with_tags, error);
+}
+
+lf_tracks *lf_tracks_create(const lf_source_info *source, lf_muxer *muxer,
+                            const lf_sink_options *options, lf_losses *losses, lf_error *error)
 {
     const AVFormatContext *input = source->container;
     lf_tracks *self =
         lf_alloc(1, sizeof *self + (input ? input->nb_streams : 0) * sizeof(track), error);
-    if (!self || !input)
+    if (!self || !input || muxer->container->oformat->audio_codec == AV_CODEC_ID_NONE)
         return self;
-    const int64_t zero = source->origin + llrint(start * AV_TIME_BASE);
-    const bool holds_sound = muxer->container->oformat->audio_codec != AV_CODEC_ID_NONE;
-    copy_tags(&muxer->container->metadata, input->metadata);
-    bool ok = copy_chapters(muxer->container, input, zero, duration, error);
-    for (; ok && holds_sound && self->count < (int)input->nb_streams; self->count++) {
+    const int64_t zero = source->origin + llrint(options->start * AV_TIME_BASE);
+    bool ok = true;
+    for (; ok && self->count < (int)input->nb_streams; self->count++) {
         const AVStream *stream = input->streams[self->count];
         track *item = &self->items[self->count];
         *item = (track){.muxer = muxer,
                         .input = stream,
                         .time_base = stream->time_base,
                         .last_dts = AV_NOPTS_VALUE,
-                        .zero = av_rescale_q(zero, AV_TIME_BASE_Q, stream->time_base)};
-        ok = source->is_live || add_track(item, stream, error);
-        // QuickTime keeps chapters and timecode in data streams, and they go another way.
-        const bool is_copied =
-            (input->nb_chapters && stream->codecpar->codec_id == AV_CODEC_ID_BIN_DATA) ||
-            stream->codecpar->codec_tag == MKTAG('t', 'm', 'c', 'd');
-        if (!item->output && stream->index != source->stream && !is_copied)
-            name_stream(losses, stream);
+                        .zero = av_rescale_q(zero, AV_TIME_BASE_Q, stream->time_base),
+                        .transcoder = {.edits = options->sound_edits, .start = options->start}};
+        if (part_of(stream) & options->left_out) {
+            self->left_out |= part_of(stream);
+            continue;
+        }
+        ok = source->is_live || add_track(item, error);
+        name_losses(item, source, losses);
     }
-    if (!ok)
+    if (!ok || !carry_metadata(self, input, muxer, options, zero, error))
         lf_tracks_destroy(&self);
     return self;
+}
+
+lf_parts lf_tracks_left_out(const lf_tracks *tracks)
+{
+    return tracks->left_out;
 }
 
 bool lf_tracks_add_sound(lf_tracks *tracks, lf_muxer *muxer, lf_error *error)
@@ -246,9 +267,9 @@ static bool follow_setup(track *self, const AVPacket *packet, lf_error *error)
     if (((first[2] ^ header[2]) & 0x3d) == 0 && (first[3] ^ header[3]) >> 6 == 0)
         return true;
     const int layout = (first[2] & 1) << 2 | first[3] >> 6;
-    const lf_sound_setup setup = {rates[first[2] >> 2 & 15], layout == 7 ? 8 : layout};
-    return lf_transcoder_open(&self->transcoder, self->input->codecpar, self->time_base,
-                              AV_CODEC_ID_AAC, true, &setup) ||
+    const lf_sound_setup setup = {rates[first[2] >> 2 & 15],
+                                  {.nb_channels = layout == 7 ? 8 : layout}};
+    return open_encoder(self, self->input->codecpar, AV_CODEC_ID_AAC, &setup) ||
            lf_fail(error,
                    "the sound changes its rate or its channels, and cannot be converted back");
 }

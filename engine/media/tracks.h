@@ -2,17 +2,19 @@
 #pragma once
 
 #include "media/muxer.h"
-#include "media/samples.h"
 #include "media/side_data.h"
+#include "media/sink.h"
 
 typedef struct lf_tracks lf_tracks;
 
-// Adds streams to the muxer, and names in a warning those that it must leave out. The output begins
-// at `start` seconds of the input, and lasts `duration` if that is not zero. A source without a
-// container has no such streams.
-lf_tracks *lf_tracks_create(const lf_source_info *source, lf_muxer *muxer, double start,
-                            double duration, lf_losses *losses, lf_error *error);
+// Adds the streams that the options ask for to the muxer, and those that it cannot carry to
+// `losses`. A source without a container has no such streams.
+lf_tracks *lf_tracks_create(const lf_source_info *source, lf_muxer *muxer,
+                            const lf_sink_options *options, lf_losses *losses, lf_error *error);
 void lf_tracks_destroy(lf_tracks **tracks);
+
+// The parts that the source has, and that the options leave out.
+lf_parts lf_tracks_left_out(const lf_tracks *tracks);
 
 // One more track, for sound that does not come from the source's packets.
 bool lf_tracks_add_sound(lf_tracks *tracks, lf_muxer *muxer, lf_error *error);

@@ -21,21 +21,39 @@ bool lf_encode(AVCodecContext *encoder, const AVFrame *frame, lf_packet_consumer
                   lf_fail_av(error, status, "the %s encoder failed", encoder->codec->name));
 }
 
+static int choose_rate(const int *supported, int own)
+{
+    for (const int *rate = supported; rate && *rate; rate++)
+        if (*rate == own)
+            return own;
+    return supported ? 48000 : own;
+}
+
+// The encoder's first, unless a later one is needed for the depth of the decoder's.
+static enum AVSampleFormat choose_sample_format(const enum AVSampleFormat *supported,
+                                                enum AVSampleFormat own)
+{
+    for (const enum AVSampleFormat *format = supported; *format != AV_SAMPLE_FMT_NONE; format++)
+        if (av_get_bytes_per_sample(*format) >= av_get_bytes_per_sample(own))
+            return *format;
+    return supported[0];
+}
+
 static void configure_sound(AVCodecContext *encoder, const AVCodecContext *decoder,
                             const lf_sound_setup *setup)
 {
     const lf_encoder_support support = lf_encoder_support_of(encoder->codec);
-    encoder->sample_fmt = support.sample_formats[0];
-    encoder->sample_rate = 48000;
-    for (const int *rate = support.sample_rates; rate && *rate; rate++)
-        if (*rate == decoder->sample_rate)
-            encoder->sample_rate = *rate;
+    encoder->sample_fmt = choose_sample_format(support.sample_formats, decoder->sample_fmt);
+    encoder->sample_rate =
+        choose_rate(support.sample_rates, setup ? setup->rate : decoder->sample_rate);
     const int channels = FFMIN(decoder->ch_layout.nb_channels, 8);
-    encoder->sample_rate = setup ? setup->rate : encoder->sample_rate;
-    av_channel_layout_default(&encoder->ch_layout, setup ? setup->channels
-                                                   : channels == 6 || channels == 8
-                                                       ? channels
-                                                       : FFMIN(channels, 2));
+    if (setup && setup->layout.order == AV_CHANNEL_ORDER_NATIVE)
+        encoder->ch_layout = setup->layout;
+    else
+        av_channel_layout_default(&encoder->ch_layout, setup ? setup->layout.nb_channels
+                                                       : channels == 6 || channels == 8
+                                                           ? channels
+                                                           : FFMIN(channels, 2));
     encoder->bit_rate =
         (int64_t)FFMIN(BITS_PER_CHANNEL, 4 * encoder->sample_rate) * encoder->ch_layout.nb_channels;
     encoder->time_base = (AVRational){1, encoder->sample_rate};
@@ -45,6 +63,7 @@ bool lf_transcoder_open(lf_transcoder *transcoder, const AVCodecParameters *inpu
                         AVRational time_base, enum AVCodecID codec, bool global_header,
                         const lf_sound_setup *setup)
 {
+    lf_transcoder_close(transcoder);
     const AVCodec *from = avcodec_find_decoder(input->codec_id), *to = avcodec_find_encoder(codec);
     if (!from || !to)
         return false;
@@ -86,14 +105,26 @@ static bool open_converter(lf_transcoder *self, const AVFrame *first, lf_error *
     return lf_graph_open(&self->converter, filters, first, self->decoder->pkt_timebase, error);
 }
 
+static bool edit(const lf_transcoder *self, AVFrame *frame, lf_error *error)
+{
+    if (self->edits.count && av_frame_make_writable(frame) < 0)
+        return lf_fail_memory(error);
+    lf_edit_sound(&self->edits, frame, self->start + (double)frame->pts / frame->sample_rate);
+    return true;
+}
+
 // A null frame flushes.
 static bool encode_converted(lf_transcoder *self, AVFrame *converted, lf_packet_consumer *consume,
                              void *context, lf_error *error)
 {
     if (!self->framer.graph) {
-        // `async` fills the gaps of a recording with silence, which keeps the sound in step.
+        // `async` fills the gaps of a recording with silence, which keeps the sound in step. By
+        // default it lets the sound stray 100 ms from its timestamps, too far for an edit.
+        const char *filters = self->edits.count
+                                  ? "aresample=async=1:min_hard_comp=0.012,atrim=start=0"
+                                  : "aresample=async=1,atrim=start=0";
         if (!converted ||
-            !lf_graph_open(&self->framer, "aresample=async=1,atrim=start=0", converted,
+            !lf_graph_open(&self->framer, filters, converted,
                            av_buffersink_get_time_base(self->converter.output), error))
             return !converted;
         if (self->encoder->frame_size > 0)
@@ -107,7 +138,7 @@ static bool encode_converted(lf_transcoder *self, AVFrame *converted, lf_packet_
                                self->encoder->time_base),
                   self->next_pts);
         self->next_pts = frame->pts + frame->nb_samples;
-        ok = lf_encode(self->encoder, frame, consume, context, error);
+        ok = edit(self, frame, error) && lf_encode(self->encoder, frame, consume, context, error);
         av_frame_free(&frame);
     }
     return ok;

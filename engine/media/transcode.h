@@ -1,12 +1,16 @@
-// Re-encodes sound or text subtitles that the output's container cannot hold as they are.
+// Re-encodes sound that is edited, and sound or text subtitles that the output's container cannot
+// hold as they are.
 #pragma once
 
 #include "media/graph.h"
+#include "media/sound_edits.h"
 
 #include <libavcodec/avcodec.h>
 
-// All zeros is a closed one.
+// All zeros is a closed one. The caller may set the first two fields.
 typedef struct {
+    lf_sound_edits edits; // borrowed
+    double start;         // seconds of the input at which the packets' clock is zero
     AVCodecContext *decoder, *encoder;
     lf_graph converter;   // to the encoder's format; remade when the sound changes its own
     uint64_t setup[3];    // its input's format, rate and channels
@@ -20,10 +24,12 @@ typedef struct {
 typedef bool lf_packet_consumer(void *context, AVPacket *packet, lf_error *error);
 
 typedef struct {
-    int rate, channels;
+    int rate;
+    AVChannelLayout layout;
 } lf_sound_setup;
 
-// False if this FFmpeg cannot do it. Without a `setup`, sound stays as near to its own as it can.
+// False if this FFmpeg cannot do it; it may then be tried again. Without a `setup`, sound gets the
+// rate and the layout that players take and that are nearest to its own.
 bool lf_transcoder_open(lf_transcoder *transcoder, const AVCodecParameters *input,
                         AVRational time_base, enum AVCodecID codec, bool global_header,
                         const lf_sound_setup *setup);
