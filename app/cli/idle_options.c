@@ -114,9 +114,7 @@ void warn_of_idle_options(const options *given, lf_notifier notifier)
         if (reason)
             lf_warn(notifier, "--%s has no effect %s", spec->name, reason);
         else if (given->was_replaced[i])
-            lf_warn(notifier, "only the last --%s counts%s", spec->name,
-                    strcmp(spec->name, "filters") == 0
-                        ? "; a chain is one -f, with commas: -f fill,gray"
-                        : "");
+            lf_warn(notifier, "only the last --%s counts%s%s", spec->name,
+                    spec->if_repeated ? "; " : "", spec->if_repeated ? spec->if_repeated : "");
     }
 }

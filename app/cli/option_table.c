@@ -4,6 +4,7 @@
 
 #define AT(field) offsetof(options, field)
 #define KEPT .in_preset = true
+#define ONCE(advice) .if_repeated = (advice)
 #define HEADING(text)  \
     {                  \
         .help = (text) \
@@ -22,7 +23,7 @@
 const option_spec option_specs[] = {
     HEADING("Filters and search"),
     {"filters", 'f', "CHAIN", "such as gray,./mine.cl=amount=3,highlight; see 'lumafuse filters'",
-     TEXT(chain_text)},
+     TEXT(chain_text), ONCE("a chain is one -f, with commas: -f fill,gray")},
     {"template", 't', "IMAGE", "what to search for, or a folder of such; may be repeated",
      .parse = parse_template, .offset = AT(templates)},
     {"method", 0, "ncc|ssd|shape", "compare patterns, exact levels, or edges (ncc)",
@@ -34,18 +35,20 @@ const option_spec option_specs[] = {
     {"max-hits", 0, "N", "the most hits for each template and frame (256)",
      WHOLE(parse_int, search.max_hits, 1, 1000000), KEPT},
     {"region", 0, "X,Y,W,H", "search only this part of the picture", parse_rect, AT(search.area),
-     "X,Y,W,H in pixels, such as 0,0,640,360", 0, LF_MAX_SIDE, KEPT},
+     "X,Y,W,H in pixels, such as 0,0,640,360", 0, LF_MAX_SIDE, KEPT,
+     ONCE("give one that holds both")},
     {"scales", 0, "MIN:MAX", "the sizes at which templates may appear (1)", parse_range,
-     AT(search.scales), "MIN:MAX such as 0.5:2, the smaller first, from 0.05 to 20", 0.05, 20,
-     KEPT},
+     AT(search.scales), "MIN:MAX such as 0.5:2, the smaller first, from 0.05 to 20", 0.05, 20, KEPT,
+     ONCE("give one range that holds both")},
     {"angles", 0, "MIN:MAX", "how far they may be turned clockwise; -180:180 is any", parse_angles,
      AT(search.angles), "MIN:MAX in degrees such as -30:30, the smaller first, from -360 to 360",
-     -360, 360, KEPT},
+     -360, 360, KEPT, ONCE("give one range that holds both")},
     {"perspective", 0, NULL, "they are flat things, seen from any side and distance",
      SWITCH(search.perspective), KEPT},
     {"match-color", 0, NULL, "the colours must match too", SWITCH(search.match_color), KEPT},
     {"expect", 0, "present|absent", "exit with 3 unless every template is found, or none",
-     CHOICE(expect), .min = EXPECT_PRESENT},
+     CHOICE(expect), .min = EXPECT_PRESENT,
+     ONCE("it applies to all templates, so make a run for each")},
     HEADING("People"),
     {"find", 0, "nothing|faces", "what to search for beside templates", CHOICE(search.faces.is_on),
      KEPT},
@@ -60,7 +63,8 @@ const option_spec option_specs[] = {
      "a fixed region, always or between two times; may be repeated", .parse = parse_box,
      .offset = AT(boxes),
      .expected = "X,Y,W,H in pixels, perhaps with times, such as 0,0,640,360@2.5-1:30"},
-    {"boxes", 0, "FILE", "regions from a --hits file, perhaps edited", TEXT(boxes_path)},
+    {"boxes", 0, "FILE", "regions from a --hits file, perhaps edited", TEXT(boxes_path),
+     ONCE("join the files, one after the other")},
     HEADING("Following"),
     {"keep-score", 0, "S", "keeps a box near where it was (a little under --min-score)",
      SCORE(search.keep_score), KEPT},
@@ -71,7 +75,7 @@ const option_spec option_specs[] = {
     {"all-boxes", 0, NULL, "outline and list held and lead boxes too", SWITCH(all_boxes), KEPT},
     HEADING("Presets"),
     {"preset", 0, "FILE", "the chain, templates and search settings; options override it",
-     TEXT(preset_path)},
+     TEXT(preset_path), ONCE("make one preset of both")},
     {"save-preset", 0, "FILE", "write them to that file, with what the window changes",
      TEXT(new_preset_path)},
     HEADING("Input"),

@@ -27,6 +27,7 @@ struct option_spec { // NOLINT(clang-analyzer-optin.performance.Padding): in the
     size_t offset;       // of the field in `options`
     const char *expected;
     double min, max;
+    const char *if_repeated; // the advice, where a second value is refused and does not replace
     bool in_preset; // as a search setting. Such a switch also takes =no, to override the preset
 };
 

@@ -19,17 +19,39 @@ static const option_spec *spec_of(int code)
     return NULL;
 }
 
+// A chain that cannot be read might.
+static bool chain_may_hide(const char *text)
+{
+    lf_chain chain;
+    lf_filter_store store = {0};
+    lf_error ignored;
+    const bool hides = !lf_chain_parse(&chain, text, &store, &ignored) ||
+                       lf_chain_has_trait(&chain, LF_HIDES | LF_COVERS | LF_FROM_USER) ||
+                       lf_chain_covers_regions(&chain) || lf_chain_uses_matte(&chain);
+    lf_filter_store_free(&store);
+    return hides;
+}
+
+// Dropping the earlier value must not leave anything unhidden or unchecked.
+static bool may_replace(const option_spec *spec, const char *earlier)
+{
+    return !spec->if_repeated ||
+           (spec->offset == offsetof(options, chain_text) && !chain_may_hide(earlier));
+}
+
 bool options_set(options *self, const option_spec *spec, const char *value, lf_error *error)
 {
-    if (spec->offset == offsetof(options, boxes_path) && self->boxes_path)
-        return lf_fail_usage(error, "--boxes takes one file; join them, one after the other");
     const ptrdiff_t index = spec - option_specs;
     const bool adds = spec->parse == parse_template || spec->parse == parse_box ||
                       spec->parse == parse_ids || spec->parse == parse_setting ||
                       spec->parse == parse_parts || spec->parse == parse_silence ||
                       spec->parse == parse_bleep;
-    self->was_replaced[index] |=
-        !adds && value && self->values[index] && strcmp(self->values[index], value) != 0;
+    const char *earlier = self->values[index];
+    const bool replaces = !adds && value && earlier && strcmp(earlier, value) != 0;
+    if (replaces && !may_replace(spec, earlier))
+        return lf_fail_usage(error, "--%s is given twice, and '%s' would be lost; %s", spec->name,
+                             earlier, spec->if_repeated);
+    self->was_replaced[index] |= replaces;
     self->values[index] = value;
     self->was_given[index] = true;
     // An empty chain is a chain.

@@ -135,7 +135,7 @@ def test_interlaced_chroma_is_hidden_in_both_fields():
 @pytest.mark.parametrize(
     "arguments, phrase",
     [
-        ("-t patch.png -f fill -f highlight -o out.mp4", "only the last --filters"),
+        ("-t patch.png -f gray -f highlight -o out.mp4", "only the last --filters"),
         ("-t patch.png -f gray -o out.mp4", "--template has no effect"),
         ("--region 0,0,50,50 -f blur -o out.mp4", "--region has no effect"),
         ("--box 0,0,9,9 --scales 1:2 -f fill -o out.mp4", "--scales has no effect"),
