@@ -127,7 +127,7 @@ static bool open_all(export_run *self, lf_error *error)
     const lf_workload *workload = &lf_processor_backends(self->processor)->asked;
     sink.left_out = parts_to_leave_out(given, hides_regions(&workload->chain));
     const report_setup reported = {
-        given, &self->settings.detection, workload->detectors, info->frame_rate,
+        given, &self->settings.detection, workload->detectors, edit_clock_of(info),
         (sink.path || given->report_path) && lf_chain_hides_hits(&workload->chain)};
     findings_init(&self->findings, given, &self->settings.detection,
                   reported.hides || given->report_path);

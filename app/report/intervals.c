@@ -1,6 +1,7 @@
 #include "report/intervals.h"
 
 #include "cli/records.h"
+#include "media/metadata.h"
 
 #include <libavformat/avformat.h>
 #include <libavutil/avstring.h>
@@ -51,74 +52,106 @@ static const char *escape_metadata(char character)
                                : NULL;
 }
 
+static void add_cues(const intervals_file *self, const appearances *seen, AVBPrint *text,
+                     char point, const char *(*escape)(char))
+{
+    for (int i = 0; i < seen->ended.count; i++) {
+        const appearance *own = &seen->ended.items[i];
+        av_bprintf(text, "%d\n", i + 1);
+        add_clock(text, own->start, point);
+        av_bprintf(text, " --> ");
+        add_clock(text, own->end, point);
+        av_bprintf(text, "\n");
+        add_name(text, lf_detectors_label(self->labels, own->label), escape);
+        av_bprintf(text, "\n\n");
+    }
+}
+
+static void add_subrip(const intervals_file *self, const appearances *seen, AVBPrint *text)
+{
+    add_cues(self, seen, text, ',', escape_subrip);
+}
+
+static void add_webvtt(const intervals_file *self, const appearances *seen, AVBPrint *text)
+{
+    av_bprintf(text, "WEBVTT\n\n");
+    add_cues(self, seen, text, '.', escape_webvtt);
+}
+
+static int64_t milliseconds(double seconds)
+{
+    return llround(seconds * 1000);
+}
+
+// MP4 keeps only where a chapter starts. So a new one starts wherever anything comes or goes, and
+// is named for all that is seen in it.
+static void add_chapters(const intervals_file *self, const appearances *seen, AVBPrint *text)
+{
+    av_bprintf(text, ";FFMETADATA1\n");
+    const appearance *all = seen->ended.items;
+    const appearance *shown[LF_MAX_LABELS] = {0}; // the latest of each label that has begun
+    const int64_t last = seen->ended.count ? milliseconds(self->end) : 0;
+    int next = 0;
+    for (int64_t start = 0, end; start < last; start = end) {
+        for (; next < seen->ended.count && milliseconds(all[next].start) <= start; next++)
+            shown[all[next].label] = &all[next];
+        end = next < seen->ended.count ? milliseconds(all[next].start) : last;
+        for (int label = 0; label < LF_MAX_LABELS; label++) {
+            if (shown[label] && milliseconds(shown[label]->end) <= start)
+                shown[label] = NULL;
+            else if (shown[label])
+                end = FFMIN(end, milliseconds(shown[label]->end));
+        }
+        av_bprintf(text, "\n[CHAPTER]\nTIMEBASE=1/1000\nSTART=%" PRId64 "\nEND=%" PRId64 "\ntitle=",
+                   start, end);
+        int names = 0;
+        for (int label = 0; label < LF_MAX_LABELS; label++) {
+            if (!shown[label])
+                continue;
+            av_bprintf(text, "%s", names++ ? ", " : "");
+            add_name(text, lf_detectors_label(self->labels, label), escape_metadata);
+        }
+        av_bprintf(text, "%s\n", names ? "" : LF_GAP_TITLE);
+    }
+}
+
+// CMX 3600: cuts from the input, each placed after the one before. Its columns leave three digits
+// for an event's number, so the numbers start again after 999.
+static void add_edits(const intervals_file *self, const appearances *seen, AVBPrint *text)
+{
+    const edit_clock *clock = &self->clock;
+    av_bprintf(text, "TITLE: lumafuse\nFCM: %sDROP FRAME\n", clock->drops ? "" : "NON-");
+    int64_t recorded = 0;
+    for (int i = 0; i < seen->ended.count; i++) {
+        const appearance *own = &seen->ended.items[i];
+        const int64_t first = edit_clock_frame(clock, own->start),
+                      length = FFMAX(edit_clock_frame(clock, own->end) - first, 1),
+                      points[] = {first, first + length, recorded, recorded + length};
+        av_bprintf(text, "\n%03d  AX       AA/V  C       ", i % 999 + 1);
+        for (int point = 0; point < LF_COUNT(points); point++) {
+            av_bprintf(text, " ");
+            edit_clock_print(clock, points[point], text);
+        }
+        av_bprintf(text, "\n* FROM CLIP NAME: ");
+        add_name(text, av_basename(self->input), NULL);
+        av_bprintf(text, "\n* COMMENT: ");
+        add_name(text, lf_detectors_label(self->labels, own->label), NULL);
+        av_bprintf(text, "\n");
+        recorded += length;
+    }
+}
+
 typedef struct {
-    const intervals_file *file;
-    AVBPrint text;
-    int number;     // of the entry, from 1
-    int64_t frames; // in the edit so far
-} document;
-
-static void add_cue(document *self, const appearance *own, char point, const char *(*escape)(char))
-{
-    av_bprintf(&self->text, "%d\n", self->number);
-    add_clock(&self->text, own->start, point);
-    av_bprintf(&self->text, " --> ");
-    add_clock(&self->text, own->end, point);
-    av_bprintf(&self->text, "\n");
-    add_name(&self->text, lf_detectors_label(self->file->labels, own->label), escape);
-    av_bprintf(&self->text, "\n\n");
-}
-
-static void add_subrip(document *self, const appearance *own)
-{
-    add_cue(self, own, ',', escape_subrip);
-}
-
-static void add_webvtt(document *self, const appearance *own)
-{
-    add_cue(self, own, '.', escape_webvtt);
-}
-
-static void add_chapter(document *self, const appearance *own)
-{
-    av_bprintf(&self->text, "\n[CHAPTER]\nTIMEBASE=1/1000\nSTART=%lld\nEND=%lld\ntitle=",
-               llround(own->start * 1000), llround(own->end * 1000));
-    add_name(&self->text, lf_detectors_label(self->file->labels, own->label), escape_metadata);
-    av_bprintf(&self->text, "\n");
-}
-
-// CMX 3600: a cut from the input, placed after the one before.
-static void add_edit(document *self, const appearance *own)
-{
-    const double rate = av_q2d(self->file->frame_rate);
-    const int64_t second = FFMAX(llround(rate), 1), first = llround(own->start * rate),
-                  length = FFMAX(llround(own->end * rate) - first, 1),
-                  points[] = {first, first + length, self->frames, self->frames + length};
-    av_bprintf(&self->text, "\n%03d  AX       AA/V  C       ", self->number);
-    for (const int64_t *point = points; point < points + LF_COUNT(points); point++)
-        av_bprintf(&self->text, " %02" PRId64 ":%02d:%02d:%02d", *point / second / 3600,
-                   (int)(*point / second / 60 % 60), (int)(*point / second % 60),
-                   (int)(*point % second));
-    av_bprintf(&self->text, "\n* FROM CLIP NAME: ");
-    add_name(&self->text, av_basename(self->file->input), NULL);
-    av_bprintf(&self->text, "\n* COMMENT: ");
-    add_name(&self->text, lf_detectors_label(self->file->labels, own->label), NULL);
-    av_bprintf(&self->text, "\n");
-    self->frames += length;
-}
-
-typedef struct {
-    const char *extension, *header;
-    void (*add)(document *self, const appearance *own);
+    const char *extension;
+    // The appearances are sorted by their start.
+    void (*add)(const intervals_file *self, const appearances *seen, AVBPrint *text);
 } form;
 
 // Null for rows.
 static const form *form_of(const intervals_file *self)
 {
-    static const form forms[] = {{"srt", "", add_subrip},
-                                 {"vtt", "WEBVTT\n\n", add_webvtt},
-                                 {"ffmeta", ";FFMETADATA1\n", add_chapter},
-                                 {"edl", "TITLE: lumafuse\nFCM: NON-DROP FRAME\n", add_edit}};
+    static const form forms[] = {
+        {"srt", add_subrip}, {"vtt", add_webvtt}, {"ffmeta", add_chapters}, {"edl", add_edits}};
     for (int i = 0; i < LF_COUNT(forms); i++)
         if (av_match_ext(self->file.path, forms[i].extension))
             return &forms[i];
@@ -144,9 +177,7 @@ static bool write_row(intervals_file *self, const appearance *own, const char *n
 
 bool intervals_write_header(intervals_file *self, lf_error *error)
 {
-    const form *chosen = form_of(self);
-    return chosen ? lf_output_write(&self->file, chosen->header, strlen(chosen->header), error)
-                  : write_row(self, &(appearance){0}, NULL, error);
+    return form_of(self) || write_row(self, &(appearance){0}, NULL, error);
 }
 
 bool intervals_write(intervals_file *self, appearances *seen, bool is_complete, lf_error *error)
@@ -160,9 +191,8 @@ bool intervals_write(intervals_file *self, appearances *seen, bool is_complete, 
     if (!chosen || !is_complete)
         return ok;
     appearances_sort(seen);
-    document whole = {.file = self};
-    av_bprint_init(&whole.text, 0, AV_BPRINT_SIZE_UNLIMITED);
-    while (whole.number++ < seen->ended.count)
-        chosen->add(&whole, &seen->ended.items[whole.number - 1]);
-    return write_text(&self->file, &whole.text, error);
+    AVBPrint text;
+    av_bprint_init(&text, 0, AV_BPRINT_SIZE_UNLIMITED);
+    chosen->add(self, seen, &text);
+    return write_text(&self->file, &text, error);
 }

@@ -3,13 +3,15 @@
 
 #include "core/output_file.h"
 #include "report/appearances.h"
+#include "report/edit_clock.h"
 
 // The caller sets all but `written`.
 typedef struct {
     lf_output_file file;
     const lf_detectors *labels;
     const char *input;
-    AVRational frame_rate;
+    edit_clock clock;
+    double end; // of the last frame so far
     int written;
 } intervals_file;
 

@@ -11,7 +11,7 @@ bool reports_open(reports *self, const report_setup *setup, lf_error *error)
                   .hits = {.shapes = lf_detectors_shapes(setup->labels),
                            .may_spare = given->spared.count > 0 ||
                                         lf_boxes_any_spared(setup->detection->boxes)},
-                  .intervals = {.labels = setup->labels, input_name(given), setup->frame_rate},
+                  .intervals = {.labels = setup->labels, input_name(given), setup->clock},
                   .seen = {given->source.start, given->tracking.hold, .takes_pictures = has_page},
                   .doubts = {setup->detection, has_page && !given->tracking.disabled,
                              .takes_pictures = has_page}};
@@ -28,7 +28,7 @@ bool reports_add(reports *self, const lf_result *result, lf_error *error)
 {
     if (self->frames++ == 0)
         self->start = fmax(result->frame.time, self->seen.from);
-    self->end = lf_frame_end(&result->frame);
+    self->end = self->intervals.end = lf_frame_end(&result->frame);
     for (int i = 0; i < result->regions->count; i++) {
         const lf_region *region = &result->regions->items[i];
         self->seen_regions += lf_region_is_seen(region);

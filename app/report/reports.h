@@ -11,7 +11,7 @@ typedef struct {
     const options *given;
     const lf_detection_options *detection;
     const lf_detectors *labels;
-    AVRational frame_rate;
+    edit_clock clock;
     bool hides; // the chain does, and something shows its frames
 } report_setup;
 

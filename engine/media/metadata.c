@@ -98,3 +98,14 @@ bool lf_copy_chapters(lf_muxer *muxer, const AVFormatContext *input, int64_t zer
     }
     return true;
 }
+
+const char *lf_source_timecode(const lf_source_info *source)
+{
+    const AVFormatContext *input = source->container;
+    const AVDictionaryEntry *tag =
+        av_dict_get(input->streams[source->stream]->metadata, "timecode", NULL, 0);
+    tag = tag ? tag : av_dict_get(input->metadata, "timecode", NULL, 0);
+    for (unsigned i = 0; !tag && i < input->nb_streams; i++)
+        tag = av_dict_get(input->streams[i]->metadata, "timecode", NULL, 0);
+    return tag ? tag->value : NULL;
+}

@@ -54,7 +54,7 @@ def test_chapters():
     chapters = probe("chapters.mkv", "-show_chapters")["chapters"]
     assert [
         (float(c["start_time"]), float(c["end_time"]), c["tags"]["title"]) for c in chapters
-    ] == [(0.2, 0.5, NAME), (3, 3.2, NAME)]
+    ] == [(0, 0.2, "-"), (0.2, 0.5, NAME), (0.5, 3, "-"), (3, 3.2, NAME)]
 
 
 def test_an_edit_list():
