@@ -58,7 +58,9 @@ static int open_channels(lf_sound_device *self, const AVInputFormat *format, int
     const char *alsa = alsa_device(self->name);
     AVDictionary *settings = NULL;
     av_dict_set_int(&settings, "sample_rate", LF_SOUND_RATE, 0);
+    // PulseAudio's input and ALSA's up to FFmpeg 8 read the first, and later ALSA's the second.
     av_dict_set_int(&settings, "channels", channels, 0);
+    av_dict_set(&settings, "ch_layout", channels == 1 ? "mono" : "stereo", 0);
     av_dict_set_int(&settings, "fragment_size", FRAGMENT_BYTES, 0);
     av_dict_set(&settings, "name", "lumafuse", 0);
     const int status =
