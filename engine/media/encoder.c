@@ -3,6 +3,7 @@
 #include "media/camera.h"
 #include "media/compat.h"
 #include "media/hardware_encoder.h"
+#include "media/hwaccel.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/opt.h>
@@ -167,9 +168,11 @@ static bool apply_settings(AVCodecContext *encoder, const AVDictionary *settings
     return true;
 }
 
-AVCodecContext *lf_encoder_open(const lf_output_kind *kind, const lf_encoder_options *options,
-                                const AVFrame *model, AVRational time_base, AVRational frame_rate,
-                                bool live, lf_error *error)
+// `device` is VA-API's, or null.
+static AVCodecContext *open_on(AVBufferRef *device, const lf_output_kind *kind,
+                               const lf_encoder_options *options, const AVFrame *model,
+                               AVRational time_base, AVRational frame_rate, bool live,
+                               lf_error *error)
 {
     AVCodecContext *encoder = avcodec_alloc_context3(kind->codec);
     if (!encoder) {
@@ -196,7 +199,7 @@ AVCodecContext *lf_encoder_open(const lf_output_kind *kind, const lf_encoder_opt
         encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
     bool ok = set_quality(encoder, options, live, error) &&
               apply_settings(encoder, options->settings, error) &&
-              lf_hardware_encoder_prepare(encoder, error);
+              (!device || lf_hardware_encoder_attach(encoder, device, error));
     const int status = ok ? avcodec_open2(encoder, kind->codec, NULL) : 0;
     if (status < 0)
         ok = lf_fail_av(
@@ -204,5 +207,26 @@ AVCodecContext *lf_encoder_open(const lf_output_kind *kind, const lf_encoder_opt
             kind->codec->name, model->width, model->height, av_get_pix_fmt_name(model->format));
     if (!ok)
         avcodec_free_context(&encoder);
+    return encoder;
+}
+
+AVCodecContext *lf_encoder_open(const lf_output_kind *kind, const lf_encoder_options *options,
+                                const AVFrame *model, AVRational time_base, AVRational frame_rate,
+                                bool live, lf_error *error)
+{
+    if (!lf_is_vaapi_encoder(kind->codec))
+        return open_on(NULL, kind, options, model, time_base, frame_rate, live, error);
+    int node = 0;
+    AVBufferRef *device = lf_open_next_vaapi_device(&node);
+    if (!device)
+        (void)lf_fail(error, "%s needs a VA-API device, and none can be opened", kind->codec->name);
+    // The GPUs of one machine often differ in what they can encode.
+    AVCodecContext *encoder = NULL;
+    while (device) {
+        encoder = open_on(device, kind, options, model, time_base, frame_rate, live, error);
+        av_buffer_unref(&device);
+        if (!encoder)
+            device = lf_open_next_vaapi_device(&node);
+    }
     return encoder;
 }

@@ -9,7 +9,7 @@
 // Some drivers' pools cannot grow. An encoder holds a few frames to reorder them.
 enum { UPLOAD_SURFACES = 20 };
 
-static bool is_vaapi(const AVCodec *codec)
+bool lf_is_vaapi_encoder(const AVCodec *codec)
 {
     return av_match_name(codec->wrapper_name, "vaapi");
 }
@@ -29,17 +29,20 @@ const enum AVPixelFormat *lf_hardware_encoder_formats(const AVCodec *codec)
     static const enum AVPixelFormat shallow[] = {AV_PIX_FMT_YUV420P, AV_PIX_FMT_NONE},
                                     deep[] = {AV_PIX_FMT_YUV420P, AV_PIX_FMT_YUV420P10,
                                               AV_PIX_FMT_NONE},
+                                    packed[] = {AV_PIX_FMT_YUV420P, AV_PIX_FMT_P010,
+                                                AV_PIX_FMT_NONE},
                                     full[] = {AV_PIX_FMT_YUV420P, AV_PIX_FMT_YUV444P,
                                               AV_PIX_FMT_NONE};
-    if (is_vaapi(codec))
+    if (lf_is_vaapi_encoder(codec))
         return is_one_of(codec, "hevc,vp9,av1") ? deep : shallow;
-    // NVENC lists 10 bits for every codec, but few devices have them in H.264.
-    return is_nvenc(codec) && codec->id == AV_CODEC_ID_H264 ? full : NULL;
+    // NVENC lists the same formats for every codec. Few devices have 10 bits in H.264, and only
+    // 4:2:0 is common to all that have HEVC or AV1.
+    return !is_nvenc(codec) ? NULL : codec->id == AV_CODEC_ID_H264 ? full : packed;
 }
 
 bool lf_hardware_encoder_takes_crf(const AVCodec *codec)
 {
-    return is_nvenc(codec) || (is_vaapi(codec) && is_one_of(codec, "h264,hevc,vp9,av1"));
+    return is_nvenc(codec) || (lf_is_vaapi_encoder(codec) && is_one_of(codec, "h264,hevc,vp9,av1"));
 }
 
 bool lf_hardware_encoder_set_crf(AVCodecContext *encoder, double crf)
@@ -52,19 +55,14 @@ bool lf_hardware_encoder_set_crf(AVCodecContext *encoder, double crf)
     // The quantisers of VP9 and AV1 go up to 255.
     const bool is_wide = is_one_of(codec, "vp9,av1");
     encoder->global_quality = (int)lround(is_wide ? 4 * crf : crf);
-    return encoder->global_quality > 0 && (is_wide || encoder->global_quality <= 51);
+    // Left to itself, FFmpeg prefers ICQ, and clips the quality to 51 for that.
+    return encoder->global_quality > 0 && (is_wide || encoder->global_quality <= 51) &&
+           av_opt_set(encoder->priv_data, "rc_mode", "CQP", 0) >= 0;
 }
 
-bool lf_hardware_encoder_prepare(AVCodecContext *encoder, lf_error *error)
+bool lf_hardware_encoder_attach(AVCodecContext *encoder, AVBufferRef *device, lf_error *error)
 {
-    if (!is_vaapi(encoder->codec))
-        return true;
-    AVBufferRef *device = NULL;
-    if (av_hwdevice_ctx_create(&device, AV_HWDEVICE_TYPE_VAAPI, NULL, NULL, 0) < 0)
-        return lf_fail(error, "%s needs a VA-API device, and none can be opened",
-                       encoder->codec->name);
     encoder->hw_frames_ctx = av_hwframe_ctx_alloc(device);
-    av_buffer_unref(&device);
     if (!encoder->hw_frames_ctx)
         return lf_fail_memory(error);
     AVHWFramesContext *surfaces = (AVHWFramesContext *)encoder->hw_frames_ctx->data;

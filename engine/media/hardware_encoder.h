@@ -14,8 +14,11 @@ bool lf_hardware_encoder_takes_crf(const AVCodec *codec);
 // False if it does not take that value.
 bool lf_hardware_encoder_set_crf(AVCodecContext *encoder, double crf);
 
-// Opens the device, if the encoder takes frames only from there. Its size and format must be set.
-bool lf_hardware_encoder_prepare(AVCodecContext *encoder, lf_error *error);
+// Such an encoder takes frames only from a device.
+bool lf_is_vaapi_encoder(const AVCodec *codec);
+
+// Makes room for them on that device. The encoder's size and format must be set.
+bool lf_hardware_encoder_attach(AVCodecContext *encoder, AVBufferRef *device, lf_error *error);
 
 // For such an encoder, replaces the frame with a copy on the device.
 bool lf_hardware_encoder_upload(const AVCodecContext *encoder, lf_scaler *scaler, AVFrame **frame,

@@ -33,6 +33,20 @@ const char *lf_hwaccel_name(lf_hwaccel_kind kind)
     return names[kind];
 }
 
+// Without a name, FFmpeg takes the first node, whether or not it has a driver.
+AVBufferRef *lf_open_next_vaapi_device(int *node)
+{
+    enum { FIRST_MINOR = 128, RENDER_NODES = 64 };
+    AVBufferRef *device = NULL;
+    while (*node < RENDER_NODES) {
+        char path[32];
+        snprintf(path, sizeof path, "/dev/dri/renderD%d", FIRST_MINOR + (*node)++);
+        if (av_hwdevice_ctx_create(&device, AV_HWDEVICE_TYPE_VAAPI, path, NULL, 0) >= 0)
+            break;
+    }
+    return device;
+}
+
 // It need not be the usual one: libdav1d, for one, has no use for a device.
 static const AVCodec *find_decoder(enum AVCodecID id, enum AVHWDeviceType type)
 {
@@ -72,7 +86,11 @@ static bool open_device(lf_hwaccel *self, lf_hwaccel_kind kind, enum AVCodecID c
                                                  &sharing->device_number, &obstacle);
     char number[16];
     snprintf(number, sizeof number, "%d", sharing->device_number);
-    if (av_hwdevice_ctx_create(&self->device, type, self->is_sharing ? number : NULL, NULL, 0) < 0)
+    if (kind == LF_HWACCEL_VAAPI)
+        self->device = lf_open_next_vaapi_device(&(int){0});
+    else
+        av_hwdevice_ctx_create(&self->device, type, self->is_sharing ? number : NULL, NULL, 0);
+    if (!self->device)
         return lf_fail(error, "no %s device can be opened", name);
     if (may_share && !self->is_sharing)
         stop_sharing(self, &obstacle);

@@ -37,3 +37,7 @@ bool lf_hwaccel_convert(lf_hwaccel *hwaccel, const AVCodecContext *codec, lf_fra
 
 // Such as "cuda, direct" or "vaapi, downloaded".
 const char *lf_hwaccel_describe(const lf_hwaccel *hwaccel);
+
+// The first GPU from render node number `*node` on that has a VA-API driver, or null. `*node`
+// begins at 0, and is moved past that GPU.
+AVBufferRef *lf_open_next_vaapi_device(int *node);

@@ -116,7 +116,7 @@ def test_what_a_device_might_decode_otherwise_goes_to_software():
 @pytest.mark.parametrize(
     "options, settings",
     [
-        ("--codec h264_vaapi", "vaapi nv12 quality=18 qscale=0 bit_rate=0"),
+        ("--codec h264_vaapi", "vaapi nv12 quality=18 qscale=0 bit_rate=0 CQP"),
         ("--codec h264_nvenc --crf 23", "yuv420p yuv420p quality=23 qscale=0 bit_rate=0"),
     ],
 )
@@ -132,3 +132,25 @@ def test_a_vaapi_encoder_names_what_it_lacks():
     arguments = "clip.mkv --backend cpu --codec h264_vaapi -o out.mp4"
     refused(arguments, 1, "needs a VA-API device", env=device("none"))
     refused(f"{arguments} --crf 0", 2, "does not take --crf 0", env=device("vaapi"))
+
+
+@pytest.mark.parametrize(
+    "pixels, given", [("yuv444p", "yuv420p"), ("yuv422p", "yuv420p"), ("yuv444p10le", "p010le")]
+)
+def test_nvenc_gets_hevc_in_a_format_that_every_card_has(pixels, given):
+    make_clip("clip.mkv", f"-pix_fmt {pixels} -c:v ffv1", "64x48", 0.2)
+    # The stand-in's own encoder does not take P010, and so fails after it has written the log.
+    run("clip.mkv --backend cpu --codec hevc_nvenc -o out.ts", int(given == "p010le"), device())
+    assert Path("log").read_text().split()[0] == given
+
+
+def test_vaapi_looks_at_every_gpu():
+    make_clip("clip.mkv", OPEN_GOPS)
+    gpus = {
+        **device("vaapi"),
+        "VIDEO_NODES": "/dev/dri/renderD129,/dev/dri/renderD131",
+        "ENCODING_NODE": "/dev/dri/renderD131",
+    }
+    result = run("clip.mkv --backend cpu --hwaccel vaapi --codec h264_vaapi -o out.ts", env=gpus)
+    assert "vaapi, downloaded" in result.stderr
+    assert raw_frames("out.ts") == raw_frames("clip.mkv")

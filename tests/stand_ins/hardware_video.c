@@ -9,6 +9,7 @@
 
 // The program's contexts that seem to be on the device, and what encodes in their place.
 static AVCodecContext *_Atomic decoder, *_Atomic encoder, *software_encoder;
+static atomic_bool lacks_encoder; // the device that was opened last
 
 bool video_call_fails(const char *name)
 {
@@ -33,11 +34,15 @@ void log_video(const char *format, ...)
 int av_hwdevice_ctx_create(AVBufferRef **device, enum AVHWDeviceType type, const char *name,
                            AVDictionary *options, int flags)
 {
-    (void)name, (void)options, (void)flags;
-    const char *present = getenv("VIDEO_DEVICE");
-    *device = present && av_hwdevice_find_type_by_name(present) == type
-                  ? av_hwdevice_ctx_alloc(type)
-                  : NULL;
+    (void)options, (void)flags;
+    const char *present = getenv("VIDEO_DEVICE"), *nodes = getenv("VIDEO_NODES"),
+               *encoding = getenv("ENCODING_NODE");
+    name = name ? name : "/dev/dri/renderD128";
+    lacks_encoder = encoding && strcmp(name, encoding) != 0;
+    *device =
+        present && av_hwdevice_find_type_by_name(present) == type && (!nodes || strstr(nodes, name))
+            ? av_hwdevice_ctx_alloc(type)
+            : NULL;
     return *device ? 0 : AVERROR(ENODEV);
 }
 
@@ -84,9 +89,13 @@ static int open_encoder(AVCodecContext *context)
     const enum AVPixelFormat format = stored_format(context->hw_frames_ctx, context->pix_fmt);
     double quality = context->global_quality;
     av_opt_get_double(context->priv_data, "cq", 0, &quality);
-    log_video("%s %s quality=%g qscale=%d bit_rate=%d\n", av_get_pix_fmt_name(context->pix_fmt),
+    int64_t rc_mode = 0;
+    av_opt_get_int(context->priv_data, "rc_mode", 0, &rc_mode);
+    const AVOption *constant = av_opt_find(context->priv_data, "CQP", "rc_mode", 0, 0);
+    log_video("%s %s quality=%g qscale=%d bit_rate=%d%s\n", av_get_pix_fmt_name(context->pix_fmt),
               av_get_pix_fmt_name(format), quality, !!(context->flags & AV_CODEC_FLAG_QSCALE),
-              (int)context->bit_rate);
+              (int)context->bit_rate,
+              constant && constant->default_val.i64 == rc_mode ? " CQP" : "");
     software_encoder = avcodec_alloc_context3(avcodec_find_encoder_by_name("libx264"));
     software_encoder->width = context->width;
     software_encoder->height = context->height;
@@ -100,7 +109,7 @@ static int open_encoder(AVCodecContext *context)
 int avcodec_open2(AVCodecContext *context, const AVCodec *codec, AVDictionary **options)
 {
     if (codec && av_codec_is_encoder(codec) && (codec->capabilities & AV_CODEC_CAP_HARDWARE))
-        return open_encoder(context);
+        return lacks_encoder ? AVERROR(ENOSYS) : open_encoder(context);
     if (context->hw_device_ctx)
         decoder = context;
     av_buffer_unref(&context->hw_device_ctx);
