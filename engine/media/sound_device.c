@@ -9,7 +9,7 @@
 // PulseAudio's own choice may be two seconds.
 enum { FRAGMENT_BYTES = LF_SOUND_RATE / 50 * sizeof(lf_sound_sample) };
 
-static const double check_interval_ms = 500;
+static const double check_interval_ms = 100;
 
 // Null for a name of PulseAudio's.
 static const char *alsa_device(const char *name)
@@ -71,7 +71,7 @@ static int open_channels(lf_sound_device *self, const AVInputFormat *format, int
 
 bool lf_sound_device_open(lf_sound_device *device, const char *name, lf_error *error)
 {
-    *device = (lf_sound_device){.next_check_ms = lf_now_ms() + check_interval_ms};
+    *device = (lf_sound_device){.checked_ms = alsa_device(name) ? INFINITY : lf_now_ms()};
     av_strlcpy(device->name, name, sizeof device->name);
     const AVInputFormat *format = find_format(name, error);
     if (!format || (!alsa_device(name) && !find_source(device, format, name, error)))
@@ -86,6 +86,7 @@ bool lf_sound_device_open(lf_sound_device *device, const char *name, lf_error *e
 void lf_sound_device_close(lf_sound_device *device)
 {
     avformat_close_input(&device->container);
+    lf_held_packets_free(&device->unchecked);
 }
 
 bool lf_sound_device_check(const char *name, lf_error *error)
@@ -99,14 +100,23 @@ bool lf_sound_device_check(const char *name, lf_error *error)
     return ok;
 }
 
-// When a source goes, PulseAudio moves its readers to another without telling libavdevice.
-static bool is_present(lf_sound_device *self)
+// When a source goes, PulseAudio moves its readers to another without telling libavdevice. So a
+// packet is held until its source has been seen in the list after it was read.
+static bool read_into_hold(lf_sound_device *self, lf_error *error)
 {
-    if (alsa_device(self->name) || lf_now_ms() < self->next_check_ms)
-        return true;
-    self->next_check_ms = lf_now_ms() + check_interval_ms;
-    lf_error ignored;
-    return lf_sound_device_check(self->name, &ignored);
+    AVPacket *packet = av_packet_alloc();
+    if (!packet)
+        return lf_fail_memory(error);
+    bool is_present = av_read_frame(self->container, packet) >= 0;
+    const bool ok = !is_present || lf_hold_packet(&self->unchecked, packet, lf_now_ms(), error);
+    av_packet_free(&packet);
+    const double now = lf_now_ms();
+    if (is_present && now >= self->checked_ms + check_interval_ms) {
+        lf_error ignored;
+        is_present = lf_sound_device_check(self->name, &ignored);
+        self->checked_ms = is_present ? now : self->checked_ms;
+    }
+    return ok && (is_present || lf_fail(error, "the microphone %s has gone", self->name));
 }
 
 // Both of libavdevice's inputs give 16 bits in the machine's order.
@@ -130,14 +140,16 @@ static AVFrame *frame_of(const AVPacket *packet, const AVCodecParameters *stream
 
 AVFrame *lf_sound_device_read(lf_sound_device *device, lf_error *error)
 {
-    AVPacket *packet = av_packet_alloc();
-    bool ok = packet || lf_fail_memory(error);
+    AVPacket *packet = NULL;
+    bool ok = true;
     double captured_ms = NAN;
     while (ok && isnan(captured_ms)) {
-        av_packet_unref(packet);
-        ok = (is_present(device) && av_read_frame(device->container, packet) >= 0) ||
-             lf_fail(error, "the microphone %s has gone", device->name);
-        captured_ms = lf_capture_time(packet->pts);
+        av_packet_free(&packet);
+        packet = lf_release_packet(&device->unchecked, device->checked_ms, false);
+        if (packet)
+            captured_ms = lf_capture_time(packet->pts);
+        else
+            ok = read_into_hold(device, error);
     }
     AVFrame *frame = ok ? frame_of(packet, device->container->streams[0]->codecpar) : NULL;
     if (frame)

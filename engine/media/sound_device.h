@@ -2,15 +2,16 @@
 // source's, or alsa:DEVICE. Every call may block for as long as the sound server does.
 #pragma once
 
-#include "core/error.h"
+#include "media/held_packets.h"
 
 #include <libavformat/avformat.h>
 
 // All zeros is a closed one.
 typedef struct {
     AVFormatContext *container;
-    char name[256]; // with `default` resolved
-    double next_check_ms;
+    char name[256];            // with `default` resolved
+    lf_held_packets unchecked; // read since `checked_ms`
+    double checked_ms; // when the source was last seen; infinite for ALSA, which replaces none
 } lf_sound_device;
 
 // Whether it could be opened now. Nothing is captured.

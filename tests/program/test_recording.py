@@ -5,6 +5,7 @@ With LUMAFUSE_TEST_SECONDS=600, the tests named `stays_in_step` record for that 
 
 import os
 import signal
+import subprocess
 import time
 from contextlib import closing
 from pathlib import Path
@@ -274,6 +275,21 @@ def test_a_microphone_that_goes_is_said_and_waited_for(server, camera, open_stud
     times = frame_times(RECORDING)
     assert len(times) >= frames
     assert len(sound_of(RECORDING)) / RATE == pytest.approx(times[-1], abs=0.1)
+
+
+def test_the_source_that_replaces_a_microphone_is_not_recorded(server, camera, open_studio):
+    Path("tone.raw").write_bytes(np.tile(np.repeat([9000, -9000], 24), 60000).astype("<i2").tobytes())
+    playing = "pacat --device=other --latency-msec=20 --channels=1 --rate=48000 tone.raw"
+    with subprocess.Popen(playing.split(), env={**os.environ, **server.env}) as player:
+        studio = open_studio(f"{CAMERA} --microphone room.monitor", camera)
+        studio.send("record on")
+        wait_for(server.listeners)
+        server.unplug("room")
+        studio.hears("has gone")
+        studio.plays(6)
+        studio.quit()
+        player.kill()
+    assert np.abs(sound_of(RECORDING)).max() < 300
 
 
 @pytest.mark.parametrize("mode", ["-o out.mp4", "--headless --control control.sock"])
