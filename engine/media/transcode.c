@@ -209,6 +209,8 @@ static bool transcode_text(lf_transcoder *self, const AVPacket *packet, lf_packe
     const int size = ok && subtitle.num_rects ? avcodec_encode_subtitle(self->encoder, result->data,
                                                                         result->size, &subtitle)
                                               : 0;
+    if (size < 0)
+        note_failure(self, packet);
     if (size > 0) {
         av_shrink_packet(result, size);
         result->pts = result->dts = packet->pts;
