@@ -176,8 +176,14 @@ static bool start(lf_sink *self, const lf_source_info *source, lf_error *error)
     self->last_dts = AV_NOPTS_VALUE;
     const lf_adapter *adapter = &self->adapter;
     if (!lf_adapter_init(&self->adapter, source->first, self->kind.codec, purpose, options->size,
-                         error) ||
-        !open_target(self, source, error) ||
+                         error))
+        return false;
+    if (adapter->height != source->first->height &&
+        lf_field_order(source->first) != AV_FIELD_PROGRESSIVE)
+        return lf_fail_usage(
+            error,
+            "--output-size would mix the fields of this interlaced video; add --deinterlace");
+    if (!open_target(self, source, error) ||
         !lf_carry_side_data(source, adapter, self->kind.codec->id, &self->muxer, self->stream,
                             options->start, &self->losses, error) ||
         (self->stream && !lf_muxer_start(&self->muxer, error)))
@@ -188,10 +194,6 @@ static bool start(lf_sink *self, const lf_source_info *source, lf_error *error)
         lf_warn(options->notifier, "padded from %dx%d to %dx%d, because %s needs even sides",
                 adapter->width, adapter->height, adapter->model->width, adapter->model->height,
                 self->camera ? "a camera" : avcodec_get_name(self->kind.codec->id));
-    if (adapter->height != source->first->height &&
-        lf_field_order(source->first) != AV_FIELD_PROGRESSIVE)
-        lf_warn(options->notifier,
-                "scaling mixes the fields of interlaced video; add --deinterlace");
     return true;
 }
 

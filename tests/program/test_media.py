@@ -257,7 +257,8 @@ def test_aspect_and_fields():
         video_stream("kept.mp4")["sample_aspect_ratio"],
         video_stream("kept.mp4")["field_order"],
     ) == ("2:1", "tt")
-    run("in.mp4 --deinterlace -o whole.mp4")
+    refused("in.mp4 --output-size x60 -o mixed.mp4", 2, "add --deinterlace")
+    run("in.mp4 --deinterlace --output-size x60 -o whole.mp4")
     assert video_stream("whole.mp4")["field_order"] == "progressive"
     assert np.allclose(frame_times("whole.mp4"), frame_times("in.mp4"))
 
