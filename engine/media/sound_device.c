@@ -141,20 +141,18 @@ static AVFrame *frame_of(const AVPacket *packet, const AVCodecParameters *stream
 AVFrame *lf_sound_device_read(lf_sound_device *device, lf_error *error)
 {
     AVPacket *packet = NULL;
-    bool ok = true;
     double captured_ms = NAN;
-    while (ok && isnan(captured_ms)) {
+    do {
         av_packet_free(&packet);
-        packet = lf_release_packet(&device->unchecked, device->checked_ms, false);
-        if (packet)
-            captured_ms = lf_capture_time(packet->pts);
-        else
-            ok = read_into_hold(device, error);
-    }
-    AVFrame *frame = ok ? frame_of(packet, device->container->streams[0]->codecpar) : NULL;
+        while (!(packet = lf_release_packet(&device->unchecked, device->checked_ms, false)))
+            if (!read_into_hold(device, error))
+                return NULL;
+        captured_ms = lf_capture_time(packet->pts);
+    } while (isnan(captured_ms));
+    AVFrame *frame = frame_of(packet, device->container->streams[0]->codecpar);
     if (frame)
         frame->pts = llrint(1000 * captured_ms);
-    else if (ok)
+    else
         (void)lf_fail_memory(error);
     av_packet_free(&packet);
     return frame;
