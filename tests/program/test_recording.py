@@ -278,7 +278,9 @@ def test_a_microphone_that_goes_is_said_and_waited_for(server, camera, open_stud
 
 
 def test_the_source_that_replaces_a_microphone_is_not_recorded(server, camera, open_studio):
-    Path("tone.raw").write_bytes(np.tile(np.repeat([9000, -9000], 24), 60000).astype("<i2").tobytes())
+    Path("tone.raw").write_bytes(
+        np.tile(np.repeat([9000, -9000], 24), 60000).astype("<i2").tobytes()
+    )
     playing = "pacat --device=other --latency-msec=20 --channels=1 --rate=48000 tone.raw"
     with subprocess.Popen(playing.split(), env={**os.environ, **server.env}) as player:
         studio = open_studio(f"{CAMERA} --microphone room.monitor", camera)
