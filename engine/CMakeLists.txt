@@ -6,7 +6,8 @@ target_link_libraries(engine_headers INTERFACE PkgConfig::FFMPEG PkgConfig::OPEN
 file(GLOB sources CONFIGURE_DEPENDS */*.c backend/*/*.c detect/*/*.c)
 add_library(engine STATIC ${sources})
 pkg_check_modules(PANGO REQUIRED IMPORTED_TARGET pangocairo)
-target_link_libraries(engine PUBLIC engine_headers PRIVATE PkgConfig::PANGO)
+pkg_check_modules(HEIF REQUIRED IMPORTED_TARGET libheif>=1.15)
+target_link_libraries(engine PUBLIC engine_headers PRIVATE PkgConfig::PANGO PkgConfig::HEIF)
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
 foreach(source filter/filter.c backend/opencl/chain_source.c backend/opencl/search_program.c

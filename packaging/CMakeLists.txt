@@ -44,6 +44,6 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # These are loaded at run time, where dpkg-shlibdeps cannot see them.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libgl1, libegl1, libgles2")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd, python3, ca-certificates, libdecor-0-plugin-1-cairo, \
-fonts-inter, fonts-dejavu-core, fonts-droid-fallback, fonts-noto-color-emoji")
+libheif-plugin-libde265, fonts-inter, fonts-dejavu-core, fonts-droid-fallback, fonts-noto-color-emoji")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "v4l2loopback-dkms, bash-completion")
 include(CPack)

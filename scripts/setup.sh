@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 program_packages=(
     gcc libc6-dev cmake ninja-build pkg-config
     libpango1.0-dev fonts-inter fonts-dejavu-core fonts-droid-fallback fonts-noto-color-emoji
-    libavcodec-dev libavdevice-dev libavfilter-dev libavformat-dev libswscale-dev
+    libavcodec-dev libavdevice-dev libavfilter-dev libavformat-dev libswscale-dev libheif-dev
     libsdl2-dev libsdl2-ttf-dev libepoxy-dev libjansson-dev libgl1-mesa-dri libdecor-0-plugin-1-cairo
     ocl-icd-opencl-dev pocl-opencl-icd
 )
@@ -14,7 +14,7 @@ program_packages=(
 # shellcheck disable=SC2034 # for the scripts that source this
 test_packages=(
     "${program_packages[@]}" ffmpeg libcmocka-dev libx11-dev python3-numpy python3-pytest
-    python3-pytest-timeout python-matplotlib-data ccache
+    python3-pytest-timeout python-matplotlib-data ccache libavif-bin locales
     pulseaudio pulseaudio-utils xclip xdotool xvfb x11-xkb-utils libgl1 libglx-mesa0 libegl1 libgles2
 )
 
@@ -45,6 +45,7 @@ build() {
     local folder=$root/$1 first=()
     shift
     install_missing "${program_packages[@]}"
+    install_if_offered libheif-plugin-libde265
     [[ -e $folder/CMakeCache.txt ]] || first=(-G Ninja)
     cmake -S "$root" -B "$folder" "${first[@]}" --log-level=WARNING "-DLUMAFUSE_WERROR=${CI:-OFF}" \
         "-DCMAKE_C_COMPILER_LAUNCHER=$(command -v ccache)" "$@"

@@ -8,8 +8,9 @@
 bool is_image_name(const char *name)
 {
     return av_match_ext(
-        name, "png,jpg,jpeg,jfif,jpe,bmp,webp,tif,tiff,pgm,ppm,pam,pbm,avif,heic,jxl,jp2,qoi,"
-              "tga,svg,ico,exr");
+        name,
+        "png,jpg,jpeg,jfif,jpe,bmp,webp,tif,tiff,pgm,ppm,pam,pbm,avif,heic,heif,hif,jxl,jp2,qoi,"
+        "tga,svg,ico,exr");
 }
 
 // Whatever its name says.
@@ -20,7 +21,7 @@ static bool holds_one_picture(const char *path)
     const bool opened = lf_input_open(&input, &(lf_input_options){.path = path}, NULL, &error);
     const AVStream *video = opened ? lf_choose_video(&input, 0, &error) : NULL;
     const char *format = video ? input.container->iformat->name : "";
-    const bool is_image = video && video->codecpar->width > 0 &&
+    const bool is_image = video && (video->codecpar->width > 0 || input.is_heif) &&
                           (video->nb_frames == 1 || strstr(format, "_pipe") ||
                            av_match_name(format, "image2,gif,apng,ico"));
     lf_input_close(&input);

@@ -46,7 +46,7 @@ static enum AVPixelFormat choose_format(const AVFrame *first, const AVCodec *cod
         return format.shift_y   ? AV_PIX_FMT_YUVJ420P
                : format.shift_x ? AV_PIX_FMT_YUVJ422P
                                 : AV_PIX_FMT_YUVJ444P;
-    const bool deep = format.depth > 8 && !lf_frame_original(first);
+    const bool deep = format.depth > 8 && (!lf_frame_original(first) || lf_is_hdr(first));
     const enum AVPixelFormat wanted = purpose == LF_FOR_FIDELITY ? format.pixel_format
                                       : deep                     ? AV_PIX_FMT_YUV420P10
                                                                  : AV_PIX_FMT_YUV420P;

@@ -1,6 +1,7 @@
 #include "media/decoder.h"
 
 #include "media/compat.h"
+#include "media/heif.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/imgutils.h>
@@ -41,7 +42,7 @@ static bool is_direct(const AVCodecContext *codec, enum AVPixelFormat format)
 
 bool lf_decoder_is_direct(const lf_decoder *decoder, enum AVPixelFormat format)
 {
-    return decoder->hwaccel || is_direct(decoder->codec, format);
+    return decoder->hwaccel || (decoder->codec && is_direct(decoder->codec, format));
 }
 
 static int get_buffer(AVCodecContext *codec, AVFrame *frame, int flags)
@@ -137,6 +138,8 @@ bool lf_decoder_open(lf_decoder *decoder, const lf_decoder_options *options, lf_
     const AVCodecParameters *parameters = options->demuxer->video->codecpar;
     if (!check_size(decoder, parameters->width, parameters->height, error))
         return false;
+    if (options->demuxer->input.is_heif)
+        return true;
     if (options->hwaccel.kind == LF_HWACCEL_NONE)
         return open_codec(decoder, error);
     return open_hardware(decoder, error) || hand_over_to_software(decoder, error);
@@ -145,8 +148,44 @@ bool lf_decoder_open(lf_decoder *decoder, const lf_decoder_options *options, lf_
 void lf_decoder_close(lf_decoder *decoder)
 {
     avcodec_free_context(&decoder->codec);
+    av_frame_free(&decoder->photo);
     lf_hwaccel_close(&decoder->hwaccel);
     lf_replay_free(&decoder->replay);
+}
+
+static const char *file_name_of(const lf_decoder *self, const AVPacket *packet)
+{
+    const lf_demuxer *demuxer = self->options.demuxer;
+    return lf_input_name_at(&demuxer->input, lf_demuxer_time(demuxer, packet));
+}
+
+static bool check_one_picture(const lf_decoder *self, const AVPacket *packet,
+                              const lf_image_header *header, lf_error *error)
+{
+    return !header->several_pictures ||
+           lf_fail(error,
+                   "%s is %s, which cannot be read whole; convert it to single pictures first",
+                   file_name_of(self, packet), header->several_pictures);
+}
+
+static bool decode_photo(lf_decoder *self, const AVPacket *packet, lf_error *error)
+{
+    const lf_image_header header = lf_image_header_of(packet->data, (size_t)packet->size);
+    if (!check_one_picture(self, packet, &header, error) ||
+        !check_size(self, header.width, header.height, error) ||
+        !(self->photo = lf_heif_decode(packet, &header, file_name_of(self, packet), error)))
+        return false;
+    self->photo->best_effort_timestamp = packet->pts;
+    return true;
+}
+
+static int receive_photo(lf_decoder *self, AVFrame *frame)
+{
+    if (!self->photo)
+        return self->options.demuxer->ended ? AVERROR_EOF : AVERROR(EAGAIN);
+    av_frame_move_ref(frame, self->photo);
+    av_frame_free(&self->photo);
+    return 0;
 }
 
 static bool heed_header(lf_decoder *self, AVPacket *packet, lf_error *error)
@@ -154,6 +193,8 @@ static bool heed_header(lf_decoder *self, AVPacket *packet, lf_error *error)
     if (!av_match_name(avcodec_get_name(self->codec->codec_id), "png,webp,tiff,mjpeg,bmp,gif"))
         return true;
     const lf_image_header header = lf_image_header_of(packet->data, (size_t)packet->size);
+    if (!check_one_picture(self, packet, &header, error))
+        return false;
     self->header = self->began ? self->header : header;
     if (header.orientation > 1) {
         uint8_t *matrix =
@@ -177,6 +218,8 @@ static int send_numbered(lf_decoder *self, AVPacket *packet, int64_t number)
 bool lf_decoder_send(lf_decoder *decoder, AVPacket *packet, lf_error *error)
 {
     lf_demuxer *demuxer = decoder->options.demuxer;
+    if (!decoder->codec)
+        return !packet || decode_photo(decoder, packet, error);
     if (packet && !heed_header(decoder, packet, error))
         return false;
     const bool lacks_keyframe =
@@ -281,7 +324,8 @@ int lf_decoder_receive(lf_decoder *decoder, AVFrame *frame, lf_error *error)
             return AVERROR_EXIT;
     }
     if (!decoder->hwaccel)
-        status = receive_from_software(decoder, frame, error);
+        status = decoder->codec ? receive_from_software(decoder, frame, error)
+                                : receive_photo(decoder, frame);
     if (status < 0)
         return status;
     if (!check_size(decoder, frame->width, frame->height, error))
@@ -292,7 +336,9 @@ int lf_decoder_receive(lf_decoder *decoder, AVFrame *frame, lf_error *error)
 
 void lf_decoder_flush(lf_decoder *decoder)
 {
-    avcodec_flush_buffers(decoder->codec);
+    if (decoder->codec)
+        avcodec_flush_buffers(decoder->codec);
+    av_frame_free(&decoder->photo);
     lf_replay_free(&decoder->replay);
     decoder->last_pts = AV_NOPTS_VALUE;
 }

@@ -23,7 +23,8 @@ typedef struct {
 
 typedef struct {
     lf_decoder_options options;
-    AVCodecContext *codec;
+    AVCodecContext *codec;           // null for HEIC and AVIF photos
+    AVFrame *photo;                  // that is decoded, and waits to be received
     lf_hwaccel *hwaccel;             // null in software
     lf_replay replay;                // of what the hardware has got
     lf_image_header header;          // of the first packet

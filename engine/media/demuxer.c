@@ -309,6 +309,10 @@ static int seek_by_index(lf_demuxer *self, double seconds)
     const int64_t origin = self->origin == AV_NOPTS_VALUE ? 0 : self->origin;
     const bool stamped = !(container->iformat->flags & AVFMT_NOTIMESTAMPS);
     resume(self, 0);
+    if (self->input.is_heif) {
+        self->input.next_photo = lf_input_picture_at(&self->input, seconds);
+        return 0;
+    }
     if (stamped && seconds > 0) {
         const int64_t target = av_rescale_q(origin + llrint(seconds * AV_TIME_BASE), AV_TIME_BASE_Q,
                                             self->video->time_base);

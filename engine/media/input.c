@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "frame/format.h"
+#include "media/image_header.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -13,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { IO_BUFFER_SIZE = 1 << 16, MOST_PROBED_PIXELS = 1 << 26 };
+enum { IO_BUFFER_SIZE = 1 << 16, MOST_PROBED_PIXELS = 1 << 26, MOST_PHOTO_BYTES = 1 << 30 };
 
 bool lf_input_is_cancelled(const lf_input *self)
 {
@@ -147,19 +148,136 @@ bool lf_input_is_captured(const lf_input_options *options)
     return is_device(format) && strcmp(format->name, "lavfi") != 0;
 }
 
+static AVRational picture_rate(const lf_input *self)
+{
+    return self->options.fps.num ? self->options.fps : (AVRational){25, 1};
+}
+
+int lf_input_picture_at(const lf_input *input, double seconds)
+{
+    return (int)av_clipd(seconds * av_q2d(picture_rate(input)) + 1e-3, 0,
+                         FFMAX(input->sequence.count - 1, 0));
+}
+
+// What it reads stays in the buffer, so even a pipe can go back to its start.
+static bool begins_as_heif(AVIOContext *io)
+{
+    uint8_t start[256];
+    int size = avio_read(io, start, 8);
+    if (size == 8 && memcmp(start + 4, "ftyp", 4) == 0) {
+        const int more = avio_read(io, start + size, (int)sizeof start - size);
+        size += FFMAX(more, 0);
+    }
+    avio_seek(io, 0, SEEK_SET);
+    return size > 0 && lf_image_header_of(start, (size_t)size).is_heif;
+}
+
+static int open_file(lf_input *self, const char *path, AVIOContext **io)
+{
+    char *url = av_asprintf("%s%s", self->is_network ? "" : "file:", path);
+    const AVIOInterruptCB interrupt = {should_give_up, self};
+    start_waiting(self);
+    const int status =
+        url ? avio_open2(io, url, AVIO_FLAG_READ, &interrupt, NULL) : AVERROR(ENOMEM);
+    av_free(url);
+    return status;
+}
+
+static int read_whole(lf_input *self, AVIOContext *io, AVPacket *packet)
+{
+    int status = 0;
+    while (status >= 0 && packet->size < MOST_PHOTO_BYTES && !avio_feof(io)) {
+        start_waiting(self);
+        status = av_append_packet(io, packet, IO_BUFFER_SIZE + packet->size / 8);
+    }
+    return io->error < 0                      ? io->error
+           : packet->size >= MOST_PHOTO_BYTES ? AVERROR(EFBIG)
+           : status == AVERROR_EOF            ? 0
+                                              : status;
+}
+
+static int read_photo(lf_input *self, AVPacket *packet)
+{
+    const int index = self->next_photo;
+    if (index >= FFMAX(self->sequence.count, 1))
+        return AVERROR_EOF;
+    AVIOContext *io = NULL;
+    int status = index == 0 ? av_packet_ref(packet, self->first_photo)
+                            : open_file(self, self->sequence.items[index].path, &io);
+    if (io)
+        status = read_whole(self, io, packet);
+    avio_closep(&io);
+    packet->pts = packet->dts = self->next_photo++;
+    packet->duration = 1;
+    packet->pos = -1;
+    packet->flags = AV_PKT_FLAG_KEY; // the short read at the file's end has marked it as corrupt
+    return status;
+}
+
+// Replaces the container with one that describes the photos as FFmpeg does other pictures.
+static int describe_photos(lf_input *self)
+{
+    if (self->container && self->container->pb == self->own_io)
+        self->container->pb = NULL;
+    avformat_close_input(&self->container);
+    AVFormatContext *container = self->container = avformat_alloc_context();
+    AVStream *stream = container ? avformat_new_stream(container, NULL) : NULL;
+    if (!stream)
+        return AVERROR(ENOMEM);
+    container->iformat = av_find_input_format("image2");
+    stream->codecpar->codec_type = AVMEDIA_TYPE_VIDEO;
+    stream->r_frame_rate = stream->avg_frame_rate = picture_rate(self);
+    stream->time_base = av_inv_q(stream->r_frame_rate);
+    stream->duration = stream->nb_frames = FFMAX(self->sequence.count, 1);
+    container->start_time = stream->start_time = 0;
+    container->duration = av_rescale_q(stream->duration, stream->time_base, AV_TIME_BASE_Q);
+    return 0;
+}
+
+// Sets `is_heif` and opens the input if it is such a photo. Any other is left to FFmpeg, which also
+// explains what cannot be opened.
+static int try_heif(lf_input *self, const char *path)
+{
+    AVIOContext *file = NULL;
+    if (self->options.format || (!self->own_io && open_file(self, path, &file) < 0))
+        return 0;
+    AVIOContext *io = file ? file : self->own_io;
+    int status = 0;
+    self->is_heif = begins_as_heif(io);
+    if (self->is_heif) {
+        self->first_photo = av_packet_alloc();
+        status = self->first_photo ? read_whole(self, io, self->first_photo) : AVERROR(ENOMEM);
+    }
+    avio_closep(&file);
+    return self->is_heif && status >= 0 ? describe_photos(self) : status;
+}
+
+// A server may answer only once, so it is asked again only after FFmpeg has failed or seen a photo.
+static bool may_serve_heif(const lf_input *self, int status)
+{
+    const AVDictionaryEntry *brands =
+        status < 0 ? NULL : av_dict_get(self->container->metadata, "compatible_brands", NULL, 0);
+    return self->is_network && !self->is_live &&
+           (status == AVERROR_INVALIDDATA || (brands && strstr(brands->value, "mif")));
+}
+
 // FFmpeg looks for the first picture only among the numbers 0 to 4, and stops at a gap.
 static bool prepare_sequence(lf_input *self, const AVInputFormat **format, AVDictionary **settings,
                              lf_error *error)
 {
     lf_sequence *files = &self->sequence;
-    if (!lf_sequence_list(lf_input_local_path(self->options.path), files, error))
+    if (!lf_sequence_list(lf_input_local_path(self->options.path), files, error) ||
+        !lf_sequence_check(files, error))
         return false;
+    const int status = files->count > 0 ? try_heif(self, files->items[0].path) : 0;
+    if (self->is_heif)
+        return status >= 0 || lf_fail_av(error, status, "cannot read %s", files->items[0].path);
     if (!lf_sequence_first_gap(files)) {
         if (files->count > 0)
             av_dict_set_int(settings, "start_number", files->items[0].number, 0);
         return true;
     }
-    const AVRational rate = self->options.fps.num ? self->options.fps : (AVRational){25, 1};
+    const AVRational rate = picture_rate(self);
     self->options.data = self->script = lf_sequence_script(files, rate.num, rate.den, error);
     self->options.size = self->script ? strlen(self->script) : 0;
     *format = av_find_input_format("concat");
@@ -192,14 +310,21 @@ static bool open_container(lf_input *self, const AVInputFormat *format, AVDictio
         self->is_live = lf_input_is_captured(&self->options);
     if (self->is_camera)
         self->container->flags |= AVFMT_FLAG_NONBLOCK;
-    char *url = av_asprintf("%s%s", local ? "file:" : "",
-                            self->script ? "script"
-                            : local      ? lf_input_local_path(path)
-                                         : path);
-    start_waiting(self);
-    const int result =
-        url ? avformat_open_input(&self->container, url, format, settings) : AVERROR(ENOMEM);
-    av_free(url);
+    const char *name = self->script ? "script" : local ? lf_input_local_path(path) : path;
+    struct stat file;
+    const bool can_peek = self->own_io || (stat(name, &file) == 0 && S_ISREG(file.st_mode));
+    int result = local && can_peek && !self->is_heif ? try_heif(self, name) : 0;
+    if (!self->is_heif) {
+        char *url = av_asprintf("%s%s", local ? "file:" : "", name);
+        start_waiting(self);
+        result =
+            url ? avformat_open_input(&self->container, url, format, settings) : AVERROR(ENOMEM);
+        av_free(url);
+    }
+    if (may_serve_heif(self, result)) {
+        const int second = try_heif(self, name);
+        result = self->is_heif ? second : result;
+    }
     if (result < 0)
         lf_input_explain(self, result, error);
     return result >= 0;
@@ -242,22 +367,27 @@ bool lf_input_open(lf_input *input, const lf_input_options *options, const atomi
     const bool opened = open_container(input, format, &settings, error);
     // What is left of the settings was of no use to the format.
     input->ignores_size = av_dict_get(settings, "video_size", NULL, 0);
-    input->ignores_rate = av_dict_get(settings, "framerate", NULL, 0) && !input->script;
+    input->ignores_rate =
+        av_dict_get(settings, "framerate", NULL, 0) && !input->script && !input->is_heif;
     av_dict_free(&settings);
     if (opened && input->is_camera)
         input->camera_colors = lf_camera_query_colors(options->path);
     // A device describes itself; probing would only leave stale frames behind.
-    return opened && (is_device(format) || probe_streams(input, error));
+    return opened && (is_device(format) || input->is_heif || probe_streams(input, error));
 }
 
 void lf_input_close(lf_input *input)
 {
+    // No demuxer was opened for photos, so none must be closed.
+    if (input->is_heif && input->container && !input->container->priv_data)
+        input->container->iformat = NULL;
     avformat_close_input(&input->container);
     if (input->own_io)
         av_freep(&input->own_io->buffer);
     avio_context_free(&input->own_io);
     lf_sequence_free(&input->sequence);
     av_freep(&input->script);
+    av_packet_free(&input->first_photo);
     if (input->pipe >= 0)
         close(input->pipe);
     input->pipe = -1;
@@ -267,7 +397,8 @@ int lf_input_read(lf_input *input, AVPacket *packet)
 {
     start_waiting(input);
     while (!should_give_up(input)) {
-        const int status = av_read_frame(input->container, packet);
+        const int status =
+            input->is_heif ? read_photo(input, packet) : av_read_frame(input->container, packet);
         // Demuxers take a connection that breaks for the end of the file.
         const AVIOContext *io = input->container->pb;
         const bool is_broken = input->is_network && io && io->error < 0 && io->error != AVERROR_EOF;
@@ -305,6 +436,12 @@ void lf_input_warn(const lf_input *input, lf_notifier notifier)
 const char *lf_input_name(const lf_input *input)
 {
     return strcmp(input->options.path, "-") == 0 ? "standard input" : input->options.path;
+}
+
+const char *lf_input_name_at(const lf_input *input, double seconds)
+{
+    return input->sequence.count ? input->sequence.items[lf_input_picture_at(input, seconds)].path
+                                 : lf_input_name(input);
 }
 
 void lf_input_explain(const lf_input *input, int status, lf_error *error)

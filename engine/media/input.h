@@ -33,6 +33,11 @@ typedef struct {
     lf_sequence sequence;
     char *script; // that plays a sequence with gaps
     lf_camera_colors camera_colors;
+    // HEIC and AVIF photos bypass FFmpeg's demuxers: each packet is a whole file, and the container
+    // only describes them.
+    bool is_heif;
+    AVPacket *first_photo;
+    int next_photo;
 } lf_input;
 
 // Whether it is a camera, a screen or another device that captures as time goes by.
@@ -54,7 +59,11 @@ const char *lf_input_local_path(const char *name);
 // Warns of gaps in a sequence, and of options that have had no effect.
 void lf_input_warn(const lf_input *input, lf_notifier notifier);
 
-// For messages.
+// The index of the picture that a sequence shows at that time; 0 for any other input.
+int lf_input_picture_at(const lf_input *input, double seconds);
+
+// For messages. The second names the very file of a sequence.
 const char *lf_input_name(const lf_input *input);
+const char *lf_input_name_at(const lf_input *input, double seconds);
 
 void lf_input_explain(const lf_input *input, int status, lf_error *error);

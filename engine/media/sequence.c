@@ -4,6 +4,8 @@
 #include <libavformat/avformat.h>
 #include <libavutil/avstring.h>
 #include <libavutil/bprint.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 // -1 if the pattern does not give that name.
 static int number_in(const char *name, const char *pattern)
@@ -57,6 +59,19 @@ void lf_sequence_free(lf_sequence *sequence)
         av_free(sequence->items[i].path);
     free(sequence->items);
     *sequence = (lf_sequence){0};
+}
+
+bool lf_sequence_check(const lf_sequence *sequence, lf_error *error)
+{
+    for (int i = 0; i < sequence->count; i++) {
+        const char *path = sequence->items[i].path;
+        struct stat status;
+        if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+            return lf_fail_av(error, AVERROR(errno), "cannot read %s", path);
+        if (!S_ISREG(status.st_mode) || status.st_size == 0)
+            return lf_fail(error, "%s is %s", path, status.st_size ? "not a file" : "empty");
+    }
+    return true;
 }
 
 int lf_sequence_first_gap(const lf_sequence *sequence)

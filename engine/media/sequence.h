@@ -14,6 +14,9 @@ typedef LF_LIST(lf_numbered_file) lf_sequence;
 bool lf_sequence_list(const char *pattern, lf_sequence *sequence, lf_error *error);
 void lf_sequence_free(lf_sequence *sequence);
 
+// Fails for a file that is empty or cannot be read, which FFmpeg would take for the sequence's end.
+bool lf_sequence_check(const lf_sequence *sequence, lf_error *error);
+
 // The index of the first file whose number does not follow the one before, or 0.
 int lf_sequence_first_gap(const lf_sequence *sequence);
 

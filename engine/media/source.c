@@ -335,11 +335,6 @@ static bool open_stages(lf_source *self, lf_error *error)
 
 static bool fail_without_frame(const lf_source *self, lf_error *error)
 {
-    if (self->decoder.header.is_animated_webp)
-        return lf_fail(error,
-                       "%s is an animated WebP, which this FFmpeg cannot decode; convert it "
-                       "first, as with ImageMagick's 'convert FILE -coalesce FILE.gif'",
-                       name_of(self));
     if (self->options.start > 0 && !lf_input_is_cancelled(&self->demuxer.input))
         return lf_fail(error, "%s has no frame in the part from %g s on", name_of(self),
                        self->options.start);
