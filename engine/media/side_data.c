@@ -33,7 +33,6 @@ static const property properties[] = {
     {"closed captions", NONE, AV_FRAME_DATA_A53_CC, "h264", false},
     {"active format description", NONE, AV_FRAME_DATA_AFD, "", false},
     {"ambient viewing environment", LF_PKT_DATA_AMBIENT, LF_FRAME_DATA_AMBIENT, "mp4,mov", true},
-    {"the container's cropping", LF_PKT_DATA_CROPPING, NONE, "", false},
 };
 
 void lf_add_loss(lf_losses *losses, const char *format, ...)

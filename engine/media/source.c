@@ -316,6 +316,8 @@ static bool open_stages(lf_source *self, lf_error *error)
     if (!self->decoder_pool || !self->converted_pool || !self->packet)
         return lf_fail_memory(error);
     self->upright.options = (lf_upright_options){
+        .name = name_of(self),
+        .crop = lf_stream_crop(self->demuxer.video),
         .stream_matrix = lf_stream_side_data(self->demuxer.video, AV_PKT_DATA_DISPLAYMATRIX, NULL),
         .time_base = self->info.time_base,
         .deinterlace = options->deinterlace};

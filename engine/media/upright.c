@@ -4,6 +4,18 @@
 #include "media/compat.h"
 
 #include <libavfilter/buffersink.h>
+#include <libavutil/avstring.h>
+#include <libavutil/intreadwrite.h>
+
+lf_crop lf_stream_crop(const AVStream *stream)
+{
+    size_t size = 0;
+    const uint8_t *sides =
+        lf_stream_side_data(stream, (enum AVPacketSideDataType)LF_PKT_DATA_CROPPING, &size);
+    if (!sides || size < 16)
+        return (lf_crop){0};
+    return (lf_crop){AV_RL32(sides), AV_RL32(sides + 4), AV_RL32(sides + 8), AV_RL32(sides + 12)};
+}
 
 // The matrix takes a stored point (x, y) to (a x + c y, b x + d y) on the screen.
 static const char *turning_filters(const int32_t *matrix)
@@ -18,13 +30,29 @@ static const char *turning_filters(const int32_t *matrix)
     return b < 0 ? "transpose=cclock" : "transpose=cclock_flip";
 }
 
-static void choose_filters(const lf_upright *self, const AVFrame *frame, char *filters, size_t size)
+static void add_filter(char *filters, size_t size, const char *filter)
 {
+    av_strlcatf(filters, size, "%s%s", filters[0] && filter[0] ? "," : "", filter);
+}
+
+static bool choose_filters(const lf_upright *self, const AVFrame *frame, char *filters, size_t size,
+                           lf_error *error)
+{
+    const lf_crop *crop = &self->options.crop;
+    const int64_t width = frame->width - crop->left - crop->right,
+                  height = frame->height - crop->top - crop->bottom;
+    if (width <= 0 || height <= 0)
+        return lf_fail(error, "the crop of %s leaves nothing of the picture", self->options.name);
+    char cropping[64] = "";
+    if (width < frame->width || height < frame->height)
+        snprintf(cropping, sizeof cropping, "crop=%d:%d:%d:%d:exact=1", (int)width, (int)height,
+                 (int)crop->left, (int)crop->top);
     const AVFrameSideData *own = av_frame_get_side_data(frame, AV_FRAME_DATA_DISPLAYMATRIX);
-    const char *turn =
-        turning_filters(own ? (const int32_t *)own->data : self->options.stream_matrix);
-    snprintf(filters, size, "%s%s%s", self->options.deinterlace ? "bwdif=mode=send_frame" : "",
-             self->options.deinterlace && turn[0] ? "," : "", turn);
+    add_filter(filters, size, self->options.deinterlace ? "bwdif=mode=send_frame" : "");
+    add_filter(filters, size, cropping);
+    add_filter(filters, size,
+               turning_filters(own ? (const int32_t *)own->data : self->options.stream_matrix));
+    return true;
 }
 
 static bool drain(lf_upright *self, lf_error *error)
@@ -38,8 +66,9 @@ bool lf_upright_send(lf_upright *upright, AVFrame *frame, lf_error *error)
     upright->waiting = frame;
     if (!frame)
         return drain(upright, error);
-    char filters[sizeof upright->filters];
-    choose_filters(upright, frame, filters, sizeof filters);
+    char filters[sizeof upright->filters] = "";
+    if (!choose_filters(upright, frame, filters, sizeof filters, error))
+        return false;
     if (strcmp(filters, upright->filters) == 0 && frame->width == upright->width &&
         frame->height == upright->height && frame->format == upright->format)
         return true;

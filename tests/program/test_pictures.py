@@ -1,12 +1,13 @@
 """Photos and scans come out whole, upright and with their alpha, or are refused by their cause."""
 
+import re
 import struct
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from tools import decode, ffmpeg, hits, make_clip, refused, run, save_image, texture
+from tools import PROGRAM, decode, ffmpeg, hits, make_clip, refused, run, save_image, texture
 
 COLOURS = np.dstack([texture(96, 64, seed, 16) for seed in range(3)])
 WITH_ALPHA = np.dstack([COLOURS, texture(96, 64, 3, 16)])
@@ -184,3 +185,23 @@ def test_an_empty_file_does_not_end_a_sequence():
     Path("2.png").touch()
     save_image("3.png", COLOURS)
     refused("%d.png -o out.mkv --backend cpu", 1, "2.png is empty")
+
+
+def save_cropped(path, top, bottom, left, right):
+    """Matroska's crop takes the place of a title that is as long."""
+    ffmpeg(f"-i in.png -c:v ffv1 -write_crc32 0 -metadata:s:v title={'x' * 13} {path}")
+    data = Path(path).read_bytes()
+    sides = zip(b"\xbb\xaa\xcc\xdd", (top, bottom, left, right), strict=True)
+    crop = b"".join(bytes([0x54, name, 0x81, pixels]) for name, pixels in sides)
+    data = data.replace(b"\x53\x6e\x8d" + b"x" * 13, b"")
+    start = data.index(b"\xb0\x81\x60\xba\x81\x40")  # the width and the height
+    Path(path).write_bytes(data[: start - 1] + bytes([data[start - 1] + 16]) + crop + data[start:])
+
+
+def test_a_containers_crop_is_applied():
+    libraries = subprocess.check_output(["ldd", PROGRAM], text=True)
+    if int(re.search(r"libavformat\.so\.(\d+)", libraries)[1]) < 61:
+        pytest.skip("FFmpeg reports a crop from 7.1 on")
+    save_image("in.png", COLOURS)
+    save_cropped("in.mkv", 3, 10, 17, 6)
+    assert np.array_equal(export("in.mkv"), COLOURS[3:-10, 17:-6])
