@@ -2,7 +2,9 @@
 
 #include "frame/device_pixels.h"
 #include "media/original.h"
+#include "media/tone_map.h"
 
+#include <libavutil/mastering_display_metadata.h>
 #include <libavutil/pixdesc.h>
 
 static enum AVPixelFormat nearest_native(enum AVPixelFormat format, bool want_chroma)
@@ -102,6 +104,16 @@ static bool convert(lf_conformer *self, AVFrame **frame, AVFrame *result, lf_err
     return lf_frame_set_original(result, original, NULL, error);
 }
 
+// FFmpeg passes on the cHRM chunk of an ordinary PNG as an HDR mastering display.
+static void drop_false_mastering_display(AVFrame *frame)
+{
+    const enum AVFrameSideDataType type = AV_FRAME_DATA_MASTERING_DISPLAY_METADATA;
+    const AVFrameSideData *display = av_frame_get_side_data(frame, type);
+    if (display && !lf_is_hdr(frame) &&
+        !((const AVMasteringDisplayMetadata *)display->data)->has_luminance)
+        av_frame_remove_side_data(frame, type);
+}
+
 bool lf_conform(lf_conformer *conformer, AVFrame **frame, bool pooled, lf_error *error)
 {
     AVFrame *decoded = *frame;
@@ -110,6 +122,7 @@ bool lf_conform(lf_conformer *conformer, AVFrame **frame, bool pooled, lf_error 
         decoded->color_range = AVCOL_RANGE_JPEG;
     }
     av_frame_remove_side_data(decoded, AV_FRAME_DATA_DISPLAYMATRIX);
+    drop_false_mastering_display(decoded);
     if (!conformer->model && !choose_model(conformer, decoded, error))
         return false;
     const lf_format wanted = lf_format_of(conformer->model);

@@ -7,7 +7,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tools import PROGRAM, decode, ffmpeg, hits, make_clip, refused, run, save_image, texture
+from tools import (
+    PROGRAM,
+    decode,
+    ffmpeg,
+    hits,
+    make_clip,
+    png_chunk,
+    refused,
+    run,
+    save_image,
+    texture,
+    video_stream,
+)
 
 COLOURS = np.dstack([texture(96, 64, seed, 16) for seed in range(3)])
 WITH_ALPHA = np.dstack([COLOURS, texture(96, 64, 3, 16)])
@@ -205,3 +217,13 @@ def test_a_containers_crop_is_applied():
     save_image("in.png", COLOURS)
     save_cropped("in.mkv", 3, 10, 17, 6)
     assert np.array_equal(export("in.mkv"), COLOURS[3:-10, 17:-6])
+
+
+def test_a_png_with_chromaticities_is_not_hdr():
+    save_image("in.png", COLOURS)
+    data = Path("in.png").read_bytes()
+    srgb = struct.pack(">8I", 31270, 32900, 64000, 33000, 30000, 60000, 15000, 6000)
+    Path("in.png").write_bytes(data[:33] + png_chunk(b"cHRM", srgb) + data[33:])
+    assert np.array_equal(export("in.png"), COLOURS)
+    run("in.png -o out.mkv --backend cpu")
+    assert "side_data_list" not in video_stream("out.mkv")
