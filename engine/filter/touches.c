@@ -14,6 +14,7 @@ typedef struct {
     const lf_format *format;
     uint8_t *touches;
     AVFrame *original;
+    bool has_alpha;
 } tracer;
 
 // Of a placed filter's layer, whose plane of alpha follows its luma.
@@ -25,11 +26,93 @@ static int alpha_at(const tracer *self, int index, const uint8_t *data, const in
     return self->format->sample_size == 1 ? data[at] : ((const uint16_t *)data)[at];
 }
 
+// A copy that may be changed, in RGBA of 8 or 16 bits.
+static AVFrame *packed_copy(const AVFrame *original, lf_error *error)
+{
+    const bool is_deep = av_pix_fmt_desc_get(original->format)->comp[0].depth > 8;
+    lf_scaler scaler = {0};
+    AVFrame *copy =
+        lf_convert(&scaler, original, is_deep ? AV_PIX_FMT_RGBA64 : AV_PIX_FMT_RGBA, error);
+    lf_scaler_free(&scaler);
+    return copy;
+}
+
+// One of the two maps that filter/depths.h describes.
+typedef struct {
+    const uint8_t *values;
+    lf_rect area;
+} depth_map;
+
+static int depth_at(const depth_map *map, int x, int y)
+{
+    const int column = x - map->area.x, row = y - map->area.y;
+    return column < 0 || row < 0 || column >= map->area.w || row >= map->area.h
+               ? 0
+               : map->values[(ptrdiff_t)row * map->area.w + column];
+}
+
+static uint8_t *row_of(const AVFrame *packed, int y)
+{
+    return packed->data[0] + (ptrdiff_t)y * packed->linesize[0];
+}
+
+// Mixes the alpha of the nearest pixels outside the regions in eight directions, by their nearness.
+static void fill_in_alpha(const tracer *self, const depth_map *map, int x, int y)
+{
+    static const int ways[8][2] = {{1, 0},  {1, 1},   {0, 1},  {-1, 1},
+                                   {-1, 0}, {-1, -1}, {0, -1}, {1, -1}};
+    const AVFrame *packed = self->original;
+    const bool is_deep = packed->format == AV_PIX_FMT_RGBA64;
+    const int opaque = is_deep ? UINT16_MAX : UINT8_MAX;
+    double sum = 0, weights = 0;
+    for (int i = 0; i < LF_COUNT(ways); i++) {
+        int steps = 0, column = x, row = y;
+        for (int depth; (depth = depth_at(map, column, row)) > 0; steps += depth) {
+            column += depth * ways[i][0];
+            row += depth * ways[i][1];
+        }
+        if (column < 0 || row < 0 || column >= packed->width || row >= packed->height)
+            continue;
+        const uint8_t *found = row_of(packed, row);
+        const int alpha = self->touches[(ptrdiff_t)row * packed->width + column] == LF_COVERED
+                              ? opaque
+                          : is_deep ? ((const uint16_t *)found)[4 * column + 3]
+                                    : found[4 * column + 3];
+        sum += (double)alpha / steps;
+        weights += 1.0 / steps;
+    }
+    const long alpha = weights > 0 ? lrint(sum / weights) : opaque;
+    if (is_deep)
+        ((uint16_t *)row_of(packed, y))[4 * x + 3] = (uint16_t)alpha;
+    else
+        row_of(packed, y)[4 * x + 3] = (uint8_t)alpha;
+}
+
+// The alpha is filled in as the colours are, or it would keep the shape of what was erased.
+static void fill_in(const tracer *self, int index, const int *span, int y)
+{
+    const int *size = &self->table->items[TABLE_STEP(index) + STEP_ARGUMENTS + 1];
+    const depth_map luma = {lf_table_asset_of(self->table, index),
+                            {span[SPAN_BOX_X], span[SPAN_BOX_Y], size[0], size[1]}},
+                    chroma = {luma.values + lf_rect_area(luma.area), luma.area};
+    uint8_t *row = self->touches + (ptrdiff_t)y * self->format->width;
+    for (int x = span[SPAN_BEGIN]; x < FFMIN(span[SPAN_END], self->format->width); x++) {
+        if (depth_at(&luma, x, y) && self->has_alpha)
+            fill_in_alpha(self, &luma, x, y);
+        if (depth_at(&chroma, x, y))
+            row[x] = FFMAX(row[x], LF_RECOLOURED);
+    }
+}
+
 // Notes what a step does to one span of a row, or without one to all of it.
 static void touch(const tracer *self, int index, const lf_step *step, const int *span, int y)
 {
     const lf_format *format = self->format;
     const unsigned traits = step->filter->traits;
+    if (span && (traits & LF_FILLS_IN)) {
+        fill_in(self, index, span, y);
+        return;
+    }
     const int begin = span ? span[SPAN_BEGIN] : 0,
               end = span ? FFMIN(span[SPAN_END], format->width) : format->width;
     const uint8_t *data =
@@ -60,12 +143,9 @@ static void touch_step(const tracer *self, int index, const lf_step *step)
 static bool move_all(tracer *self, const lf_step *step, lf_error *error)
 {
     const lf_format *format = self->format;
-    const bool is_deep = av_pix_fmt_desc_get(self->original->format)->comp[0].depth > 8;
-    const ptrdiff_t size = is_deep ? 8 : 4, width = format->width;
-    lf_scaler scaler = {0};
-    const enum AVPixelFormat packed = is_deep ? AV_PIX_FMT_RGBA64 : AV_PIX_FMT_RGBA;
-    AVFrame *from = lf_convert(&scaler, self->original, packed, error);
-    AVFrame *to = from ? lf_convert(&scaler, from, packed, error) : NULL;
+    AVFrame *from = packed_copy(self->original, error);
+    AVFrame *to = from ? packed_copy(from, error) : NULL;
+    const ptrdiff_t size = to && to->format == AV_PIX_FMT_RGBA64 ? 8 : 4, width = format->width;
     uint8_t *touches = to ? lf_alloc((size_t)width, (size_t)format->height, error) : NULL;
     int columns[LF_MAX_SIDE];
     for (int x = 0; x < width; x++)
@@ -81,21 +161,33 @@ static bool move_all(tracer *self, const lf_step *step, lf_error *error)
     free(self->touches);
     av_frame_free(&self->original);
     av_frame_free(&from);
-    lf_scaler_free(&scaler);
     self->touches = touches;
     self->original = to;
     return touches != NULL;
+}
+
+// The decoder's picture is shared with others, so alpha is filled in on a copy.
+static bool own_original(tracer *self, lf_error *error)
+{
+    AVFrame *copy = packed_copy(self->original, error);
+    av_frame_free(&self->original);
+    self->original = copy;
+    return copy != NULL;
 }
 
 bool lf_frame_note_touches(AVFrame *frame, const lf_table *table, const lf_chain *chain,
                            const lf_format *format, lf_error *error)
 {
     tracer self = {table, format, lf_alloc((size_t)format->width, (size_t)format->height, error),
-                   av_frame_clone(lf_frame_original(frame))};
+                   av_frame_clone(lf_frame_original(frame)),
+                   av_pix_fmt_desc_get(lf_frame_original(frame)->format)->flags &
+                       AV_PIX_FMT_FLAG_ALPHA};
     bool ok = self.touches && (self.original || lf_fail_memory(error));
     for (int i = 0; ok && i < chain->count; i++) {
         const lf_step *step = &chain->steps[i];
         ok = !lf_step_moves_all(step) || move_all(&self, step, error);
+        if (ok && self.has_alpha && (step->filter->traits & LF_FILLS_IN))
+            ok = own_original(&self, error);
         if (ok && !(step->filter->traits & LF_SERVES_MATTE) &&
             (!lf_step_moves_all(step) || step->filter != lf_filter_find("flip")))
             touch_step(&self, i, step);

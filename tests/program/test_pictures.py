@@ -227,3 +227,15 @@ def test_a_png_with_chromaticities_is_not_hdr():
     assert np.array_equal(export("in.png"), COLOURS)
     run("in.png -o out.mkv --backend cpu")
     assert "side_data_list" not in video_stream("out.mkv")
+
+
+@pytest.mark.parametrize("ground, pixel_format", [(0, "rgba"), (90, "rgba64be"), (255, "ya8")])
+def test_erase_fills_in_the_alpha_too(ground, pixel_format):
+    picture = np.full((64, 96, 4), (80, 80, 80, ground))
+    picture[20:40, 30:60] = WITH_ALPHA[20:40, 30:60]
+    picture[:8, :, 3] = 200
+    save_image("stored.png", picture)
+    ffmpeg(f"-i stored.png -pix_fmt {pixel_format} in.png")
+    picture[20:40, 30:60] = picture[-1, -1]
+    assert np.abs(export("in.png --box 30,20,30,20 -f erase", "rgba") - picture).max() <= 1
+    assert (export("in.png --box 30,20,30,20 -f fill", "rgba")[20:40, 30:60, 3] == 255).all()
