@@ -1,7 +1,9 @@
 #include "core/output_file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <libavutil/avstring.h>
 #include <libavutil/error.h>
 #include <libavutil/random_seed.h>
@@ -11,8 +13,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define TEMPORARY_PREFIX ".lumafuse-"
+
 // Those that have a temporary name.
 static lf_output_file *unfinished;
+// The last folder that was cleared of leftovers, so that a long sequence reads its folder once.
+static char swept_folder[PATH_MAX];
 static pthread_mutex_t unfinished_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static int folder_length(const char *path)
@@ -33,6 +39,59 @@ static bool fail_writing(const lf_output_file *file, lf_error *error)
     return false;
 }
 
+// A writer holds this lock until its file has its name, and the system lifts it when the writer is
+// killed. It lies beyond all data, since some network file systems bar reading what is locked.
+static int lock_as_in_use(int file, int command, short type)
+{
+    return fcntl(file, command,
+                 &(struct flock){.l_type = type, .l_start = INT64_C(1) << 62, .l_len = 1});
+}
+
+static bool is_temporary_name(const char *name)
+{
+    return fnmatch(TEMPORARY_PREFIX "????????", name, 0) == 0 &&
+           strspn(name + strlen(TEMPORARY_PREFIX), "0123456789abcdef") == 8;
+}
+
+// Removes the temporary files that killed runs have left beside `path`.
+static void remove_leftovers(const char *path)
+{
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%.*s.", folder_length(path), path);
+    DIR *folder = strcmp(name, swept_folder) != 0 ? opendir(name) : NULL;
+    if (!folder)
+        return;
+    av_strlcpy(swept_folder, name, sizeof swept_folder);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const int file = is_temporary_name(entry->d_name)
+                             ? openat(dirfd(folder), entry->d_name,
+                                      O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
+                             : -1;
+        if (file < 0)
+            continue;
+        if (lock_as_in_use(file, F_OFD_SETLK, F_RDLCK) == 0)
+            unlinkat(dirfd(folder), entry->d_name, 0);
+        close(file);
+    }
+    closedir(folder);
+}
+
+// Another run may take the new file for a leftover before it is locked; then it is made again.
+static FILE *create_temporary(lf_output_file *file)
+{
+    for (;;) {
+        snprintf(file->temporary, sizeof file->temporary, "%.*s" TEMPORARY_PREFIX "%08x",
+                 folder_length(file->path), file->path, av_get_random_seed());
+        FILE *stream = fopen(file->temporary, "wbxe");
+        if (!stream)
+            return NULL;
+        lock_as_in_use(fileno(stream), F_OFD_SETLKW, F_WRLCK);
+        if (access(file->temporary, F_OK) == 0 || errno != ENOENT)
+            return stream;
+        fclose(stream);
+    }
+}
+
 bool lf_output_open(lf_output_file *file, const char *path, lf_output_mode mode, lf_error *error)
 {
     *file = (lf_output_file){.mode = mode};
@@ -50,10 +109,9 @@ bool lf_output_open(lf_output_file *file, const char *path, lf_output_mode mode,
     } else if (exists && mode == LF_OUTPUT_NEW) {
         return lf_fail(error, "%s exists; add -y to replace it", path);
     } else if (exists ? realpath(path, file->path) != NULL : errno == ENOENT) {
-        snprintf(file->temporary, sizeof file->temporary, "%.*s.lumafuse-%08x",
-                 folder_length(file->path), file->path, av_get_random_seed());
         pthread_mutex_lock(&unfinished_lock);
-        file->stream = fopen(file->temporary, "wbxe");
+        remove_leftovers(file->path);
+        file->stream = create_temporary(file);
         file->next = unfinished;
         unfinished = file->stream ? file : unfinished;
         pthread_mutex_unlock(&unfinished_lock);
@@ -123,6 +181,8 @@ bool lf_output_close(lf_output_file *file, lf_output_outcome outcome, lf_error *
     const bool keep = outcome != LF_OUTPUT_DISCARD, is_listed = file->temporary[0];
     if (is_listed)
         pthread_mutex_lock(&unfinished_lock);
+    // A second descriptor keeps the file locked between closing and renaming it.
+    const int lock = is_listed ? fcntl(fileno(file->stream), F_DUPFD_CLOEXEC, 0) : -1;
     bool ok = fclose(file->stream) == 0 || !keep || fail_writing(file, error);
     file->stream = NULL;
     if (!is_listed)
@@ -130,6 +190,8 @@ bool lf_output_close(lf_output_file *file, lf_output_outcome outcome, lf_error *
     ok = ok && (!keep || give_name(file, outcome, error));
     if (!ok || !keep)
         unlink(file->temporary);
+    if (lock >= 0)
+        close(lock);
     lf_output_file **link = &unfinished;
     while (*link && *link != file)
         link = &(*link)->next;

@@ -1,6 +1,7 @@
 // A file that gets its name only when it is complete. It is written beside its destination and
 // renamed, so a failure leaves neither half a file nor a damaged older one. Devices, pipes and
-// "-" (standard output) are written directly.
+// "-" (standard output) are written directly. What a killed run leaves behind is removed by the
+// next one that writes into the same folder.
 #pragma once
 
 #include "core/error.h"

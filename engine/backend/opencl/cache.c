@@ -81,7 +81,7 @@ void lf_cache_store(const lf_cache_key *key, const void *data, size_t size)
     const uint32_t sum = checksum(data, size);
     lf_output_file file;
     lf_error ignored;
-    const bool ok = lf_output_open(&file, path, true, &ignored) &&
+    const bool ok = lf_output_open(&file, path, LF_OUTPUT_REPLACE, &ignored) &&
                     lf_output_write(&file, data, size, &ignored) &&
                     lf_output_write(&file, &sum, sizeof sum, &ignored);
     lf_output_close(&file, ok ? LF_OUTPUT_COMPLETE : LF_OUTPUT_DISCARD, &ignored);
