@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import fcntl
 import hashlib
 import http.client
 import io
@@ -132,15 +133,20 @@ def download(part: Part, wheels: Path | None) -> zipfile.ZipFile:
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    temporary = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        temporary.write_bytes(data)
-        temporary.replace(path)
-    except OSError as cause:
-        fail(f"cannot write {path}: {explain(cause)}")
-    finally:
-        with contextlib.suppress(OSError):
-            temporary.unlink()
+    """The temporary name is always the same, so a run replaces what a killed one has left."""
+    temporary = path.with_name(f".{path.name}.part")
+    with contextlib.ExitStack() as cleanup:
+        try:
+            folder = os.open(path.parent, os.O_RDONLY)
+            cleanup.callback(os.close, folder)
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            temporary.write_bytes(data)
+            temporary.replace(path)
+        except OSError as cause:
+            fail(f"cannot write {path}: {explain(cause)}")
+        finally:
+            with contextlib.suppress(OSError):
+                temporary.unlink()
 
 
 def describe(part: Part, data: bytes) -> bytes:
