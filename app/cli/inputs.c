@@ -19,6 +19,8 @@ lf_source_options input_options(const options *given, lf_hardware *hardware)
         source.input = (lf_input_options){.path = input_name(given),
                                           .data = demo_video,
                                           .size = (size_t)(demo_video_end - demo_video)};
+    if (given->expect == EXPECT_ABSENT)
+        source.strictness = LF_READ_EVERYTHING;
     source.want_chroma = lf_chain_draws_color(&given->chain);
     source.allocator = hardware ? lf_hardware_allocator(hardware) : (lf_allocator){0};
     if (!hardware || given->command == COMMAND_BENCH)

@@ -93,6 +93,7 @@ static bool open_codec(lf_decoder *self, lf_error *error)
             options->low_delay ? FF_THREAD_SLICE : FF_THREAD_FRAME | FF_THREAD_SLICE;
         codec->flags |= AV_CODEC_FLAG_UNALIGNED; // or a crop at the left would be cut short
         codec->flags |= LF_PASSES_NUMBERS;
+        codec->err_recognition |= options->is_strict ? AV_EF_EXPLODE : 0;
         status = self->hwaccel && !lf_hwaccel_configure(self->hwaccel, codec)
                      ? AVERROR(ENOMEM)
                      : avcodec_open2(codec, kind, NULL);
@@ -127,6 +128,8 @@ static bool open_hardware(lf_decoder *self, lf_error *error)
     const AVStream *stream = self->options.demuxer->video;
     if (has_separate_alpha(stream))
         return lf_fail(error, "it has alpha");
+    if (self->options.is_strict)
+        return lf_fail(error, "a device would not report damage");
     self->hwaccel =
         lf_hwaccel_open(&self->options.hwaccel, stream->codecpar, self->options.notifier, error);
     return self->hwaccel && open_codec(self, error);
@@ -195,6 +198,11 @@ static bool heed_header(lf_decoder *self, AVPacket *packet, lf_error *error)
     const lf_image_header header = lf_image_header_of(packet->data, (size_t)packet->size);
     if (!check_one_picture(self, packet, &header, error))
         return false;
+    // FFmpeg makes up the rest of such a picture. Frames of a video may well lack their end mark.
+    lf_demuxer *demuxer = self->options.demuxer;
+    if (header.lacks_end &&
+        av_match_name(demuxer->input.container->iformat->name, "image2,jpeg_pipe,concat"))
+        lf_damage_add(&demuxer->damage, lf_demuxer_time(demuxer, packet));
     self->header = self->began ? self->header : header;
     if (header.orientation > 1) {
         uint8_t *matrix =

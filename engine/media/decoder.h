@@ -16,6 +16,7 @@ typedef struct {
     lf_frame_pool *pool;
     AVRational frame_rate; // for frames that have no duration
     bool low_delay;
+    bool is_strict; // damage must be noticed, even at the cost of pictures that could be patched up
     int64_t most_pixels; // of a picture; 0 leaves only FFmpeg's limit
     lf_hwaccel_options hwaccel;
     lf_notifier notifier;

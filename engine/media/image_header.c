@@ -135,8 +135,8 @@ static lf_image_header read_jpeg(bytes jpeg)
 {
     jpeg.big_endian = true;
     lf_image_header header = {0};
-    for (size_t at = 2; !header.width && number_at(jpeg, at, 1) == 0xff;
-         at += 2 + number_at(jpeg, at + 2, 2)) {
+    size_t at = 2;
+    for (; !header.width && number_at(jpeg, at, 1) == 0xff; at += 2 + number_at(jpeg, at + 2, 2)) {
         if (has_at(jpeg, at, "\xff\xe2") && has_at(jpeg, at + 4, "MPF") &&
             lists_further_views(as_tiff(part_of(jpeg, at + 8, number_at(jpeg, at + 2, 2)))))
             header.several_pictures = "a JPEG of several pictures (MPO)";
@@ -145,6 +145,10 @@ static lf_image_header read_jpeg(bytes jpeg)
             header.height = number_at(jpeg, at + 5, 2);
         }
     }
+    // The search begins after the thumbnail, which has an end of its own.
+    const bytes rest = part_of(jpeg, at, SIZE_MAX);
+    header.lacks_end =
+        !has_at(jpeg, jpeg.size - 2, "\xff\xd9") && !memmem(rest.data, rest.size, "\xff\xd9", 2);
     return header;
 }
 

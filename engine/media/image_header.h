@@ -19,6 +19,7 @@ typedef struct {
     const char *several_pictures;
     bool is_heif; // a photo, as opposed to an animation; the first 256 bytes are enough to tell
     lf_heif_properties heif;
+    bool lacks_end; // a JPEG that is cut short
     bool is_gif;
     int gif_repeats; // 0 for ever, and -1 for none
 } lf_image_header;

@@ -151,6 +151,13 @@ static bool hand_out(lf_source *self, bool moved, lf_error *error)
     self->shown_until = fmin(time + (double)LF_FRAME_DURATION(frame) * tick, part_end(self));
     LF_FRAME_DURATION(frame) = FFMAX(llrint(ceil((self->shown_until - time) / tick - 0.01)), 1);
     note_progress(self);
+    if (model && self->options.strictness == LF_READ_EVERYTHING &&
+        (frame->width > model->width || frame->height > model->height))
+        return lf_fail(
+            error,
+            "%s grows from %dx%d to %dx%d at %.2f s, and would be read with less detail; "
+            "split it there",
+            name_of(self), model->width, model->height, frame->width, frame->height, time);
     if (model && !self->warned_of_size &&
         (frame->width != model->width || frame->height != model->height)) {
         lf_warn(self->options.notifier,
@@ -190,16 +197,21 @@ static bool advance(lf_source *self, lf_error *error)
     return true;
 }
 
-static void warn_of_losses(lf_source *self)
+static bool report_losses(lf_source *self, lf_error *error)
 {
     const lf_demuxer *demuxer = &self->demuxer;
     const lf_damage *damage = &demuxer->damage;
     if (self->warned)
-        return;
+        return true;
     char more[64] = "";
     if (damage->places > 1)
         snprintf(more, sizeof more, " and in %d more place%s up to %.2f s", damage->places - 1,
                  damage->places > 2 ? "s" : "", damage->last);
+    // Reading ahead may have met damage after the wanted part.
+    if (damage->places && damage->first <= self->shown_until &&
+        self->options.strictness != LF_READ_WHAT_DECODES && !lf_input_is_cancelled(&demuxer->input))
+        return lf_fail(error, "%s is damaged or cut short at %.2f s%s, and cannot be read whole",
+                       name_of(self), damage->first, more);
     if (damage->places)
         lf_warn(self->options.notifier,
                 "%s is damaged or cut short at %.2f s%s; all that could be decoded was used",
@@ -210,6 +222,7 @@ static void warn_of_losses(lf_source *self)
                 name_of(self),
                 (double)(demuxer->joiner.first_join - demuxer->origin) / AV_TIME_BASE);
     self->warned = damage->places || is_joined;
+    return true;
 }
 
 bool lf_source_read(lf_source *source, lf_item *item, lf_error *error)
@@ -218,11 +231,8 @@ bool lf_source_read(lf_source *source, lf_item *item, lf_error *error)
     while (!source->next_frame &&
            !(item->packet = lf_other_packets_next(&source->others, source->shown_until,
                                                   source->video_ended))) {
-        if (source->video_ended &&
-            !lf_other_packets_expected(&source->others, source->shown_until)) {
-            warn_of_losses(source);
-            return true;
-        }
+        if (source->video_ended && !lf_other_packets_expected(&source->others, source->shown_until))
+            return report_losses(source, error);
         if (!(source->video_ended ? read_packet : advance)(source, error))
             return false;
     }
@@ -329,6 +339,7 @@ static bool open_stages(lf_source *self, lf_error *error)
                                          .pool = self->decoder_pool,
                                          .frame_rate = self->info.frame_rate,
                                          .low_delay = self->info.is_live || self->info.is_still,
+                                         .is_strict = options->strictness != LF_READ_WHAT_DECODES,
                                          .most_pixels = options->most_pixels,
                                          .hwaccel = options->hwaccel,
                                          .notifier = options->notifier};
@@ -349,6 +360,9 @@ static bool start(lf_source *self, lf_error *error)
     const lf_source_options *options = &self->options;
     const lf_demuxer *demuxer = &self->demuxer;
     if (!lf_demuxer_open(&self->demuxer, &options->input, options->stream, options->cancel, error))
+        return false;
+    if (options->strictness == LF_READ_EVERYTHING && !options->stream &&
+        !lf_check_only_video(&demuxer->input, error))
         return false;
     lf_input_warn(&demuxer->input, options->notifier);
     describe_container(self);

@@ -8,8 +8,16 @@
 #include "media/hwaccel.h"
 #include "media/input.h"
 
+// What a source may leave unread, with a warning at most. Beyond that it fails.
+typedef enum {
+    LF_READ_WHAT_DECODES,
+    LF_READ_UNDAMAGED,  // damage fails the read that reaches the end
+    LF_READ_EVERYTHING, // so do another video unless `stream` is set, and a frame that would shrink
+} lf_strictness;
+
 typedef struct {
     lf_input_options input;
+    lf_strictness strictness;
     int stream;             // plus one; 0 chooses the main video
     double start, duration; // seconds; a duration of 0 means to the end
     int64_t max_frames;     // 0 means all
@@ -64,7 +72,7 @@ const lf_source_info *lf_source_describe(const lf_source *source);
 // What decodes it now: "software", or as lf_hwaccel_describe says.
 const char *lf_source_decoder(const lf_source *source);
 
-// Damage is skipped, with one warning at the end.
+// Damage is skipped, with one warning or a failure at the end.
 bool lf_source_read(lf_source *source, lf_item *item, lf_error *error);
 
 // The next frame will be the one that is on screen at that time.

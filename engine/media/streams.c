@@ -9,6 +9,26 @@ static int64_t stream_rank(const AVStream *stream)
            (int64_t) !!(stream->disposition & AV_DISPOSITION_DEFAULT) << 40 | area;
 }
 
+// Writes their numbers, and returns their count.
+static int list_videos(const AVFormatContext *container, char *numbers, size_t size)
+{
+    int count = 0;
+    for (unsigned i = 0; i < container->nb_streams; i++)
+        if (container->streams[i]->codecpar->codec_type == AVMEDIA_TYPE_VIDEO)
+            av_strlcatf(numbers, size, "%s%u", count++ ? ", " : "", i);
+    return count;
+}
+
+bool lf_check_only_video(const lf_input *input, lf_error *error)
+{
+    char choices[256] = "";
+    return list_videos(input->container, choices, sizeof choices) < 2 ||
+           lf_fail(error,
+                   "%s has several videos or cover pictures, and a run reads only one; name each "
+                   "of the streams %s in turn with --stream",
+                   lf_input_name(input), choices);
+}
+
 AVStream *lf_choose_video(const lf_input *input, int wanted, lf_error *error)
 {
     const AVFormatContext *container = input->container;
@@ -18,7 +38,6 @@ AVStream *lf_choose_video(const lf_input *input, int wanted, lf_error *error)
         AVStream *stream = container->streams[i];
         if (stream->codecpar->codec_type != AVMEDIA_TYPE_VIDEO)
             continue;
-        av_strlcatf(choices, sizeof choices, "%s%u", choices[0] ? ", " : "", i);
         if (wanted ? wanted == (int)i + 1
                    : !(stream->disposition & AV_DISPOSITION_ATTACHED_PIC) &&
                          (!chosen || stream_rank(stream) > stream_rank(chosen)))
@@ -27,7 +46,7 @@ AVStream *lf_choose_video(const lf_input *input, int wanted, lf_error *error)
     // FFmpeg would draw any text file as a terminal.
     if (chosen && chosen->codecpar->codec_id != AV_CODEC_ID_ANSI)
         return chosen;
-    if (!chosen && wanted && choices[0])
+    if (!chosen && wanted && list_videos(container, choices, sizeof choices))
         (void)lf_fail_usage(error, "stream %d of %s is not video; its video streams are: %s",
                             wanted - 1, lf_input_name(input), choices);
     else
