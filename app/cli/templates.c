@@ -4,6 +4,7 @@
 #include "media/streams.h"
 
 #include <libavutil/avstring.h>
+#include <unistd.h>
 
 bool is_image_name(const char *name)
 {
@@ -42,7 +43,9 @@ static bool survey_file(void *user, const char *path, bool is_hidden, lf_error *
     const bool is_named = is_image_name(name) || av_match_ext(name, "gif");
     if (is_hidden && (!is_named || av_strstart(name, "._", NULL)))
         return true;
-    if ((is_hidden || !is_named) && !holds_one_picture(path)) {
+    // A file that cannot be read may be an image, so loading it is left to fail.
+    const bool is_unreadable = !is_hidden && access(path, R_OK) != 0;
+    if ((is_hidden || !is_named) && !is_unreadable && !holds_one_picture(path)) {
         if (self->skipped++ < 3)
             av_strlcatf(self->names, sizeof self->names, "%s%s", self->names[0] ? ", " : "", name);
         return true;

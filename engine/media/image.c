@@ -2,10 +2,25 @@
 
 #include "media/original.h"
 #include "media/scaler.h"
-#include "media/source.h"
 
 #include <errno.h>
 #include <sys/stat.h>
+
+AVFrame *lf_read_still(lf_source_options options, lf_error *error)
+{
+    options.strictness = LF_READ_UNDAMAGED;
+    lf_source *source = lf_source_open(&options, error);
+    lf_item first = {0}, second = {0};
+    const bool ok =
+        source && lf_source_read(source, &first, error) && lf_source_read(source, &second, error) &&
+        (!second.frame || lf_fail(error, "%s moves; a template or a filter takes a still picture",
+                                  options.input.path));
+    if (!ok)
+        lf_item_free(&first);
+    lf_item_free(&second);
+    lf_source_close(&source);
+    return first.frame;
+}
 
 AVFrame *lf_load_image(const char *path, lf_error *error)
 {
@@ -16,23 +31,18 @@ AVFrame *lf_load_image(const char *path, lf_error *error)
         return NULL;
     }
     const lf_source_options options = {.input.path = path, .most_pixels = LF_MAX_IMAGE_PIXELS};
-    lf_source *source = S_ISREG(status.st_mode) || lf_fail(error, "%s is not a file", path)
-                            ? lf_source_open(&options, error)
-                            : NULL;
-    lf_item first = {0}, second = {0};
+    AVFrame *still = S_ISREG(status.st_mode) || lf_fail(error, "%s is not a file", path)
+                         ? lf_read_still(options, error)
+                         : NULL;
+    if (!still)
+        return NULL;
+    const AVFrame *original = lf_frame_original(still);
     lf_scaler scaler = {0};
-    AVFrame *image = NULL;
-    if (source && lf_source_read(source, &first, error) && lf_source_read(source, &second, error) &&
-        (!second.frame || lf_fail(error, "%s moves; a filter takes a still picture", path))) {
-        const AVFrame *original = lf_frame_original(first.frame);
-        image = lf_convert(&scaler, original ? original : first.frame, AV_PIX_FMT_RGBA, error);
-    }
+    AVFrame *image = lf_convert(&scaler, original ? original : still, AV_PIX_FMT_RGBA, error);
     if (image)
         av_buffer_unref(&image->opaque_ref);
     lf_scaler_free(&scaler);
-    lf_item_free(&first);
-    lf_item_free(&second);
-    lf_source_close(&source);
+    av_frame_free(&still);
     return image;
 }
 
