@@ -1,9 +1,9 @@
 #include "search/template.h"
 
+#include "media/image.h"
 #include "media/original.h"
 #include "media/scaler.h"
 #include "media/sink.h"
-#include "media/source.h"
 #include "search/pattern.h"
 
 #include <libavutil/imgutils.h>
@@ -222,12 +222,9 @@ bool lf_templates_load(lf_templates *templates, const char *path, const char *da
     const lf_source_options options = {.input = {.path = path, .data = data, .size = size},
                                        .most_pixels = LF_MAX_PATTERN_PIXELS,
                                        .rgb_matrix = matrix};
-    lf_source *source = lf_source_open(&options, error);
-    lf_item item = {0};
-    const bool ok = source && lf_source_read(source, &item, error) &&
-                    lf_templates_add_frame(templates, path, item.frame, matrix, error);
-    lf_item_free(&item);
-    lf_source_close(&source);
+    AVFrame *still = lf_read_still(options, error);
+    const bool ok = still && lf_templates_add_frame(templates, path, still, matrix, error);
+    av_frame_free(&still);
     return ok;
 }
 

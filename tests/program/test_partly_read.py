@@ -61,3 +61,12 @@ def test_a_jpeg_that_is_cut_short_gets_a_warning():
     assert "warning" not in run("longer.jpg --headless --backend cpu").stderr
     Path("cut.jpg").write_bytes(data[:-100])
     assert "cut short" in run("cut.jpg --headless --backend cpu").stderr
+
+
+@pytest.mark.parametrize("use", ["-t {}", "-f overlay={}"])
+def test_a_picture_that_is_cut_short_or_moves_is_refused(use):
+    ffmpeg("-i secret.png cut.jpg")
+    Path("cut.jpg").write_bytes(Path("cut.jpg").read_bytes()[:-100])
+    make_clip("moving.gif", size="16x16", seconds=0.2)
+    for name, cause in [("cut.jpg", "damaged"), ("moving.gif", "moves")]:
+        refused(f"secret.png {use.format(name)} -o out.png --backend cpu", 1, name, cause)
