@@ -95,6 +95,7 @@ static bool find(const lumafuse_search *search, const lf_search_options *options
                                             search->cpu_only ? LF_BACKEND_CPU : LF_BACKEND_AUTO};
     if (lf_hardware_open(&hardware, &wanted, error))
         source = lf_source_open(&(lf_source_options){.input.path = search->input,
+                                                     .strictness = LF_READ_UNDAMAGED,
                                                      .allocator = lf_hardware_allocator(&hardware)},
                                 error);
     const bool ok = source && find_in(source, &hardware, search, options, error);

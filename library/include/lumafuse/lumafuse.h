@@ -158,7 +158,8 @@ typedef struct {
     bool cpu_only;               // otherwise a GPU is used if there is one; the hits are the same
 } lumafuse_search;
 
-// Reads the input to its end. A template has at most 256 hits in a frame.
+// Reads the input to its end. A template has at most 256 hits in a frame. An input that is damaged
+// or cut short fails, after the hits in all that could be decoded.
 bool lumafuse_find(const lumafuse_search *search, lumafuse_error *error);
 
 // Such as "0.1.0".
