@@ -93,7 +93,9 @@ static bool open_codec(lf_decoder *self, lf_error *error)
             options->low_delay ? FF_THREAD_SLICE : FF_THREAD_FRAME | FF_THREAD_SLICE;
         codec->flags |= AV_CODEC_FLAG_UNALIGNED; // or a crop at the left would be cut short
         codec->flags |= LF_PASSES_NUMBERS;
-        codec->err_recognition |= options->is_strict ? AV_EF_EXPLODE : 0;
+        // These two flag no damaged frame otherwise. MPEG-4's decoder would abort the program.
+        if (options->is_strict && av_match_name(kind->name, "mjpeg,hevc"))
+            codec->err_recognition |= AV_EF_EXPLODE;
         status = self->hwaccel && !lf_hwaccel_configure(self->hwaccel, codec)
                      ? AVERROR(ENOMEM)
                      : avcodec_open2(codec, kind, NULL);
