@@ -1,5 +1,6 @@
 """The temporary files of killed runs do not pile up."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -37,5 +38,8 @@ def test_the_next_run_removes_a_killed_ones_files_and_no_others():
 def test_the_kernel_cache_is_cleared_of_leftovers(tmp_path):
     Path("lumafuse").mkdir()
     Path("lumafuse/.lumafuse-0123abcd").write_bytes(b"half a kernel")
-    run("--frames 1 -f invert -o out.png --backend gpu", env={"XDG_CACHE_HOME": str(tmp_path)})
+    # PoCL keeps its own cache where it is, which spares a build.
+    pocl = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "pocl/kcache")
+    caches = {"XDG_CACHE_HOME": str(tmp_path), "POCL_CACHE_DIR": str(pocl)}
+    run("--frames 1 -f invert -o out.png --backend gpu", env=caches)
     assert any(Path("lumafuse").iterdir()) and not temporaries("lumafuse")
