@@ -10,6 +10,7 @@ typedef struct {
     const AVFormatContext *container;
     AVIOContext *io;
     int64_t size, unused;
+    int64_t position; // after the last packet
 } ended_file;
 
 // -1 for one that says "unknown".
@@ -23,6 +24,40 @@ static int64_t read_ebml_size(AVIOContext *io)
     return size == (INT64_C(1) << 7 * (more + 1)) - 1 ? -1 : size;
 }
 
+// Of the cluster with the last keyframe that was read, or 0.
+static int64_t last_indexed_position(const ended_file *file)
+{
+    int64_t last = 0;
+    for (unsigned i = 0; i < file->container->nb_streams; i++) {
+        AVStream *stream = file->container->streams[i];
+        for (int entry = 0; entry < avformat_index_get_entries_count(stream); entry++) {
+            const int64_t position = avformat_index_get_entry(stream, entry)->pos;
+            last = position < file->position ? FFMAX(last, position) : last;
+        }
+    }
+    return last;
+}
+
+// FFmpeg skips from damage to the next cluster. After the last one, no gap in the times shows that.
+static bool elements_reach(const ended_file *file, int64_t end)
+{
+    enum { CLUSTER = 0x1f43b675, LOWEST_FIRST_BYTE = 0x10 };
+    AVIOContext *io = file->io;
+    int64_t at = last_indexed_position(file);
+    if (!at)
+        return true;
+    while (at < end && avio_seek(io, at, SEEK_SET) == at) {
+        uint32_t id = (uint32_t)avio_r8(io);
+        if (id < LOWEST_FIRST_BYTE)
+            return false;
+        for (int more = 7 - av_log2(id); more > 0; more--)
+            id = id << 8 | (uint32_t)avio_r8(io);
+        const int64_t size = read_ebml_size(io);
+        at = avio_tell(io) + (id == CLUSTER ? 0 : FFMAX(size, 0));
+    }
+    return at == end;
+}
+
 static lf_ending matroska_ending(const ended_file *file)
 {
     AVIOContext *io = file->io;
@@ -33,7 +68,8 @@ static lf_ending matroska_ending(const ended_file *file)
     const int64_t segment = read_ebml_size(io);
     if (segment < 0)
         return file->unused > BLOCK_TRAILER ? LF_ENDING_CUT : LF_ENDING_UNKNOWN;
-    return avio_tell(io) + segment > file->size ? LF_ENDING_CUT : LF_ENDING_WHOLE;
+    const int64_t end = avio_tell(io) + segment;
+    return end <= file->size && elements_reach(file, end) ? LF_ENDING_WHOLE : LF_ENDING_CUT;
 }
 
 // A large AVI is several RIFF chunks.
@@ -151,7 +187,8 @@ lf_ending lf_ending_of(const AVFormatContext *container, int64_t unused)
     AVIOContext *io = container->pb;
     if (av_match_name("yuv4mpegpipe", name))
         return unused > 0 ? LF_ENDING_CUT : LF_ENDING_WHOLE;
-    const ended_file file = {container, io, io && io->seekable ? avio_size(io) : 0, unused};
+    const ended_file file = {container, io, io && io->seekable ? avio_size(io) : 0, unused,
+                             io ? avio_tell(io) - unused : 0};
     for (size_t i = 0; file.size > 0 && i < FF_ARRAY_ELEMS(containers); i++)
         if (av_match_name(containers[i].name, name))
             return containers[i].ending(&file);

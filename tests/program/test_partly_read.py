@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tools import ffmpeg, make_clip, refused, run, save_image, texture
+from tools import ffmpeg, make_clip, probe, refused, run, save_image, texture
 
 ABSENT = "-t secret.png --expect absent --backend cpu"
 
@@ -21,6 +21,7 @@ def secret():
         ("in.mp4", "-preset ultrafast -movflags faststart"),
         ("in.ts", "-c:v mpeg2video"),
         ("in.avi", "-c:v mjpeg"),
+        ("mpeg4.avi", "-c:v mpeg4 -bf 2 -g 1000"),
         ("in.jpg", "-frames:v 1"),
     ],
 )
@@ -32,6 +33,15 @@ def test_absence_is_not_confirmed_in_a_damaged_file(name, more):
     for damaged in [data[:middle], data[:middle] + b"\xff\0" * 300 + data[middle + 600 :]]:
         Path(name).write_bytes(damaged)
         refused(f"{name} {ABSENT}", 1, name, "damaged")
+
+
+@pytest.mark.parametrize("filler", [b"\0", b"\x42", b"\xff"])
+def test_a_hole_in_matroskas_last_cluster_is_noticed(filler):
+    make_clip("in.mkv", "-preset ultrafast")
+    data = Path("in.mkv").read_bytes()
+    second_block = int(probe("in.mkv", "-show_packets")["packets"][1]["pos"]) - 3
+    Path("in.mkv").write_bytes(data[:second_block] + filler * 64 + data[second_block + 64 :])
+    refused(f"in.mkv {ABSENT}", 1, "damaged or cut short at 0.0")
 
 
 def test_damage_after_the_wanted_part_does_not_count():
