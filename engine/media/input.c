@@ -258,7 +258,8 @@ static bool may_serve_heif(const lf_input *self, int status)
     const AVDictionaryEntry *brands =
         status < 0 ? NULL : av_dict_get(self->container->metadata, "compatible_brands", NULL, 0);
     return self->is_network && !self->is_live &&
-           (status == AVERROR_INVALIDDATA || (brands && strstr(brands->value, "mif")));
+           (status == AVERROR_INVALIDDATA || status == AVERROR_PATCHWELCOME ||
+            (brands && strstr(brands->value, "mif")));
 }
 
 // FFmpeg looks for the first picture only among the numbers 0 to 4, and stops at a gap.
