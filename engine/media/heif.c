@@ -199,8 +199,7 @@ static bool copy_plane(const photo *self, int plane, lf_rect area, AVFrame *fram
             const int column = bounds.w == whole.w
                                    ? area.x + x
                                    : (int)((int64_t)(area.x + x) * bounds.w / whole.w);
-            set_sample(out, x, is_deep,
-                       (int)((sample_at(in, column, depth > 8) - black) * gain + 0.5));
+            set_sample(out, x, is_deep, lrint((sample_at(in, column, depth > 8) - black) * gain));
         }
     }
     return true;

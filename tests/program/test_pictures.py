@@ -64,7 +64,9 @@ def save_heic(path, pixels, quarters=0):
         box(b"colr", b"nclx", pack(">3HB", 1, 13, 6, 128)),
         box(b"irot", bytes([quarters])),
     )
-    links = full_box(b"ipma", pack(">I", 3), b"\0\1\3\3\4\x85", b"\0\2\3\x81\2\4", b"\0\3\3\x81\2\4")
+    links = full_box(
+        b"ipma", pack(">I", 3), b"\0\1\3\3\4\x85", b"\0\2\3\x81\2\4", b"\0\3\3\x81\2\4"
+    )
     kinds = [
         full_box(b"infe", pack(">2H", i + 1, 0), kind, version=2, flags=i > 0)
         for i, kind in enumerate([b"grid\0", b"hvc1\0", b"hvc1\0"])
