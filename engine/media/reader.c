@@ -1,5 +1,6 @@
 #include "media/reader.h"
 
+#include "core/c_locale.h"
 #include "core/memory.h"
 
 #include <pthread.h>
@@ -18,6 +19,8 @@ struct lf_reader {
 static void *read_all(void *argument)
 {
     lf_reader *self = argument;
+    // For the numbers in a playlist that FFmpeg reads again, and in the source's warnings.
+    uselocale(lf_c_locale());
     const bool live = lf_source_describe(self->source)->is_live;
     for (bool going = true; going;) {
         lf_item item;
