@@ -1,6 +1,7 @@
 // The search of a whole input in one call.
 #include "failure.h"
 
+#include "core/c_locale.h"
 #include "process/export.h"
 
 // What the first release's lumafuse_search holds, and so every caller's.
@@ -93,11 +94,14 @@ static bool find(const lumafuse_search *search, const lf_search_options *options
     lf_source *source = NULL;
     const lf_hardware_options wanted = {.backend =
                                             search->cpu_only ? LF_BACKEND_CPU : LF_BACKEND_AUTO};
+    // See open_source in input.c.
+    const locale_t own = uselocale(lf_c_locale());
     if (lf_hardware_open(&hardware, &wanted, error))
         source = lf_source_open(&(lf_source_options){.input.path = search->input,
                                                      .strictness = LF_READ_UNDAMAGED,
                                                      .allocator = lf_hardware_allocator(&hardware)},
                                 error);
+    uselocale(own);
     const bool ok = source && find_in(source, &hardware, search, options, error);
     lf_source_close(&source);
     lf_hardware_close(&hardware);

@@ -1,6 +1,7 @@
 // Feeds the public processor from an input.
 #include "state.h"
 
+#include "core/c_locale.h"
 #include "core/clock.h"
 
 static const double waiting_ms = 25;
@@ -15,6 +16,8 @@ typedef struct {
 static void *open_source(void *argument)
 {
     opener *self = argument;
+    // FFmpeg reads the numbers in playlists and filter graphs by the thread's locale.
+    uselocale(lf_c_locale());
     self->source = lf_source_open(&self->options, &self->error);
     lf_queue_close(self->done);
     return NULL;

@@ -65,6 +65,7 @@ add_executable(first_find stored/1/find.c)
 target_link_libraries(first_find PRIVATE first_library)
 target_link_libraries(test_library PRIVATE library)
 target_link_libraries(test_library_frames PRIVATE library)
+target_link_libraries(test_library_locale PRIVATE library)
 target_compile_definitions(test_library PRIVATE ASSETS="${PROJECT_SOURCE_DIR}/assets/")
 
 find_program(PYTEST NAMES pytest-3 pytest PATHS /usr/bin REQUIRED)

@@ -28,7 +28,10 @@ void lf_set_av_error(lf_error *error, int code, const char *format, ...)
     va_start(arguments, format);
     lf_vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
+    // The system would give its reason in the host program's language, amid an English sentence.
+    const locale_t own = uselocale(lf_c_locale());
     av_strlcatf(error->message, sizeof error->message, ": %s", av_err2str(code));
+    uselocale(own);
     error->kind = LF_ERROR_FAILED;
     // FFmpeg's own codes are made of four letters.
     error->number = AVUNERROR(code) < 256 ? AVUNERROR(code) : 0;

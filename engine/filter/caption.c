@@ -58,6 +58,8 @@ lf_caption *lf_caption_create(const char *text, lf_error *error)
     pango_cairo_context_set_font_options(context, options);
     // Pango swaps left and right for a paragraph that runs against the context's direction.
     pango_context_set_base_dir(context, PANGO_DIRECTION_NEUTRAL);
+    // Otherwise the host program's locale would choose among fonts and the forms of letters.
+    pango_context_set_language(context, pango_language_from_string("c"));
     *self = (lf_caption){text, pango_layout_new(context)};
     cairo_font_options_destroy(options);
     g_object_unref(context);

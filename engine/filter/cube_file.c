@@ -26,7 +26,7 @@ static void LF_PRINTF(2) complain(const reader *self, const char *format, ...)
     char message[256];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    lf_vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     (void)lf_fail(self->error, "%s:%d: %s", self->name, self->line, message);
 }
