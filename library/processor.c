@@ -93,10 +93,22 @@ bool flush(lumafuse_processor *self, lf_error *error)
     return collect(self, error);
 }
 
+// A new processor gives out the ids anew, and so perhaps to other faces.
+static void end_sparing(lumafuse_processor *self)
+{
+    if (self->given.spared.count > 0)
+        lf_warn(self->notifier,
+                "nothing is spared from frame %" PRId64 " on, since ids begin anew after a failure",
+                self->frames);
+    self->given.spared.count = 0;
+}
+
 bool set_up_for(lumafuse_processor *self, const lf_format *format, lf_error *error)
 {
     if (self->processor && lf_format_equal(format, &self->format))
         return true;
+    if (!self->processor && self->frames > 0)
+        end_sparing(self);
     const lf_processor_options wanted = {
         .backends = {.hardware = &self->hardware, .notifier = self->notifier},
         .is_live = self->source && lf_source_describe(self->source)->is_live};

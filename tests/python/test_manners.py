@@ -189,3 +189,12 @@ def test_the_examples_in_the_docs(scene, capsys, monkeypatch):
         "0 0.0 1 (240, 320, 3)",
     ]
     assert np.fromfile("clean.rgb", "u1").reshape(3, 240, 320, 3)[:, 60:92, 100:148].max() == 0
+
+
+def test_sparing_ends_when_a_failure_renews_the_ids(scene, button):
+    processor = lumafuse.Processor(button, "fill", spare=1)
+    assert np.array_equal(processor.apply(scene), scene)
+    with pytest.raises(ValueError, match="larger than"):
+        processor.apply(scene[:8, :8])
+    with pytest.warns(lumafuse.LumafuseWarning, match="nothing is spared from frame 1 on"):
+        assert processor.apply(np.roll(scene, 100, 1))[60:92, 200:248].max() == 0

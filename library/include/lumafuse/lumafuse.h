@@ -99,7 +99,7 @@ void lumafuse_destroy(lumafuse_processor *processor);
 // Searches and filters a frame, of any size and format. Times must rise; a negative one is a frame
 // after the last, at "fps" or else 30. Where a filter covers the hits, a result waits for the
 // frames of the next "lead" seconds. A failure while it works loses the frames that wait, and the
-// processor starts afresh.
+// processor starts afresh: ids begin again at 1, and "spare" ends.
 bool lumafuse_send(lumafuse_processor *processor, const lumafuse_picture *picture, double time,
                    lumafuse_error *error);
 
