@@ -181,6 +181,11 @@ bool lumafuse_send(lumafuse_processor *processor, const lumafuse_picture *pictur
     return conclude(ok, &cause, error);
 }
 
+int64_t lumafuse_frame_count(const lumafuse_processor *processor)
+{
+    return processor->frames;
+}
+
 bool lumafuse_flush(lumafuse_processor *processor, lumafuse_error *error)
 {
     lf_error cause;

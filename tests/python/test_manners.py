@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -198,3 +199,11 @@ def test_sparing_ends_when_a_failure_renews_the_ids(scene, button):
         processor.apply(scene[:8, :8])
     with pytest.warns(lumafuse.LumafuseWarning, match="nothing is spared from frame 1 on"):
         assert processor.apply(np.roll(scene, 100, 1))[60:92, 200:248].max() == 0
+
+
+def test_frames_keep_their_form_after_an_exception(scene, button):
+    processor = lumafuse.Processor(button, "gray", max_hits=1)
+    with warnings.catch_warnings(action="error"), pytest.raises(lumafuse.LumafuseWarning):
+        processor.apply(np.hstack([scene, scene]))
+    for image in [scene[..., 0], scene]:
+        assert processor.apply(image).shape == image.shape

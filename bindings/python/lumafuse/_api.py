@@ -33,7 +33,6 @@ class _Handle:
         self._destroy = weakref.finalize(self, _destroy, self._handle, os.getpid())
         # A daemon thread may still be in a call then.
         self._destroy.atexit = False  # type: ignore[misc]
-        self._sent = 0
         self._forms: dict[int, tuple[tuple[int, ...], Layout]] = {}  # of frames on their way
         lib.lumafuse_set_interrupt(self._handle, interrupt, ffi.NULL)
         pass_on_warnings(self._handle)
@@ -52,9 +51,12 @@ class _Handle:
     def __reduce__(self) -> str:
         raise TypeError(f"a {type(self).__name__} cannot be copied or pickled; make another")
 
-    def _run(self, function: Callable[..., CData], *arguments: object) -> None:
+    def _require_open(self) -> None:
         if not self._destroy.alive:
             raise ValueError(f"this {type(self).__name__} is closed")
+
+    def _run(self, function: Callable[..., CData], *arguments: object) -> None:
+        self._require_open()
         try:
             call(function, self._handle, *arguments)
         finally:
@@ -65,9 +67,14 @@ class _Handle:
             image = _load(image, self._layout)
         array, layout = as_array(image, self._layout)
         picture = as_picture(array, layout)
-        self._run(lib.lumafuse_send, picture.pointer, time)
-        self._forms[self._sent] = array.shape, layout
-        self._sent += 1
+        self._require_open()
+        number = lib.lumafuse_frame_count(self._handle)
+        try:
+            self._run(lib.lumafuse_send, picture.pointer, time)
+        finally:
+            # An interrupt, or a warning that is raised, may come after the frame was taken.
+            if lib.lumafuse_frame_count(self._handle) > number:
+                self._forms[number] = array.shape, layout
 
     def _receive(self) -> list[Frame]:
         frames = []
@@ -122,7 +129,9 @@ class Processor(_Handle):
         """Returns the frames that wait."""
         with self._lock:
             self._run(lib.lumafuse_flush)
-            return self._receive()
+            frames = self._receive()
+            self._forms.clear()  # of those that a failure has lost
+            return frames
 
     def run(self, images: Iterable[Image]) -> Iterator[Frame]:
         """Sends them all, and flushes."""
@@ -135,7 +144,10 @@ class Processor(_Handle):
         with self._lock:
             if self._forms:
                 raise ValueError("frames that were sent are waiting; flush them first")
-            return (self.send(image, time) + self.flush())[-1].image
+            try:
+                return (self.send(image, time) + self.flush())[-1].image
+            finally:
+                self._forms.clear()
 
 
 class Reader(_Handle):

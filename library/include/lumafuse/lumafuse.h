@@ -103,6 +103,10 @@ void lumafuse_destroy(lumafuse_processor *processor);
 bool lumafuse_send(lumafuse_processor *processor, const lumafuse_picture *picture, double time,
                    lumafuse_error *error);
 
+// The number that the next frame gets. One that a failure loses counts, but not one that is
+// refused.
+int64_t lumafuse_frame_count(const lumafuse_processor *processor);
+
 // Finishes the frames that wait. More may be sent afterwards.
 bool lumafuse_flush(lumafuse_processor *processor, lumafuse_error *error);
 
