@@ -26,5 +26,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "%s\n", error.message);
         return 1;
     }
+    if (error.message[0])
+        fprintf(stderr, "warning: %s\n", error.message);
     return 0;
 }

@@ -1,22 +1,45 @@
 // The search of a whole input in one call.
 #include "failure.h"
+#include "warnings.h"
 
 #include "core/c_locale.h"
 #include "process/export.h"
+
+#include <libavutil/avstring.h>
 
 // What the first release's lumafuse_search holds, and so every caller's.
 #define SMALLEST_SEARCH (offsetof(lumafuse_search, cpu_only) + sizeof(bool))
 
 typedef struct {
     const lumafuse_search *search;
+    lf_notifier notifier;
     bool stopped;
+    bool is_cut_short; // a frame may have more hits than were passed on, as this says:
+    lf_error shortfall;
 } run;
+
+static void note_limit(run *self, const lf_result *result)
+{
+    int counts[LF_MAX_TEMPLATES] = {0};
+    for (int i = 0; i < result->regions->count && !self->is_cut_short; i++) {
+        const lf_region *region = &result->regions->items[i];
+        self->is_cut_short =
+            lf_region_is_seen(region) && ++counts[region->label] == LF_DEFAULT_MAX_HITS;
+        if (self->is_cut_short)
+            (void)lf_fail(
+                &self->shortfall,
+                "frame %" PRId64 " reaches the limit of %d hits of %s, so some may be missing; "
+                "raise min_score, or use lumafuse_create with max-hits",
+                result->frame.index, LF_DEFAULT_MAX_HITS, self->search->templates[region->label]);
+    }
+}
 
 static bool pass_hits(void *user, const lf_result *result, long dropped, lf_error *error)
 {
     (void)dropped;
     (void)error;
     run *self = user;
+    note_limit(self, result);
     for (int i = 0; i < result->regions->count && !self->stopped; i++) {
         const lf_region *region = &result->regions->items[i];
         const lumafuse_hit hit = {.frame = result->frame.index,
@@ -63,12 +86,13 @@ static bool read_request(const lumafuse_search *search, lf_search_options *optio
                    options->scales[0], options->scales[1]);
 }
 
-static bool find_in(lf_source *source, lf_hardware *hardware, const lumafuse_search *search,
+static bool find_in(run *self, lf_source *source, lf_hardware *hardware,
                     const lf_search_options *options, lf_error *error)
 {
-    run self = {.search = search};
+    const lumafuse_search *search = self->search;
     const lf_source_info *info = lf_source_describe(source);
-    const lf_processor_options wanted = lf_export_processor(hardware, info);
+    lf_processor_options wanted = lf_export_processor(hardware, info);
+    wanted.backends.notifier = self->notifier;
     lf_processor *processor = lf_processor_create(&wanted, error);
     lf_settings settings = {.format = info->format,
                             .detection.search = *options,
@@ -81,28 +105,31 @@ static bool find_in(lf_source *source, lf_hardware *hardware, const lumafuse_sea
     ok = ok && lf_processor_configure(processor, &settings, error) &&
          lf_export(
              &(lf_export_options){
-                 .source = source, .processor = processor, .observe = pass_hits, .user = &self},
+                 .source = source, .processor = processor, .observe = pass_hits, .user = self},
              error);
     lf_processor_destroy(&processor);
     lf_templates_free(&settings.detection.templates);
-    return ok || self.stopped;
+    if (ok && self->is_cut_short)
+        *error = self->shortfall;
+    return (ok && !self->is_cut_short) || self->stopped;
 }
 
-static bool find(const lumafuse_search *search, const lf_search_options *options, lf_error *error)
+static bool find(run *self, const lf_search_options *options, lf_error *error)
 {
     lf_hardware hardware;
     lf_source *source = NULL;
-    const lf_hardware_options wanted = {.backend =
-                                            search->cpu_only ? LF_BACKEND_CPU : LF_BACKEND_AUTO};
+    const lf_hardware_options wanted = {.backend = self->search->cpu_only ? LF_BACKEND_CPU
+                                                                          : LF_BACKEND_AUTO};
     // See open_source in input.c.
     const locale_t own = uselocale(lf_c_locale());
     if (lf_hardware_open(&hardware, &wanted, error))
-        source = lf_source_open(&(lf_source_options){.input.path = search->input,
+        source = lf_source_open(&(lf_source_options){.input.path = self->search->input,
                                                      .strictness = LF_READ_UNDAMAGED,
+                                                     .notifier = self->notifier,
                                                      .allocator = lf_hardware_allocator(&hardware)},
                                 error);
     uselocale(own);
-    const bool ok = source && find_in(source, &hardware, search, options, error);
+    const bool ok = source && find_in(self, source, &hardware, options, error);
     lf_source_close(&source);
     lf_hardware_close(&hardware);
     return ok;
@@ -112,9 +139,16 @@ bool lumafuse_find(const lumafuse_search *search, lumafuse_error *error)
 {
     lf_search_options options;
     lf_error cause;
+    warning_queue warnings = {0};
+    run self = {.search = search, .notifier = warning_queue_init(&warnings)};
     const bool ok = (read_request(search, &options, &cause) || blame_request(&cause)) &&
-                    find(search, &options, &cause);
-    return conclude(ok, &cause, error);
+                    find(&self, &options, &cause);
+    conclude(ok, &cause, error);
+    for (int i = 0; ok && error && i < warnings.waiting.count; i++)
+        av_strlcatf(error->message, sizeof error->message, "%s%s", i ? ". " : "",
+                    warnings.waiting.items[i]);
+    warning_queue_free(&warnings);
+    return ok;
 }
 
 const char *lumafuse_version(void)

@@ -5,15 +5,7 @@
 #include "failure.h"
 #include "media/reader.h"
 #include "pictures.h"
-
-#include <pthread.h>
-
-// Any thread may add one.
-typedef struct {
-    pthread_mutex_t lock;
-    LF_LIST(char *) waiting;
-    char *last; // that was handed out
-} warning_queue;
+#include "warnings.h"
 
 struct lumafuse_processor {
     options given;
@@ -52,7 +44,3 @@ bool may_go_on(void *processor, lf_error *error);
 bool set_up_for(lumafuse_processor *self, const lf_format *format, lf_error *error);
 bool process(lumafuse_processor *self, const AVFrame *frame, lf_error *error);
 bool flush(lumafuse_processor *self, lf_error *error);
-
-// In warnings.c.
-lf_notifier warning_queue_init(warning_queue *queue);
-void warning_queue_free(warning_queue *queue);

@@ -84,6 +84,52 @@ static void mistakes_are_named(void **state)
     assert_false(lumafuse_find(NULL, NULL));
 }
 
+static bool count_hit(const lumafuse_hit *hit, void *user)
+{
+    (void)hit;
+    ++*(int *)user;
+    return true;
+}
+
+// A square of copies of one random tile.
+static void save_tiles(char *path, int count)
+{
+    enum { SIDE = 16 };
+    uint8_t tile[SIDE][SIDE];
+    seed_random(1);
+    for (int i = 0; i < SIDE * SIDE; i++)
+        tile[i / SIDE][i % SIDE] = (uint8_t)random_int(0, 255);
+    FILE *file = fdopen(mkstemps(path, (int)strlen(".pgm")), "w");
+    assert_ok(file);
+    fprintf(file, "P5 %d %d 255\n", count * SIDE, count * SIDE);
+    for (int i = 0; i < count * count * SIDE; i++)
+        fwrite(tile[i / count % SIDE], SIDE, 1, file);
+    assert_int_equal(fclose(file), 0);
+}
+
+static void what_was_not_searched_is_said(void **state)
+{
+    (void)state;
+    char tile[] = "/tmp/lumafuse-XXXXXX.pgm", tiles[] = "/tmp/lumafuse-XXXXXX.pgm";
+    save_tiles(tile, 1);
+    save_tiles(tiles, 17);
+    int count = 0;
+    lumafuse_error error;
+    lumafuse_search search = {sizeof search, tiles,  (const char *[]){tile}, 1,
+                              count_hit,     &count, .cpu_only = true};
+    assert_false(lumafuse_find(&search, &error));
+    assert_int_equal(count, 256);
+    assert_non_null(strstr(error.message, "frame 0 reaches the limit of 256 hits"));
+
+    search.input = tile;
+    assert_true(lumafuse_find(&search, &error));
+    assert_string_equal(error.message, "");
+    search.min_scale = 0.1;
+    assert_true(lumafuse_find(&search, &error));
+    assert_non_null(strstr(error.message, "is searched from scale"));
+    assert_true(remove(tile) == 0 && remove(tiles) == 0);
+}
+
 // Programs that are already built depend on these.
 static void members_stay_where_they_are(void **state)
 {
@@ -102,6 +148,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(searches_run_at_once_and_stop_when_told),
         cmocka_unit_test(mistakes_are_named),
+        cmocka_unit_test(what_was_not_searched_is_said),
         cmocka_unit_test(members_stay_where_they_are),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

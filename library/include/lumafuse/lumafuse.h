@@ -162,8 +162,9 @@ typedef struct {
     bool cpu_only;               // otherwise a GPU is used if there is one; the hits are the same
 } lumafuse_search;
 
-// Reads the input to its end. A template has at most 256 hits in a frame. An input that is damaged
-// or cut short fails, after the hits in all that could be decoded.
+// Reads the input to its end. It then fails if hits may be missing: if the input is damaged or cut
+// short, or a template has reached its limit of 256 hits in a frame. After a success, `error` is
+// empty, or says what was skipped, such as sizes that are too small to search for.
 bool lumafuse_find(const lumafuse_search *search, lumafuse_error *error);
 
 // Such as "0.1.0".
