@@ -29,6 +29,15 @@ static void explain_loss(lf_client *self, lf_error *error)
                      watchdog->limit_ms / 1000);
 }
 
+static bool has_sound_times(const lf_child_reply *reply)
+{
+    const double day_ms = 864e5;
+    bool is_sound = true;
+    for (int stage = 0; stage < LF_STAGE_COUNT; stage++)
+        is_sound &= reply->times.ms[stage] >= 0 && reply->times.ms[stage] < day_ms;
+    return is_sound;
+}
+
 // Also after the channel has failed: a child that gave up has left its reason there.
 static bool await_reply(lf_client *self, lf_child_reply *reply, lf_error *error)
 {
@@ -39,9 +48,19 @@ static bool await_reply(lf_client *self, lf_child_reply *reply, lf_error *error)
         explain_loss(self, error);
         return false;
     }
-    if (!reply->ok)
-        error->message[sizeof error->message - 1] = '\0';
-    return reply->ok;
+    // A wild index in the filter may have overwritten any of this.
+    if (reply->ok) {
+        if (!has_sound_times(reply))
+            reply->times = (lf_stage_times){0};
+        return true;
+    }
+    error->message[sizeof error->message - 1] = '\0';
+    if (!error->message[0] || (unsigned)error->kind > LF_ERROR_USER_FILTER) {
+        self->is_lost = true;
+        lf_set_error(error, LF_ERROR_USER_FILTER,
+                     "its process sent nonsense; check its array indexes and pointers");
+    }
+    return false;
 }
 
 bool lf_filter_process_start(lf_child *child, const char *program, lf_child_greeting greeting,

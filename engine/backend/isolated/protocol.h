@@ -21,7 +21,8 @@ typedef struct {
     lf_chain chain;
 } lf_child_setup;
 
-typedef bool lf_history_set[LF_MAX_STEPS][LF_HISTORY_SIDES];
+// Bytes stand for truth values in what the child sends, since any byte is a valid one.
+typedef uint8_t lf_history_set[LF_MAX_STEPS][LF_HISTORY_SIDES];
 
 // Its table follows it.
 typedef struct {
@@ -32,7 +33,7 @@ typedef struct {
 
 // After a failure, its lf_error follows.
 typedef struct {
-    bool ok;
+    uint8_t ok;
     lf_stage_times times;
     lf_history_set history;
 } lf_child_reply;

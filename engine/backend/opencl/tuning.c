@@ -179,6 +179,17 @@ static bool key_of(lf_cache_key *key, const lf_device *device, part which)
     return ok;
 }
 
+// An entry's checksum does not show whether another version has laid it out differently.
+static bool is_plausible(const lf_tuning *tuning)
+{
+    bool ok = lf_correlator_at(tuning->correlator) && *(const uint8_t *)&tuning->tiled <= 1 &&
+              tuning->products_per_ms > 0 && tuning->pixels_per_ms > 0 &&
+              tuning->products_per_point > 0;
+    for (const lf_extent *group = tuning->groups; group < tuning->groups + LF_GROUP_COUNT; group++)
+        ok &= FFMIN(group->x, group->y) >= 1 && FFMAX(group->x, group->y) <= 1024;
+    return ok;
+}
+
 static void add_part(lf_tuning *tuning, lf_device *device, part which, bool may_measure)
 {
     static bool (*const measure[])(lf_device *, lf_tuning *) = {
@@ -189,7 +200,7 @@ static void add_part(lf_tuning *tuning, lf_device *device, part which, bool may_
         return;
     size_t size = 0;
     lf_tuning *cached = lf_cache_load(&key, &size);
-    const bool loaded = cached && size == sizeof *cached && lf_correlator_at(cached->correlator);
+    const bool loaded = cached && size == sizeof *cached && is_plausible(cached);
     if (loaded)
         copy_part(tuning, cached, which);
     else if (may_measure && measure[which](device, tuning))
