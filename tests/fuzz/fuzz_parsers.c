@@ -1,102 +1,460 @@
-// libFuzzer's entry: the input is a command line, one argument to a line, and also a chain, a
-// file of boxes, a colour table, an image and a request to the control socket.
+// libFuzzer's entry for the parser that $PARSER names. Without one, it lists the table at the end
+// of this file. It writes its files into the current folder, which scripts/fuzz prepares.
+#include "backend/isolated/client.h"
+#include "backend/opencl/cache.h"
+#include "backend/opencl/correlators.h"
+#include "backend/opencl/search_program.h"
+#include "backend/opencl/user_source.h"
 #include "cli/box_file.h"
-#include "cli/options.h"
+#include "cli/output_checks.h"
+#include "cli/presets.h"
+#include "core/printable.h"
+#include "detect/people/model_file.h"
 #include "filter/cube.h"
+#include "media/ending.h"
+#include "media/h264_header.h"
 #include "media/image_header.h"
+#include "media/sequence.h"
 #include "studio/control_protocol.h"
+#include "studio/studio.h"
 
+#include <errno.h>
+#include <glob.h>
+#include <libavutil/avstring.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+// Unlike assert, it may do the work, since no build leaves it out.
+#define require(condition) ((condition) ? (void)0 : give_up(#condition, __LINE__))
+
+int LLVMFuzzerInitialize(int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void check_chain(const char *text)
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+    char *text; // a copy up to the first zero, which a check may take apart
+} input;
+
+static lf_error error;
+
+static const lf_format format = {.pixel_format = AV_PIX_FMT_YUV420P,
+                                 .width = 64,
+                                 .height = 48,
+                                 .planes = 3,
+                                 .depth = 8,
+                                 .sample_size = 1,
+                                 .shift_x = 1,
+                                 .shift_y = 1,
+                                 .black = 16,
+                                 .white = 235,
+                                 .neutral = 128,
+                                 .matrix = AVCOL_SPC_BT709};
+
+static _Noreturn void give_up(const char *condition, int line)
 {
-    lf_chain chain = {0}, again = {0};
-    lf_error error;
-    if (!lf_chain_parse(&chain, text, NULL, &error))
-        return;
-    AVBPrint described;
-    av_bprint_init(&described, 0, AV_BPRINT_SIZE_UNLIMITED);
-    lf_chain_describe(&chain, &described);
-    if (!lf_chain_parse(&again, described.str, NULL, &error) || again.count != chain.count ||
-        memcmp(again.steps, chain.steps, (size_t)chain.count * sizeof(lf_step)) != 0)
-        abort();
-    av_bprint_finalize(&described, NULL);
+    fprintf(stderr, "line %d: not so: %s\nthe last error: %s\n", line, condition, error.message);
+    abort();
+}
+
+// An input may turn a file's name into an address, so the libraries get no sockets.
+int socket(int domain, int type, int protocol)
+{
+    (void)domain, (void)type, (void)protocol;
+    errno = EACCES;
+    return -1;
+}
+
+static const char *save(const char *path, const void *data, size_t size)
+{
+    FILE *file = fopen(path, "wbe");
+    require(file && fwrite(data, 1, size, file) == size && fclose(file) == 0);
+    return path;
+}
+
+// Every refusal names its cause.
+static bool is_taken(bool ok)
+{
+    require(ok || error.message[0]);
+    return ok;
+}
+
+// Up to `room` - 1 words, and a null. Returns their number.
+static int split(char *text, const char *separators, char **words, int room)
+{
+    int count = 0;
+    while (text && count + 1 < room)
+        words[count++] = strsep(&text, separators);
+    words[count] = NULL;
+    return count;
+}
+
+// One argument to a line.
+static void check_options(input in)
+{
+    char *arguments[64] = {"lumafuse"};
+    const int count = 1 + split(in.text, "\n", arguments + 1, LF_COUNT(arguments) - 1);
+    options parsed;
+    is_taken(options_parse(&parsed, count, arguments, (lf_notifier){0}, &error));
+    options_free(&parsed);
+}
+
+// The first byte chooses an option, so that each gets its share without being spelled out.
+static void check_option_value(input in)
+{
+    const option_spec *spec = &option_specs[(uint8_t)in.text[0] % option_count];
+    options given = options_default();
+    if (in.text[0] && spec->parse && spec->argument)
+        is_taken(options_set(&given, spec, in.text + 1, &error));
+    options_free(&given);
+}
+
+// What is written of a chain must read as the same chain.
+static void check_chain(input in)
+{
+    lf_chain chains[2] = {0};
+    lf_filter_store store = {0};
+    AVBPrint texts[2];
+    if (is_taken(lf_chain_parse(&chains[0], in.text, &store, &error))) {
+        for (int i = 0; i < 2; i++) {
+            require(i == 0 || lf_chain_parse(&chains[1], texts[0].str, &store, &error));
+            av_bprint_init(&texts[i], 0, AV_BPRINT_SIZE_UNLIMITED);
+            lf_chain_describe(&chains[i], &texts[i]);
+        }
+        require(chains[0].count == chains[1].count && strcmp(texts[0].str, texts[1].str) == 0);
+        for (int step = 0; step < chains[0].count; step++)
+            for (int i = 0; lf_step_setting(&chains[0].steps[step], i); i++)
+                require(lf_step_get(&chains[0].steps[step], i) ==
+                        lf_step_get(&chains[1].steps[step], i));
+        av_bprint_finalize(&texts[0], NULL);
+        av_bprint_finalize(&texts[1], NULL);
+    }
+    lf_filter_store_free(&store);
+}
+
+// What is saved of a preset must load again.
+static void check_preset(input in)
+{
+    options first = options_default(), second = options_default();
+    if (is_taken(preset_load(&first, save("preset.json", in.data, in.size), &error)) &&
+        is_taken(preset_save(&first, "saved.json", LF_OUTPUT_REPLACE, &error)))
+        require(preset_load(&second, "saved.json", &error));
+    options_free(&first);
+    options_free(&second);
+}
+
+// Writes the program for a filter file, and explains a compiler's log, in which "@3" stands for the
+// file's third line.
+static void explain_log(const char *filter, size_t size, const char *log)
+{
+    lf_filter_store store = {0};
+    lf_plan plan = {.format = format};
+    lf_chain_source source = {0};
+    if (is_taken(lf_chain_append(&plan.chain, save("./mine.cl", filter, size), &store, &error) &&
+                 lf_chain_prepare(&plan.chain, true, &(uint64_t){0}, &error) &&
+                 lf_chain_source_write(&source, &plan, (lf_source_style){0}, &error))) {
+        error = (lf_error){.kind = LF_ERROR_DEVICE};
+        for (; *log; log++)
+            if (log[0] == '@' && av_isdigit(log[1]))
+                av_strlcatf(error.message, sizeof error.message, "%d",
+                            source.lines[0].file - 1 + *++log - '0');
+            else
+                av_strlcatf(error.message, sizeof error.message, "%c", *log);
+        lf_user_source_explain(&source, &plan.chain, &error);
+        require(av_strstart(error.message, "./mine.cl:", NULL));
+    }
+    av_free(source.text);
+    lf_filter_store_free(&store);
+}
+
+static void check_filter_file(input in)
+{
+    explain_log((const char *)in.data, in.size, "a.cl:@1:1: error: a\na.cl:@9:1: error: b");
+}
+
+// A filter file, a line of dashes, and the log.
+static void check_compiler_log(input in)
+{
+    const char *log = strstr(in.text, "\n--");
+    if (log)
+        explain_log(in.text, (size_t)(log - in.text), log);
 }
 
 // What the reader takes must also be safe to report in any frame.
-static void check_boxes(const uint8_t *data, size_t size)
+static void check_boxes(input in)
 {
-    char *text = strndup((const char *)data, size);
     lf_boxes boxes = {0};
-    lf_error error;
     const lf_detection_options wanted = {.boxes = &boxes};
-    const lf_detector_setup setup = {.options = &wanted,
-                                     .format = &(lf_format){.width = 640, .height = 480}};
-    lf_detectors *detectors = box_file_parse(&boxes, "boxes", text, (lf_notifier){0}, &error)
-                                  ? lf_detectors_create(&setup, &error)
-                                  : NULL;
+    const lf_detector_setup setup = {.options = &wanted, .format = &format};
+    lf_detectors *detectors =
+        is_taken(box_file_parse(&boxes, "boxes", in.text, (lf_notifier){0}, &error))
+            ? lf_detectors_create(&setup, &error)
+            : NULL;
     lf_detections found = {0};
     for (int i = -1; detectors && i < 10; i++) {
         const lf_detect_request request = {.frame = {NULL, i, (i + 1) / 10.0, 0.1}};
-        if (!lf_detectors_run(detectors, &request, &found, &error))
-            abort();
+        require(lf_detectors_run(detectors, &request, &found, &error));
         for (int j = 0; j < found.fixed.count; j++)
-            if (found.fixed.items[j].bounds.w <= 0 || found.fixed.items[j].id <= 0 ||
-                !lf_detectors_label(detectors, found.fixed.items[j].label)[0])
-                abort();
+            require(found.fixed.items[j].bounds.w > 0 && found.fixed.items[j].id > 0 &&
+                    lf_detectors_label(detectors, found.fixed.items[j].label)[0]);
     }
     lf_detections_free(&found);
     lf_detectors_release(&detectors);
     lf_boxes_free(&boxes);
-    free(text);
 }
 
-static void check_cube(const uint8_t *data, size_t size)
+static void check_cube(input in)
 {
-    char *text = strndup((const char *)data, size);
-    lf_error error;
-    lf_cube *cube = lf_cube_parse("cube", text, &error);
-    const lf_format format = {
-        .depth = 8, .black = 16, .white = 235, .neutral = 128, .matrix = AVCOL_SPC_BT709};
+    lf_cube *cube = lf_cube_parse("cube", in.text, &error);
     lf_prepared prepared = {0};
-    if (cube ? !lf_cube_prepare(cube, &format, &prepared, &error)
-             : strncmp(error.message, "cube:", 5) != 0)
-        abort();
+    require(cube ? lf_cube_prepare(cube, &format, &prepared, &error)
+                 : av_strstart(error.message, "cube:", NULL));
     av_buffer_unref(&prepared.data);
     lf_cube_free(&cube);
-    free(text);
 }
 
-static void check_request(const uint8_t *data, size_t size)
+static void check_request(input in)
 {
     control_request request;
-    lf_error error;
-    if (control_parse(&request, (const char *)data, size, &error) &&
-        (!request.words[0] || request.words[MOST_ARGUMENTS + 1]))
-        abort();
+    if (is_taken(control_parse(&request, (const char *)in.data, in.size, &error)))
+        require(request.words[0] && !request.words[MOST_ARGUMENTS + 1]);
     json_decref(request.document);
+}
+
+// One command to a line, for a studio that has its input but does not play.
+static void check_commands(input in)
+{
+    static const char use_files[] = "open,record,snapshot,save-preset,save-boxes,export-command";
+    char *arguments[] = {"lumafuse", "stamp.pam", "--headless", "--control", "unused", NULL};
+    options given;
+    lf_hardware hardware;
+    static stats totals;
+    require(options_parse(&given, LF_COUNT(arguments) - 1, arguments, (lf_notifier){0}, &error));
+    require(lf_hardware_open(
+        &hardware, &(lf_hardware_options){.backend = LF_BACKEND_CPU, .threads = 1, .models = "."},
+        &error));
+    studio *subject = studio_create(&(studio_options){&given, &hardware, &totals, {0}}, &error);
+    require(subject && studio_open_input(subject, &error));
+    for (char *rest = in.text, *words[MOST_ARGUMENTS + 2]; rest;) {
+        split(strsep(&rest, "\n"), " ", words, LF_COUNT(words));
+        if (av_match_name(words[0], use_files))
+            continue;
+        json_t *answer =
+            studio_command(subject, &(studio_request){.words = (const char **)words}, &error);
+        is_taken(answer);
+        json_decref(answer);
+    }
+    studio_destroy(&subject);
+    lf_hardware_close(&hardware);
+    options_free(&given);
+}
+
+// A playlist is read to see that the output is none of its members.
+static void check_playlist(input in)
+{
+    options given = options_default();
+    given.source.input.path = save("list.txt", in.data, in.size);
+    given.sink = (lf_sink_options){.path = save("old.mp4", "", 0), .mode = LF_OUTPUT_REPLACE};
+    is_taken(check_outputs(&given, &error));
+}
+
+// A pattern such as f%03d.png, for a folder that has some such files.
+static void check_sequence(input in)
+{
+    char pattern[PATH_MAX];
+    snprintf(pattern, sizeof pattern, "numbered/%s", av_basename(in.text));
+    lf_sequence sequence;
+    require(lf_sequence_list(pattern, &sequence, &error));
+    for (int i = 0; i < sequence.count; i++)
+        require(access(sequence.items[i].path, F_OK) == 0);
+    char *script = lf_sequence_script(&sequence, 25, 1, &error);
+    is_taken(script);
+    av_free(script);
+    lf_sequence_free(&sequence);
+}
+
+static void check_image_header(input in)
+{
+    const lf_image_header header = lf_image_header_of(in.data, in.size);
+    require(header.orientation >= 0 && header.orientation <= 8);
+    require(header.width >= 0 && header.height >= 0);
+}
+
+static void check_h264_header(input in)
+{
+    lf_h264_is_monochrome(
+        &(AVCodecParameters){.extradata = (uint8_t *)in.data, .extradata_size = (int)in.size});
+}
+
+// The bytes are taken for each container in turn.
+static void check_ending(input in)
+{
+    static const char *const names[] = {"matroska", "avi", "gif", "ogg", "asf", "nut", "mpegts"};
+    AVFormatContext container = {0};
+    require(avio_open(&container.pb, save("ended", in.data, in.size), AVIO_FLAG_READ) >= 0);
+    for (int i = 0; i < LF_COUNT(names); i++) {
+        container.iformat = av_find_input_format(names[i]);
+        lf_ending_of(&container, 100);
+    }
+    avio_close(container.pb);
+}
+
+// An entry gives what was stored, and other bytes in its file give nothing or themselves.
+static void check_cache(input in)
+{
+    const lf_cache_key key = {0};
+    size_t size = 0;
+    lf_cache_store(&key, in.data, in.size);
+    void *data = lf_cache_load(&key, &size);
+    require(in.size == 0 || (data && size == in.size && memcmp(data, in.data, size) == 0));
+    free(data);
+    glob_t entries;
+    require(glob("lumafuse/0000000000000000*", 0, NULL, &entries) == 0);
+    save(entries.gl_pathv[0], in.data, in.size);
+    globfree(&entries);
+    data = lf_cache_load(&key, &size);
+    require(!data || (size < in.size && memcmp(data, in.data, size) == 0));
+    free(data);
+}
+
+// The bytes are laid over a good tuning. With a user's filter, a bad one is not measured anew.
+static void check_tuning(input in)
+{
+    lf_device device = {.info.is_gpu = true};
+    lf_tuning stored = lf_tuning_default(&device, lf_portable_correlator()), tuning = stored;
+    for (size_t i = 0; i < FFMIN(in.size, sizeof stored); i++)
+        ((uint8_t *)&stored)[i] ^= in.data[i];
+    char *source = lf_search_source();
+    for (char part[] = "1-"; part[0] <= '2'; part[0]++) {
+        lf_cache_key key;
+        require(
+            lf_cache_key_of(&key, &device, (const char *[]){"tuning", part, source, NULL}, &error));
+        lf_cache_store(&key, &stored, sizeof stored);
+    }
+    av_free(source);
+    const lf_filter filter = {.traits = LF_FROM_USER | LF_READS_NEIGHBOURS};
+    lf_tune_for(&tuning, &device, &(lf_plan){.chain = {1, {{.filter = &filter}}}});
+    require(in.size > 0 || tuning.known_parts);
+    require(tuning.pixels_per_ms > 0 && tuning.groups[LF_GROUP_CHAIN].x > 0 &&
+            tuning.groups[LF_GROUP_CHAIN].y > 0);
+}
+
+// The bytes are all that a filter process says: its replies to the setup and to each frame. A wild
+// index in a filter can make them anything.
+static void check_child_replies(input in)
+{
+    int ends[2];
+    require(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    require(send(ends[1], in.data, in.size, 0) >= 0 && shutdown(ends[1], SHUT_WR) == 0);
+    const lf_child child = {.channel.socket = ends[0], .descriptor = memfd_create("shared", 0)};
+    lf_child_setup setup = {.format = format};
+    lf_frame_pool *pool = lf_frame_pool_create((lf_allocator){0}, &error);
+    AVFrame *frame = av_frame_alloc();
+    require(lf_chain_parse(&setup.chain, "trail", NULL, &error) &&
+            lf_frame_pool_attach(pool, &format, frame, &error));
+    lf_client client;
+    bool ok = is_taken(lf_client_open(&client, child, &setup, (lf_watchdog){0}, &error));
+    for (int i = 0; ok && i < 4; i++) {
+        lf_chain_history after = {0};
+        lf_picture output = {0};
+        lf_stage_times times = {0};
+        const lf_filter_request request = {frame, &(lf_table){0}, .after = &after};
+        ok = is_taken(lf_client_filter(&client, &request, &output, &times, &error));
+        require(isfinite(lf_total_ms(&times)) && lf_total_ms(&times) >= 0);
+        lf_picture_free(&output);
+        lf_chain_history_free(&after);
+    }
+    require(strlen(error.message) < sizeof error.message);
+    lf_client_close(&client);
+    av_frame_free(&frame);
+    lf_frame_pool_destroy(&pool);
+    close(ends[0]);
+    close(ends[1]);
+    close(child.descriptor);
+}
+
+// Only a note with a checksum of "abc" vouches for it.
+static void check_checksums(input in)
+{
+    save("model.sha256", in.data, in.size);
+    if (is_taken(lf_model_file_check(save("model", "abc", 3), &error)))
+        require(av_stristr(in.text, "024d0127") || av_stristr(in.text, "ba7816bf8f01cfea"));
+}
+
+// The result is UTF-8 without control characters, and so stays as it is the next time.
+static void check_printable(input in)
+{
+    char once[8 * 1024], twice[sizeof once];
+    in.text[FFMIN(strlen(in.text), 1024)] = '\0';
+    lf_copy_printable(once, sizeof once, in.text, LF_ONE_LINE);
+    lf_copy_printable(twice, sizeof twice, once, LF_ONE_LINE);
+    json_t *as_utf8 = json_string(once);
+    require(as_utf8 && strcmp(once, twice) == 0);
+    for (const uint8_t *c = (const uint8_t *)once; *c; c++)
+        require(*c >= ' ' && *c != 0x7f && (*c != 0xc2 || c[1] >= 0xa0));
+    json_decref(as_utf8);
+}
+
+// The seeds are patterns from the repository's root. scripts/fuzz makes those in MADE.
+#define SEEDS " tests/fuzz/seeds/"
+#define STORED " tests/stored/*/"
+#define MADE " build-fuzz/samples/"
+
+typedef struct {
+    const char *name;
+    void (*check)(input in);
+    const char *seeds;
+} parser;
+
+static const parser parsers[] = {
+    {"options", check_options, SEEDS "options*"},
+    {"option-value", check_option_value, SEEDS "value*"},
+    {"chain", check_chain, SEEDS "chain*"},
+    {"preset", check_preset, STORED "*.json assets/looks/*.json"},
+    {"filter-file", check_filter_file, STORED "*.cl examples/filters/*.cl"},
+    {"compiler-log", check_compiler_log, SEEDS "log*"},
+    {"boxes", check_boxes, STORED "boxes.*" SEEDS "*.csv"},
+    {"cube", check_cube, STORED "*.cube" SEEDS "*.cube assets/looks/sepia.cube"},
+    {"request", check_request, SEEDS "request*"},
+    {"commands", check_commands, SEEDS "commands*"},
+    {"playlist", check_playlist, SEEDS "playlist*"},
+    {"sequence", check_sequence, SEEDS "sequence*"},
+    {"image-header", check_image_header, MADE "image.*"},
+    {"h264-header", check_h264_header, MADE "video.h264"},
+    {"ending", check_ending, MADE "video.*"},
+    {"cache", check_cache, MADE "zeros"},
+    {"tuning", check_tuning, MADE "zeros"},
+    {"child-replies", check_child_replies, MADE "zeros" MADE "ones"},
+    {"checksums", check_checksums, MADE "*.sha256"},
+    {"printable", check_printable, STORED "preset.json"},
+};
+
+static const parser *chosen;
+
+int LLVMFuzzerInitialize(int *count, char ***arguments)
+{
+    (void)count, (void)arguments;
+    const char *name = getenv("PARSER");
+    for (int i = 0; i < LF_COUNT(parsers); i++) {
+        if (!name)
+            printf("%s%s\n", parsers[i].name, parsers[i].seeds);
+        else if (strcmp(name, parsers[i].name) == 0)
+            chosen = &parsers[i];
+    }
+    if (!chosen)
+        exit(name ? EXIT_FAILURE : EXIT_SUCCESS);
+    char folder[PATH_MAX];
+    require(getcwd(folder, sizeof folder) && setenv("XDG_CACHE_HOME", folder, 1) == 0);
+    av_log_set_level(AV_LOG_QUIET);
+    return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    av_log_set_level(AV_LOG_QUIET);
-    check_boxes(data, size);
-    check_cube(data, size);
-    check_request(data, size);
-    const lf_image_header header = lf_image_header_of(data, size);
-    if (header.orientation < 0 || header.orientation > 8 || header.width < 0 || header.height < 0)
-        abort();
-    char *text = strndup((const char *)data, size), *arguments[64] = {"lumafuse"}, *rest = text;
-    int count = 1;
-    while (rest && count + 1 < LF_COUNT(arguments)) {
-        arguments[count] = strsep(&rest, "\n");
-        check_chain(arguments[count++]);
-    }
-    options parsed;
-    lf_error error = {0};
-    if (!options_parse(&parsed, count, arguments, (lf_notifier){0}, &error) && !error.message[0])
-        abort();
-    options_free(&parsed);
+    char *text = strndup((const char *)data, size);
+    error.message[0] = '\0';
+    chosen->check((input){data, size, text});
     free(text);
     return 0;
 }
