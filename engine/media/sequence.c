@@ -23,6 +23,15 @@ static int number_in(const char *name, const char *pattern)
     return -1;
 }
 
+// With a width that no name has room for, FFmpeg would still write all the digits, for each file.
+static bool can_give_names(const char *pattern)
+{
+    for (const char *sign = pattern; (sign = strchr(sign, '%')) && sign[1]; sign += 2)
+        if (strtol(sign + 1, NULL, 10) > NAME_MAX)
+            return false;
+    return av_filename_number_test(pattern);
+}
+
 static int by_number(const void *a, const void *b)
 {
     return ((const lf_numbered_file *)a)->number - ((const lf_numbered_file *)b)->number;
@@ -34,7 +43,7 @@ bool lf_sequence_list(const char *pattern, lf_sequence *sequence, lf_error *erro
     char folder[PATH_MAX];
     snprintf(folder, sizeof folder, "%.*s.", (int)(strlen(pattern) - strlen(name)), pattern);
     *sequence = (lf_sequence){0};
-    DIR *entries = av_filename_number_test(name) ? opendir(folder) : NULL;
+    DIR *entries = can_give_names(name) ? opendir(folder) : NULL;
     folder[strlen(folder) - 1] = '\0';
     bool ok = true;
     for (const struct dirent *entry; ok && entries && (entry = readdir(entries));) {

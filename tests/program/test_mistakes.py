@@ -245,3 +245,10 @@ def test_glsl_gets_hints(text, hints):
     Path("mine.cl").write_text(text)
     given = "\n".join(re.findall("hint: .*", run("in.png -f mine.cl -o out.png", 1).stderr))
     assert all(hint in given for hint in hints) and bool(given) == bool(hints), given
+
+
+def test_a_name_that_looks_like_a_very_wide_number_does_not_stall():
+    """Matching it against these files would outlast the limit of a run."""
+    for number in range(200):
+        open(f"{10**12 + number}.txt", "w").close()
+    refused("a%20240101d.png -o out.mkv --backend cpu", 1, "a%20240101d.png")
