@@ -1,6 +1,7 @@
 #include "media/side_data.h"
 
 #include "media/compat.h"
+#include "media/metadata.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/opt.h>
@@ -62,21 +63,10 @@ static const void *find_property(const lf_source_info *source, const property *w
     return is_flat ? NULL : data;
 }
 
-static const char *find_timecode(const lf_source_info *source)
-{
-    const AVFormatContext *input = source->container;
-    const AVDictionaryEntry *tag =
-        av_dict_get(input->streams[source->stream]->metadata, "timecode", NULL, 0);
-    tag = tag ? tag : av_dict_get(input->metadata, "timecode", NULL, 0);
-    for (unsigned i = 0; !tag && i < input->nb_streams; i++)
-        tag = av_dict_get(input->streams[i]->metadata, "timecode", NULL, 0);
-    return tag ? tag->value : NULL;
-}
-
 static void carry_timecode(const lf_source_info *source, const lf_muxer *muxer, AVStream *stream,
                            double start, lf_losses *losses)
 {
-    const char *old = source->container && stream ? find_timecode(source) : NULL;
+    const char *old = source->container && stream ? lf_source_timecode(source) : NULL;
     AVTimecode timecode;
     char text[AV_TIMECODE_STR_SIZE];
     if (!old)
