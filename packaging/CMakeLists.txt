@@ -25,7 +25,7 @@ install(FILES lumafuse.svg DESTINATION ${data}/icons/hicolor/scalable/apps)
 install(DIRECTORY ../examples ../assets/looks ../bindings/python/lumafuse/get_models DESTINATION ${data}/lumafuse
         PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY ../docs TYPE DOC)
-install(FILES ../README.md ../LICENSE copyright TYPE DOC)
+install(FILES ../README.md ../CHANGELOG.md ../LICENSE copyright TYPE DOC)
 install(FILES /usr/share/doc/fonts-inter/copyright TYPE DOC RENAME font-copyright OPTIONAL)
 
 set(CPACK_GENERATOR DEB)

@@ -25,7 +25,8 @@ if(NOT OCLGRIND)
 endif()
 if(NOT LUMAFUSE_SANITIZE)
     foreach(run "test_chain;random_chains" "test_chain;neighbourhoods_in_a_row" "test_chain;assets_and_history"
-                "test_chain;steps_on_people" "test_search;tiny_frames" "test_edges;backends_find_the_same_places")
+                "test_chain;steps_on_people" "test_chain;concealed_hits"
+                "test_search;tiny_frames" "test_edges;backends_find_the_same_places")
         list(GET run 1 case)
         add_test(NAME oclgrind_${case} COMMAND oclgrind --data-races --build-options ${unoptimised} ./${run})
         set_tests_properties(oclgrind_${case} PROPERTIES ENVIRONMENT LUMAFUSE_TEST_EFFORT=0.2

@@ -9,15 +9,45 @@ typedef struct {
     double correlation; // without its sign, since a switch of theme inverts a screen
 } difference;
 
+// The sum of the differences between a block of `a` and the one of `b` that lies so many half cells
+// from it. INT_MAX if that is outside.
 static int block_distance(const lf_thumbnail *a, const lf_thumbnail *b, int left, int top,
-                          int other_left, int other_top)
+                          int right, int down)
 {
+    const int x2 = 2 * left + right, y2 = 2 * top + down;
+    if (FFMIN(x2, y2) < 0 || FFMAX(x2, y2) > 2 * (SIDE - BLOCK))
+        return INT_MAX;
+    const int across = x2 % 2, below = y2 % 2 * SIDE;
     int sum = 0;
-    for (int y = 0; y < BLOCK; y++)
+    for (int y = 0; y < BLOCK; y++) {
+        const uint8_t *own = &a->levels[(top + y) * SIDE + left],
+                      *other = &b->levels[(y2 / 2 + y) * SIDE + x2 / 2];
         for (int x = 0; x < BLOCK; x++)
-            sum += abs(a->levels[(top + y) * SIDE + left + x] -
-                       b->levels[(other_top + y) * SIDE + other_left + x]);
-    return sum;
+            sum += abs(4 * own[x] - other[x] - other[x + across] - other[x + below] -
+                       other[x + across + below]);
+    }
+    return sum / 4;
+}
+
+// In gray levels, after a search by whole cells and then by halves.
+static double block_change(const lf_thumbnail *a, const lf_thumbnail *b, int left, int top)
+{
+    int least = block_distance(a, b, left, top, 0, 0), best_right = 0, best_down = 0;
+    // Most blocks have not changed, and need no search.
+    for (int stride = 2; stride > 0 && least > BLOCK * BLOCK; stride--) {
+        const int reach = stride == 2 ? 2 * REACH : 1, right = best_right, down = best_down;
+        for (int y = down - reach; y <= down + reach; y += stride) {
+            for (int x = right - reach; x <= right + reach; x += stride) {
+                const int distance = block_distance(a, b, left, top, x, y);
+                if (distance < least) {
+                    least = distance;
+                    best_right = x;
+                    best_down = y;
+                }
+            }
+        }
+    }
+    return (double)least / (BLOCK * BLOCK);
 }
 
 static difference compare(const lf_thumbnail *a, const lf_thumbnail *b)
@@ -25,16 +55,7 @@ static difference compare(const lf_thumbnail *a, const lf_thumbnail *b)
     const double changed_level = 6;
     difference result = {.correlation = fabs(lf_thumbnail_correlation(a, b, 0, 0))};
     for (int block = 0; block < BLOCKS * BLOCKS; block++) {
-        const int left = block % BLOCKS * BLOCK, top = block / BLOCKS * BLOCK;
-        int least = block_distance(a, b, left, top, left, top);
-        // Most blocks have not changed, and need no search.
-        for (int y = FFMAX(top - REACH, 0);
-             least > BLOCK * BLOCK && y <= FFMIN(top + REACH, SIDE - BLOCK); y++)
-            for (int x = FFMAX(left - REACH, 0); x <= FFMIN(left + REACH, SIDE - BLOCK); x++) {
-                const int distance = block_distance(a, b, left, top, x, y);
-                least = FFMIN(least, distance);
-            }
-        const double level = (double)least / (BLOCK * BLOCK);
+        const double level = block_change(a, b, block % BLOCKS * BLOCK, block / BLOCKS * BLOCK);
         result.change += level / (BLOCKS * BLOCKS);
         result.share += (double)(level > changed_level) / (BLOCKS * BLOCKS);
     }
@@ -45,10 +66,16 @@ static difference compare(const lf_thumbnail *a, const lf_thumbnail *b)
 // changes by more than 15. One within the same room lies between, and shows by being sudden.
 static lf_transition judge(const lf_cut_finder *self, difference seen)
 {
-    const double suddenness = self->frames < 2 ? 0 : seen.change / (self->usual_change + 0.3);
-    if (seen.share >= 0.5 && seen.change >= 8 && seen.correlation < 0.9)
-        return suddenness >= 3 || (seen.change >= 15 && seen.correlation < 0.55) ? LF_CUT
-                                                                                 : LF_POSSIBLE_CUT;
+    const bool has_changed = seen.share >= 0.5 && seen.change >= 8 && seen.correlation < 0.9,
+               is_elsewhere = has_changed && seen.change >= 15 && seen.correlation < 0.55;
+    if (self->frames < 2)
+        return is_elsewhere ? LF_CUT : has_changed ? LF_POSSIBLE_CUT : LF_SAME_SCENE;
+    const double suddenness = seen.change / (self->usual_change + 0.3);
+    // What changes this much in every frame is more likely a fast pan.
+    if (has_changed && suddenness >= (is_elsewhere ? 2 : 3))
+        return LF_CUT;
+    if (is_elsewhere || (has_changed && suddenness >= 1.5))
+        return LF_POSSIBLE_CUT;
     const bool is_wide = seen.share >= 0.4 && seen.change >= 4,
                is_unlike = seen.correlation < 0.7 && seen.change >= 2;
     return suddenness >= 3 && (is_wide || is_unlike) ? LF_POSSIBLE_CUT : LF_SAME_SCENE;
@@ -98,9 +125,7 @@ bool lf_cut_finder_next(lf_cut_finder *finder, const lf_timed_frame *frame,
     if (dissolves && *transition == LF_SAME_SCENE)
         *transition = LF_POSSIBLE_CUT;
     // It fades slowly, or each real frame after repeated ones would seem sudden.
-    if (*transition != LF_CUT)
-        finder->usual_change =
-            fmax(seen.change, finder->frames > 0 ? 0.8 * finder->usual_change : 0);
+    finder->usual_change = fmax(seen.change, finder->frames > 0 ? 0.8 * finder->usual_change : 0);
     finder->last = now;
     finder->frames++;
     return true;

@@ -52,10 +52,10 @@ static double distance_from(const lf_track *track, const lf_region *expected, co
     return fmin(distance_between(&track->region, hit), distance_between(expected, hit));
 }
 
-static bool are_alike(const lf_region *a, const lf_region *b, double size_ratio)
+// Whether they could be one instance.
+static bool are_alike(const lf_region *a, const lf_region *b)
 {
-    return a->label == b->label &&
-           fmax(a->scale, b->scale) <= size_ratio * fmin(a->scale, b->scale);
+    return a->label == b->label && fmax(a->scale, b->scale) <= 1.5 * fmin(a->scale, b->scale);
 }
 
 // A hit may have jumped further than a weaker match is trusted to.
@@ -153,7 +153,7 @@ static bool pair_within(step *self, int reach, lf_error *error)
              ok && expected->id && lf_nearby_next(&near);) {
             const lf_region *hit = &hits[near.number];
             const pairing pair = {distance_from(track, expected, hit), i, near.number};
-            ok = hit->id || !are_alike(expected, hit, 1.5) || pair.distance > radius ||
+            ok = hit->id || !are_alike(expected, hit) || pair.distance > radius ||
                  lf_list_push(&pairs, pair, error);
         }
     }
@@ -229,7 +229,7 @@ static double jump_to(const step *self, int from, int to)
 static bool could_swap(const step *self, int first, int second)
 {
     const lf_region *a = &self->regions->items[first], *b = &self->regions->items[second];
-    if (first == second || !are_alike(a, b, 2))
+    if (first == second || !self->origins[first] || !are_alike(a, b))
         return false;
     const double own = jump_to(self, first, first), crossed = jump_to(self, first, second);
     if (offset_between(a, b) < confusable_offset)

@@ -198,6 +198,20 @@ static AVBufferRef *random_matte(void)
     return matte;
 }
 
+static uint16_t random_sample(const lf_format *format)
+{
+    return (uint16_t)random_int(0, 2 * format->neutral - 1);
+}
+
+// The formulas know only rectangles, and none of the steps that lf_chain_prepare adds.
+static bool has_formulas(const lf_chain *chain)
+{
+    bool fits = false;
+    for (int i = 0; i < chain->count; i++)
+        fits |= lf_step_fits_regions(&chain->steps[i]);
+    return !fits && !lf_chain_uses_matte(chain) && !lf_chain_has_trait(chain, LF_CONCEALS);
+}
+
 static void check_plan(lf_plan *plan, enum AVPixelFormat format, int width, int height)
 {
     clip input = random_clip(&plan->chain, format, width, height);
@@ -206,11 +220,15 @@ static void check_plan(lf_plan *plan, enum AVPixelFormat format, int width, int 
     lf_region items[6];
     const lf_regions regions = {items, random_int(0, LF_COUNT(items)), LF_COUNT(items)};
     for (int i = 0; i < regions.count; i++)
-        items[i] = (lf_region){.bounds = {random_int(-8, width), random_int(-8, height),
-                                          random_int(4, width + 4), random_int(4, height + 4)},
-                               .label = random_int(0, 99),
-                               .is_marked = random_int(0, 4) > 0};
-    // The formulas know only rectangles.
+        items[i] =
+            (lf_region){.bounds = {random_int(-8, width), random_int(-8, height),
+                                   random_int(4, width + 4), random_int(4, height + 4)},
+                        .rim = {random_sample(&plan->format), random_sample(&plan->format),
+                                random_sample(&plan->format)},
+                        .middle = {random_sample(&plan->format), random_sample(&plan->format),
+                                   random_sample(&plan->format)},
+                        .label = random_int(0, 99),
+                        .is_marked = random_int(0, 4) > 0};
     const bool is_slanted = random_int(0, 3) == 0;
     static const uint8_t ring[] = {255, 255, 255, 255, 0, 255, 255, 255, 0};
     for (int i = 0; is_slanted && i < regions.count; i += 2) {
@@ -220,8 +238,9 @@ static void check_plan(lf_plan *plan, enum AVPixelFormat format, int width, int 
     for (int i = 1; is_slanted && i < regions.count; i += 2)
         items[i].is_ellipse = true;
     input.matte = lf_chain_uses_matte(&plan->chain) ? random_matte() : NULL;
-    clip expected = is_slanted || input.matte ? filter(0, plan, &input, &regions)
-                                              : assert_formulas_hold(&input, plan, &regions);
+    clip expected = is_slanted || !has_formulas(&plan->chain)
+                        ? filter(0, plan, &input, &regions)
+                        : assert_formulas_hold(&input, plan, &regions);
     for (int backend = 0; backend < backend_count(); backend++) {
         AVBPrint context;
         av_bprint_init(&context, 0, AV_BPRINT_SIZE_AUTOMATIC);
@@ -300,6 +319,22 @@ static void steps_on_people(void **state)
         for (int round = 0; round < rounds(4); round++)
             check_plan(&plan, formats[3 * i % LF_COUNT(formats)],
                        random_int(1, 60) * (1 + 4 * round), random_int(1, 20) * (1 + 4 * round));
+    }
+}
+
+static void concealed_hits(void **state)
+{
+    (void)state;
+    static const char *const chains[] = {"blur,invert", "sharpen,pixelate=pad=3"};
+    for (int i = 0; i < LF_COUNT(chains); i++) {
+        seed_random((unsigned)i);
+        lf_plan plan = {0};
+        assert_ok(lf_chain_parse(&plan.chain, chains[i], &assets.store, &test_error));
+        assert_ok(lf_chain_prepare(&plan.chain, true, &(uint64_t){0}, &test_error));
+        assert_true(lf_chain_has_trait(&plan.chain, LF_CONCEALS));
+        for (int round = 0; round < rounds(8); round++)
+            check_plan(&plan, formats[(round % 2 * 5 + 3 * i) % LF_COUNT(formats)],
+                       random_int(1, 60) * (1 + round), random_int(1, 20) * (1 + round));
     }
 }
 
@@ -488,6 +523,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(neighbourhoods_in_a_row),
         cmocka_unit_test(assets_and_history),
         cmocka_unit_test(steps_on_people),
+        cmocka_unit_test(concealed_hits),
         cmocka_unit_test(frames_of_many_strips),
         cmocka_unit_test(nothing_escapes_a_fill),
         cmocka_unit_test(regions_move_with_the_picture),
