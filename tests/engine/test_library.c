@@ -126,7 +126,7 @@ static void what_was_not_searched_is_said(void **state)
     assert_string_equal(error.message, "");
     search.min_scale = 0.1;
     assert_true(lumafuse_find(&search, &error));
-    assert_non_null(strstr(error.message, "is searched from scale"));
+    assert_non_null(strstr(error.message, "is searched only from scale"));
     assert_true(remove(tile) == 0 && remove(tiles) == 0);
 }
 

@@ -50,7 +50,7 @@ def story():
 
 def test_the_four_states(story):
     states = ["lead"] * 2 + ["found"] * 3 + ["kept"] * 2 + ["held"] * 3
-    places = [60, 60, 60, 62, 64, 66, 68, 68, 68, 68]
+    places = [55, 57, 60, 62, 64, 66, 68, 68, 68, 68]
     for backend in BACKENDS:
         listed = boxes(f"--all-boxes --backend {backend}")
         assert [(b["frame"], b["state"], b["x"], b["id"]) for b in listed] == [
@@ -71,7 +71,7 @@ def test_hiding_covers_all_states_and_nothing_else(story, name):
     before, after = decode("clip.mkv", "gray")[..., 0], decode("out.mkv", "gray")[..., 0]
     covered = np.zeros(before.shape, bool)
     for box in boxes("--all-boxes"):
-        covered[box["frame"], 38:74, box["x"] - 2 : box["x"] + 42] = True
+        covered[box["frame"], 38:74, box["x"] - 2 : box["x"] + box["w"] + 2] = True
     assert np.array_equal(before[~covered], after[~covered])
     assert (before != after)[covered].mean() > 0.95
     run("out.mkv -t patch.png --expect absent --min-score 0.5")

@@ -43,7 +43,7 @@ def test_parameters_and_fusion(levels):
 
 def test_built_in_filters_work_as_files():
     make_moving_clip(size="96x72")
-    names = ["sharpen", "posterize=9", "pixelate", "highlight", "sobel=on=hits"]
+    names = ["sharpen", "posterize=9", "pixelate=8", "highlight", "sobel=on=hits"]
     names += ["threshold_otsu=on=hits:pad=4", "threshold_adaptive=on=rest:pad=9"]
     files = [
         f"{ROOT}/kernels/filters/{n.split('=')[0]}.cl{''.join(n.partition('=')[1:])}" for n in names
