@@ -348,7 +348,13 @@ static bool open_stages(lf_source *self, lf_error *error)
 
 static bool fail_without_frame(const lf_source *self, lf_error *error)
 {
-    if (self->options.start > 0 && !lf_input_is_cancelled(&self->demuxer.input))
+    const bool is_cancelled = lf_input_is_cancelled(&self->demuxer.input);
+    if (self->upcoming && !is_cancelled)
+        return lf_fail(error, "%s has no frame in the part from %g to %g s; the %s is at %.2f s",
+                       name_of(self), self->options.start, part_end(self),
+                       self->options.start > 0 ? "next" : "first",
+                       (double)self->upcoming->pts * av_q2d(self->info.time_base));
+    if (self->options.start > 0 && !is_cancelled)
         return lf_fail(error, "%s has no frame in the part from %g s on", name_of(self),
                        self->options.start);
     lf_input_explain(&self->demuxer.input, AVERROR_INVALIDDATA, error);

@@ -297,6 +297,13 @@ def test_a_stream_that_begins_without_a_keyframe():
     assert len(frame_times("out.mp4")) == len(frame_times("in.ts")) == 50
 
 
+def test_a_part_that_ends_before_the_first_frame_says_when_that_is():
+    make_clip("whole.ts", "-g 25", seconds=3)
+    Path("in.ts").write_bytes(Path("whole.ts").read_bytes()[188 * 40 :])
+    refused("in.ts --duration 0.1 -o out.mp4", 1, "from 0 to 0.1 s", "the first is at 0.")
+    refused("in.ts --start 0.1 --duration 0.1 -o out.mp4", 1, "0.1 to 0.2 s", "the next is at")
+
+
 @pytest.mark.parametrize(
     "wish, size, aspect",
     [
