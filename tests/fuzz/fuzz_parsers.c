@@ -14,7 +14,10 @@
 #include "media/ending.h"
 #include "media/h264_header.h"
 #include "media/image_header.h"
+#include "media/metadata.h"
 #include "media/sequence.h"
+#include "media/side_data.h"
+#include "report/edit_clock.h"
 #include "studio/control_protocol.h"
 #include "studio/studio.h"
 
@@ -279,6 +282,8 @@ static void check_image_header(input in)
     const lf_image_header header = lf_image_header_of(in.data, in.size);
     require(header.orientation >= 0 && header.orientation <= 8);
     require(header.width >= 0 && header.height >= 0);
+    for (int axis = 0; axis < 2; axis++)
+        require(isfinite(header.heif.crop_size[axis]) && isfinite(header.heif.crop_offset[axis]));
 }
 
 static void check_h264_header(input in)
@@ -298,6 +303,62 @@ static void check_ending(input in)
         lf_ending_of(&container, 100);
     }
     avio_close(container.pb);
+}
+
+// The walk through the last cluster starts at a keyframe of the index. The bytes choose its place.
+static void check_last_cluster(input in)
+{
+    const uint8_t *cluster = memmem(in.data, in.size, "\x1f\x43\xb6\x75", 4);
+    AVFormatContext *container = avformat_alloc_context();
+    AVStream *stream = avformat_new_stream(container, NULL);
+    av_add_index_entry(stream, cluster ? cluster - in.data : 1, 0, 0, 0, AVINDEX_KEYFRAME);
+    require(avio_open(&container->pb, save("ended", in.data, in.size), AVIO_FLAG_READ) >= 0);
+    avio_seek(container->pb, (int64_t)in.size, SEEK_SET);
+    container->iformat = av_find_input_format("matroska");
+    lf_ending_of(container, 0);
+    container->iformat = NULL;
+    avio_closep(&container->pb);
+    avformat_free_context(container);
+}
+
+// Erasing only clears bytes, but for one closing bit, and leaves nothing to erase a second time.
+static void check_codec_tags(input in)
+{
+    uint8_t *once = av_memdup(in.data, in.size);
+    AVCodecParameters stream = {
+        .codec_id = AV_CODEC_ID_VORBIS, .extradata = once, .extradata_size = (int)in.size};
+    lf_erase_codec_tags(&stream);
+    for (size_t i = 0; i < in.size; i++)
+        require(once[i] == in.data[i] || once[i] <= 1);
+    stream.extradata = av_memdup(once, in.size);
+    lf_erase_codec_tags(&stream);
+    require(in.size == 0 || memcmp(once, stream.extradata, in.size) == 0);
+    av_free(stream.extradata);
+    av_free(once);
+}
+
+// A source's tag goes into an edit list and into an export. The first byte chooses the frame rate.
+static void check_timecode(input in)
+{
+    static const AVRational rates[] = {{30000, 1001}, {25, 1}, {60000, 1001}, {500, 1}, {1, 10}};
+    if (!in.text[0])
+        return;
+    AVFormatContext *container = avformat_alloc_context();
+    AVStream *stream = avformat_new_stream(container, NULL);
+    av_dict_set(&stream->metadata, "timecode", in.text + 1, 0);
+    container->oformat = av_guess_format("mov", NULL, NULL);
+    const lf_source_info source = {.container = container,
+                                   .first = &(AVFrame){0},
+                                   .frame_rate = rates[in.data[0] % LF_COUNT(rates)]};
+    const edit_clock clock = edit_clock_of(&source);
+    AVBPrint text;
+    av_bprint_init(&text, 0, AV_BPRINT_SIZE_AUTOMATIC);
+    edit_clock_print(&clock, edit_clock_frame(&clock, 3600), &text);
+    require(text.len >= strlen("00:00:00:00") && !strchr(text.str, '-'));
+    require(lf_carry_side_data(&source, &(lf_adapter){0}, AV_CODEC_ID_H264,
+                               &(lf_muxer){.container = container}, stream, 3600, &(lf_losses){0},
+                               &error));
+    avformat_free_context(container);
 }
 
 // An entry gives what was stored, and other bytes in its file give nothing or themselves.
@@ -414,15 +475,18 @@ static const parser parsers[] = {
     {"preset", check_preset, STORED "*.json assets/looks/*.json"},
     {"filter-file", check_filter_file, STORED "*.cl examples/filters/*.cl"},
     {"compiler-log", check_compiler_log, SEEDS "log*"},
-    {"boxes", check_boxes, STORED "boxes.*" SEEDS "*.csv"},
+    {"boxes", check_boxes, STORED "boxes.*" SEEDS "*.csv" SEEDS "*.jsonl"},
     {"cube", check_cube, STORED "*.cube" SEEDS "*.cube assets/looks/sepia.cube"},
     {"request", check_request, SEEDS "request*"},
     {"commands", check_commands, SEEDS "commands*"},
     {"playlist", check_playlist, SEEDS "playlist*"},
     {"sequence", check_sequence, SEEDS "sequence*"},
-    {"image-header", check_image_header, MADE "image.*"},
+    {"image-header", check_image_header, MADE "image.*" SEEDS "image*"},
     {"h264-header", check_h264_header, MADE "video.h264"},
     {"ending", check_ending, MADE "video.*"},
+    {"last-cluster", check_last_cluster, MADE "video.mkv"},
+    {"codec-tags", check_codec_tags, SEEDS "vorbis*"},
+    {"timecode", check_timecode, SEEDS "timecode*"},
     {"cache", check_cache, MADE "zeros"},
     {"tuning", check_tuning, MADE "zeros"},
     {"child-replies", check_child_replies, MADE "zeros" MADE "ones"},
