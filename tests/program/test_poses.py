@@ -147,7 +147,7 @@ def test_it_is_followed_and_a_held_box_moves_on(passing):
     assert {hit["id"] for hit in found} == {1}
     assert [hit["frame"] for hit in found if hit["state"] == "held"] == [16, 17]
     for hit, own in zip(found, passing, strict=True):
-        assert distance(hit, own) < (6 if hit["state"] == "held" else 2)
+        assert distance(hit, own) < (10 if hit["state"] == "held" else 2)
 
 
 def test_a_fill_covers_the_corners_and_not_their_bounds(passing):

@@ -23,7 +23,7 @@ def result(arguments, **more):
 def test_a_preset_gives_what_its_options_give():
     options = f"-t patch.png -f {CHAIN} {SEARCH}"
     expected = result(f"{options} --save-preset first.json")
-    assert result("--preset first.json") == expected != result(f"-f {CHAIN} -t patch.png -f gray")
+    assert result("--preset first.json") == expected != result("-t patch.png -f gray")
     assert (
         run("clip.mkv --preset first.json --hits -").stdout
         == run(f"clip.mkv {options} --hits -").stdout
