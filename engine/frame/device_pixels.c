@@ -66,8 +66,8 @@ bool lf_frame_fetch(const AVFrame *frame, const lf_rect *areas, int count, bool 
         kept += lf_rect_area(inside[kept]) > 0;
     }
     if (count <= MOST_AREAS && 2 * total < lf_rect_area(whole))
-        return kept == 0 || pixels->download(pixels, frame, inside, kept, planes, error);
-    if (!pixels->download(pixels, frame, &whole, 1, planes, error))
+        return kept == 0 || pixels->download(pixels, frame, inside, kept, planes, 1, error);
+    if (!pixels->download(pixels, frame, &whole, 1, planes, 1, error))
         return false;
     self->whole_planes = planes;
     return true;
@@ -76,6 +76,16 @@ bool lf_frame_fetch(const AVFrame *frame, const lf_rect *areas, int count, bool 
 bool lf_frame_fetch_all(const AVFrame *frame, bool chroma, lf_error *error)
 {
     return lf_frame_fetch(frame, &(lf_rect){0, 0, frame->width, frame->height}, 1, chroma, error);
+}
+
+bool lf_frame_fetch_rows(const AVFrame *frame, lf_rect area, int step, lf_error *error)
+{
+    const attachment *self = attachment_of(frame);
+    if (!self || self->whole_planes > 0 || step == 1)
+        return lf_frame_fetch(frame, &area, 1, false, error);
+    const lf_device_pixels *pixels = lf_frame_device_pixels(frame);
+    const lf_rect rows = {area.x, area.y / step, area.w, area.h / step + 1};
+    return pixels->download(pixels, frame, &rows, 1, 1, step, error);
 }
 
 bool lf_frame_move_to_host(AVFrame *frame, lf_error *error)

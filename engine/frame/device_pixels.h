@@ -12,6 +12,10 @@ bool lf_frame_fetch(const AVFrame *frame, const lf_rect *areas, int count, bool 
                     lf_error *error);
 bool lf_frame_fetch_all(const AVFrame *frame, bool chroma, lf_error *error);
 
+// Of an area that lies inside the frame, the luma of those rows whose number `step` divides. The
+// area begins and ends with such a row.
+bool lf_frame_fetch_rows(const AVFrame *frame, lf_rect area, int step, lf_error *error);
+
 // Fetches everything, and makes this reference an ordinary frame.
 bool lf_frame_move_to_host(AVFrame *frame, lf_error *error);
 
@@ -31,9 +35,10 @@ struct lf_device_pixels {
     AVBufferRef *imported;
     lf_packing packing;
     lf_layout layout; // of the stored planes
-    // Fills areas of the frame's first `planes` planes. They lie inside it.
+    // Fills areas of the frame's first `planes` planes. They lie inside it. They count only each
+    // `row_step`th row, and so for more than 1 there is only luma.
     bool (*download)(const lf_device_pixels *self, const AVFrame *frame, const lf_rect *areas,
-                     int count, int planes, lf_error *error);
+                     int count, int planes, int row_step, lf_error *error);
 };
 
 // Takes over `pixels`, whose data is an lf_device_pixels. The frame's planes are from a pool.

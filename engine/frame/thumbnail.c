@@ -7,16 +7,18 @@ enum { SIDE = LF_THUMBNAIL_SIDE, MOST_LINES = SIDE * LF_MOST_CELL_SAMPLES };
 bool lf_thumbnail_take(lf_thumbnail *thumbnail, const AVFrame *frame, lf_rect area, int samples,
                        lf_error *error)
 {
-    const int lines = SIDE * samples;
+    // Rows at an even distance can be fetched from a device without those between them.
+    const int lines = SIDE * samples, step = FFMAX(area.h / lines, 1);
     const lf_format format = lf_format_of(frame);
     int columns[MOST_LINES] = {0}, rows[MOST_LINES] = {0};
     for (int i = 0; i < lines; i++) {
         columns[i] = av_clip(area.x + (2 * i + 1) * area.w / (2 * lines), 0, format.width - 1);
-        rows[i] = av_clip(area.y + (2 * i + 1) * area.h / (2 * lines), 0, format.height - 1);
+        rows[i] = av_clip(area.y + (2 * i + 1) * area.h / (2 * lines), 0, format.height - 1) /
+                  step * step;
     }
     const lf_rect read = {columns[0], rows[0], columns[lines - 1] - columns[0] + 1,
                           rows[lines - 1] - rows[0] + 1};
-    if (!lf_frame_fetch(frame, &read, 1, false, error))
+    if (!lf_frame_fetch_rows(frame, read, step, error))
         return false;
     for (int y = 0; y < SIDE; y++) {
         int sums[SIDE] = {0};

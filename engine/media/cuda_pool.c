@@ -89,21 +89,25 @@ static bool copy_and_wait(const lf_cuda_pool *self, const transfer *job, lf_erro
 }
 
 static bool download(const lf_device_pixels *pixels, const AVFrame *frame, const lf_rect *areas,
-                     int count, int planes, lf_error *error)
+                     int count, int planes, int row_step, lf_error *error)
 {
     const block *source = (const block *)pixels;
     lf_cuda_pool *self = source->pool;
-    const transfer job = {.from = surface_at(self, source->address),
-                          .to = surface_at(self, self->staging),
-                          .to_memory = LF_CUDA_HOST_MEMORY,
-                          .stream = self->download_stream,
-                          .areas = areas,
-                          .count = count,
-                          .planes = planes};
+    transfer job = {.from = surface_at(self, source->address),
+                    .to = surface_at(self, self->staging),
+                    .to_memory = LF_CUDA_HOST_MEMORY,
+                    .stream = self->download_stream,
+                    .areas = areas,
+                    .count = count,
+                    .planes = planes};
+    AVFrame target = *frame;
+    job.from.stride[0] *= row_step;
+    job.to.stride[0] *= row_step;
+    target.linesize[0] *= row_step;
     pthread_mutex_lock(&self->download_lock);
     const bool ok = copy_and_wait(self, &job, error);
     for (int i = 0; ok && i < count; i++)
-        lf_surface_unpack(&job.to, frame, areas[i], planes);
+        lf_surface_unpack(&job.to, &target, areas[i], planes);
     pthread_mutex_unlock(&self->download_lock);
     return ok;
 }

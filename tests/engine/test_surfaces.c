@@ -22,9 +22,10 @@ typedef struct {
 } decoded;
 
 static bool download(const lf_device_pixels *pixels, const AVFrame *frame, const lf_rect *areas,
-                     int count, int planes, lf_error *error)
+                     int count, int planes, int row_step, lf_error *error)
 {
     (void)error;
+    assert_int_equal(row_step, 1);
     decoded *self = (decoded *)pixels;
     const lf_surface surface = lf_surface_of(self->stored, pixels->packing);
     for (int i = 0; i < count; i++)

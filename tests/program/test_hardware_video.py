@@ -38,12 +38,12 @@ DIRECT = "--hwaccel cuda --backend gpu"
 PLAIN = "--hwaccel auto --backend cpu"
 
 
-def make_fading_clip(pixels="yuv420p"):
+def make_fading_clip(pixels="yuv420p", size="320x182"):
     """Noise keeps the patch from being found in some frames, where it has to be followed."""
     save_image("patch.png", texture(32, 24))
     graph = "overlay=10+2*round(t*25):40,noise=c0s=60:enable='gt(mod(n,8),3)'"
     encoding = f"-crf 12 -preset ultrafast -pix_fmt {pixels}"
-    make_clip("clip.mkv", f'-i patch.png -filter_complex "{graph}" {encoding}', "320x182")
+    make_clip("clip.mkv", f'-i patch.png -filter_complex "{graph}" {encoding}', size)
 
 
 def test_without_a_device_software_decodes():
@@ -54,7 +54,7 @@ def test_without_a_device_software_decodes():
 
 @pytest.mark.parametrize("pixels", ["yuv420p", "yuv420p10le"])
 def test_search_fetches_only_around_what_it_follows(pixels):
-    make_fading_clip(pixels)
+    make_fading_clip(pixels, "320x1082")  # scene cuts are told from a fixed number of rows
     hits = like_software(f"clip.mkv {FOLLOWING} --hits -", (DIRECT, device(), "cuda, direct"))
     assert b'"found"' in hits and b'"kept"' in hits
     fetched = sum(map(int, Path("log").read_text().split()))
