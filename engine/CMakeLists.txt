@@ -3,7 +3,8 @@ target_include_directories(engine_headers INTERFACE . ${PROJECT_SOURCE_DIR})
 target_link_libraries(engine_headers INTERFACE PkgConfig::FFMPEG PkgConfig::OPENCL Threads::Threads m
                       ${CMAKE_DL_LIBS})
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c backend/*/*.c detect/*/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/simd/[^/]*$")
 add_library(engine STATIC ${sources})
 pkg_check_modules(PANGO REQUIRED IMPORTED_TARGET pangocairo)
 pkg_check_modules(HEIF REQUIRED IMPORTED_TARGET libheif>=1.15)

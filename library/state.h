@@ -3,7 +3,7 @@
 
 #include "cli/options.h"
 #include "failure.h"
-#include "media/reader.h"
+#include "media/read/reader.h"
 #include "pictures.h"
 #include "warnings.h"
 

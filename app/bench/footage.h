@@ -1,7 +1,7 @@
 // The frames and templates that the benchmark works on.
 #pragma once
 
-#include "media/source.h"
+#include "media/read/source.h"
 #include "search/template.h"
 
 // Frames beyond the pictures repeat them in memory of their own.

@@ -1,7 +1,7 @@
 // The machine's cameras, real and virtual.
 #pragma once
 
-#include "media/camera.h"
+#include "media/camera/camera.h"
 
 // `camera` is null for one that the user may not open; `refusal` then says so.
 typedef void camera_visitor(void *user, const char *path, const lf_camera *camera,

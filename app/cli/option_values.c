@@ -3,7 +3,7 @@
 #include "core/c_locale.h"
 #include "detect/boxes.h"
 #include "frame/format.h"
-#include "media/sound_edits.h"
+#include "media/sound/sound_edits.h"
 #include "process/processor.h"
 
 #include <libavutil/avstring.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/memory.h"
-#include "media/parts.h"
+#include "media/write/parts.h"
 #include "search/options.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include "cli/box_file.h"
 #include "cli/output_checks.h"
 #include "cli/presets.h"
-#include "media/camera.h"
+#include "media/camera/camera.h"
 
 #include <getopt.h>
 #include <sys/stat.h>

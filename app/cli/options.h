@@ -3,7 +3,7 @@
 
 #include "cli/option_table.h"
 #include "filter/notation.h"
-#include "media/sink.h"
+#include "media/write/sink.h"
 #include "process/processor.h"
 
 typedef enum {

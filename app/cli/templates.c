@@ -1,7 +1,7 @@
 #include "cli/templates.h"
 
 #include "cli/folders.h"
-#include "media/streams.h"
+#include "media/read/streams.h"
 
 #include <libavutil/avstring.h>
 #include <unistd.h>

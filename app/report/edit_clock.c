@@ -1,6 +1,6 @@
 #include "report/edit_clock.h"
 
-#include "media/metadata.h"
+#include "media/write/metadata.h"
 
 #include <libavutil/timecode.h>
 

@@ -1,7 +1,7 @@
 // The timecodes of an edit list.
 #pragma once
 
-#include "media/source.h"
+#include "media/read/source.h"
 
 #include <libavutil/bprint.h>
 

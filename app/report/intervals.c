@@ -1,7 +1,7 @@
 #include "report/intervals.h"
 
 #include "cli/records.h"
-#include "media/metadata.h"
+#include "media/write/metadata.h"
 
 #include <libavformat/avformat.h>
 #include <libavutil/avstring.h>

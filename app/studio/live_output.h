@@ -2,8 +2,8 @@
 // own that runs on through seeks and loops.
 #pragma once
 
-#include "media/sound_writer.h"
-#include "media/writer.h"
+#include "media/sound/sound_writer.h"
+#include "media/write/writer.h"
 
 // All zeros is a closed one.
 typedef struct {

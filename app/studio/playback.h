@@ -1,7 +1,7 @@
 // Hands out an input's frames when they are due. Files loop; a camera that goes away is waited for.
 #pragma once
 
-#include "media/reader.h"
+#include "media/read/reader.h"
 
 typedef struct {
     lf_source_options options;

@@ -2,7 +2,7 @@
 
 #include "cli/messages.h"
 #include "core/clock.h"
-#include "media/sound_device.h"
+#include "media/sound/sound_device.h"
 
 static const double poll_ms = 5;
 

@@ -1,7 +1,7 @@
 // Plays a file's sound in step with its pictures.
 #pragma once
 
-#include "media/soundtrack.h"
+#include "media/sound/soundtrack.h"
 
 #include <SDL.h>
 

@@ -3,7 +3,7 @@
 #include "core/file_watch.h"
 #include "core/memory.h"
 #include "filter/cube.h"
-#include "media/image.h"
+#include "media/read/image.h"
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 #include "filter/caption.h"
 
 #include "core/memory.h"
-#include "media/image.h"
+#include "media/read/image.h"
 
 #include <pango/pangocairo.h>
 

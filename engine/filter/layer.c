@@ -1,7 +1,7 @@
 #include "filter/layer.h"
 
 #include "core/memory.h"
-#include "media/image.h"
+#include "media/read/image.h"
 #include "media/scaler.h"
 
 #include <libavutil/imgutils.h>

@@ -1,6 +1,6 @@
 #include "process/export.h"
 
-#include "media/reader.h"
+#include "media/read/reader.h"
 
 typedef struct {
     const lf_export_options *options;

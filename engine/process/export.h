@@ -2,7 +2,7 @@
 // processor and encoding each have a thread. A frame that may not leave fails the export.
 #pragma once
 
-#include "media/writer.h"
+#include "media/write/writer.h"
 #include "process/processor.h"
 
 typedef struct {

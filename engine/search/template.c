@@ -1,9 +1,9 @@
 #include "search/template.h"
 
-#include "media/image.h"
 #include "media/original.h"
+#include "media/read/image.h"
 #include "media/scaler.h"
-#include "media/sink.h"
+#include "media/write/sink.h"
 #include "search/pattern.h"
 
 #include <libavutil/imgutils.h>

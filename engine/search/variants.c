@@ -1,6 +1,6 @@
 #include "search/variants.h"
 
-#include "media/conform.h"
+#include "media/read/conform.h"
 #include "media/tone_map.h"
 #include "search/resize.h"
 

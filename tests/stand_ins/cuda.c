@@ -1,6 +1,6 @@
 // The CUDA driver of hardware_video.h, and the OpenCL extension that imports its memory.
 #include "hardware_video.h"
-#include "media/cuda_driver.h"
+#include "media/hardware/cuda_driver.h"
 
 #include <CL/cl.h>
 #include <stdio.h>

@@ -1,0 +1,71 @@
+// An input's packets on one timeline, with seeking, and with a record of what was lost on the way.
+// Times are seconds from the input's start.
+#pragma once
+
+#include "media/read/input.h"
+#include "media/read/joiner.h"
+
+// Where reading can begin, in a format that has no index.
+typedef struct {
+    double time;
+    int64_t position;
+    int piece;
+} lf_entry_point;
+
+typedef struct {
+    int places;         // that lie more than a second apart
+    double first, last; // times
+} lf_damage;
+
+typedef struct {
+    lf_input input;
+    AVStream *video;
+    int64_t origin; // the container's timestamp of the start, in microseconds, or AV_NOPTS_VALUE
+    lf_damage damage;
+    bool ended;
+    double read_until; // since the last seek, in any stream
+
+    // What follows from the kind of container.
+    bool scans;
+    bool skips_pictures; // that it cannot read, and keeps the times of the others
+    bool is_y4m;
+
+    lf_joiner joiner;
+    LF_LIST(lf_entry_point) entry_points;
+    LF_LIST(double) stream_ends; // like `read_until`; minus infinity before a stream's first packet
+    unsigned first_stream_count;
+    bool has_read;
+    int64_t position, last_position; // after the last packet, and of it
+    int64_t widest_skip;             // of bytes between two packets
+    double skip_time;                // at which that was
+    double suspect_time;             // of a packet that was flagged as corrupt, or infinite
+    bool has_skipped;                // since the last picture
+} lf_demuxer;
+
+// `stream` is as in lf_source_options. Close it after a failure too.
+bool lf_demuxer_open(lf_demuxer *demuxer, const lf_input_options *options, int stream,
+                     const atomic_bool *cancel, lf_error *error);
+void lf_demuxer_close(lf_demuxer *demuxer);
+
+// Gives a packet, which may be empty, or sets `ended`. A file that is cut short ends with damage; a
+// connection that is, fails.
+bool lf_demuxer_read(lf_demuxer *demuxer, AVPacket *packet, lf_error *error);
+
+double lf_demuxer_time(const lf_demuxer *demuxer, const AVPacket *packet);
+
+// To a keyframe at or before that time, or else to the very beginning.
+bool lf_demuxer_seek(lf_demuxer *demuxer, double seconds, lf_error *error);
+
+// Whether it finds its way by reading, and so needs the packets of every stream.
+bool lf_demuxer_scans(const lf_demuxer *demuxer);
+
+// After a seek: reads on to see whether the sound for that time is still to come.
+bool lf_demuxer_has_sound_from(lf_demuxer *demuxer, double seconds);
+
+// Whether all sound up to that time has been read.
+bool lf_demuxer_has_sound_until(const lf_demuxer *demuxer, double seconds);
+
+// When the container says that the video ends; 0 if it does not.
+double lf_demuxer_video_end(const lf_demuxer *demuxer);
+
+void lf_damage_add(lf_damage *damage, double time);

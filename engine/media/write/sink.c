@@ -1,0 +1,313 @@
+#include "media/write/sink.h"
+
+#include "core/memory.h"
+#include "media/camera/virtual_camera.h"
+#include "media/compat.h"
+#include "media/hardware/hardware_encoder.h"
+#include "media/write/adapter.h"
+#include "media/write/output_clock.h"
+#include "media/write/side_data.h"
+#include "media/write/tracks.h"
+#include "media/write/transcode.h"
+
+#include <libavutil/avstring.h>
+#include <libavutil/opt.h>
+
+// More than any encoder holds back.
+enum { REMEMBERED_DURATIONS = 512 };
+
+struct lf_sink {
+    lf_sink_options options;
+    lf_output_kind kind;
+    lf_adapter adapter;
+    AVCodecContext *encoder;
+    lf_scaler upload_scaler;
+    lf_output_clock clock;
+    lf_losses losses;
+    bool left_out_captions;
+    int64_t images, packets, delay, last_dts;
+    struct {
+        int64_t pts, duration;
+    } sent[REMEMBERED_DURATIONS]; // older encoders do not pass durations on
+    lf_muxer muxer;
+    AVStream *stream;
+    lf_tracks *tracks;
+    lf_output_file image;
+    lf_virtual_camera *camera;
+};
+
+bool lf_sink_holds_sound(const lf_sink_options *options)
+{
+    lf_output_kind kind;
+    lf_error ignored;
+    return lf_output_kind_of(options->path, &options->encoder, &kind, &ignored) && kind.container &&
+           kind.container->audio_codec != AV_CODEC_ID_NONE;
+}
+
+bool lf_sink_is_regular(const lf_sink *sink)
+{
+    return sink->muxer.file.is_regular || sink->image.is_regular;
+}
+
+bool lf_sink_wants_touches(const lf_sink *sink)
+{
+    return sink->adapter.restores;
+}
+
+lf_parts lf_sink_left_out(const lf_sink *sink)
+{
+    return !sink->tracks ? 0
+                         : lf_tracks_left_out(sink->tracks) |
+                               (sink->left_out_captions ? LF_PART_SUBTITLES : 0);
+}
+
+static lf_clock_kind clock_kind(const lf_sink *self)
+{
+    const enum AVCodecID codec = self->kind.codec->id;
+    return !self->kind.container || codec == AV_CODEC_ID_WRAPPED_AVFRAME ? LF_CLOCK_COUNTED
+           : codec == AV_CODEC_ID_GIF                                    ? LF_CLOCK_GIF
+                                                                         : LF_CLOCK_STAMPED;
+}
+
+static bool open_numbered_image(lf_sink *self, lf_error *error)
+{
+    const char *path = self->options.path, *name = av_basename(path);
+    char numbered[PATH_MAX];
+    const int folder = (int)FFMIN(name - path, PATH_MAX / 2);
+    memcpy(numbered, path, (size_t)folder);
+    av_get_frame_filename(numbered + folder, PATH_MAX - folder, name, (int)self->images + 1);
+    return lf_output_open(&self->image, numbered, self->options.mode, error);
+}
+
+static bool write_image(void *context, AVPacket *packet, lf_error *error)
+{
+    lf_sink *self = context;
+    if (!lf_output_write(&self->image, packet->data, (size_t)packet->size, error))
+        return false;
+    self->images++;
+    return !self->kind.is_sequence || lf_output_close(&self->image, LF_OUTPUT_COMPLETE, error);
+}
+
+static bool write_encoded(void *context, AVPacket *packet, lf_error *error)
+{
+    lf_sink *self = context;
+    if (!self->kind.container)
+        return (self->image.stream || open_numbered_image(self, error)) &&
+               write_image(self, packet, error);
+    for (int64_t i = self->clock.frames - 1;
+         i >= FFMAX(self->clock.frames - REMEMBERED_DURATIONS, 0); i--) {
+        if (self->sent[i % REMEMBERED_DURATIONS].pts == packet->pts) {
+            packet->duration = self->sent[i % REMEMBERED_DURATIONS].duration;
+            break;
+        }
+    }
+    // MP4 keeps only the length of the frame that is decoded last, which may be shown earlier.
+    const int64_t end = self->clock.pts + self->clock.duration;
+    if (self->packets++ == 0)
+        self->delay = packet->pts - packet->dts;
+    if (self->packets == self->clock.frames && lf_muxer_is_mp4(&self->muxer))
+        packet->duration =
+            FFMAX(packet->duration, FFMIN(end - packet->pts, end - self->delay - packet->dts));
+    return lf_muxer_write(&self->muxer, packet, self->encoder->time_base, self->stream,
+                          &self->last_dts, error);
+}
+
+static bool open_container(lf_sink *self, const lf_source_info *source, lf_error *error)
+{
+    const lf_sink_options *options = &self->options;
+    if (!lf_muxer_open(&self->muxer, self->kind.container, options->path, options->mode, error))
+        return false;
+    self->stream = avformat_new_stream(self->muxer.container, NULL);
+    if (!self->stream || avcodec_parameters_from_context(self->stream->codecpar, self->encoder) < 0)
+        return lf_fail_memory(error);
+    self->stream->time_base = self->encoder->time_base;
+    self->stream->avg_frame_rate = source->frame_rate;
+    self->stream->sample_aspect_ratio = self->encoder->sample_aspect_ratio;
+    if (self->encoder->codec_id == AV_CODEC_ID_HEVC && lf_muxer_is_mp4(&self->muxer))
+        self->stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1'); // the only one Apple plays
+    self->tracks = lf_tracks_create(source, &self->muxer, options, &self->losses, error);
+    if (self->clock.kind == LF_CLOCK_GIF)
+        av_opt_set_int(self->muxer.container->priv_data, "loop", source->gif_repeats, 0);
+    return self->tracks &&
+           (!options->adds_sound || lf_tracks_add_sound(self->tracks, &self->muxer, error));
+}
+
+static AVRational choose_time_base(const lf_sink *self, const lf_source_info *source)
+{
+    if (clock_kind(self) == LF_CLOCK_COUNTED)
+        return av_inv_q(source->frame_rate);
+    if (clock_kind(self) == LF_CLOCK_GIF)
+        return (AVRational){1, 100};
+    return self->kind.codec->id == AV_CODEC_ID_MPEG4 ? (AVRational){1, 60000} : source->time_base;
+}
+
+static bool open_target(lf_sink *self, const lf_source_info *source, lf_error *error)
+{
+    const lf_sink_options *options = &self->options;
+    const AVFrame *model = self->adapter.model;
+    if (self->kind.is_camera) {
+        self->camera = lf_virtual_camera_open(options->path, model, source->frame_rate,
+                                              !source->is_live, error);
+        return self->camera != NULL;
+    }
+    self->encoder = lf_encoder_open(&self->kind, &options->encoder, model, self->clock.to,
+                                    source->frame_rate, source->is_live, error);
+    if (!self->encoder)
+        return false;
+    return self->kind.container ? open_container(self, source, error)
+           : self->kind.is_sequence
+               ? open_numbered_image(self, error)
+               : lf_output_open(&self->image, options->path, options->mode, error);
+}
+
+static bool start(lf_sink *self, const lf_source_info *source, lf_error *error)
+{
+    const lf_sink_options *options = &self->options;
+    if (!lf_output_kind_of(options->path, &options->encoder, &self->kind, error))
+        return false;
+    const bool lossless = options->encoder.has_crf && options->encoder.crf == 0;
+    const bool for_players = lf_sink_holds_sound(options) && !options->encoder.codec && !lossless;
+    const lf_purpose purpose = self->kind.is_camera ? LF_FOR_CAMERA
+                               : for_players        ? LF_FOR_PLAYERS
+                                                    : LF_FOR_FIDELITY;
+    self->clock =
+        lf_output_clock_start(clock_kind(self), source->time_base, choose_time_base(self, source),
+                              options->start, options->duration);
+    self->last_dts = AV_NOPTS_VALUE;
+    const lf_adapter *adapter = &self->adapter;
+    if (!lf_adapter_init(&self->adapter, source->first, self->kind.codec, purpose, options->size,
+                         error))
+        return false;
+    if (adapter->height != source->first->height &&
+        lf_field_order(source->first) != AV_FIELD_PROGRESSIVE)
+        return lf_fail_usage(
+            error,
+            "--output-size would mix the fields of this interlaced video; add --deinterlace");
+    if (!open_target(self, source, error) ||
+        !lf_carry_side_data(source, adapter, self->kind.codec->id, &self->muxer, self->stream,
+                            options->start, &self->losses, error) ||
+        (self->stream && !lf_muxer_start(&self->muxer, error)))
+        return false;
+    if (self->losses.text[0])
+        lf_warn(options->notifier, "not carried over: %s", self->losses.text);
+    if (adapter->model->width != adapter->width || adapter->model->height != adapter->height)
+        lf_warn(options->notifier, "padded from %dx%d to %dx%d, because %s needs even sides",
+                adapter->width, adapter->height, adapter->model->width, adapter->model->height,
+                self->camera ? "a camera" : avcodec_get_name(self->kind.codec->id));
+    return true;
+}
+
+lf_sink *lf_sink_open(const lf_sink_options *options, const lf_source_info *source, lf_error *error)
+{
+    lf_sink *sink = lf_alloc(1, sizeof *sink, error);
+    if (!sink)
+        return NULL;
+    sink->options = *options;
+    if (!start(sink, source, error))
+        lf_sink_close(&sink, LF_OUTPUT_DISCARD, NULL, error);
+    return sink;
+}
+
+static bool show_on_camera(lf_sink *self, const AVFrame *frame, lf_error *error)
+{
+    AVFrame *adapted = lf_adapt(&self->adapter, frame, error);
+    const bool ok =
+        adapted && lf_virtual_camera_write(self->camera, adapted,
+                                           (double)frame->pts * av_q2d(self->clock.from), error);
+    av_frame_free(&adapted);
+    return ok;
+}
+
+// Closed captions travel with the frames, and encoders write them unless they are removed.
+static void leave_out_captions(lf_sink *self, AVFrame *frame)
+{
+    self->left_out_captions |= av_frame_get_side_data(frame, AV_FRAME_DATA_A53_CC) != NULL;
+    av_frame_remove_side_data(frame, AV_FRAME_DATA_A53_CC);
+}
+
+bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, lf_error *error)
+{
+    if (sink->camera)
+        return show_on_camera(sink, frame, error);
+    if (!sink->kind.container && !sink->kind.is_sequence && sink->clock.frames > 0)
+        return lf_fail_usage(
+            error,
+            "%s can hold one picture; add --frames 1, or number the files with %%04d in the name",
+            sink->options.path);
+    lf_output_clock *clock = &sink->clock;
+    if (!lf_output_clock_place(clock, frame->pts, LF_FRAME_DURATION(frame)))
+        return true;
+    AVFrame *adapted = lf_adapt(&sink->adapter, frame, error);
+    if (!adapted)
+        return false;
+    adapted->time_base = clock->to;
+    adapted->pict_type = AV_PICTURE_TYPE_NONE;
+    adapted->quality = sink->encoder->global_quality;
+    lf_drop_stale_side_data(adapted, &sink->adapter);
+    if (sink->options.left_out & LF_PART_SUBTITLES)
+        leave_out_captions(sink, adapted);
+    const int64_t place = (clock->frames - 1) % REMEMBERED_DURATIONS;
+    sink->sent[place].pts = adapted->pts = clock->pts;
+    sink->sent[place].duration = LF_FRAME_DURATION(adapted) = clock->duration;
+    const bool ok =
+        lf_hardware_encoder_upload(sink->encoder, &sink->upload_scaler, &adapted, error) &&
+        lf_encode(sink->encoder, adapted, write_encoded, sink, error);
+    av_frame_free(&adapted);
+    return ok;
+}
+
+bool lf_sink_write_packet(lf_sink *sink, AVPacket *packet, lf_error *error)
+{
+    return !sink->tracks || lf_tracks_write(sink->tracks, packet, error);
+}
+
+bool lf_sink_write_sound(lf_sink *sink, int64_t position, const lf_sound_sample *samples, int count,
+                         lf_error *error)
+{
+    return lf_tracks_write_sound(sink->tracks, position, samples, count, error);
+}
+
+bool lf_sink_close(lf_sink **sink, lf_output_outcome outcome, char *final_path, lf_error *error)
+{
+    lf_sink *self = *sink;
+    if (!self)
+        return true;
+    bool ok = outcome == LF_OUTPUT_DISCARD || self->camera ||
+              (lf_encode(self->encoder, NULL, write_encoded, self, error) &&
+               (!self->tracks || lf_tracks_finish(self->tracks, self->options.notifier, error)));
+    if (!ok || self->clock.frames == 0)
+        outcome = LF_OUTPUT_DISCARD;
+    if (outcome != LF_OUTPUT_DISCARD && self->stream) {
+        const char *path = self->options.path;
+        lf_output_clock_conclude(&self->clock, strcmp(path, "-") ? path : "the y4m output",
+                                 self->options.notifier);
+        if (self->clock.kind == LF_CLOCK_GIF)
+            av_opt_set_int(self->muxer.container->priv_data, "final_delay",
+                           FFMIN(self->clock.duration, UINT16_MAX), 0);
+    }
+    ok = lf_muxer_close(&self->muxer, outcome, error) &&
+         lf_output_close(&self->image, outcome, error) && ok;
+    if (final_path)
+        av_strlcpy(final_path,
+                   outcome == LF_OUTPUT_DISCARD ? ""
+                   : self->kind.container       ? self->muxer.file.path
+                   : self->kind.is_sequence     ? self->options.path
+                                                : self->image.path,
+                   PATH_MAX);
+    lf_virtual_camera_close(&self->camera);
+    lf_tracks_destroy(&self->tracks);
+    avcodec_free_context(&self->encoder);
+    lf_scaler_free(&self->upload_scaler);
+    lf_adapter_free(&self->adapter);
+    free(self);
+    *sink = NULL;
+    return ok;
+}
+
+bool lf_save_image(const AVFrame *frame, const char *path, lf_error *error)
+{
+    const lf_source_info source = {.first = frame, .time_base = {1, 1}, .frame_rate = {1, 1}};
+    lf_sink *sink = lf_sink_open(&(lf_sink_options){.path = path}, &source, error);
+    const bool ok = sink && lf_sink_write_frame(sink, frame, error);
+    return lf_sink_close(&sink, ok ? LF_OUTPUT_COMPLETE : LF_OUTPUT_DISCARD, NULL, error) && ok;
+}
