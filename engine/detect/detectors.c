@@ -1,8 +1,8 @@
 #include "detect/detectors.h"
 
 #include "detect/box_detector.h"
-#include "detect/people/face_detector.h"
-#include "detect/template_detector.h"
+#include "detect/face/face_detector.h"
+#include "detect/template/template_detector.h"
 
 static const lf_detector_kind *const kinds[] = {&lf_template_detector, &lf_face_detector,
                                                 &lf_box_detector};

@@ -1,7 +1,7 @@
 #include "process/processor.h"
 
 #include "core/clock.h"
-#include "detect/people/segmenter.h"
+#include "detect/matte/segmenter.h"
 #include "filter/step_assets.h"
 #include "process/past.h"
 

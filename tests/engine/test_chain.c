@@ -3,7 +3,7 @@
 #include "formulas.h"
 #include "support.h"
 
-#include "detect/people/edge_fit.h"
+#include "detect/matte/edge_fit.h"
 #include "filter/geometry.h"
 #include "filter/notation.h"
 

@@ -1,7 +1,7 @@
 // What lets a search skip positions must never change its result.
 #include "scenes.h"
 
-#include "detect/local_search.h"
+#include "detect/template/local_search.h"
 #include "search/reduction.h"
 
 static lf_plan plan_for(const AVFrame *frame, lf_method method, const lf_pattern *patterns,

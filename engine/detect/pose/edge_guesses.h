@@ -2,10 +2,10 @@
 #pragma once
 
 #include "backend/backend.h"
-#include "detect/matcher.h"
 #include "detect/pose/guess.h"
 #include "detect/pose/model.h"
 #include "detect/pose/pyramid.h"
+#include "detect/template/matcher.h"
 
 typedef struct {
     int model;

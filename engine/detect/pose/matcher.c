@@ -1,4 +1,4 @@
-#include "detect/matcher.h"
+#include "detect/template/matcher.h"
 
 #include "detect/pose/edge_guesses.h"
 #include "detect/pose/fit.h"

@@ -1,4 +1,4 @@
-#include "detect/people/model_input.h"
+#include "infer/model_input.h"
 
 #include <string.h>
 

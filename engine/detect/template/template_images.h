@@ -2,7 +2,7 @@
 // template as it is, its variants, and the same again for a second opinion.
 #pragma once
 
-#include "detect/matcher.h"
+#include "detect/template/matcher.h"
 
 enum { LF_MATCHERS = 2 };
 

@@ -1,4 +1,4 @@
-#include "detect/pattern_set.h"
+#include "detect/template/pattern_set.h"
 
 #include <stdatomic.h>
 

@@ -2,7 +2,7 @@
 // follows a fading one.
 #pragma once
 
-#include "detect/surroundings.h"
+#include "detect/template/surroundings.h"
 #include "frame/region.h"
 
 // Uphill to a peak.

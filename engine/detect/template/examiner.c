@@ -1,6 +1,6 @@
-#include "detect/examiner.h"
+#include "detect/template/examiner.h"
 
-#include "detect/local_search.h"
+#include "detect/template/local_search.h"
 #include "frame/device_pixels.h"
 #include "search/cells.h"
 

@@ -1,4 +1,4 @@
-#include "detect/template_images.h"
+#include "detect/template/template_images.h"
 
 #include "search/resize.h"
 

@@ -2,8 +2,8 @@
 // margin, and reduced if the search is fast.
 #pragma once
 
-#include "detect/coarse_pattern.h"
-#include "detect/examiner.h"
+#include "detect/template/coarse_pattern.h"
+#include "detect/template/examiner.h"
 
 typedef struct {
     int template;

@@ -1,4 +1,4 @@
-#include "detect/people/edge_fit.h"
+#include "detect/matte/edge_fit.h"
 
 enum { REACH = 3, MOST_REACH = 4, TASK_ROWS = 16, LAST_CELL = MATTE_SIDE - 1 };
 enum { NO_PERSON = -128, ALL_PERSON = 384 };

@@ -1,4 +1,4 @@
-#include "detect/surroundings.h"
+#include "detect/template/surroundings.h"
 
 #include "backend/cpu/integral.h"
 

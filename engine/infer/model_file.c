@@ -1,4 +1,4 @@
-#include "detect/people/model_file.h"
+#include "infer/model_file.h"
 
 #include "core/text_file.h"
 

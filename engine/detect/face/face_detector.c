@@ -1,9 +1,9 @@
-#include "detect/people/face_detector.h"
+#include "detect/face/face_detector.h"
 
 #include "core/clock.h"
-#include "detect/people/model_input.h"
-#include "detect/people/network.h"
 #include "frame/device_pixels.h"
+#include "infer/model_input.h"
+#include "infer/network.h"
 
 // The model knows faces of about 10 to 300 pixels, so it also gets the frame at a quarter of its
 // size, and so on. It misses a face that a side cuts in half, unless a mirror completes it.

@@ -1,8 +1,8 @@
 // Looks closely at many regions of a frame at once, on the host, the same whatever the backend.
 #pragma once
 
-#include "detect/matcher.h"
-#include "detect/surroundings.h"
+#include "detect/template/matcher.h"
+#include "detect/template/surroundings.h"
 
 // The regions' labels are numbers of these templates.
 typedef struct {

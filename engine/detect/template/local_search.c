@@ -1,4 +1,4 @@
-#include "detect/local_search.h"
+#include "detect/template/local_search.h"
 
 // The products that a look around may cost. Beyond that, it tries a grid and climbs from there.
 static const double look_budget = 4e7;

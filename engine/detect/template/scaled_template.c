@@ -1,4 +1,4 @@
-#include "detect/scaled_template.h"
+#include "detect/template/scaled_template.h"
 
 lf_rect lf_scaled_template_core(const lf_scaled_template *scaled, lf_rect bounds)
 {

@@ -1,6 +1,6 @@
-#include "detect/matcher.h"
+#include "detect/template/matcher.h"
 
-#include "detect/pattern_set.h"
+#include "detect/template/pattern_set.h"
 #include "search/rect_index.h"
 
 #include <stdatomic.h>

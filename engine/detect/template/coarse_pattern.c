@@ -1,4 +1,4 @@
-#include "detect/coarse_pattern.h"
+#include "detect/template/coarse_pattern.h"
 
 #include "core/memory.h"
 

@@ -1,10 +1,10 @@
-#include "detect/people/segmenter.h"
+#include "detect/matte/segmenter.h"
 
 #include "core/clock.h"
-#include "detect/people/edge_fit.h"
-#include "detect/people/model_input.h"
-#include "detect/people/network.h"
+#include "detect/matte/edge_fit.h"
 #include "frame/device_pixels.h"
+#include "infer/model_input.h"
+#include "infer/network.h"
 
 enum { TASK_ROWS = 32, CHANGE_REACH = 2 };
 

@@ -2,7 +2,7 @@
 // Those of different places can be used at the same time.
 #pragma once
 
-#include "detect/scaled_template.h"
+#include "detect/template/scaled_template.h"
 
 typedef struct {
     const AVFrame *frame;

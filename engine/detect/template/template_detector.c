@@ -1,6 +1,6 @@
-#include "detect/template_detector.h"
+#include "detect/template/template_detector.h"
 
-#include "detect/template_images.h"
+#include "detect/template/template_images.h"
 #include "media/transparency.h"
 #include "search/rect_index.h"
 

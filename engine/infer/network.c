@@ -1,6 +1,6 @@
-#include "detect/people/network.h"
+#include "infer/network.h"
 
-#include "detect/people/model_file.h"
+#include "infer/model_file.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
