@@ -1,11 +1,11 @@
 // Takes the whole input to files and reports, as fast as it goes.
 #include "cli/commands.h"
 
-#include "backend/opencl/external_memory.h"
 #include "cli/carried.h"
 #include "cli/inputs.h"
 #include "cli/stopping.h"
 #include "core/clock.h"
+#include "device/external_memory.h"
 #include "front_end.h"
 #include "media/sound/sound_device.h"
 #include "media/sound/sound_writer.h"

@@ -1,9 +1,9 @@
 #include "cli/commands.h"
 
-#include "backend/isolated/server.h"
 #include "cli/idle_options.h"
 #include "cli/presets.h"
 #include "cli/stopping.h"
+#include "render/isolated/server.h"
 
 #include <errno.h>
 

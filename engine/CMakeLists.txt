@@ -11,15 +11,15 @@ pkg_check_modules(HEIF REQUIRED IMPORTED_TARGET libheif>=1.15)
 target_link_libraries(engine PUBLIC engine_headers PRIVATE PkgConfig::PANGO PkgConfig::HEIF)
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
-foreach(source filter/filter.c backend/opencl/chain_source.c backend/opencl/search_program.c
-        backend/opencl/edge_search.c)
+foreach(source filter/filter.c render/opencl/chain_source.c search/opencl/search_program.c
+        search/opencl/edge_search.c)
     embed_in(${source} ${kernels})
 endforeach()
-embed_in(backend/opencl/upload.c ${PROJECT_SOURCE_DIR}/kernels/unpack.cl)
+embed_in(device/upload.c ${PROJECT_SOURCE_DIR}/kernels/unpack.cl)
 
-file(GLOB simd_sources CONFIGURE_DEPENDS backend/cpu/simd/*.c)
+file(GLOB simd_sources CONFIGURE_DEPENDS simd/*.c)
 # Its floats become scores, which must not depend on the instruction set.
-set_source_files_properties(backend/cpu/simd/pose.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+set_source_files_properties(simd/pose.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 function(add_instruction_set name)
     add_library(simd_${name} OBJECT ${simd_sources})
     target_compile_definitions(simd_${name} PRIVATE LF_ISA=${name})

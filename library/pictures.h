@@ -1,7 +1,7 @@
 // Between the user's pictures and the engine's frames.
 #pragma once
 
-#include "backend/hardware.h"
+#include "device/hardware.h"
 #include "frame/pool.h"
 #include "lumafuse/lumafuse.h"
 

@@ -1,12 +1,12 @@
 #include "cli/commands.h"
 
-#include "backend/opencl/correlators.h"
 #include "bench/ceilings.h"
 #include "bench/tables.h"
 #include "bench/trial.h"
 #include "cli/inputs.h"
 #include "cli/records.h"
 #include "core/median.h"
+#include "search/opencl/correlators.h"
 
 static const int sizes[][2] = {{160, 90},   {320, 180},   {640, 360},
                                {1280, 720}, {1920, 1080}, {3840, 2160}};

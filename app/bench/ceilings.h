@@ -1,7 +1,7 @@
 // What the hardware can do at best. Rates are in GB/s.
 #pragma once
 
-#include "backend/hardware.h"
+#include "device/hardware.h"
 
 typedef struct {
     double host_add; // counting bytes read and written, on all threads

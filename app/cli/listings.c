@@ -1,9 +1,9 @@
 #include "cli/commands.h"
 
-#include "backend/opencl/chain_source.h"
-#include "backend/opencl/missing_drivers.h"
 #include "cli/cameras.h"
 #include "cli/inputs.h"
+#include "device/missing_drivers.h"
+#include "render/opencl/chain_source.h"
 
 #include <unistd.h>
 

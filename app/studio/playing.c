@@ -2,10 +2,10 @@
 // in the gaps.
 #include "studio/state.h"
 
-#include "backend/opencl/texture.h"
 #include "cli/inputs.h"
 #include "cli/messages.h"
 #include "core/clock.h"
+#include "device/texture.h"
 
 // A standing picture is processed again this often, and the idle backend is timed no more often.
 static const double repeat_ms = 250;

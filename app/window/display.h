@@ -1,7 +1,7 @@
 // The SDL window and its GL context. Everything that draws runs on the thread that opened it.
 #pragma once
 
-#include "backend/opencl/device.h"
+#include "device/device.h"
 
 #include <SDL.h>
 #include <epoxy/gl.h>

@@ -1,7 +1,7 @@
 // The video in the window: a texture that OpenCL writes or the host uploads, and its shader.
 #pragma once
 
-#include "backend/opencl/texture.h"
+#include "device/texture.h"
 #include "filter/chain.h"
 #include "frame/quad.h"
 #include "window/display.h"

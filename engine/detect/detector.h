@@ -1,9 +1,9 @@
 // One way of finding regions in frames. docs/contributing.md says how to add one.
 #pragma once
 
-#include "backend/hardware.h"
 #include "detect/options.h"
 #include "detect/shortfall.h"
+#include "device/hardware.h"
 #include "search/variants.h"
 
 // A match that is no hit.

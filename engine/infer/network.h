@@ -1,7 +1,7 @@
 // A neural model on ONNX Runtime, which is loaded only now. One thread at a time.
 #pragma once
 
-#include "backend/hardware.h"
+#include "device/hardware.h"
 
 enum { LF_MOST_OUTPUTS = 9 };
 

@@ -1,6 +1,6 @@
 #include "process/past.h"
 
-#include "backend/opencl/device_frame.h"
+#include "device/device_frame.h"
 
 // The old frames are judged as if they were about to leave, since they may show in the new one.
 static bool may_continue(const lf_past *self, const lf_job *job, const lf_workload *workload)

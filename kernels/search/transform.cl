@@ -1,4 +1,4 @@
-// Correlation by FFT, with the stages and the error bound of engine/backend/fft.h. A work group
+// Correlation by FFT, with the stages and the error bound of engine/search/fft.h. A work group
 // transforms a few lines in local memory, in place. A line is two rows or two columns of a tile,
 // one in each lane, and a float4 holds an element's real parts and then its imaginary ones.
 //

@@ -1,10 +1,10 @@
 #include "support.h"
 
-#include "backend/cpu/backend.h"
-#include "backend/opencl/backend.h"
-#include "backend/opencl/correlators.h"
-#include "backend/reference/backend.h"
 #include "frame/warp.h"
+#include "render/cpu/backend.h"
+#include "render/opencl/backend.h"
+#include "render/reference/backend.h"
+#include "search/opencl/correlators.h"
 
 #include <libavutil/lfg.h>
 

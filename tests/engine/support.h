@@ -1,7 +1,7 @@
 // Seeded random frames, and every backend that this machine can run.
 #pragma once
 
-#include "backend/backend.h"
+#include "render/backend.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,11 +1,11 @@
 // What lumafuse reads back from its own cache and its own child process may have been overwritten.
 #include "support.h"
 
-#include "backend/isolated/client.h"
-#include "backend/opencl/cache.h"
-#include "backend/opencl/correlators.h"
-#include "backend/opencl/search_program.h"
-#include "backend/opencl/tuning.h"
+#include "device/cache.h"
+#include "device/tuning.h"
+#include "render/isolated/client.h"
+#include "search/opencl/correlators.h"
+#include "search/opencl/search_program.h"
 
 #include <sys/mman.h>
 #include <sys/socket.h>

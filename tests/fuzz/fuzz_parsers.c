@@ -1,14 +1,10 @@
 // libFuzzer's entry for the parser that $PARSER names. Without one, it lists the table at the end
 // of this file. It writes its files into the current folder, which scripts/fuzz prepares.
-#include "backend/isolated/client.h"
-#include "backend/opencl/cache.h"
-#include "backend/opencl/correlators.h"
-#include "backend/opencl/search_program.h"
-#include "backend/opencl/user_source.h"
 #include "cli/box_file.h"
 #include "cli/output_checks.h"
 #include "cli/presets.h"
 #include "core/printable.h"
+#include "device/cache.h"
 #include "filter/cube.h"
 #include "infer/model_file.h"
 #include "media/read/ending.h"
@@ -17,7 +13,11 @@
 #include "media/read/sequence.h"
 #include "media/write/metadata.h"
 #include "media/write/side_data.h"
+#include "render/isolated/client.h"
+#include "render/opencl/user_source.h"
 #include "report/edit_clock.h"
+#include "search/opencl/correlators.h"
+#include "search/opencl/search_program.h"
 #include "studio/control_protocol.h"
 #include "studio/studio.h"
 

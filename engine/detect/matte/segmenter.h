@@ -2,7 +2,7 @@
 // model's mask where the picture stands still, and fits it to the picture's colours.
 #pragma once
 
-#include "backend/hardware.h"
+#include "device/hardware.h"
 
 typedef struct lf_segmenter lf_segmenter;
 

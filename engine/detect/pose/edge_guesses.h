@@ -1,11 +1,11 @@
 // Guesses from the backend's search for edges: a small pattern for each step in size and angle.
 #pragma once
 
-#include "backend/backend.h"
 #include "detect/pose/guess.h"
 #include "detect/pose/model.h"
 #include "detect/pose/pyramid.h"
 #include "detect/template/matcher.h"
+#include "render/backend.h"
 
 typedef struct {
     int model;

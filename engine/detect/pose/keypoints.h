@@ -2,7 +2,7 @@
 // surroundings that does not change when they turn.
 #pragma once
 
-#include "backend/cpu/pose_functions.h"
+#include "device/pose_functions.h"
 #include "frame/quad.h"
 
 // The product of a descriptor with itself is about the square of this.

@@ -3,8 +3,8 @@
 // before.
 #pragma once
 
-#include "backend/cpu/pose_functions.h"
 #include "core/workers.h"
+#include "device/pose_functions.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -2,8 +2,8 @@
 // pose takes them: in the template's own pixels, from its centre.
 #pragma once
 
-#include "backend/cpu/pose_functions.h"
 #include "detect/pose/sketch.h"
+#include "device/pose_functions.h"
 
 enum { LF_CELLS_A_SIDE = 8, LF_MOST_CELLS = LF_CELLS_A_SIDE * LF_CELLS_A_SIDE };
 

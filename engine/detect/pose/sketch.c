@@ -1,6 +1,6 @@
 #include "detect/pose/sketch.h"
 
-#include "backend/cpu/pose_functions.h"
+#include "device/pose_functions.h"
 #include "search/resize.h"
 
 // An outline counts like a step of this many levels. Edges under FAINT_STEP are not asked how

@@ -1,7 +1,7 @@
 // One template with all the sizes at which it may appear. A size is made when it is first needed.
 #pragma once
 
-#include "backend/cpu/functions.h"
+#include "device/functions.h"
 #include "search/resize.h"
 
 #include <stdatomic.h>

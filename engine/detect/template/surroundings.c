@@ -1,6 +1,6 @@
 #include "detect/template/surroundings.h"
 
-#include "backend/cpu/integral.h"
+#include "search/cpu/integral.h"
 
 #include <float.h>
 

@@ -1,0 +1,87 @@
+// An OpenCL device with its context. Any thread may use it; backends made from it must be destroyed
+// first, but its pinned frames may outlive it.
+#pragma once
+
+#include "core/memory.h"
+#include "frame/pool.h"
+
+#include <CL/cl.h>
+
+typedef struct {
+    cl_platform_id platform;
+    cl_device_id id;
+    int number; // its place in the list
+    char name[128], platform_name[128], driver[128];
+    const char *kind; // "GPU", "CPU" or "accelerator"
+    const char *flaw; // why it cannot run our kernels; null if it can
+    cl_uint vendor;   // its number on the PCI bus, if it is there
+    bool is_gpu;
+    bool shares_memory; // with the host
+    int compute_units;
+    uint64_t memory_bytes;
+} lf_device_info;
+
+typedef LF_LIST(lf_device_info) lf_device_list;
+
+// No OpenCL at all gives an empty list.
+bool lf_devices_list(lf_device_list *list, lf_error *error);
+
+// `wanted` is a number in that list or part of a name; null prefers a GPU, and a separate one.
+// A device with a flaw keeps its number, but is never chosen.
+bool lf_device_choose(const char *wanted, lf_device_info *info, lf_error *error);
+
+// The first usable one that is a CPU, if there is one.
+bool lf_device_find_cpu(lf_device_info *info);
+
+// Its name and its kind.
+void lf_device_describe(const lf_device_info *info, char *text, size_t size);
+
+// The current GL context, and either its X display or its EGL display.
+typedef struct {
+    void *context, *glx_display, *egl_display;
+} lf_gl_handles;
+
+// How the search multiplies; see search/opencl/correlators.h.
+typedef enum {
+    LF_CORRELATE_BEST,
+    LF_CORRELATE_DOT, // no matrix instructions
+    LF_CORRELATE_PORTABLE,
+} lf_correlate_limit;
+
+typedef struct {
+    lf_gl_handles
+        gl; // all null for no sharing. If the driver refuses them, the device opens anyway
+    lf_correlate_limit instructions;
+    bool interactive; // programs will be built while others run
+} lf_device_options;
+
+typedef struct lf_program_store lf_program_store;
+
+typedef struct {
+    lf_device_info info;
+    lf_device_options options;
+    cl_context context;
+    cl_context precompile_context; // see programs.c; may be null
+    cl_command_queue mapping_queue;
+    bool has_gl_context; // sharing may still fail at the first texture
+    lf_program_store *programs;
+    cl_mem progress; // see progress.h; may be null
+} lf_device;
+
+lf_device *lf_device_open(const lf_device_info *info, const lf_device_options *options,
+                          lf_error *error);
+void lf_device_close(lf_device **device);
+bool lf_device_has_extension(const lf_device *device, const char *name);
+
+// What lf_device_allocator puts behind each buffer, as its opaque pointer.
+typedef struct {
+    cl_command_queue queue;
+    cl_mem memory;
+    void *mapped;
+} lf_pinned_block;
+
+// Page-locked memory, which a separate GPU reads several times faster than the heap.
+lf_allocator lf_device_allocator(lf_device *device);
+
+// Sets an LF_ERROR_DEVICE that names the call and the status.
+void lf_set_cl_error(lf_error *error, const char *call, cl_int status);

@@ -1,0 +1,103 @@
+#include "device/upload.h"
+
+#include "core/embed.h"
+#include "device/device_frame.h"
+#include "device/external_memory.h"
+
+LF_EMBED(unpack_source, "kernels/unpack.cl");
+
+// The kernels load this many bytes at once.
+enum { LOAD_BYTES = 16 };
+
+static size_t plane_end(const lf_layout *layout, const lf_format *format, int plane)
+{
+    return layout->offset[plane] +
+           (size_t)layout->stride[plane] * (size_t)(lf_plane_height(format, plane) - 1) +
+           (size_t)lf_plane_width(format, plane) * (size_t)format->sample_size;
+}
+
+// Whether the planes lie in order in one block, aligned well enough to be copied as they are.
+static bool find_own_layout(const AVFrame *frame, const lf_format *format, lf_layout *layout)
+{
+    *layout = (lf_layout){0};
+    for (int plane = 0; plane < format->planes; plane++) {
+        if (frame->buf[1] || frame->data[plane] < frame->data[0] + layout->size)
+            return false;
+        layout->offset[plane] = (size_t)(frame->data[plane] - frame->data[0]);
+        layout->stride[plane] = frame->linesize[plane];
+        if (layout->offset[plane] % LOAD_BYTES || layout->stride[plane] % LOAD_BYTES)
+            return false;
+        layout->size = plane_end(layout, format, plane);
+    }
+    layout->size += LOAD_BYTES;
+    return true;
+}
+
+static void write_plane(const lf_upload *upload, lf_commands *commands, const AVFrame *frame,
+                        const lf_format *format, int plane)
+{
+    const size_t stride = (size_t)upload->layout.stride[plane],
+                 offset = upload->layout.offset[plane];
+    const size_t target[] = {offset % stride, offset / stride, 0}, source[] = {0, 0, 0};
+    const size_t extent[] = {(size_t)lf_plane_width(format, plane) * (size_t)format->sample_size,
+                             (size_t)lf_plane_height(format, plane), 1};
+    if (!commands->failed)
+        lf_cl_check(commands, "clEnqueueWriteBufferRect",
+                    clEnqueueWriteBufferRect(commands->queue, upload->buffer.memory, CL_FALSE,
+                                             target, source, extent, stride, 0,
+                                             (size_t)frame->linesize[plane], 0, frame->data[plane],
+                                             0, NULL, lf_cl_event(commands)));
+}
+
+static void unpack_planes(lf_upload *upload, lf_commands *commands, const lf_device_pixels *pixels,
+                          const lf_format *format, int planes)
+{
+    if (!upload->unpack)
+        upload->unpack =
+            lf_cl_kernel(commands, unpack_source,
+                         format->sample_size == 1 ? "-Dsample=uchar" : "-Dsample=ushort", "unpack");
+    cl_mem surface = lf_device_frame_memory(pixels->imported);
+    const lf_layout *from = &pixels->layout, *to = &upload->layout;
+    lf_cl_acquire_external(commands, surface);
+    for (int plane = upload->planes; plane < planes; plane++) {
+        const int stored = lf_stored_planes(pixels->packing, plane + 1) - 1;
+        const int width = lf_plane_width(format, plane), height = lf_plane_height(format, plane);
+        lf_cl_launch(
+            commands, upload->unpack, (lf_extent){lf_divide_up(width, 8), height},
+            (lf_extent){32, 4},
+            LF_ARGUMENTS(LF_MEMORY(surface),
+                         LF_VECTOR(cl_int2, (cl_int)from->offset[stored], from->stride[stored]),
+                         LF_INT(pixels->packing.interleaves_chroma ? plane - 1 : -1),
+                         LF_INT(pixels->packing.shift), LF_MEMORY(upload->buffer.memory),
+                         LF_VECTOR(cl_int2, (cl_int)to->offset[plane], to->stride[plane]),
+                         LF_VECTOR(cl_int2, width, height)));
+    }
+    lf_cl_release_external(commands, surface);
+}
+
+void lf_upload_planes(lf_upload *upload, lf_commands *commands, const AVFrame *frame,
+                      const lf_format *format, int planes)
+{
+    if (upload->planes >= planes)
+        return;
+    commands->stage = LF_STAGE_UPLOAD;
+    const lf_device_pixels *on_device = lf_frame_device_pixels(frame);
+    if (upload->planes == 0) {
+        upload->verbatim = !on_device && find_own_layout(frame, format, &upload->layout);
+        if (!upload->verbatim)
+            upload->layout = lf_layout_of(format);
+        lf_cl_reserve(commands, &upload->buffer,
+                      upload->layout.size + (size_t)upload->layout.stride[0]);
+    }
+    if (on_device) {
+        unpack_planes(upload, commands, on_device, format, planes);
+    } else if (upload->verbatim) {
+        const size_t begin = upload->layout.offset[upload->planes];
+        lf_cl_write(commands, upload->buffer.memory, begin,
+                    plane_end(&upload->layout, format, planes - 1) - begin, frame->data[0] + begin);
+    } else {
+        for (int plane = upload->planes; plane < planes; plane++)
+            write_plane(upload, commands, frame, format, plane);
+    }
+    upload->planes = planes;
+}

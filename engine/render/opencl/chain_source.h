@@ -1,0 +1,41 @@
+// The OpenCL program for a plan's chain, with a kernel for each of its passes.
+#pragma once
+
+#include "filter/passes.h"
+#include "render/backend.h"
+
+typedef struct {
+    char *text; // release it with av_free
+    // For each step that is the first to use a user's filter, the line of `text` at which the part
+    // for that filter begins, and the one that is the file's first. Otherwise zeros.
+    struct {
+        int part, file;
+    } lines[LF_MAX_STEPS];
+} lf_chain_source;
+
+typedef struct {
+    bool tiled;   // neighbours are read through local memory
+    bool compact; // quicker to compile, though perhaps slower to run
+} lf_source_style;
+
+// A whole kernel brings its own tiles, and luma_near must then not look for ours.
+static inline bool lf_chain_is_tiled(const lf_chain *chain, bool device_gains)
+{
+    return device_gains && lf_chain_has_trait(chain, LF_READS_NEIGHBOURS) &&
+           !lf_chain_has_trait(chain, LF_WHOLE_KERNEL);
+}
+
+static inline bool lf_pass_loads_tile(const lf_pass *pass)
+{
+    return pass->traits & LF_READS_NEIGHBOURS;
+}
+
+typedef struct {
+    char text[48];
+} lf_kernel_name;
+
+// `index` is the pass's in its list.
+lf_kernel_name lf_pass_kernel_name(const lf_chain *chain, const lf_pass *pass, int index);
+
+bool lf_chain_source_write(lf_chain_source *source, const lf_plan *plan, lf_source_style style,
+                           lf_error *error);

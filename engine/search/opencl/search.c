@@ -1,0 +1,230 @@
+#include "search/opencl/search.h"
+
+#include "search/history.h"
+#include "search/opencl/direct_search.h"
+#include "search/opencl/transform_search.h"
+
+// A product that sum_products works out, against one in a whole correlation without vendor
+// instructions. Many records are repeats, and cost nothing.
+enum { LONE_PRODUCT_COST = 2 };
+
+// What even a launch with little work takes, and how many each way needs.
+static const double launch_ms = 0.008;
+enum { LAUNCHES_FOR_PATTERN = 2, LAUNCHES_FOR_FAMILY = 6 };
+
+// To learn what has changed, the host must wait for the device. That stops for a while if it saves
+// less than this share.
+static const double least_saving = 0.05;
+enum { FRAMES_WITHOUT_REUSE = 15 };
+
+// So many are always summed.
+enum { FEWEST_UNSUMMED = 256 };
+
+// After a picture that left too much in doubt, as one with wide ties does.
+enum { FRAMES_WITHOUT_TRANSFORM = 30 };
+
+// For the patterns of one shift.
+typedef struct {
+    lf_gpu_layer layer;
+    lf_history history;
+    lf_records records;
+    lf_families families;
+    lf_cells stale;
+    bool *goes_direct, *is_transformed; // for each family, in this frame
+    lf_direct_search direct;
+    lf_transform_search transform;
+    uint32_t most_unsummed;
+    int frames_without_transform;
+} layer_search;
+
+struct lf_gpu_search {
+    lf_search_program program;
+    layer_search layers[LF_SHIFTS];
+    int layer_count;
+    int frames_without_reuse;
+};
+
+static bool init_layer(lf_gpu_search *self, int shift, lf_error *error)
+{
+    const lf_search_program *program = &self->program;
+    layer_search *own = &self->layers[shift];
+    if (!lf_history_init(&own->history, program->plan, shift, error) ||
+        !lf_cells_init(&own->stale, own->history.area, error) ||
+        !lf_families_of(&own->families, program->plan, shift, NULL, error) ||
+        !lf_records_init(&own->records, program->commands, error) ||
+        !(own->goes_direct = lf_alloc(2 * (size_t)own->families.count, sizeof(bool), error)))
+        return false;
+    own->is_transformed = own->goes_direct + own->families.count;
+    lf_gpu_layer_init(&own->layer, program, shift,
+                      program->plan->reuses && own->families.count > 0 ? &own->history.changed
+                                                                       : NULL);
+    own->direct.layer = &own->layer;
+    return (own->families.count == 0 ||
+            lf_transform_search_init(&own->transform, &own->layer, &own->families, error)) &&
+           lf_commands_ok(program->commands, error);
+}
+
+lf_gpu_search *lf_gpu_search_create(lf_commands *commands, const lf_plan *plan,
+                                    const lf_tuning *tuning, lf_error *error)
+{
+    lf_gpu_search *self = lf_alloc(1, sizeof *self, error);
+    bool ok = self && lf_search_program_build(&self->program, commands, plan, tuning, error);
+    while (ok && self->layer_count < lf_plan_layer_count(plan))
+        ok = init_layer(self, self->layer_count++, error);
+    if (!ok)
+        lf_gpu_search_destroy(&self);
+    return self;
+}
+
+void lf_gpu_search_destroy(lf_gpu_search **search)
+{
+    lf_gpu_search *self = *search;
+    if (!self)
+        return;
+    for (layer_search *own = self->layers; own < self->layers + self->layer_count; own++) {
+        lf_transform_search_free(&own->transform);
+        lf_direct_search_free(&own->direct);
+        lf_records_free(&own->records);
+        lf_history_free(&own->history);
+        lf_cells_free(&own->stale);
+        free(own->families.items);
+        free(own->goes_direct);
+    }
+    free(self);
+    *search = NULL;
+}
+
+void lf_gpu_search_forget(lf_gpu_search *search)
+{
+    for (int i = 0; i < search->layer_count; i++)
+        search->layers[i].history.is_known = false;
+}
+
+static bool take_picture(lf_gpu_search *self, cl_mem luma, int stride, lf_error *error)
+{
+    layer_search *const end = self->layers + self->layer_count;
+    for (layer_search *own = self->layers; own < end; own++) {
+        if (own == self->layers)
+            lf_gpu_layer_load(&own->layer, luma, stride, own->records.device.memory);
+        else
+            lf_gpu_layer_halve(&own->layer, &own[-1].layer, own->records.device.memory);
+    }
+    if (!self->program.plan->reuses || self->frames_without_reuse > 0) {
+        lf_gpu_search_forget(self);
+        return true;
+    }
+    for (layer_search *own = self->layers; own < end; own++)
+        if (own->families.count > 0)
+            lf_gpu_layer_fetch_changes(&own->layer, &own->history.changed);
+    if (!lf_cl_wait(self->program.commands, error))
+        return false;
+    for (layer_search *own = self->layers; own < end; own++)
+        lf_gpu_layer_settle_changes(&own->layer, &own->history.changed);
+    return true;
+}
+
+// Sends each family that has stale cells the cheaper way.
+static bool choose_ways(layer_search *self, lf_stage_times *times, lf_error *error)
+{
+    const lf_search_program *program = self->layer.program;
+    const lf_tuning *tuning = program->tuning;
+    const double launch =
+        isfinite(tuning->products_per_ms) ? launch_ms * tuning->products_per_ms : 0;
+    double spared = 0, largest_area = 1;
+    for (int i = 0; i < self->families.count; i++) {
+        const lf_family *family = &self->families.items[i];
+        lf_stage_times counts = {0};
+        lf_history_list_stale(&self->history, family, &self->stale, &counts);
+        const bool is_stale = lf_cells_any(&self->stale);
+        double direct = family->count * LAUNCHES_FOR_PATTERN * launch, points = INFINITY;
+        for (int j = 0; j < family->count; j++)
+            direct +=
+                lf_direct_search_cost(&self->direct, &program->plan->patterns[family->members[j]]);
+        if (is_stale && self->frames_without_transform == 0 &&
+            !lf_transform_search_plan(&self->transform, i, &self->stale, &points, error))
+            return false;
+        self->is_transformed[i] =
+            isfinite(points) &&
+            (tuning->products_per_point == 0 ||
+             points * tuning->products_per_point + LAUNCHES_FOR_FAMILY * launch < direct);
+        self->goes_direct[i] = is_stale && !self->is_transformed[i];
+        counts.reused_positions *= !self->goes_direct[i];
+        lf_add_times(times, &counts);
+        if (self->is_transformed[i]) {
+            spared += direct;
+            largest_area =
+                fmax(largest_area, (double)family->largest.width * family->largest.height);
+        }
+    }
+    const double affordable = fmin(spared, LF_LONGEST_LAUNCH_MS * tuning->products_per_ms);
+    self->most_unsummed = (uint32_t)fmin(
+        affordable / (largest_area * LONE_PRODUCT_COST * program->correlator->speed) +
+            FEWEST_UNSUMMED,
+        INT32_MAX);
+    self->frames_without_transform = FFMAX(self->frames_without_transform - 1, 0);
+    return true;
+}
+
+static bool start_search(layer_search *self, const double *min_scores, lf_error *error)
+{
+    for (int i = 0; i < self->families.count; i++) {
+        const lf_family *family = &self->families.items[i];
+        for (int j = 0; self->goes_direct[i] && j < family->count; j++)
+            if (!lf_direct_search_run(&self->direct, family->members[j],
+                                      min_scores[family->members[j]], &self->records, error))
+                return false;
+    }
+    if (!lf_transform_search_run(&self->transform, self->is_transformed, min_scores, &self->records,
+                                 self->most_unsummed, error))
+        return false;
+    lf_records_fetch(&self->records);
+    return true;
+}
+
+static bool collect_peaks(layer_search *self, const double *min_scores, lf_peaks *peaks,
+                          lf_error *error)
+{
+    const lf_search_program *program = self->layer.program;
+    for (;;) {
+        if (!lf_cl_wait(program->commands, error))
+            return false;
+        const bool is_in_doubt = lf_records_counts(&self->records).unsummed > self->most_unsummed;
+        if (!is_in_doubt && !lf_records_overflowed(&self->records))
+            break;
+        for (int i = 0; is_in_doubt && i < self->families.count; i++) {
+            self->goes_direct[i] |= self->is_transformed[i];
+            self->is_transformed[i] = false;
+            self->frames_without_transform = FRAMES_WITHOUT_TRANSFORM;
+        }
+        if (!lf_records_clear(&self->records, !is_in_doubt, error) ||
+            !start_search(self, min_scores, error))
+            return false;
+    }
+    return lf_records_judge(&self->records, program->plan, min_scores, peaks, error) &&
+           lf_history_complete(&self->history, min_scores, peaks, error);
+}
+
+bool lf_gpu_search_run(lf_gpu_search *search, cl_mem luma, int stride, const double *min_scores,
+                       lf_peaks *peaks, lf_stage_times *times, lf_error *error)
+{
+    search->program.commands->stage = LF_STAGE_SEARCH;
+    layer_search *const end = search->layers + search->layer_count;
+    lf_stage_times counts = {0};
+    bool ok = take_picture(search, luma, stride, error), could_reuse = false;
+    for (layer_search *own = search->layers; ok && own < end; own++) {
+        if (own->families.count == 0)
+            continue;
+        lf_gpu_layer_integrate(&own->layer);
+        lf_history_begin(&own->history, min_scores);
+        could_reuse |= own->history.is_known;
+        ok = choose_ways(own, &counts, error) && start_search(own, min_scores, error);
+    }
+    for (layer_search *own = search->layers; ok && own < end; own++)
+        ok = own->families.count == 0 || collect_peaks(own, min_scores, peaks, error);
+    if (search->frames_without_reuse > 0)
+        search->frames_without_reuse--;
+    else if (could_reuse && lf_reused_share(&counts) < least_saving)
+        search->frames_without_reuse = FRAMES_WITHOUT_REUSE;
+    lf_add_times(times, &counts);
+    return ok;
+}

@@ -1,0 +1,15 @@
+#include "device/functions.h"
+#include "simd/vector.h"
+
+typedef uint16_t sample;
+
+INLINE void look_up(sample *target, const sample *source, int count, const sample *curve, int top)
+{
+    for (int x = 0; x < count; x++)
+        target[x] = curve[FFMIN(source[x], top)];
+}
+
+#include "simd/filter_loops.h"
+#include "simd/window_sums.h"
+
+const lf_sample_functions FOR_THIS_ISA(lf_deep_samples_) = {filter_loops, sum_windows};
