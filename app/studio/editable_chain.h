@@ -3,7 +3,7 @@
 // that a bad one costs nothing. It is a plain value; its filters and texts are in a store.
 #pragma once
 
-#include "core/file_watch.h"
+#include "core/os/file_watch.h"
 #include "filter/notation.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 // The threads and the OpenCL device of one run, and the backends made from them.
 #pragma once
 
-#include "core/child.h"
+#include "core/os/child.h"
 #include "core/workers.h"
 #include "device/functions.h"
 #include "device/tuning.h"

@@ -1,7 +1,7 @@
 #include "filter/asset.h"
 
-#include "core/file_watch.h"
 #include "core/memory.h"
+#include "core/os/file_watch.h"
 #include "filter/cube.h"
 #include "media/read/image.h"
 

@@ -68,7 +68,7 @@ typedef enum {
     LF_PLACED = 1 << 16,       // applies where `anchor`, `x` and `y` put its first parameter
     LF_WEIGHTED = 1 << 17,     // the table has the Gaussian weights of its `sigma`
     LF_MIXES_PLANES = 1 << 18, // its luma depends on chroma
-    LF_OWN_LOOP = 1 << 19,     // the CPU runs a loop in backend/cpu/simd/ in place of its body
+    LF_OWN_LOOP = 1 << 19,     // the CPU runs a loop in simd/ in place of its body
     LF_FILLS_IN = 1 << 20,     // applies only to hits, and gets their depths; see filter/depths.h
     // These come after and before a step that goes by the matte; see lf_chain_prepare.
     LF_BLENDS = 1 << 21, // its last input is what that step got, and its last output the source

@@ -3,7 +3,7 @@
 // in this process.
 #pragma once
 
-#include "core/child.h"
+#include "core/os/child.h"
 #include "device/tuning.h"
 
 #include <stdatomic.h>

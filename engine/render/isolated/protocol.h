@@ -3,7 +3,7 @@
 // those gets a reply.
 #pragma once
 
-#include "core/child.h"
+#include "core/os/child.h"
 #include "device/tuning.h"
 
 #define LF_FILTER_PROCESS_ARGUMENT "--filter-process"

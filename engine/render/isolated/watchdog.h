@@ -3,7 +3,7 @@
 // GPU shows no progress, and so has the limit for a whole frame.
 #pragma once
 
-#include "core/child.h"
+#include "core/os/child.h"
 
 #include <stdatomic.h>
 

@@ -1,4 +1,4 @@
-#include "core/child.h"
+#include "core/os/child.h"
 
 #include <errno.h>
 #include <fcntl.h>

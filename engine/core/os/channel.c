@@ -1,4 +1,4 @@
-#include "core/channel.h"
+#include "core/os/channel.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -2,8 +2,8 @@
 // parent does, however that ends, and is deaf to the signals that ask a program to stop.
 #pragma once
 
-#include "core/channel.h"
 #include "core/error.h"
+#include "core/os/channel.h"
 
 #include <stdint.h>
 #include <sys/types.h>
