@@ -37,7 +37,7 @@ function(embed_in source)
 endfunction()
 
 add_subdirectory(engine)
-add_subdirectory(app/cli)
+add_subdirectory(app/settings)
 add_subdirectory(library)
 # A wheel has only the library, and so needs nothing of the window's.
 if(SKBUILD)

@@ -4,10 +4,7 @@ find_file(LUMAFUSE_FONT NAMES Inter-Regular.otf Inter-Regular.ttf PATHS ${font_f
 find_file(LUMAFUSE_BOLD_FONT NAMES Inter-SemiBold.otf Inter-SemiBold.ttf PATHS ${font_folders} REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/main\\.c$")
-get_target_property(shared settings SOURCES)
-list(TRANSFORM shared PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/cli/)
-list(REMOVE_ITEM sources ${shared})
+list(FILTER sources EXCLUDE REGEX "/(main\\.c|settings/[^/]*)$")
 add_library(app STATIC ${sources})
 target_compile_definitions(app PRIVATE LUMAFUSE_FONT="${LUMAFUSE_FONT}" LUMAFUSE_BOLD_FONT="${LUMAFUSE_BOLD_FONT}")
 # Parsing the compiler's intrinsics, which SDL.h includes, would take most of each file's time.

@@ -1,7 +1,6 @@
 // Takes the whole input to files and reports, as fast as it goes.
 #include "cli/commands.h"
 
-#include "cli/carried.h"
 #include "cli/inputs.h"
 #include "cli/stopping.h"
 #include "core/clock.h"
@@ -12,6 +11,7 @@
 #include "process/export.h"
 #include "report/findings.h"
 #include "report/reports.h"
+#include "settings/carried.h"
 
 #include <libavutil/avstring.h>
 

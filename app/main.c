@@ -1,9 +1,9 @@
 #include "cli/commands.h"
 
-#include "cli/idle_options.h"
-#include "cli/presets.h"
 #include "cli/stopping.h"
 #include "render/isolated/server.h"
+#include "settings/idle_options.h"
+#include "settings/presets.h"
 
 #include <errno.h>
 

@@ -1,8 +1,8 @@
 // From the user's options to those of the command line, with their hardware and templates.
 #include "state.h"
 
-#include "cli/idle_options.h"
-#include "cli/templates.h"
+#include "settings/idle_options.h"
+#include "settings/templates.h"
 
 #include <libavutil/avstring.h>
 

@@ -1,10 +1,10 @@
 // The inside of the public processor.
 #pragma once
 
-#include "cli/options.h"
 #include "failure.h"
 #include "media/read/reader.h"
 #include "pictures.h"
+#include "settings/options.h"
 #include "warnings.h"
 
 struct lumafuse_processor {

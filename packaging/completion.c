@@ -1,8 +1,8 @@
 #include "describe.h"
 
-#include "cli/option_table.h"
 #include "core/embed.h"
 #include "filter/filter.h"
+#include "settings/option_table.h"
 
 #include <stdio.h>
 

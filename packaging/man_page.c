@@ -1,7 +1,7 @@
 #include "describe.h"
 
-#include "cli/option_table.h"
 #include "filter/step.h"
+#include "settings/option_table.h"
 #include "window/key_list.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "cli/box_file.h"
+#include "settings/box_file.h"
 
 #include "cli/records.h"
 

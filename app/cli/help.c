@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 
-#include "cli/option_table.h"
+#include "settings/option_table.h"
 
 void print_help(void)
 {

@@ -1,8 +1,8 @@
 #include "cli/inputs.h"
 
 #include "cli/messages.h"
-#include "cli/templates.h"
 #include "core/embed.h"
+#include "settings/templates.h"
 
 LF_EMBED(demo_video, "assets/demo.mp4");
 LF_EMBED(demo_template, "assets/rocket.png");

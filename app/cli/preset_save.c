@@ -1,4 +1,4 @@
-#include "cli/presets.h"
+#include "settings/presets.h"
 
 #include "cli/messages.h"
 #include "cli/records.h"

@@ -1,9 +1,9 @@
 // The commands that edit the user's boxes.
 #include "studio/commands.h"
 
-#include "cli/box_file.h"
-#include "cli/box_line.h"
 #include "cli/records.h"
+#include "settings/box_file.h"
+#include "settings/box_line.h"
 
 #include <libavutil/avstring.h>
 

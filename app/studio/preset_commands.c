@@ -3,10 +3,10 @@
 
 #include "cli/looks.h"
 #include "cli/messages.h"
-#include "cli/presets.h"
 #include "cli/records.h"
-#include "cli/templates.h"
 #include "filter/step_assets.h"
+#include "settings/presets.h"
+#include "settings/templates.h"
 
 #include <libavutil/avstring.h>
 

@@ -3,8 +3,8 @@
 
 #include "cli/command_line.h"
 #include "cli/messages.h"
-#include "cli/presets.h"
 #include "cli/records.h"
+#include "settings/presets.h"
 
 #include <unistd.h>
 

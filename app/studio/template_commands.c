@@ -2,7 +2,7 @@
 #include "studio/commands.h"
 
 #include "cli/messages.h"
-#include "cli/templates.h"
+#include "settings/templates.h"
 
 const lf_filter *keep_hiding_everything(const studio *self, editable_chain *chain)
 {

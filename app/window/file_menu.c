@@ -1,8 +1,8 @@
 // The menus that go through folders to a file.
 #include "window/menus.h"
 
-#include "cli/folders.h"
-#include "cli/templates.h"
+#include "settings/folders.h"
+#include "settings/templates.h"
 #include "window/files.h"
 #include "window/state.h"
 

@@ -1,6 +1,6 @@
 #include "window/files.h"
 
-#include "cli/templates.h"
+#include "settings/templates.h"
 #include "window/state.h"
 
 #include <libavformat/avformat.h>

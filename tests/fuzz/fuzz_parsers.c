@@ -1,8 +1,5 @@
 // libFuzzer's entry for the parser that $PARSER names. Without one, it lists the table at the end
 // of this file. It writes its files into the current folder, which scripts/fuzz prepares.
-#include "cli/box_file.h"
-#include "cli/output_checks.h"
-#include "cli/presets.h"
 #include "core/printable.h"
 #include "device/cache.h"
 #include "filter/cube.h"
@@ -18,6 +15,9 @@
 #include "report/edit_clock.h"
 #include "search/opencl/correlators.h"
 #include "search/opencl/search_program.h"
+#include "settings/box_file.h"
+#include "settings/output_checks.h"
+#include "settings/presets.h"
 #include "studio/control_protocol.h"
 #include "studio/studio.h"
 

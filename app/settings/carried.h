@@ -1,7 +1,7 @@
 // What an output carries beside the picture: the one rule, and its words.
 #pragma once
 
-#include "cli/options.h"
+#include "settings/options.h"
 
 // Whether the chain, with `on=auto` resolved, may be there to hide a part of the picture.
 bool hides_regions(const lf_chain *chain);

@@ -1,6 +1,6 @@
 // Refuses outputs that would replace something that the run reads, or each other.
 #pragma once
 
-#include "cli/options.h"
+#include "settings/options.h"
 
 bool check_outputs(const options *given, lf_error *error);

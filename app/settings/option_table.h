@@ -2,7 +2,7 @@
 // shell's completion all go by it.
 #pragma once
 
-#include "cli/option_values.h"
+#include "settings/option_values.h"
 
 enum { MAX_OPTIONS = 96 };
 

@@ -1,6 +1,6 @@
-#include "cli/box_line.h"
+#include "settings/box_line.h"
 
-#include "cli/option_values.h"
+#include "settings/option_values.h"
 
 #include <jansson.h>
 #include <libavutil/avstring.h>

@@ -1,6 +1,6 @@
-#include "cli/option_table.h"
+#include "settings/option_table.h"
 
-#include "cli/options.h"
+#include "settings/options.h"
 
 #define AT(field) offsetof(options, field)
 #define KEPT .in_preset = true

@@ -1,9 +1,9 @@
-#include "cli/options.h"
+#include "settings/options.h"
 
-#include "cli/box_file.h"
-#include "cli/output_checks.h"
-#include "cli/presets.h"
 #include "media/camera/camera.h"
+#include "settings/box_file.h"
+#include "settings/output_checks.h"
+#include "settings/presets.h"
 
 #include <getopt.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "cli/json_places.h"
+#include "settings/json_places.h"
 
 #include <libavutil/avstring.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "cli/option_values.h"
+#include "settings/option_values.h"
 
 #include "core/c_locale.h"
 #include "detect/boxes.h"

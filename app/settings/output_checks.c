@@ -1,7 +1,7 @@
-#include "cli/output_checks.h"
+#include "settings/output_checks.h"
 
-#include "cli/folders.h"
 #include "filter/asset.h"
+#include "settings/folders.h"
 
 #include <libavutil/avstring.h>
 #include <sys/stat.h>

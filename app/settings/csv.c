@@ -1,4 +1,4 @@
-#include "cli/csv.h"
+#include "settings/csv.h"
 
 #include <string.h>
 

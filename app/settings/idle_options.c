@@ -1,7 +1,7 @@
-#include "cli/idle_options.h"
+#include "settings/idle_options.h"
 
-#include "cli/carried.h"
 #include "media/camera/camera.h"
+#include "settings/carried.h"
 
 #include <libavutil/avstring.h>
 

@@ -1,10 +1,10 @@
 // The command line.
 #pragma once
 
-#include "cli/option_table.h"
 #include "filter/notation.h"
 #include "media/write/sink.h"
 #include "process/processor.h"
+#include "settings/option_table.h"
 
 typedef enum {
     COMMAND_RUN,

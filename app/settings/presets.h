@@ -1,7 +1,7 @@
 // The chain, the templates and the search settings as a JSON file; docs/presets.md has the format.
 #pragma once
 
-#include "cli/options.h"
+#include "settings/options.h"
 
 // Raise it when a file of the new form would mean something else to an older release, and keep
 // reading every older form: tests/stored/ has a file of each.

@@ -1,4 +1,4 @@
-#include "cli/carried.h"
+#include "settings/carried.h"
 
 bool hides_regions(const lf_chain *chain)
 {

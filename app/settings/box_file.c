@@ -1,8 +1,8 @@
-#include "cli/box_file.h"
+#include "settings/box_file.h"
 
-#include "cli/box_line.h"
-#include "cli/csv.h"
 #include "core/text_file.h"
+#include "settings/box_line.h"
+#include "settings/csv.h"
 
 #include <jansson.h>
 #include <libavutil/avstring.h>

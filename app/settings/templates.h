@@ -1,8 +1,8 @@
 // Loads the templates that options name.
 #pragma once
 
-#include "cli/option_values.h"
 #include "search/template.h"
+#include "settings/option_values.h"
 
 bool is_image_name(const char *name);
 

@@ -1,7 +1,7 @@
-#include "cli/templates.h"
+#include "settings/templates.h"
 
-#include "cli/folders.h"
 #include "media/read/streams.h"
+#include "settings/folders.h"
 
 #include <libavutil/avstring.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
-#include "cli/presets.h"
+#include "settings/presets.h"
 
-#include "cli/json_places.h"
 #include "core/text_file.h"
+#include "settings/json_places.h"
 
 #include <errno.h>
 #include <libavutil/avstring.h>
