@@ -1,9 +1,10 @@
 #include "infer/network.h"
 
+#include "core/os/folders.h"
 #include "infer/model_file.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
+#include <libavutil/avstring.h>
 #include <unistd.h>
 
 // Debian 12 has no header of ONNX Runtime's. Its C API is a table of functions that only grows, and
@@ -56,13 +57,11 @@ enum { MOST_THREADS = 8 };
 
 static bool find_file(char path[PATH_MAX], const char *given, const char *file, lf_error *error)
 {
-    const char *data = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
     if (given)
-        snprintf(path, PATH_MAX, "%s/%s", given, file);
-    else if (data && data[0] == '/')
-        snprintf(path, PATH_MAX, "%s/lumafuse/models/%s", data, file);
+        av_strlcpy(path, given, PATH_MAX);
     else
-        snprintf(path, PATH_MAX, "%s/.local/share/lumafuse/models/%s", home ? home : "", file);
+        lf_user_path(path, LF_FOLDER_DATA, "models");
+    av_strlcatf(path, PATH_MAX, "/%s", file);
     return access(path, R_OK) == 0 ||
            lf_fail(error,
                    "faces and people need models, and there is no %s; get them with 'lumafuse "
