@@ -78,15 +78,6 @@ bool lf_quad_is_convex(const lf_quad *quad)
     return is_convex;
 }
 
-bool lf_quad_contains(const lf_quad *quad, lf_point point)
-{
-    const double area = signed_area(quad->corners, 4);
-    bool is_inside = true;
-    for (int i = 0; i < 4; i++)
-        is_inside &= area * side_of(quad->corners[i], quad->corners[(i + 1) % 4], point) >= 0;
-    return is_inside;
-}
-
 double lf_quad_area(const lf_quad *quad)
 {
     return fabs(signed_area(quad->corners, 4));
@@ -107,14 +98,15 @@ static polygon clip(const polygon *whole, lf_point from, lf_point to)
     return part;
 }
 
-double lf_quad_shared_area(const lf_quad *a, const lf_quad *b)
+lf_overlap lf_quad_overlap(lf_quad a, lf_quad b)
 {
     polygon shared = {.count = 4};
-    memcpy(shared.corners, a->corners, sizeof a->corners);
-    const int next = signed_area(b->corners, 4) > 0 ? 1 : 3;
+    memcpy(shared.corners, a.corners, sizeof a.corners);
+    const int next = signed_area(b.corners, 4) > 0 ? 1 : 3;
     for (int i = 0; i < 4; i++)
-        shared = clip(&shared, b->corners[i], b->corners[(i + next) % 4]);
-    return fabs(signed_area(shared.corners, shared.count));
+        shared = clip(&shared, b.corners[i], b.corners[(i + next) % 4]);
+    return (lf_overlap){lf_quad_area(&a), lf_quad_area(&b),
+                        fabs(signed_area(shared.corners, shared.count))};
 }
 
 lf_point lf_quad_centre(const lf_quad *quad)

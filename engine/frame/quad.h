@@ -37,9 +37,8 @@ lf_quad lf_quad_grow(lf_quad quad, double margin);
 lf_rect lf_quad_bounds(const lf_quad *quad);
 
 bool lf_quad_is_convex(const lf_quad *quad);
-bool lf_quad_contains(const lf_quad *quad, lf_point point);
 double lf_quad_area(const lf_quad *quad);
-double lf_quad_shared_area(const lf_quad *a, const lf_quad *b);
+lf_overlap lf_quad_overlap(lf_quad a, lf_quad b);
 
 // Where the diagonals cross: the middle of the rectangle, from whichever side it is seen.
 lf_point lf_quad_centre(const lf_quad *quad);

@@ -46,17 +46,28 @@ static inline int64_t lf_rect_area(lf_rect rect)
     return (int64_t)rect.w * rect.h;
 }
 
-// Whether the intersection is more than 0.3 of the union: such boxes are one instance.
-static inline bool lf_rect_overlaps(lf_rect a, lf_rect b)
+// The areas of two shapes, and of their intersection.
+typedef struct {
+    double first, second, shared;
+} lf_overlap;
+
+static inline lf_overlap lf_rect_overlap(lf_rect a, lf_rect b)
 {
-    const int64_t shared = lf_rect_area(lf_rect_intersect(a, b));
-    return 10 * shared > 3 * (lf_rect_area(a) + lf_rect_area(b) - shared);
+    return (lf_overlap){(double)lf_rect_area(a), (double)lf_rect_area(b),
+                        (double)lf_rect_area(lf_rect_intersect(a, b))};
 }
 
-// Whether the smaller lies mostly inside the other. Across sizes, those are one instance too.
-static inline bool lf_rect_nests(lf_rect a, lf_rect b)
+// Two shapes whose intersection over union (IoU) exceeds this show the same instance.
+#define LF_INSTANCE_IOU 0.3
+
+static inline bool lf_iou_exceeds(lf_overlap overlap, double limit)
 {
-    return 4 * lf_rect_area(lf_rect_intersect(a, b)) > 3 * FFMIN(lf_rect_area(a), lf_rect_area(b));
+    return overlap.shared > limit * (overlap.first + overlap.second - overlap.shared);
+}
+
+static inline bool lf_rect_overlaps(lf_rect a, lf_rect b)
+{
+    return lf_iou_exceeds(lf_rect_overlap(a, b), LF_INSTANCE_IOU);
 }
 
 static inline bool lf_rect_encloses(lf_rect outer, lf_rect inner)

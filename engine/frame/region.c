@@ -24,18 +24,16 @@ bool lf_regions_overlap(const lf_region *a, const lf_region *b)
 {
     if (!a->has_corners && !b->has_corners)
         return lf_rect_overlaps(a->bounds, b->bounds);
-    const lf_quad first = lf_region_outline(a), second = lf_region_outline(b);
-    const double shared = lf_quad_shared_area(&first, &second);
-    return shared > 0.3 * (lf_quad_area(&first) + lf_quad_area(&second) - shared);
+    return lf_iou_exceeds(lf_quad_overlap(lf_region_outline(a), lf_region_outline(b)),
+                          LF_INSTANCE_IOU);
 }
 
-bool lf_regions_nest(const lf_region *a, const lf_region *b)
+bool lf_regions_nest(const lf_region *a, const lf_region *b) // TEMPORARY
 {
-    if (!a->has_corners && !b->has_corners)
-        return lf_rect_nests(a->bounds, b->bounds);
-    const lf_quad first = lf_region_outline(a), second = lf_region_outline(b);
-    return 4 * lf_quad_shared_area(&first, &second) >
-           3 * fmin(lf_quad_area(&first), lf_quad_area(&second));
+    const lf_overlap overlap = a->has_corners || b->has_corners
+                                   ? lf_quad_overlap(lf_region_outline(a), lf_region_outline(b))
+                                   : lf_rect_overlap(a->bounds, b->bounds);
+    return 4 * overlap.shared > 3 * fmin(overlap.first, overlap.second);
 }
 
 int lf_best_first(const void *first, const void *second)

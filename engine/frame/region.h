@@ -76,8 +76,7 @@ double lf_region_doubt(const lf_region *region);
 // As lf_rect_overlaps, but by their outlines.
 bool lf_regions_overlap(const lf_region *a, const lf_region *b);
 
-// Likewise for lf_rect_nests.
-bool lf_regions_nest(const lf_region *a, const lf_region *b);
+bool lf_regions_nest(const lf_region *a, const lf_region *b); // TEMPORARY
 
 // For qsort.
 int lf_best_first(const void *first, const void *second);

@@ -48,6 +48,20 @@ lf_quad random_quad(lf_size within)
     return lf_warp_quad(&turning, quad);
 }
 
+// A point lies within a convex outline if it is on the same side of all its edges.
+bool quad_contains(const lf_quad *quad, lf_point point)
+{
+    int left = 0, right = 0;
+    for (int i = 0; i < 4; i++) {
+        const lf_point from = quad->corners[i], to = quad->corners[(i + 1) % 4];
+        const double side =
+            (to.x - from.x) * (point.y - from.y) - (to.y - from.y) * (point.x - from.x);
+        left += side < 0;
+        right += side > 0;
+    }
+    return left == 0 || right == 0;
+}
+
 void set_sample(AVFrame *frame, int plane, int x, int y, int value)
 {
     const lf_format format = lf_format_of(frame);

@@ -31,6 +31,7 @@ AVFrame *random_frame(enum AVPixelFormat format, int width, int height, bool ful
 
 // A rectangle of up to that size somewhere in or near it, turned and a little tilted.
 lf_quad random_quad(lf_size within);
+bool quad_contains(const lf_quad *quad, lf_point point);
 
 void set_sample(AVFrame *frame, int plane, int x, int y, int value);
 void assert_frames_equal(const AVFrame *a, const AVFrame *b, const char *context);

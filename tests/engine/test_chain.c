@@ -362,7 +362,7 @@ static void paint_secret(const clip *frames, const lf_region *secret, int value)
         const int plane = i % format.planes;
         for (int y = box.y; y < box.y + box.h; y++)
             for (int x = box.x; x < box.x + box.w; x++)
-                if (lf_quad_contains(&outline, (lf_point){x + 0.5, y + 0.5}))
+                if (quad_contains(&outline, (lf_point){x + 0.5, y + 0.5}))
                     set_sample(frames->frames[i / format.planes], plane,
                                plane ? x >> format.shift_x : x, plane ? y >> format.shift_y : y,
                                value);
@@ -444,7 +444,7 @@ static void a_fill_keeps_to_the_corners(void **state)
         const lf_quad reach = lf_quad_grow(region.corners, 2 * M_SQRT2);
         for (int y = 0; y < 40; y++)
             for (int x = 0; x < 60; x++)
-                if (!lf_quad_contains(&reach, (lf_point){x + 0.5, y + 0.5}))
+                if (!quad_contains(&reach, (lf_point){x + 0.5, y + 0.5}))
                     assert_int_equal(lf_sample(output.frames[0], &plan.format, 0, x, y),
                                      lf_sample(input.frames[0], &plan.format, 0, x, y));
         free_clip(&input);

@@ -119,10 +119,10 @@ static void shared_area_is_that_of_the_points_in_both(void **state)
         for (int y = -100; y < 200; y++) {
             for (int x = -100; x < 200; x++) {
                 const lf_point point = {(x + 0.5) / 5, (y + 0.5) / 5};
-                area += (lf_quad_contains(&a, point) && lf_quad_contains(&b, point)) / 25.0;
+                area += (quad_contains(&a, point) && quad_contains(&b, point)) / 25.0;
             }
         }
-        assert_true(fabs(lf_quad_shared_area(&a, &b) - area) < 1 + area / 50);
+        assert_true(fabs(lf_quad_overlap(a, b).shared - area) < 1 + area / 50);
     }
 }
 

@@ -179,24 +179,6 @@ static void flat_windows_score_zero(void **state)
     lf_pattern_free(&pattern);
 }
 
-static void hits_are_taken_best_first(void **state)
-{
-    (void)state;
-    const lf_pattern pattern = {.width = 13, .height = 10};
-    // 7 columns apart the IoU is exactly 0.3, which is allowed; 6 apart it is more.
-    lf_peak items[] = {{26, 0, 0.85}, {100, 50, 0.9}, {27, 0, 0.8},
-                       {90, 50, 0.9}, {20, 0, 0.95},  {200, 49, 0.9}};
-    const lf_peak expected[] = {
-        {20, 0, 0.95}, {200, 49, 0.9}, {90, 50, 0.9}, {100, 50, 0.9}, {27, 0, 0.8}};
-    lf_peaks peaks = {items, LF_COUNT(items), LF_COUNT(items)};
-    assert_ok(lf_select_hits(&peaks, &pattern, 256, &test_error));
-    assert_int_equal(peaks.count, LF_COUNT(expected));
-    assert_memory_equal(items, expected, sizeof expected);
-    assert_ok(lf_select_hits(&peaks, &pattern, 2, &test_error));
-    assert_int_equal(peaks.count, 2);
-    assert_memory_equal(items, expected, 2 * sizeof *expected);
-}
-
 int main(int argc, char **argv)
 {
     if (argc > 1)
@@ -209,7 +191,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(flat_patterns_by_ssd),
         cmocka_unit_test(scores_follow_the_textbook),
         cmocka_unit_test(flat_windows_score_zero),
-        cmocka_unit_test(hits_are_taken_best_first),
     };
     return cmocka_run_group_tests(tests, open_backends, close_backends);
 }

@@ -3,6 +3,7 @@
 #include "detect/pose/edge_guesses.h"
 #include "detect/pose/fit.h"
 #include "detect/pose/keypoint_guesses.h"
+#include "search/nms.h"
 
 // Guesses are fitted in rounds, the most promising first, until a round brings nothing new. The
 // first few are fitted to the end however badly they do, so that there is a best miss.
@@ -169,13 +170,6 @@ static lf_region core_of(const lf_model *model, const lf_warp *pose)
     return core;
 }
 
-static bool is_same_instance(const lf_model *model, const lf_region *a, const lf_region *b)
-{
-    return lf_rect_area(lf_rect_intersect(a->bounds, b->bounds)) > 0 &&
-           (lf_regions_overlap(a, b) ||
-            (model->scales[0] < model->scales[1] && lf_regions_nest(a, b)));
-}
-
 static int best_fit_first(const void *first, const void *second)
 {
     const lf_scored_pose *a = first, *b = second;
@@ -191,22 +185,24 @@ static bool merge_fits(matcher *self, int number, lf_error *error)
     const lf_model *model = &self->models[number];
     if (own->fits.count > 1)
         qsort(own->fits.items, (size_t)own->fits.count, sizeof *own->fits.items, best_fit_first);
-    self->cores.count = own->hits = 0;
-    for (int i = 0; i < own->fits.count; i++) {
+    const lf_nms_rule rule = {LF_INSTANCE_IOU,
+                              .suppresses_nested = model->scales[0] < model->scales[1]};
+    lf_nms nms;
+    const bool ok =
+        lf_nms_init(&nms, rule, lf_rect_size(self->pyramid.area), own->fits.count, error) &&
+        lf_list_reserve(&self->cores, own->fits.count, error);
+    int kept = own->hits = 0;
+    for (int i = 0; ok && i < own->fits.count; i++) {
         const lf_scored_pose fit = own->fits.items[i];
-        const lf_region core = core_of(model, &fit.pose);
-        bool is_new = true;
-        for (int j = 0; is_new && j < self->cores.count; j++)
-            is_new = !is_same_instance(model, &self->cores.items[j], &core);
-        if (!is_new)
-            continue;
-        own->fits.items[self->cores.count] = fit;
-        own->hits += fit.score >= self->limits[number].min_score;
-        if (!lf_list_push(&self->cores, core, error))
-            return false;
+        self->cores.items[i] = core_of(model, &fit.pose);
+        if (lf_nms_keep(&nms, lf_nms_box_of(&self->cores.items[i]))) {
+            own->fits.items[kept++] = fit;
+            own->hits += fit.score >= self->limits[number].min_score;
+        }
     }
-    own->fits.count = self->cores.count;
-    return true;
+    own->fits.count = kept;
+    lf_nms_free(&nms);
+    return ok;
 }
 
 static bool conclude_round(matcher *self, lf_error *error)

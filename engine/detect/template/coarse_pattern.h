@@ -1,7 +1,7 @@
 // For the fast search: a pattern's stand-in in a reduced picture, and what to make of its peaks.
 #pragma once
 
-#include "search/hits.h"
+#include "search/nms.h"
 #include "search/reduction.h"
 
 typedef struct {

@@ -125,7 +125,8 @@ static void select_hits(void *context, int index, int thread)
     if (source->coarsening.shift)
         limit.count = limit.most;
     lf_error error;
-    if (!lf_select_hits_within(peaks, &self->patterns.items[index], &limit, &error))
+    const lf_pattern *pattern = &self->patterns.items[index];
+    if (!lf_nms_peaks(peaks, (lf_size){pattern->width, pattern->height}, &limit, &error))
         job->out_of_memory = true;
     if (peaks->count == limit.most && !job->limits[source->template].may_skip)
         job->is_crowded = true;

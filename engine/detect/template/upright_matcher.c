@@ -1,7 +1,7 @@
 #include "detect/template/matcher.h"
 
 #include "detect/template/pattern_set.h"
-#include "search/rect_index.h"
+#include "search/nms.h"
 
 #include <stdatomic.h>
 
@@ -82,11 +82,6 @@ static lf_hit_limit limit_of(const merger *job, int image)
     return limit;
 }
 
-static bool is_same_instance(lf_rect a, lf_rect b, stage which)
-{
-    return lf_rect_overlaps(a, b) || (which == REFINED && lf_rect_nests(a, b));
-}
-
 // Moves the regions that are needed for each instance to the front, best first, and strikes out the
 // others.
 static void merge_image(void *context, int number, int thread)
@@ -96,11 +91,13 @@ static void merge_image(void *context, int number, int thread)
     const lf_examiner *examiner = &job->matcher->examiner;
     const int first = job->matcher->firsts[number],
               count = job->matcher->firsts[number + 1] - first;
-    lf_rect_index index;
-    lf_error error;
     if (count < 2)
         return;
-    if (!lf_rect_index_init(&index, lf_rect_size(examiner->area), count, &error)) {
+    const lf_nms_rule rule = {LF_INSTANCE_IOU, .suppresses_nested = job->stage == REFINED,
+                              .runners_up = job->stage == GUESSED ? GUESSES_PER_INSTANCE - 1 : 0};
+    lf_nms nms;
+    if (!lf_nms_init(&nms, rule, lf_rect_size(examiner->area), count, &(lf_error){0})) {
+        lf_nms_free(&nms);
         job->out_of_memory = true;
         return;
     }
@@ -109,22 +106,14 @@ static void merge_image(void *context, int number, int thread)
     const lf_scaled_template *image = &examiner->templates[number];
     const bool may_overlap =
         lf_scaled_template_varies(image) || image->options.mode == LF_SEARCH_FAST;
-    const int needed = job->stage == GUESSED ? GUESSES_PER_INSTANCE : 1;
     const lf_hit_limit limit = limit_of(job, number);
     int kept = 0;
     for (int i = 0; i < count && lf_hit_limit_takes(&limit, kept, regions[i].score); i++) {
-        const lf_rect core = lf_scaled_template_core(image, regions[i].bounds);
-        int better = 0;
-        for (lf_nearby near = lf_rect_index_near(&index, core);
-             may_overlap && better < needed && lf_nearby_next(&near);)
-            better += is_same_instance(lf_scaled_template_core(image, regions[near.number].bounds),
-                                       core, job->stage);
-        if (better < needed) {
-            lf_rect_index_add(&index, kept, core);
+        const lf_nms_box core = {.bounds = lf_scaled_template_core(image, regions[i].bounds)};
+        if (!may_overlap || lf_nms_keep(&nms, core))
             regions[kept++] = regions[i];
-        }
     }
-    lf_rect_index_free(&index);
+    lf_nms_free(&nms);
     if (kept == limit.most && job->stage != REFINED && !job->limits[number].may_skip)
         job->is_crowded = true;
     while (kept < count)
