@@ -1,5 +1,7 @@
 #include "core/output_file.h"
 
+#include "core/os/system.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +17,7 @@
 
 #define TEMPORARY_PREFIX ".lumafuse-"
 
-// Those that have a temporary name.
+// The files that are open under a temporary name.
 static lf_output_file *unfinished;
 // The last folder that was cleared of leftovers, so that a long sequence reads its folder once.
 static char swept_folder[PATH_MAX];
@@ -39,21 +41,14 @@ static bool fail_writing(const lf_output_file *file, lf_error *error)
     return false;
 }
 
-// A writer holds this lock until its file has its name, and the system lifts it when the writer is
-// killed. It lies beyond all data, since some network file systems bar reading what is locked.
-static int lock_as_in_use(int file, int command, short type)
-{
-    return fcntl(file, command,
-                 &(struct flock){.l_type = type, .l_start = INT64_C(1) << 62, .l_len = 1});
-}
-
 static bool is_temporary_name(const char *name)
 {
     return fnmatch(TEMPORARY_PREFIX "????????", name, 0) == 0 &&
            strspn(name + strlen(TEMPORARY_PREFIX), "0123456789abcdef") == 8;
 }
 
-// Removes the temporary files that killed runs have left beside `path`.
+// Removes the temporary files that killed runs have left beside `path`. A running writer keeps its
+// file marked as in use until the file has its final name.
 static void remove_leftovers(const char *path)
 {
     char name[PATH_MAX];
@@ -69,7 +64,7 @@ static void remove_leftovers(const char *path)
                              : -1;
         if (file < 0)
             continue;
-        if (lock_as_in_use(file, F_OFD_SETLK, F_RDLCK) == 0)
+        if (lf_claim_if_unused(file))
             unlinkat(dirfd(folder), entry->d_name, 0);
         close(file);
     }
@@ -85,7 +80,7 @@ static FILE *create_temporary(lf_output_file *file)
         FILE *stream = fopen(file->temporary, "wbxe");
         if (!stream)
             return NULL;
-        lock_as_in_use(fileno(stream), F_OFD_SETLKW, F_WRLCK);
+        lf_mark_in_use(fileno(stream));
         if (access(file->temporary, F_OK) == 0 || errno != ENOENT)
             return stream;
         fclose(stream);
@@ -127,17 +122,6 @@ bool lf_output_write(lf_output_file *file, const void *data, size_t size, lf_err
     return fwrite(data, 1, size, file->stream) == size || fail_writing(file, error);
 }
 
-// Some file systems have only one of the two calls that refuse to replace, or neither.
-static int rename_unless_taken(const char *from, const char *to)
-{
-    const int status = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
-    if (status == 0 || errno != EINVAL)
-        return status;
-    if (link(from, to) == 0)
-        return unlink(from);
-    return errno == EEXIST ? -1 : rename(from, to);
-}
-
 static int keep_as_partial(lf_output_file *file)
 {
     char whole[PATH_MAX];
@@ -152,7 +136,7 @@ static int keep_as_partial(lf_output_file *file)
         if (attempt > 1)
             av_strlcatf(file->path, sizeof file->path, "-%d", attempt);
         av_strlcat(file->path, whole + stem, sizeof file->path);
-        status = rename_unless_taken(file->temporary, file->path);
+        status = lf_rename_unless_taken(file->temporary, file->path);
     }
     return status;
 }
@@ -161,8 +145,8 @@ static bool give_name(lf_output_file *file, lf_output_outcome outcome, lf_error 
 {
     if (outcome == LF_OUTPUT_PARTIAL)
         return keep_as_partial(file) == 0 || fail_writing(file, error);
-    if ((file->mode == LF_OUTPUT_REPLACE ? rename : rename_unless_taken)(file->temporary,
-                                                                         file->path) == 0)
+    if ((file->mode == LF_OUTPUT_REPLACE ? rename : lf_rename_unless_taken)(file->temporary,
+                                                                            file->path) == 0)
         return true;
     char wanted[PATH_MAX];
     av_strlcpy(wanted, file->path, sizeof wanted);

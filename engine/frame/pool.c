@@ -1,12 +1,11 @@
 #include "frame/pool.h"
 
-#include "core/memory.h"
+#include "core/os/system.h"
 
 #include <pthread.h>
-#include <sys/mman.h>
 
 // Decoders read and write a little past the end of a plane.
-enum { PLANE_PADDING = 2 * LF_ROW_ALIGNMENT, HUGE_PAGE = 2 << 20 };
+enum { PLANE_PADDING = 2 * LF_ROW_ALIGNMENT };
 
 struct lf_frame_pool {
     lf_allocator allocator;
@@ -61,18 +60,6 @@ static void free_heap_block(void *opaque, uint8_t *data)
     free(data);
 }
 
-// Prefetching stops at the end of each page, so a frame in huge ones is read much faster.
-static void *allocate_on_heap(size_t size)
-{
-    const size_t huge = size / HUGE_PAGE * HUGE_PAGE;
-    void *data = NULL;
-    if (posix_memalign(&data, huge ? HUGE_PAGE : LF_ROW_ALIGNMENT, size) != 0)
-        return NULL;
-    if (huge)
-        madvise(data, huge, MADV_HUGEPAGE);
-    return memset(data, 0, size);
-}
-
 static AVBufferRef *allocate_block(void *opaque, size_t size)
 {
     const lf_frame_pool *pool = opaque;
@@ -80,7 +67,8 @@ static AVBufferRef *allocate_block(void *opaque, size_t size)
         pool->allocator.allocate ? pool->allocator.allocate(pool->allocator.self, size) : NULL;
     if (block)
         return block;
-    uint8_t *data = allocate_on_heap(size);
+    // Prefetching stops at the end of each page, so a frame in huge pages is read much faster.
+    uint8_t *data = lf_alloc_huge(size, LF_ROW_ALIGNMENT);
     block = data ? av_buffer_create(data, size, free_heap_block, NULL, 0) : NULL;
     if (!block)
         free(data);

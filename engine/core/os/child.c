@@ -17,6 +17,40 @@
 #include <time.h>
 #include <unistd.h>
 
+static bool await_event(const lf_channel *self, short event)
+{
+    struct pollfd wanted = {.fd = self->socket, .events = event};
+    while (poll(&wanted, 1, self->keeps_waiting ? LF_CHANNEL_TICK_MS : -1) == 0)
+        if (self->keeps_waiting && !self->keeps_waiting(self->user))
+            return false;
+    return true;
+}
+
+static bool transfer(lf_channel *self, char *data, size_t size, short event)
+{
+    for (size_t done = 0; done < size && !self->failed;) {
+        const ssize_t count =
+            event == POLLIN
+                ? recv(self->socket, data + done, size - done, MSG_DONTWAIT)
+                : send(self->socket, data + done, size - done, MSG_DONTWAIT | MSG_NOSIGNAL);
+        if (count > 0)
+            done += (size_t)count;
+        else
+            self->failed = count == 0 || errno != EAGAIN || !await_event(self, event);
+    }
+    return !self->failed;
+}
+
+bool lf_channel_send(lf_channel *channel, const void *data, size_t size)
+{
+    return transfer(channel, (char *)data, size, POLLOUT);
+}
+
+bool lf_channel_receive(lf_channel *channel, void *data, size_t size)
+{
+    return transfer(channel, data, size, POLLIN);
+}
+
 // The child's descriptors.
 enum { SOCKET = 3, MEMORY, FIRST_UNUSED };
 
@@ -33,7 +67,8 @@ static int spawn(pid_t *id, const char *program, const char *argument, int socke
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &blocked);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    // By way of a number that neither of them has, since each may have the other's.
+    // The parent's `memory` may happen to be descriptor 3, which the socket is about to overwrite.
+    // So it is first copied to a spare number, higher than all those that are involved.
     const int spare = socket + memory + FIRST_UNUSED;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -155,7 +190,7 @@ bool lf_child_attach(lf_child *self, const char *name, lf_error *error)
         return lf_fail(error, "cannot start a thread");
     pthread_detach(watcher);
     prctl(PR_SET_NAME, name);
-    // The parent reports a crash, which needs neither a core file nor a sanitizer's account.
+    // The parent reports a crash, which needs neither a core file nor a sanitizer's report.
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     signal(SIGSEGV, SIG_DFL);
     signal(SIGBUS, SIG_DFL);

@@ -1,12 +1,28 @@
 // A child process that shares a socket and a block of memory with its parent. It ends when the
-// parent does, however that ends, and is deaf to the signals that ask a program to stop.
+// parent does, however that ends, and it ignores the signals that ask a program to stop.
 #pragma once
 
 #include "core/error.h"
-#include "core/os/channel.h"
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
+
+enum { LF_CHANNEL_TICK_MS = 50 };
+
+// A socket to the other process. After the first failure, later calls do nothing, so that the
+// caller needs to check only once.
+typedef struct {
+    int socket;
+    // Called after each tick in which the other side did nothing. Null waits for ever.
+    bool (*keeps_waiting)(void *user);
+    void *user;
+    bool failed;
+} lf_channel;
+
+bool lf_channel_send(lf_channel *channel, const void *data, size_t size);
+bool lf_channel_receive(lf_channel *channel, void *data, size_t size);
 
 // All zeros is none.
 typedef struct {
@@ -24,7 +40,7 @@ bool lf_child_start(lf_child *child, const char *program, const char *argument, 
 // take room.
 bool lf_child_map(lf_child *child, size_t size, lf_error *error);
 
-// Whether it is there, and has neither ended nor said anything that is still unread.
+// Whether the child is running and has sent nothing that is still unread.
 bool lf_child_is_silent(const lf_child *child);
 
 // Kills it if it still runs. Returns the signal that ended it, or 0.
@@ -36,5 +52,5 @@ void lf_child_dismiss(lf_child *child);
 // The processor time of all its threads so far.
 double lf_child_cpu_ms(const lf_child *child);
 
-// In the child: its side of the same. `name` is for lists of processes.
+// Called in the child, to get its end of the socket and the memory. `name` is what ps shows.
 bool lf_child_attach(lf_child *self, const char *name, lf_error *error);

@@ -1,39 +1,15 @@
 #include "media/camera/camera.h"
 
+#include "core/clock.h"
+#include "frame/format.h"
 #include "media/compat.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <libavutil/avstring.h>
-#include <libavutil/common.h>
-#include <libavutil/error.h>
-#include <linux/videodev2.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <sys/sysmacros.h>
+#include <libavutil/imgutils.h>
+#include <libavutil/time.h>
 #include <unistd.h>
-
-enum { VIDEO_MAJOR = 81 };
-
-static const struct {
-    const char *name;
-    uint32_t code;
-    bool compressed, is_raw_yuv;
-} formats[] = {
-    {"yuv420p", V4L2_PIX_FMT_YUV420, false, true}, {"nv12", V4L2_PIX_FMT_NV12, false, true},
-    {"yuyv422", V4L2_PIX_FMT_YUYV, false, true},   {"uyvy422", V4L2_PIX_FMT_UYVY, false, true},
-    {"rgb24", V4L2_PIX_FMT_RGB24, false, false},   {"bgr24", V4L2_PIX_FMT_BGR24, false, false},
-    {"mjpeg", V4L2_PIX_FMT_MJPEG, true, false},    {"mjpeg", V4L2_PIX_FMT_JPEG, true, false},
-    {"h264", V4L2_PIX_FMT_H264, true, false},      {"gray", V4L2_PIX_FMT_GREY, false, false},
-};
-
-bool lf_is_video_device(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return av_strstart(path, "/dev/video", NULL);
-    return S_ISCHR(status.st_mode) && major(status.st_rdev) == VIDEO_MAJOR;
-}
 
 void lf_set_camera_error(lf_error *error, int code, const char *path)
 {
@@ -47,96 +23,6 @@ void lf_set_camera_error(lf_error *error, int code, const char *path)
         lf_set_av_error(error, code, "cannot read camera %s", path);
 }
 
-static AVRational rate_of(struct v4l2_fract interval)
-{
-    return (AVRational){(int)interval.denominator, (int)interval.numerator};
-}
-
-static bool add_rates(lf_camera *camera, int fd, uint32_t code, lf_camera_mode mode,
-                      lf_camera_mode wish, lf_error *error)
-{
-    struct v4l2_frmivalenum interval = {
-        .pixel_format = code, .width = (uint32_t)mode.width, .height = (uint32_t)mode.height};
-    mode.fps = wish.fps.num ? wish.fps : (AVRational){30, 1};
-    for (; ioctl(fd, VIDIOC_ENUM_FRAMEINTERVALS, &interval) == 0; interval.index++) {
-        if (interval.type != V4L2_FRMIVAL_TYPE_DISCRETE) {
-            const AVRational fastest = rate_of(interval.stepwise.min),
-                             slowest = rate_of(interval.stepwise.max);
-            mode.fps = av_cmp_q(mode.fps, fastest) > 0   ? fastest
-                       : av_cmp_q(mode.fps, slowest) < 0 ? slowest
-                                                         : mode.fps;
-            break;
-        }
-        mode.fps = rate_of(interval.discrete);
-        if (!lf_list_push(&camera->modes, mode, error))
-            return false;
-    }
-    return interval.index > 0 || lf_list_push(&camera->modes, mode, error);
-}
-
-// The nearest that a range has, and no more than `wanted` if it can.
-static int length_in_range(int wanted, uint32_t least, uint32_t most, uint32_t step)
-{
-    const uint32_t length = FFMAX(FFMIN((uint32_t)wanted, most), least);
-    return (int)(length - (length - least) % FFMAX(step, 1));
-}
-
-static bool add_sizes(lf_camera *camera, int fd, int format, lf_camera_mode wish, lf_error *error)
-{
-    const int sizes[][2] = {
-        {1920, 1080}, {1280, 720}, {640, 480}, {320, 240}, {wish.width, wish.height}};
-    const uint32_t code = formats[format].code;
-    lf_camera_mode mode = {.format = formats[format].name,
-                           .compressed = formats[format].compressed};
-    struct v4l2_frmsizeenum size = {.pixel_format = code};
-    const struct v4l2_frmsize_stepwise *range = &size.stepwise;
-    bool ok = true;
-    for (; ok && ioctl(fd, VIDIOC_ENUM_FRAMESIZES, &size) == 0; size.index++) {
-        const bool discrete = size.type == V4L2_FRMSIZE_TYPE_DISCRETE;
-        for (int i = 0; ok && i < (discrete ? 1 : LF_COUNT(sizes)) && sizes[i][0]; i++) {
-            mode.width = discrete ? (int)size.discrete.width
-                                  : length_in_range(sizes[i][0], range->min_width, range->max_width,
-                                                    range->step_width);
-            mode.height = discrete ? (int)size.discrete.height
-                                   : length_in_range(sizes[i][1], range->min_height,
-                                                     range->max_height, range->step_height);
-            ok = add_rates(camera, fd, code, mode, wish, error);
-        }
-    }
-    return ok;
-}
-
-static uint32_t capture_type(const lf_camera *camera)
-{
-    return camera->is_multi_planar ? V4L2_BUF_TYPE_VIDEO_CAPTURE_MPLANE
-                                   : V4L2_BUF_TYPE_VIDEO_CAPTURE;
-}
-
-static bool add_modes(lf_camera *camera, int fd, lf_camera_mode wish, lf_error *error)
-{
-    for (int format = 0; format < LF_COUNT(formats); format++) {
-        struct v4l2_fmtdesc offered = {.type = capture_type(camera)};
-        for (; ioctl(fd, VIDIOC_ENUM_FMT, &offered) == 0; offered.index++)
-            if (offered.pixelformat == formats[format].code &&
-                !add_sizes(camera, fd, format, wish, error))
-                return false;
-    }
-    return true;
-}
-
-void lf_camera_identify(int fd, lf_camera *camera)
-{
-    struct v4l2_capability device = {0};
-    ioctl(fd, VIDIOC_QUERYCAP, &device);
-    const uint32_t abilities =
-        device.capabilities & V4L2_CAP_DEVICE_CAPS ? device.device_caps : device.capabilities;
-    memcpy(camera->name, device.card, sizeof device.card);
-    camera->is_multi_planar =
-        (abilities & V4L2_CAP_VIDEO_CAPTURE_MPLANE) && !(abilities & V4L2_CAP_VIDEO_CAPTURE);
-    camera->gives_video = (abilities & V4L2_CAP_VIDEO_CAPTURE) || camera->is_multi_planar;
-    camera->takes_video = abilities & V4L2_CAP_VIDEO_OUTPUT;
-}
-
 static bool query_for(const char *path, lf_camera_mode wish, lf_camera *camera, lf_error *error)
 {
     *camera = (lf_camera){0};
@@ -148,7 +34,7 @@ static bool query_for(const char *path, lf_camera_mode wish, lf_camera *camera, 
     lf_camera_identify(fd, camera);
     const bool ok =
         camera->gives_video
-            ? add_modes(camera, fd, wish, error)
+            ? lf_camera_list_modes(fd, camera, wish, error)
             : lf_fail(error, "%s does not capture video; 'lumafuse devices' lists the cameras",
                       path);
     close(fd);
@@ -160,55 +46,26 @@ bool lf_camera_query(const char *path, lf_camera *camera, lf_error *error)
     return query_for(path, (lf_camera_mode){0}, camera, error);
 }
 
-lf_camera_colors lf_camera_query_colors(const char *path)
-{
-    const int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-    lf_camera camera = {0};
-    lf_camera_identify(fd, &camera);
-    struct v4l2_format format = {.type = capture_type(&camera)};
-    const bool known = ioctl(fd, VIDIOC_G_FMT, &format) == 0;
-    if (fd >= 0)
-        close(fd);
-    const struct v4l2_pix_format *plain = &format.fmt.pix;
-    const struct v4l2_pix_format_mplane *planar = &format.fmt.pix_mp;
-    const uint32_t space = camera.is_multi_planar ? planar->colorspace : plain->colorspace;
-    uint32_t matrix = camera.is_multi_planar ? planar->ycbcr_enc : plain->ycbcr_enc;
-    uint32_t range = camera.is_multi_planar ? planar->quantization : plain->quantization;
-    matrix = matrix ? matrix : V4L2_MAP_YCBCR_ENC_DEFAULT(space);
-    range = range ? range : V4L2_MAP_QUANTIZATION_DEFAULT(false, space, matrix);
-    // The pixel format is at the same place in both.
-    bool is_raw_yuv = false;
-    for (int i = 0; i < LF_COUNT(formats); i++)
-        is_raw_yuv |= formats[i].code == plain->pixelformat && formats[i].is_raw_yuv;
-    return (lf_camera_colors){
-        .known = known && is_raw_yuv,
-        .matrix = matrix == V4L2_YCBCR_ENC_709 || matrix == V4L2_YCBCR_ENC_XV709 ? AVCOL_SPC_BT709
-                  : matrix == V4L2_YCBCR_ENC_BT2020    ? AVCOL_SPC_BT2020_NCL
-                  : matrix == V4L2_YCBCR_ENC_SMPTE240M ? AVCOL_SPC_SMPTE240M
-                                                       : AVCOL_SPC_SMPTE170M,
-        .range = range == V4L2_QUANTIZATION_FULL_RANGE ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG};
-}
-
 void lf_camera_tag_frame(const lf_camera_colors *colors, AVFrame *frame)
 {
     frame->colorspace = colors->known ? colors->matrix : frame->colorspace;
     frame->color_range = colors->known ? colors->range : frame->color_range;
 }
 
-// Compared in order; more is better.
+// Modes are compared by these keys in order, and the larger key wins.
 typedef struct {
     double keys[5];
-} merit;
+} rank;
 
-static merit merit_of(const lf_camera_mode *mode, double wanted_fps)
+static rank rank_of(const lf_camera_mode *mode, double wanted_fps)
 {
     const double fps = av_q2d(mode->fps), area = (double)mode->width * mode->height;
     const bool fits = mode->width <= 1920 && mode->height <= 1080;
-    return (merit){{fits, fps > wanted_fps * 0.98 ? wanted_fps : fps, fits ? area : -area,
-                    !mode->compressed, -fabs(fps - wanted_fps)}};
+    return (rank){{fits, fps > wanted_fps * 0.98 ? wanted_fps : fps, fits ? area : -area,
+                   !mode->compressed, -fabs(fps - wanted_fps)}};
 }
 
-static bool is_better(merit a, merit b)
+static bool is_better(rank a, rank b)
 {
     int key = 0;
     while (key + 1 < LF_COUNT(a.keys) && a.keys[key] == b.keys[key])
@@ -225,7 +82,7 @@ const lf_camera_mode *lf_camera_best_mode(const lf_camera *camera, lf_camera_mod
         if ((wish.width && (mode->width != wish.width || mode->height != wish.height)) ||
             (wish.fps.num && fabs(av_q2d(mode->fps) - fps) > fps * 0.02))
             continue;
-        if (!best || is_better(merit_of(mode, fps), merit_of(best, fps)))
+        if (!best || is_better(rank_of(mode, fps), rank_of(best, fps)))
             best = mode;
     }
     return best;
@@ -254,4 +111,121 @@ bool lf_camera_choose_mode(const char *path, lf_camera_mode wish, lf_camera_mode
     }
     free(camera.modes.items);
     return ok;
+}
+
+double lf_capture_time(int64_t stamp)
+{
+    const double now = lf_now_ms(), steady = (double)stamp / 1000;
+    const double calendar = now - ((double)av_gettime() / 1000 - steady), plausible_ms = 10000;
+    return fabs(now - steady) < plausible_ms     ? steady
+           : fabs(now - calendar) < plausible_ms ? calendar
+                                                 : NAN;
+}
+
+// A longer gap in a file is cut short, so that stopping never has to wait for it.
+static const double longest_wait_ms = 1000, most_late_ms = 100;
+
+struct lf_virtual_camera {
+    const char *path;
+    int fd;
+    int stride;
+    size_t size; // of a frame
+    uint8_t *bytes;
+    bool paced;
+    double zero_ms; // when the source's time 0 was due
+};
+
+static bool fail_device(const lf_virtual_camera *self, int code, lf_error *error)
+{
+    if (code == ENOENT)
+        return lf_fail(error,
+                       "there is no %s; 'sudo modprobe v4l2loopback exclusive_caps=1' makes a "
+                       "virtual camera, and 'lumafuse devices' lists it",
+                       self->path);
+    if (code != EBUSY && code != EACCES && code != EPERM && code != ENODEV)
+        return lf_fail_av(error, AVERROR(code), "cannot feed %s", self->path);
+    lf_set_camera_error(error, AVERROR(code), self->path);
+    return false;
+}
+
+static bool negotiate(lf_virtual_camera *self, const AVFrame *model, AVRational rate,
+                      lf_error *error)
+{
+    const lf_camera_mode mode = {.width = model->width, .height = model->height, .fps = rate};
+    lf_camera_output given;
+    if (!lf_camera_set_output(self->fd, mode, lf_format_of(model).matrix == AVCOL_SPC_BT709,
+                              &given))
+        return fail_device(self, errno, error);
+    if (!given.is_as_asked)
+        return lf_fail(error,
+                       "%s stays at %dx%d %.4s and will not take %dx%d YU12; close the programs "
+                       "that show it, or give that size with --output-size",
+                       self->path, given.width, given.height, (const char *)&given.fourcc,
+                       mode.width, mode.height);
+    self->stride = given.stride;
+    self->size = (size_t)given.stride * (size_t)given.height / 2 * 3;
+    self->bytes = lf_alloc(self->size, 1, error);
+    return self->bytes != NULL;
+}
+
+lf_virtual_camera *lf_virtual_camera_open(const char *path, const AVFrame *model, AVRational rate,
+                                          bool paced, lf_error *error)
+{
+    lf_virtual_camera *self = lf_alloc(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    *self = (lf_virtual_camera){
+        .path = path, .fd = open(path, O_RDWR | O_CLOEXEC), .paced = paced, .zero_ms = -INFINITY};
+    lf_camera device = {0};
+    if (self->fd >= 0)
+        lf_camera_identify(self->fd, &device);
+    const bool ok =
+        self->fd < 0 ? fail_device(self, errno, error)
+        : device.takes_video
+            ? negotiate(self, model, rate, error)
+            : lf_fail(error,
+                      "%s takes no video: it is a real camera, or another program feeds "
+                      "it; 'lumafuse devices' lists the virtual ones",
+                      path);
+    if (!ok)
+        lf_virtual_camera_close(&self);
+    return self;
+}
+
+void lf_virtual_camera_close(lf_virtual_camera **camera)
+{
+    lf_virtual_camera *self = *camera;
+    if (!self)
+        return;
+    if (self->fd >= 0)
+        close(self->fd);
+    free(self->bytes);
+    free(self);
+    *camera = NULL;
+}
+
+static void wait_until(lf_virtual_camera *self, double seconds)
+{
+    const double early_ms = self->zero_ms + 1000 * seconds - lf_now_ms();
+    av_usleep((unsigned)(1000 * av_clipd(early_ms, 0, longest_wait_ms)));
+    if (early_ms < -most_late_ms || early_ms > longest_wait_ms)
+        self->zero_ms = lf_now_ms() - 1000 * seconds;
+}
+
+bool lf_virtual_camera_write(lf_virtual_camera *camera, const AVFrame *frame, double seconds,
+                             lf_error *error)
+{
+    uint8_t *next = camera->bytes;
+    for (int plane = 0; plane < 3; plane++) {
+        const int shift = plane > 0, stride = camera->stride >> shift;
+        av_image_copy_plane(next, stride, frame->data[plane], frame->linesize[plane],
+                            frame->width >> shift, frame->height >> shift);
+        next += stride * (frame->height >> shift);
+    }
+    if (camera->paced)
+        wait_until(camera, seconds);
+    // The device takes each write for one frame.
+    const ssize_t written = write(camera->fd, camera->bytes, camera->size);
+    return written == (ssize_t)camera->size ||
+           fail_device(camera, written < 0 ? errno : EMSGSIZE, error);
 }

@@ -1,27 +1,9 @@
-// What Video4Linux cameras offer. Capturing is left to libavdevice.
+// Chooses a camera's mode, and feeds virtual cameras. Capturing is left to libavdevice.
 #pragma once
 
-#include "core/memory.h"
+#include "core/os/v4l2.h"
 
 #include <libavutil/frame.h>
-
-typedef struct {
-    const char *format; // libavdevice's name for it
-    bool compressed;
-    int width, height;
-    AVRational fps;
-} lf_camera_mode;
-
-typedef struct {
-    char name[33];
-    bool gives_video, takes_video, is_multi_planar;
-    LF_LIST(lf_camera_mode) modes; // the caller frees them
-} lf_camera;
-
-bool lf_is_video_device(const char *path);
-
-// Fills in all but the modes, from an open device.
-void lf_camera_identify(int fd, lf_camera *camera);
 
 // Fails if the device is missing, forbidden, or not one that captures video.
 bool lf_camera_query(const char *path, lf_camera *camera, lf_error *error);
@@ -34,16 +16,23 @@ const lf_camera_mode *lf_camera_best_mode(const lf_camera *camera, lf_camera_mod
 bool lf_camera_choose_mode(const char *path, lf_camera_mode wish, lf_camera_mode *mode,
                            lf_error *error);
 
-// What the driver says of raw YUV frames, which libavdevice does not pass on.
-typedef struct {
-    bool known;
-    enum AVColorSpace matrix;
-    enum AVColorRange range;
-} lf_camera_colors;
-
-// Of a camera that has been set to its mode.
-lf_camera_colors lf_camera_query_colors(const char *path);
 void lf_camera_tag_frame(const lf_camera_colors *colors, AVFrame *frame);
 
 // Explains the errors that cameras commonly give.
 void lf_set_camera_error(lf_error *error, int code, const char *path);
+
+// Converts a device's recent timestamp, in microseconds, to the clock of lf_now_ms(). Cameras use
+// the monotonic clock, and screens and microphones the wall clock. NaN if it fits neither.
+double lf_capture_time(int64_t stamp);
+
+// An output device, such as v4l2loopback's, which other programs see as a camera.
+typedef struct lf_virtual_camera lf_virtual_camera;
+
+// `model` describes the frames: 8-bit 4:2:0 with even sides. `paced` holds each frame back until
+// its time, for a source that runs faster than real time. The path must outlive it.
+lf_virtual_camera *lf_virtual_camera_open(const char *path, const AVFrame *model, AVRational rate,
+                                          bool paced, lf_error *error);
+void lf_virtual_camera_close(lf_virtual_camera **camera);
+
+bool lf_virtual_camera_write(lf_virtual_camera *camera, const AVFrame *frame, double seconds,
+                             lf_error *error);

@@ -1,6 +1,7 @@
 #include "media/hardware/hwaccel.h"
 
 #include "core/memory.h"
+#include "core/os/system.h"
 #include "media/hardware/cuda_pool.h"
 #include "media/read/h264_header.h"
 
@@ -36,14 +37,9 @@ const char *lf_hwaccel_name(lf_hwaccel_kind kind)
 // Without a name, FFmpeg takes the first node, whether or not it has a driver.
 AVBufferRef *lf_open_next_vaapi_device(int *node)
 {
-    enum { FIRST_MINOR = 128, RENDER_NODES = 64 };
     AVBufferRef *device = NULL;
-    while (*node < RENDER_NODES) {
-        char path[32];
-        snprintf(path, sizeof path, "/dev/dri/renderD%d", FIRST_MINOR + (*node)++);
-        if (av_hwdevice_ctx_create(&device, AV_HWDEVICE_TYPE_VAAPI, path, NULL, 0) >= 0)
-            break;
-    }
+    for (char path[32]; !device && lf_render_node_path(*node, path); ++*node)
+        av_hwdevice_ctx_create(&device, AV_HWDEVICE_TYPE_VAAPI, path, NULL, 0);
     return device;
 }
 

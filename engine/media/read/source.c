@@ -1,7 +1,7 @@
 #include "media/read/source.h"
 
 #include "core/clock.h"
-#include "media/camera/capture_time.h"
+#include "media/camera/camera.h"
 #include "media/compat.h"
 #include "media/read/conform.h"
 #include "media/read/decoder.h"

@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "core/memory.h"
+#include "core/os/system.h"
 #include "core/queue.h"
 #include "media/graph.h"
 #include "media/sound/sound_device.h"
@@ -179,10 +180,7 @@ void lf_microphone_close(lf_microphone **microphone)
     if (missing > unremarkable_seconds)
         lf_warn(self->notifier, "the microphone gave no sound for %.1f s in all", missing);
     // Nothing can interrupt libavdevice's wait for a device that has stalled.
-    const int64_t limit = av_gettime() + llrint(1000 * closing_ms);
-    if (pthread_timedjoin_np(self->thread, NULL,
-                             &(struct timespec){limit / 1000000, limit % 1000000 * 1000}) != 0)
-        pthread_detach(self->thread);
+    lf_join_or_detach(self->thread, closing_ms);
     release(self);
     *microphone = NULL;
 }

@@ -1,6 +1,7 @@
 #include "media/sound/sound_device.h"
 
-#include "media/camera/capture_time.h"
+#include "core/clock.h"
+#include "media/camera/camera.h"
 #include "media/sound/samples.h"
 
 #include <libavdevice/avdevice.h>

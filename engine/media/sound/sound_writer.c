@@ -2,7 +2,7 @@
 
 #include "core/memory.h"
 #include "core/queue.h"
-#include "media/camera/capture_time.h"
+#include "media/camera/camera.h"
 #include "media/sound/microphone.h"
 #include "media/sound/soundtrack.h"
 

@@ -1,7 +1,7 @@
 #include "media/write/sink.h"
 
 #include "core/memory.h"
-#include "media/camera/virtual_camera.h"
+#include "media/camera/camera.h"
 #include "media/compat.h"
 #include "media/hardware/hardware_encoder.h"
 #include "media/write/adapter.h"
