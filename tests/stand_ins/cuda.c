@@ -1,6 +1,6 @@
 // The CUDA driver of hardware_video.h, and the OpenCL extension that imports its memory.
 #include "hardware_video.h"
-#include "media/hardware/cuda_driver.h"
+#include "media/hardware/cuda_calls.h"
 
 #include <CL/cl.h>
 #include <stdio.h>
@@ -9,22 +9,23 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define DECLARE(name, ...) int name(__VA_ARGS__);
-LF_CUDA_CALLS(DECLARE)
+#define DECLARE_KNOWN(name) t##name name;
+#define DECLARE_OTHER(name, ...) CUresult name(__VA_ARGS__);
+LF_CUDA_CALLS(DECLARE_KNOWN, DECLARE_OTHER)
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters)
 
-enum { DEVICE_UUID = 0x106A, FAILURE = 999 };
+enum { DEVICE_UUID = 0x106A };
 static const uint8_t device_uuid[16] = "a stand-in GPU";
 
-#define SUCCEEDS(name, ...) \
-    int name(__VA_ARGS__)   \
-    {                       \
-        return 0;           \
+#define SUCCEEDS(name, ...)    \
+    CUresult name(__VA_ARGS__) \
+    {                          \
+        return 0;              \
     }
 SUCCEEDS(cuInit, unsigned flags)
-SUCCEEDS(cuGetErrorString, int status, const char **text)
+SUCCEEDS(cuGetErrorString, CUresult status, const char **text)
 SUCCEEDS(cuCtxPushCurrent_v2, CUcontext context)
 SUCCEEDS(cuCtxPopCurrent_v2, CUcontext *context)
 SUCCEEDS(cuStreamCreate, CUstream *stream, unsigned flags)
@@ -34,81 +35,80 @@ SUCCEEDS(cuMemGetAllocationGranularity, size_t *size, const lf_cuda_allocation *
 SUCCEEDS(cuMemUnmap, uint8_t *address, size_t size)
 SUCCEEDS(cuMemSetAccess, uint8_t *address, size_t size, const lf_cuda_access *access, size_t count)
 
-int cuDeviceGet(int *device, int number)
+CUresult cuDeviceGet(CUdevice *device, int number)
 {
-    return number == 0 ? 0 : FAILURE;
+    return number == 0 ? 0 : CUDA_ERROR_UNKNOWN;
 }
 
-int cuDeviceGetUuid(uint8_t *uuid, int device)
+CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device)
 {
     memcpy(uuid, device_uuid, sizeof device_uuid);
     return 0;
 }
 
-int cuMemAllocHost_v2(uint8_t **address, size_t size)
+CUresult cuMemAllocHost_v2(uint8_t **address, size_t size)
 {
     *address = malloc(size);
     return 0;
 }
 
-int cuMemFreeHost(uint8_t *address)
+CUresult cuMemFreeHost(uint8_t *address)
 {
     free(address);
     return 0;
 }
 
-int cuMemCreate(uint64_t *handle, size_t size, const lf_cuda_allocation *kind, uint64_t flags)
+CUresult cuMemCreate(uint64_t *handle, size_t size, const lf_cuda_allocation *kind, uint64_t flags)
 {
     if (video_call_fails(__func__))
-        return FAILURE;
+        return CUDA_ERROR_UNKNOWN;
     *handle = (uint64_t)memfd_create("device", 0);
     return ftruncate((int)*handle, (off_t)size);
 }
 
-int cuMemRelease(uint64_t handle)
+CUresult cuMemRelease(uint64_t handle)
 {
     return close((int)handle);
 }
 
-int cuMemExportToShareableHandle(int *descriptor, uint64_t handle, int type, uint64_t flags)
+CUresult cuMemExportToShareableHandle(int *file, uint64_t handle, int type, uint64_t flags)
 {
-    *descriptor = dup((int)handle);
+    *file = dup((int)handle);
     return 0;
 }
 
-int cuMemAddressReserve(uint8_t **address, size_t size, size_t alignment, uint8_t *wanted,
-                        uint64_t flags)
+CUresult cuMemAddressReserve(uint8_t **address, size_t size, size_t alignment, uint8_t *wanted,
+                             uint64_t flags)
 {
     *address = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return 0;
 }
 
-int cuMemAddressFree(uint8_t *address, size_t size)
+CUresult cuMemAddressFree(uint8_t *address, size_t size)
 {
     return munmap(address, size);
 }
 
-int cuMemMap(uint8_t *address, size_t size, size_t offset, uint64_t handle, uint64_t flags)
+CUresult cuMemMap(uint8_t *address, size_t size, size_t offset, uint64_t handle, uint64_t flags)
 {
     return mmap(address, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, (int)handle, 0) !=
            address;
 }
 
-static uint8_t *row_of(const lf_cuda_corner *corner, size_t y)
+CUresult cuMemcpy2DAsync_v2(const CUDA_MEMCPY2D *copy, CUstream stream)
 {
-    return (corner->memory_type == LF_CUDA_HOST_MEMORY ? corner->host : corner->device) +
-           (corner->y + y) * corner->stride + corner->x;
-}
-
-int cuMemcpy2DAsync_v2(const lf_cuda_copy *copy, CUstream stream)
-{
-    const bool to_host = copy->to.memory_type == LF_CUDA_HOST_MEMORY;
+    const bool to_host = copy->dstMemoryType == CU_MEMORYTYPE_HOST;
     if (video_call_fails(to_host ? "fetching" : __func__))
-        return FAILURE;
-    for (size_t y = 0; y < copy->rows; y++)
-        memcpy(row_of(&copy->to, y), row_of(&copy->from, y), copy->bytes);
+        return CUDA_ERROR_UNKNOWN;
+    // NOLINTBEGIN(performance-no-int-to-ptr)
+    const uint8_t *from = (const uint8_t *)copy->srcDevice;
+    uint8_t *to = to_host ? copy->dstHost : (uint8_t *)copy->dstDevice;
+    // NOLINTEND(performance-no-int-to-ptr)
+    for (size_t y = 0; y < copy->Height; y++)
+        memcpy(to + (copy->dstY + y) * copy->dstPitch + copy->dstXInBytes,
+               from + (copy->srcY + y) * copy->srcPitch + copy->srcXInBytes, copy->WidthInBytes);
     if (to_host)
-        log_video("%zu\n", copy->bytes * copy->rows);
+        log_video("%zu\n", copy->WidthInBytes * copy->Height);
     return 0;
 }
 

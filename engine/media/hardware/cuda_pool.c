@@ -1,14 +1,66 @@
 #include "media/hardware/cuda_pool.h"
 
 #include "core/memory.h"
+#include "media/hardware/cuda_calls.h"
 
+#include <dlfcn.h>
 #include <libavutil/hwcontext.h>
+#include <libavutil/hwcontext_cuda.h>
 #include <pthread.h>
 
 enum { ROW_ALIGNMENT = 256 };
 
+#define KNOWN_POINTER(name) t##name *name; // NOLINT(bugprone-macro-parentheses)
+#define OTHER_POINTER(name, ...) CUresult (*name)(__VA_ARGS__);
+
+// The driver is loaded once, and stays loaded.
+static struct {
+    LF_CUDA_CALLS(KNOWN_POINTER, OTHER_POINTER)
+    const char *failure; // of loading it, or null
+} driver;
+
+// Device addresses are pointers here, as they are in FFmpeg's frames, and that takes 64 bits.
+static void load_driver(void)
+{
+    void *library = sizeof(void *) == 8 ? dlopen("libcuda.so.1", RTLD_LAZY) : NULL;
+    driver.failure = library ? NULL : "NVIDIA's 64-bit CUDA driver is not installed";
+#define FIND(name, ...)                                                                     \
+    if (!driver.failure && !(driver.name = (__typeof__(driver.name))dlsym(library, #name))) \
+        driver.failure = "the CUDA driver lacks " #name;
+    LF_CUDA_CALLS(FIND, FIND)
+}
+
+static bool check(const char *call, CUresult status, lf_error *error)
+{
+    if (status == CUDA_SUCCESS)
+        return true;
+    const char *text = NULL;
+    driver.cuGetErrorString(status, &text);
+    return lf_fail(error, "CUDA: %s failed with %s (%d)", call, text ? text : "an error", status);
+}
+
+// Makes a call, and says whether it succeeded.
+#define CUDA(error, call, ...) check(#call, driver.call(__VA_ARGS__), error)
+
+bool lf_cuda_find_device(const uint8_t uuid[16], int *number, lf_error *error)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_driver);
+    if (driver.failure)
+        return lf_fail(error, "%s", driver.failure);
+    if (!CUDA(error, cuInit, 0))
+        return false;
+    CUdevice device = 0;
+    for (*number = 0; driver.cuDeviceGet(&device, *number) == CUDA_SUCCESS; ++*number) {
+        CUuuid own;
+        if (driver.cuDeviceGetUuid(&own, device) == CUDA_SUCCESS &&
+            memcmp(own.bytes, uuid, sizeof own.bytes) == 0)
+            return true;
+    }
+    return lf_fail(error, "CUDA does not list the OpenCL device");
+}
+
 struct lf_cuda_pool {
-    lf_cuda_driver driver;
     lf_importer importer;
     AVBufferRef *device;
     const AVCUDADeviceContext *cuda;
@@ -33,12 +85,12 @@ typedef struct {
 
 static bool enter_context(const lf_cuda_pool *self, lf_error *error)
 {
-    return LF_CUDA(&self->driver, error, cuCtxPushCurrent_v2, self->cuda->cuda_ctx);
+    return CUDA(error, cuCtxPushCurrent_v2, self->cuda->cuda_ctx);
 }
 
-static void leave_context(const lf_cuda_pool *self)
+static void leave_context(void)
 {
-    self->driver.cuCtxPopCurrent_v2(&(CUcontext){0});
+    driver.cuCtxPopCurrent_v2(&(CUcontext){0});
 }
 
 static lf_surface surface_at(const lf_cuda_pool *self, uint8_t *address)
@@ -50,20 +102,29 @@ static lf_surface surface_at(const lf_cuda_pool *self, uint8_t *address)
 
 typedef struct {
     lf_surface from, to;
-    int to_memory;
+    CUmemorytype to_memory;
     CUstream stream;
     const lf_rect *areas;
     int count, planes;
 } transfer;
 
-static lf_cuda_corner corner_of(const lf_surface *surface, int memory, int plane, lf_rect stored)
+// `stored` is in bytes and rows. The driver reads only the address that the memory's type calls
+// for.
+static CUDA_MEMCPY2D describe_copy(const transfer *job, int plane, lf_rect stored)
 {
-    return (lf_cuda_corner){.x = (size_t)stored.x,
-                            .y = (size_t)stored.y,
-                            .memory_type = memory,
-                            .host = surface->data[plane],
-                            .device = surface->data[plane],
-                            .stride = (size_t)surface->stride[plane]};
+    return (CUDA_MEMCPY2D){.srcXInBytes = (size_t)stored.x,
+                           .srcY = (size_t)stored.y,
+                           .srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                           .srcDevice = (uintptr_t)job->from.data[plane],
+                           .srcPitch = (size_t)job->from.stride[plane],
+                           .dstXInBytes = (size_t)stored.x,
+                           .dstY = (size_t)stored.y,
+                           .dstMemoryType = job->to_memory,
+                           .dstHost = job->to.data[plane],
+                           .dstDevice = (uintptr_t)job->to.data[plane],
+                           .dstPitch = (size_t)job->to.stride[plane],
+                           .WidthInBytes = (size_t)stored.w,
+                           .Height = (size_t)stored.h};
 }
 
 static bool copy_and_wait(const lf_cuda_pool *self, const transfer *job, lf_error *error)
@@ -73,18 +134,15 @@ static bool copy_and_wait(const lf_cuda_pool *self, const transfer *job, lf_erro
     bool ok = true;
     for (int i = 0; i < job->count; i++) {
         for (int plane = 0; ok && plane < lf_stored_planes(self->packing, job->planes); plane++) {
-            const lf_rect stored =
-                lf_stored_area(self->packing, &self->format, plane, job->areas[i]);
-            const lf_cuda_copy copy = {corner_of(&job->from, LF_CUDA_DEVICE_MEMORY, plane, stored),
-                                       corner_of(&job->to, job->to_memory, plane, stored),
-                                       (size_t)stored.w, (size_t)stored.h};
-            ok = LF_CUDA(&self->driver, error, cuMemcpy2DAsync_v2, &copy, job->stream);
+            const CUDA_MEMCPY2D copy = describe_copy(
+                job, plane, lf_stored_area(self->packing, &self->format, plane, job->areas[i]));
+            ok = CUDA(error, cuMemcpy2DAsync_v2, &copy, job->stream);
         }
     }
-    // Also after a failure: the earlier copies may still be running.
+    // It waits after a failure too, since the earlier copies may still be running.
     lf_error later;
-    ok &= LF_CUDA(&self->driver, ok ? error : &later, cuStreamSynchronize, job->stream);
-    leave_context(self);
+    ok &= CUDA(ok ? error : &later, cuStreamSynchronize, job->stream);
+    leave_context();
     return ok;
 }
 
@@ -95,7 +153,7 @@ static bool download(const lf_device_pixels *pixels, const AVFrame *frame, const
     lf_cuda_pool *self = source->pool;
     transfer job = {.from = surface_at(self, source->address),
                     .to = surface_at(self, self->staging),
-                    .to_memory = LF_CUDA_HOST_MEMORY,
+                    .to_memory = CU_MEMORYTYPE_HOST,
                     .stream = self->download_stream,
                     .areas = areas,
                     .count = count,
@@ -118,29 +176,28 @@ static void free_block(void *opaque, uint8_t *data)
     block *own = (block *)data;
     av_buffer_unref(&own->base.imported);
     if (own->address) {
-        self->driver.cuMemUnmap(own->address, self->block_size);
-        self->driver.cuMemAddressFree(own->address, self->block_size);
+        driver.cuMemUnmap(own->address, self->block_size);
+        driver.cuMemAddressFree(own->address, self->block_size);
     }
     free(own);
 }
 
 static bool share_memory(const lf_cuda_pool *self, block *own, lf_error *error)
 {
-    const lf_cuda_driver *driver = &self->driver;
     const lf_cuda_access access = {self->allocation.location, LF_CUDA_READ_WRITE};
     const size_t size = self->block_size;
     uint64_t handle = 0;
     int descriptor = -1;
-    if (!LF_CUDA(driver, error, cuMemCreate, &handle, size, &self->allocation, 0))
+    if (!CUDA(error, cuMemCreate, &handle, size, &self->allocation, 0))
         return false;
     const bool ok =
-        LF_CUDA(driver, error, cuMemAddressReserve, &own->address, size, 0, NULL, 0) &&
-        LF_CUDA(driver, error, cuMemMap, own->address, size, 0, handle, 0) &&
-        LF_CUDA(driver, error, cuMemSetAccess, own->address, size, &access, 1) &&
-        LF_CUDA(driver, error, cuMemExportToShareableHandle, &descriptor, handle,
-                LF_CUDA_FILE_DESCRIPTOR, 0) &&
+        CUDA(error, cuMemAddressReserve, &own->address, size, 0, NULL, 0) &&
+        CUDA(error, cuMemMap, own->address, size, 0, handle, 0) &&
+        CUDA(error, cuMemSetAccess, own->address, size, &access, 1) &&
+        CUDA(error, cuMemExportToShareableHandle, &descriptor, handle, LF_CUDA_FILE_DESCRIPTOR,
+             0) &&
         (own->base.imported = self->importer.import(self->importer.self, descriptor, size, error));
-    driver->cuMemRelease(handle); // the mapping keeps the memory
+    driver.cuMemRelease(handle); // the mapping keeps the memory
     return ok;
 }
 
@@ -166,10 +223,10 @@ static void free_pool(void *opaque)
     lf_error ignored;
     if (self->device && enter_context(self, &ignored)) {
         if (self->staging)
-            self->driver.cuMemFreeHost(self->staging);
+            driver.cuMemFreeHost(self->staging);
         if (self->download_stream)
-            self->driver.cuStreamDestroy_v2(self->download_stream);
-        leave_context(self);
+            driver.cuStreamDestroy_v2(self->download_stream);
+        leave_context();
     }
     av_buffer_unref(&self->device);
     pthread_mutex_destroy(&self->download_lock);
@@ -190,30 +247,27 @@ static lf_layout stored_layout(const lf_format *format, lf_packing packing)
 
 static bool prepare(lf_cuda_pool *self, int device_number, lf_error *error)
 {
-    const lf_cuda_driver *driver = &self->driver;
     self->allocation = (lf_cuda_allocation){.type = LF_CUDA_PINNED,
                                             .handle_types = LF_CUDA_FILE_DESCRIPTOR,
                                             .location = {LF_CUDA_ON_DEVICE, device_number}};
     if (!enter_context(self, error))
         return false;
     size_t granule = 1;
-    const bool ok =
-        LF_CUDA(driver, error, cuMemGetAllocationGranularity, &granule, &self->allocation, 0) &&
-        LF_CUDA(driver, error, cuStreamCreate, &self->download_stream, LF_CUDA_NON_BLOCKING) &&
-        LF_CUDA(driver, error, cuMemAllocHost_v2, &self->staging, self->layout.size);
-    leave_context(self);
+    const bool ok = CUDA(error, cuMemGetAllocationGranularity, &granule, &self->allocation, 0) &&
+                    CUDA(error, cuStreamCreate, &self->download_stream, CU_STREAM_NON_BLOCKING) &&
+                    CUDA(error, cuMemAllocHost_v2, &self->staging, self->layout.size);
+    leave_context();
     self->block_size = (self->layout.size + granule - 1) / granule * granule;
     return ok;
 }
 
-lf_cuda_pool *lf_cuda_pool_create(const lf_cuda_sharing *sharing, AVBufferRef *device,
+lf_cuda_pool *lf_cuda_pool_create(lf_importer importer, AVBufferRef *device, int device_number,
                                   const lf_format *format, lf_packing packing, lf_error *error)
 {
     lf_cuda_pool *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;
-    *self = (lf_cuda_pool){.driver = sharing->driver,
-                           .importer = sharing->importer,
+    *self = (lf_cuda_pool){.importer = importer,
                            .device = av_buffer_ref(device),
                            .cuda = ((AVHWDeviceContext *)device->data)->hwctx,
                            .format = *format,
@@ -221,7 +275,7 @@ lf_cuda_pool *lf_cuda_pool_create(const lf_cuda_sharing *sharing, AVBufferRef *d
                            .layout = stored_layout(format, packing),
                            .failure.message = "out of memory"};
     pthread_mutex_init(&self->download_lock, NULL);
-    if ((self->device || lf_fail_memory(error)) && prepare(self, sharing->device_number, error) &&
+    if ((self->device || lf_fail_memory(error)) && prepare(self, device_number, error) &&
         ((self->blocks = av_buffer_pool_init2(sizeof(block), self, allocate_block, free_pool)) ||
          lf_fail_memory(error)))
         return self;
@@ -248,7 +302,7 @@ bool lf_cuda_pool_copy(lf_cuda_pool *pool, const lf_surface *decoded, AVFrame *f
     // In the decoder's stream, the copy comes after what fills the surface.
     const transfer job = {.from = *decoded,
                           .to = surface_at(pool, ((block *)target->data)->address),
-                          .to_memory = LF_CUDA_DEVICE_MEMORY,
+                          .to_memory = CU_MEMORYTYPE_DEVICE,
                           .stream = pool->cuda->stream,
                           .areas = &whole,
                           .count = 1,

@@ -4,18 +4,14 @@
 #pragma once
 
 #include "frame/device_pixels.h"
-#include "media/hardware/cuda_driver.h"
 
-typedef struct {
-    lf_cuda_driver driver;
-    int device_number;
-    lf_importer importer;
-} lf_cuda_sharing;
+// Loads the driver, and finds CUDA's number for the device with that UUID.
+bool lf_cuda_find_device(const uint8_t uuid[16], int *number, lf_error *error);
 
 typedef struct lf_cuda_pool lf_cuda_pool;
 
-// `device` is FFmpeg's context for that device.
-lf_cuda_pool *lf_cuda_pool_create(const lf_cuda_sharing *sharing, AVBufferRef *device,
+// `device` is FFmpeg's context for the device that lf_cuda_find_device has found.
+lf_cuda_pool *lf_cuda_pool_create(lf_importer importer, AVBufferRef *device, int device_number,
                                   const lf_format *format, lf_packing packing, lf_error *error);
 
 // Frames that are still in use stay valid.

@@ -23,7 +23,8 @@ struct lf_hwaccel {
     lf_format format; // of the first frame, and so of all
     lf_packing packing;
     bool is_sharing;
-    lf_cuda_sharing sharing;
+    lf_importer importer;
+    int cuda_number; // of the importer's device
     lf_cuda_pool *cuda_pool;
     AVFrame *downloaded;
 };
@@ -75,13 +76,12 @@ static bool open_device(lf_hwaccel *self, lf_hwaccel_kind kind, enum AVCodecID c
     if (!self->decoder)
         return lf_fail(error, "this FFmpeg cannot decode %s with %s", avcodec_get_name(codec),
                        name);
-    lf_cuda_sharing *sharing = &self->sharing;
-    const bool may_share = kind == LF_HWACCEL_CUDA && sharing->importer.import;
+    const bool may_share = kind == LF_HWACCEL_CUDA && self->importer.import;
     lf_error obstacle;
-    self->is_sharing = may_share && lf_cuda_load(&sharing->driver, sharing->importer.uuid,
-                                                 &sharing->device_number, &obstacle);
+    self->is_sharing =
+        may_share && lf_cuda_find_device(self->importer.uuid, &self->cuda_number, &obstacle);
     char number[16];
-    snprintf(number, sizeof number, "%d", sharing->device_number);
+    snprintf(number, sizeof number, "%d", self->cuda_number);
     if (kind == LF_HWACCEL_VAAPI)
         self->device = lf_open_next_vaapi_device(&(int){0});
     else
@@ -118,9 +118,8 @@ lf_hwaccel *lf_hwaccel_open(const lf_hwaccel_options *options, const AVCodecPara
     lf_hwaccel *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;
-    *self = (lf_hwaccel){.notifier = notifier,
-                         .sharing.importer = options->importer,
-                         .downloaded = av_frame_alloc()};
+    *self = (lf_hwaccel){
+        .notifier = notifier, .importer = options->importer, .downloaded = av_frame_alloc()};
     const enum AVCodecID codec = stream->codec_id;
     const bool ok =
         (self->downloaded || lf_fail_memory(error)) && check_stream(stream, error) &&
@@ -201,8 +200,8 @@ static bool share(lf_hwaccel *self, const AVFrame *decoded, AVFrame *result)
         return false;
     lf_error error;
     if (!self->cuda_pool)
-        self->cuda_pool =
-            lf_cuda_pool_create(&self->sharing, self->device, &self->format, self->packing, &error);
+        self->cuda_pool = lf_cuda_pool_create(self->importer, self->device, self->cuda_number,
+                                              &self->format, self->packing, &error);
     const lf_surface surface = lf_surface_of(decoded, self->packing);
     if (!self->cuda_pool || !lf_cuda_pool_copy(self->cuda_pool, &surface, result, &error))
         stop_sharing(self, &error);
