@@ -1,1 +1,1 @@
-"""Gets the engine and the models for faces and people. It needs only Python's own library."""
+"""Gets the runtime and the models for faces and people. It needs nothing to be installed."""

@@ -1,13 +1,17 @@
-"""Writes as much of ONNX's protocol buffers as the two models need."""
+"""Builds an ONNX model, operator by operator."""
 
 import itertools
 import math
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
+
+from onnx_ml_pb2 import AttributeProto, ModelProto, TensorProto
 
 Attribute = int | float | str | list[int]
-FLOAT, INT64, OPERATOR_SET = 1, 7, 14
+FLOAT, INT64 = TensorProto.FLOAT, TensorProto.INT64
+IR_VERSION, OPERATOR_SET = 8, 14
 
 
 @dataclass
@@ -29,43 +33,27 @@ class Tensor:
         )
 
 
-def _number(value: int) -> bytes:
-    value %= 2**64
-    return bytes([value]) if value < 128 else bytes([value % 128 + 128]) + _number(value // 128)
-
-
-def _field(tag: int, *values: int | str | bytes) -> bytes:
-    result = b""
-    for value in values:
-        if isinstance(value, int):
-            result += _number(8 * tag) + _number(value)
-        else:
-            data = value.encode() if isinstance(value, str) else value
-            result += _number(8 * tag + 2) + _number(len(data)) + data
-    return result
-
-
-def _attribute(name: str, value: Attribute) -> bytes:
+def _attribute(name: str, value: Attribute) -> dict[str, Any]:
     if isinstance(value, list):
-        return _field(1, name) + _field(8, *value) + _field(20, 7)
+        return {"name": name, "type": AttributeProto.INTS, "ints": value}
     if isinstance(value, float):
-        return _field(1, name) + _number(8 * 2 + 5) + struct.pack("<f", value) + _field(20, 1)
-    tag, kind = (3, 2) if isinstance(value, int) else (4, 3)
-    return _field(1, name) + _field(tag, value) + _field(20, kind)
-
-
-def _port(name: str, *shape: int | str) -> bytes:
-    """Of floats. Without a shape, in any."""
-    sides = [_field(1 if isinstance(side, int) else 2, side) for side in shape]
-    tensor = _field(1, FLOAT) + (_field(2, _field(1, *sides)) if shape else b"")
-    return _field(1, name) + _field(2, _field(1, tensor))
+        return {"name": name, "type": AttributeProto.FLOAT, "f": value}
+    if isinstance(value, int):
+        return {"name": name, "type": AttributeProto.INT, "i": value}
+    return {"name": name, "type": AttributeProto.STRING, "s": value.encode()}
 
 
 class Graph:
-    """Its input is named "input". The engine is faster the more it knows of its shape."""
+    """Its input is named "input". The runtime is faster the more it knows of that shape."""
 
     def __init__(self, height: int | str, width: int | str) -> None:
-        self.body = _field(2, "lumafuse") + _field(11, _port("input", 1, 3, height, width))
+        self.proto = ModelProto(ir_version=IR_VERSION, opset_import=[{"version": OPERATOR_SET}])
+        self.graph = self.proto.graph
+        self.graph.name = "lumafuse"
+        tensor = self.graph.input.add(name="input").type.tensor_type
+        tensor.elem_type = FLOAT
+        for side in (1, 3, height, width):
+            tensor.shape.dim.add(**{"dim_value" if isinstance(side, int) else "dim_param": side})
         self.names = (f"t{number}" for number in itertools.count())
 
     def _name(self, value: str | Tensor) -> str:
@@ -75,17 +63,20 @@ class Graph:
         data = struct.pack(
             f"<{len(value.values)}{'f' if value.kind == FLOAT else 'q'}", *value.values
         )
-        self.body += _field(
-            5, _field(1, *value.shape) + _field(2, value.kind) + _field(8, name) + _field(9, data)
-        )
+        self.graph.initializer.add(name=name, dims=value.shape, data_type=value.kind, raw_data=data)
         return name
 
     def add(self, operator: str, *inputs: str | Tensor, output: str = "", **more: Attribute) -> str:
         """Returns the name of its result. With `output`, that is one of the model's."""
         name = output or next(self.names)
-        node = _field(1, *map(self._name, inputs)) + _field(2, name) + _field(4, operator)
-        self.body += _field(1, node + _field(5, *itertools.starmap(_attribute, more.items())))
-        self.body += _field(12, _port(output)) if output else b""
+        self.graph.node.add(
+            op_type=operator,
+            input=[self._name(each) for each in inputs],
+            output=[name],
+            attribute=[_attribute(*each) for each in more.items()],
+        )
+        if output:
+            self.graph.output.add(name=output).type.tensor_type.elem_type = FLOAT
         return name
 
     def enlarged(self, picture: str, times: int, smoothly: bool = False) -> str:
@@ -94,4 +85,4 @@ class Graph:
         return self.add("Resize", picture, "", Tensor([4], [1, 1, times, times]), **manner)
 
     def model(self) -> bytes:
-        return _field(1, 8) + _field(7, self.body) + _field(8, _field(2, OPERATOR_SET))
+        return bytes(self.proto.SerializeToString())
