@@ -5,18 +5,6 @@
 #include <libavformat/avformat.h>
 #include <unistd.h>
 
-json_t *json_text(const char *text)
-{
-    json_t *value = json_string(text);
-    char *plain = value ? NULL : strdup(text);
-    for (char *c = plain; c && *c; c++)
-        if ((unsigned char)*c > 127)
-            *c = '?';
-    value = plain ? json_string(plain) : value;
-    free(plain);
-    return value;
-}
-
 // Jansson leaves DEL and the C1 controls as they are.
 static void append_json(AVBPrint *line, json_t *value, size_t flags)
 {

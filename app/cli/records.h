@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/output_file.h"
+#include "settings/json.h"
 
-#include <jansson.h>
 #include <libavutil/bprint.h>
 
 typedef enum {
@@ -25,9 +25,6 @@ typedef struct {
 // `fields` ends with one of the type FIELD_END. Only CSV has a header.
 bool write_header(lf_output_file *file, const field *fields, lf_error *error);
 bool write_record(lf_output_file *file, const field *fields, lf_error *error);
-
-// Like json_string, but a path that is not UTF-8 comes out with '?' in place of its high bytes.
-json_t *json_text(const char *text);
 
 // Writes the text, and releases it. A terminal gets control characters as escapes.
 bool write_text(lf_output_file *file, AVBPrint *text, lf_error *error);

@@ -1,7 +1,7 @@
 #include "settings/presets.h"
 
 #include "core/text_file.h"
-#include "settings/json_places.h"
+#include "settings/json.h"
 
 #include <errno.h>
 #include <libavutil/avstring.h>

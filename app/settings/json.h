@@ -1,8 +1,10 @@
-// Where in its text each part of a JSON document stands, which Jansson does not keep. The text
-// must be valid.
+// What Jansson lacks: strings that are not UTF-8, and the place of each value in a document's text.
 #pragma once
 
 #include <jansson.h>
+
+// Like json_string, but a path that is not UTF-8 comes out with '?' in place of its high bytes.
+json_t *json_text(const char *text);
 
 // A member of an object or array. `text` is null past the last one.
 typedef struct {
@@ -14,6 +16,7 @@ typedef struct {
     size_t index;
 } json_place;
 
+// The text must be the one that the document was read from.
 json_place json_root_place(json_t *document, const char *text);
 json_place json_first_place(const json_place *parent);
 void json_next_place(json_place *place);

@@ -1,14 +1,27 @@
-#include "settings/json_places.h"
+#include "settings/json.h"
 
 #include <libavutil/avstring.h>
 #include <string.h>
+
+json_t *json_text(const char *text)
+{
+    json_t *value = json_string(text);
+    char *plain = value ? NULL : strdup(text);
+    for (char *c = plain; c && *c; c++)
+        if ((unsigned char)*c > 127)
+            *c = '?';
+    value = plain ? json_string(plain) : value;
+    free(plain);
+    return value;
+}
 
 static const char *skip_between(const char *text)
 {
     return text + strspn(text, " \t\r\n,:");
 }
 
-// Jansson says how far it has read. `key` may be null.
+// Returns the end of the value, which Jansson reports. A string is copied to `key`, unless that is
+// null.
 static const char *skip_value(const char *text, char *key, size_t size)
 {
     json_error_t status;
