@@ -1,8 +1,9 @@
 #include "cli/commands.h"
 
+#include "cli/option_checks.h"
+#include "cli/option_table.h"
 #include "cli/stopping.h"
 #include "render/isolated/server.h"
-#include "settings/idle_options.h"
 #include "settings/presets.h"
 
 #include <errno.h>
@@ -19,8 +20,8 @@ static exit_status run(const options *given)
     }
     warn_of_idle_options(given, warnings);
     lf_error error;
-    if (given->new_preset_path &&
-        !preset_save(given, given->new_preset_path, given->sink.mode, &error))
+    if (given->new_preset_path && !preset_save(&given->processing, given->new_preset_path,
+                                               given->sink.mode, warnings, &error))
         return report_failure(&error);
     if (given->only_saves_preset)
         return STATUS_DONE;
@@ -42,6 +43,7 @@ int main(int argc, char **argv)
 {
     options given;
     lf_error error;
+    lf_set_setting_speller(spell_as_flag);
     av_log_set_level(AV_LOG_QUIET);
     av_log_set_callback(say_for_ffmpeg);
     if (argc == 2 && strcmp(argv[1], LF_FILTER_PROCESS_ARGUMENT) == 0) {
@@ -51,8 +53,8 @@ int main(int argc, char **argv)
 
     const bool parsed = options_parse(&given, argc, argv, warnings, &error);
     // It names this very program, even after an upgrade has replaced the file.
-    given.hardware.isolation.program = "/proc/self/exe";
-    given.hardware.isolation.notifier = warnings;
+    given.processing.hardware.isolation.program = "/proc/self/exe";
+    given.processing.hardware.isolation.notifier = warnings;
     // `send` has nothing to clean up, and may wait long for its answer.
     if (given.command != COMMAND_SEND)
         catch_signals();

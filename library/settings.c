@@ -1,43 +1,37 @@
-// From the user's options to those of the command line, with their hardware and templates.
+// Turns the caller's options into processing settings, and opens their hardware and templates.
 #include "state.h"
 
-#include "settings/idle_options.h"
 #include "settings/templates.h"
 
 #include <libavutil/avstring.h>
 
 static const option_spec *find_option(const char *name, lf_error *error)
 {
-    // Beside those that a preset has.
-    static const char *const others =
-        "filters,template,spare,models,box,boxes,preset,start,duration,frames,stream,deinterlace,"
-        "size,fps,"
-        "input-format,backend,device,hwaccel,threads,simd,gpu-instructions,no-fuse";
-    char names[512] = "";
-    for (const option_spec *spec = option_specs; spec < option_specs + option_count; spec++) {
-        if (!spec->parse || !(spec->in_preset || av_match_name(spec->name, others)))
-            continue;
-        if (name && strcmp(spec->name, name) == 0)
-            return spec;
-        av_strlcatf(names, sizeof names, "%s%s", names[0] ? ", " : "", spec->name);
-    }
+    const option_spec *spec = name ? option_find(processing_table, name) : NULL;
+    if (spec)
+        return spec;
+    char names[1024] = "";
+    for (spec = processing_table; spec->help; spec++)
+        if (spec->type)
+            av_strlcatf(names, sizeof names, "%s%s", names[0] ? ", " : "", option_label(spec).text);
     (void)lf_fail_usage(error, "there is no option '%s'; the options are: %s", name ? name : "",
                         names);
     return NULL;
 }
 
-static bool take_option(options *given, const lumafuse_option *option, lf_error *error)
+static bool take_option(processing_options *given, const lumafuse_option *option, lf_error *error)
 {
     const option_spec *spec = find_option(option->name, error);
     const char *value = option->value;
     if (!spec)
         return false;
     if (spec->argument && !value)
-        return lf_fail_usage(error, "--%s takes %s", spec->name, spec->argument);
-    if (option->picture && spec->parse != parse_template)
-        return lf_fail_usage(error, "only a template can be a picture, and not --%s", spec->name);
+        return lf_fail_usage(error, "%s takes %s", option_label(spec).text, spec->argument);
+    if (option->picture && spec->type != &template_type)
+        return lf_fail_usage(error, "only a template can be a picture, and not %s",
+                             option_label(spec).text);
     return (!value || (value = lf_filter_store_keep(&given->store, value, strlen(value), error))) &&
-           options_set(given, spec, value, error);
+           option_set(given, &given->uses, spec, value, error);
 }
 
 static bool take_picture(lumafuse_processor *self, const lumafuse_picture *picture,
@@ -76,7 +70,7 @@ bool load_templates_for(lumafuse_processor *self, enum AVColorSpace matrix, lf_e
 
 static bool needs_chroma(const lumafuse_processor *self)
 {
-    bool needs = self->given.chooses_chain || self->given.search.faces.is_on;
+    bool needs = self->given.chooses_chain || processing_finds_kinds(&self->given);
     for (int i = 0; i < self->templates.count; i++) {
         const lf_search_options own =
             lf_template_options(&self->templates.items[i], &self->given.search);
@@ -85,22 +79,31 @@ static bool needs_chroma(const lumafuse_processor *self)
     return needs;
 }
 
+static bool check_use(const processing_options *given, lf_notifier notifier, lf_error *error)
+{
+    const processing_run run = {.has_templates = given->templates.count > 0, .filters = true};
+    if (!run.has_templates && !processing_finds_kinds(given) && !given->has_boxes &&
+        lf_chain_covers_regions(&given->chain))
+        return lf_fail_usage(error, "erase, on=hits and on=rest need a template, a box, or the "
+                                    "option find");
+    unmet_needs unmet = {0};
+    find_unmet_needs(given, run, &unmet);
+    for (const option_spec *spec = processing_table; spec->help; spec++)
+        warn_if_idle(&given->uses, spec, why_idle(spec, &unmet), notifier);
+    return true;
+}
+
 bool take_options(lumafuse_processor *self, const lumafuse_option *list, size_t count,
                   lf_error *error)
 {
-    options *given = &self->given;
-    *given = options_default();
-    // Without an input, these would be the demo's.
-    given->source.input.path = "frames";
-    given->headless = true;
+    processing_options *given = &self->given;
+    *given = processing_defaults;
     for (size_t i = 0; i < count; i++)
         if (!take_option(given, &list[i], error))
             return false;
-    if (!options_complete(given, self->notifier, error))
+    if (!processing_complete(given, self->notifier, error) ||
+        !check_use(given, self->notifier, error))
         return false;
-    if (!given->chooses_chain)
-        given->chain.count = 0;
-    warn_of_idle_options(given, self->notifier);
     given->hardware.any_device = lf_chain_has_trait(&given->chain, LF_FROM_USER);
     if (!lf_hardware_open(&self->hardware, &given->hardware, error) ||
         !(self->pool = lf_frame_pool_create(lf_hardware_allocator(&self->hardware), error)))

@@ -1,8 +1,9 @@
 #include "describe.h"
 
+#include "cli/option_table.h"
 #include "core/embed.h"
 #include "filter/filter.h"
-#include "settings/option_table.h"
+#include "settings/option_values.h"
 
 #include <stdio.h>
 
@@ -11,16 +12,16 @@ LF_EMBED(logic, "packaging/completion.bash");
 static lf_parts parts_of(const option_spec *spec)
 {
     lf_parts all = 0;
-    parse_parts(spec, spec->argument, &all, &(lf_error){0});
+    parts_type.parse(spec, spec->argument, &all, &(lf_error){0});
     return all;
 }
 
 // What completion.bash should offer for the option's value.
 static void print_offer(const option_spec *spec)
 {
-    if (spec->parse == parse_choice)
+    if (spec->type == &choice_type)
         printf("'%s'", spec->argument);
-    else if (spec->parse == parse_parts)
+    else if (spec->type == &parts_type)
         printf("'%s'", name_parts(parts_of(spec), "|").text);
     else if (strcmp(spec->argument, "FILE") == 0 || strcmp(spec->argument, "IMAGE") == 0)
         fputs("FILE", stdout);
@@ -30,10 +31,11 @@ static void print_offer(const option_spec *spec)
 
 void print_completion(void)
 {
-    const option_spec *end = option_specs + option_count;
+    const option_list all = all_options();
     puts("# Bash completion for lumafuse, generated from its table of options.\n\n"
          "_lumafuse_offer() {\n    case $1 in");
-    for (const option_spec *spec = option_specs; spec < end; spec++) {
+    for (int i = 0; i < all.count; i++) {
+        const option_spec *spec = all.items[i];
         if (!spec->argument)
             continue;
         if (spec->letter)
@@ -44,9 +46,9 @@ void print_completion(void)
         puts(" ;;");
     }
     puts("    esac\n}\n\n_lumafuse_options() {");
-    for (const option_spec *spec = option_specs; spec < end; spec++)
-        if (spec->parse)
-            printf("    echo '--%s'\n", spec->name);
+    for (int i = 0; i < all.count; i++)
+        if (all.items[i]->type)
+            printf("    echo '--%s'\n", all.items[i]->name);
     puts("}\n\n_lumafuse_filters() {");
     for (int i = 0; lf_filter_at(i); i++)
         printf("    echo '%s'\n", lf_filter_at(i)->name);

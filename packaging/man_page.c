@@ -1,7 +1,8 @@
 #include "describe.h"
 
+#include "cli/help.h"
+#include "cli/option_table.h"
 #include "filter/step.h"
-#include "settings/option_table.h"
 #include "window/key_list.h"
 
 #include <stdio.h>
@@ -61,20 +62,14 @@ static const char closing[] =
     ".TP\n"
     ".I $XDG_DATA_HOME/lumafuse/models\n"
     "The models, their engine and their licences.\n"
-    ".SH EXAMPLES\n"
-    ".nf\n"
-    "lumafuse /dev/video0 \\-\\-mirror \\-f sobel\n"
-    "lumafuse talk.mp4 \\-t logo.png \\-\\-scales 0.5:2 \\-f fill \\-o clean.mp4\n"
-    "lumafuse talk.mp4 \\-\\-find faces \\-f blur \\-\\-bleep 1:05\\-1:07 \\-o clean.mp4\n"
-    "lumafuse talk.mp4 \\-t logo.png \\-\\-intervals seen.csv\n"
-    ".fi\n"
     ".SH SEE ALSO\n"
     "Under the installation's prefix, the manual is in\n"
     ".I share/doc/lumafuse\n"
     "and the examples are in\n"
     ".IR share/lumafuse/examples .\n";
 
-// So that nothing in it reads as a request, and what is copied from the page is ASCII.
+// Escapes the text, so that roff takes none of it for a request, and so that dashes and quotes that
+// are copied from the page are ASCII.
 static void print_text(const char *before, const char *text, const char *after)
 {
     printf("%s\\&", before);
@@ -89,7 +84,7 @@ static void print_text(const char *before, const char *text, const char *after)
 
 static void print_option(const option_spec *spec)
 {
-    if (!spec->parse) {
+    if (!spec->type) {
         print_text(".SS ", spec->help, "\n");
         return;
     }
@@ -99,7 +94,7 @@ static void print_option(const option_spec *spec)
     print_text("\\fB\\-\\-", spec->name, "\\fR");
     if (spec->argument)
         print_text(" \\fI", spec->argument, "\\fR");
-    print_text(!spec->argument && spec->in_preset ? "[=no]\n" : "\n", spec->help, "\n");
+    print_text(!spec->argument && (spec->traits & IN_PRESET) ? "[=no]\n" : "\n", spec->help, "\n");
 }
 
 static void print_parameter(const lf_parameter *parameter)
@@ -129,11 +124,23 @@ static void print_filters(void)
         print_parameter(&lf_placing[i]);
 }
 
+static void print_examples(void)
+{
+    AVBPrint text;
+    av_bprint_init(&text, 0, AV_BPRINT_SIZE_UNLIMITED);
+    append_examples(&text, "PREFIX/share/lumafuse/looks/cinema.json");
+    print_text(".SH EXAMPLES\n.nf\n", text.str, ".fi\n");
+    av_bprint_finalize(&text, NULL);
+}
+
 void print_man_page(void)
 {
-    printf("%s.SH OPTIONS\n", opening);
-    for (int i = 0; i < option_count; i++)
-        print_option(&option_specs[i]);
+    fputs(opening, stdout);
+    print_examples();
+    puts(".SH OPTIONS");
+    const option_list all = all_options();
+    for (int i = 0; i < all.count; i++)
+        print_option(all.items[i]);
     print_filters();
     puts(".SH KEYS");
     for (int i = 0; i < key_count; i++) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/messages.h"
-#include "settings/options.h"
+#include "cli/options.h"
 
 void print_help(void);
 exit_status list_devices(void);

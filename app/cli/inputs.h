@@ -1,7 +1,7 @@
 // Opens the input and the templates that the options name, or else the built-in demo's.
 #pragma once
 
-#include "settings/options.h"
+#include "cli/options.h"
 
 const char *input_name(const options *given);
 

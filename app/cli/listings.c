@@ -85,9 +85,9 @@ exit_status list_filters(const options *given)
 {
     for (int i = 0; lf_filter_at(i); i++)
         list_filter(lf_filter_at(i));
-    for (int i = 0; i < given->chain.count; i++)
-        if (given->chain.steps[i].filter->traits & LF_FROM_USER)
-            list_filter(given->chain.steps[i].filter);
+    for (int i = 0; i < given->processing.chain.count; i++)
+        if (given->processing.chain.steps[i].filter->traits & LF_FROM_USER)
+            list_filter(given->processing.chain.steps[i].filter);
     puts("\nEvery filter but highlight also takes:");
     for (int i = 0; i < LF_PLACING_COUNT; i++)
         list_parameter(&lf_placing[i]);
@@ -99,15 +99,16 @@ exit_status dump_kernel(const options *given)
 {
     lf_error error;
     // The kernel depends on the frames' format. A pipe could not be read again for an export.
-    const bool piped = given->source.input.path && strcmp(given->source.input.path, "-") == 0;
-    const options demo = {.chain = given->chain};
+    const bool piped = given->processing.source.input.path &&
+                       strcmp(given->processing.source.input.path, "-") == 0;
+    const options demo = {.processing.chain = given->processing.chain};
     const lf_source_options wanted = input_options(piped && !given->plays ? &demo : given, NULL);
     lf_source *source = lf_source_open(&wanted, &error);
     if (!source)
         return report_failure(&error);
     lf_plan plan = {.format = lf_source_describe(source)->format,
-                    .chain = given->chain,
-                    .unfused = given->unfused};
+                    .chain = given->processing.chain,
+                    .unfused = given->processing.unfused};
     lf_source_close(&source);
     lf_chain_source program;
     if (!lf_chain_prepare(&plan.chain, given->detects, &(uint64_t){0}, &error) ||

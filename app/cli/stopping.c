@@ -10,7 +10,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-// Wrappers such as `timeout` pass on a signal that the program has already got.
+// A second signal within `echo_ms` is ignored, because wrappers such as `timeout` pass on a signal
+// that the program has already got.
 static const double echo_ms = 50, patience_ms = 3000, grace_ms = 200, cleaning_ms = 500;
 
 static sem_t signals;
@@ -39,7 +40,7 @@ void settle_status(exit_status status)
 
 static void end_by_force(void)
 {
-    // Standard error may be blocked too.
+    // The alarm ends the program even if writing to standard error blocks.
     alarm(2);
     lf_outputs_abandon(warnings);
     _exit((int)forced_status);
@@ -51,7 +52,7 @@ static void *end_after_patience(void *unused)
     pthread_mutex_lock(&rescuer.lock);
     if (rescuer.call)
         rescuer.call(rescuer.argument);
-    // If it only waited for a slow encoder, the reports are being finished now.
+    // If the run only waited for a slow encoder, this gives it time to finish its reports.
     av_usleep((unsigned)(1000 * grace_ms));
     end_by_force();
     return unused;

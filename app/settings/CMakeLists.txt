@@ -1,4 +1,4 @@
-# What turns options into settings. The library shares it.
+# The table of settings, and the files that hold settings. The program and the library share them.
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(settings STATIC ${sources})

@@ -3,17 +3,23 @@
 #include "core/c_locale.h"
 #include "detect/boxes.h"
 #include "frame/format.h"
-#include "media/sound/sound_edits.h"
-#include "process/processor.h"
+#include "track/sparing.h"
 
 #include <libavutil/avstring.h>
-#include <libavutil/dict.h>
 #include <libavutil/parseutils.h>
 
-#define PARSER(name)                                                 \
-    bool name(__attribute__((unused)) const option_spec *spec,       \
-              __attribute__((unused)) const char *text, void *field, \
-              __attribute__((unused)) lf_error *error)
+// Any number that was typed with up to 15 digits comes back as it was typed.
+#define REAL "%.15g"
+
+void put_value(value_sink sink, const option_spec *spec, const char *format, ...)
+{
+    char text[256];
+    va_list arguments;
+    va_start(arguments, format);
+    lf_vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    sink.take(sink.user, spec, text);
+}
 
 // Reads `count` numbers in the spec's range, with `separator` between them and nothing after.
 static bool read_numbers(const option_spec *spec, const char *text, char separator, double *numbers,
@@ -39,19 +45,36 @@ PARSER(parse_switch)
     return *(bool *)field || av_match_name(text, "no,false,off,0");
 }
 
-PARSER(parse_text)
+static FORMATTER(format_switch)
+{
+    put_value(sink, spec, "%s", *(const bool *)field ? "yes" : "no");
+}
+
+const value_type switch_type = {parse_switch, .format = format_switch};
+
+static PARSER(parse_text)
 {
     *(const char **)field = text;
     return text[0] != '\0';
 }
 
-PARSER(parse_template)
+static PARSER(parse_chain)
 {
-    template_entries *list = field;
-    return text[0] != '\0' && lf_list_push(list, (template_entry){.path = text}, error);
+    *(const char **)field = text;
+    return true;
 }
 
-PARSER(parse_choice)
+static FORMATTER(format_text)
+{
+    const char *text = *(const char *const *)field;
+    if (text)
+        sink.take(sink.user, spec, text);
+}
+
+const value_type text_type = {parse_text, .format = format_text};
+const value_type chain_type = {parse_chain, .format = format_text};
+
+static PARSER(parse_choice)
 {
     const char *choice = spec->argument;
     for (int index = 0; *choice; index++) {
@@ -65,13 +88,45 @@ PARSER(parse_choice)
     return false;
 }
 
-PARSER(parse_int)
+static FORMATTER(format_choice)
+{
+    const char *choice = spec->argument;
+    for (int index = (int)spec->min; index < *(const int *)field; index++)
+        choice += strcspn(choice, "|") + 1;
+    put_value(sink, spec, "%.*s", (int)strcspn(choice, "|"), choice);
+}
+
+const value_type choice_type = {parse_choice, .format = format_choice};
+
+static PARSER(parse_int)
 {
     double number = 0;
     const bool ok = read_numbers(spec, text, 0, &number, 1, true);
     *(int *)field = ok ? (int)number : 0;
     return ok;
 }
+
+static FORMATTER(format_int)
+{
+    put_value(sink, spec, "%d", *(const int *)field);
+}
+
+const value_type int_type = {parse_int, format_int, .is_numeric = true};
+
+static PARSER(parse_index)
+{
+    const bool ok = parse_int(spec, text, field, error);
+    *(int *)field += ok;
+    return ok;
+}
+
+static FORMATTER(format_index)
+{
+    if (*(const int *)field > 0)
+        put_value(sink, spec, "%d", *(const int *)field - 1);
+}
+
+const value_type index_type = {parse_index, format_index, .is_numeric = true};
 
 PARSER(parse_int64)
 {
@@ -80,6 +135,13 @@ PARSER(parse_int64)
     *(int64_t *)field = ok ? (int64_t)number : 0;
     return ok;
 }
+
+static FORMATTER(format_int64)
+{
+    put_value(sink, spec, "%" PRId64, *(const int64_t *)field);
+}
+
+const value_type int64_type = {parse_int64, format_int64, .is_numeric = true};
 
 PARSER(parse_real)
 {
@@ -96,38 +158,44 @@ PARSER(parse_time)
     return *seconds >= spec->min && *seconds <= spec->max;
 }
 
-PARSER(parse_size)
+static FORMATTER(format_real)
+{
+    put_value(sink, spec, REAL, *(const double *)field);
+}
+
+const value_type real_type = {parse_real, format_real, .is_numeric = true};
+const value_type time_type = {parse_time, format_real, .is_numeric = true};
+
+static PARSER(parse_size)
 {
     int *size = field;
     return av_parse_video_size(&size[0], &size[1], text) >= 0 && size[0] <= LF_MAX_SIDE &&
            size[1] <= LF_MAX_SIDE;
 }
 
-// FFmpeg's -1 and -2 leave a side open too.
-PARSER(parse_loose_size)
+static FORMATTER(format_size)
 {
-    int *size = field;
-    if (!strpbrk(text, "x:"))
-        return parse_size(spec, text, field, error);
-    for (int side = 0; side < 2; side++) {
-        char *end = NULL;
-        const long length = strtol(text, &end, 10);
-        if (length < -2 || length > LF_MAX_SIDE || (length == 0 && end != text) ||
-            (side ? *end != '\0' : *end != 'x' && *end != ':'))
-            return false;
-        size[side] = (int)FFMAX(length, 0);
-        text = end + 1;
-    }
-    return size[0] || size[1];
+    const int *size = field;
+    put_value(sink, spec, "%dx%d", size[0], size[1]);
 }
 
-PARSER(parse_rate)
+const value_type size_type = {parse_size, .format = format_size};
+
+static PARSER(parse_rate)
 {
     const locale_t own = uselocale(lf_c_locale());
     const bool ok = av_parse_video_rate(field, text) >= 0;
     uselocale(own);
     return ok;
 }
+
+static FORMATTER(format_rate)
+{
+    const AVRational *rate = field;
+    put_value(sink, spec, "%d/%d", rate->num, rate->den);
+}
+
+const value_type rate_type = {parse_rate, .format = format_rate};
 
 PARSER(parse_rect)
 {
@@ -139,14 +207,84 @@ PARSER(parse_rect)
     return numbers[2] > 0 && numbers[3] > 0;
 }
 
-// An end that is left open stays as it is.
-static bool read_span(char *text, double *start, double *end, lf_error *error)
+static FORMATTER(format_rect)
+{
+    const lf_rect *rect = field;
+    put_value(sink, spec, "%d,%d,%d,%d", rect->x, rect->y, rect->w, rect->h);
+}
+
+const value_type rect_type = {parse_rect, format_rect, .is_numeric = true, .separator = ','};
+
+static PARSER(parse_range)
+{
+    double *range = field;
+    if (read_numbers(spec, text, 0, range, 1, false))
+        range[1] = range[0];
+    else if (!read_numbers(spec, text, ':', range, 2, false))
+        return false;
+    return range[0] <= range[1];
+}
+
+static FORMATTER(format_range)
+{
+    const double *range = field;
+    put_value(sink, spec, REAL ":" REAL, range[0], range[1]);
+}
+
+const value_type range_type = {parse_range, format_range, .is_numeric = true, .separator = ':'};
+
+static PARSER(parse_angles)
+{
+    lf_angles *angles = field;
+    angles->is_set = true;
+    return parse_range(spec, text, angles->range, error);
+}
+
+static FORMATTER(format_angles)
+{
+    const lf_angles *angles = field;
+    if (angles->is_set)
+        format_range(spec, angles->range, sink);
+}
+
+const value_type angles_type = {parse_angles, format_angles, .is_numeric = true, .separator = ':'};
+
+static PARSER(parse_template)
+{
+    template_entries *list = field;
+    return text[0] != '\0' && lf_list_push(list, (template_entry){.path = text}, error);
+}
+
+static FORMATTER(format_templates)
+{
+    const template_entries *list = field;
+    for (int i = 0; i < list->count; i++)
+        sink.take(sink.user, spec, list->items[i].path);
+}
+
+const value_type template_type = {parse_template, format_templates, .accumulates = true};
+
+bool read_span(const char *text, double *start, double *end, lf_error *error)
 {
     static const option_spec seconds = {.max = 1e7};
-    const char *first = strsep(&text, "-");
-    return text && (first[0] || text[0]) &&
+    char copy[256], *last = copy;
+    if (av_strlcpy(copy, text, sizeof copy) >= sizeof copy)
+        return false;
+    const char *first = strsep(&last, "-");
+    return last && (first[0] || last[0]) &&
            (!first[0] || parse_time(&seconds, first, start, error)) &&
-           (!text[0] || parse_time(&seconds, text, end, error)) && *end > fmax(*start, 0);
+           (!last[0] || parse_time(&seconds, last, end, error)) && *end > fmax(*start, 0);
+}
+
+// The times have no exponent, whose minus sign would be taken for the dash between them.
+span_text write_span(double start, double end)
+{
+    span_text span = {"-"};
+    const int length =
+        isfinite(start) ? lf_snprintf(span.text, sizeof span.text, "%.6f-", start) : 1;
+    if (isfinite(end))
+        lf_snprintf(span.text + length, sizeof span.text - (size_t)length, "%.6f", end);
+    return span;
 }
 
 PARSER(parse_box)
@@ -163,71 +301,21 @@ PARSER(parse_box)
            lf_list_push(&boxes->items, box, error);
 }
 
-static bool add_sound_edit(lf_sound_edits *edits, const char *text, bool is_bleep, lf_error *error)
+// The boxes of a file are left to the option that names the file.
+static FORMATTER(format_boxes)
 {
-    lf_sound_edit edit = {-INFINITY, INFINITY, is_bleep};
-    char copy[256];
-    return av_strlcpy(copy, text, sizeof copy) < sizeof copy &&
-           read_span(copy, &edit.start, &edit.end, error) && lf_list_push(edits, edit, error);
+    const lf_boxes *boxes = field;
+    for (int i = 0; i < boxes->items.count; i++) {
+        const lf_box *box = &boxes->items.items[i];
+        const lf_rect bounds = box->region.bounds;
+        const bool is_timed = isfinite(box->time) || isfinite(box->end);
+        if (!box->line)
+            put_value(sink, spec, "%d,%d,%d,%d%s%s", bounds.x, bounds.y, bounds.w, bounds.h,
+                      is_timed ? "@" : "", is_timed ? write_span(box->time, box->end).text : "");
+    }
 }
 
-PARSER(parse_silence)
-{
-    return add_sound_edit(field, text, false, error);
-}
-
-PARSER(parse_bleep)
-{
-    return add_sound_edit(field, text, true, error);
-}
-
-// In the order of lf_part's bits.
-static const char *const part_words[] = {"sound", "subtitles", "chapters", "tags"};
-
-PARSER(parse_parts)
-{
-    do {
-        const size_t length = strcspn(text, ",");
-        lf_parts part = 0;
-        for (int i = 0; i < LF_COUNT(part_words); i++)
-            if (length == strlen(part_words[i]) &&
-                av_strncasecmp(text, part_words[i], length) == 0 &&
-                av_match_name(part_words[i], spec->argument))
-                part = 1U << i;
-        if (!part)
-            return false;
-        *(lf_parts *)field |= part;
-        text += length;
-    } while (*text++);
-    return true;
-}
-
-part_names name_parts(lf_parts parts, const char *separator)
-{
-    part_names names = {""};
-    for (int i = 0; i < LF_COUNT(part_words); i++)
-        if (parts >> i & 1)
-            av_strlcatf(names.text, sizeof names.text, "%s%s", names.text[0] ? separator : "",
-                        part_words[i]);
-    return names;
-}
-
-PARSER(parse_range)
-{
-    double *range = field;
-    if (read_numbers(spec, text, 0, range, 1, false))
-        range[1] = range[0];
-    else if (!read_numbers(spec, text, ':', range, 2, false))
-        return false;
-    return range[0] <= range[1];
-}
-
-PARSER(parse_angles)
-{
-    lf_angles *angles = field;
-    angles->is_set = true;
-    return parse_range(spec, text, angles->range, error);
-}
+const value_type box_type = {parse_box, format_boxes, .accumulates = true};
 
 PARSER(parse_ids)
 {
@@ -246,10 +334,11 @@ PARSER(parse_ids)
     return true;
 }
 
-PARSER(parse_setting)
+static FORMATTER(format_ids)
 {
-    const char *equals = strchr(text, '=');
-    return equals && equals != text &&
-           av_dict_set(field, av_strndup(text, (size_t)(equals - text)), equals + 1,
-                       AV_DICT_DONT_STRDUP_KEY) >= 0;
+    const lf_spared *spared = field;
+    for (int i = 0; i < spared->count; i++)
+        format_int64(spec, &spared->ids[i], sink);
 }
+
+const value_type ids_type = {parse_ids, format_ids, .accumulates = true};

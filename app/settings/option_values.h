@@ -1,9 +1,9 @@
-// Turns the text of an option into its value.
+// The types of options' values. Each parses a text into a field, and formats the field as that
+// text.
 #pragma once
 
-#include "core/memory.h"
-#include "media/write/parts.h"
 #include "search/options.h"
+#include "settings/option.h"
 
 typedef struct {
     const char *path; // of an image or a folder
@@ -13,48 +13,43 @@ typedef struct {
 
 typedef LF_LIST(template_entry) template_entries;
 
-typedef struct option_spec option_spec;
+// The comment has the type of the field.
+extern const value_type switch_type;   // bool
+extern const value_type text_type;     // const char *
+extern const value_type chain_type;    // the same, but the text may be empty
+extern const value_type choice_type;   // an enum in the order of the choices, counted from `min`
+extern const value_type int_type;      // int
+extern const value_type index_type;    // int, which holds the number plus one, so that 0 is none
+extern const value_type int64_type;    // int64_t
+extern const value_type real_type;     // double
+extern const value_type time_type;     // double, in seconds
+extern const value_type size_type;     // two ints
+extern const value_type rate_type;     // AVRational
+extern const value_type rect_type;     // lf_rect
+extern const value_type range_type;    // two doubles, of which one may stand for both
+extern const value_type angles_type;   // lf_angles
+extern const value_type template_type; // template_entries
+extern const value_type box_type;      // lf_boxes
+extern const value_type ids_type;      // lf_spared
 
-// Stores the value in `field`. False if the text is not one; it may leave `error` empty.
-typedef bool value_parser(const option_spec *spec, const char *text, void *field, lf_error *error);
+// Commands and files of boxes have such values too. Of the spec, these read only `min` and `max`.
+value_parser parse_switch, parse_int64, parse_real, parse_time, parse_rect, parse_box, parse_ids;
 
-struct option_spec { // NOLINT(clang-analyzer-optin.performance.Padding): in the order of a row
-    const char *name;
-    char letter;
-    const char *argument; // as the help shows it; null for a switch. Choices are separated by '|'
-    const char *help;
-    value_parser *parse; // null for a heading in the help
-    size_t offset;       // of the field in `options`
-    const char *expected;
-    double min, max;
-    const char *if_repeated; // the advice, where a second value is refused and does not replace
-    bool in_preset; // as a search setting. Such a switch also takes =no, to override the preset
-};
+// These begin the definitions of a type's functions.
+#define PARSER(name)                                                 \
+    bool name(__attribute__((unused)) const option_spec *spec,       \
+              __attribute__((unused)) const char *text, void *field, \
+              __attribute__((unused)) lf_error *error)
+#define FORMATTER(name) void name(const option_spec *spec, const void *field, value_sink sink)
 
-value_parser parse_switch;     // bool
-value_parser parse_text;       // const char *
-value_parser parse_template;   // template_entries, to which it appends
-value_parser parse_choice;     // an enum in the order of the choices
-value_parser parse_int;        // int
-value_parser parse_int64;      // int64_t
-value_parser parse_real;       // double
-value_parser parse_time;       // double, in seconds
-value_parser parse_size;       // two ints
-value_parser parse_loose_size; // two ints, of which one may be zero
-value_parser parse_rate;       // AVRational
-value_parser parse_rect;       // lf_rect
-value_parser parse_box;        // lf_boxes, to which it appends
-value_parser parse_range;      // two doubles, of which one may stand for both
-value_parser parse_angles;     // lf_angles
-value_parser parse_ids;        // lf_spared, to which it appends
-value_parser parse_setting;    // AVDictionary *
-value_parser parse_parts;      // lf_parts, to which it adds those that the argument lists
-value_parser parse_silence;    // lf_sound_edits, to which it appends
-value_parser parse_bleep;      // the same
+// Gives the sink a short value, with a decimal point in any locale.
+void put_value(value_sink sink, const option_spec *spec, const char *format, ...) LF_PRINTF(3);
 
+// A span is START-END, in which either time may be missing. Reading leaves that end as it is, and
+// writing leaves out an infinite one.
 typedef struct {
     char text[64];
-} part_names;
+} span_text;
 
-// With a comma as the separator, it is what parse_parts reads.
-part_names name_parts(lf_parts parts, const char *separator);
+bool read_span(const char *text, double *start, double *end, lf_error *error);
+span_text write_span(double start, double end);

@@ -1,14 +1,15 @@
-// The chain, the templates and the search settings as a JSON file; docs/presets.md has the format.
+// The chain, the templates and the search settings as a JSON file.
 #pragma once
 
-#include "settings/options.h"
+#include "core/output_file.h"
+#include "settings/processing.h"
 
 // Raise it when a file of the new form would mean something else to an older release, and keep
 // reading every older form: tests/stored/ has a file of each.
 enum { PRESET_VERSION = 1 };
 
-// Fills in what the command line has not set. An error begins with PATH:LINE. In preset_load.c.
-bool preset_load(options *self, const char *path, lf_error *error);
+// Fills in the settings that the user has not given. An error begins with PATH:LINE.
+bool preset_load(processing_options *self, const char *path, lf_error *error);
 
-// In preset_save.c.
-bool preset_save(const options *settings, const char *path, lf_output_mode mode, lf_error *error);
+bool preset_save(const processing_options *settings, const char *path, lf_output_mode mode,
+                 lf_notifier notifier, lf_error *error);

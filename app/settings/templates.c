@@ -14,7 +14,7 @@ bool is_image_name(const char *name)
         "tga,svg,ico,exr");
 }
 
-// Whatever its name says.
+// It goes by the contents, and not by the name.
 static bool holds_one_picture(const char *path)
 {
     lf_error error;

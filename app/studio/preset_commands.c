@@ -10,18 +10,19 @@
 
 #include <libavutil/avstring.h>
 
-// A preset with all that its files hold.
+// A preset, and the templates that it names.
 typedef struct {
-    options given;
+    processing_options given;
     lf_templates templates;
 } preset;
 
-// Frames go on meanwhile. Free the result after a failure too.
+// The studio's lock is released while the files are read, so that frames go on. Free the result
+// after a failure too.
 static bool read_preset(studio *self, command_call *call, const char *path, preset *result,
                         lf_error *error)
 {
     const lf_format format = self->setup.settings.format;
-    options *given = &result->given;
+    processing_options *given = &result->given;
     lf_unlock(&self->lock);
     bool ok = preset_load(given, path, error) &&
               lf_chain_prepare_assets(&given->chain, &format, warnings, error) &&
@@ -33,7 +34,7 @@ static bool read_preset(studio *self, command_call *call, const char *path, pres
 static void free_preset(preset *self)
 {
     lf_templates_free(&self->templates);
-    options_free(&self->given);
+    processing_free(&self->given);
 }
 
 static bool may_hide(const lf_step *step)
@@ -41,7 +42,7 @@ static bool may_hide(const lf_step *step)
     return (step->filter->traits & (LF_HIDES | LF_COVERS | LF_FROM_USER)) || step->on >= LF_ON_HITS;
 }
 
-// By their text, since each loading of a file makes other filters and assets.
+// Steps are compared by their text, because each loading of a file makes new filters and assets.
 static bool read_alike(const lf_step *a, const lf_step *b)
 {
     bool same = strcmp(a->filter->name, b->filter->name) == 0;
@@ -53,8 +54,9 @@ static bool read_alike(const lf_step *a, const lf_step *b)
     return same;
 }
 
-// Leaves only what hides, unless `coming` has the same. What a filter covers depends on the
-// picture that it gets, so all before such a one stay too.
+// Keeps only the filters that may hide, apart from those that `coming` has too. What a filter
+// covers depends on the picture that it gets, so all the filters before one that covers stay as
+// well.
 static void keep_only_hiding(editable_chain *chain, const lf_chain *coming)
 {
     bool is_needed = false;
@@ -70,7 +72,7 @@ static void keep_only_hiding(editable_chain *chain, const lf_chain *coming)
     }
 }
 
-// Puts `present` before the preset's own, of which those are left out that it has already.
+// Puts the present templates before the preset's, and leaves out the duplicates among the latter.
 static bool keep_templates(preset *loaded, const lf_templates *present, lf_error *error)
 {
     lf_templates all = {0};
@@ -87,7 +89,7 @@ static bool keep_templates(preset *loaded, const lf_templates *present, lf_error
     return ok;
 }
 
-static void take_search(lf_settings *settings, const options *given)
+static void take_search(lf_settings *settings, const processing_options *given)
 {
     settings->detection.search = given->search;
     settings->tracking = given->tracking;
@@ -98,13 +100,13 @@ static void take_search(lf_settings *settings, const options *given)
 static bool apply_preset(studio *self, preset *loaded, bool keeps_hiding, char *kept, size_t size,
                          lf_error *error)
 {
-    const options *given = &loaded->given;
+    const processing_options *given = &loaded->given;
     studio_setup wanted = self->setup;
     editable_chain *chain = &wanted.chain;
     const bool has_templates = loaded->templates.count > 0,
                has_search = has_templates || given->preset_has_search,
                keeps_search = keeps_hiding && studio_hides_hits(self);
-    if (has_templates || given->search.faces.is_on)
+    if (has_templates || processing_finds_kinds(given))
         keep_hiding_everything(self, chain);
     if (given->chooses_chain && keeps_hiding)
         keep_only_hiding(chain, &given->chain);
@@ -137,7 +139,7 @@ bool load_preset(studio *self, command_call *call, lf_error *error)
     if (manner && strcmp(manner, "keep") != 0)
         return lf_fail_usage(error, "preset takes a file, and perhaps 'keep'");
     const char *path = lf_filter_store_path(&call->store, call->arguments[0], error);
-    preset loaded = {.given = options_default()};
+    preset loaded = {.given = processing_defaults};
     char kept[256] = "";
     const bool ok = path && read_preset(self, call, path, &loaded, error) &&
                     apply_preset(self, &loaded, manner != NULL, kept, sizeof kept, error);
@@ -186,7 +188,7 @@ bool choose_look(studio *self, command_call *call, lf_error *error)
         return apply_look(self, NULL, &(lf_chain){0}, error);
     }
     const look *chosen = look_find(call->arguments[0], error);
-    preset loaded = {.given = options_default()};
+    preset loaded = {.given = processing_defaults};
     char path[PATH_MAX];
     const bool ok = chosen && look_path(chosen, path, error) &&
                     read_preset(self, call, path, &loaded, error) &&

@@ -1,7 +1,7 @@
-// What an output carries beside the picture: the one rule, and its words.
+// Decides what an output carries beside the picture, and tells the user what was left out.
 #pragma once
 
-#include "settings/options.h"
+#include "cli/options.h"
 
 // Whether the chain, with `on=auto` resolved, may be there to hide a part of the picture.
 bool hides_regions(const lf_chain *chain);
@@ -9,7 +9,7 @@ bool hides_regions(const lf_chain *chain);
 // The parts that could give away what the run hides in the picture or takes out of the sound.
 lf_parts revealing_parts(const options *given, bool hides);
 
-// Those of them that --keep does not name, and those that --drop names.
+// The revealing parts that --keep does not name, and the parts that --drop names.
 lf_parts parts_to_leave_out(const options *given, bool hides);
 
 // A sentence on the parts that an output has left out although --drop did not ask for it. False if

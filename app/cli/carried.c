@@ -1,4 +1,6 @@
-#include "settings/carried.h"
+#include "cli/carried.h"
+
+#include "cli/option_table.h"
 
 bool hides_regions(const lf_chain *chain)
 {
@@ -9,7 +11,8 @@ bool hides_regions(const lf_chain *chain)
     return found;
 }
 
-// A drone's subtitles are its positions, and a film's spell out the words that were bleeped.
+// A drone records its positions as subtitles, and a film's subtitles have the words that were
+// bleeped.
 lf_parts revealing_parts(const options *given, bool hides)
 {
     return hides                           ? LF_PART_SUBTITLES | LF_PART_CHAPTERS | LF_PART_TAGS
