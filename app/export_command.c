@@ -1,6 +1,7 @@
 // Takes the whole input to files and reports, as fast as it goes.
 #include "cli/commands.h"
 
+#include "cli/carried.h"
 #include "cli/inputs.h"
 #include "cli/stopping.h"
 #include "core/clock.h"
@@ -11,7 +12,6 @@
 #include "process/export.h"
 #include "report/findings.h"
 #include "report/reports.h"
-#include "settings/carried.h"
 
 #include <libavutil/avstring.h>
 
@@ -109,8 +109,8 @@ static bool open_sink(export_run *self, lf_sink_options wanted, const lf_source_
 static bool open_all(export_run *self, lf_error *error)
 {
     const options *given = self->given;
-    lf_hardware_options hardware = given->hardware;
-    hardware.any_device = lf_chain_has_trait(&given->chain, LF_FROM_USER);
+    lf_hardware_options hardware = given->processing.hardware;
+    hardware.any_device = lf_chain_has_trait(&given->processing.chain, LF_FROM_USER);
     if (!lf_hardware_open(&self->hardware, &hardware, error))
         return false;
     lf_source_options source = input_options(given, &self->hardware);
@@ -162,7 +162,7 @@ static void summarise(const export_run *self, const char *written)
     if (lf_reused_share(&totals->total) >= 0.005)
         av_strlcatf(line, sizeof line, ", %.0f%% of the search reused",
                     100 * lf_reused_share(&totals->total));
-    if (self->given->source.hwaccel.kind != LF_HWACCEL_NONE)
+    if (self->given->processing.source.hwaccel.kind != LF_HWACCEL_NONE)
         av_strlcatf(line, sizeof line, "; decoder: %s", lf_source_decoder(self->source));
     if (written[0] && strcmp(written, "-") != 0)
         av_strlcatf(line, sizeof line, "; wrote %s", written);

@@ -13,7 +13,7 @@ static const lf_source_info *open_studio(front_end *front, const studio_options 
                                          lf_error *error)
 {
     const options *given = wanted->given;
-    lf_hardware_options hardware = given->hardware;
+    lf_hardware_options hardware = given->processing.hardware;
     hardware.want_device = hardware.device.interactive = true;
     if (front->window && !given->no_sharing)
         hardware.device.gl = display_gl_handles();

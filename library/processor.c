@@ -62,7 +62,7 @@ void lumafuse_destroy(lumafuse_processor *processor)
     lf_templates_free(&self->templates);
     lf_frame_pool_destroy(&self->pool);
     lf_hardware_close(&self->hardware);
-    options_free(&self->given);
+    processing_free(&self->given);
     warning_queue_free(&self->warnings);
     free(self);
 }
@@ -115,7 +115,7 @@ bool set_up_for(lumafuse_processor *self, const lf_format *format, lf_error *err
     if (!flush(self, error) || !load_templates_for(self, format->matrix, error) ||
         (!self->processor && !(self->processor = lf_processor_create(&wanted, error))))
         return false;
-    lf_settings settings = options_settings(&self->given, &self->hardware, format);
+    lf_settings settings = processing_settings(&self->given, &self->hardware, format);
     settings.detection.templates = self->templates;
     self->format = *format;
     if (lf_processor_configure(self->processor, &settings, error))

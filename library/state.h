@@ -4,11 +4,11 @@
 #include "failure.h"
 #include "media/read/reader.h"
 #include "pictures.h"
-#include "settings/options.h"
+#include "settings/processing.h"
 #include "warnings.h"
 
 struct lumafuse_processor {
-    options given;
+    processing_options given;
     LF_LIST(AVFrame *) images; // of the templates that came from memory
     lf_hardware hardware;
     lf_frame_pool *pool;

@@ -108,7 +108,7 @@ static bool bench_chain(benchmark *self, int width, int height, lf_error *error)
     footage frames;
     trial job = {.footage = &frames,
                  .templates = &(lf_templates){0},
-                 .search = self->given->search,
+                 .search = self->given->processing.search,
                  .chain = self->chain,
                  .budget_ms = 60};
     const double needed = ceil(UNCACHED_BYTES / (1.5 * width * height));
@@ -150,7 +150,7 @@ static bool bench_search(benchmark *self, const footage *frames, const lf_templa
             const lf_templates one = {(lf_template *)&images[place], 1, 1};
             const trial job = {.footage = frames,
                                .templates = &one,
-                               .search = self->given->search,
+                               .search = self->given->processing.search,
                                .budget_ms = 60};
             trial_times times;
             if (!run_trial(self, &job, self->kinds[i], &times, error))
@@ -177,8 +177,10 @@ static bool bench_scales(benchmark *self, const footage *frames, int count, int 
                          lf_error *error)
 {
     lf_templates cut = {0}, set;
-    trial job = {
-        .footage = frames, .templates = &set, .search = self->given->search, .budget_ms = 300};
+    trial job = {.footage = frames,
+                 .templates = &set,
+                 .search = self->given->processing.search,
+                 .budget_ms = 300};
     job.search.scales[0] = 0.75;
     job.search.scales[1] = 1.33;
     bool ok = true;
@@ -207,7 +209,7 @@ static bool bench_size(benchmark *self, int width, int height, lf_error *error)
 {
     if (!bench_chain(self, width, height, error))
         return false;
-    if (self->given->chooses_chain)
+    if (self->given->processing.chooses_chain)
         return true;
     footage frames;
     bool ok = footage_scale(&frames, &self->original, width, height, self->original.count,
@@ -248,7 +250,7 @@ static bool bench_classic(benchmark *self, lf_error *error)
     ok &= lf_hardware_open(&single,
                            &(lf_hardware_options){.backend = LF_BACKEND_CPU,
                                                   .threads = 1,
-                                                  .simd = self->given->hardware.simd},
+                                                  .simd = self->given->processing.hardware.simd},
                            error);
     ok = ok && footage_cut(&frames, USUAL_SIDE, 0, &cut, error);
     const lf_backend_kind kinds[] = {LF_BACKEND_REFERENCE, LF_BACKEND_CPU, self->kinds[0],
@@ -282,13 +284,13 @@ static bool bench_machine(benchmark *self, lf_error *error)
                   "pinned_download_gb_s", figure(best->pinned_down), "pageable_upload_gb_s",
                   figure(best->pageable_up), "pageable_download_gb_s", figure(best->pageable_down),
                   "launch_ms", figure(best->launch_ms)));
-    const lf_input_options *wanted = &self->given->source.input;
+    const lf_input_options *wanted = &self->given->processing.source.input;
     if (wanted->width)
         return bench_size(self, wanted->width, wanted->height, error);
     for (int i = 0; i < LF_COUNT(sizes); i++)
         if (!bench_size(self, sizes[i][0], sizes[i][1], error))
             return false;
-    return self->given->chooses_chain || bench_classic(self, error);
+    return self->given->processing.chooses_chain || bench_classic(self, error);
 }
 
 static bool bench_templates(benchmark *self, lf_error *error)
@@ -306,14 +308,15 @@ static bool bench_templates(benchmark *self, lf_error *error)
 static bool measure(benchmark *self, lf_error *error)
 {
     const options *given = self->given;
-    lf_hardware_options hardware = given->hardware;
+    lf_hardware_options hardware = given->processing.hardware;
     hardware.want_device = hardware.backend == LF_BACKEND_AUTO;
-    self->chain = given->chain;
-    if ((!given->chooses_chain && !lf_chain_parse(&self->chain, "gray,threshold", NULL, error)) ||
+    self->chain = given->processing.chain;
+    if ((!given->processing.chooses_chain &&
+         !lf_chain_parse(&self->chain, "gray,threshold", NULL, error)) ||
         !lf_hardware_open(&self->hardware, &hardware, error))
         return false;
     if (!hardware.want_device || !self->hardware.device ||
-        !lf_chain_has_trait(&given->chain, LF_FROM_USER))
+        !lf_chain_has_trait(&given->processing.chain, LF_FROM_USER))
         self->kinds[self->kind_count++] = hardware.want_device ? LF_BACKEND_CPU : hardware.backend;
     if (hardware.want_device && self->hardware.device)
         self->kinds[self->kind_count++] = LF_BACKEND_GPU;
@@ -323,9 +326,9 @@ static bool measure(benchmark *self, lf_error *error)
     lf_source_options input = input_options(given, &self->hardware);
     input.want_chroma = false;
     input.input.width = input.input.height = 0;
-    if (given->chooses_chain && self->chain.count == 0)
+    if (given->processing.chooses_chain && self->chain.count == 0)
         return lf_fail_usage(error, "an empty chain takes no time");
-    if (given->templates.count > 0)
+    if (given->processing.templates.count > 0)
         return footage_read(&self->original, &input, 1, error) && bench_templates(self, error);
     return footage_read(&self->original, &input, FRAME_SPACING, error) &&
            bench_machine(self, error);

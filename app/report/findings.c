@@ -9,7 +9,7 @@ enum { MANY_HITS = 24, MENTIONED_MISSES = 10 };
 
 static lf_search_options options_of(const findings *self, int index)
 {
-    return lf_template_options(&self->templates->items[index], &self->given->search);
+    return lf_template_options(&self->templates->items[index], &self->given->processing.search);
 }
 
 static const char *name_of(const findings *self, int label)

@@ -2,8 +2,8 @@
 // score; near misses that were left unhidden; and whether --expect is met.
 #pragma once
 
+#include "cli/options.h"
 #include "report/moments.h"
-#include "settings/options.h"
 
 typedef struct {
     bool found;

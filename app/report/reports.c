@@ -6,15 +6,15 @@ bool reports_open(reports *self, const report_setup *setup, lf_error *error)
 {
     const options *given = setup->given;
     const bool has_page = given->report_path != NULL;
-    *self =
-        (reports){*setup,
-                  .hits = {.shapes = lf_detectors_shapes(setup->labels),
-                           .may_spare = given->spared.count > 0 ||
-                                        lf_boxes_any_spared(setup->detection->boxes)},
-                  .intervals = {.labels = setup->labels, input_name(given), setup->clock},
-                  .seen = {given->source.start, given->tracking.hold, .takes_pictures = has_page},
-                  .doubts = {setup->detection, has_page && !given->tracking.disabled,
-                             .takes_pictures = has_page}};
+    *self = (reports){*setup,
+                      .hits = {.shapes = lf_detectors_shapes(setup->labels),
+                               .may_spare = given->processing.spared.count > 0 ||
+                                            lf_boxes_any_spared(setup->detection->boxes)},
+                      .intervals = {.labels = setup->labels, input_name(given), setup->clock},
+                      .seen = {given->processing.source.start, given->processing.tracking.hold,
+                               .takes_pictures = has_page},
+                      .doubts = {setup->detection, has_page && !given->processing.tracking.disabled,
+                                 .takes_pictures = has_page}};
     const lf_output_mode mode = given->sink.mode;
     return (!given->hits_path || (lf_output_open(&self->hits.file, given->hits_path, mode, error) &&
                                   hits_write_header(&self->hits, error))) &&

@@ -1,10 +1,10 @@
 // The files of --hits, --intervals and --report, and what they are made from.
 #pragma once
 
+#include "cli/options.h"
 #include "report/hits.h"
 #include "report/intervals.h"
 #include "report/page.h"
-#include "settings/options.h"
 
 // What it points to must last until the reports are freed.
 typedef struct {

@@ -3,7 +3,6 @@
 
 #include "cli/records.h"
 #include "settings/box_file.h"
-#include "settings/box_line.h"
 
 #include <libavutil/avstring.h>
 

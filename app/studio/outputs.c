@@ -1,7 +1,7 @@
 #include "studio/state.h"
 
+#include "cli/carried.h"
 #include "cli/messages.h"
-#include "settings/carried.h"
 
 #include <libavutil/avstring.h>
 #include <unistd.h>

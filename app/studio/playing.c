@@ -17,11 +17,11 @@ static void say_where_it_starts(const studio *self)
 {
     const options *given = self->options.given;
     const lf_hardware *hardware = self->options.hardware;
-    const lf_filter *own = lf_chain_find_trait(&given->chain, LF_FROM_USER);
+    const lf_filter *own = lf_chain_find_trait(&given->processing.chain, LF_FROM_USER);
     if (own && !hardware->device)
         say("warning: %s is left out, since it needs an OpenCL device: %s", own->name,
             hardware->reason);
-    else if (!own && given->hardware.backend == LF_BACKEND_AUTO && hardware->reason[0])
+    else if (!own && given->processing.hardware.backend == LF_BACKEND_AUTO && hardware->reason[0])
         say("starting on the CPU: %s", hardware->reason);
 }
 
@@ -149,7 +149,7 @@ static void count_frame(studio *self, const lf_result *result)
     stats_add(totals, result, self->view.input.dropped);
     if (self->options.given->window)
         totals->route = result->preview.device ? "shared" : "upload";
-    self->quits |= totals->frames == self->options.given->source.max_frames;
+    self->quits |= totals->frames == self->options.given->processing.source.max_frames;
 }
 
 static bool process(studio *self, lf_error *error)

@@ -1,8 +1,8 @@
 // The commands that keep something: frames, or the settings as a preset or a command line.
 #include "studio/commands.h"
 
-#include "cli/command_line.h"
 #include "cli/messages.h"
+#include "cli/options.h"
 #include "cli/records.h"
 #include "settings/presets.h"
 
@@ -68,15 +68,15 @@ static bool current_options(studio *self, const char *stem, options *result,
 {
     lf_settings *settings = &self->setup.settings;
     *result = *self->options.given;
-    result->source = self->transport.source;
-    result->chain = editable_chain_as_set(&self->setup.chain);
-    result->chooses_chain = true;
-    result->has_boxes = settings->detection.boxes != NULL;
-    result->search = settings->detection.search;
-    result->tracking = settings->tracking;
-    result->all_boxes = settings->all_boxes;
-    result->templates.items = entries;
-    result->templates.count = 0;
+    result->processing.source = self->transport.source;
+    result->processing.chain = editable_chain_as_set(&self->setup.chain);
+    result->processing.chooses_chain = true;
+    result->processing.has_boxes = settings->detection.boxes != NULL;
+    result->processing.search = settings->detection.search;
+    result->processing.tracking = settings->tracking;
+    result->processing.all_boxes = settings->all_boxes;
+    result->processing.templates.items = entries;
+    result->processing.templates.count = 0;
     for (int i = 0; i < settings->detection.templates.count; i++) {
         lf_template *image = &settings->detection.templates.items[i];
         char path[PATH_MAX];
@@ -84,8 +84,9 @@ static bool current_options(studio *self, const char *stem, options *result,
         if (image->is_cut && !lf_template_save(image, path, settings->format.matrix, error))
             return false;
         // The demo brings its own template along.
-        if (self->options.given->source.input.path || access(image->name, F_OK) == 0)
-            entries[result->templates.count++] = (template_entry){image->name, .own = image->own};
+        if (self->options.given->processing.source.input.path || access(image->name, F_OK) == 0)
+            entries[result->processing.templates.count++] =
+                (template_entry){image->name, .own = image->own};
     }
     return true;
 }
@@ -98,13 +99,13 @@ bool print_export_command(studio *self, command_call *call, lf_error *error)
         !save_changed_boxes(self, error))
         return false;
     if (self->boxes.current.edition > 0)
-        settings.boxes = (lf_boxes){.path = self->boxes.saved_path};
-    for (int i = 0; i < settings.templates.count; i++)
+        settings.processing.boxes = (lf_boxes){.path = self->boxes.saved_path};
+    for (int i = 0; i < settings.processing.templates.count; i++)
         if (lf_own_options_any(&entries[i].own))
             return lf_fail(error,
                            "%s has settings of its own: save a preset, and export with --preset",
                            entries[i].path);
-    lf_chain_resolve_auto(&settings.chain, lf_detects(&self->setup.settings.detection));
+    lf_chain_resolve_auto(&settings.processing.chain, lf_detects(&self->setup.settings.detection));
     AVBPrint line;
     av_bprint_init(&line, 0, AV_BPRINT_SIZE_UNLIMITED);
     av_bprintf(&line, "lumafuse");
@@ -133,7 +134,8 @@ bool save_preset(studio *self, command_call *call, lf_error *error)
     options settings;
     // A file named by --save-preset is the one that was written at the start.
     if (!current_options(self, stem, &settings, entries, error) ||
-        !preset_save(&settings, path, path == numbered ? LF_OUTPUT_NEW : LF_OUTPUT_REPLACE, error))
+        !preset_save(&settings.processing, path,
+                     path == numbered ? LF_OUTPUT_NEW : LF_OUTPUT_REPLACE, warnings, error))
         return false;
     studio_announce(self, "saved %s", path);
     json_object_set_new(call->answer, "file", json_text(path));

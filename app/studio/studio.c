@@ -28,8 +28,9 @@ studio *studio_create(const studio_options *wanted, lf_error *error)
                         .form = given->overlay == OVERLAY_OFF ? OVERLAY_AUTO : given->overlay,
                         .split_share = 0.5};
     self->view.input.is_muted = given->mute;
-    editable_chain_init(&self->setup.chain, &given->chain);
-    const bool ok = !given->plays || lf_boxes_copy(&self->boxes.current, &given->boxes, error);
+    editable_chain_init(&self->setup.chain, &given->processing.chain);
+    const bool ok =
+        !given->plays || lf_boxes_copy(&self->boxes.current, &given->processing.boxes, error);
     number_boxes(&self->boxes.current);
     if (!ok || (given->window &&
                 !(self->views = lf_queue_create(1, sizeof(studio_view *), free_view, error))))

@@ -5,8 +5,8 @@
 // One thread plays or exports. Any other may send commands and take views.
 #pragma once
 
+#include "cli/options.h"
 #include "cli/stats.h"
-#include "settings/options.h"
 #include "studio/view.h"
 
 #include <jansson.h>

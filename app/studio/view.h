@@ -2,7 +2,7 @@
 // holds up a frame.
 #pragma once
 
-#include "settings/options.h"
+#include "cli/options.h"
 #include "studio/box_tracks.h"
 #include "studio/editable_chain.h"
 #include "studio/meter.h"

@@ -79,7 +79,8 @@ static const char *message_to_show(const window *self)
     if (self->hint)
         return self->hint;
     const bool is_new = view->shows.overlay && !self->has_been_used && !view->is_export &&
-                        !self->given->source.input.path && view->input.serial == FIRST_INPUT;
+                        !self->given->processing.source.input.path &&
+                        view->input.serial == FIRST_INPUT;
     return is_new ? "This is the demo. Choose a camera, open a file or try a look." : NULL;
 }
 

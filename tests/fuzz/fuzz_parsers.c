@@ -1,5 +1,7 @@
 // libFuzzer's entry for the parser that $PARSER names. Without one, it lists the table at the end
 // of this file. It writes its files into the current folder, which scripts/fuzz prepares.
+#include "cli/option_checks.h"
+#include "cli/option_table.h"
 #include "core/printable.h"
 #include "device/cache.h"
 #include "filter/cube.h"
@@ -16,7 +18,6 @@
 #include "search/opencl/correlators.h"
 #include "search/opencl/search_program.h"
 #include "settings/box_file.h"
-#include "settings/output_checks.h"
 #include "settings/presets.h"
 #include "studio/control_protocol.h"
 #include "studio/studio.h"
@@ -106,9 +107,10 @@ static void check_options(input in)
 // The first byte chooses an option, so that each gets its share without being spelled out.
 static void check_option_value(input in)
 {
-    const option_spec *spec = &option_specs[(uint8_t)in.text[0] % option_count];
+    const option_list all = all_options();
+    const option_spec *spec = all.items[(uint8_t)in.text[0] % all.count];
     options given = options_default();
-    if (in.text[0] && spec->parse && spec->argument)
+    if (in.text[0] && spec->argument)
         is_taken(options_set(&given, spec, in.text + 1, &error));
     options_free(&given);
 }
@@ -139,12 +141,12 @@ static void check_chain(input in)
 // What is saved of a preset must load again.
 static void check_preset(input in)
 {
-    options first = options_default(), second = options_default();
+    processing_options first = processing_defaults, second = processing_defaults;
     if (is_taken(preset_load(&first, save("preset.json", in.data, in.size), &error)) &&
-        is_taken(preset_save(&first, "saved.json", LF_OUTPUT_REPLACE, &error)))
+        is_taken(preset_save(&first, "saved.json", LF_OUTPUT_REPLACE, (lf_notifier){0}, &error)))
         require(preset_load(&second, "saved.json", &error));
-    options_free(&first);
-    options_free(&second);
+    processing_free(&first);
+    processing_free(&second);
 }
 
 // Writes the program for a filter file, and explains a compiler's log, in which "@3" stands for the
@@ -257,7 +259,7 @@ static void check_commands(input in)
 static void check_playlist(input in)
 {
     options given = options_default();
-    given.source.input.path = save("list.txt", in.data, in.size);
+    given.processing.source.input.path = save("list.txt", in.data, in.size);
     given.sink = (lf_sink_options){.path = save("old.mp4", "", 0), .mode = LF_OUTPUT_REPLACE};
     is_taken(check_outputs(&given, &error));
 }

@@ -53,9 +53,9 @@ def test_wrong_images_are_refused(scene, button, wrong):
                 attempt(layout=layout)
 
 
-def test_mistakes_have_the_programs_messages(scene, button):
+def test_mistakes_name_the_keyword(scene, button):
     for options, phrase in [
-        ({"min_score": 2}, "--min-score takes a number above 0"),
+        ({"min_score": 2}, "^min_score takes a number above 0"),
         ({"scales": (2, 1)}, "the smaller first"),
         ({"threshold": 0.8}, "no option 'threshold'"),
         ({"output": "out.mp4"}, "no option 'output'"),

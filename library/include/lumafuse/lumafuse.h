@@ -64,9 +64,10 @@ typedef struct {
     bool full_range;      // of YUV
 } lumafuse_picture;
 
-// A long option of the program without its dashes, such as {"scales", "0.5:2"}. A switch has no
-// value, or "yes" or "no". Those of outputs and the window are refused. With a picture, the value
-// of a "template" is only its name.
+// A long option of the program without its dashes, such as {"scales", "0.5:2"}. Its name may also
+// have underscores, as in "max_hits", which is how messages spell it. A switch has no value, or
+// "yes" or "no". Those of outputs and the window are refused. With a picture, the value of a
+// "template" is only its name.
 typedef struct {
     const char *name, *value;
     const lumafuse_picture *picture;

@@ -1,1 +1,0 @@
-#include "settings/box_file.h" // TEMPORARY
