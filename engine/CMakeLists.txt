@@ -17,6 +17,8 @@ foreach(source filter/filter.c render/opencl/chain_source.c search/opencl/search
 endforeach()
 embed_in(device/upload.c ${PROJECT_SOURCE_DIR}/kernels/unpack.cl)
 
+set_source_files_properties(process/job.c PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers) # TEMPORARY
+
 file(GLOB simd_sources CONFIGURE_DEPENDS simd/*.c)
 # Its floats become scores, which must not depend on the instruction set.
 set_source_files_properties(simd/pose.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

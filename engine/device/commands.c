@@ -1,6 +1,8 @@
 #include "device/commands.h"
 
-#include "device/programs.h"
+#include "device/cache.h"
+
+#include <math.h>
 
 bool lf_cl_check(lf_commands *commands, const char *call, cl_int status)
 {

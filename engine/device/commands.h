@@ -2,8 +2,8 @@
 // once. It owns the buffers and kernels made through it, and times each stage if it profiles.
 #pragma once
 
+#include "core/stage_times.h"
 #include "device/device.h"
-#include "render/backend.h"
 
 typedef struct {
     lf_stage stage;

@@ -1,10 +1,8 @@
 #include "device/device.h"
 
-#include "device/programs.h"
-
 #include <CL/cl_gl.h>
 #include <libavutil/avstring.h>
-#include <pthread.h>
+#include <math.h>
 #include <stdio.h>
 
 enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64 };
@@ -199,13 +197,22 @@ static cl_context create_context(const lf_device_info *info, const lf_gl_handles
     return clCreateContext(properties, 1, &info->id, NULL, NULL, status);
 }
 
+double lf_device_guess_speed(const lf_device_info *info)
+{
+    return !info->is_gpu ? INFINITY : info->shares_memory ? 1 : 10;
+}
+
 lf_device *lf_device_open(const lf_device_info *info, const lf_device_options *options,
                           lf_error *error)
 {
     lf_device *device = lf_alloc(1, sizeof *device, error);
     if (!device)
         return NULL;
-    *device = (lf_device){.info = *info, .options = *options};
+    *device = (lf_device){.info = *info,
+                          .options = *options,
+                          .programs.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .tunings.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .pixels_per_ms = 5e5 * lf_device_guess_speed(info)};
     cl_int status = CL_SUCCESS;
     if (options->gl.context)
         device->context = create_context(info, &options->gl, &status);
@@ -216,13 +223,11 @@ lf_device *lf_device_open(const lf_device_info *info, const lf_device_options *o
         device->precompile_context = create_context(info, &(lf_gl_handles){0}, NULL);
     if (device->context)
         device->mapping_queue = clCreateCommandQueue(device->context, info->id, 0, &status);
-    if (device->mapping_queue)
-        device->programs = lf_program_store_create(error);
-    else
+    if (!device->mapping_queue) {
         lf_set_cl_error(error, device->context ? "clCreateCommandQueue" : "clCreateContext",
                         status);
-    if (!device->programs)
         lf_device_close(&device);
+    }
     return device;
 }
 
@@ -231,7 +236,10 @@ void lf_device_close(lf_device **device)
     lf_device *self = *device;
     if (!self)
         return;
-    lf_program_store_destroy(&self->programs);
+    for (int i = 0; i < self->programs.count; i++)
+        clReleaseProgram(self->programs.items[i].program);
+    free(self->programs.items);
+    free(self->tunings.items);
     if (self->progress)
         clReleaseMemObject(self->progress);
     if (self->mapping_queue)

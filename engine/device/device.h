@@ -6,6 +6,7 @@
 #include "frame/pool.h"
 
 #include <CL/cl.h>
+#include <pthread.h>
 
 typedef struct {
     cl_platform_id platform;
@@ -55,22 +56,49 @@ typedef struct {
     bool interactive; // programs will be built while others run
 } lf_device_options;
 
-typedef struct lf_program_store lf_program_store;
+// What device/cache.h keeps in memory.
+enum { LF_MOST_TUNING_BYTES = 64 };
+
+typedef struct {
+    uint8_t bytes[32];
+} lf_cache_key;
+
+typedef struct {
+    lf_cache_key key;
+    union {
+        cl_program program;
+        uint8_t tuning[LF_MOST_TUNING_BYTES];
+    };
+} lf_cache_entry;
+
+typedef struct {
+    pthread_mutex_t lock;
+    lf_cache_entry *items;
+    int count, capacity;
+} lf_device_cache;
 
 typedef struct {
     lf_device_info info;
     lf_device_options options;
     cl_context context;
-    cl_context precompile_context; // see programs.c; may be null
+    cl_context precompile_context; // see cache.c; may be null
     cl_command_queue mapping_queue;
     bool has_gl_context; // sharing may still fail at the first texture
-    lf_program_store *programs;
+    lf_device_cache programs, tunings;
+    // How fast a plain filter runs, for cutting long launches. It is a guess until filters are
+    // tuned.
+    _Atomic double pixels_per_ms;
     cl_mem progress; // see progress.h; may be null
 } lf_device;
 
 lf_device *lf_device_open(const lf_device_info *info, const lf_device_options *options,
                           lf_error *error);
 void lf_device_close(lf_device **device);
+
+// A rough speed, with 1 for a slow integrated GPU. It is infinite for a CPU, whose launches need no
+// cutting.
+double lf_device_guess_speed(const lf_device_info *info);
+
 bool lf_device_has_extension(const lf_device *device, const char *name);
 
 // What lf_device_allocator puts behind each buffer, as its opaque pointer.

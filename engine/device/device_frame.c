@@ -20,10 +20,9 @@ static AVBufferRef *allocate_frame(void *context, size_t size)
     return memory ? lf_device_frame_wrap(memory, size) : NULL;
 }
 
-AVBufferPool *lf_device_pool_create(lf_device *device, const lf_format *format, lf_error *error)
+AVBufferPool *lf_device_pool_create(lf_device *device, size_t size, lf_error *error)
 {
-    AVBufferPool *pool =
-        av_buffer_pool_init2(lf_layout_of(format).size, device->context, allocate_frame, NULL);
+    AVBufferPool *pool = av_buffer_pool_init2(size, device->context, allocate_frame, NULL);
     if (!pool)
         (void)lf_fail_memory(error);
     return pool;
@@ -34,6 +33,20 @@ AVBufferRef *lf_device_pool_get(AVBufferPool *pool, lf_commands *commands)
     AVBufferRef *frame = av_buffer_pool_get(pool);
     lf_cl_check(commands, "clCreateBuffer", frame ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE);
     return frame;
+}
+
+bool lf_picture_copy(lf_picture *copy, const lf_picture *picture, lf_error *error)
+{
+    lf_picture_free(copy);
+    return ((!picture->host || (copy->host = av_frame_clone(picture->host))) &&
+            av_buffer_replace(&copy->device, picture->device) >= 0) ||
+           lf_fail_memory(error);
+}
+
+void lf_picture_free(lf_picture *picture)
+{
+    av_frame_free(&picture->host);
+    av_buffer_unref(&picture->device);
 }
 
 static cl_int transfer(lf_picture *picture, bool up, lf_device *device, AVFrame *staged,

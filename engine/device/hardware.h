@@ -1,12 +1,11 @@
-// The threads and the OpenCL device of one run, and the backends made from them.
+// The threads and the OpenCL device of one run. Searchers and filter backends are made
+// from it, and must be destroyed first.
 #pragma once
 
 #include "core/os/child.h"
 #include "core/workers.h"
+#include "device/device.h"
 #include "device/functions.h"
-#include "device/tuning.h"
-
-#include <stdatomic.h>
 
 typedef enum {
     LF_BACKEND_AUTO,
@@ -15,7 +14,7 @@ typedef enum {
     LF_BACKEND_REFERENCE
 } lf_backend_kind;
 
-// How users' filters are kept from taking this process down; see render/isolated/backend.h.
+// How users' filters are kept from taking this process down; see render/isolated/backend.c.
 typedef struct {
     const char *program; // that serves as the child; without one, they run in this process
     double timeout;      // in seconds; 0 for the default
@@ -36,15 +35,21 @@ typedef struct {
 } lf_hardware_options;
 
 typedef struct {
+    int correlator;
+    bool tiled;
+    double direct_ms, tiled_ms;
+} lf_tuning; // TEMPORARY
+
+typedef struct {
     lf_backend_kind backend; // what was asked for, or what `auto` came to
     char reason[256];        // why `auto` came to the CPU
     const lf_cpu_functions *functions;
     lf_workers *workers;
     lf_device *device; // may be null
-    lf_tuning tuning;  // grows with the plans
+    lf_tuning tuning;  // TEMPORARY
     lf_isolation isolation;
     const char *models;
-    lf_child spare;
+    lf_child spare; // a filter process that is started ahead of need
     // Beside a GPU, an interactive run times users' filters on this one too.
     bool has_cpu_device;
     lf_device_info cpu_device;
@@ -57,23 +62,6 @@ void lf_hardware_close(lf_hardware *hardware);
 // Pinned memory if there is a device that gains by it.
 lf_allocator lf_hardware_allocator(lf_hardware *hardware);
 
-// It may compile and tune, and so take seconds. One thread at a time may ask for each kind.
-lf_backend *lf_hardware_backend(lf_hardware *hardware, lf_backend_kind kind, const lf_plan *plan,
-                                bool profile, lf_error *error);
-
-static inline bool lf_hardware_isolates(const lf_hardware *hardware, const lf_chain *chain)
-{
-    return hardware->isolation.program && lf_chain_has_trait(chain, LF_FROM_USER);
-}
-
-// For such a chain, in place of the above. The CPU's kind needs `cpu_device`. Setting `cancel` ends
-// any wait for the child, with a failure.
-lf_backend *lf_hardware_isolated_backend(lf_hardware *hardware, lf_backend_kind kind,
-                                         const lf_plan *plan, bool profile,
-                                         const atomic_bool *cancel, lf_error *error);
-
-// Starts the child for the device's next such backend, which is then built sooner. It is for the
-// thread that asks for those.
-void lf_hardware_start_spare(lf_hardware *hardware);
-
 const char *lf_backend_name(lf_backend_kind kind);
+
+#include "render/combined.h" // TEMPORARY

@@ -43,17 +43,17 @@ static void write_plane(const lf_upload *upload, lf_commands *commands, const AV
                              (size_t)lf_plane_height(format, plane), 1};
     if (!commands->failed)
         lf_cl_check(commands, "clEnqueueWriteBufferRect",
-                    clEnqueueWriteBufferRect(commands->queue, upload->buffer.memory, CL_FALSE,
-                                             target, source, extent, stride, 0,
-                                             (size_t)frame->linesize[plane], 0, frame->data[plane],
-                                             0, NULL, lf_cl_event(commands)));
+                    clEnqueueWriteBufferRect(
+                        commands->queue, lf_device_frame_memory(upload->memory), CL_FALSE, target,
+                        source, extent, stride, 0, (size_t)frame->linesize[plane], 0,
+                        frame->data[plane], 0, NULL, lf_cl_event(commands)));
 }
 
-static void unpack_planes(lf_upload *upload, lf_commands *commands, const lf_device_pixels *pixels,
-                          const lf_format *format, int planes)
+static void unpack_planes(const lf_upload *upload, lf_uploader *uploader, lf_commands *commands,
+                          const lf_device_pixels *pixels, const lf_format *format, int planes)
 {
-    if (!upload->unpack)
-        upload->unpack =
+    if (!uploader->unpack)
+        uploader->unpack =
             lf_cl_kernel(commands, unpack_source,
                          format->sample_size == 1 ? "-Dsample=uchar" : "-Dsample=ushort", "unpack");
     cl_mem surface = lf_device_frame_memory(pixels->imported);
@@ -63,41 +63,68 @@ static void unpack_planes(lf_upload *upload, lf_commands *commands, const lf_dev
         const int stored = lf_stored_planes(pixels->packing, plane + 1) - 1;
         const int width = lf_plane_width(format, plane), height = lf_plane_height(format, plane);
         lf_cl_launch(
-            commands, upload->unpack, (lf_extent){lf_divide_up(width, 8), height},
+            commands, uploader->unpack, (lf_extent){lf_divide_up(width, 8), height},
             (lf_extent){32, 4},
             LF_ARGUMENTS(LF_MEMORY(surface),
                          LF_VECTOR(cl_int2, (cl_int)from->offset[stored], from->stride[stored]),
                          LF_INT(pixels->packing.interleaves_chroma ? plane - 1 : -1),
-                         LF_INT(pixels->packing.shift), LF_MEMORY(upload->buffer.memory),
+                         LF_INT(pixels->packing.shift),
+                         LF_MEMORY(lf_device_frame_memory(upload->memory)),
                          LF_VECTOR(cl_int2, (cl_int)to->offset[plane], to->stride[plane]),
                          LF_VECTOR(cl_int2, width, height)));
     }
     lf_cl_release_external(commands, surface);
 }
 
-void lf_upload_planes(lf_upload *upload, lf_commands *commands, const AVFrame *frame,
-                      const lf_format *format, int planes)
+static bool take_memory(lf_upload *upload, lf_uploader *uploader, lf_commands *commands,
+                        lf_error *error)
+{
+    const size_t size = upload->layout.size + (size_t)upload->layout.stride[0];
+    if (!uploader->pool || size > uploader->size) {
+        av_buffer_pool_uninit(&uploader->pool);
+        uploader->size = size;
+        if (!(uploader->pool = lf_device_pool_create(commands->device, size, error)))
+            return false;
+    }
+    upload->memory = lf_device_pool_get(uploader->pool, commands);
+    return lf_commands_ok(commands, error);
+}
+
+bool lf_upload_planes(lf_upload *upload, lf_uploader *uploader, lf_commands *commands,
+                      const AVFrame *frame, const lf_format *format, int planes, lf_error *error)
 {
     if (upload->planes >= planes)
-        return;
+        return true;
     commands->stage = LF_STAGE_UPLOAD;
     const lf_device_pixels *on_device = lf_frame_device_pixels(frame);
-    if (upload->planes == 0) {
+    if (!upload->memory) {
         upload->verbatim = !on_device && find_own_layout(frame, format, &upload->layout);
         if (!upload->verbatim)
             upload->layout = lf_layout_of(format);
-        lf_cl_reserve(commands, &upload->buffer,
-                      upload->layout.size + (size_t)upload->layout.stride[0]);
+        if (!take_memory(upload, uploader, commands, error))
+            return false;
     }
     if (on_device) {
-        unpack_planes(upload, commands, on_device, format, planes);
+        unpack_planes(upload, uploader, commands, on_device, format, planes);
     } else if (upload->verbatim) {
         const size_t begin = upload->layout.offset[upload->planes];
-        lf_cl_write(commands, upload->buffer.memory, begin,
+        lf_cl_write(commands, lf_device_frame_memory(upload->memory), begin,
                     plane_end(&upload->layout, format, planes - 1) - begin, frame->data[0] + begin);
     } else {
         for (int plane = upload->planes; plane < planes; plane++)
             write_plane(upload, commands, frame, format, plane);
     }
     upload->planes = planes;
+    return lf_commands_ok(commands, error);
+}
+
+void lf_upload_free(lf_upload *upload)
+{
+    av_buffer_unref(&upload->memory);
+    *upload = (lf_upload){0};
+}
+
+void lf_uploader_free(lf_uploader *uploader)
+{
+    av_buffer_pool_uninit(&uploader->pool);
 }

@@ -2,88 +2,31 @@
 
 #include "core/clock.h"
 #include "frame/device_pixels.h"
+#include "render/opencl/backend.h"
 
-int lf_plan_layer_count(const lf_plan *plan)
+void lf_chain_history_free(lf_chain_history *history)
 {
-    int count = 0;
-    for (int i = 0; i < plan->pattern_count; i++)
-        count = FFMAX(count, plan->patterns[i].shift + 1);
-    return count;
+    for (int step = 0; step < LF_MAX_STEPS; step++)
+        for (int side = 0; side < LF_HISTORY_SIDES; side++)
+            lf_picture_free(&history->pictures[step][side]);
+    history->frames = 0;
 }
 
-static bool runs_on_host(const lf_backend *self)
+lf_filter_backend *lf_filter_backend_create(lf_hardware *hardware, lf_backend_kind kind,
+                                            const lf_filter_plan *plan, bool profile,
+                                            const atomic_bool *cancel, lf_error *error)
 {
-    return !self->functions->finish;
+    if (lf_filter_backend_is_isolated(hardware, &plan->chain))
+        return lf_isolated_backend_create(hardware, kind, plan, profile, cancel, error);
+    if (kind == LF_BACKEND_REFERENCE)
+        return lf_reference_backend_create(plan, error);
+    if (kind == LF_BACKEND_CPU)
+        return lf_cpu_backend_create(hardware, plan, error);
+    const lf_filter_tuning tuning = lf_filter_tuning_for(hardware->device, &plan->chain);
+    return lf_gpu_backend_create(hardware->device, plan, &tuning, profile, error);
 }
 
-static void count_call(lf_backend *self, lf_stage stage, double start_ms)
-{
-    const double ms = lf_now_ms() - start_ms;
-    self->call_ms += ms;
-    if (runs_on_host(self))
-        self->times.ms[stage] += ms;
-}
-
-bool lf_backend_search(lf_backend *backend, const AVFrame *frame, const double *min_scores,
-                       lf_peaks *peaks, lf_error *error)
-{
-    const double start = lf_now_ms();
-    const bool ok = (!runs_on_host(backend) || lf_frame_fetch_all(frame, false, error)) &&
-                    backend->functions->search(backend, frame, min_scores, peaks, error);
-    count_call(backend, LF_STAGE_SEARCH, start);
-    return ok;
-}
-
-bool lf_backend_search_edges(lf_backend *backend, const lf_direction_plane *planes,
-                             const edge_test *tests, lf_edge_places *peaks, lf_error *error)
-{
-    const double start = lf_now_ms();
-    peaks->count = 0;
-    const bool ok = backend->functions->search_edges(backend, planes, tests, peaks, error) &&
-                    lf_keep_edge_peaks(peaks, error);
-    count_call(backend, LF_STAGE_SEARCH, start);
-    return ok;
-}
-
-void lf_backend_forget(lf_backend *backend)
-{
-    if (backend->functions->forget && backend->plan.pattern_count > 0)
-        backend->functions->forget(backend);
-}
-
-bool lf_backend_filter(lf_backend *backend, const lf_filter_request *request, lf_error *error)
-{
-    const double start = lf_now_ms();
-    const bool ok = (!runs_on_host(backend) || lf_frame_fetch_all(request->frame, true, error)) &&
-                    backend->functions->filter(backend, request, error);
-    count_call(backend, LF_STAGE_FILTER, start);
-    return ok;
-}
-
-bool lf_backend_finish(lf_backend *backend, lf_picture *output, lf_stage_times *times,
-                       lf_error *error)
-{
-    const double start = lf_now_ms();
-    const bool ok = !backend->functions->finish || backend->functions->finish(backend, error);
-    count_call(backend, LF_STAGE_HOST, start);
-    // A device that worked while its caller did something else has taken longer than the calls.
-    backend->times.ms[LF_STAGE_HOST] += fmax(backend->call_ms - lf_total_ms(&backend->times), 0);
-    lf_add_times(times, &backend->times);
-    if (ok && output)
-        FFSWAP(lf_picture, *output, backend->output);
-    lf_picture_free(&backend->output);
-    backend->times = (lf_stage_times){0};
-    backend->earlier_call_ms += backend->call_ms;
-    backend->call_ms = 0;
-    return ok;
-}
-
-double lf_backend_host_clock(const lf_backend *backend)
-{
-    return lf_now_ms() - backend->earlier_call_ms - backend->call_ms;
-}
-
-void lf_backend_destroy(lf_backend **backend)
+void lf_filter_backend_destroy(lf_filter_backend **backend)
 {
     if (!*backend)
         return;
@@ -91,4 +34,34 @@ void lf_backend_destroy(lf_backend **backend)
     lf_picture_free(&(*backend)->output);
     free(*backend);
     *backend = NULL;
+}
+
+bool lf_filter_backend_start(lf_filter_backend *backend, const lf_filter_request *request,
+                             lf_error *error)
+{
+    const double start = lf_now_ms();
+    const bool runs_on_host = !backend->functions->finish;
+    const bool ok = (!runs_on_host || lf_frame_fetch_all(request->frame, true, error)) &&
+                    backend->functions->start(backend, request, error);
+    backend->start_ms = lf_now_ms() - start;
+    if (runs_on_host)
+        backend->times.ms[LF_STAGE_FILTER] += backend->start_ms;
+    return ok;
+}
+
+bool lf_filter_backend_finish(lf_filter_backend *backend, lf_picture *output, lf_stage_times *times,
+                              lf_error *error)
+{
+    const double start = lf_now_ms();
+    const bool ok = !backend->functions->finish || backend->functions->finish(backend, error);
+    // A device that worked while its caller did something else has taken longer than the two calls.
+    const double calls_ms = backend->start_ms + lf_now_ms() - start;
+    backend->times.ms[LF_STAGE_HOST] += fmax(calls_ms - lf_total_ms(&backend->times), 0);
+    lf_add_times(times, &backend->times);
+    if (ok && output)
+        FFSWAP(lf_picture, *output, backend->output);
+    lf_picture_free(&backend->output);
+    backend->times = (lf_stage_times){0};
+    backend->start_ms = 0;
+    return ok;
 }

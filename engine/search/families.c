@@ -26,7 +26,7 @@ static bool can_take(lf_family family, const lf_pattern *pattern)
            are_similar(family.smallest.height, family.largest.height);
 }
 
-bool lf_families_of(lf_families *families, const lf_plan *plan, int shift, const int *kinds,
+bool lf_families_of(lf_families *families, const lf_search_plan *plan, int shift, const int *kinds,
                     lf_error *error)
 {
     for (int i = 0; i < plan->pattern_count; i++) {

@@ -2,7 +2,7 @@
 // forward transform.
 #pragma once
 
-#include "render/backend.h"
+#include "search/searcher.h"
 
 enum { LF_MOST_MEMBERS = 16 };
 
@@ -16,7 +16,7 @@ typedef LF_LIST(lf_family) lf_families;
 
 // Of the patterns of that shift. Only those of one method come together, and if there are `kinds`,
 // of one kind.
-bool lf_families_of(lf_families *families, const lf_plan *plan, int shift, const int *kinds,
+bool lf_families_of(lf_families *families, const lf_search_plan *plan, int shift, const int *kinds,
                     lf_error *error);
 
 // How many places its smallest pattern has in an area.

@@ -1,6 +1,6 @@
 #include "search/history.h"
 
-bool lf_history_init(lf_history *history, const lf_plan *plan, int shift, lf_error *error)
+bool lf_history_init(lf_history *history, const lf_search_plan *plan, int shift, lf_error *error)
 {
     const size_t count = (size_t)plan->pattern_count;
     *history = (lf_history){.area = lf_plan_layer_size(plan, shift),
@@ -99,7 +99,7 @@ static bool add_standing(const lf_history *self, int index, double min_score, lf
 bool lf_history_complete(lf_history *history, const double *min_scores, lf_peaks *peaks,
                          lf_error *error)
 {
-    const lf_plan *plan = history->plan;
+    const lf_search_plan *plan = history->plan;
     for (int i = 0; plan->reuses && i < plan->pattern_count; i++) {
         if (plan->patterns[i].shift != history->shift)
             continue;

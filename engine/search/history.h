@@ -8,7 +8,7 @@
 typedef struct {
     lf_cells changed; // of pixels; the backend sets them for each picture
     lf_size area;
-    const lf_plan *plan;
+    const lf_search_plan *plan;
     int shift;
     bool is_known;     // the last picture's peaks are all there, down to the present limits
     int *changed_sums; // an integral image
@@ -17,7 +17,7 @@ typedef struct {
 } lf_history;
 
 // For the plan's patterns of that shift. Free it after a failure too.
-bool lf_history_init(lf_history *history, const lf_plan *plan, int shift, lf_error *error);
+bool lf_history_init(lf_history *history, const lf_search_plan *plan, int shift, lf_error *error);
 void lf_history_free(lf_history *history);
 
 // Call it once `changed` is set.

@@ -79,15 +79,14 @@ static int by_position(const void *first, const void *second)
     return a->y != b->y ? a->y - b->y : a->x - b->x;
 }
 
-lf_stage_times search(lf_backend *backend, const AVFrame *frame, double min_score, lf_peaks *peaks)
+lf_stage_times search(lf_searcher *searcher, const AVFrame *frame, double min_score,
+                      lf_peaks *peaks)
 {
     for (int i = 0; i < MAX_PATTERNS; i++)
         peaks[i].count = 0;
-    assert_ok(lf_backend_search(backend, frame,
-                                (double[MAX_PATTERNS]){min_score, min_score, min_score}, peaks,
-                                &test_error));
+    const double limits[MAX_PATTERNS] = {min_score, min_score, min_score};
     lf_stage_times times = {0};
-    assert_ok(lf_backend_finish(backend, NULL, &times, &test_error));
+    assert_ok(lf_searcher_search(searcher, frame, NULL, limits, peaks, &times, &test_error));
     for (int i = 0; i < MAX_PATTERNS; i++)
         if (peaks[i].count)
             qsort(peaks[i].items, (size_t)peaks[i].count, sizeof(lf_peak), by_position);
@@ -113,14 +112,14 @@ void assert_peaks_from(const lf_peaks *all, double min_score, const lf_peaks *fo
         fail_msg("%s: %d peaks instead of %d", context, found->count, count);
 }
 
-void assert_backends_agree(const AVFrame *frame, const lf_plan *plan, int round)
+void assert_backends_agree(const AVFrame *frame, const lf_search_plan *plan, int round)
 {
     lf_peaks expected[MAX_PATTERNS] = {0}, found[MAX_PATTERNS] = {0};
     const bool is_ssd = lf_plan_method(plan, 0) == LF_SSD;
     const double lowest = is_ssd ? 0.5 : 0.01;
-    lf_backend *backend = prepare_backend(0, plan);
-    search(backend, frame, lowest, expected);
-    lf_backend_destroy(&backend);
+    lf_searcher *searcher = prepare_searcher(0, plan);
+    search(searcher, frame, lowest, expected);
+    lf_searcher_destroy(&searcher);
     double edge = expected[0].count ? 0 : 0.6;
     // In every other round a high one, at which bounds are used.
     for (int tries = round % 2 ? 8 : 1; expected[0].count && tries > 0; tries--)
@@ -129,13 +128,13 @@ void assert_backends_agree(const AVFrame *frame, const lf_plan *plan, int round)
     for (int index = 1; index < backend_count(); index++) {
         char context[128];
         snprintf(context, sizeof context, "%s, round %d", backend_name(index), round);
-        backend = prepare_backend(index, plan);
+        searcher = prepare_searcher(index, plan);
         for (int i = 0; i < LF_COUNT(limits); i++) {
-            search(backend, frame, limits[i], found);
+            search(searcher, frame, limits[i], found);
             for (int p = 0; p < plan->pattern_count; p++)
                 assert_peaks_from(&expected[p], limits[i], &found[p], context);
         }
-        lf_backend_destroy(&backend);
+        lf_searcher_destroy(&searcher);
     }
     for (int i = 0; i < MAX_PATTERNS; i++) {
         free(expected[i].items);

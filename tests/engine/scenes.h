@@ -24,12 +24,13 @@ AVFrame *make_scene(content kind, int width, int height);
 lf_pattern cut_pattern(const AVFrame *frame, int width, int height, bool masked);
 
 // Replaces MAX_PATTERNS lists by the peaks, in the order of their places.
-lf_stage_times search(lf_backend *backend, const AVFrame *frame, double min_score, lf_peaks *peaks);
+lf_stage_times search(lf_searcher *searcher, const AVFrame *frame, double min_score,
+                      lf_peaks *peaks);
 
 // That `found` has just those of `all` that reach the limit.
 void assert_peaks_from(const lf_peaks *all, double min_score, const lf_peaks *found,
                        const char *context);
 
-// Every backend against the reference. The limits include a peak's very score, and the next number
+// Every searcher against the reference. The limits include a peak's very score, and the next number
 // above it.
-void assert_backends_agree(const AVFrame *frame, const lf_plan *plan, int round);
+void assert_backends_agree(const AVFrame *frame, const lf_search_plan *plan, int round);

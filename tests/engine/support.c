@@ -1,24 +1,23 @@
 #include "support.h"
 
 #include "frame/warp.h"
-#include "render/cpu/backend.h"
 #include "render/opencl/backend.h"
-#include "render/reference/backend.h"
 #include "search/opencl/correlators.h"
+#include "search/opencl/searcher.h"
 
 #include <libavutil/lfg.h>
 
 typedef struct {
     const char *name;
-    const lf_cpu_functions *functions;
-    lf_workers *workers;
-    lf_tuning tuning;
+    lf_hardware hardware; // for those on the host
+    lf_search_tuning search;
+    lf_filter_tuning filters;
 } variant;
 
 lf_error test_error;
 static AVLFG generator;
 static lf_device *device;
-static variant variants[MOST_BACKENDS] = {{.name = "reference"}};
+static variant variants[MOST_BACKENDS] = {{"reference", .hardware.backend = LF_BACKEND_REFERENCE}};
 static int variant_count = 1;
 
 void seed_random(unsigned seed)
@@ -116,20 +115,20 @@ void assert_frames_equal(const AVFrame *a, const AVFrame *b, const char *context
 
 static void add_cpu(lf_simd simd, int threads)
 {
-    const lf_cpu_functions *functions = lf_cpu_functions_get(simd);
-    variants[variant_count++] = (variant){.name = functions->name,
-                                          .functions = functions,
-                                          .workers = lf_workers_create(threads, &test_error)};
+    variant *own = &variants[variant_count++];
+    const lf_hardware_options options = {LF_BACKEND_CPU, .threads = threads, .simd = simd};
+    assert_ok(lf_hardware_open(&own->hardware, &options, &test_error));
+    own->name = own->hardware.functions->name;
 }
 
-static void add_gpu(lf_tuning tuning)
+static void add_gpu(lf_search_tuning search, lf_filter_tuning filters)
 {
-    tuning.products_per_point = INFINITY;
+    const char *name = lf_correlator_at(search.correlator)->name;
+    search.products_per_point = INFINITY;
     for (int i = 1; i < variant_count; i++)
-        if (variants[i].name == lf_correlator_at(tuning.correlator)->name)
+        if (variants[i].name == name)
             return;
-    variants[variant_count++] =
-        (variant){.name = lf_correlator_at(tuning.correlator)->name, .tuning = tuning};
+    variants[variant_count++] = (variant){name, {.backend = LF_BACKEND_GPU}, search, filters};
 }
 
 static void add_device(const char *wanted)
@@ -139,19 +138,21 @@ static void add_device(const char *wanted)
     assert_ok(device = lf_device_open(&info, &(lf_device_options){0}, &test_error));
     for (lf_correlate_limit limit = LF_CORRELATE_BEST; limit <= LF_CORRELATE_PORTABLE; limit++) {
         device->options.instructions = limit;
-        add_gpu(lf_tuning_find(device));
+        add_gpu(lf_search_tuning_find(device), lf_filter_tuning_for(device, NULL));
     }
     variant transformed = variants[variant_count - 1];
     transformed.name = "FFT";
-    transformed.tuning.products_per_point = 0;
+    transformed.search.products_per_point = 0;
     variants[variant_count++] = transformed;
+    lf_search_tuning search = lf_search_tuning_default(device);
+    search.correlator++;
     // Whichever way of reading neighbours the device prefers, the other is tested too.
-    lf_tuning other = lf_tuning_default(device, lf_portable_correlator() + 1);
-    other.tiled = !variants[variant_count - 1].tuning.tiled;
+    lf_filter_tuning filters = lf_filter_tuning_default(device);
+    filters.tiled = !transformed.filters.tiled;
     // It also counts as so slow that its launches are cut into bands and slices.
-    other.products_per_ms = 2e4;
-    other.pixels_per_ms = 20;
-    add_gpu(other);
+    search.products_per_ms = 2e4;
+    filters.pixels_per_ms = 20;
+    add_gpu(search, filters);
 }
 
 int open_backends(void **state)
@@ -174,7 +175,7 @@ int close_backends(void **state)
 {
     (void)state;
     for (int i = 0; i < variant_count; i++)
-        lf_workers_destroy(&variants[i].workers);
+        lf_hardware_close(&variants[i].hardware);
     lf_device_close(&device);
     return 0;
 }
@@ -189,21 +190,36 @@ const char *backend_name(int index)
     return variants[index].name;
 }
 
-lf_backend *prepare_backend(int index, const lf_plan *plan)
+lf_searcher *prepare_searcher(int index, const lf_search_plan *plan)
 {
-    const variant *chosen = &variants[index];
-    lf_backend *backend = index == 0 ? lf_reference_create(plan, &test_error)
-                          : chosen->workers
-                              ? lf_cpu_create(plan, chosen->functions, chosen->workers, &test_error)
-                              : lf_gpu_create(plan, device, &chosen->tuning, true, &test_error);
+    variant *chosen = &variants[index];
+    const lf_backend_kind kind = chosen->hardware.backend;
+    if (kind == LF_BACKEND_GPU)
+        device->pixels_per_ms = chosen->filters.pixels_per_ms;
+    lf_searcher *searcher =
+        kind == LF_BACKEND_GPU
+            ? lf_gpu_searcher_create(device, plan, &chosen->search, true, &test_error)
+            : lf_searcher_create(&chosen->hardware, kind, plan, true, &test_error);
+    assert_ok(searcher);
+    return searcher;
+}
+
+lf_filter_backend *prepare_backend(int index, const lf_filter_plan *plan)
+{
+    variant *chosen = &variants[index];
+    const lf_backend_kind kind = chosen->hardware.backend;
+    lf_filter_backend *backend =
+        kind == LF_BACKEND_GPU
+            ? lf_gpu_backend_create(device, plan, &chosen->filters, true, &test_error)
+            : lf_filter_backend_create(&chosen->hardware, kind, plan, true, NULL, &test_error);
     assert_ok(backend);
     return backend;
 }
 
-AVFrame *finish_backend(lf_backend *backend)
+AVFrame *finish_backend(lf_filter_backend *backend)
 {
     lf_picture output = {0};
-    assert_ok(lf_backend_finish(backend, &output, &(lf_stage_times){0}, &test_error));
+    assert_ok(lf_filter_backend_finish(backend, &output, &(lf_stage_times){0}, &test_error));
     av_buffer_unref(&output.device);
     return output.host;
 }

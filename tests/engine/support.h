@@ -2,6 +2,7 @@
 #pragma once
 
 #include "render/backend.h"
+#include "search/searcher.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -44,7 +45,8 @@ int close_backends(void **state);
 enum { MOST_BACKENDS = 16 };
 int backend_count(void);
 const char *backend_name(int index);
-lf_backend *prepare_backend(int index, const lf_plan *plan);
+lf_searcher *prepare_searcher(int index, const lf_search_plan *plan);
+lf_filter_backend *prepare_backend(int index, const lf_filter_plan *plan);
 
 // Returns the filtered frame, if there is one.
-AVFrame *finish_backend(lf_backend *backend);
+AVFrame *finish_backend(lf_filter_backend *backend);

@@ -25,26 +25,27 @@ static void free_clip(clip *self)
         av_frame_free(&self->frames[--self->count]);
 }
 
-static clip filter(int backend_index, const lf_plan *plan, const clip *input,
+static clip filter(int backend_index, const lf_filter_plan *plan, const clip *input,
                    const lf_regions *regions)
 {
     lf_table table = {0};
     lf_chain_history before = {0}, after = {0};
     assert_ok(
         lf_table_build(&table, &plan->chain, &plan->format, regions, input->matte, 0, &test_error));
-    lf_backend *backend = prepare_backend(backend_index, plan);
+    lf_filter_backend *backend = prepare_backend(backend_index, plan);
     clip output = {.count = input->count};
     for (int i = 0; i < input->count; i++) {
         // Results on a device are made in another way than those for the host alone.
         const unsigned destinations = LF_TO_HOST | (random_int(0, 1) ? LF_TO_DEVICE : 0);
-        const lf_filter_request request = {input->frames[i], &table, destinations, &before, &after};
-        assert_ok(lf_backend_filter(backend, &request, &test_error));
+        const lf_filter_request request = {input->frames[i], &table, destinations,
+                                           &before,          &after, NULL};
+        assert_ok(lf_filter_backend_start(backend, &request, &test_error));
         output.frames[i] = finish_backend(backend);
         FFSWAP(lf_chain_history, before, after);
         lf_chain_history_free(&after);
     }
     lf_chain_history_free(&before);
-    lf_backend_destroy(&backend);
+    lf_filter_backend_destroy(&backend);
     lf_table_free(&table);
     return output;
 }
@@ -70,9 +71,10 @@ static void assert_formula_holds(formula rule, const AVFrame *output)
 }
 
 // Each step on the result of those before it. Returns the last one's.
-static clip assert_formulas_hold(const clip *input, const lf_plan *plan, const lf_regions *regions)
+static clip assert_formulas_hold(const clip *input, const lf_filter_plan *plan,
+                                 const lf_regions *regions)
 {
-    lf_plan part = {.format = plan->format};
+    lf_filter_plan part = {.format = plan->format};
     clip before = filter(0, &part, input, regions);
     bool has_moved = false;
     for (const lf_step *step = plan->chain.steps; step < plan->chain.steps + plan->chain.count;
@@ -80,7 +82,7 @@ static clip assert_formulas_hold(const clip *input, const lf_plan *plan, const l
         // Regions that have moved are another test's matter.
         const bool is_alone = !has_moved || !lf_step_uses_regions(step);
         part.chain.steps[part.chain.count++] = *step;
-        const lf_plan single = {.format = plan->format, .chain = {1, {*step}}};
+        const lf_filter_plan single = {.format = plan->format, .chain = {1, {*step}}};
         const clip after =
             is_alone ? filter(0, &single, &before, regions) : filter(0, &part, input, regions);
         for (int i = 0; is_alone && i < input->count; i++)
@@ -212,7 +214,7 @@ static bool has_formulas(const lf_chain *chain)
     return !fits && !lf_chain_uses_matte(chain) && !lf_chain_has_trait(chain, LF_CONCEALS);
 }
 
-static void check_plan(lf_plan *plan, enum AVPixelFormat format, int width, int height)
+static void check_plan(lf_filter_plan *plan, enum AVPixelFormat format, int width, int height)
 {
     clip input = random_clip(&plan->chain, format, width, height);
     plan->format = lf_format_of(input.frames[0]);
@@ -260,7 +262,7 @@ static void random_chains(void **state)
     (void)state;
     for (int round = 0; round < rounds(16); round++) {
         seed_random((unsigned)round);
-        lf_plan plan = {.chain = random_chain(11 * round), .unfused = round % 3 == 1};
+        lf_filter_plan plan = {.chain = random_chain(11 * round), .unfused = round % 3 == 1};
         const enum AVPixelFormat format = formats[round % LF_COUNT(formats)];
         check_plan(&plan, format, 1, 1);
         for (int i = 0; i < rounds(8); i++)
@@ -273,7 +275,7 @@ static void each_filter_alone(void **state)
     (void)state;
     for (int i = 0; lf_filter_at(i); i++) {
         seed_random((unsigned)i);
-        lf_plan plan = {.chain = {1, {lf_step_default(lf_filter_at(i))}}};
+        lf_filter_plan plan = {.chain = {1, {lf_step_default(lf_filter_at(i))}}};
         for (int round = 0; round < rounds(6); round++)
             check_plan(&plan, round % 2 ? AV_PIX_FMT_YUV444P16 : AV_PIX_FMT_YUV420P,
                        random_int(1, 300), random_int(1, 40));
@@ -282,7 +284,7 @@ static void each_filter_alone(void **state)
 
 static void check_text(const char *chain, int width, int height)
 {
-    lf_plan plan = {0};
+    lf_filter_plan plan = {0};
     assert_ok(lf_chain_parse(&plan.chain, chain, &assets.store, &test_error));
     check_plan(&plan, AV_PIX_FMT_YUV420P, width, height);
 }
@@ -311,7 +313,7 @@ static void steps_on_people(void **state)
                                          "fill=on=hits,motion=on=person,sobel=on=background"};
     for (int i = 0; i < rounds(LF_COUNT(chains)); i++) {
         seed_random((unsigned)i);
-        lf_plan plan = {.unfused = i % 3 == 2};
+        lf_filter_plan plan = {.unfused = i % 3 == 2};
         assert_ok(
             lf_chain_parse(&plan.chain, chains[i % LF_COUNT(chains)], &assets.store, &test_error));
         randomise_values(&plan.chain);
@@ -328,7 +330,7 @@ static void concealed_hits(void **state)
     static const char *const chains[] = {"blur,invert", "sharpen,pixelate=pad=3"};
     for (int i = 0; i < LF_COUNT(chains); i++) {
         seed_random((unsigned)i);
-        lf_plan plan = {0};
+        lf_filter_plan plan = {0};
         assert_ok(lf_chain_parse(&plan.chain, chains[i], &assets.store, &test_error));
         assert_ok(lf_chain_prepare(&plan.chain, true, &(uint64_t){0}, &test_error));
         assert_true(lf_chain_has_trait(&plan.chain, LF_CONCEALS));
@@ -370,7 +372,7 @@ static void paint_secret(const clip *frames, const lf_region *secret, int value)
 }
 
 // Two clips that differ only inside a box must come out the same.
-static void assert_secret_is_hidden(lf_plan *plan, int round)
+static void assert_secret_is_hidden(lf_filter_plan *plan, int round)
 {
     const enum AVPixelFormat format = formats[round % LF_COUNT(formats)];
     const int width = random_int(20, 70), height = random_int(20, 40);
@@ -400,7 +402,7 @@ static void nothing_escapes_a_fill(void **state)
     (void)state;
     for (int round = 0; round < rounds(150); round++) {
         seed_random((unsigned)round);
-        lf_plan plan = {.chain = random_chain(round)};
+        lf_filter_plan plan = {.chain = random_chain(round)};
         randomise_values(&plan.chain);
         if (round % 5 == 0 && !(plan.chain.steps->filter->traits & (LF_OUTLINES | LF_FILLS_IN))) {
             plan.chain.steps[0].on = round % 2 ? LF_ON_PERSON : LF_ON_BACKGROUND;
@@ -420,7 +422,7 @@ static void regions_move_with_the_picture(void **state)
                                          "zoom,flip,zoom,fill=on=hits"};
     for (int round = 0; round < rounds(150); round++) {
         seed_random((unsigned)round);
-        lf_plan plan = {0};
+        lf_filter_plan plan = {0};
         assert_ok(lf_chain_parse(&plan.chain, chains[round % LF_COUNT(chains)], NULL, &test_error));
         randomise_values(&plan.chain);
         assert_secret_is_hidden(&plan, round);
@@ -432,7 +434,7 @@ static void a_fill_keeps_to_the_corners(void **state)
     (void)state;
     for (int round = 0; round < rounds(40); round++) {
         seed_random((unsigned)round);
-        lf_plan plan = {0};
+        lf_filter_plan plan = {0};
         assert_ok(lf_chain_parse(&plan.chain, "fill=on=hits", NULL, &test_error));
         clip input = random_clip(&plan.chain, AV_PIX_FMT_YUV420P, 60, 40);
         plan.format = lf_format_of(input.frames[0]);
@@ -457,7 +459,7 @@ static void erase_restores_a_slope(void **state)
     (void)state;
     for (int round = 0; round < rounds(20); round++) {
         seed_random((unsigned)round);
-        lf_plan plan = {0};
+        lf_filter_plan plan = {0};
         assert_ok(lf_chain_parse(&plan.chain, "erase", NULL, &test_error));
         assert_ok(lf_chain_prepare(&plan.chain, true, &(uint64_t){0}, &test_error));
         clip input = random_clip(&plan.chain, AV_PIX_FMT_GRAY8, 60, 40);

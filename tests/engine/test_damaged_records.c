@@ -1,11 +1,7 @@
 // What lumafuse reads back from its own cache and its own child process may have been overwritten.
 #include "support.h"
 
-#include "device/cache.h"
-#include "device/tuning.h"
 #include "render/isolated/client.h"
-#include "search/opencl/correlators.h"
-#include "search/opencl/search_program.h"
 
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -54,18 +50,12 @@ static void a_child_that_talks_nonsense_is_blamed(void **state)
 // With a user's filter, a tuning that is missing is not measured, so the device need not exist.
 static int width_after_storing(int width)
 {
-    lf_device device = {.info.is_gpu = true};
-    lf_tuning stored = lf_tuning_default(&device, lf_portable_correlator()), tuning = stored;
-    stored.groups[LF_GROUP_CHAIN].x = width;
-    char *source = lf_search_source();
-    lf_cache_key key;
-    assert_ok(lf_cache_key_of(&key, &device, (const char *[]){"tuning", "1-", source, NULL},
-                              &test_error));
-    av_free(source);
-    lf_cache_store(&key, &stored, sizeof stored);
+    lf_device device = {.info.is_gpu = true, .pixels_per_ms = 1};
+    lf_filter_tuning stored = lf_filter_tuning_default(&device);
+    stored.group.x = width;
+    lf_tuning_store(&device, &lf_filter_tuning_kinds[0], &stored);
     const lf_filter filter = {.traits = LF_FROM_USER};
-    lf_tune_for(&tuning, &device, &(lf_plan){.chain = {1, {{.filter = &filter}}}});
-    return tuning.groups[LF_GROUP_CHAIN].x;
+    return lf_filter_tuning_for(&device, &(lf_chain){1, {{.filter = &filter}}}).group.x;
 }
 
 static void an_impossible_tuning_counts_as_missing(void **state)

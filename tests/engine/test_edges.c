@@ -59,16 +59,16 @@ static void backends_find_the_same_places(void **state)
             tests[i] = lf_edge_test_of(&patterns[i], 1000, random_int(10, 60) / 100.0);
         }
         AVFrame *frame = random_frame(AV_PIX_FMT_GRAY8, size.width, size.height, true);
-        const lf_plan plan = {.format = lf_format_of(frame),
-                              .search_area = {0, 0, size.width, size.height},
-                              .edge_patterns = patterns,
-                              .edge_pattern_count = PATTERNS};
+        const lf_search_plan plan = {.format = lf_format_of(frame),
+                                     .search_area = {0, 0, size.width, size.height},
+                                     .edge_patterns = patterns,
+                                     .edge_pattern_count = PATTERNS};
         lf_edge_places expected = {0}, found = {0};
         for (int index = 0; index < backend_count(); index++) {
-            lf_backend *backend = prepare_backend(index, &plan);
-            assert_ok(lf_backend_search_edges(backend, planes, tests, index ? &found : &expected,
-                                              &test_error));
-            lf_backend_destroy(&backend);
+            lf_searcher *searcher = prepare_searcher(index, &plan);
+            assert_ok(lf_searcher_search_edges(searcher, planes, tests, index ? &found : &expected,
+                                               &(lf_stage_times){0}, &test_error));
+            lf_searcher_destroy(&searcher);
             if (index && (found.count != expected.count ||
                           memcmp(found.items, expected.items,
                                  (size_t)found.count * sizeof *found.items) != 0))

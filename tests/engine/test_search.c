@@ -18,11 +18,11 @@ static void run_round(int round, content kind, sizes size)
                                   random_int(0, 3) == 0);
         methods[i] = random_int(0, 2) ? LF_NCC : LF_SSD;
     }
-    lf_plan plan = {.format = lf_format_of(frame),
-                    .methods = methods,
-                    .search_area = {0, 0, size.width, size.height},
-                    .patterns = patterns,
-                    .pattern_count = size.patterns};
+    lf_search_plan plan = {.format = lf_format_of(frame),
+                           .methods = methods,
+                           .search_area = {0, 0, size.width, size.height},
+                           .patterns = patterns,
+                           .pattern_count = size.patterns};
     if (random_int(0, 3) == 0) {
         plan.search_area.w = random_int(size.pattern_width, size.width);
         plan.search_area.h = random_int(size.pattern_height, size.height);
@@ -94,11 +94,11 @@ static void flat_patterns_by_ssd(void **state)
         lf_pattern pattern;
         assert_ok(lf_pattern_init(&pattern, random_int(4, 20), random_int(4, 20), levels, NULL,
                                   &test_error));
-        const lf_plan plan = {.format = lf_format_of(frame),
-                              .methods = &(lf_method){LF_SSD},
-                              .search_area = {0, 0, 120, 90},
-                              .patterns = &pattern,
-                              .pattern_count = 1};
+        const lf_search_plan plan = {.format = lf_format_of(frame),
+                                     .methods = &(lf_method){LF_SSD},
+                                     .search_area = {0, 0, 120, 90},
+                                     .patterns = &pattern,
+                                     .pattern_count = 1};
         assert_backends_agree(frame, &plan, round);
         lf_pattern_free(&pattern);
         av_frame_free(&frame);
@@ -147,20 +147,20 @@ static void scores_follow_the_textbook(void **state)
         AVFrame *frame = make_scene(round % 3 ? NOISE : SMOOTH, 64, 48);
         lf_pattern pattern =
             cut_pattern(frame, random_int(4, 30), random_int(4, 30), round % 4 == 3);
-        const lf_plan plan = {.format = lf_format_of(frame),
-                              .methods = &(lf_method){round % 2 ? LF_SSD : LF_NCC},
-                              .search_area = {0, 0, 64, 48},
-                              .patterns = &pattern,
-                              .pattern_count = 1};
-        lf_backend *backend = prepare_backend(0, &plan);
+        const lf_search_plan plan = {.format = lf_format_of(frame),
+                                     .methods = &(lf_method){round % 2 ? LF_SSD : LF_NCC},
+                                     .search_area = {0, 0, 64, 48},
+                                     .patterns = &pattern,
+                                     .pattern_count = 1};
+        lf_searcher *searcher = prepare_searcher(0, &plan);
         lf_peaks peaks[MAX_PATTERNS] = {0};
-        search(backend, frame, 0.01, peaks);
+        search(searcher, frame, 0.01, peaks);
         assert_true(peaks[0].count > 0);
         for (const lf_peak *peak = peaks[0].items; peak < peaks[0].items + peaks[0].count; peak++)
             assert_true(fabs(peak->score - textbook_score(*plan.methods, frame, &pattern, peak->x,
                                                           peak->y)) < 1e-10);
         free(peaks[0].items);
-        lf_backend_destroy(&backend);
+        lf_searcher_destroy(&searcher);
         lf_pattern_free(&pattern);
         av_frame_free(&frame);
     }

@@ -4,15 +4,15 @@
 #include "detect/template/local_search.h"
 #include "search/reduction.h"
 
-static lf_plan plan_for(const AVFrame *frame, lf_method method, const lf_pattern *patterns,
-                        int count)
+static lf_search_plan plan_for(const AVFrame *frame, lf_method method, const lf_pattern *patterns,
+                               int count)
 {
     static const lf_method all_ssd[MAX_PATTERNS] = {LF_SSD, LF_SSD, LF_SSD};
-    return (lf_plan){.format = lf_format_of(frame),
-                     .methods = method == LF_SSD ? all_ssd : NULL,
-                     .search_area = {0, 0, frame->width, frame->height},
-                     .patterns = patterns,
-                     .pattern_count = count};
+    return (lf_search_plan){.format = lf_format_of(frame),
+                            .methods = method == LF_SSD ? all_ssd : NULL,
+                            .search_area = {0, 0, frame->width, frame->height},
+                            .patterns = patterns,
+                            .pattern_count = count};
 }
 
 // Often a single pixel just outside a peak's window, which only its neighbours see.
@@ -33,13 +33,13 @@ static void edit(AVFrame *frame, const lf_pattern *pattern, const lf_peaks *peak
             set_sample(frame, 0, x, y, random_int(0, 1) * ((1 << format.depth) - 1));
 }
 
-static double follow_edits(AVFrame *frame, const lf_plan *plan, int round)
+static double follow_edits(AVFrame *frame, const lf_search_plan *plan, int round)
 {
-    lf_backend *backends[MOST_BACKENDS];
+    lf_searcher *searchers[MOST_BACKENDS];
     lf_peaks expected[MAX_PATTERNS] = {0}, found[MAX_PATTERNS] = {0};
     const int count = backend_count();
     for (int index = 0; index < count; index++)
-        backends[index] = prepare_backend(index, plan);
+        searchers[index] = prepare_searcher(index, plan);
     double reused = 0;
     for (int step = 0; step < 6; step++) {
         // It rises, and then falls under what has been remembered.
@@ -50,7 +50,7 @@ static double follow_edits(AVFrame *frame, const lf_plan *plan, int round)
             snprintf(context, sizeof context, "%s, round %d, step %d", backend_name(index), round,
                      step);
             reused +=
-                search(backends[index], frame, limit, index ? found : expected).reused_positions;
+                search(searchers[index], frame, limit, index ? found : expected).reused_positions;
             for (int p = 0; index > 0 && p < plan->pattern_count; p++)
                 assert_peaks_from(&expected[p], limit, &found[p], context);
         }
@@ -58,7 +58,7 @@ static double follow_edits(AVFrame *frame, const lf_plan *plan, int round)
             edit(frame, &plan->patterns[0], &expected[0]);
     }
     for (int index = 0; index < count; index++)
-        lf_backend_destroy(&backends[index]);
+        lf_searcher_destroy(&searchers[index]);
     for (int i = 0; i < MAX_PATTERNS; i++) {
         free(expected[i].items);
         free(found[i].items);
@@ -80,7 +80,7 @@ static void changing_frames_in_all_layers(void **state)
             patterns[i] = cut_pattern(frame, random_int(4, 16), random_int(4, 11), round % 5 == 4);
             patterns[i].shift = shift;
         }
-        lf_plan plan = plan_for(frame, round % 3 ? LF_NCC : LF_SSD, patterns, MAX_PATTERNS);
+        lf_search_plan plan = plan_for(frame, round % 3 ? LF_NCC : LF_SSD, patterns, MAX_PATTERNS);
         plan.reuses = true;
         reused += follow_edits(frame, &plan, round);
         for (int i = 0; i < MAX_PATTERNS; i++)
@@ -97,7 +97,7 @@ static void frames_that_the_coarse_bound_thins(void **state)
         seed_random(5000 + (unsigned)round);
         AVFrame *frame = make_scene(CLOUDS, random_int(300, 360), random_int(200, 240));
         lf_pattern pattern = cut_pattern(frame, random_int(30, 64), random_int(30, 64), false);
-        lf_plan plan = plan_for(frame, round % 3 ? LF_NCC : LF_SSD, &pattern, 1);
+        lf_search_plan plan = plan_for(frame, round % 3 ? LF_NCC : LF_SSD, &pattern, 1);
         plan.usual_scores = &(double){round % 2 ? 0.97 : 0.8};
         assert_backends_agree(frame, &plan, 1);
         lf_pattern_free(&pattern);

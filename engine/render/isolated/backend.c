@@ -1,16 +1,21 @@
-#include "render/isolated/backend.h"
-
+// The backend for a chain with a user's filter, which may hang or crash. A child process runs the
+// chain, and its loss is an LF_ERROR_USER_FILTER that begins with the filter's name.
 #include "render/isolated/client.h"
 
 // The first of them may be a blank one.
 enum { TRIED_FRAMES = 3, ARGUMENT_SLOTS = 3 * LF_MAX_PARAMETERS };
 
 typedef struct {
-    lf_backend base;
-    lf_isolated_options options;
+    lf_filter_backend base;
+    lf_isolation isolation;
+    const lf_device_info *device;
+    const atomic_bool *cancel;
+    bool interactive; // values change, and no frame should wait for a child to end
     lf_child_setup setup;
     lf_client client;
-    lf_backend *local;
+    // On a GPU the child only tries the first frames and those with new values, and this backend
+    // then makes them. That spares the frames the way through the host's memory.
+    lf_filter_backend *local;
     int tried_frames;
     int tried_arguments[LF_MAX_STEPS][ARGUMENT_SLOTS];
 } isolated_backend;
@@ -18,15 +23,15 @@ typedef struct {
 static bool open_client(const isolated_backend *self, lf_client *client,
                         const lf_child_setup *setup, lf_child *spare, lf_error *error)
 {
-    const lf_isolated_options *options = &self->options;
-    const lf_watchdog watchdog = {.on_gpu = options->device->is_gpu,
-                                  .limit_ms = options->limit_ms,
-                                  .cancel = options->cancel};
-    const lf_child_greeting greeting = {.device = options->device->number};
+    const lf_watchdog watchdog = {.on_gpu = self->device->is_gpu,
+                                  .limit_ms = 1000 * self->isolation.timeout,
+                                  .cancel = self->cancel};
+    const lf_child_greeting greeting = {.device = self->device->number};
     lf_child child = {0};
     if (spare && lf_child_is_silent(spare))
         FFSWAP(lf_child, child, *spare);
-    return (child.id || lf_filter_process_start(&child, options->program, greeting, error)) &&
+    return (child.id ||
+            lf_filter_process_start(&child, self->isolation.program, greeting, error)) &&
            lf_client_open(client, child, setup, watchdog, error);
 }
 
@@ -65,8 +70,7 @@ static const lf_filter *find_cause(const isolated_backend *self, const lf_filter
 static void note_failure(isolated_backend *self, const lf_filter_request *request, lf_error *error)
 {
     // A GPU answers a wild index with an error of its driver.
-    const bool has_faulted =
-        request && self->options.device->is_gpu && error->kind == LF_ERROR_DEVICE;
+    const bool has_faulted = request && self->device->is_gpu && error->kind == LF_ERROR_DEVICE;
     const bool is_lost = self->client.is_lost;
     lf_client_close(&self->client);
     if (!is_lost && !has_faulted)
@@ -106,97 +110,94 @@ static bool try_in_child(isolated_backend *self, const lf_filter_request *reques
         (!take_new_arguments(self, request->table) && self->tried_frames >= TRIED_FRAMES))
         return true;
     const bool ok = run_in_child(self, request, NULL, &(lf_stage_times){0}, error);
-    if (++self->tried_frames == TRIED_FRAMES && !self->options.interactive)
+    if (++self->tried_frames == TRIED_FRAMES && !self->interactive)
         lf_client_close(&self->client);
     return ok;
 }
 
-static bool filter(lf_backend *base, const lf_filter_request *request, lf_error *error)
+static bool start(lf_filter_backend *base, const lf_filter_request *request, lf_error *error)
 {
     isolated_backend *self = (isolated_backend *)base;
-    if (self->options.only_tries)
-        return try_in_child(self, request, error) && lf_backend_filter(self->local, request, error);
+    if (self->local)
+        return try_in_child(self, request, error) &&
+               lf_filter_backend_start(self->local, request, error);
     lf_stage_times untimed = {0};
-    return run_in_child(self, request, &base->output,
-                        self->options.profile ? &base->times : &untimed, error);
+    return run_in_child(self, request, &base->output, self->setup.profile ? &base->times : &untimed,
+                        error);
 }
 
-static bool search(lf_backend *base, const AVFrame *frame, const double *min_scores,
-                   lf_peaks *peaks, lf_error *error)
-{
-    return lf_backend_search(((isolated_backend *)base)->local, frame, min_scores, peaks, error);
-}
-
-static bool search_edges(lf_backend *base, const lf_direction_plane *planes, const edge_test *tests,
-                         lf_edge_places *places, lf_error *error)
-{
-    return lf_backend_search_edges(((isolated_backend *)base)->local, planes, tests, places, error);
-}
-
-static void forget(lf_backend *base)
-{
-    lf_backend_forget(((isolated_backend *)base)->local);
-}
-
-static bool finish(lf_backend *base, lf_error *error)
+static bool finish(lf_filter_backend *base, lf_error *error)
 {
     const isolated_backend *self = (isolated_backend *)base;
-    return lf_backend_finish(self->local, self->options.only_tries ? &base->output : NULL,
-                             &base->times, error);
+    return !self->local ||
+           lf_filter_backend_finish(self->local, &base->output, &base->times, error);
 }
 
-static void destroy(lf_backend *base)
+static void destroy(lf_filter_backend *base)
 {
     isolated_backend *self = (isolated_backend *)base;
-    if (self->options.interactive)
+    if (self->interactive)
         lf_child_dismiss(&self->client.child);
     lf_client_close(&self->client);
-    lf_backend_destroy(&self->local);
+    lf_filter_backend_destroy(&self->local);
 }
 
-static bool start_child(isolated_backend *self, lf_error *error)
+static bool start_child(isolated_backend *self, lf_child *spare, bool only_tries, lf_error *error)
 {
-    if (open_client(self, &self->client, &self->setup, self->options.spare, error))
+    if (open_client(self, &self->client, &self->setup, spare, error))
         return true;
     note_failure(self, NULL, error);
     // A GPU can be set to serve one process at a time.
-    if (!self->options.only_tries || error->kind != LF_ERROR_DEVICE)
+    if (!only_tries || error->kind != LF_ERROR_DEVICE)
         return false;
-    lf_warn(self->options.notifier,
+    lf_warn(self->isolation.notifier,
             "%s runs untried, since a second process cannot use the GPU. %s",
             lf_chain_find_trait(&self->setup.chain, LF_FROM_USER)->name, error->message);
     return true;
 }
 
-lf_backend *lf_isolated_create(const lf_plan *plan, const lf_isolated_options *options,
-                               lf_error *error)
+lf_filter_backend *lf_isolated_backend_create(lf_hardware *hardware, lf_backend_kind kind,
+                                              const lf_filter_plan *plan, bool profile,
+                                              const atomic_bool *cancel, lf_error *error)
 {
-    static const lf_backend_functions functions = {.search = search,
-                                                   .search_edges = search_edges,
-                                                   .forget = forget,
-                                                   .filter = filter,
-                                                   .finish = finish,
-                                                   .destroy = destroy};
+    static const lf_filter_backend_functions functions = {start, finish, destroy};
+    lf_device *device = kind == LF_BACKEND_GPU ? hardware->device : NULL;
+    if (!device && !hardware->has_cpu_device && !lf_chain_runs_on_host(&plan->chain, error))
+        return NULL;
     isolated_backend *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;
-    lf_backend *base = &self->base;
-    *base = (lf_backend){
-        .functions = &functions, .plan = *plan, .keeps_history_on_device = options->only_tries};
-    base->plan.makes_device_frames &= options->only_tries;
-    lf_device_describe(options->device, base->description, sizeof base->description);
-    self->options = *options;
-    self->setup = (lf_child_setup){.is_tuned = options->tuning != NULL,
-                                   .tuning = options->tuning ? *options->tuning : (lf_tuning){0},
-                                   .profile = options->profile,
-                                   .unfused = plan->unfused,
-                                   .format = plan->format,
-                                   .chain = plan->chain};
-    lf_plan local = base->plan;
-    if (!options->only_tries)
-        local.chain.count = 0;
-    if (!start_child(self, error) ||
-        !(self->local = options->create_local(options->user, &local, options->profile, error)))
-        lf_backend_destroy(&base);
+    const bool only_tries = device && device->info.is_gpu && !hardware->isolation.always;
+    *self = (isolated_backend){
+        .base = {.plan = *plan, .keeps_history_on_device = only_tries, .functions = &functions},
+        .isolation = hardware->isolation,
+        .device = device ? &device->info : &hardware->cpu_device,
+        .cancel = cancel,
+        .interactive = hardware->device && hardware->device->options.interactive,
+        .setup = {.is_tuned = device != NULL,
+                  .profile = profile,
+                  .unfused = plan->unfused,
+                  .format = plan->format,
+                  .chain = plan->chain}};
+    lf_filter_backend *base = &self->base;
+    base->plan.makes_device_frames &= only_tries;
+    lf_device_describe(self->device, base->description, sizeof base->description);
+    if (device)
+        self->setup.tuning = lf_filter_tuning_for(device, &plan->chain);
+    if (!start_child(self, device ? &hardware->spare : NULL, only_tries, error) ||
+        (only_tries &&
+         !(self->local = lf_gpu_backend_create(device, plan, &self->setup.tuning, profile, error))))
+        lf_filter_backend_destroy(&base);
     return base;
+}
+
+void lf_filter_backend_start_spare(lf_hardware *hardware)
+{
+    if (lf_child_is_silent(&hardware->spare))
+        return;
+    lf_child_stop(&hardware->spare);
+    // Without one, the next build starts its own, and reports a failure of that.
+    lf_error ignored;
+    lf_filter_process_start(&hardware->spare, hardware->isolation.program,
+                            (lf_child_greeting){hardware->device->info.number, true}, &ignored);
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/os/child.h"
-#include "device/tuning.h"
+#include "render/opencl/backend.h"
 
 #define LF_FILTER_PROCESS_ARGUMENT "--filter-process"
 
@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
     bool is_tuned; // or else it takes the defaults
-    lf_tuning tuning;
+    lf_filter_tuning tuning;
     bool profile, unfused;
     lf_format format;
     lf_chain chain;

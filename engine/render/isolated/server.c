@@ -1,11 +1,10 @@
 #include "render/isolated/server.h"
 
 #include "core/clock.h"
+#include "device/cache.h"
 #include "device/device_frame.h"
-#include "device/programs.h"
 #include "render/opencl/backend.h"
 #include "render/opencl/progress.h"
-#include "search/opencl/correlators.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -15,7 +14,7 @@ typedef struct {
     lf_filter_store store;
     lf_child_setup setup;
     lf_device *device;
-    lf_backend *backend;
+    lf_filter_backend *backend;
     lf_commands transfers;
     AVBufferPool *pictures;
     lf_layout layout;
@@ -59,16 +58,16 @@ static bool build(server *self, lf_error *error)
         !lf_child_map(&self->link, lf_shared_size(setup), error))
         return false;
     if (!setup->is_tuned)
-        setup->tuning = lf_tuning_default(self->device, lf_portable_correlator());
-    const lf_plan plan = {
+        setup->tuning = lf_filter_tuning_default(self->device);
+    const lf_filter_plan plan = {
         .format = setup->format, .chain = setup->chain, .unfused = setup->unfused};
     self->layout = lf_layout_of(&plan.format);
     lf_commands_open(&self->transfers, self->device, false);
     return (self->device->info.is_gpu ||
             lf_progress_attach(self->device, self->link.memory, error)) &&
-           (self->pictures = lf_device_pool_create(self->device, &plan.format, error)) &&
+           (self->pictures = lf_device_pool_create(self->device, self->layout.size, error)) &&
            (self->backend =
-                lf_gpu_create(&plan, self->device, &setup->tuning, setup->profile, error));
+                lf_gpu_backend_create(self->device, &plan, &setup->tuning, setup->profile, error));
 }
 
 static uint8_t *shared(const server *self, int picture)
@@ -132,10 +131,10 @@ static bool filter(server *self, lf_child_reply *reply, lf_error *error)
     lf_layout_attach(&self->layout, shared(self, LF_INPUT_PICTURE), &input);
     lf_chain_history before = {0}, after = {0};
     lf_picture output = {0};
-    const lf_filter_request request = {&input, &self->table, LF_TO_DEVICE, &before, &after};
+    const lf_filter_request request = {&input, &self->table, LF_TO_DEVICE, &before, &after, NULL};
     const bool ok = upload_history(self, &frame, &before, reply, error) &&
-                    lf_backend_filter(self->backend, &request, error) &&
-                    lf_backend_finish(self->backend, &output, &reply->times, error) &&
+                    lf_filter_backend_start(self->backend, &request, error) &&
+                    lf_filter_backend_finish(self->backend, &output, &reply->times, error) &&
                     (!frame.wants_pictures || download(self, &output, &after, reply, error));
     lf_picture_free(&output);
     lf_chain_history_free(&before);

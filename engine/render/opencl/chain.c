@@ -1,7 +1,7 @@
 #include "render/opencl/chain.h"
 
+#include "device/cache.h"
 #include "device/device_frame.h"
-#include "device/programs.h"
 #include "frame/area_sums.h"
 #include "kernels/groups.h"
 #include "render/opencl/progress.h"
@@ -29,7 +29,7 @@ static lf_extent group_of(const lf_gpu_chain *self, const lf_pass *pass)
 {
     if (lf_chain_is_tiled(&self->plan->chain, self->tuning->tiled) && lf_pass_loads_tile(pass))
         return (lf_extent){TILE_BLOCKS_ACROSS, TILE_BLOCKS_DOWN};
-    return wants_quick_build(self) ? (lf_extent){1, 1} : self->tuning->groups[LF_GROUP_CHAIN];
+    return wants_quick_build(self) ? (lf_extent){1, 1} : self->tuning->group;
 }
 
 // The caller releases it.
@@ -38,9 +38,9 @@ static cl_program build(const lf_gpu_chain *self, lf_error *error)
     const lf_chain *chain = &self->plan->chain;
     lf_device *device = self->commands->device;
     lf_chain_source source;
-    if (!lf_chain_source_write(&source, self->plan,
-                               (lf_source_style){self->tuning->tiled, wants_quick_build(self)},
-                               error))
+    if (!lf_chain_source_generate(&source, self->plan,
+                                  (lf_source_style){self->tuning->tiled, wants_quick_build(self)},
+                                  error))
         return NULL;
     cl_program program = NULL;
     if (lf_chain_has_trait(chain, LF_FROM_USER)) {
@@ -122,8 +122,8 @@ static bool create_kernels(lf_gpu_chain *self, cl_program program, lf_error *err
     return lf_commands_ok(self->commands, error);
 }
 
-bool lf_gpu_chain_init(lf_gpu_chain *chain, lf_commands *commands, const lf_plan *plan,
-                       const lf_tuning *tuning, lf_error *error)
+bool lf_gpu_chain_init(lf_gpu_chain *chain, lf_commands *commands, const lf_filter_plan *plan,
+                       const lf_filter_tuning *tuning, lf_error *error)
 {
     *chain = (lf_gpu_chain){.commands = commands,
                             .plan = plan,
@@ -133,7 +133,7 @@ bool lf_gpu_chain_init(lf_gpu_chain *chain, lf_commands *commands, const lf_plan
         lf_commands_ok(commands, error) &&
         lf_passes_compile(&chain->passes, &plan->chain, plan->unfused, error) &&
         (chain->kernels = lf_alloc((size_t)chain->passes.count, sizeof(cl_kernel), error)) &&
-        (chain->frames = lf_device_pool_create(commands->device, &plan->format, error));
+        (chain->frames = lf_device_pool_create(commands->device, chain->layout.size, error));
     cl_program program = is_ready ? build(chain, error) : NULL;
     if (!program)
         return false;
@@ -192,7 +192,7 @@ static void prepare_pass(lf_gpu_chain *self, int step, cl_mem frame, const lf_la
 
 static double estimate_pass_ms(const lf_gpu_chain *self, int first, int end)
 {
-    const lf_plan *plan = self->plan;
+    const lf_filter_plan *plan = self->plan;
     double plain_steps = 0;
     for (int i = first; i < end; i++)
         plain_steps +=
@@ -224,7 +224,7 @@ static bool create_frame(void *context, const lf_pass *pass, const lf_picture *b
 // The one picture that is not a device frame is the input.
 static cl_mem memory_of(const run *self, const lf_picture *picture)
 {
-    return picture->device ? lf_device_frame_memory(picture->device) : self->upload->buffer.memory;
+    return lf_device_frame_memory(picture->device ? picture->device : self->upload->memory);
 }
 
 static const lf_layout *layout_of(const run *self, const lf_picture *picture)

@@ -1,16 +1,16 @@
 // A plan's chain on the device: its kernels, and the buffers between its passes.
 #pragma once
 
-#include "device/tuning.h"
 #include "device/upload.h"
+#include "render/opencl/backend.h"
 #include "render/opencl/device_table.h"
 #include "render/pass_runner.h"
 
 // All zeros is an empty one. The commands own its kernels and buffers.
 typedef struct {
     lf_commands *commands;
-    const lf_plan *plan;
-    const lf_tuning *tuning;
+    const lf_filter_plan *plan;
+    const lf_filter_tuning *tuning;
     lf_layout layout; // of results
     lf_passes passes;
     cl_kernel *kernels; // one for each
@@ -21,8 +21,8 @@ typedef struct {
 } lf_gpu_chain;
 
 // Compiles. What it is given must outlive it.
-bool lf_gpu_chain_init(lf_gpu_chain *chain, lf_commands *commands, const lf_plan *plan,
-                       const lf_tuning *tuning, lf_error *error);
+bool lf_gpu_chain_init(lf_gpu_chain *chain, lf_commands *commands, const lf_filter_plan *plan,
+                       const lf_filter_tuning *tuning, lf_error *error);
 void lf_gpu_chain_free(lf_gpu_chain *chain);
 
 // Whether the result may be made in any memory, since no later frame reads it.

@@ -104,7 +104,8 @@ static void write_pass(AVBPrint *text, const lf_chain *chain, bool tiled, const 
     av_bprintf(text, "    store_in_frame(&b, target, target_layout, size);\n}\n");
 }
 
-static void write_frame(AVBPrint *text, lf_chain_source *source, const lf_plan *plan, bool tiled)
+static void write_frame(AVBPrint *text, lf_chain_source *source, const lf_filter_plan *plan,
+                        bool tiled)
 {
     const lf_format *format = &plan->format;
     const lf_chain *chain = &plan->chain;
@@ -136,8 +137,8 @@ static void write_frame(AVBPrint *text, lf_chain_source *source, const lf_plan *
         av_bprintf(text, "\ntypedef ulong wide;\n%s\n%s", otsu_source, histogram_source);
 }
 
-bool lf_chain_source_write(lf_chain_source *source, const lf_plan *plan, lf_source_style style,
-                           lf_error *error)
+bool lf_chain_source_generate(lf_chain_source *source, const lf_filter_plan *plan,
+                              lf_source_style style, lf_error *error)
 {
     *source = (lf_chain_source){0};
     lf_passes passes;

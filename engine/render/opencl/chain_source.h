@@ -37,5 +37,5 @@ typedef struct {
 // `index` is the pass's in its list.
 lf_kernel_name lf_pass_kernel_name(const lf_chain *chain, const lf_pass *pass, int index);
 
-bool lf_chain_source_write(lf_chain_source *source, const lf_plan *plan, lf_source_style style,
-                           lf_error *error);
+bool lf_chain_source_generate(lf_chain_source *source, const lf_filter_plan *plan,
+                              lf_source_style style, lf_error *error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/commands.h"
+#include "filter/table.h"
 
 typedef struct {
     AVBufferRef *data;

@@ -1,160 +1,215 @@
-#include "render/reference/backend.h"
+// The definition of filtering: each filter in turn, one pixel at a time.
+#include "frame/area_sums.h"
+#include "frame/otsu.h"
+#include "render/pass_runner.h"
 
-#include "render/reference/chain.h"
+typedef uint16_t sample;
+#define LAYER_SAMPLE(data, index, at) \
+    ((at).input.extra_bits ? ((const uint16_t *)(data))[index] : (sample)(data)[index])
+#include "filter/built_in.h"
 
 typedef struct {
-    lf_backend base;
+    lf_filter_backend base;
     lf_frame_pool *pool;
-    uint8_t *gray;
-    double *scores;
 } reference;
 
-static lf_sums window_sums(const uint8_t *window, ptrdiff_t stride, const lf_pattern *pattern)
+// One step's input in 16 bits, whatever the frame's depth, and what is prepared from it.
+typedef struct {
+    const lf_format *format;
+    const lf_chain *chain;
+    const lf_filter_request *request;
+    lf_frame_pool *pool;
+    const int *table;
+    int step;
+    sample *planes; // of the source, and then of the history
+    uint32_t *area_sums, *window_sums;
+    place at;
+} work;
+
+static void store(AVFrame *frame, const lf_format *format, int plane, int x, int y, sample value)
 {
-    lf_sums sums = {0};
-    for (int y = 0; y < pattern->height; y++, window += stride) {
-        for (int x = 0; x < pattern->width; x++) {
-            const int index = y * pattern->width + x;
-            const int64_t level = !pattern->mask || pattern->mask[index] ? window[x] : 0;
-            sums.sum += level;
-            sums.squares += level * level;
-            sums.products += level * pattern->levels[index];
-        }
-    }
-    return sums;
+    void *address = lf_sample_address(frame, format, plane, x, y);
+    if (format->sample_size == 1)
+        *(uint8_t *)address = (uint8_t)value;
+    else
+        *(uint16_t *)address = value;
 }
 
-static bool is_beaten(const double *scores, lf_rect positions, int x, int y)
+// Whether the step applies at this place; if a box is the reason, it also notes the box.
+static bool covers(const int *table, int step, place *at)
 {
-    for (int near_y = y - 1; near_y <= y + 1; near_y++)
-        for (int near_x = x - 1; near_x <= x + 1; near_x++)
-            if (lf_rect_contains(positions, near_x, near_y) &&
-                scores[near_y * positions.w + near_x] > scores[y * positions.w + x])
-                return true;
+    const int rows = table[TABLE_STEP(step) + STEP_ROWS];
+    if (!rows)
+        return true;
+    const int *list = &table[table[rows + (at->y >> at->shift_y)]];
+    for (int i = 0; i < list[0]; i++) {
+        const int *span = &list[1 + i * SPAN_SIZE];
+        if (at->x >= span[SPAN_BEGIN] && at->x < span[SPAN_END]) {
+            memcpy(&at->box, &span[SPAN_BOX], sizeof at->box);
+            return true;
+        }
+    }
     return false;
 }
 
-static bool find_peaks(reference *self, const lf_pattern *pattern, lf_method method,
-                       double min_score, lf_peaks *peaks, lf_error *error)
+static size_t samples_in(const lf_format *format)
 {
-    const lf_plan *plan = &self->base.plan;
-    const int width = plan->search_area.w;
-    const lf_size count = lf_positions_of(pattern, lf_plan_layer_size(plan, pattern->shift));
-    const lf_rect positions = {0, 0, count.width, count.height};
-    for (int y = 0; y < positions.h; y++)
-        for (int x = 0; x < positions.w; x++)
-            self->scores[y * positions.w + x] =
-                lf_score(method, pattern, window_sums(&self->gray[y * width + x], width, pattern));
-    for (int y = 0; y < positions.h; y++) {
-        for (int x = 0; x < positions.w; x++) {
-            const lf_peak peak = {x, y, self->scores[y * positions.w + x]};
-            if (peak.score >= min_score && !is_beaten(self->scores, positions, x, y) &&
-                !lf_list_push(peaks, peak, error))
-                return false;
-        }
-    }
-    return true;
+    return (size_t)format->width * (size_t)format->height * (size_t)format->planes;
 }
 
-// In place, and with the same stride.
-static void halve(uint8_t *gray, ptrdiff_t stride, lf_size size)
+static frame_planes widen(const work *self, const AVFrame *frame, size_t slot)
 {
-    for (ptrdiff_t y = 0; y < size.height; y++) {
-        for (ptrdiff_t x = 0; x < size.width; x++) {
-            const uint8_t *top = &gray[2 * y * stride + 2 * x], *bottom = top + stride;
-            gray[y * stride + x] = (uint8_t)((top[0] + top[1] + bottom[0] + bottom[1] + 2) / 4);
-        }
+    const lf_format *format = self->format;
+    frame_planes result = {0};
+    sample *next = self->planes + slot * samples_in(format);
+    for (int plane = 0; plane < (format->planes == 3 ? 3 : 1); plane++) {
+        result.data[plane] = (const uint8_t *)next;
+        result.stride[plane] = lf_plane_width(format, plane) * (int)sizeof *next;
+        for (int y = 0; y < lf_plane_height(format, plane); y++)
+            for (int x = 0; x < lf_plane_width(format, plane); x++)
+                *next++ = (sample)lf_sample(frame, format, plane, x, y);
+    }
+    return result;
+}
+
+// Down the columns into the second half of the sums, and then along the rows.
+static void sum_windows(work *self, int radius)
+{
+    const int width = self->format->width, pixels = width * self->format->height;
+    uint32_t *sums = self->window_sums, *columns = sums + pixels;
+    memset(sums, 0, 2 * (size_t)pixels * sizeof *sums);
+    for (int i = 0; i < pixels; i++) {
+        place at = self->at;
+        at.x = i % width;
+        at.y = i / width;
+        for (int down = -radius; down <= radius; down++)
+            columns[i] += luma_near(at, 0, down);
+    }
+    for (int i = 0; i < pixels; i++)
+        for (int x = i % width - radius; x <= i % width + radius; x++)
+            sums[i] += columns[i - i % width + between(x, 0, width - 1)];
+}
+
+static void prepare_step(work *self, const lf_pass_frames *frames, unsigned traits)
+{
+    const AVFrame *frame = frames->source->host;
+    const lf_format *format = self->format;
+    const lf_rect area = lf_table_area(self->table, self->step);
+    self->at.input.now = widen(self, frame, 0);
+    if (traits & (LF_READS_HISTORY | LF_BLENDS)) {
+        self->at.input.last_input = widen(self, frames->last[LF_LAST_INPUT]->host, 1);
+        self->at.input.last_output = widen(self, frames->last[LF_LAST_OUTPUT]->host, 2);
+    }
+    self->at.input.record = &self->table[TABLE_STEP(self->step)];
+    self->at.input.assets = lf_table_asset_of(self->request->table, self->step);
+    for (int plane = 0; plane < format->planes && area.w > 0; plane++)
+        lf_area_sums_fill(self->area_sums, frame, format, plane, area);
+    if (traits & LF_READS_WINDOW)
+        sum_windows(self, self->table[TABLE_STEP(self->step) + STEP_RADIUS]);
+    if (traits & LF_READS_HISTOGRAM) {
+        uint32_t counts[256] = {0};
+        for (int i = 0; i < format->width * format->height; i++)
+            counts[lf_gray_level(format, self->planes[i])]++;
+        self->at.input.otsu_level = lf_otsu_level(counts);
     }
 }
 
-static bool search(lf_backend *base, const AVFrame *frame, const double *min_scores,
-                   lf_peaks *peaks, lf_error *error)
+static void run_step(const work *self, AVFrame *frame, const lf_filter *filter, bool is_everywhere)
 {
-    reference *self = (reference *)base;
-    const lf_format *format = &base->plan.format;
-    const lf_rect area = base->plan.search_area;
-    for (int y = 0; y < area.h; y++)
-        for (int x = 0; x < area.w; x++)
-            self->gray[y * area.w + x] =
-                lf_gray_level(format, lf_sample(frame, format, 0, area.x + x, area.y + y));
-    const lf_pattern *patterns = base->plan.patterns;
-    for (int shift = 0; shift < lf_plan_layer_count(&base->plan); shift++) {
-        if (shift > 0)
-            halve(self->gray, area.w, lf_plan_layer_size(&base->plan, shift));
-        for (int i = 0; i < base->plan.pattern_count; i++)
-            if (patterns[i].shift == shift &&
-                !find_peaks(self, &patterns[i], lf_plan_method(&base->plan, i), min_scores[i],
-                            &peaks[i], error))
-                return false;
-    }
-    return true;
-}
-
-static bool passes_test(const edge_pattern *pattern, const edge_test *test,
-                        const lf_direction_plane *plane, edge_place *place)
-{
-    for (int batch = 0; batch < pattern->batches; batch++) {
-        int sum = 0;
-        for (int i = 0; i < EDGE_BATCH; i++) {
-            const edge_point edge = pattern->edges[batch * EDGE_BATCH + i];
-            const uint8_t *pair = lf_direction_at(plane, place->x + edge.x, place->y + edge.y);
-            sum +=
-                edge.cosine * (pair[0] - DIRECTION_ZERO) + edge.sine * (pair[1] - DIRECTION_ZERO);
-        }
-        place->total += sum >> BATCH_SHIFT;
-        if (place->total < test->least[batch])
-            return false;
-    }
-    return true;
-}
-
-static bool search_edges(lf_backend *base, const lf_direction_plane *planes, const edge_test *tests,
-                         lf_edge_places *places, lf_error *error)
-{
-    for (int i = 0; i < base->plan.edge_pattern_count; i++) {
-        const edge_pattern *pattern = &base->plan.edge_patterns[i];
-        const lf_direction_plane *plane = &planes[pattern->shift];
-        for (int y = 0; y + pattern->height <= plane->size.height; y++) {
-            for (int x = 0; x + pattern->width <= plane->size.width; x++) {
-                edge_place place = {i, x, y, 0};
-                if (passes_test(pattern, &tests[i], plane, &place) &&
-                    !lf_list_push(places, place, error))
-                    return false;
+    static filter_call *const calls[] = {BUILT_IN_FILTERS(LIST_CALL)};
+    const lf_format *format = self->format;
+    const int *values = &self->table[TABLE_STEP(self->step) + STEP_ARGUMENTS];
+    for (int y = 0; y < format->height; y++) {
+        for (int x = 0; x < format->width; x++) {
+            place at = self->at;
+            at.x = x;
+            at.y = y;
+            at.input.chroma_x = x >> at.shift_x;
+            if (!is_everywhere && !covers(self->table, self->step, &at))
+                continue;
+            const pixel p = calls[filter->index](pixel_near(at, 0, 0), values, at);
+            store(frame, format, 0, x, y, p.y);
+            if (format->planes == 3 && !(x & at.shift_x) && !(y & at.shift_y)) {
+                store(frame, format, 1, x >> at.shift_x, y >> at.shift_y, p.u);
+                store(frame, format, 2, x >> at.shift_x, y >> at.shift_y, p.v);
             }
         }
     }
-    return true;
 }
 
-static bool filter(lf_backend *base, const lf_filter_request *request, lf_error *error)
+static bool create_frame(void *context, const lf_pass *pass, const lf_picture *base,
+                         lf_picture *target, lf_error *error)
 {
-    return lf_reference_chain(&base->plan, request, ((reference *)base)->pool, &base->output,
-                              error);
+    (void)pass;
+    const work *self = context;
+    target->host = lf_frame_pool_get(self->pool, self->format, self->request->frame, error);
+    if (target->host)
+        av_frame_copy(target->host, base->host);
+    return target->host != NULL;
 }
 
-static void destroy(lf_backend *base)
+// It has one step at most.
+static void run_pass(void *context, const lf_pass *pass, const lf_pass_frames *frames)
 {
-    reference *self = (reference *)base;
-    lf_frame_pool_destroy(&self->pool);
-    free(self->gray);
-    free(self->scores);
+    work *self = context;
+    if (pass->first == pass->end)
+        return;
+    self->step = pass->first;
+    self->at.pass = pass->stage;
+    prepare_step(self, frames, pass->traits);
+    run_step(self, frames->target->host, self->chain->steps[self->step].filter,
+             pass->is_everywhere);
 }
 
-lf_backend *lf_reference_create(const lf_plan *plan, lf_error *error)
+static bool start(lf_filter_backend *base, const lf_filter_request *request, lf_error *error)
 {
-    static const lf_backend_functions functions = {
-        .search = search, .search_edges = search_edges, .filter = filter, .destroy = destroy};
+    const lf_filter_plan *plan = &base->plan;
+    const lf_format *format = &plan->format;
+    const size_t pixels = (size_t)format->width * (size_t)format->height;
+    const bool reads_area = lf_chain_has_trait(&plan->chain, LF_READS_AREA);
+    const bool reads_window = lf_chain_has_trait(&plan->chain, LF_READS_WINDOW);
+    const size_t frames = lf_chain_has_trait(&plan->chain, LF_READS_HISTORY | LF_BLENDS) ? 3 : 1;
+    work self = {.format = format,
+                 .chain = &plan->chain,
+                 .request = request,
+                 .pool = ((reference *)base)->pool,
+                 .table = request->table->items,
+                 .planes = lf_alloc(frames * samples_in(format), sizeof(sample), error),
+                 .area_sums =
+                     lf_alloc(reads_area ? lf_area_sums_count(format) : 0, sizeof(uint32_t), error),
+                 .window_sums = lf_alloc(reads_window ? 2 * pixels : 0, sizeof(uint32_t), error),
+                 .at = place_in(format, NULL)};
+    self.at.input.table = self.table;
+    self.at.input.area_sums = self.area_sums;
+    self.at.input.window_sums = self.window_sums;
+    self.at.input.window_pitch = format->width;
+    lf_passes passes = {0};
+    const bool ok = self.planes && self.area_sums && self.window_sums &&
+                    lf_passes_compile(&passes, &plan->chain, true, error) &&
+                    lf_passes_run(&passes, (lf_pass_runner){&self, create_frame, run_pass}, request,
+                                  &base->output, error);
+    free(passes.items);
+    free(self.planes);
+    free(self.area_sums);
+    free(self.window_sums);
+    return ok;
+}
+
+static void destroy(lf_filter_backend *base)
+{
+    lf_frame_pool_destroy(&((reference *)base)->pool);
+}
+
+lf_filter_backend *lf_reference_backend_create(const lf_filter_plan *plan, lf_error *error)
+{
+    static const lf_filter_backend_functions functions = {start, NULL, destroy};
     reference *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;
-    lf_backend *base = &self->base;
-    *base =
-        (lf_backend){.functions = &functions, .description = "scalar C, 1 thread", .plan = *plan};
-    const size_t pixels = (size_t)lf_rect_area(plan->search_area);
+    lf_filter_backend *base = &self->base;
+    *base = (lf_filter_backend){*plan, "scalar C, 1 thread", .functions = &functions};
     self->pool = lf_frame_pool_create((lf_allocator){0}, error);
-    self->gray = lf_alloc(pixels, sizeof *self->gray, error);
-    self->scores = lf_alloc(pixels, sizeof *self->scores, error);
-    if (!self->pool || !self->gray || !self->scores || !lf_chain_runs_on_host(&plan->chain, error))
-        lf_backend_destroy(&base);
+    if (!self->pool || !lf_chain_runs_on_host(&plan->chain, error))
+        lf_filter_backend_destroy(&base);
     return base;
 }

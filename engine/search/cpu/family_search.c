@@ -50,7 +50,7 @@ bool lf_family_search_init(lf_family_search *search, const lf_family *family,
                            const lf_cpu_layer *layer, const lf_reduction *bounds,
                            lf_workspace *workspace, lf_error *error)
 {
-    const lf_plan *plan = layer->plan;
+    const lf_search_plan *plan = layer->plan;
     *search =
         (lf_family_search){.layer = layer,
                            .bounds = bounds,

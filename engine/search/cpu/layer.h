@@ -4,8 +4,8 @@
 
 #include "core/workers.h"
 #include "device/functions.h"
-#include "render/backend.h"
 #include "search/cells.h"
+#include "search/searcher.h"
 
 typedef struct {
     uint8_t *data;
@@ -15,7 +15,7 @@ typedef struct {
 } lf_plane;
 
 typedef struct lf_cpu_layer {
-    const lf_plan *plan;
+    const lf_search_plan *plan;
     const lf_cpu_functions *functions;
     const struct lf_cpu_layer *finer; // that it halves; null for the one that reads the frame
     lf_plane planes[LF_SHIFTS];       // by shift

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/commands.h"
+#include "search/pattern.h"
 
 typedef struct {
     const char *name;

@@ -40,7 +40,7 @@ static double estimate_ms(const lf_direct_search *self, const lf_pattern *patter
 static bool prepare(lf_direct_search *self, int index, lf_error *error)
 {
     const lf_gpu_layer *layer = self->layer;
-    const lf_plan *plan = layer->program->plan;
+    const lf_search_plan *plan = layer->program->plan;
     lf_commands *commands = layer->program->commands;
     if (!self->patterns) {
         self->live = lf_cl_buffer(commands, layer->pixels, NULL);

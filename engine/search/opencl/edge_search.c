@@ -14,27 +14,24 @@ static void launch(const lf_gpu_edge_search *self, cl_mem plane, int stride, lf_
                    int first, int end)
 {
     const lf_extent items = {size.width, size.height * FFMAX(end - first, 1)};
-    lf_cl_launch_sliced(self->commands, self->kernel, items, (lf_extent){32, 4},
-                        (double)items.x * items.y * PLACE_COST / self->tuning->pixels_per_ms,
-                        LF_ARGUMENTS(LF_MEMORY(plane), LF_INT(stride),
-                                     LF_VECTOR(cl_int2, size.width, size.height),
-                                     LF_MEMORY(self->patterns), LF_MEMORY(self->tests),
-                                     LF_INT(first), LF_INT(end), LF_MEMORY(self->places.memory),
-                                     LF_INT((cl_int)(self->places.size / sizeof(edge_place)))));
+    lf_cl_launch_sliced(
+        self->commands, self->kernel, items, (lf_extent){32, 4},
+        (double)items.x * items.y * PLACE_COST / self->commands->device->pixels_per_ms,
+        LF_ARGUMENTS(LF_MEMORY(plane), LF_INT(stride), LF_VECTOR(cl_int2, size.width, size.height),
+                     LF_MEMORY(self->patterns), LF_MEMORY(self->tests), LF_INT(first), LF_INT(end),
+                     LF_MEMORY(self->places.memory),
+                     LF_INT((cl_int)(self->places.size / sizeof(edge_place)))));
 }
 
-bool lf_gpu_edge_search_init(lf_gpu_edge_search *search, lf_commands *commands, const lf_plan *plan,
-                             const lf_tuning *tuning, lf_error *error)
+bool lf_gpu_edge_search_init(lf_gpu_edge_search *search, lf_commands *commands,
+                             const lf_search_plan *plan, lf_error *error)
 {
     char *source = av_asprintf("%s%s", edge_layout_source, edges_source);
     if (!source)
         return lf_fail_memory(error);
     const size_t count = (size_t)plan->edge_pattern_count;
     *search = (lf_gpu_edge_search){
-        commands,
-        plan,
-        tuning,
-        lf_cl_kernel(commands, source, "", "search_edges"),
+        commands, plan, lf_cl_kernel(commands, source, "", "search_edges"),
         lf_cl_buffer(commands, count * sizeof(edge_pattern), plan->edge_patterns),
         .tests = lf_cl_buffer(commands, count * sizeof(edge_test), NULL)};
     av_free(source);
@@ -49,7 +46,7 @@ bool lf_gpu_edge_search_init(lf_gpu_edge_search *search, lf_commands *commands, 
 static void upload(lf_gpu_edge_search *self, const lf_direction_plane *planes,
                    const edge_test *tests)
 {
-    const lf_plan *plan = self->plan;
+    const lf_search_plan *plan = self->plan;
     bool is_sent[LF_EDGE_SHIFTS] = {false};
     self->commands->stage = LF_STAGE_UPLOAD;
     lf_cl_write(self->commands, self->tests, 0, (size_t)plan->edge_pattern_count * sizeof *tests,

@@ -42,7 +42,7 @@ static void take_levels(lf_gpu_layer *self, cl_mem samples, int stride, lf_rect 
 
 void lf_gpu_layer_load(lf_gpu_layer *layer, cl_mem luma, int stride, cl_mem counts)
 {
-    const lf_plan *plan = layer->program->plan;
+    const lf_search_plan *plan = layer->program->plan;
     take_levels(layer, luma, stride, plan->search_area, &plan->format, counts);
 }
 

@@ -54,7 +54,7 @@ bool lf_records_clear(lf_records *records, bool grows, lf_error *error)
     return true;
 }
 
-static double score_of(const lf_plan *plan, const record *list, const record *window)
+static double score_of(const lf_search_plan *plan, const record *list, const record *window)
 {
     const lf_pattern *pattern = &plan->patterns[window->pattern];
     const lf_method method = lf_plan_method(plan, (int)window->pattern);
@@ -64,7 +64,7 @@ static double score_of(const lf_plan *plan, const record *list, const record *wi
                     (lf_sums){window->sum, (int64_t)window->squares, (int64_t)window->products});
 }
 
-bool lf_records_judge(lf_records *records, const lf_plan *plan, const double *min_scores,
+bool lf_records_judge(lf_records *records, const lf_search_plan *plan, const double *min_scores,
                       lf_peaks *peaks, lf_error *error)
 {
     const size_t end = 1 + (size_t)lf_records_counts(records).records;

@@ -34,5 +34,5 @@ static inline bool lf_records_overflowed(const lf_records *records)
 bool lf_records_clear(lf_records *records, bool grows, lf_error *error);
 
 // Appends the true peaks.
-bool lf_records_judge(lf_records *records, const lf_plan *plan, const double *min_scores,
+bool lf_records_judge(lf_records *records, const lf_search_plan *plan, const double *min_scores,
                       lf_peaks *peaks, lf_error *error);

@@ -22,8 +22,9 @@ char *lf_search_source(void)
                        transform_source, peaks_source);
 }
 
-bool lf_search_program_build(lf_search_program *program, lf_commands *commands, const lf_plan *plan,
-                             const lf_tuning *tuning, lf_error *error)
+bool lf_search_program_build(lf_search_program *program, lf_commands *commands,
+                             const lf_search_plan *plan, const lf_search_tuning *tuning,
+                             lf_error *error)
 {
     const lf_device_info *device = &commands->device->info;
     size_t device_limit = 0;

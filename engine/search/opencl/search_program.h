@@ -1,16 +1,16 @@
 // The kernels in kernels/search, built for one device and one form of the correlation.
 #pragma once
 
-#include "device/tuning.h"
 #include "kernels/search/layout.h"
 #include "search/opencl/correlators.h"
+#include "search/opencl/searcher.h"
 
 #include "kernels/search/tables.h"
 
 typedef struct {
     lf_commands *commands;
-    const lf_plan *plan;
-    const lf_tuning *tuning;
+    const lf_search_plan *plan;
+    const lf_search_tuning *tuning;
     const lf_correlator *correlator;
     int scan_group, bound_lanes;
     cl_kernel halve, gray_levels, integrate_bands, integrate_rows;
@@ -22,8 +22,9 @@ typedef struct {
 // The caller frees it with av_free.
 char *lf_search_source(void);
 
-bool lf_search_program_build(lf_search_program *program, lf_commands *commands, const lf_plan *plan,
-                             const lf_tuning *tuning, lf_error *error);
+bool lf_search_program_build(lf_search_program *program, lf_commands *commands,
+                             const lf_search_plan *plan, const lf_search_tuning *tuning,
+                             lf_error *error);
 
 // What peaks.cl compares with, for that score.
 double lf_key_limit(lf_method method, const lf_pattern *pattern, double min_score);

@@ -103,7 +103,7 @@ void lf_transform_search_free(lf_transform_search *search)
 // For one pattern, shared among several launches.
 static double pair_ms(const lf_transform_search *self, const lf_gpu_tiling *tiling)
 {
-    const lf_tuning *tuning = self->layer->program->tuning;
+    const lf_search_tuning *tuning = self->layer->program->tuning;
     return lf_gpu_tiling_work(tiling->tile, 2, 1) * tuning->products_per_point /
            tuning->products_per_ms;
 }
@@ -143,7 +143,7 @@ static cl_int4 vector_of(lf_rect rect)
 static bool add_to_tables(lf_transform_search *self, lf_transform_family *own,
                           const double *min_scores, lf_error *error)
 {
-    const lf_plan *plan = self->layer->program->plan;
+    const lf_search_plan *plan = self->layer->program->plan;
     for (int i = 0; i < own->family->count; i++) {
         member *entry = &self->members.items[own->first_member + i];
         entry->limit = (float)lf_key_limit(lf_plan_method(plan, entry->index),

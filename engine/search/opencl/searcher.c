@@ -1,7 +1,9 @@
-#include "search/opencl/search.h"
+#include "search/opencl/searcher.h"
 
+#include "device/device_frame.h"
 #include "search/history.h"
 #include "search/opencl/direct_search.h"
+#include "search/opencl/edge_search.h"
 #include "search/opencl/transform_search.h"
 
 // A product that sum_products works out, against one in a whole correlation without vendor
@@ -37,14 +39,19 @@ typedef struct {
     int frames_without_transform;
 } layer_search;
 
-struct lf_gpu_search {
+typedef struct {
+    lf_searcher base;
+    lf_commands commands;
+    lf_search_tuning tuning;
+    lf_uploader uploader;
+    lf_gpu_edge_search edges;
     lf_search_program program;
     layer_search layers[LF_SHIFTS];
     int layer_count;
     int frames_without_reuse;
-};
+} gpu_searcher;
 
-static bool init_layer(lf_gpu_search *self, int shift, lf_error *error)
+static bool init_layer(gpu_searcher *self, int shift, lf_error *error)
 {
     const lf_search_program *program = &self->program;
     layer_search *own = &self->layers[shift];
@@ -64,23 +71,11 @@ static bool init_layer(lf_gpu_search *self, int shift, lf_error *error)
            lf_commands_ok(program->commands, error);
 }
 
-lf_gpu_search *lf_gpu_search_create(lf_commands *commands, const lf_plan *plan,
-                                    const lf_tuning *tuning, lf_error *error)
+static void destroy(lf_searcher *base)
 {
-    lf_gpu_search *self = lf_alloc(1, sizeof *self, error);
-    bool ok = self && lf_search_program_build(&self->program, commands, plan, tuning, error);
-    while (ok && self->layer_count < lf_plan_layer_count(plan))
-        ok = init_layer(self, self->layer_count++, error);
-    if (!ok)
-        lf_gpu_search_destroy(&self);
-    return self;
-}
-
-void lf_gpu_search_destroy(lf_gpu_search **search)
-{
-    lf_gpu_search *self = *search;
-    if (!self)
-        return;
+    gpu_searcher *self = (gpu_searcher *)base;
+    lf_commands_close(&self->commands);
+    lf_uploader_free(&self->uploader);
     for (layer_search *own = self->layers; own < self->layers + self->layer_count; own++) {
         lf_transform_search_free(&own->transform);
         lf_direct_search_free(&own->direct);
@@ -90,17 +85,16 @@ void lf_gpu_search_destroy(lf_gpu_search **search)
         free(own->families.items);
         free(own->goes_direct);
     }
-    free(self);
-    *search = NULL;
 }
 
-void lf_gpu_search_forget(lf_gpu_search *search)
+static void forget(lf_searcher *base)
 {
-    for (int i = 0; i < search->layer_count; i++)
-        search->layers[i].history.is_known = false;
+    gpu_searcher *self = (gpu_searcher *)base;
+    for (int i = 0; i < self->layer_count; i++)
+        self->layers[i].history.is_known = false;
 }
 
-static bool take_picture(lf_gpu_search *self, cl_mem luma, int stride, lf_error *error)
+static bool take_picture(gpu_searcher *self, cl_mem luma, int stride, lf_error *error)
 {
     layer_search *const end = self->layers + self->layer_count;
     for (layer_search *own = self->layers; own < end; own++) {
@@ -110,7 +104,7 @@ static bool take_picture(lf_gpu_search *self, cl_mem luma, int stride, lf_error 
             lf_gpu_layer_halve(&own->layer, &own[-1].layer, own->records.device.memory);
     }
     if (!self->program.plan->reuses || self->frames_without_reuse > 0) {
-        lf_gpu_search_forget(self);
+        forget(&self->base);
         return true;
     }
     for (layer_search *own = self->layers; own < end; own++)
@@ -127,7 +121,7 @@ static bool take_picture(lf_gpu_search *self, cl_mem luma, int stride, lf_error 
 static bool choose_ways(layer_search *self, lf_stage_times *times, lf_error *error)
 {
     const lf_search_program *program = self->layer.program;
-    const lf_tuning *tuning = program->tuning;
+    const lf_search_tuning *tuning = program->tuning;
     const double launch =
         isfinite(tuning->products_per_ms) ? launch_ms * tuning->products_per_ms : 0;
     double spared = 0, largest_area = 1;
@@ -204,14 +198,21 @@ static bool collect_peaks(layer_search *self, const double *min_scores, lf_peaks
            lf_history_complete(&self->history, min_scores, peaks, error);
 }
 
-bool lf_gpu_search_run(lf_gpu_search *search, cl_mem luma, int stride, const double *min_scores,
-                       lf_peaks *peaks, lf_stage_times *times, lf_error *error)
+static bool search(lf_searcher *base, const AVFrame *frame, lf_upload *upload,
+                   const double *min_scores, lf_peaks *peaks, lf_stage_times *times,
+                   lf_error *error)
 {
-    search->program.commands->stage = LF_STAGE_SEARCH;
-    layer_search *const end = search->layers + search->layer_count;
+    gpu_searcher *self = (gpu_searcher *)base;
+    if (!lf_upload_planes(upload, &self->uploader, &self->commands, frame, &base->plan.format, 1,
+                          error))
+        return false;
+    self->commands.stage = LF_STAGE_SEARCH;
+    layer_search *const end = self->layers + self->layer_count;
     lf_stage_times counts = {0};
-    bool ok = take_picture(search, luma, stride, error), could_reuse = false;
-    for (layer_search *own = search->layers; ok && own < end; own++) {
+    bool ok = take_picture(self, lf_device_frame_memory(upload->memory), upload->layout.stride[0],
+                           error),
+         could_reuse = false;
+    for (layer_search *own = self->layers; ok && own < end; own++) {
         if (own->families.count == 0)
             continue;
         lf_gpu_layer_integrate(&own->layer);
@@ -219,12 +220,47 @@ bool lf_gpu_search_run(lf_gpu_search *search, cl_mem luma, int stride, const dou
         could_reuse |= own->history.is_known;
         ok = choose_ways(own, &counts, error) && start_search(own, min_scores, error);
     }
-    for (layer_search *own = search->layers; ok && own < end; own++)
+    for (layer_search *own = self->layers; ok && own < end; own++)
         ok = own->families.count == 0 || collect_peaks(own, min_scores, peaks, error);
-    if (search->frames_without_reuse > 0)
-        search->frames_without_reuse--;
+    if (self->frames_without_reuse > 0)
+        self->frames_without_reuse--;
     else if (could_reuse && lf_reused_share(&counts) < least_saving)
-        search->frames_without_reuse = FRAMES_WITHOUT_REUSE;
+        self->frames_without_reuse = FRAMES_WITHOUT_REUSE;
     lf_add_times(times, &counts);
     return ok;
+}
+
+static bool search_edges(lf_searcher *base, const lf_direction_plane *planes,
+                         const edge_test *tests, lf_edge_places *places, lf_error *error)
+{
+    return lf_gpu_edge_search_run(&((gpu_searcher *)base)->edges, planes, tests, places, error);
+}
+
+lf_searcher *lf_gpu_searcher_create(lf_device *device, const lf_search_plan *plan,
+                                    const lf_search_tuning *tuning, bool profile, lf_error *error)
+{
+    static const lf_searcher_functions functions = {search, search_edges, forget, destroy};
+    gpu_searcher *self = lf_alloc(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    lf_searcher *base = &self->base;
+    lf_commands *commands = &self->commands;
+    *base = (lf_searcher){&functions, *plan, commands};
+    self->tuning = *tuning;
+    lf_commands_open(commands, device, profile);
+    bool ok =
+        lf_commands_ok(commands, error) &&
+        (plan->pattern_count == 0 ||
+         lf_search_program_build(&self->program, commands, &base->plan, &self->tuning, error));
+    while (ok && self->layer_count < lf_plan_layer_count(plan))
+        ok = init_layer(self, self->layer_count++, error);
+    if (!ok || (plan->edge_pattern_count > 0 &&
+                !lf_gpu_edge_search_init(&self->edges, commands, &base->plan, error)))
+        lf_searcher_destroy(&base);
+    return base;
+}
+
+void lf_gpu_searcher_retune(lf_searcher *searcher, const lf_search_tuning *tuning)
+{
+    ((gpu_searcher *)searcher)->tuning = *tuning;
 }
