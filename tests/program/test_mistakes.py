@@ -25,7 +25,7 @@ from tools import (
 HANG = "for (volatile int i = 1; i;) {}"
 CRASH = "{ volatile int a[2]; volatile long i = 1L << 44; a[i] = 1; }"
 MISTAKES = [(HANG, "endless loop"), (CRASH, "crashed")]
-PORTING = (ROOT / "docs/porting.md").read_text()
+PORTING = (ROOT / "docs/writing-filters.md").read_text().split("## Porting a Shadertoy shader")[1]
 
 # PoCL's second device passes for a GPU.
 TWO_DEVICES = {

@@ -181,7 +181,8 @@ def test_the_examples_in_the_docs(scene, capsys, monkeypatch):
     ffmpeg("-loop 1 -i scene.png -frames:v 3 -crf 10 talk.mp4")
     screens = iter([scene[::-1], scene])
     monkeypatch.setattr(ImageGrab, "grab", lambda: Image.fromarray(next(screens)))
-    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S):
+    page = (ROOT / "docs/scripting.md").read_text()
+    for example in re.findall(r"```python\n(.*?)```", page, re.S):
         exec(example, {})
     assert capsys.readouterr().out.splitlines()[:4] == [
         "100 60 48 32 1.0",
