@@ -3,6 +3,7 @@
 #include "cli/option_checks.h"
 #include "cli/option_table.h"
 #include "cli/stopping.h"
+#include "core/os/system.h"
 #include "render/isolated/server.h"
 #include "settings/presets.h"
 
@@ -52,8 +53,7 @@ int main(int argc, char **argv)
     }
 
     const bool parsed = options_parse(&given, argc, argv, warnings, &error);
-    // It names this very program, even after an upgrade has replaced the file.
-    given.processing.hardware.isolation.program = "/proc/self/exe";
+    given.processing.hardware.isolation.program = LF_OWN_PROGRAM;
     given.processing.hardware.isolation.notifier = warnings;
     // `send` has nothing to clean up, and may wait long for its answer.
     if (given.command != COMMAND_SEND)

@@ -20,10 +20,10 @@ extern atomic_bool interrupted;
 
 extern const lf_notifier warnings;
 
-// One line, after the program's name. Any thread.
+// Prints one line after the program's name. Any thread may call it.
 void say(const char *format, ...) LF_PRINTF(1);
 
-// The same for a compiler's log, or a message in which no name can have a newline.
+// The same, but newlines stay. It is for a compiler's log, or a message in which no name has one.
 void say_lines(const char *text);
 
 // For av_log_set_callback.
@@ -32,7 +32,7 @@ void say_for_ffmpeg(void *context, int level, const char *format, va_list argume
 // One line on standard output.
 void print_line(const char *format, ...) LF_PRINTF(1);
 
-// A text that is the program's own, such as JSON or a kernel, on standard output.
+// Prints a text of many lines that the program has made, such as JSON or a kernel.
 void print_lines(const char *text);
 
 exit_status report_failure(const lf_error *error);

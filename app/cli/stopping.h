@@ -9,10 +9,10 @@ void catch_signals(void);
 // Does what the first signal does.
 void request_stop(void);
 
-// What to call, on another thread, before force is used after those seconds. Null takes it back.
+// Sets what another thread calls before it ends the program after those seconds. Null removes it.
 void set_rescue(void (*rescue)(void *argument), void *argument);
 
-// The work is done: a forced end has this status too.
+// Call it when the work is done, so that a forced end has this status too.
 void settle_status(exit_status status);
 
 // Only memory and drivers are left to release. If that takes long, as when a compiler is still at
