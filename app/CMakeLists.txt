@@ -23,8 +23,8 @@ file(RELATIVE_PATH installed_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_F
 set_source_files_properties(cli/data_folder.c PROPERTIES COMPILE_DEFINITIONS LUMAFUSE_INSTALLED_DATA="${installed_data}")
 
 file(GLOB shaders CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/shaders/*)
-embed_in(window/canvas.c ${shaders})
-embed_in(window/picture.c ${shaders})
+embed_in(window/draw/canvas.c ${shaders})
+embed_in(window/draw/picture.c ${shaders})
 embed_in(cli/inputs.c ${PROJECT_SOURCE_DIR}/assets/demo.mp4 ${PROJECT_SOURCE_DIR}/assets/rocket.png)
 embed_in(bench/ceilings.c ${PROJECT_SOURCE_DIR}/kernels/ceilings.cl)
 embed_in(report/page.c ${PROJECT_SOURCE_DIR}/assets/report.css)

@@ -1,7 +1,7 @@
 // Planar YUV to the screen. The host defines DEEP, GRAY, HLG and PQ as 0 or 1.
 uniform highp sampler2D planes; // luma, with the two chroma planes side by side under it
 uniform vec2 luma_size, chroma_size;
-uniform vec4 part; // of the luma plane: the places at the top left and the bottom right corner
+uniform vec4 part; // the luma coordinates of the viewport's top left and bottom right corners
 uniform float v_left;
 uniform vec4 chroma_place; // scale and offset from luma coordinates
 uniform mat3 to_rgb;

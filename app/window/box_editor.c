@@ -212,8 +212,8 @@ void box_editor_draw_boxes(window *self)
                         corner = on_canvas(
                             self, (lf_rect){bounds.x + bounds.w, bounds.y + bounds.h, 0, 0}),
                         knob = {corner.x - handle / 2, corner.y - handle / 2, handle, handle};
-        canvas_frame(self->canvas, area, 4, ink);
-        canvas_frame(self->canvas, area, 2, color_of(self, track));
+        canvas_outline(self->canvas, area, 4, ink);
+        canvas_outline(self->canvas, area, 2, color_of(self, track));
         add_grip(self, area, track, PLACE);
         if (track->is_span) {
             canvas_rect(self->canvas, knob, 3, color_of(self, track));

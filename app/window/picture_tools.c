@@ -109,7 +109,7 @@ static void draw_rectangle(canvas *drawing, SDL_FPoint from, SDL_FPoint to)
     const SDL_FRect area = {fminf(from.x, to.x), fminf(from.y, to.y), fabsf(to.x - from.x),
                             fabsf(to.y - from.y)};
     canvas_rect(drawing, area, 0, with_alpha(accent, 0x30));
-    canvas_frame(drawing, area, 2, accent);
+    canvas_outline(drawing, area, 2, accent);
 }
 
 void picture_tools_draw(window *self, SDL_FPoint size)

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "window/box_editor.h"
+#include "window/client/sound.h"
+#include "window/draw/picture.h"
 #include "window/menu.h"
 #include "window/panel.h"
-#include "window/picture.h"
-#include "window/sound.h"
 
 // Lengths are in the canvas's units.
 typedef struct {

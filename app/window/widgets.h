@@ -1,7 +1,7 @@
 // What the mouse can work. Each drawing lists its widgets anew, and events go to the last list.
 #pragma once
 
-#include "window/canvas.h"
+#include "window/draw/canvas.h"
 #include "window/window.h"
 
 typedef struct widget widget;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "studio/studio.h"
-#include "window/display.h"
+#include "window/draw/display.h"
 
 typedef struct window window;
 

@@ -1,4 +1,4 @@
-#include "window/labels.h"
+#include "window/draw/text_cache.h"
 
 #include "core/embed.h"
 #include "filter/caption.h"
@@ -10,13 +10,13 @@ LF_EMBED_PATH(regular_font, LUMAFUSE_FONT);
 LF_EMBED_PATH(bold_font, LUMAFUSE_BOLD_FONT);
 
 typedef struct {
-    label label;
-    char text[LABEL_LENGTH];
-    label_style style;
+    rendered_line line;
+    char text[MAX_LINE_BYTES];
+    line_style style;
     uint64_t last_use;
 } entry;
 
-struct labels {
+struct text_cache {
     TTF_Font *fonts[2];
     uint64_t uses;
     entry entries[512];
@@ -30,9 +30,9 @@ static TTF_Font *open_font(const char *begin, const char *end)
     return font;
 }
 
-labels *labels_create(lf_error *error)
+text_cache *text_cache_create(lf_error *error)
 {
-    labels *self = lf_alloc(1, sizeof *self, error);
+    text_cache *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;
     TTF_Init();
@@ -40,23 +40,23 @@ labels *labels_create(lf_error *error)
     self->fonts[1] = open_font(bold_font, bold_font_end);
     if (!self->fonts[0] || !self->fonts[1]) {
         (void)lf_fail(error, "cannot load the font: %s", TTF_GetError());
-        labels_destroy(&self);
+        text_cache_destroy(&self);
     }
     return self;
 }
 
-void labels_destroy(labels **store)
+void text_cache_destroy(text_cache **cache)
 {
-    labels *self = *store;
+    text_cache *self = *cache;
     if (!self)
         return;
     for (int i = 0; i < LF_COUNT(self->entries); i++)
-        glDeleteTextures(1, &self->entries[i].label.texture);
+        glDeleteTextures(1, &self->entries[i].line.texture);
     TTF_CloseFont(self->fonts[0]);
     TTF_CloseFont(self->fonts[1]);
     TTF_Quit();
     free(self);
-    *store = NULL;
+    *cache = NULL;
 }
 
 static bool has_glyphs(TTF_Font *font, const char *text)
@@ -75,7 +75,7 @@ static SDL_Surface *draw_in_any_font(const char *text, int size)
     lf_caption *caption = lf_caption_create(text, &ignored);
     const lf_caption_style style = {.size = size, .room = LF_MAX_SIDE, .color = 0xffffff};
     AVFrame *image = caption ? lf_caption_draw(caption, &style, &ignored) : NULL;
-    // A caption has margins, for its plate.
+    // The margins that a caption has for its background are cut off.
     const int left = size * 2 / 5, top = size / 8;
     SDL_Surface *surface =
         image ? SDL_CreateRGBSurfaceWithFormat(0, image->width - 2 * left, image->height - top, 32,
@@ -91,16 +91,17 @@ static SDL_Surface *draw_in_any_font(const char *text, int size)
     return surface;
 }
 
-// The embedded font has only Latin, Greek and Cyrillic. Other scripts are drawn as `text` does.
+// The embedded font has only Latin, Greek and Cyrillic. Other scripts are drawn with the system's
+// fonts, as the `text` filter draws them.
 static SDL_Surface *draw_text(TTF_Font *font, const char *text, int size)
 {
     SDL_Surface *surface = has_glyphs(font, text) ? NULL : draw_in_any_font(text, size);
     return surface ? surface : TTF_RenderUTF8_Blended(font, text, (SDL_Color){255, 255, 255, 255});
 }
 
-// A length below that of the text, which is `width` wide. It keeps one character at least, or else
-// stays as it is.
-static size_t shorter_length(const char *text, size_t length, int width, label_style style)
+// Estimates how many bytes fit of a text that is `width` pixels wide and too long. Returns `length`
+// unchanged if not even one character would be left.
+static size_t shorter_length(const char *text, size_t length, int width, line_style style)
 {
     size_t end = FFMIN(length - 1, length * (size_t)style.max_width / (size_t)width + 1);
     size_t space = end;
@@ -112,9 +113,9 @@ static size_t shorter_length(const char *text, size_t length, int width, label_s
     return end > 0 ? end : length;
 }
 
-static void render(const labels *self, entry *target)
+static void render(const text_cache *self, entry *target)
 {
-    const label_style style = target->style;
+    const line_style style = target->style;
     TTF_Font *font = self->fonts[style.bold];
     TTF_SetFontSize(font, style.size);
     size_t length = strlen(target->text);
@@ -124,16 +125,16 @@ static void render(const labels *self, entry *target)
         if (shorter == length)
             break;
         length = shorter;
-        char text[LABEL_LENGTH + 4];
+        char text[MAX_LINE_BYTES + 4];
         snprintf(text, sizeof text, "%.*s%s", (int)length, target->text, style.wraps ? "" : "…");
         SDL_FreeSurface(surface);
         surface = draw_text(font, text, style.size);
     }
-    label *result = &target->label;
+    rendered_line *result = &target->line;
     if (!result->texture)
         glGenTextures(1, &result->texture);
-    *result = (label){result->texture, surface ? surface->w : 0, surface ? surface->h : 0,
-                      TTF_FontAscent(font), length};
+    *result = (rendered_line){result->texture, surface ? surface->w : 0, surface ? surface->h : 0,
+                              TTF_FontAscent(font), length};
     if (!surface)
         return;
     glBindTexture(GL_TEXTURE_2D, result->texture);
@@ -144,23 +145,24 @@ static void render(const labels *self, entry *target)
     SDL_FreeSurface(surface);
 }
 
-static bool is_same_style(label_style a, label_style b)
+static bool is_same_style(line_style a, line_style b)
 {
     return a.size == b.size && a.max_width == b.max_width && a.bold == b.bold && a.wraps == b.wraps;
 }
 
-const label *labels_get(labels *self, const char *text, label_style style)
+const rendered_line *text_cache_get(text_cache *self, const char *text, line_style style)
 {
     entry *oldest = self->entries;
     for (entry *item = self->entries; item < self->entries + LF_COUNT(self->entries); item++) {
-        if (is_same_style(item->style, style) && strncmp(item->text, text, LABEL_LENGTH - 1) == 0) {
+        if (is_same_style(item->style, style) &&
+            strncmp(item->text, text, MAX_LINE_BYTES - 1) == 0) {
             item->last_use = ++self->uses;
-            return &item->label;
+            return &item->line;
         }
         oldest = item->last_use < oldest->last_use ? item : oldest;
     }
-    *oldest = (entry){.label = oldest->label, .style = style, .last_use = ++self->uses};
+    *oldest = (entry){.line = oldest->line, .style = style, .last_use = ++self->uses};
     av_strlcpy(oldest->text, text, sizeof oldest->text);
     render(self, oldest);
-    return &oldest->label;
+    return &oldest->line;
 }

@@ -1,13 +1,50 @@
-#include "window/display.h"
+#include "window/draw/display.h"
 
-#include "window/density.h"
-
+#include <SDL_syswm.h>
 #include <epoxy/egl.h>
 #include <epoxy/glx.h>
 #include <libavutil/avstring.h>
 
-// On a screen of usual density, a window opens no smaller than this.
-static const double least_width = 480, least_height = 360;
+static const float standard_dpi = 96;
+
+// On a screen of standard density, a window opens no smaller than this.
+static const double min_width = 480, min_height = 360;
+
+// The density in the X resource Xft.dpi, where desktops store the user's choice. Zero if unset.
+static float read_desktop_density(SDL_Window *shown)
+{
+    float dpi = 0;
+#ifdef SDL_VIDEO_DRIVER_X11
+    SDL_SysWMinfo info = {0};
+    SDL_VERSION(&info.version)
+    if (!SDL_GetWindowWMInfo(shown, &info) || info.subsystem != SDL_SYSWM_X11)
+        return 0;
+    // Xlib is not linked, because only X needs it, and there SDL has already loaded it.
+    void *library = SDL_LoadObject("libX11.so.6");
+    const union {
+        void *address;
+        char *(*call)(Display *, const char *, const char *);
+    } get_default = {library ? SDL_LoadFunction(library, "XGetDefault") : NULL};
+    const char *text =
+        get_default.call ? get_default.call(info.info.x11.display, "Xft", "dpi") : NULL;
+    dpi = text ? strtof(text, NULL) : 0;
+    SDL_UnloadObject(library);
+#else
+    (void)shown;
+#endif
+    return dpi > 0 ? dpi / standard_dpi : 0;
+}
+
+// The density for which the program itself has to scale. It is 1 on Wayland, where the compositor
+// scales the window.
+static float uncompensated_density(SDL_Window *shown, float desktop_density)
+{
+    float dpi = standard_dpi * desktop_density;
+    if (dpi == 0 && (strcmp(SDL_GetCurrentVideoDriver(), "wayland") == 0 ||
+                     SDL_GetDisplayDPI(SDL_GetWindowDisplayIndex(shown), NULL, &dpi, NULL) != 0))
+        return 1;
+    return av_clipf(roundf(4 * dpi / standard_dpi) / 4, 1, 4);
+}
 
 static bool create_window(display *self, bool gles)
 {
@@ -35,9 +72,9 @@ static bool open_on(display *self, const char *drivers, bool gles, lf_error *err
     SDL_SetHint(SDL_HINT_NO_SIGNAL_HANDLERS, "1");
     SDL_SetHint(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
     SDL_SetHint(SDL_HINT_MOUSE_FOCUS_CLICKTHROUGH, "1");
-    // SDL's own radius would make a double click of one on each of two rows.
+    // With SDL's default radius, clicks on two neighbouring rows would count as a double click.
     SDL_SetHint(SDL_HINT_MOUSE_DOUBLE_CLICK_RADIUS, "4");
-    // Left to itself, SDL ends up drawing off screen, where nobody could close the window.
+    // Without this list SDL falls back to its offscreen driver, whose window nobody can close.
     SDL_SetHint(SDL_HINT_VIDEODRIVER, drivers);
     if (SDL_Init(SDL_INIT_VIDEO) != 0)
         return lf_fail(error, "there is no display for a window; use -o FILE or --headless");
@@ -57,7 +94,7 @@ bool display_open(display *self, bool gles, lf_error *error)
     }
     if (!ok)
         return false;
-    self->desktop_density = density_of_desktop(self->window);
+    self->desktop_density = read_desktop_density(self->window);
     SDL_GL_SetSwapInterval(1);
     SDL_SetWindowMinimumSize(self->window, 160, 90);
     return true;
@@ -85,7 +122,7 @@ lf_gl_handles display_gl_handles(void)
                            .egl_display = eglGetCurrentDisplay()};
 }
 
-double picture_aspect(const AVFrame *picture)
+double display_aspect_ratio(const AVFrame *picture)
 {
     return picture->width * lf_pixel_aspect(picture) / picture->height;
 }
@@ -94,14 +131,14 @@ void display_fit(display *self, const AVFrame *picture)
 {
     SDL_Rect screen = {0, 0, 1920, 1080};
     SDL_GetDisplayUsableBounds(SDL_GetWindowDisplayIndex(self->window), &screen);
-    const double aspect = picture_aspect(picture);
-    const double density = density_unscaled(self->window, self->desktop_density);
+    const double aspect = display_aspect_ratio(picture);
+    const double density = uncompensated_density(self->window, self->desktop_density);
     // Small pictures grow by a whole factor, and narrow or flat ones get a border.
     double height = picture->height *
                     ceil(density * fmin(480.0 / picture->height, 854 / (picture->height * aspect)));
     height = fmin(height, fmin(0.9 * screen.h, 0.9 * screen.w / aspect));
-    const double width = fmax(height * aspect, fmin(density * least_width, screen.w));
-    height = fmax(height, fmin(density * least_height, screen.h));
+    const double width = fmax(height * aspect, fmin(density * min_width, screen.w));
+    height = fmax(height, fmin(density * min_height, screen.h));
     if (!(SDL_GetWindowFlags(self->window) & (SDL_WINDOW_FULLSCREEN | SDL_WINDOW_MAXIMIZED))) {
         SDL_SetWindowSize(self->window, (int)lround(width), (int)lround(height));
         SDL_SetWindowPosition(self->window, SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED);
@@ -135,9 +172,9 @@ void display_set_full_screen(display *self, bool full)
 void display_begin(display *self)
 {
     SDL_GL_GetDrawableSize(self->window, &self->width, &self->height);
-    // Where the window is scaled, a step of the mouse is more than a pixel.
+    // Where the compositor scales the window, one unit of mouse coordinates is several pixels.
     self->density =
-        density_unscaled(self->window, self->desktop_density) * display_pixel_at(self, 1, 1).x;
+        uncompensated_density(self->window, self->desktop_density) * display_pixel_at(self, 1, 1).x;
     glViewport(0, 0, self->width, self->height);
     glClearColor(0, 0, 0, 1);
     glClear(GL_COLOR_BUFFER_BIT);

@@ -1,4 +1,4 @@
-#include "window/picture.h"
+#include "window/draw/picture.h"
 
 #include "core/embed.h"
 #include "filter/geometry.h"
@@ -6,8 +6,8 @@
 LF_EMBED(vertex_source, "shaders/video.vert");
 LF_EMBED(fragment_source, "shaders/video.frag");
 
-// From the distances of Y, U and V from black, a column each, to RGB from 0 to 1.
-static void find_rgb_matrix(const lf_format *format, float matrix[9])
+// The column-major matrix that takes Y, U and V, less their values for black, to RGB from 0 to 1.
+static void yuv_to_rgb_matrix(const lf_format *format, float matrix[9])
 {
     double red = 0, blue = 0;
     lf_matrix_weights(format->matrix, &red, &blue);
@@ -25,7 +25,7 @@ static void set_colors(const picture *self)
 {
     const lf_format *format = &self->format;
     float matrix[9];
-    find_rgb_matrix(format, matrix);
+    yuv_to_rgb_matrix(format, matrix);
     glUniformMatrix3fv(glGetUniformLocation(self->program, "to_rgb"), 1, GL_FALSE, matrix);
     glUniform3f(glGetUniformLocation(self->program, "zero"), (float)format->black,
                 (float)format->neutral, (float)format->neutral);
@@ -79,7 +79,7 @@ bool picture_open(picture *self, const AVFrame *first, lf_device *device, bool m
                   lf_error *error)
 {
     *self = (picture){
-        .mirrored = mirrored, .format = lf_format_of(first), .aspect = picture_aspect(first)};
+        .mirrored = mirrored, .format = lf_format_of(first), .aspect = display_aspect_ratio(first)};
     char definitions[128];
     snprintf(definitions, sizeof definitions,
              "#define DEEP %d\n#define GRAY %d\n#define HLG %d\n#define PQ %d\n",
@@ -93,10 +93,10 @@ bool picture_open(picture *self, const AVFrame *first, lf_device *device, bool m
     glUniform1f(glGetUniformLocation(self->program, "facing"), mirrored ? -1 : 1);
     set_colors(self);
     set_geometry(self, first->chroma_location);
-    lf_error refusal;
+    lf_error ignored;
     glFinish();
     if (device)
-        self->shared = lf_texture_share(device, self->textures[TEXTURE_FILTERED], &refusal);
+        self->shared = lf_texture_share(device, self->textures[TEXTURE_FILTERED], &ignored);
     return true;
 }
 
@@ -144,25 +144,25 @@ void picture_fill_original(picture *self, const AVFrame *frame)
     upload(self, TEXTURE_ORIGINAL, frame);
 }
 
-// Of one side of the source: the edges at which the chain's result begins and ends. After a flip,
-// the first is the greater.
+// The part of the source that a chain's flips and zooms leave visible, along one axis. After a
+// flip, `begin` is greater than `end`.
 typedef struct {
     float begin, end;
 } extent;
 
-static extent extent_shown(const lf_format *format, const lf_chain *chain, bool across)
+static extent visible_extent(const lf_format *format, const lf_chain *chain, bool horizontal)
 {
-    int first = 0, last = (across ? format->width : format->height) - 1;
+    int first = 0, last = (horizontal ? format->width : format->height) - 1;
     for (int i = chain->count - 1; i >= 0; i--) {
         if (!lf_step_moves_all(&chain->steps[i]))
             continue;
-        first = lf_step_origin(&chain->steps[i], format, across, first);
-        last = lf_step_origin(&chain->steps[i], format, across, last);
+        first = lf_step_origin(&chain->steps[i], format, horizontal, first);
+        last = lf_step_origin(&chain->steps[i], format, horizontal, last);
     }
     return (extent){(float)(first + (first > last)), (float)(last + (first <= last))};
 }
 
-// Left of `split`, it shows that part of the original.
+// Left of `split` it draws the given extents of the original, and right of it the filtered picture.
 static void draw(picture *self, const display *window, float split, extent across, extent down)
 {
     const int width = FFMAX((int)lround(fmin(window->width, window->height * self->aspect)), 1);
@@ -199,8 +199,8 @@ void picture_draw(picture *self, const display *window, float split)
 
 void picture_draw_unfiltered(picture *self, const display *window, const lf_chain *chain)
 {
-    draw(self, window, 1, extent_shown(&self->format, chain, true),
-         extent_shown(&self->format, chain, false));
+    draw(self, window, 1, visible_extent(&self->format, chain, true),
+         visible_extent(&self->format, chain, false));
 }
 
 SDL_FRect picture_area(const picture *self)
@@ -209,7 +209,7 @@ SDL_FRect picture_area(const picture *self)
     return (SDL_FRect){(float)area.x, (float)area.y, (float)area.w, (float)area.h};
 }
 
-static lf_rect as_shown(const picture *self, lf_rect rect)
+static lf_rect apply_mirror(const picture *self, lf_rect rect)
 {
     rect.x = self->mirrored ? self->format.width - rect.x - rect.w : rect.x;
     return rect;
@@ -224,7 +224,7 @@ static SDL_FPoint pixel_size(const picture *self)
 SDL_FRect picture_to_window(const picture *self, lf_rect rect)
 {
     const SDL_FPoint pixel = pixel_size(self);
-    rect = as_shown(self, rect);
+    rect = apply_mirror(self, rect);
     return (SDL_FRect){(float)self->area.x + (float)rect.x * pixel.x,
                        (float)self->area.y + (float)rect.y * pixel.y, (float)rect.w * pixel.x,
                        (float)rect.h * pixel.y};
@@ -238,12 +238,12 @@ static float edge_at(extent shown, float share)
 lf_point picture_source_at(const picture *self, const lf_chain *chain, SDL_FPoint point)
 {
     const SDL_FRect area = picture_area(self);
-    extent across = extent_shown(&self->format, chain, true);
+    extent across = visible_extent(&self->format, chain, true);
     if (self->mirrored)
         across = (extent){across.end, across.begin};
     return (lf_point){
         edge_at(across, (point.x - area.x) / area.w),
-        edge_at(extent_shown(&self->format, chain, false), (point.y - area.y) / area.h)};
+        edge_at(visible_extent(&self->format, chain, false), (point.y - area.y) / area.h)};
 }
 
 lf_rect picture_source_between(const picture *self, const lf_chain *chain, SDL_FPoint from,
@@ -260,16 +260,16 @@ uint32_t picture_mean_color(const AVFrame *frame, lf_rect area)
     const lf_format format = lf_format_of(frame);
     area = lf_rect_intersect(area, lf_format_bounds(&format));
     float matrix[9], sums[3] = {0};
-    find_rgb_matrix(&format, matrix);
+    yuv_to_rgb_matrix(&format, matrix);
     for (int plane = 0; plane < format.planes; plane++) {
         for (int i = 0; i < area.w * area.h; i++) {
             const int x = (area.x + i % area.w) >> (plane ? format.shift_x : 0),
                       y = (area.y + i / area.w) >> (plane ? format.shift_y : 0);
-            const int away =
+            const int offset =
                 lf_sample(frame, &format, plane, x, y) - (plane ? format.neutral : format.black);
             for (int channel = 0; channel < 3; channel++)
                 sums[channel] +=
-                    matrix[3 * plane + channel] * (float)away / (float)(area.w * area.h);
+                    matrix[3 * plane + channel] * (float)offset / (float)(area.w * area.h);
         }
     }
     uint32_t color = 0;

@@ -11,7 +11,7 @@ typedef struct {
     SDL_GLContext context;
     bool is_full;      // as last set
     int width, height; // in pixels, as of display_begin
-    float density;     // likewise; see density.h
+    float density;     // as of display_begin; 1 is 96 dots to the inch
     float desktop_density;
     SDL_Cursor *cursors[SDL_NUM_SYSTEM_CURSORS];
 } display;
@@ -32,12 +32,13 @@ void display_set_full_screen(display *self, bool full);
 // Clears the window for a new drawing.
 void display_begin(display *self);
 
-// From the coordinates of mouse events to pixels.
+// Converts the coordinates of a mouse event to pixels.
 SDL_FPoint display_pixel_at(const display *self, int x, int y);
 
-// Zero on failure. The sources have no version line; `definitions` goes before both.
+// Compiles and links two shaders, and returns zero on failure. The sources have no version line;
+// `definitions` is put before both.
 GLuint display_program(const char *definitions, const char *vertex, const char *fragment,
                        lf_error *error);
 
-// Width over height, as it should look.
-double picture_aspect(const AVFrame *picture);
+// Width over height, allowing for pixels that are not square.
+double display_aspect_ratio(const AVFrame *picture);

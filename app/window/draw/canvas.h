@@ -2,7 +2,7 @@
 // overlay reads as well on a projector as on a dense screen. Colours are 0xRRGGBBAA.
 #pragma once
 
-#include "window/display.h"
+#include "window/draw/display.h"
 
 typedef struct canvas canvas;
 
@@ -28,14 +28,15 @@ SDL_FPoint canvas_to_pixels(const canvas *self, SDL_FPoint point);
 
 void canvas_rect(canvas *self, SDL_FRect rect, float radius, uint32_t color);
 void canvas_line(canvas *self, SDL_FPoint from, SDL_FPoint to, float thickness, uint32_t color);
-void canvas_frame(canvas *self, SDL_FRect area, float width, uint32_t color);
+void canvas_outline(canvas *self, SDL_FRect area, float width, uint32_t color);
 
 // `y` is the baseline.
 void canvas_text(canvas *self, float x, float y, text_style style, const char *format, ...)
     LF_PRINTF(5);
 float canvas_text_width(canvas *self, text_style style, const char *text);
 
-// Text in lines of the style's `max_width`, `pitch` apart. The last that is allowed is shortened.
-void canvas_paragraph(canvas *self, float x, float y, text_style style, float pitch, int most_lines,
-                      const char *text);
+// Wraps the text at the style's `max_width`. If it needs more than `max_lines`, the last line ends
+// with an ellipsis.
+void canvas_paragraph(canvas *self, float x, float y, text_style style, float line_height,
+                      int max_lines, const char *text);
 int canvas_count_lines(canvas *self, text_style style, const char *text);

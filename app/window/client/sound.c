@@ -1,13 +1,13 @@
-#include "window/sound.h"
+#include "window/client/sound.h"
 
 // In samples: what is kept queued, and how far the sound may drift before it jumps or waits.
-enum { QUEUED = LF_SOUND_RATE / 2, MOST_DRIFT = LF_SOUND_RATE * 6 / 100, PIECE = 2048 };
+enum { QUEUED = LF_SOUND_RATE / 2, MAX_DRIFT = LF_SOUND_RATE * 6 / 100, CHUNK = 2048 };
 
 void sound_init(sound *self)
 {
     *self = (sound){0};
     if (SDL_InitSubSystem(SDL_INIT_AUDIO) != 0)
-        SDL_GetErrorMsg(self->absence, sizeof self->absence);
+        SDL_GetErrorMsg(self->init_error, sizeof self->init_error);
 }
 
 bool sound_open(void *context, const lf_input_options *options, const lf_source_info *video,
@@ -17,12 +17,12 @@ bool sound_open(void *context, const lf_input_options *options, const lf_source_
     const SDL_AudioSpec wanted = {
         .freq = LF_SOUND_RATE, .format = AUDIO_S16SYS, .channels = 2, .samples = 512};
     SDL_AudioSpec given = {0};
-    if (!self->absence[0])
+    if (!self->init_error[0])
         self->device =
             SDL_OpenAudioDevice(NULL, 0, &wanted, &given, SDL_AUDIO_ALLOW_SAMPLES_CHANGE);
     if (!self->device)
         return lf_fail(error, "there is no device to play sound on (%s)",
-                       self->absence[0] ? self->absence : SDL_GetError());
+                       self->init_error[0] ? self->init_error : SDL_GetError());
     // One buffer is being played while the next waits.
     self->device_samples = given.samples * 3 / 2;
     self->track = lf_soundtrack_open(options, video, error);
@@ -38,7 +38,7 @@ void sound_close(void *context)
         SDL_CloseAudioDevice(self->device);
     lf_soundtrack_close(&self->track);
     self->device = 0;
-    self->in_step = self->waits = false;
+    self->in_sync = self->waits = false;
 }
 
 static int queued_samples(const sound *self)
@@ -53,25 +53,25 @@ double sound_follow(void *context, double seconds)
         return 0;
     if (isnan(seconds)) {
         SDL_PauseAudioDevice(self->device, true);
-        self->in_step = false;
+        self->in_sync = false;
         return 0;
     }
     const int64_t due = llrint(seconds * LF_SOUND_RATE) + self->device_samples;
     int64_t ahead = self->next_position - queued_samples(self) - due;
-    if (!self->in_step || ahead < -MOST_DRIFT || ahead > QUEUED) {
+    if (!self->in_sync || ahead < -MAX_DRIFT || ahead > QUEUED) {
         SDL_ClearQueuedAudio(self->device);
         self->next_position = due;
-        self->in_step = true;
+        self->in_sync = true;
         ahead = 0;
     }
     // Pictures that come too slowly are all shown, so the sound waits for them.
-    self->waits = ahead > (self->waits ? 0 : MOST_DRIFT);
-    for (int queued = queued_samples(self); queued < QUEUED; queued += PIECE) {
-        lf_sound_sample piece[PIECE];
-        lf_soundtrack_read(self->track, self->next_position, piece, PIECE);
-        SDL_QueueAudio(self->device, piece, sizeof piece);
+    self->waits = ahead > (self->waits ? 0 : MAX_DRIFT);
+    for (int queued = queued_samples(self); queued < QUEUED; queued += CHUNK) {
+        lf_sound_sample chunk[CHUNK];
+        lf_soundtrack_read(self->track, self->next_position, chunk, CHUNK);
+        SDL_QueueAudio(self->device, chunk, sizeof chunk);
         SDL_PauseAudioDevice(self->device, self->waits);
-        self->next_position += PIECE;
+        self->next_position += CHUNK;
     }
     SDL_PauseAudioDevice(self->device, self->waits);
     return self->waits ? 0 : (double)ahead / LF_SOUND_RATE;

@@ -1,7 +1,7 @@
-#include "window/canvas.h"
+#include "window/draw/canvas.h"
 
 #include "core/embed.h"
-#include "window/labels.h"
+#include "window/draw/text_cache.h"
 
 LF_EMBED(vertex_source, "shaders/canvas.vert");
 LF_EMBED(fragment_source, "shaders/canvas.frag");
@@ -14,7 +14,7 @@ typedef struct {
 
 struct canvas {
     GLuint program, array, buffer;
-    labels *labels;
+    text_cache *texts;
     float scale; // pixels to a unit
     int count;
     vertex vertices[MAX_VERTICES];
@@ -27,7 +27,7 @@ canvas *canvas_create(lf_error *error)
         return NULL;
     self->scale = 1;
     self->program = display_program("", vertex_source, fragment_source, error);
-    self->labels = self->program ? labels_create(error) : NULL;
+    self->texts = self->program ? text_cache_create(error) : NULL;
     glGenVertexArrays(1, &self->array);
     glGenBuffers(1, &self->buffer);
     glBindVertexArray(self->array);
@@ -38,7 +38,7 @@ canvas *canvas_create(lf_error *error)
         const void *offset = (const void *)(i * sizeof(float[4]));
         glVertexAttribPointer(i, 4, GL_FLOAT, GL_FALSE, sizeof(vertex), offset);
     }
-    if (!self->labels)
+    if (!self->texts)
         canvas_destroy(&self);
     return self;
 }
@@ -48,7 +48,7 @@ void canvas_destroy(canvas **drawing)
     canvas *self = *drawing;
     if (!self)
         return;
-    labels_destroy(&self->labels);
+    text_cache_destroy(&self->texts);
     glDeleteBuffers(1, &self->buffer);
     glDeleteVertexArrays(1, &self->array);
     glDeleteProgram(self->program);
@@ -69,7 +69,7 @@ SDL_FPoint canvas_begin(canvas *self, const display *window, float scale)
     return (SDL_FPoint){width / self->scale, height / self->scale};
 }
 
-void canvas_end(canvas *self)
+static void flush(canvas *self)
 {
     if (self->count == 0)
         return;
@@ -77,6 +77,11 @@ void canvas_end(canvas *self)
                  GL_STREAM_DRAW);
     glDrawArrays(GL_TRIANGLES, 0, self->count);
     self->count = 0;
+}
+
+void canvas_end(canvas *self)
+{
+    flush(self);
 }
 
 SDL_FRect canvas_from_pixels(const canvas *self, SDL_FRect rect)
@@ -90,13 +95,14 @@ SDL_FPoint canvas_to_pixels(const canvas *self, SDL_FPoint point)
     return (SDL_FPoint){point.x * self->scale, point.y * self->scale};
 }
 
-// In pixels: a rectangle around `centre`, with its width along the unit vector `along`.
+// All lengths are in pixels. Adds a rectangle around `centre`, with its width along the unit
+// vector `along`.
 static void add_quad(canvas *self, SDL_FPoint centre, SDL_FPoint along, SDL_FPoint half,
                      float radius, bool is_text, uint32_t color)
 {
     static const float corners[6][2] = {{-1, -1}, {1, -1}, {-1, 1}, {1, -1}, {1, 1}, {-1, 1}};
     if (self->count == MAX_VERTICES)
-        canvas_end(self);
+        flush(self);
     const float fringe = is_text ? 0 : 1;
     for (int i = 0; i < 6; i++) {
         const float x = corners[i][0] * (half.x + fringe), y = corners[i][1] * (half.y + fringe);
@@ -130,19 +136,20 @@ void canvas_line(canvas *self, SDL_FPoint from, SDL_FPoint to, float thickness, 
              (SDL_FPoint){length * scale / 2 + radius, radius}, radius, false, color);
 }
 
-static const label *label_for(canvas *self, text_style style, bool wraps, const char *text)
+static const rendered_line *rendered(canvas *self, text_style style, bool wraps, const char *text)
 {
-    return labels_get(self->labels, text,
-                      (label_style){FFMAX((int)lroundf(style.size * self->scale), 1),
-                                    (int)(style.max_width * self->scale), style.bold, wraps});
+    return text_cache_get(self->texts, text,
+                          (line_style){FFMAX((int)lroundf(style.size * self->scale), 1),
+                                       (int)(style.max_width * self->scale), style.bold, wraps});
 }
 
 float canvas_text_width(canvas *self, text_style style, const char *text)
 {
-    return (float)label_for(self, style, false, text)->width / self->scale;
+    return (float)rendered(self, style, false, text)->width / self->scale;
 }
 
-static void draw_label(canvas *self, float x, float y, text_style style, const label *drawn)
+static void draw_rendered(canvas *self, float x, float y, text_style style,
+                          const rendered_line *drawn)
 {
     if (drawn->width == 0)
         return;
@@ -153,36 +160,36 @@ static void draw_label(canvas *self, float x, float y, text_style style, const l
     add_quad(self, (SDL_FPoint){left + half.x, top + half.y}, (SDL_FPoint){1, 0}, half, 0, true,
              style.color);
     glBindTexture(GL_TEXTURE_2D, drawn->texture);
-    canvas_end(self);
+    flush(self);
 }
 
 void canvas_text(canvas *self, float x, float y, text_style style, const char *format, ...)
 {
-    char text[LABEL_LENGTH];
+    char text[MAX_LINE_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    draw_label(self, x, y, style, label_for(self, style, false, text));
+    draw_rendered(self, x, y, style, rendered(self, style, false, text));
 }
 
-// Moves `text` past the line.
-static const label *next_line(canvas *self, text_style style, bool wraps, const char **text)
+// Returns the first line of `text`, and moves `text` past it.
+static const rendered_line *next_line(canvas *self, text_style style, bool wraps, const char **text)
 {
-    char line[LABEL_LENGTH];
+    char line[MAX_LINE_BYTES];
     snprintf(line, sizeof line, "%.*s", (int)strcspn(*text, "\n"), *text);
-    const label *result = label_for(self, style, wraps, line);
+    const rendered_line *result = rendered(self, style, wraps, line);
     *text += result->length;
     *text += **text == '\n' ? 1 : strspn(*text, " ");
     return result;
 }
 
-void canvas_paragraph(canvas *self, float x, float y, text_style style, float pitch, int most_lines,
-                      const char *text)
+void canvas_paragraph(canvas *self, float x, float y, text_style style, float line_height,
+                      int max_lines, const char *text)
 {
-    for (int line = 0; *text && line < most_lines; line++)
-        draw_label(self, x, y + pitch * (float)line, style,
-                   next_line(self, style, line + 1 < most_lines, &text));
+    for (int line = 0; *text && line < max_lines; line++)
+        draw_rendered(self, x, y + line_height * (float)line, style,
+                      next_line(self, style, line + 1 < max_lines, &text));
 }
 
 int canvas_count_lines(canvas *self, text_style style, const char *text)
@@ -193,7 +200,7 @@ int canvas_count_lines(canvas *self, text_style style, const char *text)
     return lines;
 }
 
-void canvas_frame(canvas *self, SDL_FRect area, float width, uint32_t color)
+void canvas_outline(canvas *self, SDL_FRect area, float width, uint32_t color)
 {
     const float right = area.x + area.w, bottom = area.y + area.h;
     const SDL_FPoint corners[] = {
