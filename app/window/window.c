@@ -1,17 +1,35 @@
-#include "window/state.h"
+#include "window/window.h"
 
 #include "cli/messages.h"
 #include "core/clock.h"
-#include "window/files.h"
-#include "window/menus.h"
-#include "window/notices.h"
+#include "window/client/sound.h"
+#include "window/panels/notices.h"
+#include "window/workspace.h"
 
 #include <libavutil/time.h>
 
 static const double poll_ms = 5, idle_redraw_ms = 200;
 
-// An export makes frames faster than any screen shows them.
-static const double export_redraw_ms = 15;
+// An export makes frames faster than any screen shows them, so the window rests between drawings.
+static const double export_rest_ms = 15;
+
+struct window {
+    const options *given;
+    display display;
+    ui_context *ui;
+    sound sound;
+
+    // From window_show to window_hide.
+    studio *studio;
+    studio_client *client;
+    viewport viewport;
+    workspace *workspace;
+
+    // Of the last presentation.
+    int64_t view_serial, frame_serial;
+    double presented_ms;
+    window_times times;
+};
 
 window *window_open(const options *given, lf_error *error)
 {
@@ -19,7 +37,7 @@ window *window_open(const options *given, lf_error *error)
     if (!self)
         return NULL;
     self->given = given;
-    if (!display_open(&self->display, given->gles, error) || !(self->canvas = canvas_create(error)))
+    if (!display_open(&self->display, given->gles, error) || !(self->ui = ui_create(error)))
         window_close(&self);
     else if (given->plays)
         sound_init(&self->sound);
@@ -31,9 +49,7 @@ void window_close(window **closing)
     window *self = *closing;
     if (!self)
         return;
-    menu_close(self);
-    free(self->widgets.items);
-    canvas_destroy(&self->canvas);
+    ui_destroy(&self->ui);
     display_close(&self->display);
     free(self);
     *closing = NULL;
@@ -44,15 +60,17 @@ sound_output window_sound(window *self)
     return (sound_output){&self->sound, sound_open, sound_close, sound_follow};
 }
 
-static bool open_picture(window *self, const AVFrame *first, lf_error *error)
+static bool open_picture(window *self, const AVFrame *first, int input_serial, lf_error *error)
 {
+    picture *shown = &self->viewport.picture;
     lf_device *device =
         self->given->plays ? studio_options_of(self->studio)->hardware->device : NULL;
-    picture_close(&self->picture);
-    if (!picture_open(&self->picture, first, device, self->given->mirror, error))
+    self->viewport.input_serial = input_serial;
+    picture_close(shown);
+    if (!picture_open(shown, first, device, self->given->mirror, error))
         return false;
-    self->selection = (selection){0};
-    studio_set_sharing(self->studio, self->picture.shared != NULL);
+    workspace_input_changed(self->workspace);
+    studio_set_sharing(self->studio, shown->shared != NULL);
     display_fit(&self->display, first);
     return true;
 }
@@ -60,103 +78,36 @@ static bool open_picture(window *self, const AVFrame *first, lf_error *error)
 bool window_show(window *self, studio *shown, const AVFrame *first, lf_error *error)
 {
     self->studio = shown;
-    self->input_serial = FIRST_INPUT;
-    return open_picture(self, first, error);
+    self->client = client_create(shown, error);
+    if (!self->client)
+        return false;
+    self->viewport = (viewport){.ui = self->ui, .client = self->client};
+    const workspace_options parts = {self->given,  &self->display,  self->ui,
+                                     self->client, &self->viewport, &self->times};
+    self->workspace = workspace_create(&parts, error);
+    return self->workspace && open_picture(self, first, FIRST_INPUT, error);
 }
 
 void window_hide(window *self)
 {
     SDL_HideWindow(self->display.window);
-    picture_close(&self->picture);
-    studio_view_free(&self->view);
+    workspace_destroy(&self->workspace);
+    picture_close(&self->viewport.picture);
+    client_destroy(&self->client);
     self->studio = NULL;
 }
 
-static bool fetch_view(window *self, double timeout_ms)
+static void fill_texture(window *self, const picture_view *frame)
 {
-    studio_view *next = NULL;
-    const bool goes_on = studio_next_view(self->studio, &next, timeout_ms);
-    // The panel and the help have the place of the menus, and the panel's own end with it.
-    if (next && self->view &&
-        (next->shows.panel != self->view->shows.panel ||
-         next->shows.help != self->view->shows.help)) {
-        menu_close(self);
-        self->panel.mode = PANEL_BROWSING;
-    }
-    if (next) {
-        self->widgets_are_stale = true;
-        studio_view_free(&self->view);
-        self->view = next;
-        self->undrawn = true;
-    }
-    return goes_on;
-}
-
-bool window_send(window *self, const char *const *words)
-{
-    lf_error shown_by_the_studio;
-    json_t *answer =
-        studio_command(self->studio, &(studio_request){.words = words}, &shown_by_the_studio);
-    const bool ok = answer != NULL;
-    json_decref(answer);
-    fetch_view(self, 0);
-    return ok;
-}
-
-void window_tell(window *self, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(self->message, sizeof self->message, format, arguments);
-    va_end(arguments);
-    self->message_until_ms = lf_now_ms() + MESSAGE_MS;
-}
-
-text_field *window_field(window *self)
-{
-    if (self->menu.kind)
-        return self->menu.kind->prompt ? &self->menu.field : NULL;
-    return self->panel.mode == PANEL_TYPING ? &self->panel.field : NULL;
-}
-
-static void take_drop(window *self, const char *path)
-{
-    if (!asset_menu_takes(self, path) && take_file(self, path, true) &&
-        self->menu.kind == &input_menu)
-        menu_close(self);
-}
-
-static void handle_event(window *self, const SDL_Event *event)
-{
-    // A click goes to the widgets as the events before it have left them.
-    if (self->widgets_are_stale && (event->type == SDL_MOUSEBUTTONDOWN ||
-                                    (event->type == SDL_MOUSEWHEEL && !self->pointer.has_turned)))
-        draw_view(self);
-    self->widgets_are_stale |= event->type != SDL_MOUSEMOTION;
-    self->undrawn |= event->type != SDL_MOUSEMOTION;
-    if (event->type == SDL_QUIT)
-        SEND(self, "quit");
-    if (event->type == SDL_DROPFILE) {
-        take_drop(self, event->drop.file);
-        SDL_free(event->drop.file);
-    }
-    handle_key_event(self, event);
-    handle_pointer_event(self, event);
-}
-
-static void fill_texture(window *self)
-{
-    const picture_view *frame = &self->view->picture;
     lf_error error;
-    if (frame->serial != self->shown_serial &&
-        !picture_fill(&self->picture, &frame->filtered, &error)) {
+    if (!picture_fill(&self->viewport.picture, &frame->filtered, &error)) {
         say("warning: frames are uploaded to the window from here on. %s", error.message);
         studio_set_sharing(self->studio, false);
     }
-    self->shown_serial = frame->serial;
+    self->frame_serial = frame->serial;
 }
 
-static void note_time(meter *recent, lf_histogram *all, double ms)
+static void record_time(meter *recent, lf_histogram *all, double ms)
 {
     meter_sample(recent, &(lf_stage_times){.ms[LF_STAGE_HOST] = ms});
     lf_histogram_add(all, ms);
@@ -164,47 +115,49 @@ static void note_time(meter *recent, lf_histogram *all, double ms)
 
 static bool present(window *self, lf_error *error)
 {
-    const studio_view *view = self->view;
+    const studio_view *view = client_view(self->client);
     const picture_view *frame = &view->picture;
-    if (frame->source && view->input.serial != self->input_serial) {
-        self->input_serial = view->input.serial;
-        if (!open_picture(self, frame->source, error))
-            return false;
-    }
-    display_set_title(&self->display, live_title(self), view->input.name,
-                      view->backends[frame->backend].name);
+    if (frame->source && !viewport_has_frame(&self->viewport) &&
+        !open_picture(self, frame->source, view->input.serial, error))
+        return false;
+    display_set_title(&self->display, live_title_prefix(view, self->given->sink.path),
+                      view->input.name, view->backends[frame->backend].name);
     display_set_full_screen(&self->display, view->shows.full_screen);
     const double start = lf_now_ms();
-    const bool is_new = frame->source && frame->serial != self->shown_serial;
-    if (frame->source)
-        fill_texture(self);
-    draw_view(self);
+    const bool is_new = frame->source && frame->serial != self->frame_serial;
+    if (is_new)
+        fill_texture(self, frame);
+    workspace_draw(self->workspace);
     SDL_GL_SwapWindow(self->display.window);
     // OpenCL may take the texture only when GL is done with it.
     glFinish();
-    self->drawn_ms = lf_now_ms();
-    self->undrawn = false;
+    self->presented_ms = lf_now_ms();
+    self->view_serial = client_view_serial(self->client);
     stats *totals = studio_options_of(self->studio)->stats;
-    note_time(&self->presenting, &totals->present, self->drawn_ms - start);
+    record_time(&self->times.present, &totals->present, self->presented_ms - start);
     if (is_new && !isnan(frame->captured_ms))
-        note_time(&self->delay, &totals->delay, self->drawn_ms - frame->captured_ms);
-    studio_set_drawing_time(self->studio, lf_total_ms(&self->presenting.typical));
+        record_time(&self->times.delay, &totals->delay, self->presented_ms - frame->captured_ms);
+    studio_set_drawing_time(self->studio, lf_total_ms(&self->times.present.typical));
     return true;
 }
 
 bool window_run(window *self, lf_error *error)
 {
-    while (fetch_view(self, poll_ms)) {
-        for (SDL_Event event; self->view && SDL_PollEvent(&event);)
-            handle_event(self, &event);
-        if (!self->view || (!self->undrawn && lf_now_ms() < self->drawn_ms + idle_redraw_ms))
+    while (client_fetch_view(self->client, poll_ms)) {
+        if (!client_view(self->client))
+            continue;
+        bool has_changed = false;
+        for (SDL_Event event; SDL_PollEvent(&event);)
+            has_changed |= workspace_handle_event(self->workspace, &event);
+        has_changed |= client_view_serial(self->client) != self->view_serial;
+        if (!has_changed && lf_now_ms() < self->presented_ms + idle_redraw_ms)
             continue;
         if (!present(self, error)) {
-            SEND(self, "quit");
+            SEND(self->client, "quit");
             return false;
         }
-        if (self->view->is_export)
-            av_usleep((unsigned)(1000 * export_redraw_ms));
+        if (client_view(self->client)->is_export)
+            av_usleep((unsigned)(1000 * export_rest_ms));
     }
     return true;
 }

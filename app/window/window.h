@@ -7,7 +7,7 @@
 
 typedef struct window window;
 
-// It stays hidden at first. Its GL context is then the current one.
+// The window stays hidden until window_show. Its GL context becomes the current one.
 window *window_open(const options *given, lf_error *error);
 void window_close(window **self);
 
@@ -19,5 +19,5 @@ bool window_show(window *self, studio *shown, const AVFrame *first, lf_error *er
 // Returns when the studio has ended. After a failure, it tells the studio to quit.
 bool window_run(window *self, lf_error *error);
 
-// Lets go of the studio and its device.
+// Hides the window, and releases all that it holds of the studio and its device.
 void window_hide(window *self);

@@ -1,0 +1,32 @@
+// The picture in the window, the conversion between its pixels and the canvas, and what moves with
+// it: the regions' tags and the line of the split.
+#pragma once
+
+#include "window/client/client.h"
+#include "window/draw/picture.h"
+
+typedef struct {
+    ui_context *ui;
+    studio_client *client;
+    picture picture;
+    int input_serial;        // of the input that the picture was opened for
+    int64_t original_serial; // of the frame in the picture's original texture
+} viewport;
+
+// Whether the view has a frame of the input that the picture was opened for.
+bool viewport_has_frame(const viewport *self);
+
+// Call it before ui_begin. `unfiltered` needs a frame.
+void viewport_draw_picture(viewport *self, const display *screen, bool unfiltered);
+
+// Draws the line of the split and the tags, as far as the view shows them.
+void viewport_draw_marks(viewport *self);
+
+// Where the picture lies on the canvas, and where the filtered picture shows a rectangle of the
+// source.
+SDL_FRect viewport_area(const viewport *self);
+SDL_FRect viewport_from_source(const viewport *self, lf_rect rect);
+
+// The point or rectangle of the source that is shown at these points of the canvas.
+lf_point viewport_source_at(const viewport *self, SDL_FPoint point);
+lf_rect viewport_source_between(const viewport *self, SDL_FPoint from, SDL_FPoint to);

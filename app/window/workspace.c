@@ -1,0 +1,445 @@
+#include "window/workspace.h"
+
+#include "core/clock.h"
+#include "window/client/keys.h"
+#include "window/panels/chain_panel.h"
+#include "window/panels/help.h"
+#include "window/panels/main_menus.h"
+#include "window/panels/notices.h"
+#include "window/panels/seek_bar.h"
+#include "window/tools/picture_tools.h"
+#include "window/widgets/theme.h"
+
+// The smallest sizes of the window, in units: for the compact timings, and for the full ones with
+// the notices under them or beside them. A smaller window is drawn at a smaller scale.
+static const SDL_FPoint min_compact = {420, 400}, min_tall = {420, 760}, min_wide = {780, 560};
+
+// From this width on, the full timings leave most of the picture free.
+static const float roomy_width = 960;
+
+static const float min_side_panel_height = 330;
+
+struct workspace {
+    const options *given;
+    display *display;
+    ui_context *ui;
+    studio_client *client;
+    viewport *viewport;
+
+    menu menu;
+    file_browser browser;
+    main_menus menus;
+    chain_editor editor;
+    chain_panel chain_panel;
+    scroll_state help;
+    timings_panel timings;
+    notice_area notices;
+    box_editor boxes;
+    picture_tools tools;
+
+    int64_t drawn_view_serial;
+    bool has_new_events; // since the last drawing, apart from the pointer's motion
+    bool has_been_used;  // by a key or a click
+};
+
+workspace *workspace_create(const workspace_options *wanted, lf_error *error)
+{
+    workspace *self = lf_alloc(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    ui_context *ui = wanted->ui;
+    studio_client *client = wanted->client;
+    const char *output_path = wanted->given->sink.path;
+    *self = (workspace){
+        .given = wanted->given,
+        .display = wanted->display,
+        .ui = ui,
+        .client = client,
+        .viewport = wanted->viewport,
+        .menu = {.ui = ui},
+        .browser = {.ui = ui, .menu = &self->menu},
+        .menus = {client, &self->menu, &self->browser, output_path},
+        .editor = {ui, client, &self->menu, .browser = &self->browser},
+        .chain_panel = {ui, client, &self->editor, .format = &wanted->viewport->picture.format},
+        .timings = {ui, client, .window = wanted->times},
+        .notices = {ui, .output_path = output_path},
+        .boxes = {ui, client, .viewport = wanted->viewport},
+        .tools = {ui, client, wanted->viewport, &self->menu, &self->editor, .boxes = &self->boxes},
+    };
+    return self;
+}
+
+void workspace_destroy(workspace **destroyed)
+{
+    if (!*destroyed)
+        return;
+    menu_close(&(*destroyed)->menu);
+    free(*destroyed);
+    *destroyed = NULL;
+}
+
+void workspace_input_changed(workspace *self)
+{
+    picture_tools_drop_selection(&self->tools);
+}
+
+// The chain panel, the help and the menus have one place between them, and the control socket can
+// open or close the first two at any time. This ends whatever has lost its place.
+static void close_displaced(workspace *self)
+{
+    const view_switches *shows = &client_view(self->client)->shows;
+    const bool is_main_menu = main_menus_current(&self->menus) != MAIN_MENU_NONE;
+    if (!shows->panel)
+        chain_editor_cancel(&self->editor);
+    if (menu_is_open(&self->menu) && (is_main_menu ? shows->panel || shows->help : !shows->panel))
+        menu_close(&self->menu);
+    // No side panel is drawn while a selection is waited for, so opening a menu ends the wait.
+    if (menu_is_open(&self->menu))
+        self->tools.selection.is_armed = false;
+}
+
+static void press_menu_button(const widget_event *event)
+{
+    main_menus_toggle(event->owner, (main_menu)event->target->index);
+}
+
+static button menu_button(workspace *self, const char *text, main_menu which, const char *hint)
+{
+    return (button){
+        text,
+        {.owner = &self->menus, .press = press_menu_button, .index = (int)which, .hint = hint},
+        main_menus_current(&self->menus) == which};
+}
+
+static void press_find(const widget_event *event)
+{
+    workspace *self = event->owner;
+    picture_tools_toggle_selecting(&self->tools);
+}
+
+static void draw_toolbar(workspace *self, SDL_FRect *room)
+{
+    studio_client *client = self->client;
+    const studio_view *view = client_view(client);
+    const widget find = {
+        .owner = self, .press = press_find, .hint = "Search for a part of the picture (t)"};
+    const button buttons[] = {
+        menu_button(self, "Camera", MAIN_MENU_CAMERAS, "Choose a camera (k)"),
+        menu_button(self, "Open", MAIN_MENU_FILES, "Open a file (i)"),
+        menu_button(self, "Looks", MAIN_MENU_LOOKS, "Try a look (l)"),
+        {"Filters", command_widget(client, "panel", "Edit the chain of filters (p)"),
+         view->shows.panel},
+        {"Help", command_widget(client, "help", "List the keys (h)"), view->shows.help},
+        {"Record", command_widget(client, "record", "Start or stop recording (r)"),
+         view->notices.is_recording},
+        {"Find", find, self->tools.selection.is_armed},
+        {"Pause", command_widget(client, "pause", "Pause or go on (Space)"), view->input.paused},
+        {"Split", command_widget(client, "split", "Before and after (v)"), view->shows.split},
+        {"Photo", command_widget(client, "snapshot", "Save the picture as a PNG (s)"), false},
+        {"Boxes", box_editor_toggle_widget(&self->boxes, "Add, move and delete boxes (b)"), false},
+        {"Mute", command_widget(client, "mute", "Sound off or on (m)"), view->input.is_muted},
+        {"Full screen", command_widget(client, "fullscreen", "Fill the screen (f)"),
+         view->shows.full_screen},
+    };
+    toolbar_draw(self->ui, buttons, LF_COUNT(buttons), room);
+}
+
+// The most urgent message, or null.
+static const char *choose_message(const workspace *self)
+{
+    const studio_view *view = client_view(self->client);
+    const ui_message *own = ui_last_message(self->ui);
+    const double now = lf_now_ms(), own_until_ms = own->since_ms + MESSAGE_MS,
+                 studio_until_ms = view->notices.message_until_ms;
+    const bool shows_controls = view->shows.overlay || view->shows.panel ||
+                                menu_is_open(&self->menu) || self->boxes.is_open;
+    if (!self->boxes.is_open && (self->tools.selection.is_armed ||
+                                 (shows_controls && picture_tools_is_selecting(&self->tools))))
+        return "Drag around what to search for. Only this window shows the picture unfiltered.";
+    if (now < own_until_ms && own_until_ms > studio_until_ms)
+        return own->text;
+    if (now < studio_until_ms && (shows_controls || view->input.is_lost))
+        return view->notices.message;
+    if (chain_editor_is_picking(&self->editor))
+        return "Click a colour. Only this window shows the picture unfiltered.";
+    if (ui_hint(self->ui))
+        return ui_hint(self->ui);
+    const bool is_untouched_demo = view->shows.overlay && !self->has_been_used &&
+                                   !view->is_export && !self->given->processing.source.input.path &&
+                                   view->input.serial == FIRST_INPUT;
+    return is_untouched_demo ? "This is the demo. Choose a camera, open a file or try a look."
+                             : NULL;
+}
+
+static float scale_to_fit(const display *screen, SDL_FPoint units)
+{
+    return fminf((float)screen->width / units.x, (float)screen->height / units.y);
+}
+
+static float choose_scale(const workspace *self)
+{
+    const display *screen = self->display;
+    const view_switches *shows = &client_view(self->client)->shows;
+    const float by_window = roundf(scale_to_fit(screen, (SDL_FPoint){720, 720}) * 16) / 16;
+    const float wanted = self->given->overlay_scale > 0 ? (float)self->given->overlay_scale
+                                                        : fmaxf(by_window, 0.75f * screen->density);
+    return fminf(wanted, shows->overlay && shows->form == OVERLAY_FULL
+                             ? fmaxf(scale_to_fit(screen, min_tall), scale_to_fit(screen, min_wide))
+                             : scale_to_fit(screen, min_compact));
+}
+
+// Zero if none is open.
+static float side_panel_width(const workspace *self)
+{
+    const view_switches *shows = &client_view(self->client)->shows;
+    return shows->help ? help_width : menu_is_open(&self->menu) || shows->panel ? panel_width : 0;
+}
+
+static void draw_side_panel(workspace *self, SDL_FRect room)
+{
+    const view_switches *shows = &client_view(self->client)->shows;
+    if (menu_is_open(&self->menu))
+        menu_draw(&self->menu, room);
+    else if (shows->help)
+        help_draw(self->ui, self->client, &self->help, room);
+    else if (shows->panel)
+        chain_panel_draw(&self->chain_panel, room);
+}
+
+static bool fits_beside(SDL_FRect room, float left, float right)
+{
+    return right == 0 || left + gap + right <= room.w;
+}
+
+// Each panel takes its place from the room that the ones before it have left, so none overlap.
+static void draw_panels(workspace *self, SDL_FPoint size)
+{
+    const studio_view *view = client_view(self->client);
+    const view_switches *shows = &view->shows;
+    // The panels give way to a selection, which must be able to reach all of the picture.
+    const bool is_selecting = picture_tools_is_selecting(&self->tools);
+    const bool has_overlay = shows->overlay && !is_selecting && !self->boxes.is_open,
+               edits_boxes = self->boxes.is_open && !is_selecting;
+    const float side_width = is_selecting ? 0 : side_panel_width(self);
+    SDL_FRect room = {margin, margin, size.x - 2 * margin, size.y - 2 * margin};
+    if (has_overlay || edits_boxes)
+        seek_bar_draw(self->ui, self->client, &room);
+    if (edits_boxes)
+        box_editor_draw_timeline(&self->boxes, &room);
+    if (has_overlay && !view->is_export)
+        draw_toolbar(self, &room);
+
+    const bool is_roomy = size.x >= roomy_width && size.y >= min_wide.y;
+    self->timings.is_full =
+        has_overlay && fits_beside(room, timings_width, side_width) &&
+        (shows->form == OVERLAY_FULL || (shows->form == OVERLAY_AUTO && is_roomy));
+    if (self->timings.is_full) {
+        timings_draw_full(&self->timings);
+        if (fits_beside(room, timings_width, panel_width))
+            take_left(&room, timings_width);
+        else
+            take_top(&room, full_timings_height);
+    }
+    notices_draw(&self->notices, view, choose_message(self), size, &room);
+
+    SDL_FRect column = room;
+    const bool is_beside = fits_beside(room, compact_width, side_width);
+    if (has_overlay && !self->timings.is_full &&
+        (is_beside || room.h >= compact_timings_height + min_side_panel_height))
+        timings_draw_compact(&self->timings, &column);
+    notices_draw_badges(&self->notices, view, &column);
+    if (is_beside)
+        take_left(&room, compact_width);
+    if (side_width > 0)
+        draw_side_panel(self, is_beside ? room : column);
+}
+
+static SDL_SystemCursor choose_cursor(const workspace *self)
+{
+    const widget *under = ui_widget_under_pointer(self->ui);
+    if (picture_tools_has_pointer(&self->tools))
+        return picture_tools_show_unfiltered(&self->tools) ? SDL_SYSTEM_CURSOR_CROSSHAIR
+                                                           : SDL_SYSTEM_CURSOR_ARROW;
+    return under && (under->press || under->drag) ? SDL_SYSTEM_CURSOR_HAND
+                                                  : SDL_SYSTEM_CURSOR_ARROW;
+}
+
+void workspace_draw(workspace *self)
+{
+    close_displaced(self);
+    self->drawn_view_serial = client_view_serial(self->client);
+    self->has_new_events = false;
+    const bool is_unfiltered =
+        viewport_has_frame(self->viewport) && picture_tools_show_unfiltered(&self->tools);
+    display_begin(self->display);
+    viewport_draw_picture(self->viewport, self->display, is_unfiltered);
+    const SDL_FPoint size = ui_begin(self->ui, self->display, choose_scale(self));
+    picture_tools_draw(&self->tools, size);
+    box_editor_draw_boxes(&self->boxes);
+    if (!is_unfiltered)
+        viewport_draw_marks(self->viewport);
+    draw_panels(self, size);
+    picture_tools_draw_color_preview(&self->tools);
+    ui_end(self->ui);
+    display_set_cursor(self->display, choose_cursor(self));
+}
+
+// The field that takes what is typed, or null.
+static text_field *focused_field(workspace *self)
+{
+    return menu_is_open(&self->menu) ? menu_field(&self->menu) : chain_editor_field(&self->editor);
+}
+
+// Offers a key or typed text to the side panel, unless a selection hides that.
+static bool side_panel_handle(workspace *self, const SDL_Event *event)
+{
+    if (picture_tools_is_selecting(&self->tools))
+        return false;
+    if (menu_is_open(&self->menu))
+        return menu_handle(&self->menu, event);
+    return client_view(self->client)->shows.panel && chain_editor_handle(&self->editor, event);
+}
+
+// Escape ends one thing at a time, and quits only when nothing else is left.
+static void handle_escape(workspace *self)
+{
+    const view_switches shows = client_view(self->client)->shows;
+    if (picture_tools_cancel(&self->tools))
+        return;
+    if (menu_is_open(&self->menu))
+        menu_close(&self->menu);
+    else if (chain_editor_field(&self->editor))
+        chain_editor_cancel(&self->editor);
+    else if (shows.panel || shows.help)
+        SEND(self->client, shows.panel ? "panel" : "help", "off");
+    else if (self->boxes.is_open)
+        box_editor_toggle(&self->boxes);
+    else if (shows.full_screen)
+        SEND(self->client, "fullscreen", "off");
+    else
+        SEND(self->client, "quit");
+}
+
+// These keys act on a part of the window. Those that only send a command are in client/keys.c.
+static void handle_window_key(workspace *self, SDL_Keycode key)
+{
+    if (key == SDLK_k || key == SDLK_l)
+        main_menus_toggle(&self->menus, key == SDLK_k ? MAIN_MENU_CAMERAS : MAIN_MENU_LOOKS);
+    else if (key == SDLK_t)
+        picture_tools_toggle_selecting(&self->tools);
+    else if (key == SDLK_b)
+        box_editor_toggle(&self->boxes);
+    else if (key == SDLK_d)
+        timings_switch_form(&self->timings);
+    else if (key == SDLK_PAGEUP || key == SDLK_PAGEDOWN)
+        scroll_by(&self->help, key == SDLK_PAGEUP ? -self->help.shown : self->help.shown);
+}
+
+static void handle_key(workspace *self, SDL_Event event)
+{
+    const SDL_Keycode key = event.key.keysym.sym = keys_code_of(event.key.keysym);
+    // With AltGr a key only types: on a Czech keyboard, f gives [ and g gives ].
+    if (event.key.keysym.mod &
+        (KMOD_ALT | KMOD_MODE | KMOD_GUI | (focused_field(self) ? 0 : KMOD_CTRL)))
+        return;
+    self->has_been_used = true;
+    if (key == SDLK_ESCAPE) {
+        if (!event.key.repeat)
+            handle_escape(self);
+    } else if (!keys_types_bound_character() && !side_panel_handle(self, &event) &&
+               !box_editor_handle_key(&self->boxes, key)) {
+        keys_send_key(self->client, key, event.key.repeat);
+        if (!event.key.repeat)
+            handle_window_key(self, key);
+    }
+}
+
+static void handle_text(workspace *self, SDL_Event event)
+{
+    const SDL_Keycode character = keys_character_of(event.text.text);
+    if (!focused_field(self))
+        snprintf(event.text.text, sizeof event.text.text, "%c", character);
+    if (side_panel_handle(self, &event))
+        return;
+    // If the key event opened this menu, its field would get the letter.
+    if (character == 'i')
+        main_menus_toggle(&self->menus, MAIN_MENU_FILES);
+    keys_send_character(self->client, character);
+}
+
+// Returns whether the window has to be drawn again.
+static bool move_pointer(workspace *self, int x, int y)
+{
+    // The preview of a colour follows the pointer.
+    return ui_move_pointer(self->ui, display_pixel_at(self->display, x, y)) ||
+           chain_editor_is_picking(&self->editor);
+}
+
+static void press_left_button(workspace *self, int clicks)
+{
+    const widget *target = ui_widget_under_pointer(self->ui);
+    const text_field *field = chain_editor_field(&self->editor);
+    self->has_been_used = true;
+    if (field && (!target || target->owner != field))
+        chain_editor_leave_field(&self->editor);
+    ui_press(self->ui, clicks);
+}
+
+static void handle_button(workspace *self, const SDL_MouseButtonEvent *event)
+{
+    const bool is_down = event->state == SDL_PRESSED;
+    text_field *field = focused_field(self);
+    if (!ui_pointer(self->ui)->is_down)
+        move_pointer(self, event->x, event->y);
+    if (event->button == SDL_BUTTON_LEFT && is_down)
+        press_left_button(self, event->clicks);
+    else if (event->button == SDL_BUTTON_LEFT)
+        ui_release(self->ui);
+    else if (is_down && field && event->button <= SDL_BUTTON_RIGHT)
+        text_field_paste(field, event->button == SDL_BUTTON_MIDDLE);
+    else if (is_down && event->button == SDL_BUTTON_RIGHT)
+        SEND(self->client, "overlay");
+}
+
+static void handle_drop(workspace *self, char *path)
+{
+    if (!file_browser_take_drop(&self->browser, path) &&
+        client_open_file(self->client, path, true) && file_browser_lists_any_file(&self->browser))
+        menu_close(&self->menu);
+    SDL_free(path);
+}
+
+// Widgets are found where they were last drawn. If an earlier event or a new view may have moved
+// them, they are drawn again before a click or the first turn of the wheel looks for one.
+static void refresh_widgets(workspace *self, const SDL_Event *event)
+{
+    const bool are_stale =
+        self->has_new_events || self->drawn_view_serial != client_view_serial(self->client);
+    if (are_stale && (event->type == SDL_MOUSEBUTTONDOWN ||
+                      (event->type == SDL_MOUSEWHEEL && !ui_pointer(self->ui)->has_scrolled)))
+        workspace_draw(self);
+}
+
+bool workspace_handle_event(workspace *self, const SDL_Event *event)
+{
+    close_displaced(self);
+    if (event->type == SDL_MOUSEMOTION)
+        return move_pointer(self, event->motion.x, event->motion.y);
+    refresh_widgets(self, event);
+    self->has_new_events = true;
+    if (event->type == SDL_KEYDOWN)
+        handle_key(self, *event);
+    else if (event->type == SDL_TEXTINPUT)
+        handle_text(self, *event);
+    else if (event->type == SDL_MOUSEBUTTONDOWN || event->type == SDL_MOUSEBUTTONUP)
+        handle_button(self, &event->button);
+    else if (event->type == SDL_MOUSEWHEEL)
+        ui_scroll(self->ui, event->wheel.y);
+    else if (event->type == SDL_WINDOWEVENT && event->window.event == SDL_WINDOWEVENT_LEAVE)
+        ui_leave(self->ui);
+    else if (event->type == SDL_DROPFILE)
+        handle_drop(self, event->drop.file);
+    else if (event->type == SDL_QUIT)
+        SEND(self->client, "quit");
+    return true;
+}
