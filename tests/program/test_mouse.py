@@ -300,6 +300,25 @@ def test_escape_ends_one_thing_at_a_time(white, open_plain):
     window.finish("Escape")
 
 
+def test_a_menu_closes_when_it_loses_its_place(white, open_plain):
+    window = open_plain("white.png -f invert,invert --overlay-scale 1")
+    filters = find_tools(window)["Filters"]
+    window.press("p a")
+    click(window, *filters)
+    window.press("v")
+    wait_for(lambda: window.status()["window"]["split"])
+    open_panel(window)
+    window.press("i")
+    wait_for(lambda: not window.status()["window"]["panel"])
+    window.xdo("mousemove 5 5")
+    wait_for(lambda: window.pixels()[436, filters[0], 2] < 128)
+    window.send("panel on")
+    wait_for(lambda: window.pixels()[436, filters[0], 2] > 250)
+    window.press("x")
+    has(window, "filters", "invert")
+    window.finish()
+
+
 def timings_width(window):
     dark = np.flatnonzero(window.pixels()[45].max(1) < 100)
     return len(dark) and np.ptp(dark) + 1
