@@ -40,7 +40,7 @@ bool front_end_run(front_end *self, const AVFrame *first, bool (*work)(void *, l
     task job = {.studio = self->studio, .work = work, .argument = argument};
     bool shown = true;
     if (self->window) {
-        // Only the first thread may draw on every platform, so it is the frames that move away.
+        // Some platforms let only the first thread draw, so the work gets a thread of its own.
         pthread_t thread;
         if (!window_show(self->window, self->studio, first, error) ||
             (pthread_create(&thread, NULL, run_task, &job) != 0 &&

@@ -1,5 +1,4 @@
-// What people reach a studio through: its window and its control socket, either of which may be
-// missing.
+// The ways to control a studio: its window and its control socket. Either may be missing.
 #pragma once
 
 #include "studio/asset_watcher.h"
@@ -15,9 +14,9 @@ typedef struct {
     asset_watcher *watcher;
 } front_end;
 
-// The first step, since a device that shares with the window needs its GL context. A failure is
-// reported by front_end_connect: a mistake in the files comes first, and would be one with a
-// display too.
+// Call it first, because a device that shares textures with the window needs its GL context. A
+// failure is only reported by front_end_connect, so that a mistake in the user's files, which a
+// display would not cure, is reported before it.
 void front_end_open_window(front_end *self, const options *given);
 
 // Fails if a window is wanted but missing. It must come before any output is opened.
@@ -27,7 +26,7 @@ bool front_end_connect(front_end *self, const options *given, lf_error *error);
 bool front_end_run(front_end *self, const AVFrame *first, bool (*work)(void *, lf_error *),
                    void *argument, lf_error *error);
 
-// Closes the socket and the studio, and what the window has of the hardware. After the hardware,
-// call window_close. All files must be finished and the status settled, since the program may now
-// be ended by force.
+// Closes the socket and the studio, and makes the window release the device. Close the hardware
+// next, and then call window_close. All files must be finished and the exit status known, because
+// from here on the program may be ended by force.
 void front_end_close(front_end *self);

@@ -1,5 +1,5 @@
-// All that there is to draw of a studio at one moment. A window gets copies, so that drawing never
-// holds up a frame.
+// A snapshot of all that the window draws of a studio. The window gets a copy of its own, so that
+// drawing never holds up a frame. The copy shares the pixels, by reference.
 #pragma once
 
 #include "cli/options.h"
@@ -12,14 +12,14 @@ enum { MOST_SHOWN_REGIONS = 128, FIRST_INPUT = 1, MESSAGE_MS = 3000 };
 
 typedef struct {
     int64_t serial;  // changes with each frame that is processed
-    AVFrame *source; // null before the input's first
+    AVFrame *source; // null before the input's first frame
     lf_picture filtered;
     lf_region regions[MOST_SHOWN_REGIONS];
     int region_count;
-    lf_chain chain; // that made it
+    lf_chain chain; // that made `filtered`
     bool unfused;
     lf_slot_index backend;
-    double captured_ms; // on lf_now_ms(), for a device's new frame; else NaN
+    double captured_ms; // on lf_now_ms(), for a camera's new frame; else NaN
 } picture_view;
 
 typedef struct {
@@ -37,23 +37,23 @@ typedef struct {
     const char *name;  // as for --backend
     const char *title; // "GPU" only for a real one
     char device[256];
-    const char *status; // in place of a time, or null
+    const char *status; // shown in place of the time, such as "idle"; or null
     meter meter;
 } backend_view;
 
 typedef struct {
     char message[512]; // the answer to the last command, or other news
     double message_until_ms;
-    char complaint[1024], consequence[256]; // about a user's filter
+    char complaint[1024], consequence[256]; // the error of a user's filter, and what it means
     lf_clearance clearance;                 // of the last frame
     bool has_live_output, is_recording;
     double recorded_seconds;
-    const char *recorded_sound; // in a few words, while it records
+    const char *recorded_sound; // describes the sound of a running recording
 } notices_view;
 
 typedef struct {
     bool overlay, split, full_screen;
-    bool help, panel;   // at most one, since they have the same place
+    bool help, panel;   // never both, since they lie in the same place
     overlay_form form;  // while the overlay is on
     double split_share; // of the picture's width
 } view_switches;
@@ -64,7 +64,7 @@ typedef struct {
     backend_view backends[LF_SLOT_COUNT];
     editable_chain chain;
     box_tracks boxes;
-    int template_count, sought_labels; // the labels after those are of boxes
+    int template_count, sought_labels; // labels from `sought_labels` on are boxes
     bool detects, is_export;
     notices_view notices;
     view_switches shows;
@@ -73,6 +73,6 @@ typedef struct {
 // The name of the look that is in the chain, or null.
 const char *look_in(const editable_chain *chain);
 
-// Null for want of memory.
+// Returns null if there is no memory.
 studio_view *studio_view_copy(const studio_view *view);
 void studio_view_free(studio_view **view);
