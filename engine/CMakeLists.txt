@@ -4,7 +4,9 @@ target_link_libraries(engine_headers INTERFACE PkgConfig::FFMPEG PkgConfig::OPEN
                       ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/simd/[^/]*$")
+set(simd_sources ${sources})
+list(FILTER simd_sources INCLUDE REGEX "/simd/[^/]*$")
+list(REMOVE_ITEM sources ${simd_sources})
 add_library(engine STATIC ${sources})
 pkg_check_modules(PANGO REQUIRED IMPORTED_TARGET pangocairo)
 pkg_check_modules(HEIF REQUIRED IMPORTED_TARGET libheif>=1.15)
@@ -19,9 +21,8 @@ embed_in(device/upload.c ${PROJECT_SOURCE_DIR}/kernels/unpack.cl)
 
 set_source_files_properties(process/job.c PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers) # TEMPORARY
 
-file(GLOB simd_sources CONFIGURE_DEPENDS simd/*.c)
 # Its floats become scores, which must not depend on the instruction set.
-set_source_files_properties(simd/pose.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+set_source_files_properties(detect/pose/simd/loops.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 function(add_instruction_set name)
     add_library(simd_${name} OBJECT ${simd_sources})
     target_compile_definitions(simd_${name} PRIVATE LF_ISA=${name})

@@ -28,7 +28,8 @@ static bool open_device(lf_hardware *self, const lf_hardware_options *options, l
 bool lf_hardware_open(lf_hardware *hardware, const lf_hardware_options *options, lf_error *error)
 {
     *hardware = (lf_hardware){.backend = options->backend,
-                              .functions = lf_cpu_functions_get(options->simd),
+                              .simd = lf_simd_choose(options->simd),
+                              .functions = lf_cpu_functions_get(options->simd), // TEMPORARY
                               .workers = lf_workers_create(options->threads, error),
                               .isolation = options->isolation,
                               .models = options->models};

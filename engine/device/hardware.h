@@ -3,9 +3,10 @@
 #pragma once
 
 #include "core/os/child.h"
+#include "core/simd.h"
 #include "core/workers.h"
 #include "device/device.h"
-#include "device/functions.h"
+#include "device/functions.h" // TEMPORARY
 
 typedef enum {
     LF_BACKEND_AUTO,
@@ -43,7 +44,8 @@ typedef struct {
 typedef struct {
     lf_backend_kind backend; // what was asked for, or what `auto` came to
     char reason[256];        // why `auto` came to the CPU
-    const lf_cpu_functions *functions;
+    lf_simd simd;
+    const lf_cpu_functions *functions; // TEMPORARY
     lf_workers *workers;
     lf_device *device; // may be null
     lf_tuning tuning;  // TEMPORARY

@@ -118,7 +118,7 @@ static void add_cpu(lf_simd simd, int threads)
     variant *own = &variants[variant_count++];
     const lf_hardware_options options = {LF_BACKEND_CPU, .threads = threads, .simd = simd};
     assert_ok(lf_hardware_open(&own->hardware, &options, &test_error));
-    own->name = own->hardware.functions->name;
+    own->name = lf_simd_name(simd);
 }
 
 static void add_gpu(lf_search_tuning search, lf_filter_tuning filters)

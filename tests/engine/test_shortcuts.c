@@ -218,7 +218,7 @@ static void a_look_around_finds_the_best_place(void **state)
         }
         lf_scaled_template scaled;
         assert_ok(lf_scaled_template_init(
-            &scaled, image, lf_cpu_functions_get((lf_simd)(round / CONTENT_COUNT % 3)),
+            &scaled, image, lf_search_functions_get((lf_simd)(round / CONTENT_COUNT % 3)),
             &(lf_search_options){.area = area}, &(lf_error){0}, &test_error));
         const lf_rect from = {random_int(-8, 108 - pattern.width),
                               random_int(-8, 88 - pattern.height), pattern.width, pattern.height};

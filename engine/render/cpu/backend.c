@@ -1,8 +1,11 @@
 // Filters on the CPU. Fused, each strip of rows goes through all the filters of a pass while it is
 // in the cache; unfused, each filter goes through the whole frame.
+#include "core/os/system.h"
 #include "frame/area_sums.h"
+#include "frame/colors.h"
 #include "frame/otsu.h"
 #include "frame/pool.h"
+#include "render/cpu/functions.h"
 #include "render/pass_runner.h"
 
 #include <libavutil/imgutils.h>
@@ -10,14 +13,15 @@
 
 enum { STRIP_BYTES = 16384, TASKS_PER_THREAD = 3, COUNT_LANES = 4 };
 
-// Counting in several lanes keeps a run of one level from waiting for its own counter.
+// With several sets of counters, a run of equal levels does not wait for each increment in turn.
 typedef struct {
     uint32_t counts[COUNT_LANES][256];
 } tally;
 
 typedef struct {
     lf_filter_backend base;
-    const lf_cpu_functions *functions;
+    lf_simd simd;
+    const lf_sample_functions *loops;
     lf_workers *workers;
     lf_passes passes;
     lf_frame_pool *pool;
@@ -46,11 +50,6 @@ static int window_line(const lf_format *format)
     return lf_round_up(format->width + LF_WINDOW_SLACK, LF_ROW_ALIGNMENT);
 }
 
-static const lf_sample_functions *loops_of(const pass *self)
-{
-    return self->backend->functions->pixel->samples[self->format->sample_size - 1];
-}
-
 static void copy_rows(const pass *self, int top, int bottom)
 {
     const lf_format *format = self->format;
@@ -76,7 +75,7 @@ static void run_step(const pass *self, int step, lf_filter_job job)
 {
     const lf_format *format = self->format;
     void (*const loop)(const lf_filter_job *) =
-        loops_of(self)->filters[self->backend->base.plan.chain.steps[step].filter->index];
+        self->backend->loops->filters[self->backend->base.plan.chain.steps[step].filter->index];
     job.record = &self->table[TABLE_STEP(step)];
     job.asset = lf_table_asset_of(self->request->table, step);
     if (!job.record[STEP_ROWS] || self->listed->is_everywhere) {
@@ -106,7 +105,8 @@ static const uint32_t *sum_windows(const pass *self, lf_rect strip, bool follows
                                space + line};
     uint32_t *sums = job.totals + line;
     for (int row = 0; row < strip.h; row++)
-        loops_of(self)->sum_windows(&job, strip.y + row, follows || row > 0, sums + row * strip.w);
+        self->backend->loops->sum_windows(&job, strip.y + row, follows || row > 0,
+                                          sums + row * strip.w);
     return sums;
 }
 
@@ -159,8 +159,8 @@ static void count_rows(void *context, int task, int thread)
     for (int y = task * self->task_rows; y < end; y++) {
         const uint8_t *row = lf_sample_address(self->source, format, 0, 0, y);
         if (format->sample_size == 2) {
-            lf_gray_levels(self->backend->functions, levels, 0, self->source, format,
-                           (lf_rect){0, y, width, 1});
+            lf_read_gray_levels(self->backend->simd, levels, 0, self->source, format,
+                                (lf_rect){0, y, width, 1});
             row = levels;
         }
         int x = 0;
@@ -202,7 +202,7 @@ static void run_pass(void *context, const lf_pass *listed, const lf_pass_frames 
     const cpu_backend *backend = self->backend;
     const unsigned traits = listed->traits;
     const int height = self->format->height;
-    // Long tasks read memory faster, and each one sums its first window from nothing.
+    // Long tasks read memory faster, and each one has to sum its first window from scratch.
     const int tasks =
         lf_workers_count(backend->workers) * (traits & LF_READS_WINDOW ? 2 : TASKS_PER_THREAD);
     self->task_rows = lf_round_up(FFMAX(lf_divide_up(height, tasks), backend->strip_rows), 2);
@@ -250,21 +250,6 @@ static void destroy(lf_filter_backend *base)
     free(self->tallies);
 }
 
-// The kernel takes longer to tell it than a small search takes.
-static char processor_name[128] = "CPU";
-
-static void read_processor_name(void)
-{
-    FILE *info = fopen("/proc/cpuinfo", "re");
-    if (!info)
-        return;
-    char line[256];
-    while (fgets(line, sizeof line, info))
-        if (sscanf(line, "model name : %127[^\n]", processor_name) == 1)
-            break;
-    fclose(info);
-}
-
 lf_filter_backend *lf_cpu_backend_create(const lf_hardware *hardware, const lf_filter_plan *plan,
                                          lf_error *error)
 {
@@ -277,7 +262,9 @@ lf_filter_backend *lf_cpu_backend_create(const lf_hardware *hardware, const lf_f
     const bool reads_area = lf_chain_has_trait(&plan->chain, LF_READS_AREA);
     *self = (cpu_backend){
         .base = {.plan = *plan, .functions = &functions},
-        .functions = hardware->functions,
+        .simd = hardware->simd,
+        .loops =
+            (format->sample_size == 1 ? lf_byte_samples_get : lf_deep_samples_get)(hardware->simd),
         .workers = hardware->workers,
         .pool = lf_frame_pool_create((lf_allocator){0}, error),
         .strip_rows = FFMAX(STRIP_BYTES / (format->width * format->sample_size) & ~1, 2),
@@ -289,10 +276,8 @@ lf_filter_backend *lf_cpu_backend_create(const lf_hardware *hardware, const lf_f
             (size_t)lf_round_up(self->strip_rows * format->width, LF_ROW_ALIGNMENT);
     self->window_space = lf_alloc(threads * self->window_share, sizeof(uint32_t), error);
     lf_filter_backend *base = &self->base;
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_processor_name);
-    snprintf(base->description, sizeof base->description, "%s, %s, %zu thread%s", processor_name,
-             hardware->functions->name, threads, threads == 1 ? "" : "s");
+    snprintf(base->description, sizeof base->description, "%s, %s, %zu thread%s",
+             lf_processor_name(), lf_simd_name(hardware->simd), threads, threads == 1 ? "" : "s");
     if (!self->pool || !self->area_sums || !self->tallies || !self->window_space ||
         !lf_chain_runs_on_host(&plan->chain, error) ||
         !lf_passes_compile(&self->passes, &plan->chain, plan->unfused, error))

@@ -1,5 +1,7 @@
 #include "search/cpu/layer.h"
 
+#include "frame/colors.h"
+
 bool lf_cpu_layer_init(lf_cpu_layer *layer, lf_size size, bool finds_flat, lf_error *error)
 {
     const lf_cells *cells = layer->changed;
@@ -44,8 +46,8 @@ static const uint8_t *read_row(const lf_cpu_layer *self, uint8_t *levels, int y)
         self->functions->level->halve(levels, row_of(finer, 2 * y), finer->stride,
                                       self->planes[0].size.width);
     } else {
-        lf_gray_levels(self->functions, levels, 0, self->frame, format,
-                       (lf_rect){area.x, area.y + y, area.w, 1});
+        lf_read_gray_levels(self->functions->simd, levels, 0, self->frame, format,
+                            (lf_rect){area.x, area.y + y, area.w, 1});
     }
     return levels;
 }

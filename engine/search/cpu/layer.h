@@ -3,8 +3,8 @@
 #pragma once
 
 #include "core/workers.h"
-#include "device/functions.h"
 #include "search/cells.h"
+#include "search/cpu/functions.h"
 #include "search/searcher.h"
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct lf_cpu_layer {
     const lf_search_plan *plan;
-    const lf_cpu_functions *functions;
+    const lf_search_functions *functions;
     const struct lf_cpu_layer *finer; // that it halves; null for the one that reads the frame
     lf_plane planes[LF_SHIFTS];       // by shift
     int plane_count;

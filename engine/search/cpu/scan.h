@@ -3,7 +3,7 @@
 // neighbours too close to call, are summed again in integers.
 #pragma once
 
-#include "device/functions.h"
+#include "search/cpu/functions.h"
 #include "search/hits.h"
 
 typedef struct {
@@ -27,7 +27,7 @@ static inline lf_sought lf_sought_of(const lf_pattern *pattern, double gain)
 }
 
 typedef struct {
-    const lf_cpu_functions *functions;
+    const lf_search_functions *functions;
     const lf_tile_fft *fft;
     const lf_sought *sought;
     lf_method method;

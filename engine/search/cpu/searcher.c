@@ -1,7 +1,6 @@
 // The search on the CPU, for patterns and for edge patterns. docs/search.md explains the method.
 #include "search/searcher.h"
 
-#include "device/pose_functions.h"
 #include "search/cpu/family_search.h"
 #include "search/history.h"
 
@@ -72,7 +71,8 @@ static bool init(cpu_searcher *self, const lf_hardware *hardware, lf_error *erro
     self->bounds = lf_alloc(count, sizeof *self->bounds, error);
     int *bound_shifts = lf_alloc(count, sizeof *bound_shifts, error);
     bool ok = self->bounds && bound_shifts &&
-              lf_workspace_init(&self->workspace, hardware->functions, hardware->workers, error);
+              lf_workspace_init(&self->workspace, lf_search_functions_get(hardware->simd),
+                                hardware->workers, error);
     for (int i = 0; ok && i < plan->pattern_count; i++) {
         ok = lf_workers_may_go_on(hardware->workers, error) &&
              lf_choose_bound(&self->bounds[i], &plan->patterns[i], lf_plan_method(plan, i),
@@ -141,33 +141,18 @@ static bool search(lf_searcher *base, const AVFrame *frame, lf_upload *upload,
 }
 
 // With this many tasks each, the threads end at about the same time.
-enum { TASKS_PER_THREAD = 8, MOST_COLUMNS = LF_MAX_SIDE + LF_DIRECTION_SLACK };
+enum { TASKS_PER_THREAD = 8 };
 
 // A task takes one band of one pattern's rows.
 typedef struct {
     const lf_search_plan *plan;
-    const lf_pose_functions *functions;
+    const lf_sum_functions *functions;
     const lf_direction_plane *planes;
     const edge_test *tests;
     int bands;
     lf_edge_places *found; // for each task
     atomic_bool out_of_memory;
 } edge_search;
-
-static void lay_out(lf_laid_edges *laid, const edge_pattern *pattern, int stride)
-{
-    laid->batches = pattern->batches;
-    for (int batch = 0; batch < pattern->batches; batch++) {
-        int sum = 0;
-        for (int i = 0; i < EDGE_BATCH; i++) {
-            const edge_point edge = pattern->edges[batch * EDGE_BATCH + i];
-            laid->offsets[batch][i] = 2 * (edge.y * stride + edge.x);
-            laid->weights[batch][i] = lf_weight_pair(edge.cosine, edge.sine);
-            sum += edge.cosine + edge.sine;
-        }
-        laid->corrections[batch] = (int16_t)(-DIRECTION_ZERO * sum);
-    }
-}
 
 static void search_band(void *context, int task, int thread)
 {
@@ -177,19 +162,11 @@ static void search_band(void *context, int task, int thread)
     const edge_pattern *pattern = &self->plan->edge_patterns[index];
     const lf_direction_plane *plane = &self->planes[pattern->shift];
     const int rows = plane->size.height - pattern->height + 1;
-    lf_laid_edges laid;
-    lay_out(&laid, pattern, plane->stride);
-    lf_edge_places *found = &self->found[task];
-    int16_t columns[MOST_COLUMNS], totals[MOST_COLUMNS];
     lf_error error;
-    for (int y = rows * band / self->bands; rows > 0 && y < rows * (band + 1) / self->bands; y++) {
-        const int count = self->functions->search_row(lf_direction_at(plane, 0, y),
-                                                      plane->size.width - pattern->width + 1, &laid,
-                                                      &self->tests[index], columns, totals);
-        for (int i = 0; i < count; i++)
-            if (!lf_list_push(found, ((edge_place){index, columns[i], y, totals[i]}), &error))
-                self->out_of_memory = true;
-    }
+    if (rows > 0 && !self->functions->search_edges(
+                        plane, pattern, index, &self->tests[index], rows * band / self->bands,
+                        rows * (band + 1) / self->bands, &self->found[task], &error))
+        self->out_of_memory = true;
 }
 
 static bool search_edges(lf_searcher *base, const lf_direction_plane *planes,
@@ -201,7 +178,7 @@ static bool search_edges(lf_searcher *base, const lf_direction_plane *planes,
     const int bands =
         lf_divide_up(TASKS_PER_THREAD * lf_workers_count(workers), plan->edge_pattern_count);
     const int tasks = bands * plan->edge_pattern_count;
-    edge_search self = {plan,   workspace->functions->pose,
+    edge_search self = {plan,   workspace->functions->sum,
                         planes, tests,
                         bands,  .found = lf_alloc((size_t)tasks, sizeof *self.found, error)};
     if (!self.found)

@@ -1,6 +1,6 @@
 #include "search/cpu/workspace.h"
 
-bool lf_workspace_init(lf_workspace *workspace, const lf_cpu_functions *functions,
+bool lf_workspace_init(lf_workspace *workspace, const lf_search_functions *functions,
                        lf_workers *workers, lf_error *error)
 {
     *workspace = (lf_workspace){

@@ -26,7 +26,7 @@ typedef struct {
 } lf_scratch;
 
 typedef struct {
-    const lf_cpu_functions *functions;
+    const lf_search_functions *functions;
     lf_workers *workers;
     lf_scratch *scratches;
     int widest;
@@ -34,7 +34,7 @@ typedef struct {
 } lf_workspace;
 
 // Free it after a failure too.
-bool lf_workspace_init(lf_workspace *workspace, const lf_cpu_functions *functions,
+bool lf_workspace_init(lf_workspace *workspace, const lf_search_functions *functions,
                        lf_workers *workers, lf_error *error);
 void lf_workspace_free(lf_workspace *workspace);
 

@@ -1,5 +1,5 @@
-#include "device/functions.h"
-#include "simd/vector.h"
+#include "core/simd/vector.h"
+#include "render/cpu/functions.h"
 
 typedef uint8_t sample;
 typedef int8_t bytes __attribute__((vector_size(4 * LANES), aligned(1), may_alias));
@@ -43,42 +43,6 @@ static void look_up(sample *target, const sample *source, int count, const sampl
         target[x] = curve[source[x]];
 }
 
-#include "simd/filter_loops.h"
-#include "simd/window_sums.h"
+#include "render/cpu/simd/filter_loops.h"
 
-static const lf_sample_functions samples = {filter_loops, sum_windows};
-extern const lf_sample_functions FOR_THIS_ISA(lf_deep_samples_);
-
-INLINE void expand_block(uint8_t *restrict gray, const uint8_t *restrict luma, int count)
-{
-    // 255 / 219 is 1 + 12 / 73, which keeps the arithmetic in 16 bits.
-    for (int x = 0; x < count; x++) {
-        const uint8_t floored = luma[x] < 16 ? 16 : luma[x];
-        const uint8_t above_black = (uint8_t)((floored > 235 ? 235 : floored) - 16);
-        gray[x] = (uint8_t)(above_black + (uint16_t)(above_black * 12 + 36) / 73);
-    }
-}
-
-// Blocks of fixed lengths have no scalar tails, which would take longer than a short row's vectors.
-INLINE void expand_blocks(uint8_t *restrict gray, const uint8_t *restrict luma, int count,
-                          int block)
-{
-    for (int x = 0; x < count - block; x += block)
-        expand_block(gray + x, luma + x, block);
-    expand_block(gray + count - block, luma + count - block, block);
-}
-
-static void expand_range(uint8_t *restrict gray, const uint8_t *restrict luma, int count)
-{
-    if (count >= 4 * LANES)
-        expand_blocks(gray, luma, count, 4 * LANES);
-    else if (count >= 16)
-        expand_blocks(gray, luma, count, 16);
-    else
-        expand_block(gray, luma, count);
-}
-
-const lf_pixel_functions FOR_THIS_ISA(lf_pixel_) = {
-    .samples = {&samples, &FOR_THIS_ISA(lf_deep_samples_)},
-    .expand_range = expand_range,
-};
+const lf_sample_functions FOR_THIS_ISA(lf_byte_samples_) = {filter_loops, sum_windows};

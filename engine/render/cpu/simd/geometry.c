@@ -1,4 +1,4 @@
-#include "simd/own_loops.h"
+#include "render/cpu/simd/own_loops.h"
 
 #include "kernels/geometry.h"
 
@@ -14,7 +14,7 @@ INLINE void flip_plane(const plane_job *self, int size)
             memcpy(out, in + (ptrdiff_t)area.x * size, (size_t)area.w * (size_t)size);
             continue;
         }
-        // The processor does not foresee rows that are each read backward.
+        // The processor's own prefetching misses rows that are each read backward.
         const uint8_t *next = input_row(self, flips_down(direction) ? self->height - 3 - y : y + 2);
         for (int x = (last + 1 - area.w) * size; x < (last + 1) * size; x += 64)
             __builtin_prefetch(&next[x]);

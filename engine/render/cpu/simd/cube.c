@@ -1,5 +1,5 @@
 // The filter `lut`, as kernels/cube.h has it: compilers do not gather by themselves.
-#include "simd/own_loops.h"
+#include "render/cpu/simd/own_loops.h"
 
 #include "kernels/cube_layout.h"
 
@@ -9,23 +9,12 @@ typedef struct {
     int black, neutral, sum_bits;
 } grading;
 
-INLINE ints gather(const int *values, ints index)
-{
-#if LANES == 16
-    return (ints)_mm512_i32gather_epi32((__m512i)index, values, 4);
-#elif LANES == 8
-    return (ints)_mm256_i32gather_epi32(values, (__m256i)index, 4);
-#else
-    return (ints){values[index[0]], values[index[1]], values[index[2]], values[index[3]]};
-#endif
-}
-
 INLINE ints choose(ints test, ints yes, ints no)
 {
     return (test & yes) | (~test & no);
 }
 
-// Compilers know these loops as single instructions.
+// Compilers turn each of these loops into one instruction.
 INLINE ints higher(ints a, ints b)
 {
     ints result = a;
@@ -54,7 +43,7 @@ INLINE ints position_of(const grading *self, int channel, ints colour)
     if (self->curve_bits)
         share = gather(&self->table[CUBE_POINTS + 2 * self->points * self->points * self->points +
                                     (channel << self->curve_bits)],
-                       share >> (16 - self->curve_bits));
+                       share >> (16 - self->curve_bits), 4);
     return share * (self->points - 1) >> 1;
 }
 
@@ -69,7 +58,7 @@ INLINE void clip_totals(const grading *self, const ints corners[4], const ints w
                         uints totals[3])
 {
     const int *part = self->unclipped, count = self->points * self->points * self->points;
-    const ints zero = {0}, is_beyond = gather(&part[CUBE_PLANES + 3 * count], corners[0]);
+    const ints zero = {0}, is_beyond = gather(&part[CUBE_PLANES + 3 * count], corners[0], 4);
     if (!lanes_at_least(to_floats(-is_beyond), to_floats(zero + 1)))
         return;
     ints colours[3];
@@ -78,7 +67,7 @@ INLINE void clip_totals(const grading *self, const ints corners[4], const ints w
         ints upper_half = zero, lower_half = zero + 16384;
         UNROLLED
         for (int i = 0; i < 4; i++) {
-            const ints value = gather(&part[CUBE_PLANES + channel * count], corners[i]);
+            const ints value = gather(&part[CUBE_PLANES + channel * count], corners[i], 4);
             upper_half += (value >> 15) * weights[i];
             lower_half += (value & 32767) * weights[i];
         }
@@ -120,8 +109,8 @@ INLINE pixels grade(const grading *self, pixels p)
     uints totals[3] = {{0}};
     UNROLLED
     for (int i = 0; i < 4; i++) {
-        const uints chroma = (uints)gather(&table[CUBE_POINTS + row * layer], corners[i]);
-        totals[0] += (uints)(gather(&table[CUBE_POINTS], corners[i]) * weights[i]);
+        const uints chroma = (uints)gather(&table[CUBE_POINTS + row * layer], corners[i], 4);
+        totals[0] += (uints)(gather(&table[CUBE_POINTS], corners[i], 4) * weights[i]);
         totals[1] += (chroma & 65535) * (uints)weights[i];
         totals[2] += (chroma >> 16) * (uints)weights[i];
     }
@@ -142,9 +131,9 @@ INLINE ints load_some(const uint8_t *from, int count, int size)
 
 INLINE void store_some(uint8_t *to, ints values, int count, int size)
 {
-    typedef uint16_t words __attribute__((vector_size(2 * LANES)));
+    typedef uint16_t halves __attribute__((vector_size(2 * LANES)));
     typedef uint8_t bytes __attribute__((vector_size(LANES)));
-    const words wide = __builtin_convertvector(values, words);
+    const halves wide = __builtin_convertvector(values, halves);
     const bytes narrow = __builtin_convertvector(wide, bytes);
     memcpy(to,
            size == 4   ? (const void *)&values

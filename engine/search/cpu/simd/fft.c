@@ -1,5 +1,5 @@
-#include "device/functions.h"
-#include "simd/vector.h"
+#include "core/simd/vector.h"
+#include "search/cpu/functions.h"
 
 #include "kernels/search/butterflies.h"
 

@@ -3,7 +3,7 @@
 // is read in long runs. Chroma goes first, so a filter whose luma depends on it gets one loop for
 // both.
 #include "filter/built_in.h"
-#include "simd/own_loops.h"
+#include "render/cpu/simd/own_loops.h"
 
 #define ROW(frame, plane, y) \
     ((sample *)((frame).data[plane] + (ptrdiff_t)(y) * (frame).stride[plane]))
@@ -218,3 +218,39 @@ BUILT_IN_FILTERS(DEFINE_LOOP)
 
 #define LIST_LOOP(name, typed) loop_##name,
 static void (*const filter_loops[])(const lf_filter_job *) = {BUILT_IN_FILTERS(LIST_LOOP)};
+
+_Static_assert(2 * WINDOW_REACH + 2 * LANES <= LF_WINDOW_SLACK, "room for the repeated edges");
+
+INLINE const sample *clamped_row(const lf_window_job *job, int y)
+{
+    return (const sample *)lf_sample_address(job->input, job->format, 0, 0,
+                                             between(y, 0, job->format->height - 1));
+}
+
+static void slide_window(uint32_t *restrict columns, const sample *restrict entering,
+                         const sample *restrict leaving, int count)
+{
+    for (int x = 0; x < count; x++)
+        columns[x] += (uint32_t)(entering[x] - (leaving ? leaving[x] : 0));
+}
+
+static void sum_windows(const lf_window_job *job, int y, bool follows, uint32_t *restrict sums)
+{
+    const int width = job->format->width, radius = job->radius;
+    uint32_t *columns = job->columns + radius, *restrict running = job->totals;
+    if (follows) {
+        slide_window(columns, clamped_row(job, y + radius), clamped_row(job, y - radius - 1),
+                     width);
+    } else {
+        memset(columns, 0, (size_t)width * sizeof *columns);
+        for (int row = y - radius; row <= y + radius; row++)
+            slide_window(columns, clamped_row(job, row), NULL, width);
+    }
+    for (int i = 1; i <= radius; i++) {
+        columns[-i] = columns[0];
+        columns[width - 1 + i] = columns[width - 1];
+    }
+    running_totals(running, (const int32_t *)job->columns, width + 2 * radius);
+    for (int x = 0; x < width; x++)
+        sums[x] = running[x + 2 * radius + 1] - running[x];
+}

@@ -1,4 +1,4 @@
-#include "simd/own_loops.h"
+#include "render/cpu/simd/own_loops.h"
 
 enum { CHUNK = 256 };
 

@@ -1,10 +1,9 @@
-#include "simd/own_loops.h"
+#include "render/cpu/simd/own_loops.h"
 
 enum { LARGEST_RADIUS = 7, CHUNK = 2048, VECTOR_BYTES = 4 * LANES };
 enum { LINE_BYTES = CHUNK + 2 * VECTOR_BYTES };
 
 typedef uint8_t bytes __attribute__((vector_size(VECTOR_BYTES)));
-typedef uint16_t words __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint8_t line[LINE_BYTES];
 
 INLINE bytes load(const uint8_t *address)
@@ -12,7 +11,7 @@ INLINE bytes load(const uint8_t *address)
     return (bytes)load_uints(address);
 }
 
-// Compilers know these loops as single instructions.
+// Compilers turn each of these loops into one instruction.
 INLINE bytes extreme(bytes a, bytes b, bool is_higher, int size)
 {
     bytes narrow = a;
@@ -68,7 +67,7 @@ INLINE bytes median_of_sorted(const line *lines, ptrdiff_t offset, int side, int
     return middles[1];
 }
 
-// As the filter's body does.
+// Finds the median bit by bit, by counting the samples below it, as the filter's body does.
 #define DEFINE_COUNTING(type, lane)                                                              \
     INLINE bytes median_of_##type(const line *lines, ptrdiff_t offset, int side, int top_bit)    \
     {                                                                                            \
@@ -87,7 +86,7 @@ INLINE bytes median_of_sorted(const line *lines, ptrdiff_t offset, int side, int
 DEFINE_COUNTING(bytes, uint8_t)
 DEFINE_COUNTING(words, uint16_t)
 
-// Meanwhile it fetches the row that the result will go to.
+// It also prefetches the row that the result will go to.
 INLINE void sort_columns(line *lines, const uint8_t *const *rows, const uint8_t *out, int offset,
                          int count, int side, int size)
 {

@@ -1,5 +1,5 @@
-#include "device/functions.h"
-#include "simd/vector.h"
+#include "core/simd/vector.h"
+#include "render/cpu/functions.h"
 
 typedef uint16_t sample;
 
@@ -9,7 +9,6 @@ INLINE void look_up(sample *target, const sample *source, int count, const sampl
         target[x] = curve[FFMIN(source[x], top)];
 }
 
-#include "simd/filter_loops.h"
-#include "simd/window_sums.h"
+#include "render/cpu/simd/filter_loops.h"
 
 const lf_sample_functions FOR_THIS_ISA(lf_deep_samples_) = {filter_loops, sum_windows};

@@ -1,5 +1,5 @@
-#include "device/functions.h"
-#include "simd/vector.h"
+#include "frame/colors.h"
+#include "core/simd/vector.h"
 
 // A sample is first made in limited range with six more bits, and then stretched.
 typedef struct {
@@ -19,7 +19,7 @@ enum { PAGE = 4096 };
 
 typedef uint8_t lane_bytes __attribute__((vector_size(LANES)));
 
-// One in each lane. Of three bytes each, it reads as much as of four.
+// A pixel in each lane. It reads a whole vector, even if a pixel has only three bytes.
 INLINE ints load_pixels(const uint8_t *pixels, int step)
 {
     if (step == 4)
@@ -38,19 +38,19 @@ INLINE ints load_pixels(const uint8_t *pixels, int step)
         _mm256_permutevar8x32_epi32((__m256i)load_uints(pixels), (__m256i)parts),
         _mm256_broadcastsi128_si256(spread));
 #else
-    int32_t words[LANES];
+    int32_t found[LANES];
     for (ptrdiff_t i = 0; i < LANES; i++)
-        memcpy(&words[i], &pixels[3 * i], sizeof *words);
-    return (ints)load_uints(words);
+        memcpy(&found[i], &pixels[3 * i], sizeof *found);
+    return (ints)load_uints(found);
 #endif
 }
 
 INLINE void store_bytes(uint8_t *bytes, ints values)
 {
 #if LANES == 8
-    const __m128i words = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)values),
-                                          _mm256_extracti128_si256((__m256i)values, 1));
-    _mm_storel_epi64((__m128i_u *)bytes, _mm_packus_epi16(words, words));
+    const __m128i halves = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)values),
+                                           _mm256_extracti128_si256((__m256i)values, 1));
+    _mm_storel_epi64((__m128i_u *)bytes, _mm_packus_epi16(halves, halves));
 #else
     const lane_bytes narrow = __builtin_convertvector(values, lane_bytes);
     memcpy(bytes, &narrow, sizeof narrow);
@@ -80,7 +80,7 @@ INLINE uint32_t convert_row(uint8_t *restrict samples, const uint8_t *restrict p
     ints common = (ints){0} - 1;
     ptrdiff_t x = 0;
     for (; (count - x) * step >= (ptrdiff_t)sizeof(ints); x += LANES) {
-        // The processor does not look beyond a page by itself.
+        // The processor's own prefetching stops at the end of a page.
         __builtin_prefetch(&pixels[x * step + PAGE]);
         const ints some = load_pixels(&pixels[x * step], step);
         store_bytes(&samples[x], sample_of(some, own, first, third));
@@ -141,4 +141,33 @@ static void from_yuv(uint8_t *pixels, const uint8_t *const planes[3], int count,
         pack(pixels, planes, count, 4, layout.is_bgr);
 }
 
-const lf_rgb_functions FOR_THIS_ISA(lf_rgb_) = {to_yuv, from_yuv};
+INLINE void expand_block(uint8_t *restrict gray, const uint8_t *restrict luma, int count)
+{
+    // 255 / 219 is 1 + 12 / 73, which keeps the arithmetic in 16 bits.
+    for (int x = 0; x < count; x++) {
+        const uint8_t floored = luma[x] < 16 ? 16 : luma[x];
+        const uint8_t above_black = (uint8_t)((floored > 235 ? 235 : floored) - 16);
+        gray[x] = (uint8_t)(above_black + (uint16_t)(above_black * 12 + 36) / 73);
+    }
+}
+
+// Blocks of fixed lengths have no scalar tails, which would take longer than a short row's vectors.
+INLINE void expand_blocks(uint8_t *restrict gray, const uint8_t *restrict luma, int count,
+                          int block)
+{
+    for (int x = 0; x < count - block; x += block)
+        expand_block(gray + x, luma + x, block);
+    expand_block(gray + count - block, luma + count - block, block);
+}
+
+static void expand_range(uint8_t *restrict gray, const uint8_t *restrict luma, int count)
+{
+    if (count >= 4 * LANES)
+        expand_blocks(gray, luma, count, 4 * LANES);
+    else if (count >= 16)
+        expand_blocks(gray, luma, count, 16);
+    else
+        expand_block(gray, luma, count);
+}
+
+const lf_color_functions FOR_THIS_ISA(lf_color_functions_) = {to_yuv, from_yuv, expand_range};

@@ -64,13 +64,14 @@ INLINE ints load_samples(const uint8_t *row, ptrdiff_t x, bool is_wide)
 #elif LANES == 8
     return (ints)_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i_u *)&row[2 * x]));
 #else
-    uint16_t words[LANES];
-    memcpy(words, &row[2 * x], sizeof words);
-    return (ints){words[0], words[1], words[2], words[3]};
+    uint16_t deep[LANES];
+    memcpy(deep, &row[2 * x], sizeof deep);
+    return (ints){deep[0], deep[1], deep[2], deep[3]};
 #endif
 }
 
 typedef int16_t shorts __attribute__((vector_size(4 * LANES)));
+typedef uint16_t words __attribute__((vector_size(4 * LANES)));
 
 INLINE shorts widen_bytes(const uint8_t *bytes)
 {
@@ -93,11 +94,52 @@ INLINE uints multiply_pairs(shorts a, shorts b)
 #elif LANES == 8
     return (uints)_mm256_madd_epi16((__m256i)a, (__m256i)b);
 #else
-    typedef uint16_t ushorts __attribute__((vector_size(4 * LANES)));
-    const uints products = (uints)((ushorts)a * (ushorts)b);
+    const uints products = (uints)((words)a * (words)b);
     return (products & 0xffff) + (products >> 16);
 #endif
 }
+
+// Two signed bytes, twice, as weigh_pairs takes them.
+INLINE uint32_t weight_pair(int first, int second)
+{
+    return ((uint32_t)(uint8_t)first | (uint32_t)(uint8_t)second << 8) * 0x10001;
+}
+
+// Each pair of bytes times the two weights, added up.
+INLINE words weigh_pairs(const uint8_t *pairs, uint32_t weights)
+{
+#if LANES == 16
+    return (words)_mm512_maddubs_epi16((__m512i)load_uints(pairs), _mm512_set1_epi32((int)weights));
+#elif LANES == 8
+    return (words)_mm256_maddubs_epi16((__m256i)load_uints(pairs), _mm256_set1_epi32((int)weights));
+#else
+    const words both = (words)load_uints(pairs);
+    return (both & 0xff) * (uint16_t)(int8_t)weights +
+           (both >> 8) * (uint16_t)(int8_t)(weights >> 8);
+#endif
+}
+
+// Four bytes for each lane, from `scale` times its index on. The scale is 1 or 4.
+// Without optimisation, GCC's gather is a macro that converts its own mask to a signed type.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+INLINE ints gather(const void *data, ints index, int scale)
+{
+#if LANES == 16
+    return (ints)(scale == 4 ? _mm512_i32gather_epi32((__m512i)index, data, 4)
+                             : _mm512_i32gather_epi32((__m512i)index, data, 1));
+#elif LANES == 8
+    return (ints)(scale == 4 ? _mm256_i32gather_epi32(data, (__m256i)index, 4)
+                             : _mm256_i32gather_epi32(data, (__m256i)index, 1));
+#else
+    int32_t found[LANES];
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        memcpy(&found[lane], (const uint8_t *)data + (ptrdiff_t)index[lane] * scale, sizeof *found);
+    return (ints){found[0], found[1], found[2], found[3]};
+#endif
+}
+#pragma GCC diagnostic pop
 
 INLINE floats square_roots(floats value)
 {
@@ -155,7 +197,7 @@ INLINE uints prefix_sums(uints value)
 #endif
 }
 
-// See lf_sum_functions.
+// totals[i] becomes the sum of the first i values, modulo 2^32. It works in whole vectors.
 static inline void running_totals(uint32_t *totals, const int32_t *values, int count)
 {
     uints before = {0};

@@ -1,6 +1,6 @@
 // The three windows of `blur`. Each first has its top row of area sums taken from its bottom one,
 // and with their ends repeated the sides of the picture need no loop of their own.
-#include "simd/own_loops.h"
+#include "render/cpu/simd/own_loops.h"
 
 typedef uint16_t sample; // the deepest, for the filters' own helpers
 #include "filter/built_in.h"

@@ -2,9 +2,9 @@
 // its body does. Those that treat their planes alike read the pass's input, plane by plane.
 #pragma once
 
-#include "device/functions.h"
+#include "core/simd/vector.h"
 #include "kernels/table.h"
-#include "simd/vector.h"
+#include "render/cpu/functions.h"
 
 // One plane of a job, counted in its own samples.
 typedef struct {
@@ -57,7 +57,8 @@ INLINE void set_sample(uint8_t *row, ptrdiff_t x, int value, int size)
         ((uint16_t *)row)[x] = (uint16_t)value;
 }
 
-// A buffer stands for the columns from `begin` to `end`, and has those that are in the plane.
+// `buffer` is for the columns from `begin` to `end`. This fills those outside the plane with copies
+// of its first and last sample.
 INLINE void repeat_sides(uint8_t *buffer, int begin, int end, int width, int size)
 {
     for (int x = begin; x < 0; x++)
