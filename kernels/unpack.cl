@@ -1,4 +1,4 @@
-// Makes a plane of a frame from a hardware decoder's surface; see engine/frame/surface.h.
+// Makes a plane of a frame from a hardware decoder's surface; see engine/frame/device_pixels.h.
 // `sample` is uchar or ushort. An item takes eight samples, for which both kinds of row have room.
 
 // `from` and `to` hold an offset and a stride in bytes. Where U and V alternate, `component` is 0

@@ -1,6 +1,6 @@
 #include "core/error.h"
 
-#include "core/c_locale.h"
+#include "core/text.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/error.h>

@@ -1,8 +1,6 @@
-#include "filter/cube.h"
-
-#include "core/c_locale.h"
 #include "core/memory.h"
-#include "core/text_file.h"
+#include "core/text.h"
+#include "filter/cube.h"
 
 #include <libavutil/avstring.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 #include "filter/step.h"
 
-#include "core/c_locale.h"
+#include "core/text.h"
 #include "filter/asset.h"
 
 #include <libavutil/avstring.h>

@@ -1,7 +1,6 @@
 #include "filter/user_filter.h"
 
-#include "core/c_locale.h"
-#include "core/text_file.h"
+#include "core/text.h"
 #include "filter/step.h"
 #include "kernels/table.h"
 

@@ -1,11 +1,62 @@
 #include "infer/network.h"
 
 #include "core/os/folders.h"
-#include "infer/model_file.h"
+#include "core/text.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <libavutil/avstring.h>
+#include <libavutil/error.h>
+#include <libavutil/hash.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
+
+enum { DIGEST_LENGTH = 2 * AV_HASH_MAX_SIZE + 1 };
+
+static bool find_digest(const char *path, const char *algorithm, char digest[DIGEST_LENGTH],
+                        lf_error *error)
+{
+    struct AVHashContext *hash = NULL;
+    if (av_hash_alloc(&hash, algorithm) < 0)
+        return lf_fail_memory(error);
+    av_hash_init(hash);
+    FILE *file = fopen(path, "rbe");
+    uint8_t block[1 << 15];
+    while (file && !feof(file) && !ferror(file))
+        av_hash_update(hash, block, fread(block, 1, sizeof block, file));
+    const bool ok =
+        (file && !ferror(file)) || lf_fail_av(error, AVERROR(errno), "cannot read %s", path);
+    if (file)
+        fclose(file);
+    av_hash_final_hex(hash, (uint8_t *)digest, DIGEST_LENGTH);
+    av_hash_freep(&hash);
+    return ok;
+}
+
+bool lf_model_file_check(const char *path, lf_error *error)
+{
+    // get-models also writes an Adler-32, because the runtime's SHA-256 takes a tenth of a second.
+    static const char *const algorithms[] = {"adler32", "SHA256"};
+    char note_path[PATH_MAX + sizeof ".sha256"], digest[DIGEST_LENGTH];
+    snprintf(note_path, sizeof note_path, "%s.sha256", path);
+    lf_error cause;
+    char *note = lf_read_text(note_path, 1, &cause);
+    bool ok = true, matches = false;
+    for (size_t i = 0; note && ok && !matches && i < sizeof algorithms / sizeof *algorithms; i++) {
+        ok = find_digest(path, algorithms[i], digest, error);
+        matches = ok && av_stristr(note, digest);
+    }
+    if (ok && !matches)
+        (void)lf_fail(error,
+                      "%s may be damaged: %s; run 'lumafuse get-models' for that folder to repair "
+                      "it. If you have replaced it yourself, run 'sha256sum %s > %s' there",
+                      path, note ? "its checksum has changed" : cause.message, av_basename(path),
+                      av_basename(note_path));
+    free(note);
+    return matches;
+}
 
 // Debian 12 has no header of ONNX Runtime's. Its C API is a table of functions that only grows, and
 // these are the places of those that are needed, by the names that it has for them. All else is
@@ -52,7 +103,7 @@ struct lf_network {
     char path[PATH_MAX];
 };
 
-// More would wait for each other, on models so small.
+// On models this small, more threads would only wait for each other.
 enum { MOST_THREADS = 8 };
 
 static bool find_file(char path[PATH_MAX], const char *given, const char *file, lf_error *error)
@@ -69,8 +120,9 @@ static bool find_file(char path[PATH_MAX], const char *given, const char *file, 
                    path, given ? " --models " : "", given ? given : "");
 }
 
-// It stays loaded, since it has threads and exit handlers of its own, and so it is checked once.
-static bool load_engine(lf_network *self, const char *path, lf_error *error)
+// The runtime stays loaded, since it has threads and exit handlers of its own, and so it is checked
+// once.
+static bool load_runtime(lf_network *self, const char *path, lf_error *error)
 {
     void *library = dlopen(path, RTLD_NOW | RTLD_NOLOAD);
     if (!library && !lf_model_file_check(path, error))
@@ -117,10 +169,10 @@ static bool start(lf_network *self, int threads, lf_error *error)
 lf_network *lf_network_open(const lf_hardware *hardware, const char *file, lf_error *error)
 {
     lf_network *self = lf_alloc(1, sizeof *self, error);
-    char engine[PATH_MAX];
-    if (!self || !find_file(engine, hardware->models, "libonnxruntime.so", error) ||
+    char runtime[PATH_MAX];
+    if (!self || !find_file(runtime, hardware->models, "libonnxruntime.so", error) ||
         !find_file(self->path, hardware->models, file, error) ||
-        !lf_model_file_check(self->path, error) || !load_engine(self, engine, error)) {
+        !lf_model_file_check(self->path, error) || !load_runtime(self, runtime, error)) {
         free(self);
         return NULL;
     }
@@ -161,11 +213,11 @@ static bool take_output(const lf_network *self, void *result, lf_network_output 
               check(self, self->GetTensorElementType(form, &type), error) &&
               check(self, self->GetTensorMutableData(result, &output->values), error);
     self->ReleaseTensorTypeAndShapeInfo(form);
-    bool is_sound = ok && count == output->count && type == TENSOR_OF_FLOATS;
-    for (size_t i = 0, end = is_sound ? count : 0; i < end; i++)
-        is_sound &= !isnan(output->values[i]);
+    bool is_valid = ok && count == output->count && type == TENSOR_OF_FLOATS;
+    for (size_t i = 0, end = is_valid ? count : 0; i < end; i++)
+        is_valid &= !isnan(output->values[i]);
     return ok &&
-           (is_sound || lf_fail(error, "the model %s has failed: its output %s makes no sense",
+           (is_valid || lf_fail(error, "the model %s has failed: its output %s makes no sense",
                                 self->path, output->name));
 }
 

@@ -1,7 +1,12 @@
-// A neural model on ONNX Runtime, which is loaded only now. One thread at a time.
+// A neural network on ONNX Runtime, which is loaded when the first is opened. One thread at a time.
 #pragma once
 
+#include "core/error.h"
 #include "device/hardware.h"
+
+// Fails unless PATH.sha256 has the file's checksum, as get-models or sha256sum writes it. A damaged
+// model may still load and find nothing, and a runtime that is cut short crashes the loader.
+bool lf_model_file_check(const char *path, lf_error *error);
 
 enum { LF_MOST_OUTPUTS = 9 };
 

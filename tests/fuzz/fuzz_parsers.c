@@ -2,10 +2,10 @@
 // of this file. It writes its files into the current folder, which scripts/fuzz prepares.
 #include "cli/option_checks.h"
 #include "cli/option_table.h"
-#include "core/printable.h"
+#include "core/text.h"
 #include "device/cache.h"
 #include "filter/cube.h"
-#include "infer/model_file.h"
+#include "infer/network.h"
 #include "media/read/ending.h"
 #include "media/read/h264_header.h"
 #include "media/read/image_header.h"

@@ -1,10 +1,11 @@
 #include "core/os/child.h"
 
+#include "core/threads.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <libavutil/error.h>
 #include <poll.h>
-#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -186,8 +187,8 @@ bool lf_child_attach(lf_child *self, const char *name, lf_error *error)
     if (fstat(SOCKET, &socket) != 0 || !S_ISSOCK(socket.st_mode))
         return lf_fail_usage(error, "only lumafuse itself starts a %s process", name);
     pthread_t watcher;
-    if (pthread_create(&watcher, NULL, end_with_parent, NULL) != 0)
-        return lf_fail(error, "cannot start a thread");
+    if (!lf_start_thread(&watcher, end_with_parent, NULL, error))
+        return false;
     pthread_detach(watcher);
     prctl(PR_SET_NAME, name);
     // The parent reports a crash, which needs neither a core file nor a sanitizer's report.

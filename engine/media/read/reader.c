@@ -1,9 +1,7 @@
 #include "media/read/reader.h"
 
-#include "core/c_locale.h"
 #include "core/memory.h"
-
-#include <pthread.h>
+#include "core/text.h"
 
 enum { FILE_QUEUE_LENGTH = 6, LONGEST_DEVICE_QUEUE = 64, DEVICE_QUEUE_BYTES = 128 << 20 };
 
@@ -51,8 +49,7 @@ lf_reader *lf_reader_start(lf_source *source, lf_error *error)
     self->source = source;
     self->items = lf_queue_create(queue_length(lf_source_describe(source)), sizeof(lf_item),
                                   lf_item_free, error);
-    if (self->items && (pthread_create(&self->thread, NULL, read_all, self) == 0 ||
-                        lf_fail(error, "cannot start a thread")))
+    if (self->items && lf_start_thread(&self->thread, read_all, self, error))
         return self;
     lf_queue_destroy(&self->items);
     free(self);

@@ -2,7 +2,7 @@
 // the newest frame is kept, and the others count as dropped.
 #pragma once
 
-#include "core/queue.h"
+#include "core/threads.h"
 #include "media/read/source.h"
 
 typedef struct lf_reader lf_reader;

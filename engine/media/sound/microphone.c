@@ -3,13 +3,12 @@
 #include "core/clock.h"
 #include "core/memory.h"
 #include "core/os/system.h"
-#include "core/queue.h"
+#include "core/threads.h"
 #include "media/graph.h"
 #include "media/sound/sound_device.h"
 
 #include <libavfilter/buffersink.h>
 #include <libavutil/time.h>
-#include <pthread.h>
 #include <stdatomic.h>
 
 // In samples. Timestamps that are further than MOST_DRIFT from the sound so far begin it anew.
@@ -153,8 +152,7 @@ lf_microphone *lf_microphone_open(const char *name, lf_notifier notifier, lf_err
     pthread_mutex_init(&self->lock, NULL);
     if (((self->name = strdup(name)) || lf_fail_memory(error)) &&
         (self->pieces = lf_queue_create(KEPT / PIECE, sizeof(AVFrame *), free_piece, error)) &&
-        (pthread_create(&self->thread, NULL, keep_capturing, self) == 0 ||
-         lf_fail(error, "cannot start a thread")))
+        lf_start_thread(&self->thread, keep_capturing, self, error))
         return self;
     self->owners = 1;
     release(self);

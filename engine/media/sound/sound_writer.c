@@ -1,12 +1,10 @@
 #include "media/sound/sound_writer.h"
 
 #include "core/memory.h"
-#include "core/queue.h"
+#include "core/threads.h"
 #include "media/camera/camera.h"
 #include "media/sound/microphone.h"
 #include "media/sound/soundtrack.h"
-
-#include <pthread.h>
 
 // Minutes of frames.
 enum { QUEUE_LENGTH = 1 << 14 };
@@ -141,8 +139,7 @@ lf_sound_writer *lf_sound_writer_start(lf_sink *sink, const lf_sound_options *op
     self->sink = sink;
     if ((self->spans = lf_queue_create(QUEUE_LENGTH, sizeof(span), discard_span, error)) &&
         (lf_sound_origin_of(options) != LF_SOUND_MICROPHONE || open_microphone(self, error)) &&
-        (pthread_create(&self->thread, NULL, write_all, self) == 0 ||
-         lf_fail(error, "cannot start a thread")))
+        lf_start_thread(&self->thread, write_all, self, error))
         return self;
     destroy(self);
     return NULL;

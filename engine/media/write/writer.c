@@ -1,9 +1,7 @@
 #include "media/write/writer.h"
 
 #include "core/memory.h"
-#include "core/queue.h"
-
-#include <pthread.h>
+#include "core/threads.h"
 
 enum { QUEUE_LENGTH = 6 };
 
@@ -35,8 +33,7 @@ lf_writer *lf_writer_start(lf_sink *sink, lf_error *error)
         return NULL;
     self->sink = sink;
     self->items = lf_queue_create(QUEUE_LENGTH, sizeof(lf_item), lf_item_free, error);
-    if (self->items && (pthread_create(&self->thread, NULL, write_all, self) == 0 ||
-                        lf_fail(error, "cannot start a thread")))
+    if (self->items && lf_start_thread(&self->thread, write_all, self, error))
         return self;
     lf_queue_destroy(&self->items);
     free(self);

@@ -1,10 +1,15 @@
-#include "core/queue.h"
+#include "core/threads.h"
 
 #include "core/clock.h"
 #include "core/memory.h"
 
-#include <pthread.h>
 #include <string.h>
+
+bool lf_start_thread(pthread_t *thread, void *(*run)(void *), void *argument, lf_error *error)
+{
+    return pthread_create(thread, NULL, run, argument) == 0 ||
+           lf_fail(error, "cannot start a thread");
+}
 
 struct lf_queue {
     pthread_mutex_t lock;
@@ -125,4 +130,21 @@ void lf_queue_close(lf_queue *queue)
     queue->closed = true;
     pthread_cond_broadcast(&queue->changed);
     pthread_mutex_unlock(&queue->lock);
+}
+
+void lf_lock(lf_fair_lock *lock)
+{
+    pthread_mutex_lock(&lock->mutex);
+    const uint64_t ticket = lock->next_ticket++;
+    while (lock->serving != ticket)
+        pthread_cond_wait(&lock->turn, &lock->mutex);
+    pthread_mutex_unlock(&lock->mutex);
+}
+
+void lf_unlock(lf_fair_lock *lock)
+{
+    pthread_mutex_lock(&lock->mutex);
+    lock->serving++;
+    pthread_cond_broadcast(&lock->turn);
+    pthread_mutex_unlock(&lock->mutex);
 }
