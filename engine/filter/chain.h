@@ -2,6 +2,7 @@
 #pragma once
 
 #include "filter/step.h"
+#include "frame/quad.h"
 
 enum { LF_MAX_STEPS = 64 };
 
@@ -49,3 +50,31 @@ bool lf_chain_reads_chroma(const lf_chain *chain);
 
 // Whether the two differ in parameter values at most, and so run on the same kernels.
 bool lf_chain_same_kernels(const lf_chain *a, const lf_chain *b);
+
+// The rest tells where filters such as flip and zoom move the picture, so that regions can follow.
+
+// Whether the step moves the whole picture.
+static inline bool lf_step_moves_all(const lf_step *step)
+{
+    return (step->filter->traits & LF_MOVES) && step->on <= LF_ON_ALL;
+}
+
+// All that shows anything of a rectangle of the source, when the step at `index` gets the picture.
+lf_rect lf_chain_move_rect(const lf_chain *chain, int index, const lf_format *format, lf_rect rect);
+
+// The same for a quadrilateral. Unless it `covers`, it is only where its corners go.
+lf_quad lf_chain_move_quad(const lf_chain *chain, int index, const lf_format *format, lf_quad quad,
+                           bool covers);
+
+// One side of a picture: the place n shows another picture at origin + n * step, between samples.
+typedef struct {
+    double origin, step;
+} lf_axis;
+
+// From the picture that the step at `index` gets to the source.
+lf_axis lf_chain_source_axis(const lf_chain *chain, int index, const lf_format *format,
+                             bool across);
+
+// For a step that moves: the column, or else the row, of its input that lies nearest to what this
+// one of its result shows.
+int lf_step_origin(const lf_step *step, const lf_format *format, bool across, int index);

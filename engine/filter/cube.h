@@ -1,9 +1,7 @@
 // Colour tables from .cube files: curves (1D), a lattice (3D), or curves that lead into a lattice.
 #pragma once
 
-#include "core/error.h"
-#include "filter/prepared.h"
-#include "frame/format.h"
+#include "filter/layer.h"
 
 enum { LF_MAX_CUBE_POINTS = 65, LF_MAX_CURVE_POINTS = 65536 };
 

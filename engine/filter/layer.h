@@ -3,8 +3,14 @@
 #pragma once
 
 #include "core/error.h"
-#include "filter/prepared.h"
 #include "frame/format.h"
+
+// An asset as a filter reads it.
+typedef struct {
+    AVBufferRef *data;
+    int shape[2];    // the members after `offset` of its parameter in kernels/pixel.h
+    lf_rect content; // of a layer, without the margins that bring it to the chroma grid
+} lf_prepared;
 
 typedef enum {
     LF_LAYER_RGBA,

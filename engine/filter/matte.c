@@ -1,6 +1,6 @@
 #include "filter/matte.h"
 
-#include "filter/geometry.h"
+#include "filter/chain.h"
 
 enum { LAST_CELL = MATTE_SIDE - 1, FAR = 8 * MATTE_SIDE };
 

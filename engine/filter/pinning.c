@@ -1,5 +1,4 @@
-#include "filter/pinning.h"
-
+#include "filter/spans.h"
 #include "frame/warp.h"
 
 // To a side, for each sample of the frame.

@@ -1,16 +1,18 @@
 #include "filter/spans.h"
 
-#include "filter/depths.h"
-#include "filter/geometry.h"
+#include "filter/chain.h"
 #include "filter/matte.h"
-#include "filter/pinning.h"
+#include "frame/warp.h"
+
+// Chroma is subsampled and smeared, so its distance map reaches further than that of luma.
+enum { CHROMA_MARGIN = 2, DEPTH_MARGIN = CHROMA_MARGIN + 1 };
 
 // What a step covers of one region: `outer` without `hole`, both on the chroma grid.
 typedef struct {
     lf_rect outer, hole;
-    bool is_slanted; // these two then narrow them, row by row
+    bool is_slanted; // if so, the two edges narrow those rectangles, row by row
     lf_quad outer_edge, hole_edge;
-    bool is_ellipse; // within each of those
+    bool is_ellipse; // the shape is the ellipse inside each edge
     struct {
         lf_yuv color;
         int x, y, shorter_side, width, height;
@@ -80,7 +82,7 @@ lf_rect lf_spans_rect(const lf_span_request *request, const lf_region *region)
     const lf_quad edge = lf_spans_outline(request, region, step->pad);
     lf_rect outer = lf_quad_bounds(&edge);
     if (step->filter->traits & LF_FILLS_IN)
-        outer = lf_rect_grow(outer, LF_DEPTH_MARGIN);
+        outer = lf_rect_grow(outer, DEPTH_MARGIN);
     else if (!region->has_corners)
         outer = lf_chain_move_rect(
             request->chain, request->index, format,
@@ -204,7 +206,7 @@ static int paint_row(const lf_span_request *self, const shape **owners, int y, c
     return next;
 }
 
-// With `rest`, the spans are what that owns, and otherwise what any shape does.
+// Appends the runs of columns that any shape owns or, if `rest` is given, only those that it owns.
 static bool append_spans(lf_table *table, const shape **owners, int width, const shape *rest,
                          lf_error *error)
 {
@@ -228,7 +230,7 @@ static bool append_spans(lf_table *table, const shape **owners, int width, const
     return true;
 }
 
-// Of a step that does not apply to the regions: it applies to what shows of this under them all.
+// A step that is not on the hits applies to this shape, wherever no region lies on top of it.
 static shape shape_of_rest(const lf_span_request *self)
 {
     const shape all = {.outer = whole_frame(self->format)};
@@ -283,4 +285,92 @@ lf_rect lf_spans_bounds(const lf_span_request *request, int reach)
     }
     const lf_rect area = lf_rect_intersect((lf_rect){left, top, right - left, bottom - top}, frame);
     return lf_rect_area(area) > 0 ? area : (lf_rect){0};
+}
+
+enum { FAINTEST_ALPHA = 16, FURTHEST = UINT8_MAX };
+
+typedef struct {
+    uint8_t *values;
+    lf_rect area;
+} map;
+
+static uint8_t *value_at(const map *self, int x, int y)
+{
+    return &self->values[(ptrdiff_t)(y - self->area.y) * self->area.w + x - self->area.x];
+}
+
+static bool lies_on_pixels(const lf_quad *outline, lf_mask mask)
+{
+    const lf_rect bounds = lf_quad_bounds(outline);
+    const lf_quad exact = lf_quad_of_rect((lf_rect){bounds.x, bounds.y, mask.width, mask.height});
+    bool is_near = mask.alpha != NULL;
+    for (int i = 0; i < 4; i++)
+        is_near &= lf_distance(outline->corners[i], exact.corners[i]) < 0.25;
+    return is_near;
+}
+
+// The region's pixels get the distance 0. If its mask is exact they get 1, so it grows by one less.
+static void mark_region(const map *self, const lf_quad *outline, lf_mask mask)
+{
+    const uint8_t mark = lies_on_pixels(outline, mask);
+    const lf_warp inward = lf_warp_invert(lf_warp_to_quad(outline));
+    const lf_rect part = lf_rect_intersect(lf_quad_bounds(outline), self->area);
+    for (int y = part.y; y < part.y + part.h; y++) {
+        for (int x = part.x; x < part.x + part.w; x++) {
+            const lf_point at = lf_warp_apply(&inward, (lf_point){x + 0.5, y + 0.5});
+            if (at.x >= 0 && at.y >= 0 && at.x < 1 && at.y < 1 &&
+                (!mask.alpha ||
+                 mask.alpha[(int)(at.y * mask.height) * mask.width + (int)(at.x * mask.width)] >=
+                     FAINTEST_ALPHA))
+                *value_at(self, x, y) &= mark;
+        }
+    }
+}
+
+// Lowers each value to one more than those of the neighbours that come before it that way.
+static void sweep(const map *self, int way)
+{
+    const int width = self->area.w, height = self->area.h;
+    for (int y = way > 0 ? 0 : height - 1, rows = 0; rows < height; y += way, rows++) {
+        uint8_t *row = &self->values[(ptrdiff_t)y * width];
+        const uint8_t *earlier = rows ? row - (ptrdiff_t)way * width : NULL;
+        for (int x = way > 0 ? 0 : width - 1, before = FURTHEST; x >= 0 && x < width; x += way) {
+            for (int near = FFMAX(x - 1, 0); earlier && row[x] && near <= FFMIN(x + 1, width - 1);
+                 near++)
+                before = FFMIN(before, earlier[near]);
+            before = row[x] = (uint8_t)FFMIN(row[x], before + 1);
+        }
+    }
+}
+
+// The two-pass distance transform.
+static void transform_distances(const map *self)
+{
+    sweep(self, 1);
+    sweep(self, -1);
+}
+
+bool lf_depths_make(const lf_span_request *request, lf_prepared *maps, lf_error *error)
+{
+    const int reach = request->chain->steps[request->index].pad + 1;
+    const lf_rect area = lf_spans_bounds(request, 1);
+    const size_t size = (size_t)lf_rect_area(area);
+    *maps = (lf_prepared){av_buffer_allocz(2 * size + 1), {area.w, area.h}, area};
+    if (!maps->data)
+        return lf_fail_memory(error);
+    const map luma = {memset(maps->data->data, FURTHEST, size), area},
+              chroma = {luma.values + size, area};
+    for (int i = 0; i < request->regions->count; i++) {
+        const lf_region *region = &request->regions->items[i];
+        const lf_quad outline = lf_spans_outline(request, region, 0);
+        mark_region(&luma, &outline, region->mask);
+    }
+    transform_distances(&luma);
+    for (size_t i = 0; i < size; i++) {
+        chroma.values[i] = luma.values[i] <= reach + CHROMA_MARGIN ? FURTHEST : 0;
+        luma.values[i] = luma.values[i] <= reach ? FURTHEST : 0;
+    }
+    transform_distances(&luma);
+    transform_distances(&chroma);
+    return true;
 }

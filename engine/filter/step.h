@@ -1,7 +1,7 @@
 // One filter in a chain, with its settings: the filter's parameters, and then `on` and `pad`.
 #pragma once
 
-#include "filter/store.h"
+#include "filter/asset.h"
 
 enum { LF_COLOR_AUTO = -1, LF_NOT_GIVEN = -2, LF_MAX_PAD = 4096, LF_SETTING_LENGTH = 32 };
 

@@ -1,10 +1,15 @@
 // Turns a chain's values and a frame's regions into the table that kernels/table.h describes.
 #pragma once
 
+#include "filter/asset.h"
 #include "filter/chain.h"
 #include "frame/format.h"
 #include "frame/region.h"
 #include "kernels/table.h"
+
+// Prepares all assets in advance, so that no frame has to wait. It warns of what will not show.
+bool lf_chain_prepare_assets(const lf_chain *chain, const lf_format *format, lf_notifier notifier,
+                             lf_error *error);
 
 // The data of a picture, a text or a colour table.
 typedef struct {

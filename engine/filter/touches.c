@@ -1,6 +1,6 @@
 #include "filter/touches.h"
 
-#include "filter/geometry.h"
+#include "filter/chain.h"
 #include "media/original.h"
 #include "media/scaler.h"
 
@@ -37,7 +37,7 @@ static AVFrame *packed_copy(const AVFrame *original, lf_error *error)
     return copy;
 }
 
-// One of the two maps that filter/depths.h describes.
+// One of the two maps that lf_depths_make makes.
 typedef struct {
     const uint8_t *values;
     lf_rect area;
