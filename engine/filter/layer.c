@@ -1,8 +1,8 @@
 #include "filter/layer.h"
 
 #include "core/memory.h"
+#include "media/convert.h"
 #include "media/read/image.h"
-#include "media/scaler.h"
 
 #include <libavutil/imgutils.h>
 #include <libavutil/intreadwrite.h>

@@ -1,8 +1,8 @@
 #include "filter/touches.h"
 
 #include "filter/chain.h"
+#include "media/convert.h"
 #include "media/original.h"
-#include "media/scaler.h"
 
 #include <libavutil/pixdesc.h>
 

@@ -2,7 +2,7 @@
 // file can get back the pixels that no filter touched. It travels with the frame's properties.
 #pragma once
 
-#include "media/scaler.h"
+#include "media/convert.h"
 
 // What the chain did to a pixel.
 typedef enum { LF_UNTOUCHED, LF_RECOLOURED, LF_COVERED } lf_touch;
@@ -14,6 +14,12 @@ bool lf_frame_set_original(AVFrame *frame, AVFrame *original, uint8_t *touches, 
 const AVFrame *lf_frame_original(const AVFrame *frame);
 const uint8_t *lf_frame_touches(const AVFrame *frame);
 
-// Puts what no filter has touched into `result`, which is a frame that has touches in packed RGB
-// or in gray, with any alpha last.
+// Copies the pixels that no filter has touched from the original of `frame`, which must have
+// touches. `result` is in packed RGB or in gray, with any alpha last.
 bool lf_frame_restore(AVFrame *result, const AVFrame *frame, lf_scaler *scaler, lf_error *error);
+
+// Whether any pixel of the frame's original is less than opaque.
+bool lf_frame_is_transparent(const AVFrame *frame);
+
+// A new frame that shows a transparent one on white, or on black.
+AVFrame *lf_frame_flatten(const AVFrame *frame, bool on_white, lf_error *error);

@@ -3,10 +3,10 @@
 #include "core/memory.h"
 #include "core/os/system.h"
 #include "media/hardware/cuda_pool.h"
-#include "media/read/h264_header.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/hwcontext.h>
+#include <libavutil/intreadwrite.h>
 #include <libavutil/pixdesc.h>
 
 // The standards of older codecs leave the rounding to each decoder.
@@ -101,6 +101,35 @@ static bool open_any_device(lf_hwaccel *self, enum AVCodecID codec, lf_error *er
            lf_fail(error, "%s, and %s", first.message, second.message);
 }
 
+enum { SEQUENCE_SET = 7, HIGH_PROFILE = 100, CAVLC_444_PROFILE = 44 };
+
+// A sequence parameter set begins with its type, its profile, two more bytes, and then codes of
+// varying length.
+enum { CODES_OFFSET = 4, NEEDED_BYTES = 6 };
+
+// In MP4's record it has a fixed place; otherwise it follows a start code.
+static const uint8_t *find_sequence_set(const uint8_t *data, int size)
+{
+    const int in_record = 8;
+    if (size >= in_record + NEEDED_BYTES && data[0] == 1)
+        return data + in_record;
+    for (int i = 3; i + NEEDED_BYTES <= size; i++)
+        if (AV_RB24(data + i - 3) == 1 && (data[i] & 31) == SEQUENCE_SET)
+            return data + i;
+    return NULL;
+}
+
+bool lf_h264_is_monochrome(const AVCodecParameters *parameters)
+{
+    const uint8_t *set = find_sequence_set(parameters->extradata, parameters->extradata_size);
+    if (!set || (set[1] < HIGH_PROFILE && set[1] != CAVLC_444_PROFILE))
+        return false;
+    // These are Exp-Golomb codes: the set's id, and then the chroma format, whose 0 is a single 1.
+    const unsigned bits = AV_RB16(set + CODES_OFFSET);
+    const int id_length = 2 * (15 - av_log2(bits)) + 1;
+    return id_length < 16 && (bits << id_length & 0x8000);
+}
+
 static bool check_stream(const AVCodecParameters *stream, lf_error *error)
 {
     const char *codec = avcodec_get_name(stream->codec_id);
@@ -156,8 +185,8 @@ bool lf_hwaccel_configure(const lf_hwaccel *hwaccel, AVCodecContext *codec)
 }
 
 // Why the frame might differ from software's, or null.
-static const char *find_doubt(const lf_hwaccel *self, const AVFrame *frame,
-                              enum AVPixelFormat software_format)
+static const char *reason_to_differ(const lf_hwaccel *self, const AVFrame *frame,
+                                    enum AVPixelFormat software_format)
 {
     // A new decoder on the device lacks the pictures that the next ones may refer to.
     if (frame->width != self->format.width || frame->height != self->format.height ||
@@ -184,9 +213,9 @@ static bool check_frame(lf_hwaccel *self, const AVCodecContext *codec, const AVF
     if (!self->format.width)
         self->format = lf_format_of(&(AVFrame){
             .format = codec->sw_pix_fmt, .width = frame->width, .height = frame->height});
-    const char *doubt = find_doubt(self, frame, codec->sw_pix_fmt);
-    if (doubt)
-        return lf_fail(error, "%s", doubt);
+    const char *reason = reason_to_differ(self, frame, codec->sw_pix_fmt);
+    if (reason)
+        return lf_fail(error, "%s", reason);
     const enum AVPixelFormat stored = ((AVHWFramesContext *)frame->hw_frames_ctx->data)->sw_format;
     return lf_packing_of(stored, &self->format, &self->packing) ||
            lf_fail(error, "%s stores it as %s, which is not supported", name,

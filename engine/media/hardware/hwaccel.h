@@ -41,3 +41,6 @@ const char *lf_hwaccel_describe(const lf_hwaccel *hwaccel);
 // The first GPU from render node number `*node` on that has a VA-API driver, or null. `*node`
 // begins at 0, and is moved past that GPU.
 AVBufferRef *lf_open_next_vaapi_device(int *node);
+
+// Whether the first parameter set has no chroma. FFmpeg calls such video 4:2:0.
+bool lf_h264_is_monochrome(const AVCodecParameters *parameters);

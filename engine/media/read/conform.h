@@ -1,9 +1,47 @@
-// Brings every frame of a stream into one format that the kernels take: the first frame's, or the
-// nearest to it. That costs one copy or conversion at most, and usually none.
+// The two stages after decoding, which turn frames upright and bring them into one format.
 #pragma once
 
 #include "frame/pool.h"
-#include "media/scaler.h"
+#include "media/convert.h"
+#include "media/graph.h"
+
+#include <libavformat/avformat.h>
+
+// Pixels to take off each side of the stored picture.
+typedef struct {
+    int64_t top, bottom, left, right;
+} lf_crop;
+
+typedef struct {
+    const char *name; // for messages
+    lf_crop crop;
+    const int32_t *stream_matrix; // the container's display matrix, or null
+    AVRational time_base;
+    bool deinterlace;
+} lf_upright_options;
+
+// Crops frames as their container says, turns them upright and, if asked, deinterlaces them. A
+// frame that needs none of this passes untouched.
+typedef struct {
+    lf_upright_options options;
+    lf_graph graph;
+    char filters[160];
+    int width, height, format; // that the graph was made for
+    AVFrame *waiting;          // for the graph to be remade, or passing by it
+    bool draining;
+} lf_upright;
+
+// Zeros if there is none, and always before FFmpeg 7.1.
+lf_crop lf_stream_crop(const AVStream *stream);
+
+// Takes the frame over; null ends the input. Receive all frames before sending again.
+bool lf_upright_send(lf_upright *upright, AVFrame *frame, lf_error *error);
+
+// Sets `frame` to the next one, or to null. `moved` says whether it lies in other memory now.
+bool lf_upright_receive(lf_upright *upright, AVFrame **frame, bool *moved, lf_error *error);
+
+// Drops what it holds. It can be used again.
+void lf_upright_reset(lf_upright *upright);
 
 typedef struct {
     lf_frame_pool *pool;
@@ -12,6 +50,8 @@ typedef struct {
     enum AVColorSpace rgb_matrix; // for RGB input; AVCOL_SPC_RGB stands for BT.601
 } lf_conform_options;
 
+// Brings every frame into one format that the kernels take: the first frame's, or the nearest to
+// it. That costs one copy or conversion at most, and usually none.
 typedef struct {
     lf_conform_options options;
     AVFrame *model; // without data: the size, format and tags of the results

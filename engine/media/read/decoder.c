@@ -6,6 +6,100 @@
 #include <libavutil/avstring.h>
 #include <libavutil/imgutils.h>
 
+static void clear_replay(lf_replay *replay)
+{
+    for (int i = 0; i < replay->packets.count; i++)
+        av_packet_free(&replay->packets.items[i]);
+    free(replay->packets.items);
+    *replay = (lf_replay){0};
+}
+
+// Takes a reference. Null ends the video.
+static bool keep_packet(lf_replay *replay, const AVPacket *packet, lf_error *error)
+{
+    if (!lf_list_reserve(&replay->packets, 1, error))
+        return false;
+    AVPacket *copy = packet ? av_packet_clone(packet) : NULL;
+    if (packet && !copy)
+        return lf_fail_memory(error);
+    replay->packets.items[replay->packets.count++] = copy;
+    replay->bytes += copy ? (size_t)copy->size : 0;
+    return true;
+}
+
+static bool has_next_packet(const lf_replay *replay)
+{
+    return replay->next < replay->packets.count;
+}
+
+// Null is the end of the video.
+static AVPacket *next_packet(lf_replay *replay, int64_t *number)
+{
+    *number = replay->dropped + replay->next + 1;
+    return replay->packets.items[replay->next++];
+}
+
+// Null if it is not kept.
+static AVPacket *packet_at(const lf_replay *self, int64_t number)
+{
+    return number > self->dropped && number <= self->dropped + self->packets.count
+               ? self->packets.items[number - self->dropped - 1]
+               : NULL;
+}
+
+// A container gives new parameter sets only once, so the first packet that is kept inherits them.
+static bool pass_on_extradata(const AVPacket *from, AVPacket *to)
+{
+    size_t size = 0;
+    const uint8_t *data = av_packet_get_side_data(from, AV_PKT_DATA_NEW_EXTRADATA, &size);
+    if (!data || av_packet_get_side_data(to, AV_PKT_DATA_NEW_EXTRADATA, NULL))
+        return true;
+    uint8_t *copy = av_packet_new_side_data(to, AV_PKT_DATA_NEW_EXTRADATA, size);
+    return copy && memcpy(copy, data, size);
+}
+
+static bool drop_before(lf_replay *self, int64_t number, lf_error *error)
+{
+    AVPacket **packets = self->packets.items;
+    const int count = (int)(number - self->dropped - 1);
+    for (int i = count - 1; i >= 0; i--)
+        if (!pass_on_extradata(packets[i], packets[count]))
+            return lf_fail_memory(error);
+    for (int i = 0; i < count; i++) {
+        self->bytes -= (size_t)packets[i]->size;
+        av_packet_free(&packets[i]);
+    }
+    self->packets.count -= count;
+    self->next -= count;
+    self->dropped += count;
+    memmove(packets, packets + count, (size_t)self->packets.count * sizeof *packets);
+    return true;
+}
+
+// Counts a frame that the hardware has given, and forgets the packets that are no longer needed.
+static bool count_frame(lf_replay *replay, int64_t number, lf_error *error)
+{
+    const AVPacket *packet = packet_at(replay, number);
+    if (packet && (packet->flags & AV_PKT_FLAG_KEY) && number > replay->anchor) {
+        // The keyframe before stays: with gradual refresh, the picture takes a while to be whole.
+        if (replay->anchor && !drop_before(replay, replay->anchor, error))
+            return false;
+        replay->anchor = number;
+        replay->frames = 0;
+    }
+    replay->frames++;
+    return true;
+}
+
+// Passes over a frame of software's that the hardware has given already. False if the hardware
+// never got its packet, which means that the two disagree.
+static bool skip_frame(lf_replay *replay, int64_t number)
+{
+    replay->awaits_anchor &= number != replay->anchor;
+    replay->frames -= !replay->awaits_anchor;
+    return packet_at(replay, number) != NULL;
+}
+
 // A timestamp that is less far behind the last is a recorder's jitter, and the next will be right.
 static const double jitter_seconds = 1;
 
@@ -111,7 +205,7 @@ static double last_end(const lf_decoder *self)
                                                   av_q2d(self->options.demuxer->video->time_base);
 }
 
-// `error` comes with the cause.
+// On entry, `error` holds the reason for leaving the hardware.
 static bool hand_over_to_software(lf_decoder *self, lf_error *error)
 {
     char since[64] = "";
@@ -121,7 +215,8 @@ static bool hand_over_to_software(lf_decoder *self, lf_error *error)
             error->message);
     avcodec_free_context(&self->codec);
     lf_hwaccel_close(&self->hwaccel);
-    lf_replay_rewind(&self->replay);
+    self->replay.next = 0;
+    self->replay.awaits_anchor = self->replay.anchor != 0;
     return open_codec(self, error);
 }
 
@@ -155,7 +250,7 @@ void lf_decoder_close(lf_decoder *decoder)
     avcodec_free_context(&decoder->codec);
     av_frame_free(&decoder->photo);
     lf_hwaccel_close(&decoder->hwaccel);
-    lf_replay_free(&decoder->replay);
+    clear_replay(&decoder->replay);
 }
 
 static const char *file_name_of(const lf_decoder *self, const AVPacket *packet)
@@ -193,7 +288,7 @@ static int receive_photo(lf_decoder *self, AVFrame *frame)
     return 0;
 }
 
-static bool heed_header(lf_decoder *self, AVPacket *packet, lf_error *error)
+static bool apply_image_header(lf_decoder *self, AVPacket *packet, lf_error *error)
 {
     if (!av_match_name(avcodec_get_name(self->codec->codec_id), "png,webp,tiff,mjpeg,bmp,gif"))
         return true;
@@ -230,18 +325,18 @@ bool lf_decoder_send(lf_decoder *decoder, AVPacket *packet, lf_error *error)
     lf_demuxer *demuxer = decoder->options.demuxer;
     if (!decoder->codec)
         return !packet || decode_photo(decoder, packet, error);
-    if (packet && !heed_header(decoder, packet, error))
+    if (packet && !apply_image_header(decoder, packet, error))
         return false;
     const bool lacks_keyframe =
         packet && !decoder->began && !(packet->flags & AV_PKT_FLAG_KEY) && !demuxer->input.is_live;
-    const bool waits = decoder->hwaccel || lf_replay_has_next(&decoder->replay);
+    const bool waits = decoder->hwaccel || has_next_packet(&decoder->replay);
     if ((!waits && send_numbered(decoder, packet, 0) < 0) || lacks_keyframe)
         lf_damage_add(&demuxer->damage, last_end(decoder));
     decoder->began = true;
-    return !waits || lf_replay_add(&decoder->replay, packet, error);
+    return !waits || keep_packet(&decoder->replay, packet, error);
 }
 
-static void stamp(lf_decoder *self, AVFrame *frame)
+static void stamp_frame(lf_decoder *self, AVFrame *frame)
 {
     lf_demuxer *demuxer = self->options.demuxer;
     const AVRational time_base = demuxer->video->time_base;
@@ -274,9 +369,9 @@ static void stamp(lf_decoder *self, AVFrame *frame)
 static int receive_from_codec(lf_decoder *self, AVFrame *frame)
 {
     int status = avcodec_receive_frame(self->codec, frame);
-    while (status == AVERROR(EAGAIN) && lf_replay_has_next(&self->replay)) {
+    while (status == AVERROR(EAGAIN) && has_next_packet(&self->replay)) {
         int64_t number = 0;
-        AVPacket *packet = lf_replay_next(&self->replay, &number);
+        AVPacket *packet = next_packet(&self->replay, &number);
         // A device conceals damage in a way of its own, and does not tell.
         status = self->hwaccel && packet && (packet->flags & AV_PKT_FLAG_CORRUPT)
                      ? AVERROR_INVALIDDATA
@@ -300,9 +395,9 @@ static int receive_from_software(lf_decoder *self, AVFrame *frame, lf_error *err
         // A replay begins in mid-stream, where references are missing without any damage.
         if (is_faulty(status, frame) && !replay->awaits_anchor)
             lf_damage_add(&self->options.demuxer->damage, last_end(self));
-        if (!lf_replay_is_behind(replay) || (status < 0 && status != AVERROR_EOF))
+        if (replay->frames <= 0 || (status < 0 && status != AVERROR_EOF))
             return status;
-        if (status == AVERROR_EOF || !lf_replay_skip(replay, LF_FRAME_NUMBER(frame))) {
+        if (status == AVERROR_EOF || !skip_frame(replay, LF_FRAME_NUMBER(frame))) {
             (void)lf_fail(error, "software cannot take over %s at %.2f s; leave out --hwaccel",
                           name_of(self), last_end(self));
             return AVERROR_EXIT;
@@ -321,7 +416,7 @@ static int receive_from_hardware(lf_decoder *self, AVFrame *frame, lf_error *err
                         "the hardware decoder failed");
     if (ok && status >= 0)
         ok = lf_hwaccel_convert(self->hwaccel, self->codec, self->options.pool, frame, error) &&
-             lf_replay_count(&self->replay, LF_FRAME_NUMBER(frame), error);
+             count_frame(&self->replay, LF_FRAME_NUMBER(frame), error);
     return ok ? status : AVERROR_EXIT;
 }
 
@@ -340,7 +435,7 @@ int lf_decoder_receive(lf_decoder *decoder, AVFrame *frame, lf_error *error)
         return status;
     if (!check_size(decoder, frame->width, frame->height, error))
         return AVERROR_EXIT;
-    stamp(decoder, frame);
+    stamp_frame(decoder, frame);
     return 0;
 }
 
@@ -349,6 +444,6 @@ void lf_decoder_flush(lf_decoder *decoder)
     if (decoder->codec)
         avcodec_flush_buffers(decoder->codec);
     av_frame_free(&decoder->photo);
-    lf_replay_free(&decoder->replay);
+    clear_replay(&decoder->replay);
     decoder->last_pts = AV_NOPTS_VALUE;
 }

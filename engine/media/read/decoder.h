@@ -3,13 +3,27 @@
 // software goes on with the very next frame, after a warning.
 #pragma once
 
+#include "core/memory.h"
 #include "frame/pool.h"
 #include "media/hardware/hwaccel.h"
 #include "media/read/demuxer.h"
 #include "media/read/image_header.h"
-#include "media/read/replay.h"
 
 #include <libavcodec/avcodec.h>
+#include <libavcodec/packet.h>
+
+// The latest packets, kept so that software can take over where the hardware fails, with no frame
+// lost or doubled. Timestamps may be missing or repeated, so frames are counted instead, from the
+// anchor: the last keyframe that came out. lf_number_packet passes a packet's number to its frame.
+typedef struct {
+    LF_LIST(AVPacket *) packets; // the last is null once the video has ended
+    int64_t dropped;             // from the front; the first packet of all has the number 1
+    int next;                    // for the decoder
+    size_t bytes;
+    int64_t anchor; // its packet's number, or 0 before the first
+    int64_t frames; // that have come out since then, with it; after a rewind, those to skip
+    bool awaits_anchor;
+} lf_replay;
 
 typedef struct {
     lf_demuxer *demuxer; // which learns of damage, and of its origin if it had none

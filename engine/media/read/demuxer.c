@@ -1,21 +1,167 @@
 #include "media/read/demuxer.h"
 
 #include "media/read/ending.h"
-#include "media/read/streams.h"
 
 #include <float.h>
 #include <libavutil/avstring.h>
 #include <libavutil/parseutils.h>
 
-// More than any container's own data between two packets.
+static int64_t stream_rank(const AVStream *stream)
+{
+    const int64_t area = (int64_t)stream->codecpar->width * stream->codecpar->height;
+    return (int64_t)(stream->nb_frames != 1) << 41 |
+           (int64_t) !!(stream->disposition & AV_DISPOSITION_DEFAULT) << 40 | area;
+}
+
+// Writes their numbers, and returns their count.
+static int list_videos(const AVFormatContext *container, char *numbers, size_t size)
+{
+    int count = 0;
+    for (unsigned i = 0; i < container->nb_streams; i++)
+        if (container->streams[i]->codecpar->codec_type == AVMEDIA_TYPE_VIDEO)
+            av_strlcatf(numbers, size, "%s%u", count++ ? ", " : "", i);
+    return count;
+}
+
+bool lf_check_only_video(const lf_input *input, lf_error *error)
+{
+    char choices[256] = "";
+    return list_videos(input->container, choices, sizeof choices) < 2 ||
+           lf_fail(error,
+                   "%s has several videos or cover pictures, and a run reads only one; name each "
+                   "of the streams %s in turn with --stream",
+                   lf_input_name(input), choices);
+}
+
+AVStream *lf_choose_video(const lf_input *input, int wanted, lf_error *error)
+{
+    const AVFormatContext *container = input->container;
+    AVStream *chosen = NULL;
+    char choices[256] = "";
+    for (unsigned i = 0; i < container->nb_streams; i++) {
+        AVStream *stream = container->streams[i];
+        if (stream->codecpar->codec_type != AVMEDIA_TYPE_VIDEO)
+            continue;
+        if (wanted ? wanted == (int)i + 1
+                   : !(stream->disposition & AV_DISPOSITION_ATTACHED_PIC) &&
+                         (!chosen || stream_rank(stream) > stream_rank(chosen)))
+            chosen = stream;
+    }
+    // FFmpeg would draw any text file as a terminal.
+    if (chosen && chosen->codecpar->codec_id != AV_CODEC_ID_ANSI)
+        return chosen;
+    if (!chosen && wanted && list_videos(container, choices, sizeof choices))
+        (void)lf_fail_usage(error, "stream %d of %s is not video; its video streams are: %s",
+                            wanted - 1, lf_input_name(input), choices);
+    else
+        (void)lf_fail(error, "%s has no video", lf_input_name(input));
+    return NULL;
+}
+
+AVStream *lf_choose_sound(AVFormatContext *container, const AVStream *video)
+{
+    const AVCodec *decoder = NULL; // asking for it passes over streams that have none
+    const int index =
+        av_find_best_stream(container, AVMEDIA_TYPE_AUDIO, -1, video->index, &decoder, 0);
+    return index < 0 ? NULL : container->streams[index];
+}
+
+// A stream may step back this far within a piece, and all may pause for this long.
+enum { MOST_BACKWARD = AV_TIME_BASE, LONGEST_PAUSE = 10 * AV_TIME_BASE };
+
+static void init_joiner(lf_joiner *joiner, const AVFormatContext *container)
+{
+    // A jump forward is a break only in broadcast formats; in others it is a picture that is shown
+    // for long. MP4 is never joined, since its edit lists may go back in time.
+    *joiner = (lf_joiner){.joins_backward = !av_match_name("mp4", container->iformat->name),
+                          .joins_forward = container->iformat->flags & AVFMT_TS_DISCONT,
+                          .end = AV_NOPTS_VALUE,
+                          .first_join = AV_NOPTS_VALUE,
+                          .last_join = AV_NOPTS_VALUE};
+}
+
+static int64_t offset_of(const lf_joiner *self, int piece)
+{
+    return piece ? self->offsets.items[piece - 1] : 0;
+}
+
+static bool fits(const lf_joiner *self, const lf_joined_stream *stream, int64_t time, int64_t slack)
+{
+    return (stream->last == AV_NOPTS_VALUE || time >= stream->last - slack) &&
+           (!self->joins_forward || self->end == AV_NOPTS_VALUE ||
+            time <= self->end + LONGEST_PAUSE);
+}
+
+// Another stream may have begun the next piece already, a little before or after this one.
+static bool find_piece(lf_joiner *self, lf_joined_stream *stream, int64_t dts, int64_t pts,
+                       lf_error *error)
+{
+    if (fits(self, stream, dts + offset_of(self, stream->piece), MOST_BACKWARD))
+        return true;
+    int piece = stream->piece + 1;
+    while (piece <= self->offsets.count &&
+           !fits(self, stream, dts + offset_of(self, piece), 3 * MOST_BACKWARD))
+        piece++;
+    if (piece > self->offsets.count && !lf_list_push(&self->offsets, self->end - pts, error))
+        return false;
+    self->first_join = self->first_join == AV_NOPTS_VALUE ? self->end : self->first_join;
+    self->last_join = self->end;
+    self->piece = FFMAX(self->piece, piece);
+    stream->piece = piece;
+    stream->overlaps = stream->last != AV_NOPTS_VALUE;
+    return true;
+}
+
+static int64_t microseconds(int64_t stamp, const AVStream *stream)
+{
+    return av_clip64(av_rescale_q(stamp, stream->time_base, AV_TIME_BASE_Q), INT64_MIN / 8,
+                     INT64_MAX / 8);
+}
+
+// Moves the packet to its joined time. Sound that overlaps the last piece's is made empty.
+static bool join_packet(lf_joiner *joiner, const AVStream *stream, AVPacket *packet,
+                        lf_error *error)
+{
+    const enum AVMediaType type = stream->codecpar->codec_type;
+    const bool is_steady = (type == AVMEDIA_TYPE_VIDEO || type == AVMEDIA_TYPE_AUDIO) &&
+                           !(stream->disposition & AV_DISPOSITION_ATTACHED_PIC);
+    if (!joiner->joins_backward)
+        return true;
+    while (joiner->streams.count <= stream->index)
+        if (!lf_list_push(&joiner->streams, ((lf_joined_stream){0, AV_NOPTS_VALUE, false}), error))
+            return false;
+    lf_joined_stream *own = &joiner->streams.items[stream->index];
+    if (own->last == AV_NOPTS_VALUE)
+        own->piece = joiner->piece;
+    if (is_steady && packet->dts != AV_NOPTS_VALUE) {
+        const int64_t dts = microseconds(packet->dts, stream);
+        const int64_t pts = packet->pts == AV_NOPTS_VALUE ? dts : microseconds(packet->pts, stream);
+        if (!find_piece(joiner, own, dts, pts, error))
+            return false;
+        const int64_t offset = offset_of(joiner, own->piece);
+        own->overlaps &= type == AVMEDIA_TYPE_AUDIO && dts + offset <= own->last;
+        own->last = own->overlaps ? own->last : dts + offset;
+        joiner->end = FFMAX(joiner->end, pts + offset + microseconds(packet->duration, stream));
+        if (own->overlaps)
+            av_shrink_packet(packet, 0);
+    }
+    const int64_t shift =
+        av_rescale_q(offset_of(joiner, own->piece), AV_TIME_BASE_Q, stream->time_base);
+    packet->pts += packet->pts == AV_NOPTS_VALUE ? 0 : shift;
+    packet->dts += packet->dts == AV_NOPTS_VALUE ? 0 : shift;
+    return true;
+}
+
+// No container puts this many bytes of its own between two packets.
 enum { SKIPPED_BYTES = 512 };
 
 // Sound is looked for this far from its picture; a transport stream keeps it much nearer.
 static const double loosest_interleaving = 120, broadcast_interleaving = 2;
 
-// A stream without an index has all its sound, without a pause as long as this.
+// In a broadcast format, a gap in the sound that is longer than this means that packets were lost.
 static const double longest_silence = 0.5;
 
+// A packet that is this near to a join may be flagged as corrupt without being damaged.
 static const double join_seconds = 0.5;
 
 static bool is_format(const lf_demuxer *self, const char *names)
@@ -36,7 +182,7 @@ bool lf_demuxer_open(lf_demuxer *demuxer, const lf_input_options *options, int s
     demuxer->scans = is_format(demuxer, "mpegts,mpeg") && !input->is_network;
     demuxer->skips_pictures = is_format(demuxer, "matroska,flv");
     demuxer->is_y4m = is_format(demuxer, "yuv4mpegpipe");
-    lf_joiner_init(&demuxer->joiner, input->container);
+    init_joiner(&demuxer->joiner, input->container);
     return true;
 }
 
@@ -44,7 +190,8 @@ void lf_demuxer_close(lf_demuxer *demuxer)
 {
     free(demuxer->entry_points.items);
     free(demuxer->stream_ends.items);
-    lf_joiner_free(&demuxer->joiner);
+    free(demuxer->joiner.offsets.items);
+    free(demuxer->joiner.streams.items);
     lf_input_close(&demuxer->input);
 }
 
@@ -161,8 +308,7 @@ static bool is_near_join(const lf_demuxer *self, double time)
            fabs(time - (double)(join - self->origin) / AV_TIME_BASE) < join_seconds;
 }
 
-// Demuxers pass over what they cannot read without a word. That leaves a gap in both bytes and
-// time.
+// Demuxers silently skip what they cannot read. That leaves a gap in both bytes and time.
 static void look_for_loss(lf_demuxer *self, const AVStream *stream, const AVPacket *packet)
 {
     const double time = lf_demuxer_time(self, packet), end = stream_end(self, stream->index);
@@ -208,11 +354,6 @@ static void note_position(lf_demuxer *self, const AVPacket *packet)
     self->last_position = packet->pos;
 }
 
-bool lf_demuxer_scans(const lf_demuxer *demuxer)
-{
-    return demuxer->scans;
-}
-
 static bool note_entry_point(lf_demuxer *self, const AVPacket *packet, lf_error *error)
 {
     const int count = self->entry_points.count;
@@ -231,7 +372,7 @@ bool lf_demuxer_read(lf_demuxer *demuxer, AVPacket *packet, lf_error *error)
     if (status < 0)
         return end_input(demuxer, status, error);
     const AVStream *stream = demuxer->input.container->streams[packet->stream_index];
-    bool ok = lf_join(&demuxer->joiner, stream, packet, error) &&
+    bool ok = join_packet(&demuxer->joiner, stream, packet, error) &&
               note_entry_point(demuxer, packet, error);
     while (ok && demuxer->stream_ends.count <= stream->index)
         ok = lf_list_push(&demuxer->stream_ends, -INFINITY, error);
@@ -251,7 +392,9 @@ bool lf_demuxer_read(lf_demuxer *demuxer, AVPacket *packet, lf_error *error)
 
 static void resume(lf_demuxer *self, int piece)
 {
-    lf_joiner_resume(&self->joiner, piece);
+    self->joiner.streams.count = 0;
+    self->joiner.piece = piece;
+    self->joiner.end = AV_NOPTS_VALUE;
     self->stream_ends.count = 0;
     self->read_until = 0;
     self->suspect_time = INFINITY;
@@ -330,9 +473,8 @@ static int seek_by_index(lf_demuxer *self, double seconds)
 
 bool lf_demuxer_seek(lf_demuxer *demuxer, double seconds, lf_error *error)
 {
-    const int status = lf_demuxer_scans(demuxer)
-                           ? scan_to(demuxer, seconds - broadcast_interleaving)
-                           : seek_by_index(demuxer, seconds);
+    const int status = demuxer->scans ? scan_to(demuxer, seconds - broadcast_interleaving)
+                                      : seek_by_index(demuxer, seconds);
     return status >= 0 ||
            lf_fail_av(error, status, "cannot seek in %s", lf_input_name(&demuxer->input));
 }

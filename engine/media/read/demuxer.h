@@ -2,8 +2,30 @@
 // Times are seconds from the input's start.
 #pragma once
 
+#include "core/memory.h"
 #include "media/read/input.h"
-#include "media/read/joiner.h"
+
+#include <libavformat/avformat.h>
+
+// `wanted` is the stream's number plus one, or 0 for the main video, which is never cover art.
+AVStream *lf_choose_video(const lf_input *input, int wanted, lf_error *error);
+
+typedef struct {
+    int piece;
+    int64_t last;  // its joined time, or AV_NOPTS_VALUE
+    bool overlaps; // its piece begins before the last one ended
+} lf_joined_stream;
+
+// Joins a clock that restarts or jumps, as in recordings that were put one after the other. Each
+// piece gets one offset for all its streams, so that they stay in step. Times are in microseconds.
+typedef struct {
+    bool joins_backward, joins_forward;
+    LF_LIST(int64_t) offsets; // of the pieces after the first
+    LF_LIST(lf_joined_stream) streams;
+    int piece;                     // the latest that any stream has reached
+    int64_t end;                   // of all picture and sound so far, or AV_NOPTS_VALUE
+    int64_t first_join, last_join; // or AV_NOPTS_VALUE
+} lf_joiner;
 
 // Where reading can begin, in a format that has no index.
 typedef struct {
@@ -26,8 +48,8 @@ typedef struct {
     double read_until; // since the last seek, in any stream
 
     // What follows from the kind of container.
-    bool scans;
-    bool skips_pictures; // that it cannot read, and keeps the times of the others
+    bool scans;          // it seeks by reading, and so needs the packets of every stream
+    bool skips_pictures; // it skips unreadable pictures, and the others keep their times
     bool is_y4m;
 
     lf_joiner joiner;
@@ -56,9 +78,6 @@ double lf_demuxer_time(const lf_demuxer *demuxer, const AVPacket *packet);
 // To a keyframe at or before that time, or else to the very beginning.
 bool lf_demuxer_seek(lf_demuxer *demuxer, double seconds, lf_error *error);
 
-// Whether it finds its way by reading, and so needs the packets of every stream.
-bool lf_demuxer_scans(const lf_demuxer *demuxer);
-
 // After a seek: reads on to see whether the sound for that time is still to come.
 bool lf_demuxer_has_sound_from(lf_demuxer *demuxer, double seconds);
 
@@ -67,5 +86,11 @@ bool lf_demuxer_has_sound_until(const lf_demuxer *demuxer, double seconds);
 
 // When the container says that the video ends; 0 if it does not.
 double lf_demuxer_video_end(const lf_demuxer *demuxer);
+
+// The sound that goes with that video, or null.
+AVStream *lf_choose_sound(AVFormatContext *container, const AVStream *video);
+
+// Fails if choosing one video would leave pictures unread.
+bool lf_check_only_video(const lf_input *input, lf_error *error);
 
 void lf_damage_add(lf_damage *damage, double time);

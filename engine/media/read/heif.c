@@ -1,7 +1,7 @@
 #include "media/read/heif.h"
 
 #include "core/memory.h"
-#include "media/tone_map.h"
+#include "media/convert.h"
 
 #include <libavutil/avstring.h>
 #include <libavutil/pixdesc.h>

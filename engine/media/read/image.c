@@ -1,7 +1,7 @@
 #include "media/read/image.h"
 
+#include "media/convert.h"
 #include "media/original.h"
-#include "media/scaler.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -5,9 +5,8 @@
 #include "media/compat.h"
 #include "media/read/conform.h"
 #include "media/read/decoder.h"
-#include "media/read/other_packets.h"
-#include "media/read/streams.h"
-#include "media/read/upright.h"
+#include "media/read/demuxer.h"
+#include "media/read/packets.h"
 
 #include <libavutil/avstring.h>
 

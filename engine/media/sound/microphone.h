@@ -6,9 +6,14 @@
 #include "core/error.h"
 #include "media/sound/samples.h"
 
+// Whether it could be opened now. Nothing is captured. A name is `default`, that of a PulseAudio
+// source, or alsa:DEVICE.
+bool lf_microphone_check(const char *name, lf_error *error);
+#define lf_sound_device_check lf_microphone_check // TEMPORARY
+
 typedef struct lf_microphone lf_microphone;
 
-// Returns at once. See media/sound/sound_device.h for the name.
+// Returns at once.
 lf_microphone *lf_microphone_open(const char *name, lf_notifier notifier, lf_error *error);
 
 // Warns if much of what was read was missing.

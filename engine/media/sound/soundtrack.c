@@ -3,7 +3,6 @@
 #include "core/memory.h"
 #include "media/graph.h"
 #include "media/read/demuxer.h"
-#include "media/read/streams.h"
 
 #include <libavcodec/avcodec.h>
 #include <libavfilter/buffersink.h>
@@ -31,7 +30,7 @@ static bool open_decoder(lf_soundtrack *self, lf_error *error)
     self->stream = lf_choose_sound(container, self->demuxer.video);
     if (!self->stream)
         return lf_fail(error, "%s has no sound", lf_input_name(&self->demuxer.input));
-    for (unsigned i = 0; i < container->nb_streams && !lf_demuxer_scans(&self->demuxer); i++)
+    for (unsigned i = 0; i < container->nb_streams && !self->demuxer.scans; i++)
         if (container->streams[i] != self->stream)
             container->streams[i]->discard = AVDISCARD_ALL;
     self->decoder = avcodec_alloc_context3(avcodec_find_decoder(self->stream->codecpar->codec_id));
@@ -76,8 +75,8 @@ void lf_soundtrack_close(lf_soundtrack **track)
 
 static void seek(lf_soundtrack *self, int64_t position)
 {
-    lf_error silence;
-    lf_demuxer_seek(&self->demuxer, (double)position / LF_SOUND_RATE - 1, &silence);
+    lf_error ignored;
+    lf_demuxer_seek(&self->demuxer, (double)position / LF_SOUND_RATE - 1, &ignored);
     avcodec_flush_buffers(self->decoder);
     lf_graph_close(&self->resampler);
     av_frame_free(&self->piece);
@@ -88,8 +87,8 @@ static void seek(lf_soundtrack *self, int64_t position)
 static void feed_decoder(lf_soundtrack *self)
 {
     AVPacket *packet = self->packet;
-    lf_error silence;
-    if (self->demuxer.ended || !lf_demuxer_read(&self->demuxer, packet, &silence) ||
+    lf_error ignored;
+    if (self->demuxer.ended || !lf_demuxer_read(&self->demuxer, packet, &ignored) ||
         self->demuxer.ended) {
         self->ended = avcodec_send_packet(self->decoder, NULL) < 0;
         return;
@@ -108,21 +107,21 @@ static void feed_decoder(lf_soundtrack *self)
 // A new graph takes over where the rate or the channels change.
 static void resample(lf_soundtrack *self, AVFrame *frame)
 {
-    lf_error silence;
+    lf_error ignored;
     frame->pts = frame->best_effort_timestamp;
     if (frame->ch_layout.order == AV_CHANNEL_ORDER_UNSPEC)
         av_channel_layout_default(&frame->ch_layout, frame->ch_layout.nb_channels);
-    if ((!self->resampler.graph || !lf_graph_send(&self->resampler, frame, &silence)) &&
-        lf_graph_open(&self->resampler, LF_SOUND_FORMAT, frame, self->stream->time_base, &silence))
-        lf_graph_send(&self->resampler, frame, &silence);
+    if ((!self->resampler.graph || !lf_graph_send(&self->resampler, frame, &ignored)) &&
+        lf_graph_open(&self->resampler, LF_SOUND_FORMAT, frame, self->stream->time_base, &ignored))
+        lf_graph_send(&self->resampler, frame, &ignored);
 }
 
 static void take_piece(lf_soundtrack *self)
 {
-    lf_error silence;
+    lf_error ignored;
     av_frame_free(&self->piece);
     while (!self->ended &&
-           !(self->resampler.graph && lf_graph_receive(&self->resampler, &self->piece, &silence) &&
+           !(self->resampler.graph && lf_graph_receive(&self->resampler, &self->piece, &ignored) &&
              self->piece)) {
         if (avcodec_receive_frame(self->decoder, self->decoded) >= 0)
             resample(self, self->decoded);

@@ -1,9 +1,9 @@
 #include "media/write/adapter.h"
 
 #include "media/compat.h"
-#include "media/hardware/hardware_encoder.h"
-#include "media/tone_map.h"
-#include "media/transparency.h"
+#include "media/convert.h"
+#include "media/original.h"
+#include "media/write/encoder.h"
 
 #include <libavutil/imgutils.h>
 #include <libavutil/pixdesc.h>

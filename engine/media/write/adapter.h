@@ -2,8 +2,8 @@
 #pragma once
 
 #include "frame/pool.h"
+#include "media/convert.h"
 #include "media/graph.h"
-#include "media/scaler.h"
 
 #include <libavcodec/avcodec.h>
 

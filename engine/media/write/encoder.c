@@ -1,14 +1,122 @@
 #include "media/write/encoder.h"
 
+#include "frame/pool.h"
 #include "media/camera/camera.h"
 #include "media/compat.h"
-#include "media/hardware/hardware_encoder.h"
 #include "media/hardware/hwaccel.h"
+#include "media/read/image.h"
 
 #include <libavutil/avstring.h>
+#include <libavutil/hwcontext.h>
 #include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
 #include <sys/stat.h>
+
+// Some drivers' pools cannot grow. An encoder holds a few frames to reorder them.
+enum { UPLOAD_SURFACES = 20 };
+
+// Its encoders take frames only from a device.
+static bool is_vaapi(const AVCodec *codec)
+{
+    return av_match_name(codec->wrapper_name, "vaapi");
+}
+
+static bool is_nvenc(const AVCodec *codec)
+{
+    return av_match_name(codec->wrapper_name, "nvenc");
+}
+
+static bool is_one_of(const AVCodec *codec, const char *families)
+{
+    return av_match_name(avcodec_get_name(codec->id), families);
+}
+
+const enum AVPixelFormat *lf_hardware_encoder_formats(const AVCodec *codec)
+{
+    static const enum AVPixelFormat shallow[] = {AV_PIX_FMT_YUV420P, AV_PIX_FMT_NONE},
+                                    deep[] = {AV_PIX_FMT_YUV420P, AV_PIX_FMT_YUV420P10,
+                                              AV_PIX_FMT_NONE},
+                                    packed[] = {AV_PIX_FMT_YUV420P, AV_PIX_FMT_P010,
+                                                AV_PIX_FMT_NONE},
+                                    full[] = {AV_PIX_FMT_YUV420P, AV_PIX_FMT_YUV444P,
+                                              AV_PIX_FMT_NONE};
+    if (is_vaapi(codec))
+        return is_one_of(codec, "hevc,vp9,av1") ? deep : shallow;
+    // NVENC lists the same formats for every codec. Few devices have 10 bits in H.264, and only
+    // 4:2:0 is common to all that have HEVC or AV1.
+    return !is_nvenc(codec) ? NULL : codec->id == AV_CODEC_ID_H264 ? full : packed;
+}
+
+// Whether it is a hardware encoder with a setting that can stand for a CRF.
+static bool device_takes_crf(const AVCodec *codec)
+{
+    return is_nvenc(codec) || (is_vaapi(codec) && is_one_of(codec, "h264,hevc,vp9,av1"));
+}
+
+// False if it does not take that value.
+static bool set_device_crf(AVCodecContext *encoder, double crf)
+{
+    const AVCodec *codec = encoder->codec;
+    // To both, a quality of 0 means that none is set.
+    if (is_nvenc(codec))
+        return (crf == 0 ? av_opt_set(encoder->priv_data, "tune", "lossless", 0)
+                         : av_opt_set_double(encoder->priv_data, "cq", crf, 0)) >= 0;
+    // The quantisers of VP9 and AV1 go up to 255.
+    const bool is_wide = is_one_of(codec, "vp9,av1");
+    encoder->global_quality = (int)lround(is_wide ? 4 * crf : crf);
+    // Left to itself, FFmpeg prefers ICQ, and clips the quality to 51 for that.
+    return encoder->global_quality > 0 && (is_wide || encoder->global_quality <= 51) &&
+           av_opt_set(encoder->priv_data, "rc_mode", "CQP", 0) >= 0;
+}
+
+// Makes room for frames on the VA-API device. The encoder's size and format must be set.
+static bool attach_surfaces(AVCodecContext *encoder, AVBufferRef *device, lf_error *error)
+{
+    encoder->hw_frames_ctx = av_hwframe_ctx_alloc(device);
+    if (!encoder->hw_frames_ctx)
+        return lf_fail_memory(error);
+    AVHWFramesContext *surfaces = (AVHWFramesContext *)encoder->hw_frames_ctx->data;
+    surfaces->sw_format =
+        encoder->pix_fmt == AV_PIX_FMT_YUV420P10 ? AV_PIX_FMT_P010 : AV_PIX_FMT_NV12;
+    surfaces->format = encoder->pix_fmt = AV_PIX_FMT_VAAPI;
+    surfaces->width = encoder->width;
+    surfaces->height = encoder->height;
+    surfaces->initial_pool_size = UPLOAD_SURFACES;
+    const int status = av_hwframe_ctx_init(encoder->hw_frames_ctx);
+    return status >= 0 || lf_fail_av(error, status, "the VA-API device has no frames of %dx%d",
+                                     encoder->width, encoder->height);
+}
+
+// The same samples, as the device stores them.
+static AVFrame *pack(const AVHWFramesContext *surfaces, lf_scaler *scaler, const AVFrame *frame,
+                     lf_error *error)
+{
+    AVFrame *packed = lf_frame_without_data(frame, error);
+    if (!packed)
+        return NULL;
+    packed->format = surfaces->sw_format;
+    if (!(av_frame_get_buffer(packed, 0) >= 0 || lf_fail_memory(error)) ||
+        !lf_scale(scaler, frame, packed, (lf_rect){0, 0, frame->width, frame->height}, error))
+        av_frame_free(&packed);
+    return packed;
+}
+
+bool lf_hardware_encoder_upload(const AVCodecContext *encoder, lf_scaler *scaler, AVFrame **frame,
+                                lf_error *error)
+{
+    AVBufferRef *surfaces = encoder->hw_frames_ctx;
+    if (!surfaces)
+        return true;
+    AVFrame *packed = pack((const AVHWFramesContext *)surfaces->data, scaler, *frame, error);
+    av_frame_free(frame);
+    *frame = packed ? lf_frame_without_data(packed, error) : NULL;
+    int status = *frame ? av_hwframe_get_buffer(surfaces, *frame, 0) : 0;
+    if (*frame && status >= 0)
+        status = av_hwframe_transfer_data(*frame, packed, 0);
+    av_frame_free(&packed);
+    return *frame && (status >= 0 || lf_fail_av(error, status, "cannot upload a frame for %s",
+                                                encoder->codec->name));
+}
 
 static const struct {
     const char *extensions, *container;
@@ -129,11 +237,11 @@ static bool set_quality(AVCodecContext *encoder, const lf_encoder_options *optio
     const enum AVCodecID id = encoder->codec_id;
     const bool h26x = id == AV_CODEC_ID_H264 || id == AV_CODEC_ID_HEVC;
     const bool wants_bit_rate = av_dict_get(options->settings, "b", NULL, 0) && !options->has_crf;
-    const bool on_device = lf_hardware_encoder_takes_crf(encoder->codec);
+    const bool on_device = device_takes_crf(encoder->codec);
     if ((on_device || has_setting(encoder, "crf")) && !wants_bit_rate) {
         const double crf = options->has_crf ? options->crf : h26x ? 18 : 28;
         encoder->bit_rate = 0;
-        if (on_device ? !lf_hardware_encoder_set_crf(encoder, crf)
+        if (on_device ? !set_device_crf(encoder, crf)
                       : av_opt_set_double(encoder->priv_data, "crf", crf, 0) < 0)
             return lf_fail_usage(error, "%s does not take --crf %g", encoder->codec->name, crf);
     } else if (options->has_crf) {
@@ -199,7 +307,7 @@ static AVCodecContext *open_on(AVBufferRef *device, const lf_output_kind *kind,
         encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
     bool ok = set_quality(encoder, options, live, error) &&
               apply_settings(encoder, options->settings, error) &&
-              (!device || lf_hardware_encoder_attach(encoder, device, error));
+              (!device || attach_surfaces(encoder, device, error));
     const int status = ok ? avcodec_open2(encoder, kind->codec, NULL) : 0;
     if (status < 0)
         ok = lf_fail_av(
@@ -214,7 +322,7 @@ AVCodecContext *lf_encoder_open(const lf_output_kind *kind, const lf_encoder_opt
                                 const AVFrame *model, AVRational time_base, AVRational frame_rate,
                                 bool live, lf_error *error)
 {
-    if (!lf_is_vaapi_encoder(kind->codec))
+    if (!is_vaapi(kind->codec))
         return open_on(NULL, kind, options, model, time_base, frame_rate, live, error);
     int node = 0;
     AVBufferRef *device = lf_open_next_vaapi_device(&node);
@@ -229,4 +337,76 @@ AVCodecContext *lf_encoder_open(const lf_output_kind *kind, const lf_encoder_opt
             device = lf_open_next_vaapi_device(&node);
     }
     return encoder;
+}
+
+bool lf_encode(AVCodecContext *encoder, const AVFrame *frame, lf_packet_consumer *consume,
+               void *context, lf_error *error)
+{
+    AVPacket *packet = av_packet_alloc();
+    int status = packet ? avcodec_send_frame(encoder, frame) : AVERROR(ENOMEM);
+    bool ok = true;
+    while (ok && status >= 0) {
+        status = avcodec_receive_packet(encoder, packet);
+        ok = status < 0 || consume(context, packet, error);
+    }
+    av_packet_free(&packet);
+    return ok && (status == AVERROR(EAGAIN) || status == AVERROR_EOF ||
+                  lf_fail_av(error, status, "the %s encoder failed", encoder->codec->name));
+}
+
+enum { THUMBNAIL_QUANTISER = 4 };
+
+static AVPacket *encode_jpeg(AVFrame *picture, lf_error *error)
+{
+    const AVCodec *codec = avcodec_find_encoder(AV_CODEC_ID_MJPEG);
+    AVCodecContext *context = codec ? avcodec_alloc_context3(codec) : NULL;
+    AVPacket *packet = av_packet_alloc();
+    int status = !codec ? AVERROR_ENCODER_NOT_FOUND : AVERROR(ENOMEM);
+    if (context && packet) {
+        context->width = picture->width;
+        context->height = picture->height;
+        context->pix_fmt = picture->format = AV_PIX_FMT_YUVJ444P;
+        context->color_range = AVCOL_RANGE_JPEG;
+        context->time_base = (AVRational){1, 1};
+        context->flags |= AV_CODEC_FLAG_QSCALE;
+        context->thread_count = 1;
+        picture->quality = THUMBNAIL_QUANTISER * FF_QP2LAMBDA;
+        if ((status = avcodec_open2(context, codec, NULL)) >= 0 &&
+            (status = avcodec_send_frame(context, picture)) >= 0)
+            status = avcodec_receive_packet(context, packet);
+    }
+    avcodec_free_context(&context);
+    if (status < 0) {
+        lf_set_av_error(error, status, "cannot make a thumbnail");
+        av_packet_free(&packet);
+    }
+    return packet;
+}
+
+AVPacket *lf_jpeg_thumbnail(const AVFrame *frame, lf_rect part, lf_size size, lf_error *error)
+{
+    const lf_format format = lf_format_of(frame);
+    AVFrame *cut = av_frame_clone(frame);
+    AVFrame *small =
+        cut || lf_fail_memory(error) ? lf_new_image(size.width, size.height, error) : NULL;
+    AVFrame *picture = NULL;
+    lf_scaler scaler = {0};
+    if (small) {
+        for (int plane = 0; plane < format.planes; plane++)
+            cut->data[plane] =
+                lf_sample_address(frame, &format, plane, part.x >> (plane ? format.shift_x : 0),
+                                  part.y >> (plane ? format.shift_y : 0));
+        cut->width = part.w;
+        cut->height = part.h;
+        cut->colorspace = format.matrix;
+        small->colorspace = AVCOL_SPC_BT470BG;
+        if (lf_scale(&scaler, cut, small, (lf_rect){0, 0, size.width, size.height}, error))
+            picture = lf_convert(&scaler, small, AV_PIX_FMT_YUV444P, error);
+    }
+    AVPacket *packet = picture ? encode_jpeg(picture, error) : NULL;
+    lf_scaler_free(&scaler);
+    av_frame_free(&picture);
+    av_frame_free(&small);
+    av_frame_free(&cut);
+    return packet;
 }

@@ -1,8 +1,13 @@
 #include "media/write/metadata.h"
 
 #include "core/memory.h"
+#include "media/compat.h"
 
 #include <libavutil/avstring.h>
+#include <libavutil/opt.h>
+#include <libavutil/stereo3d.h>
+#include <libavutil/timecode.h>
+#include <stdarg.h>
 
 // Where a recording was made is not the export's to pass on; the others describe the old file.
 static bool is_unwanted(const AVDictionaryEntry *tag)
@@ -108,4 +113,116 @@ const char *lf_source_timecode(const lf_source_info *source)
     for (unsigned i = 0; !tag && i < input->nb_streams; i++)
         tag = av_dict_get(input->streams[i]->metadata, "timecode", NULL, 0);
     return tag ? tag->value : NULL;
+}
+
+enum { NONE = -1 };
+
+typedef struct {
+    const char *name;
+    int in_stream, in_frame; // the types of side data, or NONE
+    const char *holders;     // the containers, or else the codecs, that keep it
+    bool is_hdr;             // and so rightly gone after tone mapping
+} property;
+
+static const property properties[] = {
+    {"HDR mastering display", AV_PKT_DATA_MASTERING_DISPLAY_METADATA,
+     AV_FRAME_DATA_MASTERING_DISPLAY_METADATA, "mp4,mov,matroska,webm", true},
+    {"HDR light levels", AV_PKT_DATA_CONTENT_LIGHT_LEVEL, AV_FRAME_DATA_CONTENT_LIGHT_LEVEL,
+     "mp4,mov,matroska,webm", true},
+    {"Dolby Vision", AV_PKT_DATA_DOVI_CONF, AV_FRAME_DATA_DOVI_METADATA, "", false},
+    {"HDR10+", NONE, AV_FRAME_DATA_DYNAMIC_HDR_PLUS, "", true},
+    {"HDR Vivid", NONE, AV_FRAME_DATA_DYNAMIC_HDR_VIVID, "", true},
+    {"stereoscopic layout", AV_PKT_DATA_STEREO3D, AV_FRAME_DATA_STEREO3D, "mp4,matroska,webm",
+     false},
+    {"360-degree projection", AV_PKT_DATA_SPHERICAL, AV_FRAME_DATA_SPHERICAL, "mp4,matroska,webm",
+     false},
+    {"ICC profile", AV_PKT_DATA_ICC_PROFILE, AV_FRAME_DATA_ICC_PROFILE, "mp4,mov,png,mjpeg", false},
+    {"closed captions", NONE, AV_FRAME_DATA_A53_CC, "h264", false},
+    {"active format description", NONE, AV_FRAME_DATA_AFD, "", false},
+    {"ambient viewing environment", LF_PKT_DATA_AMBIENT, LF_FRAME_DATA_AMBIENT, "mp4,mov", true},
+};
+
+void lf_add_loss(lf_losses *losses, const char *format, ...)
+{
+    av_strlcat(losses->text, losses->text[0] ? ", " : "", sizeof losses->text);
+    const size_t length = strlen(losses->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(losses->text + length, sizeof losses->text - length, format, arguments);
+    va_end(arguments);
+}
+
+static const void *find_property(const lf_source_info *source, const property *wanted, size_t *size)
+{
+    const void *data = source->container && wanted->in_stream != NONE
+                           ? lf_stream_side_data(source->container->streams[source->stream],
+                                                 (enum AVPacketSideDataType)wanted->in_stream, size)
+                           : NULL;
+    const AVFrameSideData *own =
+        data || wanted->in_frame == NONE
+            ? NULL
+            : av_frame_get_side_data(source->first, (enum AVFrameSideDataType)wanted->in_frame);
+    *size = own ? own->size : *size;
+    data = own ? own->data : data;
+    const bool is_flat = data && wanted->in_stream == AV_PKT_DATA_STEREO3D &&
+                         ((const AVStereo3D *)data)->type == AV_STEREO3D_2D;
+    return is_flat ? NULL : data;
+}
+
+static void carry_timecode(const lf_source_info *source, const lf_muxer *muxer, AVStream *stream,
+                           double start, lf_losses *losses)
+{
+    const char *old = source->container && stream ? lf_source_timecode(source) : NULL;
+    AVTimecode timecode;
+    char text[AV_TIMECODE_STR_SIZE];
+    if (!old)
+        return;
+    if (!av_match_name(muxer->container->oformat->name, "mp4,mov,matroska,webm") ||
+        av_timecode_init_from_string(&timecode, source->frame_rate, old, NULL) < 0) {
+        lf_add_loss(losses, "timecode");
+        return;
+    }
+    av_timecode_make_string(&timecode, text, (int)((start + 1e-3) * av_q2d(source->frame_rate)));
+    av_dict_set(&stream->metadata, "timecode", text, 0);
+}
+
+bool lf_carry_side_data(const lf_source_info *source, const lf_adapter *adapter,
+                        enum AVCodecID codec, const lf_muxer *muxer, AVStream *stream, double start,
+                        lf_losses *losses, lf_error *error)
+{
+    for (const property *item = properties; item < properties + LF_COUNT(properties); item++) {
+        size_t size = 0;
+        const void *data = find_property(source, item, &size);
+        if (!data || (item->is_hdr && adapter->tone_maps) ||
+            av_match_name(avcodec_get_name(codec), item->holders))
+            continue;
+        if (!stream || !av_match_name(muxer->container->oformat->name, item->holders))
+            lf_add_loss(losses, "%s", item->name);
+        else if (!lf_stream_add_side_data(stream, (enum AVPacketSideDataType)item->in_stream, data,
+                                          size))
+            return lf_fail_memory(error);
+    }
+    // MP4 has either a profile or the usual tags, and prefers the tags.
+    if (stream && lf_muxer_is_mp4(muxer) &&
+        lf_stream_side_data(stream, AV_PKT_DATA_ICC_PROFILE, NULL))
+        av_opt_set(muxer->container->priv_data, "movflags", "+prefer_icc", 0);
+    if (adapter->drops_alpha)
+        lf_add_loss(losses, "transparency");
+    carry_timecode(source, muxer, stream, start, losses);
+    return true;
+}
+
+void lf_drop_stale_side_data(AVFrame *frame, const lf_adapter *adapter)
+{
+    for (int i = frame->nb_side_data - 1; i >= 0; i--) {
+        const enum AVFrameSideDataType type = frame->side_data[i]->type;
+        bool holds = false;
+        for (const property *item = properties; item < properties + LF_COUNT(properties); item++)
+            holds |= item->in_frame == (int)type && item->holders[0] &&
+                     !(item->is_hdr && adapter->tone_maps);
+        if (!holds) {
+            av_frame_remove_side_data(frame, type);
+            i = frame->nb_side_data;
+        }
+    }
 }

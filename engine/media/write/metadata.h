@@ -1,7 +1,9 @@
-// Carries tags and chapters from an input's container to an output's.
+// Carries tags, chapters, the timecode and side data from an input to an output. What the output
+// cannot hold is listed for a warning.
 #pragma once
 
 #include "media/read/source.h"
+#include "media/write/adapter.h"
 #include "media/write/muxer.h"
 
 // Copies all that still hold, or without `with_text` only a language code. A location is never
@@ -21,3 +23,19 @@ const char *lf_source_timecode(const lf_source_info *source);
 
 // MP4 keeps only where a chapter starts, so the time between two has to be a chapter as well.
 #define LF_GAP_TITLE "-"
+
+// A list of names for a warning.
+typedef struct {
+    char text[1024];
+} lf_losses;
+
+void lf_add_loss(lf_losses *losses, const char *format, ...) LF_PRINTF(2);
+
+// Before the muxer starts. `stream` is the output's video, or null for images and cameras, and
+// `start` is where the output begins in the input.
+bool lf_carry_side_data(const lf_source_info *source, const lf_adapter *adapter,
+                        enum AVCodecID codec, const lf_muxer *muxer, AVStream *stream, double start,
+                        lf_losses *losses, lf_error *error);
+
+// Removes from a frame what describes only the old stream; some of it would turn the picture again.
+void lf_drop_stale_side_data(AVFrame *frame, const lf_adapter *adapter);

@@ -3,17 +3,95 @@
 #include "core/memory.h"
 #include "media/camera/camera.h"
 #include "media/compat.h"
-#include "media/hardware/hardware_encoder.h"
 #include "media/write/adapter.h"
-#include "media/write/output_clock.h"
-#include "media/write/side_data.h"
+#include "media/write/encoder.h"
+#include "media/write/metadata.h"
 #include "media/write/tracks.h"
-#include "media/write/transcode.h"
 
 #include <libavutil/avstring.h>
+#include <libavutil/common.h>
+#include <libavutil/mathematics.h>
 #include <libavutil/opt.h>
 
-// More than any encoder holds back.
+typedef enum {
+    OUTPUT_STAMPED,
+    OUTPUT_COUNTED, // the output has a rate instead of timestamps
+    OUTPUT_GIF,
+} clock_kind;
+
+// Gives frames their times in the output, and notices where those differ from the input's.
+typedef struct {
+    clock_kind kind;
+    AVRational from, to; // the time bases of the input and the output
+    int64_t zero, limit; // the part of the input that the output covers, in the output's ticks
+    int64_t frames, skipped;
+    int64_t pts, duration; // of the last frame, in the output
+    int64_t input_end;     // where the last frame would end, if it kept its time
+} output_clock;
+
+// In hundredths of a second. Browsers show anything shorter for a tenth.
+enum { SHORTEST_GIF_DELAY = 2 };
+
+static bool is_on_tick(double seconds, AVRational tick)
+{
+    return fabs(remainder(seconds, av_q2d(tick))) < 1e-3;
+}
+
+// `to` may come back finer. A `duration` of 0 is all.
+static output_clock start_clock(clock_kind kind, AVRational from, AVRational to, double start,
+                                double duration)
+{
+    // Where a tick is a whole frame, a cut inside one would move the picture against the sound.
+    if (kind == OUTPUT_STAMPED && !(is_on_tick(start, to) && is_on_tick(duration, to)))
+        to = av_div_q(to, (AVRational){(int)ceil(1000 * av_q2d(to)), 1});
+    return (output_clock){.kind = kind,
+                          .from = from,
+                          .to = to,
+                          .zero = llrint(start / av_q2d(to)),
+                          .limit =
+                              duration > 0 ? llrint((start + duration) / av_q2d(to)) : INT64_MAX};
+}
+
+// Sets `pts` and `duration`. False for a frame that the output has no time for.
+static bool place_frame(output_clock *clock, int64_t pts, int64_t duration)
+{
+    const bool first = clock->frames == 0;
+    const int64_t shown = av_rescale_q(pts, clock->from, clock->to);
+    const int64_t gone = FFMIN(av_rescale_q(pts + duration, clock->from, clock->to), clock->limit);
+    // The first frame may have come on screen before the start. It keeps at least one tick.
+    if (first && shown < clock->zero)
+        clock->zero = FFMIN(clock->zero, gone - 1);
+    const int64_t shortest = clock->kind == OUTPUT_GIF ? SHORTEST_GIF_DELAY : 1;
+    const int64_t begin = FFMAX(shown - clock->zero, first ? 0 : clock->pts + shortest);
+    const int64_t end = clock->input_end = gone - clock->zero;
+    if (clock->kind == OUTPUT_GIF && !first && begin >= end) {
+        clock->skipped++;
+        return false;
+    }
+    const bool counted = clock->kind == OUTPUT_COUNTED;
+    clock->pts = counted ? clock->frames : begin;
+    clock->duration = counted ? 1 : FFMAX(end - begin, shortest);
+    clock->frames++;
+    return true;
+}
+
+static void warn_of_changed_times(const output_clock *clock, const char *name, lf_notifier notifier)
+{
+    const double tick = av_q2d(clock->to), own = (double)clock->frames * tick,
+                 input = (double)clock->input_end * tick;
+    if (clock->kind == OUTPUT_COUNTED && fabs(own - input) > fmax(1.5 * tick, input / 200))
+        lf_warn(notifier,
+                "%s has each frame once at %.4g fps, and so lasts %.2f s instead of %.2f; .mkv and "
+                ".mp4 keep the times",
+                name, 1 / tick, own, input);
+    if (clock->skipped)
+        lf_warn(notifier,
+                "%s leaves out %" PRId64 " of %" PRId64 " frames, since browsers play a GIF "
+                "at up to 50 fps",
+                name, clock->skipped, clock->skipped + clock->frames);
+}
+
+// No encoder holds back this many frames.
 enum { REMEMBERED_DURATIONS = 512 };
 
 struct lf_sink {
@@ -22,7 +100,7 @@ struct lf_sink {
     lf_adapter adapter;
     AVCodecContext *encoder;
     lf_scaler upload_scaler;
-    lf_output_clock clock;
+    output_clock clock;
     lf_losses losses;
     bool left_out_captions;
     int64_t images, packets, delay, last_dts;
@@ -61,12 +139,12 @@ lf_parts lf_sink_left_out(const lf_sink *sink)
                                (sink->left_out_captions ? LF_PART_SUBTITLES : 0);
 }
 
-static lf_clock_kind clock_kind(const lf_sink *self)
+static clock_kind clock_kind_of(const lf_sink *self)
 {
     const enum AVCodecID codec = self->kind.codec->id;
-    return !self->kind.container || codec == AV_CODEC_ID_WRAPPED_AVFRAME ? LF_CLOCK_COUNTED
-           : codec == AV_CODEC_ID_GIF                                    ? LF_CLOCK_GIF
-                                                                         : LF_CLOCK_STAMPED;
+    return !self->kind.container || codec == AV_CODEC_ID_WRAPPED_AVFRAME ? OUTPUT_COUNTED
+           : codec == AV_CODEC_ID_GIF                                    ? OUTPUT_GIF
+                                                                         : OUTPUT_STAMPED;
 }
 
 static bool open_numbered_image(lf_sink *self, lf_error *error)
@@ -126,7 +204,7 @@ static bool open_container(lf_sink *self, const lf_source_info *source, lf_error
     if (self->encoder->codec_id == AV_CODEC_ID_HEVC && lf_muxer_is_mp4(&self->muxer))
         self->stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1'); // the only one Apple plays
     self->tracks = lf_tracks_create(source, &self->muxer, options, &self->losses, error);
-    if (self->clock.kind == LF_CLOCK_GIF)
+    if (self->clock.kind == OUTPUT_GIF)
         av_opt_set_int(self->muxer.container->priv_data, "loop", source->gif_repeats, 0);
     return self->tracks &&
            (!options->adds_sound || lf_tracks_add_sound(self->tracks, &self->muxer, error));
@@ -134,9 +212,9 @@ static bool open_container(lf_sink *self, const lf_source_info *source, lf_error
 
 static AVRational choose_time_base(const lf_sink *self, const lf_source_info *source)
 {
-    if (clock_kind(self) == LF_CLOCK_COUNTED)
+    if (clock_kind_of(self) == OUTPUT_COUNTED)
         return av_inv_q(source->frame_rate);
-    if (clock_kind(self) == LF_CLOCK_GIF)
+    if (clock_kind_of(self) == OUTPUT_GIF)
         return (AVRational){1, 100};
     return self->kind.codec->id == AV_CODEC_ID_MPEG4 ? (AVRational){1, 60000} : source->time_base;
 }
@@ -170,9 +248,8 @@ static bool start(lf_sink *self, const lf_source_info *source, lf_error *error)
     const lf_purpose purpose = self->kind.is_camera ? LF_FOR_CAMERA
                                : for_players        ? LF_FOR_PLAYERS
                                                     : LF_FOR_FIDELITY;
-    self->clock =
-        lf_output_clock_start(clock_kind(self), source->time_base, choose_time_base(self, source),
-                              options->start, options->duration);
+    self->clock = start_clock(clock_kind_of(self), source->time_base,
+                              choose_time_base(self, source), options->start, options->duration);
     self->last_dts = AV_NOPTS_VALUE;
     const lf_adapter *adapter = &self->adapter;
     if (!lf_adapter_init(&self->adapter, source->first, self->kind.codec, purpose, options->size,
@@ -234,8 +311,8 @@ bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, lf_error *error)
             error,
             "%s can hold one picture; add --frames 1, or number the files with %%04d in the name",
             sink->options.path);
-    lf_output_clock *clock = &sink->clock;
-    if (!lf_output_clock_place(clock, frame->pts, LF_FRAME_DURATION(frame)))
+    output_clock *clock = &sink->clock;
+    if (!place_frame(clock, frame->pts, LF_FRAME_DURATION(frame)))
         return true;
     AVFrame *adapted = lf_adapt(&sink->adapter, frame, error);
     if (!adapted)
@@ -279,9 +356,9 @@ bool lf_sink_close(lf_sink **sink, lf_output_outcome outcome, char *final_path, 
         outcome = LF_OUTPUT_DISCARD;
     if (outcome != LF_OUTPUT_DISCARD && self->stream) {
         const char *path = self->options.path;
-        lf_output_clock_conclude(&self->clock, strcmp(path, "-") ? path : "the y4m output",
-                                 self->options.notifier);
-        if (self->clock.kind == LF_CLOCK_GIF)
+        warn_of_changed_times(&self->clock, strcmp(path, "-") ? path : "the y4m output",
+                              self->options.notifier);
+        if (self->clock.kind == OUTPUT_GIF)
             av_opt_set_int(self->muxer.container->priv_data, "final_delay",
                            FFMIN(self->clock.duration, UINT16_MAX), 0);
     }

@@ -5,9 +5,18 @@
 #include "core/output_file.h"
 #include "media/read/source.h"
 #include "media/sound/samples.h"
-#include "media/sound/sound_edits.h"
 #include "media/write/encoder.h"
-#include "media/write/parts.h"
+
+// What an output can carry beside the picture.
+typedef enum {
+    LF_PART_SOUND = 1 << 0,
+    LF_PART_SUBTITLES = 1 << 1, // and closed captions
+    LF_PART_CHAPTERS = 1 << 2,
+    LF_PART_TAGS = 1 << 3, // all but the code of a language
+} lf_part;
+
+// A set of them.
+typedef unsigned lf_parts;
 
 typedef struct {
     const char *path; // the extension chooses the format; "-" is y4m on standard output

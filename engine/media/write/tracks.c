@@ -52,9 +52,41 @@ static enum AVCodecID replacement_codec(const lf_muxer *muxer, const AVCodecPara
     return lf_muxer_is_mp4(muxer) ? AV_CODEC_ID_MOV_TEXT : format->subtitle_codec;
 }
 
+// Packets before time zero prime the decoder. Only MP4, and Opus with its declared delay, can have
+// them without shifting the video.
+static bool mux(track *self, AVPacket *packet, AVRational time_base, lf_error *error)
+{
+    const bool is_opus = self->output->codecpar->codec_id == AV_CODEC_ID_OPUS;
+    const double earliest = lf_muxer_is_mp4(self->muxer) ? -0.1 : is_opus ? -0.0075 : 0;
+    if ((double)packet->pts * av_q2d(time_base) < earliest)
+        return true;
+    return lf_muxer_write(self->muxer, packet, time_base, self->output, &self->last_dts, error);
+}
+
+static bool mux_encoded(void *context, AVPacket *packet, lf_error *error)
+{
+    track *self = context;
+    if (self->adts[0]) {
+        const int size = packet->size + ADTS_SIZE;
+        if (av_grow_packet(packet, ADTS_SIZE) < 0)
+            return lf_fail_memory(error);
+        uint8_t *header = packet->data;
+        memmove(header + ADTS_SIZE, header, (size_t)(size - ADTS_SIZE));
+        memcpy(header, self->adts, ADTS_SIZE);
+        header[1] |= 1; // no checksum
+        header[3] = (uint8_t)((header[3] & 0xfc) | size >> 11);
+        header[4] = (uint8_t)(size >> 3);
+        header[5] = (uint8_t)(size << 5 | 0x1f);
+        header[6] = 0xfc;
+    }
+    return mux(self, packet, self->transcoder.encoder->time_base, error);
+}
+
 static bool open_encoder(track *self, const AVCodecParameters *input, enum AVCodecID codec,
                          const lf_sound_setup *setup)
 {
+    self->transcoder.consume = mux_encoded;
+    self->transcoder.context = self;
     return lf_transcoder_open(&self->transcoder, input, self->time_base, codec,
                               self->muxer->container->oformat->flags & AVFMT_GLOBALHEADER, setup);
 }
@@ -222,36 +254,6 @@ void lf_tracks_destroy(lf_tracks **tracks)
     *tracks = NULL;
 }
 
-// Packets before time zero prime the decoder. Only MP4, and Opus with its declared delay, can have
-// them without shifting the video.
-static bool mux(track *self, AVPacket *packet, AVRational time_base, lf_error *error)
-{
-    const bool is_opus = self->output->codecpar->codec_id == AV_CODEC_ID_OPUS;
-    const double earliest = lf_muxer_is_mp4(self->muxer) ? -0.1 : is_opus ? -0.0075 : 0;
-    if ((double)packet->pts * av_q2d(time_base) < earliest)
-        return true;
-    return lf_muxer_write(self->muxer, packet, time_base, self->output, &self->last_dts, error);
-}
-
-static bool mux_encoded(void *context, AVPacket *packet, lf_error *error)
-{
-    track *self = context;
-    if (self->adts[0]) {
-        const int size = packet->size + ADTS_SIZE;
-        if (av_grow_packet(packet, ADTS_SIZE) < 0)
-            return lf_fail_memory(error);
-        uint8_t *header = packet->data;
-        memmove(header + ADTS_SIZE, header, (size_t)(size - ADTS_SIZE));
-        memcpy(header, self->adts, ADTS_SIZE);
-        header[1] |= 1; // no checksum
-        header[3] = (uint8_t)((header[3] & 0xfc) | size >> 11);
-        header[4] = (uint8_t)(size >> 3);
-        header[5] = (uint8_t)(size << 5 | 0x1f);
-        header[6] = 0xfc;
-    }
-    return mux(self, packet, self->transcoder.encoder->time_base, error);
-}
-
 // AAC from a broadcast says its rate and layout in each packet, and may change them. From then on
 // it is converted back to what the output's header has.
 static bool follow_setup(track *self, const AVPacket *packet, lf_error *error)
@@ -291,9 +293,8 @@ bool lf_tracks_write(lf_tracks *tracks, AVPacket *packet, lf_error *error)
     packet->dts = packet->pts;
     if (!follow_setup(self, packet, error))
         return false;
-    return self->transcoder.encoder
-               ? lf_transcode(&self->transcoder, packet, mux_encoded, self, error)
-               : mux(self, packet, self->time_base, error);
+    return self->transcoder.encoder ? lf_transcode(&self->transcoder, packet, error)
+                                    : mux(self, packet, self->time_base, error);
 }
 
 bool lf_tracks_write_sound(lf_tracks *tracks, int64_t position, const lf_sound_sample *samples,
@@ -306,8 +307,7 @@ bool lf_tracks_write_sound(lf_tracks *tracks, int64_t position, const lf_sound_s
     }
     memcpy(packet->data, samples, (size_t)packet->size);
     packet->pts = position;
-    const bool ok =
-        lf_transcode(&tracks->added.transcoder, packet, mux_encoded, &tracks->added, error);
+    const bool ok = lf_transcode(&tracks->added.transcoder, packet, error);
     av_packet_free(&packet);
     return ok;
 }
@@ -315,7 +315,7 @@ bool lf_tracks_write_sound(lf_tracks *tracks, int64_t position, const lf_sound_s
 static bool flush(track *self, lf_error *error)
 {
     return !self->output || !self->transcoder.encoder ||
-           lf_transcode(&self->transcoder, NULL, mux_encoded, self, error);
+           lf_transcode(&self->transcoder, NULL, error);
 }
 
 bool lf_tracks_finish(lf_tracks *tracks, lf_notifier notifier, lf_error *error)

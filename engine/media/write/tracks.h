@@ -1,8 +1,8 @@
 // Carries everything but the video from input to output: sound, subtitles, chapters and tags.
 #pragma once
 
+#include "media/write/metadata.h"
 #include "media/write/muxer.h"
-#include "media/write/side_data.h"
 #include "media/write/sink.h"
 
 typedef struct lf_tracks lf_tracks;

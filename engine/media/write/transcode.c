@@ -6,21 +6,6 @@
 
 enum { BITS_PER_CHANNEL = 96000, MAX_SUBTITLE_BYTES = 1 << 16 };
 
-bool lf_encode(AVCodecContext *encoder, const AVFrame *frame, lf_packet_consumer *consume,
-               void *context, lf_error *error)
-{
-    AVPacket *packet = av_packet_alloc();
-    int status = packet ? avcodec_send_frame(encoder, frame) : AVERROR(ENOMEM);
-    bool ok = true;
-    while (ok && status >= 0) {
-        status = avcodec_receive_packet(encoder, packet);
-        ok = status < 0 || consume(context, packet, error);
-    }
-    av_packet_free(&packet);
-    return ok && (status == AVERROR(EAGAIN) || status == AVERROR_EOF ||
-                  lf_fail_av(error, status, "the %s encoder failed", encoder->codec->name));
-}
-
 static int choose_rate(const int *supported, int own)
 {
     for (const int *rate = supported; rate && *rate; rate++)
@@ -114,8 +99,7 @@ static bool edit(const lf_transcoder *self, AVFrame *frame, lf_error *error)
 }
 
 // A null frame flushes.
-static bool encode_converted(lf_transcoder *self, AVFrame *converted, lf_packet_consumer *consume,
-                             void *context, lf_error *error)
+static bool encode_converted(lf_transcoder *self, AVFrame *converted, lf_error *error)
 {
     if (!self->framer.graph) {
         // `async` fills the gaps of a recording with silence, which keeps the sound in step. By
@@ -138,22 +122,22 @@ static bool encode_converted(lf_transcoder *self, AVFrame *converted, lf_packet_
                                self->encoder->time_base),
                   self->next_pts);
         self->next_pts = frame->pts + frame->nb_samples;
-        ok = edit(self, frame, error) && lf_encode(self->encoder, frame, consume, context, error);
+        ok = edit(self, frame, error) &&
+             lf_encode(self->encoder, frame, self->consume, self->context, error);
         av_frame_free(&frame);
     }
     return ok;
 }
 
 // A null frame flushes the converter, and closes it.
-static bool convert(lf_transcoder *self, AVFrame *decoded, lf_packet_consumer *consume,
-                    void *context, lf_error *error)
+static bool convert(lf_transcoder *self, AVFrame *decoded, lf_error *error)
 {
     if (!self->converter.graph && (!decoded || !open_converter(self, decoded, error)))
         return !decoded;
     bool ok = lf_graph_send(&self->converter, decoded, error);
     AVFrame *frame = NULL;
     while (ok && (ok = lf_graph_receive(&self->converter, &frame, error)) && frame) {
-        ok = encode_converted(self, frame, consume, context, error);
+        ok = encode_converted(self, frame, error);
         av_frame_free(&frame);
     }
     if (!decoded)
@@ -161,8 +145,7 @@ static bool convert(lf_transcoder *self, AVFrame *decoded, lf_packet_consumer *c
     return ok;
 }
 
-static bool take_decoded(lf_transcoder *self, AVFrame *frame, lf_packet_consumer *consume,
-                         void *context, lf_error *error)
+static bool take_decoded(lf_transcoder *self, AVFrame *frame, lf_error *error)
 {
     if (frame->ch_layout.order == AV_CHANNEL_ORDER_UNSPEC)
         av_channel_layout_default(&frame->ch_layout, frame->ch_layout.nb_channels);
@@ -170,8 +153,7 @@ static bool take_decoded(lf_transcoder *self, AVFrame *frame, lf_packet_consumer
                               av_channel_layout_subset(&frame->ch_layout, UINT64_MAX)};
     const bool changes = memcmp(setup, self->setup, sizeof setup) != 0;
     memcpy(self->setup, setup, sizeof setup);
-    return (!changes || convert(self, NULL, consume, context, error)) &&
-           convert(self, frame, consume, context, error);
+    return (!changes || convert(self, NULL, error)) && convert(self, frame, error);
 }
 
 static void note_failure(lf_transcoder *self, const AVPacket *packet)
@@ -180,23 +162,20 @@ static void note_failure(lf_transcoder *self, const AVPacket *packet)
         self->first_failure = (double)packet->pts * av_q2d(self->decoder->pkt_timebase);
 }
 
-static bool transcode_sound(lf_transcoder *self, const AVPacket *packet,
-                            lf_packet_consumer *consume, void *context, lf_error *error)
+static bool transcode_sound(lf_transcoder *self, const AVPacket *packet, lf_error *error)
 {
     AVFrame *frame = av_frame_alloc();
     bool ok = frame || lf_fail_memory(error);
     if (avcodec_send_packet(self->decoder, packet) < 0 && packet)
         note_failure(self, packet);
     while (ok && avcodec_receive_frame(self->decoder, frame) >= 0)
-        ok = take_decoded(self, frame, consume, context, error);
+        ok = take_decoded(self, frame, error);
     av_frame_free(&frame);
-    return ok && (packet || (convert(self, NULL, consume, context, error) &&
-                             encode_converted(self, NULL, consume, context, error) &&
-                             lf_encode(self->encoder, NULL, consume, context, error)));
+    return ok && (packet || (convert(self, NULL, error) && encode_converted(self, NULL, error) &&
+                             lf_encode(self->encoder, NULL, self->consume, self->context, error)));
 }
 
-static bool transcode_text(lf_transcoder *self, const AVPacket *packet, lf_packet_consumer *consume,
-                           void *context, lf_error *error)
+static bool transcode_text(lf_transcoder *self, const AVPacket *packet, lf_error *error)
 {
     AVSubtitle subtitle;
     int decoded = 0;
@@ -215,17 +194,16 @@ static bool transcode_text(lf_transcoder *self, const AVPacket *packet, lf_packe
         av_shrink_packet(result, size);
         result->pts = result->dts = packet->pts;
         result->duration = packet->duration;
-        ok = consume(context, result, error);
+        ok = self->consume(self->context, result, error);
     }
     av_packet_free(&result);
     avsubtitle_free(&subtitle);
     return ok;
 }
 
-bool lf_transcode(lf_transcoder *transcoder, const AVPacket *packet, lf_packet_consumer *consume,
-                  void *context, lf_error *error)
+bool lf_transcode(lf_transcoder *transcoder, const AVPacket *packet, lf_error *error)
 {
     if (transcoder->encoder->codec_type == AVMEDIA_TYPE_AUDIO)
-        return transcode_sound(transcoder, packet, consume, context, error);
-    return !packet || transcode_text(transcoder, packet, consume, context, error);
+        return transcode_sound(transcoder, packet, error);
+    return !packet || transcode_text(transcoder, packet, error);
 }

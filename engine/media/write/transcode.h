@@ -3,12 +3,13 @@
 #pragma once
 
 #include "media/graph.h"
-#include "media/sound/sound_edits.h"
+#include "media/sound/samples.h"
+#include "media/write/encoder.h"
 
-#include <libavcodec/avcodec.h>
-
-// All zeros is a closed one. The caller may set the first two fields.
+// All zeros is a closed one. The caller sets the first four fields.
 typedef struct {
+    lf_packet_consumer *consume; // gets the results
+    void *context;
     lf_sound_edits edits; // borrowed
     double start;         // seconds of the input at which the packets' clock is zero
     AVCodecContext *decoder, *encoder;
@@ -19,9 +20,6 @@ typedef struct {
     double first_failure; // seconds
     int64_t next_pts;     // of the samples that go to the encoder
 } lf_transcoder;
-
-// Takes a packet in the encoder's time base.
-typedef bool lf_packet_consumer(void *context, AVPacket *packet, lf_error *error);
 
 typedef struct {
     int rate;
@@ -36,9 +34,4 @@ bool lf_transcoder_open(lf_transcoder *transcoder, const AVCodecParameters *inpu
 void lf_transcoder_close(lf_transcoder *transcoder);
 
 // A null packet ends the stream. Packets that cannot be decoded are counted.
-bool lf_transcode(lf_transcoder *transcoder, const AVPacket *packet, lf_packet_consumer *consume,
-                  void *context, lf_error *error);
-
-// Sends a frame, or null for the end, and hands on every packet that the encoder then has.
-bool lf_encode(AVCodecContext *encoder, const AVFrame *frame, lf_packet_consumer *consume,
-               void *context, lf_error *error);
+bool lf_transcode(lf_transcoder *transcoder, const AVPacket *packet, lf_error *error);

@@ -1,4 +1,4 @@
-#include "media/sound/sound_edits.h"
+#include "media/sound/samples.h"
 
 #include <libavutil/common.h>
 #include <libavutil/mathematics.h>
@@ -49,4 +49,16 @@ void lf_edit_sound(const lf_sound_edits *edits, AVFrame *sound, double time)
 {
     for (int i = 0; i < edits->count; i++)
         apply(&edits->items[i], sound, time);
+}
+
+int lf_copy_samples(const AVFrame *piece, int64_t start, int64_t position, lf_sound_sample *samples,
+                    int count)
+{
+    const int64_t from = FFMAX(position, start),
+                  to = FFMIN(position + count, start + piece->nb_samples);
+    if (from >= to)
+        return 0;
+    memcpy(samples + (from - position), (const lf_sound_sample *)piece->data[0] + (from - start),
+           (size_t)(to - from) * sizeof *samples);
+    return (int)(to - from);
 }
