@@ -17,6 +17,16 @@ void lf_set_error(lf_error *error, lf_error_kind kind, const char *format, ...)
     error->number = 0;
 }
 
+void lf_set_error_at(lf_error *error, const char *path, int line, const char *format, ...)
+{
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    lf_vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    lf_set_error(error, LF_ERROR_FAILED, "%s:%d: %s", path, line, message);
+}
+
 void lf_set_memory_error(lf_error *error)
 {
     *error = (lf_error){LF_ERROR_FAILED, ENOMEM, "out of memory"};

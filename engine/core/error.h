@@ -25,12 +25,17 @@ void lf_set_error(lf_error *error, lf_error_kind kind, const char *format, ...) 
 // Appends the text of an FFmpeg error code, or of AVERROR(errno).
 void lf_set_av_error(lf_error *error, int code, const char *format, ...) LF_PRINTF(3);
 
+// Begins the message with PATH:LINE.
+void lf_set_error_at(lf_error *error, const char *path, int line, const char *format, ...)
+    LF_PRINTF(4);
+
 void lf_set_memory_error(lf_error *error);
 
 // For `return lf_fail(...)`.
 #define lf_fail(error, ...) (lf_set_error(error, LF_ERROR_FAILED, __VA_ARGS__), false)
 #define lf_fail_usage(error, ...) (lf_set_error(error, LF_ERROR_USAGE, __VA_ARGS__), false)
 #define lf_fail_av(error, code, ...) (lf_set_av_error(error, code, __VA_ARGS__), false)
+#define lf_fail_at(error, ...) (lf_set_error_at(error, __VA_ARGS__), false)
 #define lf_fail_memory(error) (lf_set_memory_error(error), false)
 
 // `warn` may be null, and may be called from any thread.

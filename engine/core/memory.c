@@ -1,7 +1,6 @@
 #include "core/memory.h"
 
 #include <limits.h>
-#include <string.h>
 
 enum { ALIGNMENT = 64 };
 

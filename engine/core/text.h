@@ -6,7 +6,6 @@
 #include <libavutil/bprint.h>
 #include <locale.h>
 #include <stdarg.h>
-#include <stddef.h>
 
 // Numbers in files, options and messages have a decimal point, whatever locale the host program has
 // chosen. Pass this to uselocale around a call into another library that reads or writes numbers.

@@ -5,7 +5,6 @@
 #include "kernels/cube_layout.h"
 
 #include <libavutil/avstring.h>
-#include <stdarg.h>
 
 enum { MOST_MEBIBYTES = 64 };
 static const char blanks[] = " \t";
@@ -21,16 +20,7 @@ typedef struct {
     lf_error *error;
 } reader;
 
-static void LF_PRINTF(2) complain(const reader *self, const char *format, ...)
-{
-    char message[256];
-    va_list arguments;
-    va_start(arguments, format);
-    lf_vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    (void)lf_fail(self->error, "%s:%d: %s", self->name, self->line, message);
-}
-#define fail_here(self, ...) (complain(self, __VA_ARGS__), false)
+#define fail_here(self, ...) lf_fail_at((self)->error, (self)->name, (self)->line, __VA_ARGS__)
 
 static bool ends_line(reader *self)
 {

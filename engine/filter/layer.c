@@ -53,8 +53,7 @@ static AVFrame *premultiplied(const AVFrame *image, lf_rect part, lf_size size, 
         return whole;
     lf_scaler scaler = {0};
     AVFrame *scaled = lf_new_image(size.width, size.height, error);
-    if (scaled &&
-        !lf_scale(&scaler, whole, scaled, (lf_rect){0, 0, size.width, size.height}, error))
+    if (scaled && !lf_scale(&scaler, whole, scaled, lf_frame_bounds(scaled), error))
         av_frame_free(&scaled);
     lf_scaler_free(&scaler);
     av_frame_free(&whole);
@@ -101,10 +100,7 @@ static inline paint paint_in(const painter *self, lf_rect area)
 static inline void put_sample(const painter *self, int index, float value)
 {
     const int whole = FFMIN((int)(value + 0.5F), 2 * self->format->neutral - 1);
-    if (self->format->sample_size == 1)
-        self->layer->data->data[index] = (uint8_t)whole;
-    else
-        ((uint16_t *)self->layer->data->data)[index] = (uint16_t)whole;
+    lf_write_sample(self->layer->data->data, self->format->sample_size, index, whole);
 }
 
 static void paint_planes(const painter *self)

@@ -24,15 +24,7 @@ static plane plane_of(const lf_prepared *layer, const lf_format *format, int ind
 
 static int read_at(const plane *self, ptrdiff_t index)
 {
-    return self->sample_size == 1 ? self->data[index] : ((const uint16_t *)self->data)[index];
-}
-
-static void write_at(const plane *self, ptrdiff_t index, int value)
-{
-    if (self->sample_size == 1)
-        self->data[index] = (uint8_t)value;
-    else
-        ((uint16_t *)self->data)[index] = (uint16_t)value;
+    return lf_read_sample(self->data, self->sample_size, index);
 }
 
 typedef struct {
@@ -70,8 +62,9 @@ static void put_under(const plane *to, lf_pin pin, int x, int y, blend paint)
     const double above = read_at(to, to->alphas + index), through = 1 - above / 255,
                  alpha = above + through * paint.alpha,
                  value = above * read_at(to, to->values + index) + through * paint.value;
-    write_at(to, to->values + index, (int)(value / fmax(alpha, 1e-9) + 0.5));
-    write_at(to, to->alphas + index, (int)(alpha + 0.5));
+    lf_write_sample(to->data, to->sample_size, to->values + index,
+                    (int)(value / fmax(alpha, 1e-9) + 0.5));
+    lf_write_sample(to->data, to->sample_size, to->alphas + index, (int)(alpha + 0.5));
 }
 
 // A rectangle of pixels as one of all the samples that it touches.

@@ -1,7 +1,6 @@
 #include "filter/touches.h"
 
 #include "filter/chain.h"
-#include "media/convert.h"
 #include "media/original.h"
 
 #include <libavutil/pixdesc.h>
@@ -23,7 +22,7 @@ static int alpha_at(const tracer *self, int index, const uint8_t *data, const in
 {
     const int *size = &self->table->items[TABLE_STEP(index) + STEP_ARGUMENTS + 1];
     const int at = (size[1] + y - span[SPAN_BOX_Y]) * size[0] + x - span[SPAN_BOX_X];
-    return self->format->sample_size == 1 ? data[at] : ((const uint16_t *)data)[at];
+    return lf_read_sample(data, self->format->sample_size, at);
 }
 
 // A copy that may be changed, in RGBA of 8 or 16 bits.
@@ -62,8 +61,7 @@ static void fill_in_alpha(const tracer *self, const depth_map *map, int x, int y
     static const int ways[8][2] = {{1, 0},  {1, 1},   {0, 1},  {-1, 1},
                                    {-1, 0}, {-1, -1}, {0, -1}, {1, -1}};
     const AVFrame *packed = self->original;
-    const bool is_deep = packed->format == AV_PIX_FMT_RGBA64;
-    const int opaque = is_deep ? UINT16_MAX : UINT8_MAX;
+    const int size = packed->format == AV_PIX_FMT_RGBA64 ? 2 : 1, opaque = (1 << 8 * size) - 1;
     double sum = 0, weights = 0;
     for (int i = 0; i < LF_COUNT(ways); i++) {
         int steps = 0, column = x, row = y;
@@ -73,19 +71,14 @@ static void fill_in_alpha(const tracer *self, const depth_map *map, int x, int y
         }
         if (column < 0 || row < 0 || column >= packed->width || row >= packed->height)
             continue;
-        const uint8_t *found = row_of(packed, row);
         const int alpha = self->touches[(ptrdiff_t)row * packed->width + column] == LF_COVERED
                               ? opaque
-                          : is_deep ? ((const uint16_t *)found)[4 * column + 3]
-                                    : found[4 * column + 3];
+                              : lf_read_sample(row_of(packed, row), size, 4 * column + 3);
         sum += (double)alpha / steps;
         weights += 1.0 / steps;
     }
-    const long alpha = weights > 0 ? lrint(sum / weights) : opaque;
-    if (is_deep)
-        ((uint16_t *)row_of(packed, y))[4 * x + 3] = (uint16_t)alpha;
-    else
-        row_of(packed, y)[4 * x + 3] = (uint8_t)alpha;
+    lf_write_sample(row_of(packed, y), size, 4 * x + 3,
+                    weights > 0 ? (int)lrint(sum / weights) : opaque);
 }
 
 // The alpha is filled in as the colours are, or it would keep the shape of what was erased.

@@ -6,7 +6,6 @@
 
 #include <libavutil/avstring.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <string.h>
 
 static bool is_word_character(char c)
@@ -170,17 +169,9 @@ bool lf_is_filter_path(const char *name)
     return strchr(name, '/') || (dot && av_strcasecmp(dot, ".cl") == 0);
 }
 
-static void LF_PRINTF(3) complain(const reader *self, lf_token where, const char *format, ...)
-{
-    char message[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    (void)lf_fail(self->error, "%s:%d: %s", self->filter->name, lf_line_at(self->text, where.begin),
-                  message);
-}
-#define fail_at(self, where, ...) (complain(self, where, __VA_ARGS__), false)
+#define fail_at(self, where, ...)                                                            \
+    lf_fail_at((self)->error, (self)->filter->name, lf_line_at((self)->text, (where).begin), \
+               __VA_ARGS__)
 
 static lf_token take(reader *self)
 {

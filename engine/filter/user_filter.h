@@ -4,8 +4,6 @@
 
 #include "filter/asset.h"
 
-#include <stdbool.h>
-
 // Just enough of C's lexical rules to find what a user's filter file declares.
 typedef enum {
     LF_TOKEN_END,

@@ -25,18 +25,9 @@ lf_surface lf_surface_of(const AVFrame *stored, lf_packing packing)
                         {stored->linesize[0], stored->linesize[1], stored->linesize[2]}};
 }
 
-// The samples of a plane that an area of the picture touches.
-static lf_rect plane_area(const lf_format *format, int plane, lf_rect area)
-{
-    const int shift_x = plane ? format->shift_x : 0, shift_y = plane ? format->shift_y : 0;
-    const int x = area.x >> shift_x, y = area.y >> shift_y;
-    return (lf_rect){x, y, AV_CEIL_RSHIFT(area.x + area.w, shift_x) - x,
-                     AV_CEIL_RSHIFT(area.y + area.h, shift_y) - y};
-}
-
 lf_rect lf_stored_area(lf_packing packing, const lf_format *format, int plane, lf_rect area)
 {
-    const lf_rect samples = plane_area(format, plane, area);
+    const lf_rect samples = lf_plane_area(format, plane, area);
     const int bytes = format->sample_size * (plane && packing.interleaves_chroma ? 2 : 1);
     return (lf_rect){samples.x * bytes, samples.y, samples.w * bytes, samples.h};
 }
@@ -59,7 +50,7 @@ void lf_surface_unpack(const lf_surface *surface, const AVFrame *frame, lf_rect 
     const lf_packing packing = surface->packing;
     for (int plane = 0; plane < planes; plane++) {
         const int stored = lf_stored_planes(packing, plane + 1) - 1;
-        const lf_rect samples = plane_area(&format, plane, area);
+        const lf_rect samples = lf_plane_area(&format, plane, area);
         const uint8_t *left = surface->data[stored] +
                               lf_stored_area(packing, &format, stored, area).x +
                               (plane - stored) * format.sample_size;
@@ -129,7 +120,7 @@ bool lf_frame_fetch(const AVFrame *frame, const lf_rect *areas, int count, bool 
     if (!self || self->whole_planes >= planes)
         return true;
     const lf_device_pixels *pixels = lf_frame_device_pixels(frame);
-    const lf_rect whole = {0, 0, frame->width, frame->height};
+    const lf_rect whole = lf_frame_bounds(frame);
     lf_rect inside[MOST_AREAS];
     int kept = 0;
     int64_t total = 0;

@@ -56,8 +56,17 @@ static inline lf_rect lf_format_bounds(const lf_format *format)
     return (lf_rect){0, 0, format->width, format->height};
 }
 
-// Grows it to whole samples of chroma. In interlaced video, a row of chroma belongs to every other
-// row of luma, and so reaches further `by_fields`.
+// The samples of a plane that an area of the picture touches.
+static inline lf_rect lf_plane_area(const lf_format *format, int plane, lf_rect area)
+{
+    const int shift_x = plane ? format->shift_x : 0, shift_y = plane ? format->shift_y : 0;
+    const int x = area.x >> shift_x, y = area.y >> shift_y;
+    return (lf_rect){x, y, AV_CEIL_RSHIFT(area.x + area.w, shift_x) - x,
+                     AV_CEIL_RSHIFT(area.y + area.h, shift_y) - y};
+}
+
+// Grows it to whole samples of chroma. In interlaced video a row of chroma serves every other row
+// of luma, so `by_fields` doubles the height of the grid.
 static inline lf_rect lf_rect_to_grid(lf_rect rect, const lf_format *format, bool by_fields)
 {
     const int step_x = 1 << format->shift_x, step_y = 1 << format->shift_y * (1 + by_fields);
@@ -73,10 +82,23 @@ static inline uint8_t *lf_sample_address(const AVFrame *frame, const lf_format *
            (ptrdiff_t)x * format->sample_size;
 }
 
+// In an array of samples of 1 or 2 bytes each.
+static inline int lf_read_sample(const void *samples, int size, ptrdiff_t index)
+{
+    return size == 1 ? ((const uint8_t *)samples)[index] : ((const uint16_t *)samples)[index];
+}
+
+static inline void lf_write_sample(void *samples, int size, ptrdiff_t index, int value)
+{
+    if (size == 1)
+        ((uint8_t *)samples)[index] = (uint8_t)value;
+    else
+        ((uint16_t *)samples)[index] = (uint16_t)value;
+}
+
 static inline int lf_sample(const AVFrame *frame, const lf_format *format, int plane, int x, int y)
 {
-    const void *address = lf_sample_address(frame, format, plane, x, y);
-    return format->sample_size == 1 ? *(const uint8_t *)address : *(const uint16_t *)address;
+    return lf_read_sample(lf_sample_address(frame, format, plane, x, y), format->sample_size, 0);
 }
 
 // The 0 to 255 value that search and threshold see.

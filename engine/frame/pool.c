@@ -54,6 +54,19 @@ AVFrame *lf_frame_without_data(const AVFrame *frame, lf_error *error)
     return copy;
 }
 
+AVFrame *lf_frame_blank(const AVFrame *frame, enum AVPixelFormat format, lf_error *error)
+{
+    AVFrame *blank = lf_frame_without_data(frame, error);
+    if (!blank)
+        return NULL;
+    blank->format = format;
+    if (av_frame_get_buffer(blank, LF_ROW_ALIGNMENT) < 0) {
+        (void)lf_fail_memory(error);
+        av_frame_free(&blank);
+    }
+    return blank;
+}
+
 static void free_heap_block(void *opaque, uint8_t *data)
 {
     (void)opaque;

@@ -4,7 +4,7 @@
 #include "core/error.h"
 #include "frame/format.h"
 
-// Where the blocks come from. All zeros means the heap, which also stands in when it fails. It is
+// Where the blocks come from. The heap is used if it is all zeros, or if it fails. It is
 // called from any thread, for as long as the pool lives.
 typedef struct {
     AVBufferRef *(*allocate)(void *self, size_t size);
@@ -27,6 +27,9 @@ void lf_layout_attach(const lf_layout *layout, uint8_t *block, AVFrame *frame);
 
 // A new frame with only the size, the format and the properties of that one.
 AVFrame *lf_frame_without_data(const AVFrame *frame, lf_error *error);
+
+// The same in the given pixel format, with uninitialised planes that belong to no pool.
+AVFrame *lf_frame_blank(const AVFrame *frame, enum AVPixelFormat format, lf_error *error);
 
 typedef struct lf_frame_pool lf_frame_pool;
 

@@ -3,10 +3,8 @@
 void lf_area_sums_fill(uint32_t *sums, const AVFrame *frame, const lf_format *format, int plane,
                        lf_rect bounds)
 {
-    const int shift_x = plane ? format->shift_x : 0, shift_y = plane ? format->shift_y : 0;
-    const int left = bounds.x >> shift_x,
-              count = AV_CEIL_RSHIFT(bounds.x + bounds.w, shift_x) - left;
-    const int top = bounds.y >> shift_y, bottom = AV_CEIL_RSHIFT(bounds.y + bounds.h, shift_y);
+    const lf_rect area = lf_plane_area(format, plane, bounds);
+    const int left = area.x, count = area.w, top = area.y, bottom = area.y + area.h;
     const ptrdiff_t pitch = format->width + 1;
     const bool deep = format->sample_size == 2;
     uint32_t *above = sums + (plane * (format->height + 1) + top) * pitch + left;

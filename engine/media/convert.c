@@ -85,19 +85,23 @@ void lf_scaler_free(lf_scaler *scaler)
 AVFrame *lf_convert(lf_scaler *scaler, const AVFrame *source, enum AVPixelFormat format,
                     lf_error *error)
 {
-    AVFrame *target = av_frame_alloc();
-    bool ok = target && av_frame_copy_props(target, source) >= 0;
-    if (ok) {
-        target->format = format;
-        target->width = source->width;
-        target->height = source->height;
-        target->color_range = AVCOL_RANGE_JPEG;
-    }
-    ok = (ok && av_frame_get_buffer(target, 0) >= 0) || lf_fail_memory(error);
-    if (!ok ||
-        !lf_scale(scaler, source, target, (lf_rect){0, 0, source->width, source->height}, error))
+    AVFrame *target = lf_frame_blank(source, format, error);
+    if (!target)
+        return NULL;
+    target->color_range = AVCOL_RANGE_JPEG;
+    if (!lf_scale(scaler, source, target, lf_frame_bounds(source), error))
         av_frame_free(&target);
     return target;
+}
+
+void lf_copy_picture_tags(AVFrame *frame, const AVFrame *from)
+{
+    frame->color_range = from->color_range;
+    frame->colorspace = from->colorspace;
+    frame->color_primaries = from->color_primaries;
+    frame->color_trc = from->color_trc;
+    frame->chroma_location = from->chroma_location;
+    frame->sample_aspect_ratio = from->sample_aspect_ratio;
 }
 
 void lf_clear_frame(AVFrame *frame)

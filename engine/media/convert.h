@@ -1,8 +1,7 @@
 // Converts frames between sizes, pixel formats and transfer functions.
 #pragma once
 
-#include "core/error.h"
-#include "frame/format.h"
+#include "frame/pool.h"
 
 // swscale, told the range and matrix of both sides, which it would otherwise guess. All zeros is a
 // fresh one. It adapts when the formats change.
@@ -19,6 +18,9 @@ void lf_scaler_free(lf_scaler *scaler);
 // A new frame with the size, timestamp and tags of `source` in another pixel format, in full range.
 AVFrame *lf_convert(lf_scaler *scaler, const AVFrame *source, enum AVPixelFormat format,
                     lf_error *error);
+
+// Copies the colour tags and the pixel aspect.
+void lf_copy_picture_tags(AVFrame *frame, const AVFrame *from);
 
 // Paints a whole frame of a native format black.
 void lf_clear_frame(AVFrame *frame);

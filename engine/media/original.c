@@ -1,7 +1,5 @@
 #include "media/original.h"
 
-#include "frame/pool.h"
-
 #include <libavutil/pixdesc.h>
 #include <stdlib.h>
 
@@ -127,11 +125,7 @@ bool lf_frame_is_transparent(const AVFrame *frame)
 AVFrame *lf_frame_flatten(const AVFrame *frame, bool on_white, lf_error *error)
 {
     const lf_format format = lf_format_of(frame);
-    AVFrame *flat = lf_frame_without_data(frame, error);
-    if (flat && av_frame_get_buffer(flat, LF_ROW_ALIGNMENT) < 0) {
-        (void)lf_fail_memory(error);
-        av_frame_free(&flat);
-    }
+    AVFrame *flat = lf_frame_blank(frame, frame->format, error);
     uint16_t alpha[LF_MAX_SIDE] = {0};
     for (int plane = 0; flat && plane < format.planes; plane++) {
         const int64_t ground = plane ? format.neutral : on_white ? format.white : format.black;
@@ -143,11 +137,8 @@ AVFrame *lf_frame_flatten(const AVFrame *frame, bool on_white, lf_error *error)
                               value = ground + (own - ground) *
                                                    alpha[x << (plane ? format.shift_x : 0)] /
                                                    opaque;
-                void *target = lf_sample_address(flat, &format, plane, x, y);
-                if (format.sample_size == 1)
-                    *(uint8_t *)target = (uint8_t)value;
-                else
-                    *(uint16_t *)target = (uint16_t)value;
+                lf_write_sample(lf_sample_address(flat, &format, plane, 0, y), format.sample_size,
+                                x, (int)value);
             }
         }
     }

@@ -148,22 +148,12 @@ static enum AVPixelFormat nearest_native(enum AVPixelFormat format, bool want_ch
     return choices[family][(depth > 8) + (depth > 10) + (depth > 12)];
 }
 
-static void copy_tags(AVFrame *frame, const AVFrame *model)
-{
-    frame->color_range = model->color_range;
-    frame->colorspace = model->colorspace;
-    frame->color_primaries = model->color_primaries;
-    frame->color_trc = model->color_trc;
-    frame->chroma_location = model->chroma_location;
-    frame->sample_aspect_ratio = model->sample_aspect_ratio;
-}
-
 static bool choose_model(lf_conformer *self, const AVFrame *first, lf_error *error)
 {
     AVFrame *model = self->model = av_frame_alloc();
     if (!model)
         return lf_fail_memory(error);
-    copy_tags(model, first);
+    lf_copy_picture_tags(model, first);
     model->width = first->width;
     model->height = first->height;
     model->format = nearest_native(first->format, self->options.want_chroma);
@@ -207,8 +197,7 @@ static bool convert(lf_conformer *self, AVFrame **frame, AVFrame *result, lf_err
     const bool resized = (*frame)->width != result->width || (*frame)->height != result->height;
     if (resized)
         lf_clear_frame(result);
-    const lf_rect area =
-        resized ? fitted_area(*frame, result) : (lf_rect){0, 0, result->width, result->height};
+    const lf_rect area = resized ? fitted_area(*frame, result) : lf_frame_bounds(result);
     if (!lf_scale(&self->scaler, *frame, result, area, error))
         return false;
     if (resized)
@@ -254,7 +243,7 @@ bool lf_conform(lf_conformer *conformer, AVFrame **frame, bool pooled, lf_error 
                        format.height == wanted.height && format.full_range == wanted.full_range &&
                        (format.matrix == wanted.matrix || format.planes == 1);
     if (alike && (pooled || !conformer->options.pool_only) && decoded->linesize[0] > 0) {
-        copy_tags(decoded, conformer->model);
+        lf_copy_picture_tags(decoded, conformer->model);
         return true;
     }
     if (!lf_frame_move_to_host(decoded, error))
@@ -262,7 +251,7 @@ bool lf_conform(lf_conformer *conformer, AVFrame **frame, bool pooled, lf_error 
     AVFrame *result = lf_frame_pool_get(conformer->options.pool, &wanted, decoded, error);
     if (!result)
         return false;
-    copy_tags(result, conformer->model);
+    lf_copy_picture_tags(result, conformer->model);
     const bool ok =
         alike ? av_frame_copy(result, decoded) >= 0 : convert(conformer, frame, result, error);
     av_frame_free(frame);

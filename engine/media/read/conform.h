@@ -1,7 +1,6 @@
 // The two stages after decoding, which turn frames upright and bring them into one format.
 #pragma once
 
-#include "frame/pool.h"
 #include "media/convert.h"
 #include "media/graph.h"
 

@@ -3,14 +3,11 @@
 // software goes on with the very next frame, after a warning.
 #pragma once
 
-#include "core/memory.h"
-#include "frame/pool.h"
 #include "media/hardware/hwaccel.h"
 #include "media/read/demuxer.h"
 #include "media/read/image_header.h"
 
 #include <libavcodec/avcodec.h>
-#include <libavcodec/packet.h>
 
 // The latest packets, kept so that software can take over where the hardware fails, with no frame
 // lost or doubled. Timestamps may be missing or repeated, so frames are counted instead, from the

@@ -2,13 +2,7 @@
 // Times are seconds from the input's start.
 #pragma once
 
-#include "core/memory.h"
 #include "media/read/input.h"
-
-#include <libavformat/avformat.h>
-
-// `wanted` is the stream's number plus one, or 0 for the main video, which is never cover art.
-AVStream *lf_choose_video(const lf_input *input, int wanted, lf_error *error);
 
 typedef struct {
     int piece;
@@ -86,6 +80,9 @@ bool lf_demuxer_has_sound_until(const lf_demuxer *demuxer, double seconds);
 
 // When the container says that the video ends; 0 if it does not.
 double lf_demuxer_video_end(const lf_demuxer *demuxer);
+
+// `wanted` is the stream's number plus one, or 0 for the main video, which is never cover art.
+AVStream *lf_choose_video(const lf_input *input, int wanted, lf_error *error);
 
 // The sound that goes with that video, or null.
 AVStream *lf_choose_sound(AVFormatContext *container, const AVStream *video);

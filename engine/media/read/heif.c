@@ -162,17 +162,9 @@ static lf_rect shown_area(const photo *self)
     return lf_rect_intersect((lf_rect){start[0], start[1], length[0], length[1]}, whole);
 }
 
-static int sample_at(const uint8_t *row, int x, bool is_deep)
-{
-    return is_deep ? ((const uint16_t *)row)[x] : row[x];
-}
-
 static void set_sample(uint8_t *row, int x, bool is_deep, int64_t value)
 {
-    if (is_deep)
-        ((uint16_t *)row)[x] = av_clip_uint16((int)FFMIN(value, INT_MAX));
-    else
-        row[x] = av_clip_uint8((int)value);
+    lf_write_sample(row, 1 + is_deep, x, (int)av_clip64(value, 0, is_deep ? 65535 : 255));
 }
 
 // Stretches the samples to the full range of the frame's depth, and an alpha that is stored at
@@ -199,7 +191,8 @@ static bool copy_plane(const photo *self, int plane, lf_rect area, AVFrame *fram
             const int column = bounds.w == whole.w
                                    ? area.x + x
                                    : (int)((int64_t)(area.x + x) * bounds.w / whole.w);
-            set_sample(out, x, is_deep, lrint((sample_at(in, column, depth > 8) - black) * gain));
+            set_sample(out, x, is_deep,
+                       lrint((lf_read_sample(in, 1 + (depth > 8), column) - black) * gain));
         }
     }
     return true;
@@ -213,9 +206,9 @@ static void unpremultiply(AVFrame *frame, bool is_deep)
             const uint8_t *alphas = frame->data[ALPHA_PLANE] + y * frame->linesize[ALPHA_PLANE];
             uint8_t *row = frame->data[plane] + y * frame->linesize[plane];
             for (int x = 0; x < frame->width; x++) {
-                const int alpha = FFMAX(sample_at(alphas, x, is_deep), 1);
+                const int alpha = FFMAX(lf_read_sample(alphas, 1 + is_deep, x), 1);
                 set_sample(row, x, is_deep,
-                           (sample_at(row, x, is_deep) * opaque + alpha / 2) / alpha);
+                           (lf_read_sample(row, 1 + is_deep, x) * opaque + alpha / 2) / alpha);
             }
         }
     }

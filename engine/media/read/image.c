@@ -1,6 +1,5 @@
 #include "media/read/image.h"
 
-#include "media/convert.h"
 #include "media/original.h"
 
 #include <errno.h>

@@ -3,7 +3,6 @@
 // goes on when the device is back.
 #pragma once
 
-#include "core/error.h"
 #include "media/sound/samples.h"
 
 // Whether it could be opened now. Nothing is captured. A name is `default`, that of a PulseAudio

@@ -161,26 +161,13 @@ static AVFrame *new_result(const lf_adapter *self, const AVFrame *frame, const A
 {
     const AVFrame *model = self->model;
     const lf_format format = lf_format_of(model);
-    AVFrame *result = av_frame_alloc();
-    bool ok = result && av_frame_copy_props(result, frame) >= 0;
-    if (ok) {
-        result->format = model->format;
-        result->width = sized->width;
-        result->height = sized->height;
-        result->sample_aspect_ratio = model->sample_aspect_ratio;
-        result->color_range = model->color_range;
-        result->colorspace = model->colorspace;
-        result->color_primaries = model->color_primaries;
-        result->color_trc = model->color_trc;
-        ok = lf_format_is_native(model->format) && sized == model
-                 ? lf_frame_pool_attach(self->pool, &format, result, error)
-                 : av_frame_get_buffer(result, 0) >= 0;
-    }
-    if (!ok) {
-        (void)lf_fail_memory(error);
-        av_frame_free(&result);
-    }
-    return result;
+    AVFrame shape = *frame;
+    shape.width = sized->width;
+    shape.height = sized->height;
+    lf_copy_picture_tags(&shape, model);
+    return lf_format_is_native(model->format) && sized == model
+               ? lf_frame_pool_get(self->pool, &format, &shape, error)
+               : lf_frame_blank(&shape, model->format, error);
 }
 
 // Chroma already covers the added column and row.

@@ -1,7 +1,6 @@
 // Brings filtered frames into the form that an encoder takes, changing as little as it can.
 #pragma once
 
-#include "frame/pool.h"
 #include "media/convert.h"
 #include "media/graph.h"
 

@@ -1,6 +1,5 @@
 #include "media/write/encoder.h"
 
-#include "frame/pool.h"
 #include "media/camera/camera.h"
 #include "media/compat.h"
 #include "media/hardware/hwaccel.h"
@@ -87,27 +86,17 @@ static bool attach_surfaces(AVCodecContext *encoder, AVBufferRef *device, lf_err
                                      encoder->width, encoder->height);
 }
 
-// The same samples, as the device stores them.
-static AVFrame *pack(const AVHWFramesContext *surfaces, lf_scaler *scaler, const AVFrame *frame,
-                     lf_error *error)
-{
-    AVFrame *packed = lf_frame_without_data(frame, error);
-    if (!packed)
-        return NULL;
-    packed->format = surfaces->sw_format;
-    if (!(av_frame_get_buffer(packed, 0) >= 0 || lf_fail_memory(error)) ||
-        !lf_scale(scaler, frame, packed, (lf_rect){0, 0, frame->width, frame->height}, error))
-        av_frame_free(&packed);
-    return packed;
-}
-
 bool lf_hardware_encoder_upload(const AVCodecContext *encoder, lf_scaler *scaler, AVFrame **frame,
                                 lf_error *error)
 {
     AVBufferRef *surfaces = encoder->hw_frames_ctx;
     if (!surfaces)
         return true;
-    AVFrame *packed = pack((const AVHWFramesContext *)surfaces->data, scaler, *frame, error);
+    // The device stores the same samples as NV12 or P010.
+    AVFrame *packed =
+        lf_frame_blank(*frame, ((const AVHWFramesContext *)surfaces->data)->sw_format, error);
+    if (packed && !lf_scale(scaler, *frame, packed, lf_frame_bounds(packed), error))
+        av_frame_free(&packed);
     av_frame_free(frame);
     *frame = packed ? lf_frame_without_data(packed, error) : NULL;
     int status = *frame ? av_hwframe_get_buffer(surfaces, *frame, 0) : 0;
@@ -400,7 +389,7 @@ AVPacket *lf_jpeg_thumbnail(const AVFrame *frame, lf_rect part, lf_size size, lf
         cut->height = part.h;
         cut->colorspace = format.matrix;
         small->colorspace = AVCOL_SPC_BT470BG;
-        if (lf_scale(&scaler, cut, small, (lf_rect){0, 0, size.width, size.height}, error))
+        if (lf_scale(&scaler, cut, small, lf_frame_bounds(small), error))
             picture = lf_convert(&scaler, small, AV_PIX_FMT_YUV444P, error);
     }
     AVPacket *packet = picture ? encode_jpeg(picture, error) : NULL;
