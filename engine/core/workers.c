@@ -9,9 +9,10 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
-// Long enough to bridge the phases of one frame, short against a frame's decoding.
+// Idle threads spin for this long. That bridges the gaps between the jobs of one frame, and is
+// short compared with decoding a frame.
 static const double spin_ms = 0.15;
-// While the last tasks of a job end, the next job is known to be near.
+// They spin for longer while other threads finish a job, since the next job will follow soon.
 static const double longest_spin_ms = 1;
 
 typedef struct {

@@ -18,7 +18,7 @@ int lf_workers_count(const lf_workers *workers);
 // For one of several pools that share the cores: from now on its idle threads sleep at once.
 void lf_workers_stop_spinning(lf_workers *workers);
 
-// Lets the pool's owner end long work: between its parts, that asks lf_workers_may_go_on.
+// Lets the pool's owner cancel long work, which calls lf_workers_may_go_on between its parts.
 void lf_workers_set_check(lf_workers *workers, bool (*check)(void *user, lf_error *error),
                           void *user);
 bool lf_workers_may_go_on(const lf_workers *workers, lf_error *error);

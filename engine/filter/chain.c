@@ -20,9 +20,10 @@ void lf_chain_resolve_auto(lf_chain *chain, bool detects)
             step->on = LF_ON_HITS;
 }
 
-// Whether `earlier` could carry some of what a later step hides out of its reach. A blur is
-// only ever a blur, so it minds what goes far: into later frames, or across the picture.
-static bool carries_away(const lf_step *earlier, const lf_step *hiding)
+// Whether `earlier` could move some of what a later step is to hide out of that step's reach. For a
+// fill, any step that reads beyond its own pixel could. A blur leaves traces nearby anyway, so for
+// it only steps count that carry pixels into later frames, or across the picture.
+static bool may_leak(const lf_step *earlier, const lf_step *hiding)
 {
     const unsigned traits = earlier->filter->traits;
     if (hiding->filter == lf_filter_find("fill"))
@@ -39,19 +40,20 @@ static bool hides_alike(const lf_step *a, const lf_step *b)
     return same;
 }
 
-// The step before which that one must be done too, or -1.
+// A guard is an earlier copy of the hiding step at `index`. Returns its place, or -1 if none is
+// needed.
 static int place_of_guard(const lf_chain *chain, int index)
 {
     const lf_step *hiding = &chain->steps[index];
     if (!(hiding->filter->traits & LF_HIDES) || hiding->on <= LF_ON_ALL)
         return -1;
     for (int i = 0; i < index && !hides_alike(&chain->steps[i], hiding); i++)
-        if (carries_away(&chain->steps[i], hiding))
+        if (may_leak(&chain->steps[i], hiding))
             return i;
     return -1;
 }
 
-// For the sake of the step at `cause`, whose mark it gets.
+// Inserts a step that the one at `cause` needs. The new step inherits its bit in `marks`.
 static bool insert(lf_chain *chain, int place, lf_step step, int cause, uint64_t *marks,
                    lf_error *error)
 {
@@ -68,7 +70,8 @@ static bool insert(lf_chain *chain, int place, lf_step step, int cause, uint64_t
     return true;
 }
 
-// Null unless it is to conceal the hits.
+// The filter that conceals in place of a blur or a mosaic of the hits at its automatic size, or
+// null.
 static const lf_filter *concealer_of(const lf_step *step)
 {
     return step->on == LF_ON_HITS && step->values[0] == 0 ? lf_concealing_filter(step->filter)
@@ -95,7 +98,7 @@ static bool conceal_hits(lf_chain *chain, uint64_t *marks, lf_error *error)
     return true;
 }
 
-static bool serve_mattes(lf_chain *chain, uint64_t *marks, lf_error *error)
+static bool add_matte_steps(lf_chain *chain, uint64_t *marks, lf_error *error)
 {
     bool ok = true;
     for (int i = chain->count - 1; ok && i >= 0; i--) {
@@ -123,7 +126,7 @@ bool lf_chain_prepare(lf_chain *chain, bool detects, uint64_t *marks, lf_error *
             return false;
         i += place >= 0;
     }
-    return conceal_hits(chain, marks, error) && serve_mattes(chain, marks, error);
+    return conceal_hits(chain, marks, error) && add_matte_steps(chain, marks, error);
 }
 
 const lf_filter *lf_chain_find_trait(const lf_chain *chain, lf_filter_trait trait)

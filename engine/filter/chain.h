@@ -14,12 +14,14 @@ typedef struct {
 // Filters that hide go to the hits if anything is detected, and to the whole frame if not.
 void lf_chain_resolve_auto(lf_chain *chain, bool detects);
 
-// Makes a chain ready for a backend: the above, a check of its steps, and guards. A filter that
-// reads around its pixel or remembers frames would carry some of what a later one hides out of its
-// reach, so that one is done before it too. A blur of the hits at its automatic size gets a
-// filter with LF_CONCEALS. A step that goes by the matte gets a `blend` after it,
-// and a blur of the background a `clear` before it, against a halo. `marks` has a bit for each
-// step, and follows them.
+// Makes a chain ready for a backend. It resolves `auto` as above, checks the steps, and adds some:
+// - A hiding step is repeated before any earlier filter that reads around its pixel or remembers
+//   frames, since that filter would carry some of what is to be hidden out of reach.
+// - A blur of the hits at its automatic size gets a filter with LF_CONCEALS.
+// - A step that uses the matte gets a `blend` after it. A blur of the background also gets a
+// `clear`
+//   before it, which prevents a halo.
+// `marks` has a bit for each step, and the bits move with their steps.
 bool lf_chain_prepare(lf_chain *chain, bool detects, uint64_t *marks, lf_error *error);
 
 // The first filter that has it, or null.
@@ -33,7 +35,7 @@ static inline bool lf_chain_has_trait(const lf_chain *chain, lf_filter_trait tra
 // Fails if it has a filter that only OpenCL can run.
 bool lf_chain_runs_on_host(const lf_chain *chain, lf_error *error);
 
-// Whether a step goes by the whole area of the regions, and whether one does so to hide them.
+// Whether any step is on the hits or on the rest, and whether any step hides the hits.
 bool lf_chain_covers_regions(const lf_chain *chain);
 bool lf_chain_hides_hits(const lf_chain *chain);
 
@@ -59,14 +61,14 @@ static inline bool lf_step_moves_all(const lf_step *step)
     return (step->filter->traits & LF_MOVES) && step->on <= LF_ON_ALL;
 }
 
-// All that shows anything of a rectangle of the source, when the step at `index` gets the picture.
+// The bounds of a rectangle of the source in the picture that the step at `index` gets.
 lf_rect lf_chain_move_rect(const lf_chain *chain, int index, const lf_format *format, lf_rect rect);
 
-// The same for a quadrilateral. Unless it `covers`, it is only where its corners go.
+// The same for a quadrilateral. With `covers`, it grows by as much as resampling may smear it.
 lf_quad lf_chain_move_quad(const lf_chain *chain, int index, const lf_format *format, lf_quad quad,
                            bool covers);
 
-// One side of a picture: the place n shows another picture at origin + n * step, between samples.
+// Maps one axis: position n shows position origin + n * step of another picture.
 typedef struct {
     double origin, step;
 } lf_axis;

@@ -162,7 +162,7 @@ static void undo_video_ranges(const reader *self, lf_cube_part *first)
     }
 }
 
-static bool conclude(reader *self)
+static bool finish_table(reader *self)
 {
     lf_cube *cube = self->cube;
     if (rows_of(cube) == 0)
@@ -197,7 +197,7 @@ lf_cube *lf_cube_parse(const char *name, const char *text, lf_error *error)
         self.cursor += strcspn(self.cursor, "\r\n");
         self.cursor += av_strstart(self.cursor, "\r\n", NULL) ? 2 : *self.cursor != '\0';
     }
-    if (!ok || !conclude(&self))
+    if (!ok || !finish_table(&self))
         lf_cube_free(&self.cube);
     return self.cube;
 }

@@ -61,19 +61,18 @@ typedef enum {
     LF_READS_HISTOGRAM = 1 << 9,
     LF_READS_LAST_INPUT = 1 << 10,
     LF_READS_LAST_OUTPUT = 1 << 11,
-    LF_FROM_USER = 1 << 12,    // and so runs only on OpenCL; see filter/user_filter.h
+    LF_FROM_USER = 1 << 12,    // runs only on OpenCL; see filter/user_filter.h
     LF_WHOLE_KERNEL = 1 << 13, // its body is a kernel's, with a work item for each pixel
     LF_COVERS = 1 << 14,       // applies everywhere, but may be there to hide something
-    LF_MOVES = 1 << 15,        // the picture, and the regions with it; see filter/chain.h
+    LF_MOVES = 1 << 15,        // moves the picture and the regions; see filter/chain.h
     LF_PLACED = 1 << 16,       // applies where `anchor`, `x` and `y` put its first parameter
     LF_WEIGHTED = 1 << 17,     // the table has the Gaussian weights of its `sigma`
     LF_MIXES_PLANES = 1 << 18, // its luma depends on chroma
     LF_OWN_LOOP = 1 << 19,     // the CPU runs a loop in simd/ in place of its body
     LF_FILLS_IN = 1 << 20,     // applies only to hits, and gets their depths; see lf_depths_make
-    // These come after and before a step that goes by the matte; see lf_chain_prepare.
-    LF_BLENDS = 1 << 21, // its last input is what that step got, and its last output the source
-    LF_CLEARS =
-        1 << 22, // that step reads its result, but leaves what it got where it does not apply
+    // These come after and before a step that uses the matte; see lf_chain_prepare.
+    LF_BLENDS = 1 << 21,   // its last input is that step's input, and its last output the source
+    LF_CLEARS = 1 << 22,   // mirrors the background into the people, only for that step to read
     LF_CONCEALS = 1 << 23, // paints each region from its two colours; see kernels/conceal.h
 
     LF_SERVES_MATTE = LF_BLENDS | LF_CLEARS,

@@ -22,20 +22,22 @@ static double cell_length(const lf_span_request *request, bool across)
 
 static matte_axis axis_to_grid(const lf_span_request *request, bool across)
 {
-    const lf_axis way = source_axis(request, across);
+    const lf_axis axis = source_axis(request, across);
     const double length = cell_length(request, across);
-    return (matte_axis){(int)lround(ldexp((way.origin + way.step / 2) / length - 0.5, MATTE_BITS)),
-                        (int)lround(ldexp(way.step / length, MATTE_BITS))};
+    return (matte_axis){
+        (int)lround(ldexp((axis.origin + axis.step / 2) / length - 0.5, MATTE_BITS)),
+        (int)lround(ldexp(axis.step / length, MATTE_BITS))};
 }
 
 static matte_axis axis_to_source(const lf_span_request *request, bool across)
 {
-    const lf_axis way = source_axis(request, across);
-    return (matte_axis){(int)lround(ldexp(way.origin + way.step / 2, 16)),
-                        (int)lround(ldexp(way.step, 16))};
+    const lf_axis axis = source_axis(request, across);
+    return (matte_axis){(int)lround(ldexp(axis.origin + axis.step / 2, 16)),
+                        (int)lround(ldexp(axis.step, 16))};
 }
 
-// Fits go by the source's colours, and so could draw what an earlier step has hidden.
+// The fitted edge follows the source's colours, and so could redraw what an earlier step has
+// hidden. Around the regions, the plain mask is used instead.
 static bool make_fits(const lf_span_request *request, lf_prepared *asset, lf_error *error)
 {
     lf_chain earlier = *request->chain;
@@ -67,39 +69,44 @@ static bool make_fits(const lf_span_request *request, lf_prepared *asset, lf_err
     return true;
 }
 
-// To the nearest cell of pure background.
+// Leads from a cell to the nearest cell of pure background.
 typedef struct {
     int16_t right, down;
-} way;
+} cell_offset;
 
 typedef struct {
-    way *ways;
+    cell_offset *offsets;
     float width, height; // of a cell, in the pixels that the step gets
-} pathfinder;
+} distance_field;
 
-static float square_length(const pathfinder *self, way own)
+static float square_length(const distance_field *self, cell_offset own)
 {
     const float across = self->width * (float)own.right, down = self->height * (float)own.down;
     return across * across + down * down;
 }
 
-// Each cell takes the way of the neighbour before it in its row or its column, if that is shorter.
-static void sweep(const pathfinder *self, int direction)
+// One pass of a vector distance transform: each cell takes over the offset of the neighbour before
+// it in its row or its column, if that leads to a nearer cell.
+static void sweep(const distance_field *self, int direction)
 {
     const int first = direction > 0 ? 0 : LAST_CELL;
     for (int y = first; y >= 0 && y <= LAST_CELL; y += direction) {
         for (int x = first; x >= 0 && x <= LAST_CELL; x += direction) {
-            way *own = &self->ways[y * MATTE_SIDE + x];
+            cell_offset *own = &self->offsets[y * MATTE_SIDE + x];
             if (!own->right && !own->down)
                 continue;
-            const way beside = x == first ? *own
-                                          : (way){(int16_t)(own[-direction].right - direction),
-                                                  own[-direction].down},
-                      above = y == first
-                                  ? *own
-                                  : (way){own[-direction * MATTE_SIDE].right,
-                                          (int16_t)(own[-direction * MATTE_SIDE].down - direction)};
-            const way better =
+            const cell_offset beside =
+                                  x == first
+                                      ? *own
+                                      : (cell_offset){(int16_t)(own[-direction].right - direction),
+                                                      own[-direction].down},
+                              above =
+                                  y == first
+                                      ? *own
+                                      : (cell_offset){own[-direction * MATTE_SIDE].right,
+                                                      (int16_t)(own[-direction * MATTE_SIDE].down -
+                                                                direction)};
+            const cell_offset better =
                 square_length(self, beside) < square_length(self, above) ? beside : above;
             if (square_length(self, better) < square_length(self, *own))
                 *own = better;
@@ -115,26 +122,27 @@ static double reach_of(const lf_step *step, const lf_format *format)
     return step->values[0] > 0 ? step->values[0] : FFMAX(lf_matte_box_side(format) / 2, 8);
 }
 
-// Twice the way leads to the mirror image, which flickers less than a repeated edge.
-static bool make_ways(const lf_span_request *request, lf_prepared *asset, uint8_t *cells,
-                      lf_error *error)
+// Doubling an offset leads to the mirror image, which flickers less than a repeated edge.
+static bool make_mirror_offsets(const lf_span_request *request, lf_prepared *asset, uint8_t *cells,
+                                lf_error *error)
 {
-    if (!(asset->data = av_buffer_alloc(sizeof(way) * LF_MATTE_CELLS)))
+    if (!(asset->data = av_buffer_alloc(sizeof(cell_offset) * LF_MATTE_CELLS)))
         return lf_fail_memory(error);
     const uint8_t *kinds = matte_of(request)->kinds;
-    const pathfinder self = {
-        (way *)asset->data->data,
+    const distance_field self = {
+        (cell_offset *)asset->data->data,
         (float)(cell_length(request, true) / source_axis(request, true).step),
         (float)(cell_length(request, false) / source_axis(request, false).step)};
     for (int cell = 0; cell < LF_MATTE_CELLS; cell++)
-        self.ways[cell] = kinds[cell] == LF_MATTE_BACKGROUND ? (way){0, 0} : (way){FAR, FAR};
+        self.offsets[cell] =
+            kinds[cell] == LF_MATTE_BACKGROUND ? (cell_offset){0, 0} : (cell_offset){FAR, FAR};
     sweep(&self, 1);
     sweep(&self, -1);
     // The step reads around the edge too, which is some cells wide.
     const double reach = reach_of(&request->chain->steps[request->index + 1], request->format) +
                          5 * fmaxf(fabsf(self.width), fabsf(self.height));
     for (int cell = 0; cell < LF_MATTE_CELLS; cell++) {
-        const way own = self.ways[cell];
+        const cell_offset own = self.offsets[cell];
         cells[cell] = (own.right || own.down) && abs(own.right) < MATTE_SIDE &&
                       (kinds[cell] == LF_MATTE_EDGE || square_length(&self, own) <= reach * reach);
         if (!cells[cell])
@@ -144,7 +152,7 @@ static bool make_ways(const lf_span_request *request, lf_prepared *asset, uint8_
                                     kinds[y * MATTE_SIDE + x] == LF_MATTE_BACKGROUND
                                 ? 2
                                 : 1;
-        self.ways[cell] = (way){
+        self.offsets[cell] = (cell_offset){
             (int16_t)av_clipf(times * self.width * (float)own.right, -LF_MAX_SIDE, LF_MAX_SIDE),
             (int16_t)av_clipf(times * self.height * (float)own.down, -LF_MAX_SIDE, LF_MAX_SIDE)};
     }
@@ -165,7 +173,7 @@ bool lf_matte_prepare(const lf_span_request *request, matte_parameter *argument,
                                       axis_to_source(request, false),
                                       step->on == LF_ON_PERSON};
     if (traits & LF_CLEARS)
-        return make_ways(request, asset, cells, error);
+        return make_mirror_offsets(request, asset, cells, error);
     const bool blends = traits & LF_BLENDS;
     for (int cell = 0; cell < LF_MATTE_CELLS; cell++)
         cells[cell] = (kinds[cell] == LF_MATTE_EDGE) | (!blends & (kinds[cell] != other));
@@ -180,7 +188,7 @@ typedef struct {
 
 typedef LF_LIST(run) runs;
 
-// A last one only has the end.
+// It appends one more run, whose `begin` marks the end.
 static bool list_runs(runs *list, matte_axis axis, int begin, int end, int shift, lf_error *error)
 {
     bool ok = true;

@@ -1,4 +1,4 @@
-// Where the people are in a frame, and from that the spans and the data of the steps that go by it.
+// The matte says where the people are in a frame. This makes the spans and the data of its steps.
 #pragma once
 
 #include "filter/spans.h"
@@ -12,21 +12,21 @@ typedef enum { LF_MATTE_EDGE, LF_MATTE_BACKGROUND, LF_MATTE_PERSON } lf_matte_ki
 // It travels as the data of an AVBufferRef.
 typedef struct {
     matte_fit fits[LF_MATTE_CELLS];
-    int16_t plain[LF_MATTE_CELLS]; // offsets that go by no colour
+    int16_t plain[LF_MATTE_CELLS]; // the mask alone, as offsets that ignore the colours
     uint8_t kinds[LF_MATTE_CELLS];
 } lf_matte;
 
-// For a step with LF_SERVES_MATTE: its argument, and its asset, which the caller releases.
-// Either way, `cells` gets a flag for each in which the step applies.
+// Sets a flag in `cells` for each cell in which the step applies. A step with LF_SERVES_MATTE also
+// gets its argument and its asset, which the caller releases.
 bool lf_matte_prepare(const lf_span_request *request, matte_parameter *argument, lf_prepared *asset,
                       uint8_t *cells, lf_error *error);
 
 // Appends the rows of the request's `cells`, as far as they are within a rectangle on the chroma
-// grid. `box` is what a span has.
+// grid. `box` is copied into each span.
 bool lf_matte_append_spans(lf_table *table, const lf_span_request *request, lf_rect within,
                            const void *box, lf_error *error);
 
-// What the filters take for the shorter side of their box, and so for their automatic sizes.
+// A matte has no box, so filters derive their automatic sizes from this length instead.
 static inline int lf_matte_box_side(const lf_format *format)
 {
     return FFMIN(format->width, format->height) / 12;

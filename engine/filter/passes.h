@@ -11,7 +11,7 @@ typedef struct {
     int first, end;     // of its steps; with none, it copies
     int stage;          // which of its first step's passes it is
     unsigned traits;    // of that step
-    bool is_everywhere; // a later stage will see to where the step applies
+    bool is_everywhere; // it ignores the step's spans, since a later stage applies them
 
     int source;    // what the first step reads
     int base;      // what came into that step, and stays where it does not apply
@@ -23,7 +23,7 @@ typedef struct {
 
     bool remembers_base, remembers_target; // as the first step's last input and last output
     bool blends;                           // one of its steps has LF_BLENDS
-    int unfiltered;                        // for that
+    int unfiltered;                        // the frame that this step blends with
 } lf_pass;
 
 // There is at least one. The last one's target is the result.

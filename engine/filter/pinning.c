@@ -1,7 +1,7 @@
 #include "filter/spans.h"
 #include "frame/warp.h"
 
-// To a side, for each sample of the frame.
+// Each sample of the frame is supersampled with at most this many probes each way.
 enum { MOST_PROBES = 6 };
 
 // One plane of a layer, and that of its alpha, in samples from the start of the data.
@@ -67,7 +67,7 @@ static void put_under(const plane *to, lf_pin pin, int x, int y, blend paint)
     lf_write_sample(to->data, to->sample_size, to->alphas + index, (int)(alpha + 0.5));
 }
 
-// A rectangle of pixels as one of all the samples that it touches.
+// Converts a rectangle of pixels to that of all the samples that it touches.
 static lf_rect in_samples(const plane *self, lf_rect rect)
 {
     const int x = rect.x >> self->shift_x, y = rect.y >> self->shift_y;

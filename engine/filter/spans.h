@@ -18,7 +18,7 @@ typedef struct {
     const lf_format *format;
     const lf_regions *regions;
     AVBufferRef *matte;   // see filter/matte.h
-    const uint8_t *cells; // of that, in which a step that goes by it applies
+    const uint8_t *cells; // a flag for each of the matte's cells in which the step applies
     // Of a placed filter:
     const lf_prepared *layer;
     lf_placement placement;

@@ -17,8 +17,7 @@ typedef enum {
 
 typedef struct {
     const lf_filter *filter;
-    double
-        values[LF_MAX_PARAMETERS]; // a colour is 0xRRGGBB or LF_COLOR_AUTO; an asset LF_NOT_GIVEN
+    double values[LF_MAX_PARAMETERS]; // a colour: 0xRRGGBB or LF_COLOR_AUTO; an asset: LF_NOT_GIVEN
     lf_asset *assets[LF_MAX_PARAMETERS]; // null for a picture that is a colour, or not given
     lf_extent_choice on;
     int pad; // pixels added around each box
@@ -34,7 +33,7 @@ lf_step lf_step_default(const lf_filter *filter);
 // far as the new version takes them.
 lf_step lf_step_carry_over(const lf_step *step, const lf_filter *filter);
 
-// Whether it goes by where the people are; see filter/matte.h.
+// Whether it depends on where the people are; see filter/matte.h.
 static inline bool lf_step_uses_matte(const lf_step *step)
 {
     return step->on == LF_ON_PERSON || step->on == LF_ON_BACKGROUND;

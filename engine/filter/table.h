@@ -25,8 +25,8 @@ typedef struct {
     LF_LIST(lf_table_asset) assets;
 } lf_table;
 
-// Replaces the table's contents and reuses its memory. `time` is the frame's, in seconds. Only a
-// trial may leave out a matte that the chain goes by.
+// Replaces the table's contents and reuses its memory. `time` is the frame's, in seconds. If the
+// chain uses a matte, `matte` may be null only in a trial run.
 bool lf_table_build(lf_table *table, const lf_chain *chain, const lf_format *format,
                     const lf_regions *regions, AVBufferRef *matte, double time, lf_error *error);
 void lf_table_free(lf_table *table);

@@ -14,10 +14,10 @@ typedef struct {
     uint8_t *touches;
     AVFrame *original;
     bool has_alpha;
-} tracer;
+} touch_map;
 
-// Of a placed filter's layer, whose plane of alpha follows its luma.
-static int alpha_at(const tracer *self, int index, const uint8_t *data, const int *span, int x,
+// Reads the alpha of a placed filter's layer, where that plane follows the luma.
+static int alpha_at(const touch_map *self, int index, const uint8_t *data, const int *span, int x,
                     int y)
 {
     const int *size = &self->table->items[TABLE_STEP(index) + STEP_ARGUMENTS + 1];
@@ -56,18 +56,18 @@ static uint8_t *row_of(const AVFrame *packed, int y)
 }
 
 // Mixes the alpha of the nearest pixels outside the regions in eight directions, by their nearness.
-static void fill_in_alpha(const tracer *self, const depth_map *map, int x, int y)
+static void fill_in_alpha(const touch_map *self, const depth_map *map, int x, int y)
 {
-    static const int ways[8][2] = {{1, 0},  {1, 1},   {0, 1},  {-1, 1},
-                                   {-1, 0}, {-1, -1}, {0, -1}, {1, -1}};
+    static const int directions[8][2] = {{1, 0},  {1, 1},   {0, 1},  {-1, 1},
+                                         {-1, 0}, {-1, -1}, {0, -1}, {1, -1}};
     const AVFrame *packed = self->original;
     const int size = packed->format == AV_PIX_FMT_RGBA64 ? 2 : 1, opaque = (1 << 8 * size) - 1;
     double sum = 0, weights = 0;
-    for (int i = 0; i < LF_COUNT(ways); i++) {
+    for (int i = 0; i < LF_COUNT(directions); i++) {
         int steps = 0, column = x, row = y;
         for (int depth; (depth = depth_at(map, column, row)) > 0; steps += depth) {
-            column += depth * ways[i][0];
-            row += depth * ways[i][1];
+            column += depth * directions[i][0];
+            row += depth * directions[i][1];
         }
         if (column < 0 || row < 0 || column >= packed->width || row >= packed->height)
             continue;
@@ -82,7 +82,7 @@ static void fill_in_alpha(const tracer *self, const depth_map *map, int x, int y
 }
 
 // The alpha is filled in as the colours are, or it would keep the shape of what was erased.
-static void fill_in(const tracer *self, int index, const int *span, int y)
+static void fill_in(const touch_map *self, int index, const int *span, int y)
 {
     const int *size = &self->table->items[TABLE_STEP(index) + STEP_ARGUMENTS + 1];
     const depth_map luma = {lf_table_asset_of(self->table, index),
@@ -97,8 +97,8 @@ static void fill_in(const tracer *self, int index, const int *span, int y)
     }
 }
 
-// Notes what a step does to one span of a row, or without one to all of it.
-static void touch(const tracer *self, int index, const lf_step *step, const int *span, int y)
+// Notes what a step does to one span of a row, or to the whole row if the span is null.
+static void touch(const touch_map *self, int index, const lf_step *step, const int *span, int y)
 {
     const lf_format *format = self->format;
     const unsigned traits = step->filter->traits;
@@ -122,7 +122,7 @@ static void touch(const tracer *self, int index, const lf_step *step, const int 
     }
 }
 
-static void touch_step(const tracer *self, int index, const lf_step *step)
+static void touch_step(const touch_map *self, int index, const lf_step *step)
 {
     const int *items = self->table->items, rows = items[TABLE_STEP(index) + STEP_ROWS];
     for (int y = 0; y < self->format->height; y++) {
@@ -132,8 +132,8 @@ static void touch_step(const tracer *self, int index, const lf_step *step)
     }
 }
 
-// Each pixel takes the nearest one's place, which is exact for a flip.
-static bool move_all(tracer *self, const lf_step *step, lf_error *error)
+// Moves the original and its touches by nearest neighbour, which is exact for a flip.
+static bool move_all(touch_map *self, const lf_step *step, lf_error *error)
 {
     const lf_format *format = self->format;
     AVFrame *from = packed_copy(self->original, error);
@@ -160,7 +160,7 @@ static bool move_all(tracer *self, const lf_step *step, lf_error *error)
 }
 
 // The decoder's picture is shared with others, so alpha is filled in on a copy.
-static bool own_original(tracer *self, lf_error *error)
+static bool copy_original(touch_map *self, lf_error *error)
 {
     AVFrame *copy = packed_copy(self->original, error);
     av_frame_free(&self->original);
@@ -171,16 +171,16 @@ static bool own_original(tracer *self, lf_error *error)
 bool lf_frame_note_touches(AVFrame *frame, const lf_table *table, const lf_chain *chain,
                            const lf_format *format, lf_error *error)
 {
-    tracer self = {table, format, lf_alloc((size_t)format->width, (size_t)format->height, error),
-                   av_frame_clone(lf_frame_original(frame)),
-                   av_pix_fmt_desc_get(lf_frame_original(frame)->format)->flags &
-                       AV_PIX_FMT_FLAG_ALPHA};
+    touch_map self = {table, format, lf_alloc((size_t)format->width, (size_t)format->height, error),
+                      av_frame_clone(lf_frame_original(frame)),
+                      av_pix_fmt_desc_get(lf_frame_original(frame)->format)->flags &
+                          AV_PIX_FMT_FLAG_ALPHA};
     bool ok = self.touches && (self.original || lf_fail_memory(error));
     for (int i = 0; ok && i < chain->count; i++) {
         const lf_step *step = &chain->steps[i];
         ok = !lf_step_moves_all(step) || move_all(&self, step, error);
         if (ok && self.has_alpha && (step->filter->traits & LF_FILLS_IN))
-            ok = own_original(&self, error);
+            ok = copy_original(&self, error);
         if (ok && !(step->filter->traits & LF_SERVES_MATTE) &&
             (!lf_step_moves_all(step) || step->filter != lf_filter_find("flip")))
             touch_step(&self, i, step);

@@ -199,7 +199,7 @@ static bool expect_sign(reader *self, const char *sign, const char *form)
     return skip_sign(self, sign) || fail_expecting(self, form);
 }
 
-// A word, a number with its sign, or what a string and those that continue it hold.
+// Reads a word, a number with its sign, or the contents of one or more adjacent strings.
 static bool read_field(reader *self, lf_token_kind kind, const char *form, const char **result)
 {
     char text[512] = "";
@@ -381,8 +381,9 @@ static void note_implied_traits(reader *self, lf_token token)
                 self->filter->traits |= implied_traits[i].trait;
 }
 
-// The compiler would notice an open brace only in the code that follows the file.
-static bool survey(reader *self, lf_token *head)
+// Finds FILTER and the implied traits. It also matches the braces, since the compiler would notice
+// an open one only in the code that follows the file.
+static bool scan_file(reader *self, lf_token *head)
 {
     lf_token open[MAX_NESTING];
     int depth = 0;
@@ -440,7 +441,7 @@ const lf_filter *lf_filter_store_load(lf_filter_store *store, const char *path, 
         return NULL;
     *self.filter = (lf_filter){.name = name, .source = self.text, .traits = LF_FROM_USER};
     lf_token head = {0};
-    if (!survey(&self, &head))
+    if (!scan_file(&self, &head))
         return NULL;
     self.token = head;
     if (!read_head(&self) || !check_needs(&self, head, LF_OUTLINES, "width", LF_MAX_SIDE) ||

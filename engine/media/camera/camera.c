@@ -148,12 +148,13 @@ static bool fail_device(const lf_virtual_camera *self, int code, lf_error *error
     return false;
 }
 
-static bool negotiate(lf_virtual_camera *self, const AVFrame *model, AVRational rate,
+static bool negotiate(lf_virtual_camera *self, const AVFrame *prototype, AVRational rate,
                       lf_error *error)
 {
-    const lf_camera_mode mode = {.width = model->width, .height = model->height, .fps = rate};
+    const lf_camera_mode mode = {
+        .width = prototype->width, .height = prototype->height, .fps = rate};
     lf_camera_output given;
-    if (!lf_camera_set_output(self->fd, mode, lf_format_of(model).matrix == AVCOL_SPC_BT709,
+    if (!lf_camera_set_output(self->fd, mode, lf_format_of(prototype).matrix == AVCOL_SPC_BT709,
                               &given))
         return fail_device(self, errno, error);
     if (!given.is_as_asked)
@@ -168,8 +169,8 @@ static bool negotiate(lf_virtual_camera *self, const AVFrame *model, AVRational 
     return self->bytes != NULL;
 }
 
-lf_virtual_camera *lf_virtual_camera_open(const char *path, const AVFrame *model, AVRational rate,
-                                          bool paced, lf_error *error)
+lf_virtual_camera *lf_virtual_camera_open(const char *path, const AVFrame *prototype,
+                                          AVRational rate, bool paced, lf_error *error)
 {
     lf_virtual_camera *self = lf_alloc(1, sizeof *self, error);
     if (!self)
@@ -182,7 +183,7 @@ lf_virtual_camera *lf_virtual_camera_open(const char *path, const AVFrame *model
     const bool ok =
         self->fd < 0 ? fail_device(self, errno, error)
         : device.takes_video
-            ? negotiate(self, model, rate, error)
+            ? negotiate(self, prototype, rate, error)
             : lf_fail(error,
                       "%s takes no video: it is a real camera, or another program feeds "
                       "it; 'lumafuse devices' lists the virtual ones",

@@ -12,7 +12,8 @@
 // The standards of older codecs leave the rounding to each decoder.
 #define EXACT_CODECS "h264,hevc,vp8,vp9,av1"
 
-// These only parse. They keep the device busy while the last picture is being taken from it.
+// These threads only parse. They keep the device busy while the last picture is being taken from
+// it.
 enum { DECODING_THREADS = 4 };
 
 struct lf_hwaccel {
@@ -136,7 +137,8 @@ static bool check_stream(const AVCodecParameters *stream, lf_error *error)
     if (!av_match_name(codec, EXACT_CODECS))
         return lf_fail(
             error, "it is %s, and hardware is used only for H.264, HEVC, VP8, VP9 and AV1", codec);
-    // NVDEC is told that it has chroma, and gives a ruined picture without an error.
+    // FFmpeg tells NVDEC that monochrome video has chroma, which ruins the picture without an
+    // error.
     return stream->codec_id != AV_CODEC_ID_H264 || !lf_h264_is_monochrome(stream) ||
            lf_fail(error, "it is monochrome");
 }

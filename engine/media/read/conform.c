@@ -148,34 +148,35 @@ static enum AVPixelFormat nearest_native(enum AVPixelFormat format, bool want_ch
     return choices[family][(depth > 8) + (depth > 10) + (depth > 12)];
 }
 
-static bool choose_model(lf_conformer *self, const AVFrame *first, lf_error *error)
+static bool choose_prototype(lf_conformer *self, const AVFrame *first, lf_error *error)
 {
-    AVFrame *model = self->model = av_frame_alloc();
-    if (!model)
+    AVFrame *prototype = self->prototype = av_frame_alloc();
+    if (!prototype)
         return lf_fail_memory(error);
-    lf_copy_picture_tags(model, first);
-    model->width = first->width;
-    model->height = first->height;
-    model->format = nearest_native(first->format, self->options.want_chroma);
+    lf_copy_picture_tags(prototype, first);
+    prototype->width = first->width;
+    prototype->height = first->height;
+    prototype->format = nearest_native(first->format, self->options.want_chroma);
     const lf_format format = lf_format_of(first);
     if (format.full_range || lf_format_is_rgb(first->format))
-        model->color_range = AVCOL_RANGE_JPEG;
+        prototype->color_range = AVCOL_RANGE_JPEG;
     if (lf_format_is_rgb(first->format) || (format.planes == 1 && self->options.want_chroma))
-        model->colorspace = self->options.rgb_matrix == AVCOL_SPC_RGB ? AVCOL_SPC_SMPTE170M
-                                                                      : self->options.rgb_matrix;
+        prototype->colorspace = self->options.rgb_matrix == AVCOL_SPC_RGB
+                                    ? AVCOL_SPC_SMPTE170M
+                                    : self->options.rgb_matrix;
     else if (first->colorspace == AVCOL_SPC_RGB)
-        model->colorspace = AVCOL_SPC_UNSPECIFIED;
+        prototype->colorspace = AVCOL_SPC_UNSPECIFIED;
     return true;
 }
 
-// The largest centred area of the model's size that shows the frame in its own proportions.
-static lf_rect fitted_area(const AVFrame *frame, const AVFrame *model)
+// The largest centred area of the prototype's size that shows the frame in its own proportions.
+static lf_rect fitted_area(const AVFrame *frame, const AVFrame *prototype)
 {
-    lf_rect area = {0, 0, model->width, model->height};
-    const double width = frame->width * lf_pixel_aspect(frame) / lf_pixel_aspect(model);
-    const double scale = fmin(model->width / width, (double)model->height / frame->height);
-    area.x = (int)((model->width - width * scale) / 4 + 0.25) * 2;
-    area.y = (int)((model->height - frame->height * scale) / 4 + 0.25) * 2;
+    lf_rect area = {0, 0, prototype->width, prototype->height};
+    const double width = frame->width * lf_pixel_aspect(frame) / lf_pixel_aspect(prototype);
+    const double scale = fmin(prototype->width / width, (double)prototype->height / frame->height);
+    area.x = (int)((prototype->width - width * scale) / 4 + 0.25) * 2;
+    area.y = (int)((prototype->height - frame->height * scale) / 4 + 0.25) * 2;
     area.w = FFMAX(area.w - 2 * area.x, 1);
     area.h = FFMAX(area.h - 2 * area.y, 1);
     return area;
@@ -233,9 +234,9 @@ bool lf_conform(lf_conformer *conformer, AVFrame **frame, bool pooled, lf_error 
     }
     av_frame_remove_side_data(decoded, AV_FRAME_DATA_DISPLAYMATRIX);
     drop_false_mastering_display(decoded);
-    if (!conformer->model && !choose_model(conformer, decoded, error))
+    if (!conformer->prototype && !choose_prototype(conformer, decoded, error))
         return false;
-    const lf_format wanted = lf_format_of(conformer->model);
+    const lf_format wanted = lf_format_of(conformer->prototype);
     if (decoded->colorspace == AVCOL_SPC_UNSPECIFIED)
         decoded->colorspace = wanted.matrix;
     const lf_format format = lf_format_of(decoded);
@@ -243,7 +244,7 @@ bool lf_conform(lf_conformer *conformer, AVFrame **frame, bool pooled, lf_error 
                        format.height == wanted.height && format.full_range == wanted.full_range &&
                        (format.matrix == wanted.matrix || format.planes == 1);
     if (alike && (pooled || !conformer->options.pool_only) && decoded->linesize[0] > 0) {
-        lf_copy_picture_tags(decoded, conformer->model);
+        lf_copy_picture_tags(decoded, conformer->prototype);
         return true;
     }
     if (!lf_frame_move_to_host(decoded, error))
@@ -251,7 +252,7 @@ bool lf_conform(lf_conformer *conformer, AVFrame **frame, bool pooled, lf_error 
     AVFrame *result = lf_frame_pool_get(conformer->options.pool, &wanted, decoded, error);
     if (!result)
         return false;
-    lf_copy_picture_tags(result, conformer->model);
+    lf_copy_picture_tags(result, conformer->prototype);
     const bool ok =
         alike ? av_frame_copy(result, decoded) >= 0 : convert(conformer, frame, result, error);
     av_frame_free(frame);
@@ -261,6 +262,6 @@ bool lf_conform(lf_conformer *conformer, AVFrame **frame, bool pooled, lf_error 
 
 void lf_conformer_free(lf_conformer *conformer)
 {
-    av_frame_free(&conformer->model);
+    av_frame_free(&conformer->prototype);
     lf_scaler_free(&conformer->scaler);
 }

@@ -53,7 +53,7 @@ typedef struct {
 // it. That costs one copy or conversion at most, and usually none.
 typedef struct {
     lf_conform_options options;
-    AVFrame *model; // without data: the size, format and tags of the results
+    AVFrame *prototype; // without data: the size, format and tags of the results
     lf_scaler scaler;
 } lf_conformer;
 

@@ -100,7 +100,7 @@ static bool skip_frame(lf_replay *replay, int64_t number)
     return packet_at(replay, number) != NULL;
 }
 
-// A timestamp that is less far behind the last is a recorder's jitter, and the next will be right.
+// A timestamp that steps back by less than this is a recorder's jitter, and not a new clock.
 static const double jitter_seconds = 1;
 
 enum { MOST_REPLAY_BYTES = 1 << 30 };
@@ -365,7 +365,7 @@ static void stamp_frame(lf_decoder *self, AVFrame *frame)
     lf_camera_tag_frame(&demuxer->input.camera_colors, frame);
 }
 
-// Like avcodec_receive_frame, but it gives the codec the packets that wait.
+// Like avcodec_receive_frame, but it feeds the codec from the replay when it needs input.
 static int receive_from_codec(lf_decoder *self, AVFrame *frame)
 {
     int status = avcodec_receive_frame(self->codec, frame);

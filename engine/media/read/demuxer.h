@@ -51,9 +51,9 @@ typedef struct {
     LF_LIST(double) stream_ends; // like `read_until`; minus infinity before a stream's first packet
     unsigned first_stream_count;
     bool has_read;
-    int64_t position, last_position; // after the last packet, and of it
+    int64_t position, last_position; // the end and the start of the last packet, in bytes
     int64_t widest_skip;             // of bytes between two packets
-    double skip_time;                // at which that was
+    double skip_time;                // of that widest skip
     double suspect_time;             // of a packet that was flagged as corrupt, or infinite
     bool has_skipped;                // since the last picture
 } lf_demuxer;
@@ -63,8 +63,8 @@ bool lf_demuxer_open(lf_demuxer *demuxer, const lf_input_options *options, int s
                      const atomic_bool *cancel, lf_error *error);
 void lf_demuxer_close(lf_demuxer *demuxer);
 
-// Gives a packet, which may be empty, or sets `ended`. A file that is cut short ends with damage; a
-// connection that is, fails.
+// Gives a packet, which may be empty, or sets `ended`. A file that is cut short ends with damage,
+// but a connection that breaks off is a failure.
 bool lf_demuxer_read(lf_demuxer *demuxer, AVPacket *packet, lf_error *error);
 
 double lf_demuxer_time(const lf_demuxer *demuxer, const AVPacket *packet);

@@ -24,7 +24,7 @@ static int64_t read_ebml_size(AVIOContext *io)
     return size == (INT64_C(1) << 7 * (more + 1)) - 1 ? -1 : size;
 }
 
-// Of the cluster with the last keyframe that was read, or 0.
+// The position of the cluster with the last keyframe that was read, or 0.
 static int64_t last_indexed_position(const ended_file *file)
 {
     int64_t last = 0;
@@ -38,7 +38,8 @@ static int64_t last_indexed_position(const ended_file *file)
     return last;
 }
 
-// FFmpeg skips from damage to the next cluster. After the last one, no gap in the times shows that.
+// FFmpeg skips from damage to the next cluster. Damage in the last cluster therefore leaves no gap
+// in the times, and shows only in that the sizes of the elements do not lead to the end.
 static bool elements_reach(const ended_file *file, int64_t end)
 {
     enum { CLUSTER = 0x1f43b675, LOWEST_FIRST_BYTE = 0x10 };

@@ -23,7 +23,7 @@ static int number_in(const char *name, const char *pattern)
     return -1;
 }
 
-// With a width that no name has room for, FFmpeg would still write all the digits, for each file.
+// A width such as %999999d fits no file name, yet FFmpeg would write all its digits for each file.
 static bool can_give_names(const char *pattern)
 {
     for (const char *sign = pattern; (sign = strchr(sign, '%')) && sign[1]; sign += 2)

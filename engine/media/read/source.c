@@ -10,7 +10,8 @@
 
 #include <libavutil/avstring.h>
 
-// People type times with three decimals, so a frame that ends that soon after one is over.
+// People type times with three decimals. A frame that ends within a millisecond after a typed time
+// therefore counts as having ended at it.
 static const double typed_tolerance = 1e-3, tolerance = 1e-6;
 
 struct lf_source {
@@ -143,25 +144,25 @@ static bool find_duration(lf_source *self, AVFrame *frame, lf_error *error)
 static bool hand_out(lf_source *self, bool moved, lf_error *error)
 {
     AVFrame *frame = self->next_frame;
-    const AVFrame *model = self->conformer.model;
+    const AVFrame *prototype = self->conformer.prototype;
     const double tick = av_q2d(self->info.time_base), time = (double)frame->pts * tick;
     self->frames++;
     frame->time_base = self->info.time_base;
     self->shown_until = fmin(time + (double)LF_FRAME_DURATION(frame) * tick, part_end(self));
     LF_FRAME_DURATION(frame) = FFMAX(llrint(ceil((self->shown_until - time) / tick - 0.01)), 1);
     note_progress(self);
-    if (model && self->options.strictness == LF_READ_EVERYTHING &&
-        (frame->width > model->width || frame->height > model->height))
+    if (prototype && self->options.strictness == LF_READ_EVERYTHING &&
+        (frame->width > prototype->width || frame->height > prototype->height))
         return lf_fail(
             error,
             "%s grows from %dx%d to %dx%d at %.2f s, and would be read with less detail; "
             "split it there",
-            name_of(self), model->width, model->height, frame->width, frame->height, time);
-    if (model && !self->warned_of_size &&
-        (frame->width != model->width || frame->height != model->height)) {
+            name_of(self), prototype->width, prototype->height, frame->width, frame->height, time);
+    if (prototype && !self->warned_of_size &&
+        (frame->width != prototype->width || frame->height != prototype->height)) {
         lf_warn(self->options.notifier,
                 "%s changes to %dx%d at %.2f s, and is fitted into its first %dx%d", name_of(self),
-                frame->width, frame->height, time, model->width, model->height);
+                frame->width, frame->height, time, prototype->width, prototype->height);
         self->warned_of_size = true;
     }
     return lf_conform(&self->conformer, &self->next_frame,

@@ -11,8 +11,8 @@
 // What a source may leave unread, with a warning at most. Beyond that it fails.
 typedef enum {
     LF_READ_WHAT_DECODES,
-    LF_READ_UNDAMAGED,  // damage fails the read that reaches the end
-    LF_READ_EVERYTHING, // so do another video unless `stream` is set, and a frame that would shrink
+    LF_READ_UNDAMAGED,  // damage makes the last read fail
+    LF_READ_EVERYTHING, // it also fails for a second video without `stream`, or a larger frame
 } lf_strictness;
 
 typedef struct {
@@ -39,7 +39,7 @@ typedef struct {
     AVRational time_base;
     AVRational frame_rate;    // nominal: never use it for timestamps
     double duration;          // of the whole input in seconds, or 0 if unknown
-    int64_t live_frame_limit; // `max_frames` of a live source, for whoever knows which were dropped
+    int64_t live_frame_limit; // `max_frames` if live; lf_reader applies it after dropping frames
     bool is_live, is_camera, is_still, can_seek, is_local_file;
     bool is_captured;   // see lf_input_is_captured
     bool is_on_device;  // the first frame is; see frame/device_pixels.h

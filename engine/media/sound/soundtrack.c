@@ -8,8 +8,8 @@
 #include <libavfilter/buffersink.h>
 
 // In samples. Timestamps within TOLERANCE of the last piece's end continue it, a decoder needs
-// RUN_UP to settle, and reading on is cheaper than seeking by less than NEAR.
-enum { TOLERANCE = LF_SOUND_RATE / 50, RUN_UP = LF_SOUND_RATE / 5, NEAR = 2 * LF_SOUND_RATE };
+// PRE_ROLL to settle, and reading on is cheaper than seeking by less than NEAR.
+enum { TOLERANCE = LF_SOUND_RATE / 50, PRE_ROLL = LF_SOUND_RATE / 5, NEAR = 2 * LF_SOUND_RATE };
 static const AVRational sample_time = {1, LF_SOUND_RATE};
 
 struct lf_soundtrack {
@@ -99,7 +99,7 @@ static void feed_decoder(lf_soundtrack *self)
             : av_rescale_q(packet->pts + packet->duration, self->stream->time_base, sample_time) -
                   self->origin;
     if (packet->stream_index == self->stream->index && packet->size > 0 &&
-        end >= self->position - RUN_UP)
+        end >= self->position - PRE_ROLL)
         self->is_damaged |= avcodec_send_packet(self->decoder, packet) < 0 && end > self->position;
     av_packet_unref(packet);
 }

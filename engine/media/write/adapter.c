@@ -57,31 +57,32 @@ static enum AVPixelFormat choose_format(const AVFrame *first, const AVCodec *cod
 static void choose_tags(lf_adapter *self, const AVFrame *first, const AVCodec *codec,
                         lf_purpose purpose)
 {
-    AVFrame *model = self->model;
+    AVFrame *prototype = self->prototype;
     const lf_format source = lf_format_of(first);
-    const bool gray = lf_format_of(model).planes == 1;
+    const bool gray = lf_format_of(prototype).planes == 1;
     if (self->tone_maps) {
-        model->colorspace = AVCOL_SPC_BT709;
-        model->color_primaries = AVCOL_PRI_BT709;
-        model->color_trc = AVCOL_TRC_BT709;
+        prototype->colorspace = AVCOL_SPC_BT709;
+        prototype->color_primaries = AVCOL_PRI_BT709;
+        prototype->color_trc = AVCOL_TRC_BT709;
     }
-    if (lf_format_is_rgb(model->format)) {
-        model->color_range = AVCOL_RANGE_JPEG;
-        model->colorspace = AVCOL_SPC_RGB;
+    if (lf_format_is_rgb(prototype->format)) {
+        prototype->color_range = AVCOL_RANGE_JPEG;
+        prototype->colorspace = AVCOL_SPC_RGB;
     } else if (codec->id == AV_CODEC_ID_MJPEG) {
-        model->color_range = AVCOL_RANGE_JPEG;
-        model->colorspace = AVCOL_SPC_BT470BG;
+        prototype->color_range = AVCOL_RANGE_JPEG;
+        prototype->colorspace = AVCOL_SPC_BT470BG;
     } else if (gray && (source.planes == 3 || codec->id == AV_CODEC_ID_PGM ||
                         codec->id == AV_CODEC_ID_PNG)) {
-        model->color_range = AVCOL_RANGE_JPEG;
+        prototype->color_range = AVCOL_RANGE_JPEG;
     } else if (purpose == LF_FOR_CAMERA ||
                (purpose == LF_FOR_PLAYERS && (lf_frame_original(first) || source.planes == 1))) {
-        model->color_range = AVCOL_RANGE_MPEG;
+        prototype->color_range = AVCOL_RANGE_MPEG;
     }
-    // Viewers of stills take these for colour management, which they never applied to the video.
+    // Image viewers would apply colour management for these tags, which players did not do for the
+    // video.
     if (codec->id == AV_CODEC_ID_PNG && !lf_frame_original(first)) {
-        model->color_primaries = AVCOL_PRI_UNSPECIFIED;
-        model->color_trc = AVCOL_TRC_UNSPECIFIED;
+        prototype->color_primaries = AVCOL_PRI_UNSPECIFIED;
+        prototype->color_trc = AVCOL_TRC_UNSPECIFIED;
     }
 }
 
@@ -105,7 +106,7 @@ static bool choose_size(lf_adapter *self, const AVFrame *first, const int size[2
     if (size[0] || size[1]) {
         const double aspect = shape * self->height / self->width;
         const bool square = !size[0] || !size[1] || fabs(aspect - 1) < 0.005;
-        self->model->sample_aspect_ratio = square ? (AVRational){1, 1} : av_d2q(aspect, 65535);
+        self->prototype->sample_aspect_ratio = square ? (AVRational){1, 1} : av_d2q(aspect, 65535);
     }
     if (self->width > LF_MAX_SIDE || self->height > LF_MAX_SIDE)
         return lf_fail_usage(error,
@@ -119,19 +120,19 @@ static bool choose_size(lf_adapter *self, const AVFrame *first, const int size[2
 bool lf_adapter_init(lf_adapter *adapter, const AVFrame *first, const AVCodec *codec,
                      lf_purpose purpose, const int size[2], lf_error *error)
 {
-    *adapter = (lf_adapter){.model = av_frame_alloc(),
+    *adapter = (lf_adapter){.prototype = av_frame_alloc(),
                             .pool = lf_frame_pool_create((lf_allocator){0}, error)};
-    AVFrame *model = adapter->model;
-    if (!model || !adapter->pool || av_frame_copy_props(model, first) < 0)
+    AVFrame *prototype = adapter->prototype;
+    if (!prototype || !adapter->pool || av_frame_copy_props(prototype, first) < 0)
         return lf_fail_memory(error);
     if (!choose_size(adapter, first, size, error))
         return false;
-    model->format = choose_format(first, codec, purpose);
-    const lf_format format = lf_format_of(model);
+    prototype->format = choose_format(first, codec, purpose);
+    const lf_format format = lf_format_of(prototype);
     const bool pads = (purpose == LF_FOR_CAMERA || needs_whole_chroma(codec->id)) &&
-                      lf_format_is_native(model->format);
-    model->width = FFALIGN(adapter->width, pads ? 1 << format.shift_x : 1);
-    model->height = FFALIGN(adapter->height, pads ? 1 << format.shift_y : 1);
+                      lf_format_is_native(prototype->format);
+    prototype->width = FFALIGN(adapter->width, pads ? 1 << format.shift_x : 1);
+    prototype->height = FFALIGN(adapter->height, pads ? 1 << format.shift_y : 1);
     adapter->tone_maps = lf_is_hdr(first) && format.depth == 8 && lf_format_of(first).depth > 8;
     adapter->restores =
         codec->id == AV_CODEC_ID_PNG && lf_frame_original(first) && !adapter->tone_maps;
@@ -142,12 +143,12 @@ bool lf_adapter_init(lf_adapter *adapter, const AVFrame *first, const AVCodec *c
     return lf_graph_open(&adapter->palette,
                          "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1:"
                          "dither=bayer:bayer_scale=4",
-                         model, AV_TIME_BASE_Q, error);
+                         prototype, AV_TIME_BASE_Q, error);
 }
 
 void lf_adapter_free(lf_adapter *adapter)
 {
-    av_frame_free(&adapter->model);
+    av_frame_free(&adapter->prototype);
     lf_frame_pool_destroy(&adapter->pool);
     lf_scaler_free(&adapter->scaler);
     lf_scaler_free(&adapter->side_scaler);
@@ -155,19 +156,19 @@ void lf_adapter_free(lf_adapter *adapter)
     lf_graph_close(&adapter->palette);
 }
 
-// In the model's format, with the size of `sized`.
+// In the prototype's format, with the size of `sized`.
 static AVFrame *new_result(const lf_adapter *self, const AVFrame *frame, const AVFrame *sized,
                            lf_error *error)
 {
-    const AVFrame *model = self->model;
-    const lf_format format = lf_format_of(model);
+    const AVFrame *prototype = self->prototype;
+    const lf_format format = lf_format_of(prototype);
     AVFrame shape = *frame;
     shape.width = sized->width;
     shape.height = sized->height;
-    lf_copy_picture_tags(&shape, model);
-    return lf_format_is_native(model->format) && sized == model
+    lf_copy_picture_tags(&shape, prototype);
+    return lf_format_is_native(prototype->format) && sized == prototype
                ? lf_frame_pool_get(self->pool, &format, &shape, error)
-               : lf_frame_blank(&shape, model->format, error);
+               : lf_frame_blank(&shape, prototype->format, error);
 }
 
 // Chroma already covers the added column and row.
@@ -193,7 +194,7 @@ static bool reduce_to_palette(lf_adapter *self, AVFrame **frame, lf_error *error
 
 static bool resize(lf_adapter *self, AVFrame **frame, lf_error *error)
 {
-    AVFrame *resized = new_result(self, *frame, self->model, error);
+    AVFrame *resized = new_result(self, *frame, self->prototype, error);
     const bool ok = resized && lf_scale(&self->resizer, *frame, resized,
                                         (lf_rect){0, 0, self->width, self->height}, error);
     av_frame_free(frame);
@@ -203,10 +204,10 @@ static bool resize(lf_adapter *self, AVFrame **frame, lf_error *error)
 
 AVFrame *lf_adapt(lf_adapter *adapter, const AVFrame *frame, lf_error *error)
 {
-    const AVFrame *model = adapter->model;
+    const AVFrame *prototype = adapter->prototype;
     const bool resizes = frame->width != adapter->width || frame->height != adapter->height;
-    if (frame->format == model->format && frame->width == model->width &&
-        frame->height == model->height && frame->color_range == model->color_range &&
+    if (frame->format == prototype->format && frame->width == prototype->width &&
+        frame->height == prototype->height && frame->color_range == prototype->color_range &&
         !adapter->tone_maps && !resizes) {
         AVFrame *same = av_frame_clone(frame);
         if (!same)
@@ -219,7 +220,7 @@ AVFrame *lf_adapt(lf_adapter *adapter, const AVFrame *frame, lf_error *error)
                           restores ? frame->height : adapter->height};
     AVFrame *mapped = adapter->tone_maps ? lf_tone_map(&adapter->side_scaler, frame, error) : NULL;
     AVFrame *result = mapped || !adapter->tone_maps
-                          ? new_result(adapter, frame, restores ? frame : model, error)
+                          ? new_result(adapter, frame, restores ? frame : prototype, error)
                           : NULL;
     bool ok = result && lf_scale(&adapter->scaler, mapped ? mapped : frame, result, area, error);
     av_frame_free(&mapped);

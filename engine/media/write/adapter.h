@@ -13,8 +13,8 @@ typedef enum {
 } lf_purpose;
 
 typedef struct {
-    AVFrame *model;    // without data: the size, format and tags of the results
-    int width, height; // of the picture in them, without padding
+    AVFrame *prototype; // without data: the size, format and tags of the results
+    int width, height;  // of the picture in them, without padding
     bool tone_maps, drops_alpha;
     bool restores; // untouched RGB pixels and alpha are copied from the decoded original
     lf_frame_pool *pool;

@@ -267,7 +267,7 @@ static bool apply_settings(AVCodecContext *encoder, const AVDictionary *settings
 
 // `device` is VA-API's, or null.
 static AVCodecContext *open_on(AVBufferRef *device, const lf_output_kind *kind,
-                               const lf_encoder_options *options, const AVFrame *model,
+                               const lf_encoder_options *options, const AVFrame *prototype,
                                AVRational time_base, AVRational frame_rate, bool live,
                                lf_error *error)
 {
@@ -276,21 +276,21 @@ static AVCodecContext *open_on(AVBufferRef *device, const lf_output_kind *kind,
         (void)lf_fail_memory(error);
         return NULL;
     }
-    encoder->width = model->width;
-    encoder->height = model->height;
-    encoder->pix_fmt = kind->codec->id == AV_CODEC_ID_GIF ? AV_PIX_FMT_PAL8 : model->format;
+    encoder->width = prototype->width;
+    encoder->height = prototype->height;
+    encoder->pix_fmt = kind->codec->id == AV_CODEC_ID_GIF ? AV_PIX_FMT_PAL8 : prototype->format;
     encoder->time_base = time_base;
     encoder->framerate = frame_rate;
-    encoder->sample_aspect_ratio = model->sample_aspect_ratio;
-    encoder->color_range = model->color_range;
-    encoder->colorspace = model->colorspace;
-    encoder->color_primaries = model->color_primaries;
-    encoder->color_trc = model->color_trc;
-    encoder->chroma_sample_location = model->chroma_location;
-    encoder->field_order = lf_field_order(model);
+    encoder->sample_aspect_ratio = prototype->sample_aspect_ratio;
+    encoder->color_range = prototype->color_range;
+    encoder->colorspace = prototype->colorspace;
+    encoder->color_primaries = prototype->color_primaries;
+    encoder->color_trc = prototype->color_trc;
+    encoder->chroma_sample_location = prototype->chroma_location;
+    encoder->field_order = lf_field_order(prototype);
     encoder->thread_count = 0;
     if (encoder->field_order != AV_FIELD_PROGRESSIVE && kind->codec->id == AV_CODEC_ID_H264 &&
-        model->height % 4 == 0 && !(kind->codec->capabilities & AV_CODEC_CAP_HARDWARE))
+        prototype->height % 4 == 0 && !(kind->codec->capabilities & AV_CODEC_CAP_HARDWARE))
         encoder->flags |= AV_CODEC_FLAG_INTERLACED_DCT | AV_CODEC_FLAG_INTERLACED_ME;
     if (kind->container && (kind->container->flags & AVFMT_GLOBALHEADER))
         encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
@@ -299,20 +299,21 @@ static AVCodecContext *open_on(AVBufferRef *device, const lf_output_kind *kind,
               (!device || attach_surfaces(encoder, device, error));
     const int status = ok ? avcodec_open2(encoder, kind->codec, NULL) : 0;
     if (status < 0)
-        ok = lf_fail_av(
-            error, status, "%s cannot encode %dx%d %s with these settings (--verbose shows why)",
-            kind->codec->name, model->width, model->height, av_get_pix_fmt_name(model->format));
+        ok = lf_fail_av(error, status,
+                        "%s cannot encode %dx%d %s with these settings (--verbose shows why)",
+                        kind->codec->name, prototype->width, prototype->height,
+                        av_get_pix_fmt_name(prototype->format));
     if (!ok)
         avcodec_free_context(&encoder);
     return encoder;
 }
 
 AVCodecContext *lf_encoder_open(const lf_output_kind *kind, const lf_encoder_options *options,
-                                const AVFrame *model, AVRational time_base, AVRational frame_rate,
-                                bool live, lf_error *error)
+                                const AVFrame *prototype, AVRational time_base,
+                                AVRational frame_rate, bool live, lf_error *error)
 {
     if (!is_vaapi(kind->codec))
-        return open_on(NULL, kind, options, model, time_base, frame_rate, live, error);
+        return open_on(NULL, kind, options, prototype, time_base, frame_rate, live, error);
     int node = 0;
     AVBufferRef *device = lf_open_next_vaapi_device(&node);
     if (!device)
@@ -320,7 +321,7 @@ AVCodecContext *lf_encoder_open(const lf_output_kind *kind, const lf_encoder_opt
     // The GPUs of one machine often differ in what they can encode.
     AVCodecContext *encoder = NULL;
     while (device) {
-        encoder = open_on(device, kind, options, model, time_base, frame_rate, live, error);
+        encoder = open_on(device, kind, options, prototype, time_base, frame_rate, live, error);
         av_buffer_unref(&device);
         if (!encoder)
             device = lf_open_next_vaapi_device(&node);

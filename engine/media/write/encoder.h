@@ -31,10 +31,10 @@ typedef struct {
 bool lf_output_kind_of(const char *path, const lf_encoder_options *options, lf_output_kind *kind,
                        lf_error *error);
 
-// `model` gives the size, format and tags of the frames.
+// `prototype` gives the size, format and tags of the frames.
 AVCodecContext *lf_encoder_open(const lf_output_kind *kind, const lf_encoder_options *options,
-                                const AVFrame *model, AVRational time_base, AVRational frame_rate,
-                                bool live, lf_error *error);
+                                const AVFrame *prototype, AVRational time_base,
+                                AVRational frame_rate, bool live, lf_error *error);
 
 // Takes a packet in the encoder's time base.
 typedef bool lf_packet_consumer(void *context, AVPacket *packet, lf_error *error);

@@ -9,7 +9,7 @@
 #include <libavutil/timecode.h>
 #include <stdarg.h>
 
-// Where a recording was made is not the export's to pass on; the others describe the old file.
+// The place of a recording is private. The other tags here describe only the old file.
 static bool is_unwanted(const AVDictionaryEntry *tag)
 {
     static const char *const keys[] = {"location",  "gps",      "xyz",      "xmp",
@@ -121,7 +121,7 @@ typedef struct {
     const char *name;
     int in_stream, in_frame; // the types of side data, or NONE
     const char *holders;     // the containers, or else the codecs, that keep it
-    bool is_hdr;             // and so rightly gone after tone mapping
+    bool is_hdr;             // it is no loss after tone mapping
 } property;
 
 static const property properties[] = {

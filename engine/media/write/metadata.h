@@ -6,8 +6,8 @@
 #include "media/write/adapter.h"
 #include "media/write/muxer.h"
 
-// Copies all that still hold, or without `with_text` only a language code. A location is never
-// copied. Returns whether it left out one that `with_text` would have copied.
+// Copies the tags that are still true of the output, or without `with_text` only a language code. A
+// location is never copied. Returns whether it left out one that `with_text` would have copied.
 bool lf_copy_tags(AVDictionary **target, const AVDictionary *tags, bool with_text);
 
 // Vorbis has tags of its own, in the header that its decoder needs.

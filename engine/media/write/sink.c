@@ -222,13 +222,13 @@ static AVRational choose_time_base(const lf_sink *self, const lf_source_info *so
 static bool open_target(lf_sink *self, const lf_source_info *source, lf_error *error)
 {
     const lf_sink_options *options = &self->options;
-    const AVFrame *model = self->adapter.model;
+    const AVFrame *prototype = self->adapter.prototype;
     if (self->kind.is_camera) {
-        self->camera = lf_virtual_camera_open(options->path, model, source->frame_rate,
+        self->camera = lf_virtual_camera_open(options->path, prototype, source->frame_rate,
                                               !source->is_live, error);
         return self->camera != NULL;
     }
-    self->encoder = lf_encoder_open(&self->kind, &options->encoder, model, self->clock.to,
+    self->encoder = lf_encoder_open(&self->kind, &options->encoder, prototype, self->clock.to,
                                     source->frame_rate, source->is_live, error);
     if (!self->encoder)
         return false;
@@ -267,9 +267,11 @@ static bool start(lf_sink *self, const lf_source_info *source, lf_error *error)
         return false;
     if (self->losses.text[0])
         lf_warn(options->notifier, "not carried over: %s", self->losses.text);
-    if (adapter->model->width != adapter->width || adapter->model->height != adapter->height)
+    if (adapter->prototype->width != adapter->width ||
+        adapter->prototype->height != adapter->height)
         lf_warn(options->notifier, "padded from %dx%d to %dx%d, because %s needs even sides",
-                adapter->width, adapter->height, adapter->model->width, adapter->model->height,
+                adapter->width, adapter->height, adapter->prototype->width,
+                adapter->prototype->height,
                 self->camera ? "a camera" : avcodec_get_name(self->kind.codec->id));
     return true;
 }

@@ -37,7 +37,7 @@ typedef struct lf_sink lf_sink;
 lf_sink *lf_sink_open(const lf_sink_options *options, const lf_source_info *source,
                       lf_error *error);
 
-// Whether its format can. If not, the source's other streams are of no use.
+// Whether the format can hold sound. If not, the source's other streams are of no use.
 bool lf_sink_holds_sound(const lf_sink_options *options);
 
 // Whether frames should come with their touches; see media/original.h.

@@ -208,7 +208,8 @@ lf_sound_writer *lf_sound_writer_start(lf_sink *sink, const lf_sound_options *op
     return NULL;
 }
 
-// In seconds. A screen's clock can have been set, or the machine suspended, since its first frame.
+// In seconds. It is worked out for each frame, since the wall clock that a screen uses may have
+// been set, or the machine suspended, since the first.
 static double capture_time_of(const lf_source_info *video, double time)
 {
     const double ms = lf_capture_time(video->origin + llrint(time * AV_TIME_BASE));
