@@ -40,8 +40,7 @@ static bool hides_alike(const lf_step *a, const lf_step *b)
     return same;
 }
 
-// A guard is an earlier copy of the hiding step at `index`. Returns its place, or -1 if none is
-// needed.
+// A guard is an earlier copy of the hiding step at `index`. Returns its place, or -1 for none.
 static int place_of_guard(const lf_chain *chain, int index)
 {
     const lf_step *hiding = &chain->steps[index];

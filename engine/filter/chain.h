@@ -19,8 +19,7 @@ void lf_chain_resolve_auto(lf_chain *chain, bool detects);
 //   frames, since that filter would carry some of what is to be hidden out of reach.
 // - A blur of the hits at its automatic size gets a filter with LF_CONCEALS.
 // - A step that uses the matte gets a `blend` after it. A blur of the background also gets a
-// `clear`
-//   before it, which prevents a halo.
+//   `clear` before it, which prevents a halo.
 // `marks` has a bit for each step, and the bits move with their steps.
 bool lf_chain_prepare(lf_chain *chain, bool detects, uint64_t *marks, lf_error *error);
 

@@ -142,8 +142,7 @@ static void map_pixel(uint8_t *out, const float light[3], const uint8_t *encoded
     for (int i = 0; i < 3; i++)
         rgb[i] =
             FFMAX(to_709[i][0] * light[0] + to_709[i][1] * light[1] + to_709[i][2] * light[2], 0);
-    // The curve is linear up to one half, and then flattens. Scaling all channels alike keeps the
-    // hue.
+    // The curve is linear up to one half, and then flattens. One scale for all keeps the hue.
     const float peak = FFMAX3(rgb[0], rgb[1], rgb[2]);
     const float scale = peak > 0.5f ? (1 - 0.25f / peak) / peak : 1;
     for (int i = 0; i < 3; i++)

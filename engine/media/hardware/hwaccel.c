@@ -137,8 +137,7 @@ static bool check_stream(const AVCodecParameters *stream, lf_error *error)
     if (!av_match_name(codec, EXACT_CODECS))
         return lf_fail(
             error, "it is %s, and hardware is used only for H.264, HEVC, VP8, VP9 and AV1", codec);
-    // FFmpeg tells NVDEC that monochrome video has chroma, which ruins the picture without an
-    // error.
+    // FFmpeg tells NVDEC that such video has chroma, which silently ruins the picture.
     return stream->codec_id != AV_CODEC_ID_H264 || !lf_h264_is_monochrome(stream) ||
            lf_fail(error, "it is monochrome");
 }

@@ -78,8 +78,7 @@ static void choose_tags(lf_adapter *self, const AVFrame *first, const AVCodec *c
                (purpose == LF_FOR_PLAYERS && (lf_frame_original(first) || source.planes == 1))) {
         prototype->color_range = AVCOL_RANGE_MPEG;
     }
-    // Image viewers would apply colour management for these tags, which players did not do for the
-    // video.
+    // Image viewers would manage colours by these tags, although video players ignore them.
     if (codec->id == AV_CODEC_ID_PNG && !lf_frame_original(first)) {
         prototype->color_primaries = AVCOL_PRI_UNSPECIFIED;
         prototype->color_trc = AVCOL_TRC_UNSPECIFIED;
