@@ -1,6 +1,6 @@
 #include "frame/warp.h"
 
-lf_warp lf_warp_join(lf_warp first, lf_warp second)
+lf_warp lf_warp_compose(lf_warp first, lf_warp second)
 {
     lf_warp both = {{0}};
     for (int i = 0; i < 9; i++)

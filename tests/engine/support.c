@@ -43,7 +43,7 @@ lf_quad random_quad(lf_size within)
     quad.corners[0] = lf_between(quad.corners[0], quad.corners[2], random_int(0, 30) / 100.0);
     const lf_point centre = {random_int(0, 10 * within.width) / 10.0,
                              random_int(0, 10 * within.height) / 10.0};
-    const lf_warp turning = lf_warp_turning(random_int(0, 628) / 100.0, 1, centre);
+    const lf_warp turning = lf_warp_similarity(random_int(0, 628) / 100.0, 1, centre);
     return lf_warp_quad(&turning, quad);
 }
 

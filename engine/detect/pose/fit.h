@@ -1,16 +1,19 @@
-// From a rough pose to an exact one with its score, from coarse to fine. From any thread.
+// Refines a rough pose from coarse to fine, and scores it. Each pyramid level is fitted by
+// Gauss-Newton, or for the method `shape` by coordinate ascent. Any thread may call these.
 #pragma once
 
-#include "detect/pose/stage.h"
+#include "detect/pose/gauss_newton.h"
 
 typedef struct {
-    lf_model *model;
+    lf_pose_template *templ;
     lf_pyramid *pyramid;
     atomic_bool *out_of_memory;
 } lf_fitter;
 
-// The score is minus infinity if it was given up, for being too far under `wanted`.
-lf_scored_pose lf_fit_guess(const lf_fitter *fitter, lf_warp guess, double wanted);
+// Gives up, with a score of minus infinity, if a coarse level scores far under `min_score`.
+lf_scored_pose lf_fit_pose(const lf_fitter *fitter, lf_warp start, double min_score);
 
-// The same for the best pose up to `radius` pixels away, even partly out of the picture.
-lf_scored_pose lf_fit_nearby(const lf_fitter *fitter, lf_warp last, double radius, double wanted);
+// For tracking: the best fit that starts up to `radius` pixels from `last`. More of it may lie
+// outside the search area.
+lf_scored_pose lf_fit_nearby(const lf_fitter *fitter, lf_warp last, double radius,
+                             double min_score);

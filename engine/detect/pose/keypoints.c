@@ -1,10 +1,10 @@
 #include "detect/pose/keypoints.h"
 
-// A descriptor has the samples of a square but for its corners. It reads up to REACH away.
-enum { SIDE = 6, REACH = 11, RIM = 3 };
+// A descriptor samples a grid of SIDE x SIDE without its corners, up to REACH pixels away.
+enum { SIDE = 6, REACH = 11, BORDER = 3 };
 static const float spacing = 2.8F;
-enum { WEAKEST = 200, ANGLE_BINS = 24, ANGLE_RADIUS = 6, ANGLE_STEP = 2 };
-static const float doubtful_share = 0.7F;
+enum { LEAST_RESPONSE = 200, ANGLE_BINS = 24, ANGLE_RADIUS = 6, ANGLE_STEP = 2 };
+static const float second_peak_share = 0.7F;
 
 // The request's rows, smoothed, with REACH more on every side.
 typedef struct {
@@ -37,37 +37,38 @@ static void smooth_rows(const strip *self)
     }
 }
 
-static double vertex(int before, int own, int after)
+static double parabola_vertex(int before, int own, int after)
 {
     return 0.5 * (after - before) / FFMAX(2 * own - before - after, 1);
 }
 
-// `responses` has room for three rows.
+// Lists the local maxima of the Hessian's response. `responses` has room for three rows.
 static bool list_peaks(const strip *self, int32_t *responses, uint8_t *flags, lf_keypoints *found,
                        lf_error *error)
 {
     const lf_keypoint_request *request = self->request;
-    const int width = request->size.width, top = FFMAX(request->top, RIM),
-              bottom = FFMIN(request->bottom, request->size.height - RIM);
-    for (int y = top - 2; y < bottom && width > 2 * RIM; y++) {
+    const int width = request->size.width, top = FFMAX(request->top, BORDER),
+              bottom = FFMIN(request->bottom, request->size.height - BORDER);
+    for (int y = top - 2; y < bottom && width > 2 * BORDER; y++) {
         int32_t *rows[3];
         for (int i = 0; i < 3; i++)
             rows[i] = &responses[(y + i) % 3 * width];
         request->functions->respond(rows[2], smoothed_at(self, 0, y + 1), self->stride, width);
         if (y < top)
             continue;
-        const int count = width - 2 * RIM;
+        const int count = width - 2 * BORDER;
         request->functions->flag_peaks(
-            flags, (const int32_t *const[3]){rows[0] + RIM, rows[1] + RIM, rows[2] + RIM}, WEAKEST,
-            count);
+            flags, (const int32_t *const[3]){rows[0] + BORDER, rows[1] + BORDER, rows[2] + BORDER},
+            LEAST_RESPONSE, count);
         for (const uint8_t *flag = flags; (flag = memchr(flag, 1, (size_t)(flags + count - flag)));
              flag++) {
-            const int x = RIM + (int)(flag - flags), own = rows[1][x];
+            const int x = BORDER + (int)(flag - flags), own = rows[1][x];
             if (request->mask && !request->mask[y * request->stride + x])
                 continue;
-            const lf_keypoint point = {{x + 0.5 + vertex(rows[1][x - 1], own, rows[1][x + 1]),
-                                        y + 0.5 + vertex(rows[0][x], own, rows[2][x])},
-                                       .strength = own};
+            const lf_keypoint point = {
+                {x + 0.5 + parabola_vertex(rows[1][x - 1], own, rows[1][x + 1]),
+                 y + 0.5 + parabola_vertex(rows[0][x], own, rows[2][x])},
+                .response = own};
             if (!lf_list_push(found, point, error))
                 return false;
         }
@@ -78,13 +79,13 @@ static bool list_peaks(const strip *self, int32_t *responses, uint8_t *flags, lf
 static int strongest_first(const void *first, const void *second)
 {
     const lf_keypoint *a = first, *b = second;
-    return a->strength != b->strength ? b->strength - a->strength
-           : a->place.y != b->place.y ? FFDIFFSIGN(a->place.y, b->place.y)
-                                      : FFDIFFSIGN(a->place.x, b->place.x);
+    return a->response != b->response       ? b->response - a->response
+           : a->position.y != b->position.y ? FFDIFFSIGN(a->position.y, b->position.y)
+                                            : FFDIFFSIGN(a->position.x, b->position.x);
 }
 
-// In bins, from 0 up to ANGLE_BINS, and within a tenth of one.
-static float rough_angle(float across, float down)
+// A gradient's angle in bins, from 0 to ANGLE_BINS. The error is under a tenth of a bin.
+static float fast_atan2(float across, float down)
 {
     const float lean = (fabsf(down) - fabsf(across)) / (fabsf(down) + fabsf(across) + 1e-6F);
     const float quarter = 0.5F + lean * (0.625F - 0.125F * lean * lean);
@@ -92,25 +93,25 @@ static float rough_angle(float across, float down)
     return (down < 0 ? 4 - half : half) * ANGLE_BINS / 4;
 }
 
-// How much of the slopes around it points each way.
-static void count_angles(const strip *self, lf_point place, float bins[ANGLE_BINS])
+// The smoothed histogram of the gradient orientations around a point, weighted by magnitude.
+static void orientation_histogram(const strip *self, lf_point position, float bins[ANGLE_BINS])
 {
     float counts[ANGLE_BINS] = {0};
-    const uint16_t *centre = smoothed_at(self, (int)place.x, (int)place.y);
-    const float off_x = (float)(place.x - (int)place.x) - 0.5F,
-                off_y = (float)(place.y - (int)place.y) - 0.5F;
+    const uint16_t *centre = smoothed_at(self, (int)position.x, (int)position.y);
+    const float off_x = (float)(position.x - (int)position.x) - 0.5F,
+                off_y = (float)(position.y - (int)position.y) - 0.5F;
     for (int y = -ANGLE_RADIUS; y <= ANGLE_RADIUS; y += ANGLE_STEP) {
         for (int x = -ANGLE_RADIUS; x <= ANGLE_RADIUS; x += ANGLE_STEP) {
             const float right = (float)x - off_x, below = (float)y - off_y,
-                        nearness = 1 - (right * right + below * below) /
-                                           ((ANGLE_RADIUS + 1) * (ANGLE_RADIUS + 1));
-            if (nearness <= 0)
+                        window = 1 - (right * right + below * below) /
+                                         ((ANGLE_RADIUS + 1) * (ANGLE_RADIUS + 1));
+            if (window <= 0)
                 continue;
             const uint16_t *own = &centre[y * self->stride + x];
             const float across = (float)(own[1] - own[-1]),
                         down = (float)(own[self->stride] - own[-self->stride]),
-                        weight = nearness * sqrtf(across * across + down * down),
-                        angle = rough_angle(across, down), beyond = angle - (float)(int)angle;
+                        weight = window * sqrtf(across * across + down * down),
+                        angle = fast_atan2(across, down), beyond = angle - (float)(int)angle;
             counts[(int)angle % ANGLE_BINS] += weight * (1 - beyond);
             counts[((int)angle + 1) % ANGLE_BINS] += weight * beyond;
         }
@@ -127,12 +128,12 @@ static void describe(const strip *self, lf_keypoint *point)
 {
     float values[LF_DESCRIPTOR], sum = 0, squares = 0;
     const uint16_t *corner =
-        smoothed_at(self, (int)point->place.x - REACH, (int)point->place.y - REACH);
-    const float left = (float)(point->place.x - (int)point->place.x) + REACH - 0.5F,
-                top = (float)(point->place.y - (int)point->place.y) + REACH - 0.5F;
+        smoothed_at(self, (int)point->position.x - REACH, (int)point->position.y - REACH);
+    const float left = (float)(point->position.x - (int)point->position.x) + REACH - 0.5F,
+                top = (float)(point->position.y - (int)point->position.y) + REACH - 0.5F;
     for (int i = 0; i < LF_DESCRIPTOR; i++) {
-        const int place = i + 1 + (i >= SIDE - 2) + (i >= LF_DESCRIPTOR - SIDE + 2),
-                  column = place % SIDE, row = place / SIDE;
+        const int cell = i + 1 + (i >= SIDE - 2) + (i >= LF_DESCRIPTOR - SIDE + 2),
+                  column = cell % SIDE, row = cell / SIDE;
         const float along = ((float)column - (SIDE - 1) / 2.0F) * spacing,
                     aside = ((float)row - (SIDE - 1) / 2.0F) * spacing,
                     x = left + along * point->cosine - aside * point->sine,
@@ -158,10 +159,10 @@ static bool add_described(const strip *self, lf_keypoint point, lf_keypoints *fo
                           lf_error *error)
 {
     float bins[ANGLE_BINS], highest = 0;
-    count_angles(self, point.place, bins);
+    orientation_histogram(self, point.position, bins);
     for (int i = 0; i < ANGLE_BINS; i++)
         highest = FFMAX(highest, bins[i]);
-    const float least = highest * (self->request->lists_other_angles ? doubtful_share : 1);
+    const float least = highest * (self->request->all_orientations ? second_peak_share : 1);
     for (int i = 0; i < ANGLE_BINS; i++) {
         const float before = bins[(i + ANGLE_BINS - 1) % ANGLE_BINS],
                     after = bins[(i + 1) % ANGLE_BINS];

@@ -1,17 +1,18 @@
-// Blobs and saddles of one size in a plane of gray levels, each with a description of its
-// surroundings that does not change when they turn.
+// Keypoints at one scale: blobs and saddles, as maxima of the absolute determinant of the Hessian.
+// Each gets an orientation from a histogram of gradients, as in SIFT. Its descriptor is a patch of
+// gray levels at that orientation, normalised in mean and contrast, as in MOPS.
 #pragma once
 
 #include "device/pose_functions.h"
 #include "frame/quad.h"
 
-// The product of a descriptor with itself is about the square of this.
+// A descriptor's Euclidean norm is about this.
 enum { LF_DESCRIPTOR_LENGTH = 128 };
 
 typedef struct {
-    lf_point place;
-    float cosine, sine; // of its own angle
-    int strength;
+    lf_point position;
+    float cosine, sine; // of its orientation
+    int response;
     int8_t descriptor[LF_DESCRIPTOR];
 } lf_keypoint;
 
@@ -20,12 +21,12 @@ typedef LF_LIST(lf_keypoint) lf_keypoints;
 typedef struct {
     const lf_pose_functions *functions;
     const uint8_t *levels;
-    const uint8_t *mask; // laid out like them, with 0 where there may be none; or null
     int stride;
     lf_size size;
-    int top, bottom;         // the rows to look in
-    int most;                // of the strongest
-    bool lists_other_angles; // one whose angle is in doubt comes once for each
+    int top, bottom;       // the rows to search
+    int most;              // how many of the strongest are kept
+    const uint8_t *mask;   // laid out like `levels`, with 0 where no keypoint may be; or null
+    bool all_orientations; // a keypoint with several strong orientations is listed for each
 } lf_keypoint_request;
 
 // Appends to `found`.

@@ -31,8 +31,8 @@ bool lf_pyramid_init(lf_pyramid *pyramid, const lf_cpu_functions *functions, lf_
     *pyramid = (lf_pyramid){functions, area,
                             .bands = lf_alloc((size_t)bands, sizeof *pyramid->bands, error)};
     for (; pyramid->bands && pyramid->band_count < bands; pyramid->band_count++) {
-        pthread_mutex_init(&pyramid->bands[pyramid->band_count].loading, NULL);
-        pthread_mutex_init(&pyramid->bands[pyramid->band_count].directing, NULL);
+        pthread_mutex_init(&pyramid->bands[pyramid->band_count].pixel_lock, NULL);
+        pthread_mutex_init(&pyramid->bands[pyramid->band_count].direction_lock, NULL);
     }
     bool ok = pyramid->bands != NULL;
     while (ok && pyramid->level_count < LF_EDGE_SHIFTS &&
@@ -49,8 +49,8 @@ void lf_pyramid_free(lf_pyramid *pyramid)
         free(pyramid->directions[level].pairs);
     }
     for (int i = 0; i < pyramid->band_count; i++) {
-        pthread_mutex_destroy(&pyramid->bands[i].loading);
-        pthread_mutex_destroy(&pyramid->bands[i].directing);
+        pthread_mutex_destroy(&pyramid->bands[i].pixel_lock);
+        pthread_mutex_destroy(&pyramid->bands[i].direction_lock);
     }
     free(pyramid->bands);
 }
@@ -60,7 +60,7 @@ bool lf_pyramid_begin(lf_pyramid *pyramid, const AVFrame *frame, lf_error *error
     pyramid->frame = frame;
     pyramid->format = lf_format_of(frame);
     for (int i = 0; i < pyramid->band_count; i++) {
-        pyramid->bands[i].is_loaded = false;
+        pyramid->bands[i].has_pixels = false;
         for (int level = 0; level < pyramid->level_count; level++)
             pyramid->bands[i].has_directions[level] = false;
     }
@@ -77,7 +77,7 @@ static int first_row(const lf_pyramid *self, int level, int band)
     return FFMIN(band * (1 << (BAND_SHIFT - level)), self->levels[level].size.height);
 }
 
-// For the second level.
+// Fills a row of level 1's chroma from the frame, whatever its subsampling and depth.
 static void read_chroma(const lf_pyramid *self, int plane, int y)
 {
     const lf_format *format = &self->format;
@@ -127,21 +127,21 @@ static void make_levels(lf_pyramid *self, int band)
     }
 }
 
-static void load_band(void *context, int index, int thread)
+static void need_pixels(void *context, int index, int thread)
 {
     (void)thread;
     lf_pyramid *self = context;
     lf_pyramid_band *band = &self->bands[index];
-    if (band->is_loaded)
+    if (band->has_pixels)
         return;
-    pthread_mutex_lock(&band->loading);
-    if (!band->is_loaded)
+    pthread_mutex_lock(&band->pixel_lock);
+    if (!band->has_pixels)
         make_levels(self, index);
-    band->is_loaded = true;
-    pthread_mutex_unlock(&band->loading);
+    band->has_pixels = true;
+    pthread_mutex_unlock(&band->pixel_lock);
 }
 
-// The outermost pixels have no direction, and the outermost chroma adds to none.
+// Sobel's operator needs all neighbours, so the borders of luma and of chroma are left out.
 static void make_directions(lf_pyramid *self, int index, int band)
 {
     const lf_pose_functions *functions = self->functions->pose;
@@ -169,18 +169,18 @@ static void make_directions(lf_pyramid *self, int index, int band)
     }
 }
 
-static void direct_band(lf_pyramid *self, int level, int index)
+static void need_directions(lf_pyramid *self, int level, int index)
 {
     lf_pyramid_band *band = &self->bands[index];
     if (band->has_directions[level])
         return;
     for (int i = FFMAX(index - 1, 0); i <= FFMIN(index + 1, self->band_count - 1); i++)
-        load_band(self, i, 0);
-    pthread_mutex_lock(&band->directing);
+        need_pixels(self, i, 0);
+    pthread_mutex_lock(&band->direction_lock);
     if (!band->has_directions[level])
         make_directions(self, level, index);
     band->has_directions[level] = true;
-    pthread_mutex_unlock(&band->directing);
+    pthread_mutex_unlock(&band->direction_lock);
 }
 
 typedef struct {
@@ -188,39 +188,57 @@ typedef struct {
     unsigned levels;
 } direction_job;
 
-static void direct_levels(void *context, int band, int thread)
+static void direction_task(void *context, int band, int thread)
 {
     (void)thread;
     const direction_job *job = context;
     for (int level = 0; level < job->pyramid->level_count; level++)
         if (job->levels >> level & 1)
-            direct_band(job->pyramid, level, band);
+            need_directions(job->pyramid, level, band);
 }
 
-void lf_pyramid_complete(lf_pyramid *pyramid, unsigned directed_levels, lf_workers *workers)
+void lf_pyramid_complete(lf_pyramid *pyramid, unsigned direction_levels, lf_workers *workers)
 {
-    lf_workers_run(workers, load_band, pyramid, pyramid->band_count);
-    lf_workers_run(workers, direct_levels, &(direction_job){pyramid, directed_levels},
+    lf_workers_run(workers, need_pixels, pyramid, pyramid->band_count);
+    lf_workers_run(workers, direction_task, &(direction_job){pyramid, direction_levels},
                    pyramid->band_count);
 }
 
-// The band of a row, or of the nearest that the level has, some of the level's rows further on.
+// The band that holds the level's row `further` rows from `y`, which is a row of the first level.
 static int band_at(const lf_pyramid *self, int level, int y, int further)
 {
     const int last = self->levels[level].size.height - 1;
     return av_clip(av_clip(y >> level, 0, last) + further, 0, last) >> (BAND_SHIFT - level);
 }
 
-void lf_pyramid_need_pixels(lf_pyramid *pyramid, int level, lf_rect bounds)
+void lf_pyramid_need(lf_pyramid *pyramid, int level, lf_rect bounds, bool with_directions)
 {
     const int last = band_at(pyramid, level, bounds.y + bounds.h, 2);
-    for (int band = band_at(pyramid, level, bounds.y, -2); band <= last; band++)
-        load_band(pyramid, band, 0);
+    for (int band = band_at(pyramid, level, bounds.y, -2); band <= last; band++) {
+        if (with_directions)
+            need_directions(pyramid, level, band);
+        else
+            need_pixels(pyramid, band, 0);
+    }
 }
 
-void lf_pyramid_need_directions(lf_pyramid *pyramid, int level, lf_rect bounds)
+lf_warped_plane lf_pyramid_warp(lf_pyramid *pyramid, int level, const lf_warp *warp,
+                                const lf_quad *outline, bool of_directions)
 {
-    const int last = band_at(pyramid, level, bounds.y + bounds.h, 2);
-    for (int band = band_at(pyramid, level, bounds.y, -2); band <= last; band++)
-        direct_band(pyramid, level, band);
+    // The margin is for the edges of a template's outline, which lie just outside it.
+    const lf_quad warped = lf_warp_quad(warp, *outline);
+    lf_pyramid_need(pyramid, level, lf_rect_grow(lf_quad_bounds(&warped), 4 << level),
+                    of_directions);
+    const lf_pyramid_level *pixels = &pyramid->levels[level];
+    lf_warped_plane plane = {pixels->planes[0], pixels->stride, .size = pixels->size};
+    if (of_directions) {
+        const lf_direction_plane *directions = &pyramid->directions[level];
+        plane.data = lf_direction_at(directions, LF_DIRECTION_MARGIN, LF_DIRECTION_MARGIN);
+        plane.stride = 2 * directions->stride;
+    }
+    const lf_warp to_level =
+        lf_warp_compose(*warp, lf_warp_scaling(ldexp(1, -level), (lf_point){-0.5, -0.5}));
+    for (int i = 0; i < 9; i++)
+        plane.warp[i] = (float)(to_level.m[i] / to_level.m[8]);
+    return plane;
 }

@@ -1,10 +1,10 @@
-// The search area of a frame, halved again and again, and the directions of its edges. Rows are
-// made when they are first asked for, from any thread. Each level has the means of 2x2 of the one
-// before.
+// An image pyramid of a frame's search area, with the edge directions of each level. A level has
+// the means of 2x2 pixels of the one before. Rows are computed on demand, from any thread.
 #pragma once
 
 #include "core/workers.h"
 #include "device/pose_functions.h"
+#include "frame/warp.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -18,10 +18,10 @@ typedef struct {
     lf_size size;
 } lf_pyramid_level;
 
-// Rows that are one in the last level.
+// The rows that shrink to a single row of the coarsest level. They are computed together.
 typedef struct {
-    pthread_mutex_t loading, directing;
-    atomic_bool is_loaded, has_directions[LF_EDGE_SHIFTS];
+    pthread_mutex_t pixel_lock, direction_lock;
+    atomic_bool has_pixels, has_directions[LF_EDGE_SHIFTS];
 } lf_pyramid_band;
 
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
     lf_rect area;
     lf_pyramid_level levels[LF_EDGE_SHIFTS];
     lf_direction_plane directions[LF_EDGE_SHIFTS];
-    int level_count; // none is under 2x2
+    int level_count; // each level has at least 2x2 pixels
     lf_pyramid_band *bands;
     int band_count;
     const AVFrame *frame;
@@ -41,12 +41,15 @@ bool lf_pyramid_init(lf_pyramid *pyramid, const lf_cpu_functions *functions, lf_
                      lf_error *error);
 void lf_pyramid_free(lf_pyramid *pyramid);
 
-// Forgets the last frame. This one must last while rows are asked for.
+// Starts on a new frame, which must stay alive while rows are asked for.
 bool lf_pyramid_begin(lf_pyramid *pyramid, const AVFrame *frame, lf_error *error);
 
-// Makes all levels, and the directions of those in a set.
-void lf_pyramid_complete(lf_pyramid *pyramid, unsigned directed_levels, lf_workers *workers);
+// Computes all pixels, and the directions of the levels whose bits are set.
+void lf_pyramid_complete(lf_pyramid *pyramid, unsigned direction_levels, lf_workers *workers);
 
-// Make what is needed to sample a level within some bounds, given in the first level.
-void lf_pyramid_need_pixels(lf_pyramid *pyramid, int level, lf_rect bounds);
-void lf_pyramid_need_directions(lf_pyramid *pyramid, int level, lf_rect bounds);
+// Computes the rows needed to sample a level within `bounds`, given in the first level's pixels.
+void lf_pyramid_need(lf_pyramid *pyramid, int level, lf_rect bounds, bool with_directions);
+
+// Prepares a level's luma or directions for sampling at the points of `outline` under `warp`.
+lf_warped_plane lf_pyramid_warp(lf_pyramid *pyramid, int level, const lf_warp *warp,
+                                const lf_quad *outline, bool of_directions);
