@@ -2,15 +2,15 @@
 
 #include <string.h>
 
-static const double corner_doubt = 0.1;
+static const double corner_error = 0.1;
 
-// Each side of one quadrilateral adds at most a corner to another.
+// Clipping a quadrilateral by another adds at most one corner for each side.
 typedef struct {
     lf_point corners[8];
     int count;
 } polygon;
 
-// Positive if `point` lies to the right of the way from `from` to `to`, as seen.
+// The cross product: positive if `point` lies to the right of the line from `from` to `to`.
 static double side_of(lf_point from, lf_point to, lf_point point)
 {
     return (to.x - from.x) * (point.y - from.y) - (to.y - from.y) * (point.x - from.x);
@@ -44,7 +44,8 @@ lf_quad lf_quad_grow(lf_quad quad, double margin)
     for (int i = 0; i < 4; i++) {
         const lf_point own = quad.corners[i], before = quad.corners[(i + 3) % 4],
                        after = quad.corners[(i + 1) % 4];
-        // Along either side, by as much as moves the other one out by the margin.
+        // The corner slides along each of its sides until the other side has moved out by the
+        // margin.
         const double share = margin / fmax(fabs(side_of(own, after, before)), 1e-9);
         const double back = share * lf_distance(own, after), on = share * lf_distance(own, before);
         grown.corners[i].x += back * (own.x - before.x) + on * (own.x - after.x);
@@ -63,9 +64,9 @@ lf_rect lf_quad_bounds(const lf_quad *quad)
         low = (lf_point){fmin(low.x, own.x), fmin(low.y, own.y)};
         high = (lf_point){fmax(high.x, own.x), fmax(high.y, own.y)};
     }
-    const int x = (int)floor(low.x + corner_doubt), y = (int)floor(low.y + corner_doubt);
-    return (lf_rect){x, y, FFMAX((int)ceil(high.x - corner_doubt) - x, 1),
-                     FFMAX((int)ceil(high.y - corner_doubt) - y, 1)};
+    const int x = (int)floor(low.x + corner_error), y = (int)floor(low.y + corner_error);
+    return (lf_rect){x, y, FFMAX((int)ceil(high.x - corner_error) - x, 1),
+                     FFMAX((int)ceil(high.y - corner_error) - y, 1)};
 }
 
 bool lf_quad_is_convex(const lf_quad *quad)
@@ -83,7 +84,7 @@ double lf_quad_area(const lf_quad *quad)
     return fabs(signed_area(quad->corners, 4));
 }
 
-// Keeps what lies to the right.
+// A step of Sutherland-Hodgman clipping, which keeps the part to the right of the line.
 static polygon clip(const polygon *whole, lf_point from, lf_point to)
 {
     polygon part = {.count = 0};

@@ -7,7 +7,7 @@ typedef struct {
     double x, y;
 } lf_point;
 
-// What were the top left, top right, bottom right and bottom left of an upright rectangle.
+// The corners are the images of an upright rectangle's, clockwise from its top left.
 typedef struct {
     lf_point corners[4];
 } lf_quad;
@@ -33,18 +33,18 @@ lf_quad lf_quad_shift(lf_quad quad, lf_point by);
 // Moves each side outwards, or inwards by a negative margin.
 lf_quad lf_quad_grow(lf_quad quad, double margin);
 
-// Rounded outwards, but not for the tenth of a pixel to which corners are known.
+// Rounds outwards, but ignores an excess under a tenth of a pixel, which is the error of a fit.
 lf_rect lf_quad_bounds(const lf_quad *quad);
 
 bool lf_quad_is_convex(const lf_quad *quad);
 double lf_quad_area(const lf_quad *quad);
 lf_overlap lf_quad_overlap(lf_quad a, lf_quad b);
 
-// Where the diagonals cross: the middle of the rectangle, from whichever side it is seen.
+// Where the diagonals cross, which is the rectangle's centre in any perspective.
 lf_point lf_quad_centre(const lf_quad *quad);
 
-// From its left side to its right, in degrees clockwise, above -180 and up to 180. Pixels are
-// `aspect` times as wide as high.
+// The direction from its left side to its right, in degrees clockwise, above -180 and up to 180.
+// Pixels are `aspect` times as wide as high.
 double lf_quad_angle(const lf_quad *quad, double aspect);
 
 double lf_quad_shorter_side(const lf_quad *quad);
@@ -53,5 +53,5 @@ typedef struct {
     double begin, end;
 } lf_stretch;
 
-// The columns of its part between two heights. Without any, the end comes before the beginning.
+// The range of x that it covers between two values of y. If it covers none, `end` is under `begin`.
 lf_stretch lf_quad_columns(const lf_quad *quad, double top, double bottom);

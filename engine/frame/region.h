@@ -67,18 +67,18 @@ static inline const char *lf_shape_name(lf_region_shape shape)
     return names[shape];
 }
 
-// They are rounded to thousandths, so that a report holds them exactly. The bounds follow.
+// Sets the bounds too. Corners are rounded to thousandths, so that a report holds them exactly.
 void lf_region_set_corners(lf_region *region, lf_quad corners);
 
 // How many pixels its corners may be off, going by its score and its state. 0 if it has none.
 double lf_region_doubt(const lf_region *region);
 
-// As lf_rect_overlaps, but by their outlines.
+// Whether the IoU of their outlines exceeds LF_INSTANCE_IOU.
 bool lf_regions_overlap(const lf_region *a, const lf_region *b);
 
 bool lf_regions_nest(const lf_region *a, const lf_region *b); // TEMPORARY
 
-// For qsort.
+// Orders regions for qsort: by falling score, and then by position and size.
 int lf_best_first(const void *first, const void *second);
 
 static inline const char *lf_state_name(lf_region_state state)

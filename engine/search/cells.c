@@ -36,12 +36,7 @@ lf_rect lf_cells_trim(const lf_cells *cells, int side, lf_rect rect)
                   : (lf_rect){0};
 }
 
-static lf_rect first_of(lf_rect rect, lf_size most)
-{
-    return (lf_rect){rect.x, rect.y, FFMIN(rect.w, most.width), FFMIN(rect.h, most.height)};
-}
-
-// In bands from the top, each from its left; both begin where the next set cell is.
+// Greedy: each band starts at the next row with a set cell, and each patch at the next such column.
 bool lf_cells_cover(const lf_cells *cells, int side, lf_size area, lf_size most, lf_rects *patches,
                     lf_error *error)
 {
@@ -55,7 +50,7 @@ bool lf_cells_cover(const lf_cells *cells, int side, lf_size area, lf_size most,
         lf_rect band = {0, y, area.width, FFMIN(most.height, area.height - y)};
         y += band.h;
         while ((band = lf_cells_trim(cells, side, band)).w) {
-            const lf_rect patch = first_of(band, most);
+            const lf_rect patch = {band.x, band.y, FFMIN(band.w, most.width), band.h};
             if (!lf_list_push(patches, lf_cells_trim(cells, side, patch), error))
                 return false;
             band.x += patch.w;

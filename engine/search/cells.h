@@ -1,4 +1,4 @@
-// A flag for each square of pixels, or of positions: what has changed, or is still to be searched.
+// A map of dirty cells: squares of pixels that have changed, or of positions still to be searched.
 #pragma once
 
 #include "core/memory.h"
@@ -10,7 +10,7 @@ typedef struct {
     uint8_t *flags; // 0 or 1, row by row
 } lf_cells;
 
-// All clear.
+// No flag is set at first.
 bool lf_cells_init(lf_cells *cells, lf_size area, lf_error *error);
 void lf_cells_free(lf_cells *cells);
 
@@ -37,7 +37,7 @@ lf_rect lf_cells_trim(const lf_cells *cells, int side, lf_rect rect);
 
 typedef LF_LIST(lf_rect) lf_rects;
 
-// Replaces `patches` by few disjoint ones, none larger than `most`, that hold what is set in
-// `area`.
+// Replaces `patches` by a few disjoint rectangles, none larger than `most`, that cover the set
+// cells.
 bool lf_cells_cover(const lf_cells *cells, int side, lf_size area, lf_size most, lf_rects *patches,
                     lf_error *error);

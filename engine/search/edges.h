@@ -1,6 +1,7 @@
-// The search by directions of edges. A direction is the cosine and the sine of twice the gradient's
-// angle, so that it is the same whichever side is lighter, and is shorter where the edge is faint.
-// A place's total adds up the products of a pattern's directions and the picture's.
+// The score of shape-based matching. An edge's direction is a doubled-angle vector: the cosine and
+// sine of twice the gradient's angle, so polarity is ignored. It is shorter where the edge is
+// faint. A position's total is the sum of the dot products of a pattern's directions and the
+// picture's.
 #pragma once
 
 #include "core/memory.h"
@@ -23,12 +24,13 @@ static inline uint8_t *lf_direction_at(const lf_direction_plane *plane, int x, i
 
 typedef LF_LIST(edge_place) lf_edge_places;
 
-// The total of a place whose edges are all strong and the same as the pattern's.
+// The total of a perfect match, whose edges are all strong and parallel to the pattern's.
 double lf_best_edge_total(const edge_pattern *pattern);
 
-// What a place nearly always passes if all the `population` edges, from which the pattern's were
-// drawn, reach that share of their best total there.
+// Thresholds for rejecting a position early, after each batch of edges. A pattern is a random
+// sample of `population` edges, and a position where those reach `share` of their best nearly
+// always passes.
 edge_test lf_edge_test_of(const edge_pattern *pattern, int population, double share);
 
-// Sorts them, and drops those that a neighbour beats, or that equal an earlier neighbour.
+// Sorts the places, and keeps the local maxima among 3x3 neighbours. The earlier one wins a tie.
 bool lf_keep_edge_peaks(lf_edge_places *places, lf_error *error);

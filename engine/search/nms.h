@@ -6,7 +6,7 @@
 #pragma once
 
 #include "frame/region.h"
-#include "search/hits.h"
+#include "search/pattern.h"
 #include "search/rect_index.h"
 
 // When two boxes are the same instance.

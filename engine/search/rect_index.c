@@ -29,7 +29,8 @@ static int row_of(const lf_rect_index *self, int y)
 
 void lf_rect_index_add(lf_rect_index *index, int number, lf_rect rect)
 {
-    // In cells much smaller than the rectangles, a search would pass many empty ones.
+    // The first rectangle sets a least cell size, because a query would visit many tiny empty
+    // cells.
     if (index->widest == 0)
         index->cell =
             (lf_size){FFMAX(index->cell.width, rect.w / 2), FFMAX(index->cell.height, rect.h / 2)};

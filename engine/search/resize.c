@@ -1,7 +1,5 @@
 #include "search/resize.h"
 
-#include "search/score.h"
-
 enum { MOSTLY_OPAQUE = 192 };
 
 lf_rect lf_template_rect(const lf_template *image, int length)
@@ -47,7 +45,7 @@ bool lf_template_lengths(lf_lengths *lengths, const lf_template *image, lf_rect 
     while (shortest < own && lf_is_under_floor(lf_template_rect(image, shortest)))
         shortest++;
     const lf_rect smallest = lf_template_rect(image, shortest);
-    // Rounded up, the scale can be given as it is printed.
+    // The scale is rounded up, so that the printed number is itself an allowed scale.
     if (shortest > wished)
         (void)lf_fail(
             omission,
@@ -75,7 +73,7 @@ typedef struct {
     float value, weight;
 } weighted;
 
-// Catmull-Rom: as sharp as what scales things in real videos.
+// The Catmull-Rom kernel, which is about as sharp as the scalers that made real videos.
 static float cubic(float distance)
 {
     const float d = fabsf(distance);
@@ -90,7 +88,7 @@ static void resample(weighted *restrict target, int target_length, const weighte
     for (int i = 0; i < target_length; i++) {
         const float centre = ((float)i + 0.5f) * ratio - 0.5f;
         const int last = FFMIN((int)(centre + radius), length - 1);
-        // As plain floats, which compilers vectorise.
+        // The pairs are summed as plain floats, which compilers can vectorise.
         float *sums = memset(&target[(ptrdiff_t)i * columns], 0, (size_t)columns * sizeof *target);
         float total = 0;
         for (int j = FFMAX((int)ceilf(centre - radius), 0); j <= last; j++) {
@@ -118,7 +116,7 @@ uint8_t *lf_template_resize(const lf_template *image, lf_template_plane plane, l
         free(result);
         return NULL;
     }
-    // Column by column, so that the first pass goes across.
+    // The image is transposed, so that the first pass resamples horizontally.
     for (int x = 0; x < image->width; x++) {
         for (int y = 0, i = x; y < image->height; y++, i += image->width) {
             const float weight = plane == LF_ALPHA ? 1.0f : (float)image->planes[LF_ALPHA][i];
@@ -144,11 +142,11 @@ bool lf_template_pattern(lf_pattern *pattern, const lf_template *image, lf_rect 
                          lf_error *error)
 {
     uint8_t *levels = lf_template_resize(image, LF_LEVELS, size, error);
-    const uint8_t *own_alpha = image->planes[LF_ALPHA];
-    // Each value equals the next.
+    const uint8_t *full_alpha = image->planes[LF_ALPHA];
+    // Comparing the plane with itself, one value further on, tests whether all values are equal.
     const bool is_opaque =
-        own_alpha[0] == 255 &&
-        memcmp(own_alpha, own_alpha + 1, (size_t)image->width * (size_t)image->height - 1) == 0;
+        full_alpha[0] == 255 &&
+        memcmp(full_alpha, full_alpha + 1, (size_t)image->width * (size_t)image->height - 1) == 0;
     uint8_t *alpha = is_opaque ? NULL : lf_template_resize(image, LF_ALPHA, size, error);
     // At a scaled outline, the video has blended the template with a background that is not known.
     for (int i = 0; alpha && size.w + size.h != image->width + image->height && i < size.w * size.h;
@@ -186,12 +184,13 @@ bool lf_template_size_step(const lf_template *image, double *step, double *halfw
                            lf_error *error)
 {
     static const double steps[] = {1.10, 1.08, 1.06, 1.04, 1.03, 1.02};
-    // Half of the margin within which candidates are refined; compression takes the other half.
+    // The step may cost half of the margin within which peaks are refined, and compression the
+    // rest.
     const double good_score = 0.9;
     const int length = lf_template_length(image);
     lf_pattern own = {0}, larger = {0};
     bool ok = lf_template_pattern(&own, image, lf_template_rect(image, length), error);
-    // One that is flat is the same at any size.
+    // A flat template matches itself perfectly at any size.
     double best = image->is_flat;
     *step = steps[0];
     for (int i = 0; ok && i < LF_COUNT(steps) && best < good_score; i++) {

@@ -1,10 +1,10 @@
-// Templates at other sizes. A size is named by its longer side.
+// Bicubic resizing of templates, and the range and step of their sizes. A length is a longer side.
 #pragma once
 
 #include "search/pattern.h"
 #include "search/template.h"
 
-// Smaller scaled templates match nearly anywhere. A template's own size is always allowed.
+// The floor for shrinking, under which a template matches nearly anywhere. Its own size is exempt.
 enum { LF_MIN_SCALED_SIDE = 8, LF_MIN_SCALED_PIXELS = 256 };
 
 static inline bool lf_is_under_floor(lf_rect size)
@@ -17,21 +17,21 @@ static inline int lf_template_length(const lf_template *image)
     return FFMAX(image->width, image->height);
 }
 
-// At the origin.
+// Its size at that length, as a rectangle at the origin.
 lf_rect lf_template_rect(const lf_template *image, int length);
 
 // The same with the shorter side rounded the other way, which a real instance is as likely to be.
 lf_rect lf_template_other_rect(const lf_template *image, int length);
 
-// The part of an instance's bounds that stands for `part` of the template.
+// Maps a part of the template into an instance's bounds.
 lf_rect lf_template_part(const lf_template *image, lf_rect part, lf_rect bounds);
 
 typedef struct {
     int shortest, longest;
 } lf_lengths;
 
-// Those between two scales that are above the floor, and at which its `core` fits into `room`.
-// If that leaves out sizes that could be in the picture, `omission` says which.
+// The lengths between two scales that are above the floor, and at which `core` fits into `room`.
+// If that leaves out sizes that could be in the picture, `omission` gets a warning that names them.
 bool lf_template_lengths(lf_lengths *lengths, const lf_template *image, lf_rect core,
                          const double scales[2], lf_rect room, lf_error *omission, lf_error *error);
 
@@ -42,7 +42,7 @@ uint8_t *lf_template_resize(const lf_template *image, lf_template_plane plane, l
 bool lf_template_pattern(lf_pattern *pattern, const lf_template *image, lf_rect size,
                          lf_error *error);
 
-// The widest ratio between neighbouring sizes at which the size halfway still matches well,
-// and how well it does.
+// Chooses the ratio between the searched sizes: the largest at which an instance halfway between
+// two of them still scores well. Also gives that score.
 bool lf_template_size_step(const lf_template *image, double *step, double *halfway_score,
                            lf_error *error);

@@ -1,8 +1,8 @@
 // What lets a search skip positions must never change its result.
 #include "scenes.h"
 
-#include "detect/template/local_search.h"
-#include "search/reduction.h"
+#include "detect/template/refiner.h"
+#include "search/bounds.h"
 
 static lf_search_plan plan_for(const AVFrame *frame, lf_method method, const lf_pattern *patterns,
                                int count)
@@ -202,6 +202,8 @@ static double score_of_visible(const AVFrame *frame, lf_method method, const lf_
 static void a_look_around_finds_the_best_place(void **state)
 {
     (void)state;
+    lf_workers *workers = lf_workers_create(1, &test_error);
+    assert_ok(workers);
     for (int round = 0; round < rounds(54); round++) {
         seed_random(7000 + (unsigned)round);
         AVFrame *frame = make_scene((content)(round % CONTENT_COUNT), 100, 80);
@@ -216,32 +218,33 @@ static void a_look_around_finds_the_best_place(void **state)
             image->planes[LF_LEVELS][i] = pattern.levels[i];
             image->planes[LF_ALPHA][i] = !pattern.mask || pattern.mask[i] ? 255 : 0;
         }
+        const lf_method method = round % 2 ? LF_NCC : LF_SSD;
         lf_scaled_template scaled;
         assert_ok(lf_scaled_template_init(
             &scaled, image, lf_search_functions_get((lf_simd)(round / CONTENT_COUNT % 3)),
-            &(lf_search_options){.area = area}, &(lf_error){0}, &test_error));
+            &(lf_search_options){.method = method, .area = area}, &(lf_error){0}, &test_error));
         const lf_rect from = {random_int(-8, 108 - pattern.width),
                               random_int(-8, 88 - pattern.height), pattern.width, pattern.height};
-        const int radius = 10, side = 2 * radius + 1;
-        const lf_method method = round % 2 ? LF_NCC : LF_SSD;
+        const int radius = lf_near_distance(from), side = 2 * radius + 1;
         double best = -INFINITY;
         for (int i = 0; i < side * side; i++)
             best =
                 fmax(best, score_of_visible(frame, method, &pattern,
                                             (lf_rect){from.x - radius + i % side,
                                                       from.y - radius + i / side, from.w, from.h}));
-        lf_surroundings around = {.options = {frame, area, method, &scaled, .partial = true}};
-        lf_surroundings_read(&around, from, radius);
-        const lf_region found =
-            lf_local_search_around(&around, (lf_region){.bounds = from}, radius, best);
+        lf_refiner refiner = {area, workers, &scaled, .template_count = 1};
+        lf_region found = {.bounds = from};
+        assert_ok(lf_refine(&refiner, LF_REFINE_LOST, frame, &(lf_regions){&found, 1, 1},
+                            &(lf_limits){.min_score = best}, &test_error));
         assert_true(found.score == best &&
                     score_of_visible(frame, method, &pattern, found.bounds) == best);
-        lf_surroundings_free(&around);
+        lf_refiner_free(&refiner);
         lf_scaled_template_free(&scaled);
         lf_templates_free(&images);
         lf_pattern_free(&pattern);
         av_frame_free(&frame);
     }
+    lf_workers_destroy(&workers);
 }
 
 int main(int argc, char **argv)

@@ -1,29 +1,29 @@
-// From images to matches, one for each instance. There are two ways, for different options.
+// The interface of the two template matchers. Each finds images in a frame, one match per instance.
 #pragma once
 
 #include "detect/detector.h"
 
-// Of one image.
+// The score limits for one image.
 typedef struct {
     double min_score;
-    double floor;  // from which matches are listed too; it changes nothing that is found
-    bool may_skip; // its matches need not be complete
+    double floor;  // weaker matches down to this are listed too; it changes no hit
+    bool may_skip; // leaving out some of its matches does not set `is_crowded`
 } lf_limits;
 
 typedef struct {
-    const lf_regions *matches; // by image, best first, with its number as their label
+    const lf_regions *matches; // by image and best first; a label is the image's number
     bool is_crowded;           // there were too many candidates to look at all
 } lf_matches;
 
-// `self` is what `create` returned. All `limits` are by image.
+// `self` is what `create` returned. `limits` has an entry for each image.
 typedef struct {
-    // Only the area of the options counts, which lies within the picture. The hardware must
-    // outlive it.
+    // The options give the search area, which must lie within the picture. The hardware must
+    // outlive the matcher.
     void *(*create)(const lf_search_options *options, const lf_hardware *hardware, int most_images,
                     lf_error *error);
     void (*destroy)(void *self);
-    // The images are numbered in the order of adding, and must outlive it. After a failure, such as
-    // that one does not fit into the picture, it is as it was. Pixels are `aspect` times as wide as
+    // Images are numbered as they are added, and must outlive the matcher. A failure, such as an
+    // image larger than the picture, leaves it unchanged. Pixels are `aspect` times as wide as
     // high. See lf_template_lengths for `omission`.
     bool (*add)(void *self, const lf_template *image, const lf_search_options *options,
                 double aspect, lf_error *omission, lf_error *error);
@@ -31,14 +31,14 @@ typedef struct {
     // The matches last until the next call.
     bool (*find)(void *self, lf_backend *backend, const AVFrame *frame, const lf_limits *limits,
                  lf_matches *found, lf_error *error);
-    // See lf_detector_kind. A label that is no image's number, or a size that is none of that
-    // image's, has no match. The score may be under the limit.
+    // See lf_detector_kind. A region has no match if its label is negative, or if its image
+    // cannot have that size. The resulting score may be under the limit.
     bool (*relocate)(void *self, const AVFrame *frame, const lf_limits *limits, lf_regions *regions,
                      lf_error *error);
 } lf_matcher_kind;
 
-// Has the backend correlate whole patterns, and scores at whole pixels.
+// Correlates whole patterns at every position, without rotation.
 extern const lf_matcher_kind lf_upright_matcher;
 
-// For angles, perspective and `shape`: guesses from edges or keypoints, and fits each guess.
+// For angles, perspective and `shape`: fits poses that edges or keypoints suggest.
 extern const lf_matcher_kind lf_pose_matcher;

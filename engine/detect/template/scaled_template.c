@@ -1,10 +1,5 @@
 #include "detect/template/scaled_template.h"
 
-lf_rect lf_scaled_template_core(const lf_scaled_template *scaled, lf_rect bounds)
-{
-    return lf_template_part(scaled->image, scaled->core, bounds);
-}
-
 bool lf_scaled_template_has(const lf_scaled_template *scaled, lf_rect size)
 {
     const int length = FFMAX(size.w, size.h);
@@ -94,7 +89,7 @@ const lf_sized *lf_scaled_template_sized(lf_scaled_template *scaled, lf_rect siz
         scaled->pixels += lf_rect_area(size);
         return made;
     }
-    // Another thread may have been faster.
+    // Another thread may have filled the slot meanwhile.
     free_sized(made);
     return known;
 }

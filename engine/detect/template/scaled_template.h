@@ -1,4 +1,4 @@
-// One template with all the sizes at which it may appear. A size is made when it is first needed.
+// A template with a cache of its resized copies. A length is the longer side of such a copy.
 #pragma once
 
 #include "device/functions.h"
@@ -9,7 +9,7 @@
 typedef struct {
     lf_pattern pattern;
     lf_weights weights;
-    lf_blocks split;    // if that suits it
+    lf_blocks split;    // if lf_blocks_suit the pattern
     lf_rect core;       // without its transparent margin
     uint8_t *chroma[2]; // only if colours are matched
 } lf_sized;
@@ -17,16 +17,16 @@ typedef struct {
 typedef struct {
     const lf_template *image;
     lf_search_options options;
-    const lf_cpu_functions *functions; // that its weights are for
+    const lf_cpu_functions *functions; // for which the weights are laid out
     lf_rect core;                      // of the image, without its transparent margin
     int shortest, longest;             // the range of lengths
-    double step;                       // between the lengths that the backend searches for
+    double step;                       // the ratio between the lengths that the backend tries
     double halfway_score;              // of the template against itself, half a step larger
     lf_sized *_Atomic *sizes; // two for each length, from the shortest: see lf_template_other_rect
-    _Atomic int64_t pixels;   // that they hold
+    _Atomic int64_t pixels;   // in all the cached sizes
 } lf_scaled_template;
 
-// The options have their area filled in. Warns if the floor cuts the range short.
+// The options have their area filled in. See lf_template_lengths for `omission`.
 bool lf_scaled_template_init(lf_scaled_template *scaled, const lf_template *image,
                              const lf_cpu_functions *functions, const lf_search_options *options,
                              lf_error *omission, lf_error *error);
@@ -37,17 +37,14 @@ static inline bool lf_scaled_template_varies(const lf_scaled_template *scaled)
     return scaled->shortest < scaled->longest;
 }
 
-// The part of an instance's bounds that lies within the margin.
-lf_rect lf_scaled_template_core(const lf_scaled_template *scaled, lf_rect bounds);
-
-// Whether that is one of its sizes.
+// Whether an instance can have that width and height.
 bool lf_scaled_template_has(const lf_scaled_template *scaled, lf_rect size);
 
 // The lengths for the backend, in rising order: pass 0 for the first. 0 follows the last.
 int lf_scaled_template_next_length(const lf_scaled_template *scaled, int length);
 
-// From any thread. Null for want of memory.
+// Any thread may call it. Null if memory runs out.
 const lf_sized *lf_scaled_template_sized(lf_scaled_template *scaled, lf_rect size);
 
-// While no size is in use: forgets them if they have come to take more than this.
+// Empties the cache if it holds more pixels than this. No size may be in use.
 void lf_scaled_template_trim(lf_scaled_template *scaled, int64_t most_pixels);

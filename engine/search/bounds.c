@@ -1,10 +1,36 @@
-#include "search/reduction.h"
-
-#include "core/memory.h"
+#include "search/bounds.h"
 
 enum { FEWEST_SQUARES = 3 };
 
-// Sums modulo 2^32, of all that is left of and above each entry.
+lf_blocks lf_blocks_of(const lf_pattern *pattern)
+{
+    const double energy = lf_pattern_energy(pattern);
+    // Rounding changes a float sum of 64 products by under 1e-5 of its largest possible value.
+    lf_blocks split = {.margin = 1e-5 * 255 * sqrt((double)pattern->count * energy)};
+    double residue = energy;
+    for (int i = 0; i < LF_COUNT(split.blocks); i++) {
+        const int column = i % BOUND_BLOCKS, row = i / BOUND_BLOCKS;
+        const int left = column * pattern->width / BOUND_BLOCKS,
+                  right = (column + 1) * pattern->width / BOUND_BLOCKS;
+        const int top = row * pattern->height / BOUND_BLOCKS,
+                  bottom = (row + 1) * pattern->height / BOUND_BLOCKS;
+        const double area = (right - left) * (bottom - top);
+        if (area == 0)
+            continue;
+        int sum = 0;
+        for (int y = top; y < bottom; y++)
+            for (int x = left; x < right; x++)
+                sum += pattern->levels[y * pattern->width + x];
+        const double mean = sum / area - lf_pattern_mean(pattern);
+        split.blocks[i].mean = (float)mean;
+        split.blocks[i].reciprocal_area = (float)(1 / area);
+        residue -= area * mean * mean;
+    }
+    split.residue_norm = sqrt(fmax(residue, 0));
+    return split;
+}
+
+// An integral image, modulo 2^32.
 static uint32_t *integrate(const uint8_t *values, int width, int height, lf_error *error)
 {
     const ptrdiff_t stride = width + 1;
@@ -61,8 +87,8 @@ static bool average_phases(lf_pattern *reduced, lf_size size, const squares *lev
     return ok;
 }
 
-static void judge_phase(lf_reduction *self, const lf_pattern *whole, const squares *levels,
-                        int phase_x, int phase_y)
+static void measure_phase(lf_reduction *self, const lf_pattern *whole, const squares *levels,
+                          int phase_x, int phase_y)
 {
     const lf_pattern *reduced = &self->pattern;
     lf_sums sums = {0};
@@ -104,8 +130,8 @@ bool lf_reduce(lf_reduction *reduction, const lf_pattern *pattern, int shift, lf
         reduction->pattern.shift = shift;
         reduction->share = 1;
         for (int phase = 0; phase < levels.side * levels.side; phase++)
-            judge_phase(reduction, pattern, &levels, phase % levels.side + 1,
-                        phase / levels.side + 1);
+            measure_phase(reduction, pattern, &levels, phase % levels.side + 1,
+                          phase / levels.side + 1);
     } else {
         lf_pattern_free(&reduction->pattern);
     }
