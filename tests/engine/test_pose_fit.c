@@ -58,8 +58,8 @@ static void open_scene(scene *self, const lf_search_options *options)
                 memset(&card->planes[LF_LEVELS][y * CARD_WIDTH + patch.x], level, (size_t)patch.w);
         }
     }
-    assert_ok(lf_pyramid_init(&self->pyramid, lf_cpu_functions_get(LF_SIMD_BEST), options->area,
-                              &test_error));
+    assert_ok(
+        lf_pyramid_init(&self->pyramid, lf_simd_choose(LF_SIMD_BEST), options->area, &test_error));
     assert_ok(lf_pose_template_init(&self->templ, card, options, 1, self->pyramid.level_count,
                                     &(lf_error){0}, &test_error));
 }

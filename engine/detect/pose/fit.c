@@ -22,9 +22,9 @@ static double shape_score(const lf_fit_level *level, const lf_warp *pose, double
     const lf_samples *samples = level->samples;
     const lf_warped_plane plane =
         lf_pyramid_warp(level->pyramid, level->index, pose, &level->templ->core, true);
-    const lf_edge_sums sums = level->pyramid->functions->pose->sum_edges(
-        &plane, samples->edges.items, samples->edges.count, (float)cos(2 * angle),
-        (float)sin(2 * angle));
+    const lf_edge_sums sums =
+        level->pyramid->functions->sum_edges(&plane, samples->edges.items, samples->edges.count,
+                                             (float)cos(2 * angle), (float)sin(2 * angle));
     return sums.lengths > level->min_visible * samples->edge_length ? sums.products / sums.lengths
                                                                     : -INFINITY;
 }

@@ -47,7 +47,7 @@ typedef struct {
 
 // The terms by which a pixel's level is multiplied. The first eight are the Jacobian: the
 // derivatives of the template's level by the entries of the warp.
-enum { LF_SLOPES = 8, LF_TERM_LEVEL = LF_SLOPES, LF_TERM_ONE, LF_TERMS };
+enum { LF_WARP_ENTRIES = 8, LF_TERM_LEVEL = LF_WARP_ENTRIES, LF_TERM_ONE, LF_TERMS };
 
 typedef struct {
     float products[LF_TERMS], squares; // of the plane's levels, less 128
@@ -59,9 +59,9 @@ typedef struct {
 } lf_edge_sums;
 
 typedef struct lf_pose_functions {
-    // Leaves the slopes out unless they are asked for.
+    // Leaves the terms of the Jacobian out unless they are asked for.
     void (*sum_pixels)(const lf_warped_plane *levels, const lf_pixel_chunk *chunks, int count,
-                       bool with_slopes, lf_pixel_sums *sums);
+                       bool with_jacobian, lf_pixel_sums *sums);
     // The edges' directions are first turned by the one that is given.
     lf_edge_sums (*sum_edges)(const lf_warped_plane *directions, const lf_edge_chunk *chunks,
                               int count, float cosine, float sine);

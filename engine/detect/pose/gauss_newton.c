@@ -166,9 +166,8 @@ static void evaluate(const lf_fit_level *level, const lf_warp *pose, bool with_j
             continue;
         cell_match *own = &result->cells[result->count++];
         own->cell = cell;
-        level->pyramid->functions->pose->sum_pixels(&plane,
-                                                    &samples->pixels.items[cell->first_chunk],
-                                                    cell->chunk_count, with_jacobian, &own->sums);
+        level->pyramid->functions->sum_pixels(&plane, &samples->pixels.items[cell->first_chunk],
+                                              cell->chunk_count, with_jacobian, &own->sums);
         pixels += cell->products[LF_TERM_ONE][LF_TERM_ONE];
     }
     if (options->perspective)
@@ -197,8 +196,8 @@ static void add_normal_equations(lf_equations *all, const cell_match *cells, int
                             ? sqrt(sum.squares / sum.products[LF_TERM_LEVEL][LF_TERM_LEVEL])
                             : 0;
     project_out(&sum, LF_TERM_LEVEL, 0);
-    for (int i = 0; i < LF_SLOPES; i++) {
-        for (int j = 0; gain > 0 && j < LF_SLOPES; j++)
+    for (int i = 0; i < LF_WARP_ENTRIES; i++) {
+        for (int j = 0; gain > 0 && j < LF_WARP_ENTRIES; j++)
             all->matrix[i][j] += weight * sum.products[i][j];
         all->matrix[i][i] += damping * sum.products[i][i];
         all->right[i] += gain > 0 ? weight * sum.cross[i] / gain : 0;
@@ -206,7 +205,8 @@ static void add_normal_equations(lf_equations *all, const cell_match *cells, int
 }
 
 // Writes how each free parameter changes the small warp's entries, and returns their number.
-static int parameter_basis(const lf_fit_level *level, double basis[LF_SLOPES][LF_SLOPES])
+static int parameter_basis(const lf_fit_level *level,
+                           double basis[LF_WARP_ENTRIES][LF_WARP_ENTRIES])
 {
     const lf_pose_template *templ = level->templ;
     int count = 0;
@@ -229,9 +229,10 @@ static int parameter_basis(const lf_fit_level *level, double basis[LF_SLOPES][LF
     return count;
 }
 
-static bool solve_step(const lf_fit_level *level, const evaluation *current, double step[LF_SLOPES])
+static bool solve_step(const lf_fit_level *level, const evaluation *current,
+                       double step[LF_WARP_ENTRIES])
 {
-    lf_equations all = {.count = LF_SLOPES};
+    lf_equations all = {.count = LF_WARP_ENTRIES};
     const bool by_cells = level->templ->options.perspective;
     if (!by_cells)
         add_normal_equations(&all, current->cells, current->count, 1);
@@ -247,20 +248,20 @@ static bool solve_step(const lf_fit_level *level, const evaluation *current, dou
     // The matching cells also count as one, because blur leaves only structure larger than a cell.
     if (matching > 1)
         add_normal_equations(&all, current->cells, matching, 0.5);
-    double basis[LF_SLOPES][LF_SLOPES] = {{0}};
+    double basis[LF_WARP_ENTRIES][LF_WARP_ENTRIES] = {{0}};
     lf_equations reduced = {.count = parameter_basis(level, basis)};
     for (int row = 0; row < reduced.count; row++) {
-        for (int i = 0; i < LF_SLOPES; i++) {
+        for (int i = 0; i < LF_WARP_ENTRIES; i++) {
             const double factor = basis[row][i];
             reduced.right[row] += factor * all.right[i];
             for (int column = 0; factor != 0 && column < reduced.count; column++)
-                for (int j = 0; j < LF_SLOPES; j++)
+                for (int j = 0; j < LF_WARP_ENTRIES; j++)
                     reduced.matrix[row][column] += factor * all.matrix[i][j] * basis[column][j];
         }
     }
     if (!lf_equations_solve(&reduced))
         return false;
-    for (int i = 0; i < LF_SLOPES; i++) {
+    for (int i = 0; i < LF_WARP_ENTRIES; i++) {
         step[i] = 0;
         for (int row = 0; row < reduced.count; row++)
             step[i] += reduced.right[row] * basis[row][i];
@@ -268,11 +269,11 @@ static bool solve_step(const lf_fit_level *level, const evaluation *current, dou
     return true;
 }
 
-static lf_warp apply_step(const lf_pose_template *templ, lf_warp pose, const double step[LF_SLOPES],
-                          double length)
+static lf_warp apply_step(const lf_pose_template *templ, lf_warp pose,
+                          const double step[LF_WARP_ENTRIES], double length)
 {
     lf_warp small = lf_warp_scaling(1, (lf_point){0, 0});
-    for (int i = 0; i < LF_SLOPES; i++)
+    for (int i = 0; i < LF_WARP_ENTRIES; i++)
         small.m[i] += length * step[i];
     return lf_pose_constrain(templ, lf_warp_compose(lf_warp_invert(small), pose));
 }
@@ -284,7 +285,7 @@ lf_scored_pose lf_gauss_newton_fit(const lf_fit_level *level, lf_warp pose)
     evaluation current;
     evaluate(level, &pose, true, &current);
     lf_scored_pose best = {pose, current.score};
-    double step[LF_SLOPES] = {0}, length = 1, objective = current.objective;
+    double step[LF_WARP_ENTRIES] = {0}, length = 1, objective = current.objective;
     for (int i = 0; i < (level->is_final ? 12 : 8) && best.score > -INFINITY; i++) {
         if (length == 1 && !solve_step(level, &current, step))
             break;

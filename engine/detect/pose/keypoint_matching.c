@@ -223,7 +223,7 @@ static void match_strip(void *context, int index, int thread)
     job *self = context;
     const strip rows = self->strips.items[index];
     const lf_pyramid_level *level = &self->pyramid->levels[rows.level];
-    const lf_pose_functions *functions = self->pyramid->functions->pose;
+    const lf_pose_functions *functions = self->pyramid->functions;
     const int bottom = FFMIN(rows.top + STRIP_ROWS, level->size.height);
     // The coarser levels are small, so they can afford keypoints twice as dense.
     const int most =

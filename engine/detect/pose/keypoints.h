@@ -3,7 +3,7 @@
 // gray levels at that orientation, normalised in mean and contrast, as in MOPS.
 #pragma once
 
-#include "device/pose_functions.h"
+#include "detect/pose/functions.h"
 #include "frame/quad.h"
 
 // A descriptor's Euclidean norm is about this.

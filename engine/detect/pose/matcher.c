@@ -48,6 +48,7 @@ static void destroy(void *context)
     matcher *self = context;
     for (int i = 0; i < self->count; i++) {
         lf_pose_template_free(&self->searches[i].templ);
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): `count` is 0 without the array
         free(self->searches[i].visited.items);
         free(self->searches[i].fits.items);
     }
@@ -68,7 +69,7 @@ static void *create(const lf_search_options *options, const lf_hardware *hardwar
     if (!self)
         return NULL;
     self->workers = hardware->workers;
-    if (lf_pyramid_init(&self->pyramid, hardware->functions, options->area, error) &&
+    if (lf_pyramid_init(&self->pyramid, hardware->simd, options->area, error) &&
         (self->searches = lf_alloc((size_t)most_images, sizeof *self->searches, error)))
         return self;
     destroy(self);
@@ -85,7 +86,7 @@ static bool add(void *context, const lf_template *image, const lf_search_options
                                error) ||
         !lf_edge_matcher_add(&self->edges, templ, self->count, error) ||
         (options->perspective && !lf_keypoint_matcher_add(&self->keypoints, templ, self->count,
-                                                          self->pyramid.functions->pose, error))) {
+                                                          self->pyramid.functions, error))) {
         lf_edge_matcher_truncate(&self->edges, patterns);
         return false;
     }

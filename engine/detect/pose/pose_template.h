@@ -3,8 +3,8 @@
 // (position, angle and scale), or in perspective a homography.
 #pragma once
 
+#include "detect/pose/functions.h"
 #include "detect/pose/raster.h"
-#include "device/pose_functions.h"
 #include "frame/region.h"
 
 #include <stdatomic.h>

@@ -1,6 +1,8 @@
 #include "detect/pose/pyramid.h"
 
+#include "frame/colors.h"
 #include "frame/device_pixels.h"
+#include "search/cpu/functions.h"
 
 enum { BAND_SHIFT = LF_EDGE_SHIFTS - 1, ROWS_A_BAND = 1 << BAND_SHIFT, ALIGNMENT = 64 };
 
@@ -24,11 +26,10 @@ static bool allocate_level(lf_pyramid *self, int index, lf_error *error)
     return directions->pairs && memset(directions->pairs, DIRECTION_ZERO, bytes);
 }
 
-bool lf_pyramid_init(lf_pyramid *pyramid, const lf_cpu_functions *functions, lf_rect area,
-                     lf_error *error)
+bool lf_pyramid_init(lf_pyramid *pyramid, lf_simd simd, lf_rect area, lf_error *error)
 {
     const int bands = lf_divide_up(area.h, ROWS_A_BAND);
-    *pyramid = (lf_pyramid){functions, area,
+    *pyramid = (lf_pyramid){simd, lf_pose_functions_get(simd), area,
                             .bands = lf_alloc((size_t)bands, sizeof *pyramid->bands, error)};
     for (; pyramid->bands && pyramid->band_count < bands; pyramid->band_count++) {
         pthread_mutex_init(&pyramid->bands[pyramid->band_count].pixel_lock, NULL);
@@ -78,7 +79,8 @@ static int first_row(const lf_pyramid *self, int level, int band)
 }
 
 // Fills a row of level 1's chroma from the frame, whatever its subsampling and depth.
-static void read_chroma(const lf_pyramid *self, int plane, int y)
+static void read_chroma(const lf_pyramid *self, const lf_level_functions *functions, int plane,
+                        int y)
 {
     const lf_format *format = &self->format;
     const AVFrame *frame = self->frame;
@@ -93,7 +95,7 @@ static void read_chroma(const lf_pyramid *self, int plane, int y)
     if (format->sample_size == 1 && format->shift_x && format->shift_y) {
         memcpy(row, source, (size_t)width);
     } else if (format->sample_size == 1 && !format->shift_x && !format->shift_y) {
-        self->functions->level->halve(row, source, frame->linesize[plane], width);
+        functions->halve(row, source, frame->linesize[plane], width);
     } else {
         for (int x = 0; x < width; x++) {
             int sum = 0;
@@ -107,21 +109,21 @@ static void read_chroma(const lf_pyramid *self, int plane, int y)
 
 static void make_levels(lf_pyramid *self, int band)
 {
+    const lf_level_functions *functions = lf_search_functions_get(self->simd)->level;
     const int top = first_row(self, 0, band);
-    lf_gray_levels(self->functions, row_of(self->levels, 0, top), self->levels->stride, self->frame,
-                   &self->format,
-                   (lf_rect){self->area.x, self->area.y + top, self->area.w,
-                             first_row(self, 0, band + 1) - top});
+    lf_read_gray_levels(self->simd, row_of(self->levels, 0, top), self->levels->stride, self->frame,
+                        &self->format,
+                        (lf_rect){self->area.x, self->area.y + top, self->area.w,
+                                  first_row(self, 0, band + 1) - top});
     for (int index = 1; index < self->level_count; index++) {
         const lf_pyramid_level *level = &self->levels[index], *finer = level - 1;
         for (int plane = 0; plane < 3; plane++) {
             for (int y = first_row(self, index, band); y < first_row(self, index, band + 1); y++) {
                 if (finer->planes[plane])
-                    self->functions->level->halve(row_of(level, plane, y),
-                                                  row_of(finer, plane, 2 * y), finer->stride,
-                                                  level->size.width);
+                    functions->halve(row_of(level, plane, y), row_of(finer, plane, 2 * y),
+                                     finer->stride, level->size.width);
                 else
-                    read_chroma(self, plane, y);
+                    read_chroma(self, functions, plane, y);
             }
         }
     }
@@ -144,7 +146,7 @@ static void need_pixels(void *context, int index, int thread)
 // Sobel's operator needs all neighbours, so the borders of luma and of chroma are left out.
 static void make_directions(lf_pyramid *self, int index, int band)
 {
-    const lf_pose_functions *functions = self->functions->pose;
+    const lf_pose_functions *functions = self->functions;
     const lf_pyramid_level *level = &self->levels[index], *colors = &self->levels[FFMAX(index, 1)];
     const size_t bytes = (size_t)level->size.width * sizeof(int32_t);
     const int top = FFMAX(first_row(self, index, band), 1),

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/workers.h"
-#include "device/pose_functions.h"
+#include "detect/pose/functions.h"
 #include "frame/warp.h"
 
 #include <pthread.h>
@@ -25,7 +25,8 @@ typedef struct {
 } lf_pyramid_band;
 
 typedef struct {
-    const lf_cpu_functions *functions;
+    lf_simd simd;
+    const lf_pose_functions *functions;
     lf_rect area;
     lf_pyramid_level levels[LF_EDGE_SHIFTS];
     lf_direction_plane directions[LF_EDGE_SHIFTS];
@@ -37,8 +38,7 @@ typedef struct {
 } lf_pyramid;
 
 // Free it after a failure too.
-bool lf_pyramid_init(lf_pyramid *pyramid, const lf_cpu_functions *functions, lf_rect area,
-                     lf_error *error);
+bool lf_pyramid_init(lf_pyramid *pyramid, lf_simd simd, lf_rect area, lf_error *error);
 void lf_pyramid_free(lf_pyramid *pyramid);
 
 // Starts on a new frame, which must stay alive while rows are asked for.

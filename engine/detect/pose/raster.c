@@ -1,6 +1,6 @@
 #include "detect/pose/raster.h"
 
-#include "device/pose_functions.h"
+#include "detect/pose/functions.h"
 #include "search/resize.h"
 
 // The outline counts as an edge of OUTLINE_STEP gray levels. Steps under FAINT_STEP are noise.

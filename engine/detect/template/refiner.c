@@ -1,8 +1,8 @@
 #include "detect/template/refiner.h"
 
+#include "frame/colors.h"
 #include "frame/device_pixels.h"
 #include "search/cells.h"
-#include "search/cpu/integral.h"
 
 #include <float.h>
 
@@ -77,9 +77,9 @@ static void read_patch(patch *self, lf_rect area)
         memset(self->levels, self->filler, size);
     }
     if (lf_rect_area(seen) > 0)
-        lf_gray_levels(self->scaled->functions,
-                       &self->levels[(seen.y - area.y) * self->stride + seen.x - area.x],
-                       self->stride, self->frame, &format, seen);
+        lf_read_gray_levels(self->scaled->functions->simd,
+                            &self->levels[(seen.y - area.y) * self->stride + seen.x - area.x],
+                            self->stride, self->frame, &format, seen);
 }
 
 // Null if memory has run out.

@@ -10,7 +10,7 @@ bool lf_scaled_template_has(const lf_scaled_template *scaled, lf_rect size)
 }
 
 bool lf_scaled_template_init(lf_scaled_template *scaled, const lf_template *image,
-                             const lf_cpu_functions *functions, const lf_search_options *options,
+                             const lf_search_functions *functions, const lf_search_options *options,
                              lf_error *omission, lf_error *error)
 {
     *scaled = (lf_scaled_template){

@@ -1,7 +1,7 @@
 // A template with a cache of its resized copies. A length is the longer side of such a copy.
 #pragma once
 
-#include "device/functions.h"
+#include "search/cpu/functions.h"
 #include "search/resize.h"
 
 #include <stdatomic.h>
@@ -17,18 +17,18 @@ typedef struct {
 typedef struct {
     const lf_template *image;
     lf_search_options options;
-    const lf_cpu_functions *functions; // for which the weights are laid out
-    lf_rect core;                      // of the image, without its transparent margin
-    int shortest, longest;             // the range of lengths
-    double step;                       // the ratio between the lengths that the backend tries
-    double halfway_score;              // of the template against itself, half a step larger
+    const lf_search_functions *functions; // for which the weights are laid out
+    lf_rect core;                         // of the image, without its transparent margin
+    int shortest, longest;                // the range of lengths
+    double step;                          // the ratio between the lengths that the backend tries
+    double halfway_score;                 // of the template against itself, half a step larger
     lf_sized *_Atomic *sizes; // two for each length, from the shortest: see lf_template_other_rect
     _Atomic int64_t pixels;   // in all the cached sizes
 } lf_scaled_template;
 
 // The options have their area filled in. See lf_template_lengths for `omission`.
 bool lf_scaled_template_init(lf_scaled_template *scaled, const lf_template *image,
-                             const lf_cpu_functions *functions, const lf_search_options *options,
+                             const lf_search_functions *functions, const lf_search_options *options,
                              lf_error *omission, lf_error *error);
 void lf_scaled_template_free(lf_scaled_template *scaled);
 

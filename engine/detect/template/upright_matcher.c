@@ -36,7 +36,7 @@ typedef struct {
 
 typedef struct {
     lf_refiner refiner; // it holds the templates
-    const lf_cpu_functions *functions;
+    const lf_search_functions *functions;
     bool reuses; // see lf_plan
     // These run in parallel, as the backend takes them.
     LF_LIST(lf_pattern) patterns;
@@ -85,7 +85,7 @@ static void *create(const lf_search_options *options, const lf_hardware *hardwar
     if (!self)
         return NULL;
     self->refiner = (lf_refiner){options->area, .workers = hardware->workers};
-    self->functions = hardware->functions;
+    self->functions = lf_search_functions_get(hardware->simd);
     self->reuses = !options->without_reuse;
     if ((self->refiner.templates =
              lf_alloc((size_t)most_images, sizeof(lf_scaled_template), error)) &&

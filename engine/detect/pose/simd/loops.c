@@ -95,12 +95,12 @@ INLINE void sum_terms(const lf_warped_plane *plane, const lf_pixel_chunk *chunks
 }
 
 static void sum_pixels(const lf_warped_plane *levels, const lf_pixel_chunk *chunks, int count,
-                       bool with_slopes, lf_pixel_sums *sums)
+                       bool with_jacobian, lf_pixel_sums *sums)
 {
-    if (with_slopes)
+    if (with_jacobian)
         sum_terms(levels, chunks, count, 0, sums);
     else
-        sum_terms(levels, chunks, count, LF_SLOPES, sums);
+        sum_terms(levels, chunks, count, LF_WARP_ENTRIES, sums);
 }
 
 static lf_edge_sums sum_edges(const lf_warped_plane *directions, const lf_edge_chunk *chunks,
