@@ -105,7 +105,7 @@ static shape shape_of(const lf_span_request *self, const lf_region *region)
                     .is_ellipse = region->is_ellipse,
                     .outer_edge = edge,
                     .box = {lf_format_color(format, lf_label_color(region->label)), outer.x,
-                            outer.y, shorter_side, outer.w, outer.h}};
+                            outer.y, shorter_side, outer.w, outer.h, .middle = {0}}};
     if (traits & LF_CONCEALS) {
         result.box.color = (lf_yuv){region->rim[0], region->rim[1], region->rim[2]};
         result.box.middle = (lf_yuv){region->middle[0], region->middle[1], region->middle[2]};
