@@ -362,22 +362,29 @@ static void check_timecode(input in)
     avformat_free_context(container);
 }
 
+static bool accept_any(const void *tuning)
+{
+    return tuning != NULL;
+}
+
 // An entry gives what was stored, and other bytes in its file give nothing or themselves.
 static void check_cache(input in)
 {
-    const lf_cache_key key = {0};
-    size_t size = 0;
-    lf_cache_store(&key, in.data, in.size);
-    void *data = lf_cache_load(&key, &size);
-    require(in.size == 0 || (data && size == in.size && memcmp(data, in.data, size) == 0));
-    free(data);
+    static const uint8_t zeros[LF_MOST_TUNING_BYTES];
+    lf_device device = {.info.is_gpu = true};
+    const lf_tuning_kind kind = {"fuzz", "", FFMIN(in.size / 2, sizeof zeros), accept_any, NULL};
+    uint8_t loaded[sizeof zeros] = {0};
+    lf_tuning_store(&device, &kind, in.data);
+    lf_tuning_get(&device, &kind, loaded);
+    require(memcmp(loaded, in.data, kind.size) == 0);
     glob_t entries;
-    require(glob("lumafuse/0000000000000000*", 0, NULL, &entries) == 0);
-    save(entries.gl_pathv[0], in.data, in.size);
+    require(glob("lumafuse/*", 0, NULL, &entries) == 0);
+    for (size_t i = 0; i < entries.gl_pathc; i++)
+        save(entries.gl_pathv[i], in.data, in.size);
     globfree(&entries);
-    data = lf_cache_load(&key, &size);
-    require(!data || (size < in.size && memcmp(data, in.data, size) == 0));
-    free(data);
+    memset(loaded, 0, sizeof loaded);
+    lf_tuning_get(&device, &kind, loaded);
+    require(memcmp(loaded, zeros, kind.size) == 0 || memcmp(loaded, in.data, kind.size) == 0);
 }
 
 // The bytes are laid over a good tuning. With a user's filter, a bad one is not measured anew.
