@@ -13,8 +13,8 @@ pkg_check_modules(HEIF REQUIRED IMPORTED_TARGET libheif>=1.15)
 target_link_libraries(engine PUBLIC engine_headers PRIVATE PkgConfig::PANGO PkgConfig::HEIF)
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
-foreach(source filter/filter.c render/opencl/chain_source.c search/opencl/search_program.c
-        search/opencl/edge_search.c)
+foreach(source filter/filter.c render/opencl/chain_source.c search/opencl/layer.c
+        search/opencl/searcher.c)
     embed_in(${source} ${kernels})
 endforeach()
 embed_in(device/upload.c ${PROJECT_SOURCE_DIR}/kernels/unpack.cl)

@@ -1,5 +1,6 @@
 #include "device/cache.h"
 
+#include "core/os/folders.h"
 #include "core/output_file.h"
 
 #include <libavutil/avstring.h>
@@ -26,16 +27,10 @@ static bool key_of(lf_cache_key *key, const lf_device *device, const char *first
 
 static bool entry_path(const lf_cache_key *key, char path[PATH_MAX])
 {
-    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    if (cache && cache[0] == '/')
-        snprintf(path, PATH_MAX, "%s/lumafuse/", cache);
-    else if (home)
-        snprintf(path, PATH_MAX, "%s/.cache/lumafuse/", home);
-    else
-        return false;
+    char name[33] = "";
     for (int i = 0; i < 16; i++)
-        av_strlcatf(path, PATH_MAX, "%02x", key->bytes[i]);
-    return true;
+        av_strlcatf(name, sizeof name, "%02x", key->bytes[i]);
+    return lf_user_path(path, LF_FOLDER_CACHE, name);
 }
 
 // Drivers crash on damaged binaries, so an entry ends with its checksum.

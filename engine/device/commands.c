@@ -131,10 +131,8 @@ static void launch(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_
         const size_t offset[] = {0, (size_t)top};
         const size_t global[] = {(size_t)lf_round_up(items.x, group.x), (size_t)(bottom - top)};
         lf_cl_pace(commands, estimated_ms / slices);
-        if (!commands->failed)
-            lf_cl_check(commands, "clEnqueueNDRangeKernel",
-                        clEnqueueNDRangeKernel(commands->queue, kernel, 2, top ? offset : NULL,
-                                               global, local, 0, NULL, lf_cl_event(commands)));
+        (void)LF_ENQUEUE(commands, clEnqueueNDRangeKernel, kernel, 2, top ? offset : NULL, global,
+                         local, 0, NULL, lf_cl_event(commands));
         top = bottom;
     }
 }
@@ -171,18 +169,14 @@ void lf_cl_launch_groups(lf_commands *commands, cl_kernel kernel, lf_extent grou
 
 void lf_cl_write(lf_commands *commands, cl_mem buffer, size_t offset, size_t size, const void *data)
 {
-    if (!commands->failed)
-        lf_cl_check(commands, "clEnqueueWriteBuffer",
-                    clEnqueueWriteBuffer(commands->queue, buffer, CL_FALSE, offset, size, data, 0,
-                                         NULL, lf_cl_event(commands)));
+    (void)LF_ENQUEUE(commands, clEnqueueWriteBuffer, buffer, CL_FALSE, offset, size, data, 0, NULL,
+                     lf_cl_event(commands));
 }
 
 void lf_cl_read(lf_commands *commands, cl_mem buffer, size_t offset, size_t size, void *data)
 {
-    if (!commands->failed)
-        lf_cl_check(commands, "clEnqueueReadBuffer",
-                    clEnqueueReadBuffer(commands->queue, buffer, CL_FALSE, offset, size, data, 0,
-                                        NULL, lf_cl_event(commands)));
+    (void)LF_ENQUEUE(commands, clEnqueueReadBuffer, buffer, CL_FALSE, offset, size, data, 0, NULL,
+                     lf_cl_event(commands));
 }
 
 void lf_cl_pace(lf_commands *commands, double estimated_ms)
@@ -218,7 +212,8 @@ static double event_ms(cl_event event, cl_profiling_info moment, cl_ulong *origi
 
 lf_stage_times lf_cl_take_times(lf_commands *commands)
 {
-    // The gaps between the commands of one stage count: they are what fusion saves.
+    // The gaps between the commands of one stage are counted too, because fusing filters saves
+    // them.
     lf_stage_times times = {0};
     double last_end = 0;
     cl_ulong origin = 0;

@@ -34,36 +34,11 @@ typedef struct {
     const void *value;
 } lf_argument;
 
-#define LF_MEMORY(buffer)         \
-    {                             \
-        sizeof(cl_mem), &(cl_mem) \
-        {                         \
-            buffer                \
-        }                         \
-    }
-#define LF_INT(value)             \
-    {                             \
-        sizeof(cl_int), &(cl_int) \
-        {                         \
-            value                 \
-        }                         \
-    }
-#define LF_FLOAT(value)               \
-    {                                 \
-        sizeof(cl_float), &(cl_float) \
-        {                             \
-            value                     \
-        }                             \
-    }
-#define LF_VECTOR(type, ...)  \
-    {                         \
-        sizeof(type), &(type) \
-        {                     \
-            {                 \
-                __VA_ARGS__   \
-            }                 \
-        }                     \
-    }
+#define LF_VALUE(type, ...) ((lf_argument){sizeof(type), &(type){__VA_ARGS__}})
+#define LF_MEMORY(buffer) LF_VALUE(cl_mem, buffer)
+#define LF_INT(value) LF_VALUE(cl_int, value)
+#define LF_FLOAT(value) LF_VALUE(cl_float, value)
+#define LF_VECTOR(type, ...) LF_VALUE(type, {__VA_ARGS__})
 #define LF_ARGUMENTS(...) ((const lf_argument[]){__VA_ARGS__, {0, NULL}})
 
 typedef struct {
@@ -78,6 +53,10 @@ bool lf_commands_ok(const lf_commands *commands, lf_error *error);
 
 // For OpenCL calls made elsewhere: notes the status, and says whether all is still well.
 bool lf_cl_check(lf_commands *commands, const char *call, cl_int status);
+
+// Calls that OpenCL function with the queue as its first argument, unless something has failed.
+#define LF_ENQUEUE(commands, call, ...) \
+    (!(commands)->failed && lf_cl_check(commands, #call, call((commands)->queue, __VA_ARGS__)))
 
 // The `event` argument for such a call.
 cl_event *lf_cl_event(lf_commands *commands);
@@ -104,7 +83,8 @@ void lf_cl_launch(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_e
 void lf_cl_launch_exactly(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_extent group,
                           const lf_argument *arguments);
 
-// A GPU may draw nothing while it runs a job, and some drivers end one after half a second.
+// A GPU may be unable to draw the screen during a launch, and some drivers abort one after half a
+// second.
 enum { LF_LONGEST_LAUNCH_MS = 40 };
 
 // For a kernel that may take long: its rows go out in slices, by the estimate of the whole. It must
@@ -121,8 +101,8 @@ void lf_cl_write(lf_commands *commands, cl_mem buffer, size_t offset, size_t siz
                  const void *data);
 void lf_cl_read(lf_commands *commands, cl_mem buffer, size_t offset, size_t size, void *data);
 
-// Notes work that is about to be sent. A driver may make one job of all that it gets
-// between two flushes.
+// Announces work, and flushes first if too much has gathered: a driver may run all that it gets
+// between two flushes as one long job.
 void lf_cl_pace(lf_commands *commands, double estimated_ms);
 
 void lf_cl_flush(lf_commands *commands);

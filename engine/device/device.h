@@ -42,7 +42,7 @@ typedef struct {
     void *context, *glx_display, *egl_display;
 } lf_gl_handles;
 
-// How the search multiplies; see search/opencl/correlators.h.
+// How the search multiplies; see search/opencl/searcher.h.
 typedef enum {
     LF_CORRELATE_BEST,
     LF_CORRELATE_DOT, // no matrix instructions
@@ -50,8 +50,8 @@ typedef enum {
 } lf_correlate_limit;
 
 typedef struct {
-    lf_gl_handles
-        gl; // all null for no sharing. If the driver refuses them, the device opens anyway
+    // All null for no sharing. If the driver refuses them, the device opens anyway.
+    lf_gl_handles gl;
     lf_correlate_limit instructions;
     bool interactive; // programs will be built while others run
 } lf_device_options;
@@ -88,7 +88,7 @@ typedef struct {
     // How fast a plain filter runs, for cutting long launches. It is a guess until filters are
     // tuned.
     _Atomic double pixels_per_ms;
-    cl_mem progress; // see progress.h; may be null
+    cl_mem progress; // see render/opencl/backend.h; may be null
 } lf_device;
 
 lf_device *lf_device_open(const lf_device_info *info, const lf_device_options *options,

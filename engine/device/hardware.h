@@ -66,4 +66,16 @@ lf_allocator lf_hardware_allocator(lf_hardware *hardware);
 
 const char *lf_backend_name(lf_backend_kind kind);
 
+// A GPU that the kernel knows but OpenCL cannot use, and what would change that.
+typedef struct {
+    const char *maker, *kernel_driver;
+    char advice[256];
+} lf_missing_driver;
+
+typedef LF_LIST(lf_missing_driver) lf_missing_drivers;
+
+// Appends one entry for each kernel driver whose GPUs are not among the usable `devices`.
+bool lf_find_missing_drivers(const lf_device_list *devices, lf_missing_drivers *missing,
+                             lf_error *error);
+
 #include "render/combined.h" // TEMPORARY

@@ -18,10 +18,7 @@ lf_rect lf_texture_plane(const lf_format *format, int plane)
 
 static void acquire(lf_texture *self)
 {
-    if (!self->commands.failed)
-        lf_cl_check(
-            &self->commands, "clEnqueueAcquireGLObjects",
-            clEnqueueAcquireGLObjects(self->commands.queue, 1, &self->image, 0, NULL, NULL));
+    (void)LF_ENQUEUE(&self->commands, clEnqueueAcquireGLObjects, 1, &self->image, 0, NULL, NULL);
 }
 
 static bool release(lf_texture *self, lf_error *error)

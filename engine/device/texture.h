@@ -10,7 +10,7 @@ typedef struct lf_texture lf_texture;
 // Where a plane lies, with the padding of its rows: luma on top, and chroma side by side under it.
 lf_rect lf_texture_plane(const lf_format *format, int plane);
 
-// False where it is no use trying.
+// False if sharing cannot work, or if trying it would be unsafe.
 bool lf_device_may_share(const lf_device *device);
 
 // Drivers misreport sharing both ways, so this finds out by acquiring the texture and releasing it.

@@ -2,9 +2,63 @@
 
 #include "core/embed.h"
 #include "device/device_frame.h"
-#include "device/external_memory.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
 
 LF_EMBED(unpack_source, "kernels/unpack.cl");
+
+// Older headers lack these.
+enum { DEVICE_UUID = 0x106A, HANDLE_OPAQUE_FD = 0x2060 };
+
+typedef cl_mem create_function(cl_context, const cl_ulong *properties, cl_mem_flags, size_t, void *,
+                               cl_int *status);
+typedef cl_int hand_over_function(cl_command_queue, cl_uint, const cl_mem *, cl_uint,
+                                  const cl_event *, cl_event *);
+
+// It is from OpenCL 3.0, and the program must start with a loader for 1.2.
+static create_function *find_create(void)
+{
+    return (create_function *)dlsym(RTLD_DEFAULT, "clCreateBufferWithProperties");
+}
+
+static AVBufferRef *import(void *self, int descriptor, size_t size, lf_error *error)
+{
+    const lf_device *device = self;
+    const cl_ulong properties[] = {HANDLE_OPAQUE_FD, (cl_ulong)descriptor, 0};
+    cl_int status = CL_SUCCESS;
+    cl_mem memory =
+        find_create()(device->context, properties, CL_MEM_READ_WRITE, size, NULL, &status);
+    if (!memory) {
+        close(descriptor);
+        lf_set_cl_error(error, "clCreateBufferWithProperties", status);
+        return NULL;
+    }
+    AVBufferRef *frame = lf_device_frame_wrap(memory, size);
+    if (!frame)
+        (void)lf_fail_memory(error);
+    return frame;
+}
+
+lf_importer lf_device_importer(lf_device *device)
+{
+    lf_importer importer = {.import = import, .self = device};
+    const bool can =
+        lf_device_has_extension(device, "cl_khr_external_memory_opaque_fd") && find_create() &&
+        clGetDeviceInfo(device->info.id, DEVICE_UUID, sizeof importer.uuid, importer.uuid, NULL) ==
+            CL_SUCCESS;
+    return can ? importer : (lf_importer){0};
+}
+
+// Kernels may use imported memory only between acquiring and releasing it.
+static void hand_over(lf_commands *commands, const char *name, cl_mem memory)
+{
+    hand_over_function *call = (hand_over_function *)clGetExtensionFunctionAddressForPlatform(
+        commands->device->info.platform, name);
+    if (!commands->failed)
+        lf_cl_check(commands, name,
+                    call ? call(commands->queue, 1, &memory, 0, NULL, NULL) : CL_INVALID_OPERATION);
+}
 
 // The kernels load this many bytes at once.
 enum { LOAD_BYTES = 16 };
@@ -41,12 +95,9 @@ static void write_plane(const lf_upload *upload, lf_commands *commands, const AV
     const size_t target[] = {offset % stride, offset / stride, 0}, source[] = {0, 0, 0};
     const size_t extent[] = {(size_t)lf_plane_width(format, plane) * (size_t)format->sample_size,
                              (size_t)lf_plane_height(format, plane), 1};
-    if (!commands->failed)
-        lf_cl_check(commands, "clEnqueueWriteBufferRect",
-                    clEnqueueWriteBufferRect(
-                        commands->queue, lf_device_frame_memory(upload->memory), CL_FALSE, target,
-                        source, extent, stride, 0, (size_t)frame->linesize[plane], 0,
-                        frame->data[plane], 0, NULL, lf_cl_event(commands)));
+    (void)LF_ENQUEUE(commands, clEnqueueWriteBufferRect, lf_device_frame_memory(upload->memory),
+                     CL_FALSE, target, source, extent, stride, 0, (size_t)frame->linesize[plane], 0,
+                     frame->data[plane], 0, NULL, lf_cl_event(commands));
 }
 
 static void unpack_planes(const lf_upload *upload, lf_uploader *uploader, lf_commands *commands,
@@ -58,7 +109,7 @@ static void unpack_planes(const lf_upload *upload, lf_uploader *uploader, lf_com
                          format->sample_size == 1 ? "-Dsample=uchar" : "-Dsample=ushort", "unpack");
     cl_mem surface = lf_device_frame_memory(pixels->imported);
     const lf_layout *from = &pixels->layout, *to = &upload->layout;
-    lf_cl_acquire_external(commands, surface);
+    hand_over(commands, "clEnqueueAcquireExternalMemObjectsKHR", surface);
     for (int plane = upload->planes; plane < planes; plane++) {
         const int stored = lf_stored_planes(pixels->packing, plane + 1) - 1;
         const int width = lf_plane_width(format, plane), height = lf_plane_height(format, plane);
@@ -73,7 +124,7 @@ static void unpack_planes(const lf_upload *upload, lf_uploader *uploader, lf_com
                          LF_VECTOR(cl_int2, (cl_int)to->offset[plane], to->stride[plane]),
                          LF_VECTOR(cl_int2, width, height)));
     }
-    lf_cl_release_external(commands, surface);
+    hand_over(commands, "clEnqueueReleaseExternalMemObjectsKHR", surface);
 }
 
 static bool take_memory(lf_upload *upload, lf_uploader *uploader, lf_commands *commands,

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "device/commands.h"
+#include "frame/device_pixels.h"
 
 // All zeros is an empty one. It may be moved by assignment.
 typedef struct {
@@ -31,3 +32,7 @@ void lf_uploader_free(lf_uploader *uploader);
 // Enqueues those of the frame's first `planes` planes that `upload` lacks.
 bool lf_upload_planes(lf_upload *upload, lf_uploader *uploader, lf_commands *commands,
                       const AVFrame *frame, const lf_format *format, int planes, lf_error *error);
+
+// Lets a hardware decoder's frames stay on the device, by cl_khr_external_memory_opaque_fd. It is
+// all zeros if the device or the OpenCL loader cannot import. Any thread may use it.
+lf_importer lf_device_importer(lf_device *device);

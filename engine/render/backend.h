@@ -8,6 +8,7 @@
 #include "device/device_frame.h"
 #include "device/hardware.h"
 #include "device/upload.h"
+#include "filter/passes.h"
 #include "filter/table.h"
 
 #include <stdatomic.h>
@@ -97,6 +98,25 @@ struct lf_filter_backend {
     lf_stage_times times; // likewise
     double start_ms;      // that its start took
 };
+
+// The frames of one pass. Where there is no history yet, the base stands in for it.
+typedef struct {
+    const lf_picture *source, *base, *target;
+    const lf_picture *last[LF_HISTORY_SIDES];
+} lf_pass_frames;
+
+typedef struct {
+    void *self;
+    // Sets the empty `target` to a frame for a pass that needs a fresh one.
+    bool (*create)(void *self, const lf_pass *pass, const lf_picture *base, lf_picture *target,
+                   lf_error *error);
+    void (*run)(void *self, const lf_pass *pass, const lf_pass_frames *frames);
+} lf_pass_runner;
+
+// Takes a backend through the passes, and keeps their frames for it. The input frame is the
+// request's, as a picture on the host.
+bool lf_passes_run(const lf_passes *passes, lf_pass_runner runner, const lf_filter_request *request,
+                   lf_picture *result, lf_error *error);
 
 // Scalar C, one filter and one pixel at a time: the definition that the others are tested against.
 lf_filter_backend *lf_reference_backend_create(const lf_filter_plan *plan, lf_error *error);

@@ -79,8 +79,8 @@ static bool is_stale(const lf_history *self, const lf_pattern *pattern, const lf
                        (peak->y + pattern->height) / CHANGE_SIDE + 1);
 }
 
-static bool add_standing(const lf_history *self, int index, double min_score, lf_peaks *peaks,
-                         lf_error *error)
+static bool add_unchanged(const lf_history *self, int index, double min_score, lf_peaks *peaks,
+                          lf_error *error)
 {
     const lf_pattern *pattern = &self->plan->patterns[index];
     const lf_peaks *old = &self->peaks[index];
@@ -103,7 +103,7 @@ bool lf_history_complete(lf_history *history, const double *min_scores, lf_peaks
     for (int i = 0; plan->reuses && i < plan->pattern_count; i++) {
         if (plan->patterns[i].shift != history->shift)
             continue;
-        if (history->is_known && !add_standing(history, i, min_scores[i], &peaks[i], error))
+        if (history->is_known && !add_unchanged(history, i, min_scores[i], &peaks[i], error))
             return false;
         history->min_scores[i] = min_scores[i];
         history->peaks[i].count = 0;

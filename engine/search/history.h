@@ -1,12 +1,12 @@
 // The peaks of the last picture. Whether a position is a peak depends only on its window and a
-// border of one pixel, so where none of those has changed, the answer stands.
+// border of one pixel, so where none of those has changed, the last answer still holds.
 #pragma once
 
 #include "search/cells.h"
 #include "search/families.h"
 
 typedef struct {
-    lf_cells changed; // of pixels; the backend sets them for each picture
+    lf_cells changed; // of pixels; the searcher sets them for each picture
     lf_size area;
     const lf_search_plan *plan;
     int shift;

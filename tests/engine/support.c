@@ -2,7 +2,6 @@
 
 #include "frame/warp.h"
 #include "render/opencl/backend.h"
-#include "search/opencl/correlators.h"
 #include "search/opencl/searcher.h"
 
 #include <libavutil/lfg.h>

@@ -1,12 +1,12 @@
 // Filters on the CPU. Fused, each strip of rows goes through all the filters of a pass while it is
 // in the cache; unfused, each filter goes through the whole frame.
+#include "render/backend.h"
 #include "core/os/system.h"
 #include "frame/area_sums.h"
 #include "frame/colors.h"
 #include "frame/otsu.h"
 #include "frame/pool.h"
 #include "render/cpu/functions.h"
-#include "render/pass_runner.h"
 
 #include <libavutil/imgutils.h>
 #include <stdio.h>

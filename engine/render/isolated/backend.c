@@ -2,7 +2,7 @@
 // chain, and its loss is an LF_ERROR_USER_FILTER that begins with the filter's name.
 #include "render/isolated/client.h"
 
-// The first of them may be a blank one.
+// The child tries this many frames, of which the first may be a blank one.
 enum { TRIED_FRAMES = 3, ARGUMENT_SLOTS = 3 * LF_MAX_PARAMETERS };
 
 typedef struct {
@@ -35,7 +35,7 @@ static bool open_client(const isolated_backend *self, lf_client *client,
            lf_client_open(client, child, setup, watchdog, error);
 }
 
-// Without a request, it only builds.
+// Whether a new child fails with only the first `count` steps. Without a request, it only builds.
 static bool first_steps_fail(const isolated_backend *self, int count,
                              const lf_filter_request *request)
 {
@@ -69,7 +69,7 @@ static const lf_filter *find_cause(const isolated_backend *self, const lf_filter
 // Names the filter in `error` if one is to blame, and ends the child.
 static void note_failure(isolated_backend *self, const lf_filter_request *request, lf_error *error)
 {
-    // A GPU answers a wild index with an error of its driver.
+    // On a GPU, an index out of bounds shows as an error of the driver.
     const bool has_faulted = request && self->device->is_gpu && error->kind == LF_ERROR_DEVICE;
     const bool is_lost = self->client.is_lost;
     lf_client_close(&self->client);
@@ -147,7 +147,7 @@ static bool start_child(isolated_backend *self, lf_child *spare, bool only_tries
     if (open_client(self, &self->client, &self->setup, spare, error))
         return true;
     note_failure(self, NULL, error);
-    // A GPU can be set to serve one process at a time.
+    // A GPU in exclusive mode serves only one process.
     if (!only_tries || error->kind != LF_ERROR_DEVICE)
         return false;
     lf_warn(self->isolation.notifier,
@@ -196,7 +196,7 @@ void lf_filter_backend_start_spare(lf_hardware *hardware)
     if (lf_child_is_silent(&hardware->spare))
         return;
     lf_child_stop(&hardware->spare);
-    // Without one, the next build starts its own, and reports a failure of that.
+    // If this fails, the next build starts a child of its own and reports the failure then.
     lf_error ignored;
     lf_filter_process_start(&hardware->spare, hardware->isolation.program,
                             (lf_child_greeting){hardware->device->info.number, true}, &ignored);

@@ -6,6 +6,55 @@
 #include <libavutil/imgutils.h>
 #include <signal.h>
 
+// A compiler gets a minute at least, and the first launch on a GPU some seconds more than the
+// others. A child that uses no processor time is given up after `idle_factor` times its limit.
+static const double compiler_ms = 60000, first_launch_ms = 5000, idle_factor = 20;
+
+static void start_waiting(lf_watchdog *watchdog, lf_awaited awaited)
+{
+    watchdog->awaited = awaited;
+    watchdog->progress = 0;
+    watchdog->waited_ms = 0;
+    watchdog->expired = false;
+}
+
+static bool is_overdue(const lf_watchdog *self, double cpu_ms)
+{
+    if (self->on_gpu && self->awaited != LF_AWAITS_BUILD)
+        return self->waited_ms >
+               self->limit_ms + (self->awaited == LF_AWAITS_FIRST_FRAME ? first_launch_ms : 0);
+    // Without marks no pass is running, and some drivers compile a kernel only at its launch.
+    const double limit = self->progress ? self->limit_ms : fmax(self->limit_ms, compiler_ms);
+    return self->waited_ms > limit &&
+           (cpu_ms > limit || self->waited_ms > fmax(limit * idle_factor, compiler_ms));
+}
+
+// It changes when the marks do, and is 0 while no pass runs.
+static uint32_t progress_digest(const void *marks)
+{
+    const volatile uint32_t *words = marks;
+    uint32_t digest = 0;
+    for (int i = 0; i < PROGRESS_ROWS * PROGRESS_COLUMNS; i++)
+        digest = digest * 31 + words[i];
+    return digest;
+}
+
+static bool keeps_waiting(void *watchdog)
+{
+    lf_watchdog *self = watchdog;
+    const uint32_t progress = progress_digest(self->child->memory);
+    const double cpu_ms = lf_child_cpu_ms(self->child);
+    if (progress != self->progress || self->waited_ms == 0) {
+        self->progress = progress;
+        self->waited_ms = 0;
+        self->cpu_ms_before = cpu_ms;
+    }
+    // Counting ticks leaves out the time for which the program was suspended.
+    self->waited_ms += LF_CHANNEL_TICK_MS;
+    self->expired = is_overdue(self, cpu_ms - self->cpu_ms_before);
+    return !self->expired && !(self->cancel && *self->cancel);
+}
+
 static void explain_loss(lf_client *self, lf_error *error)
 {
     const lf_watchdog *watchdog = &self->watchdog;
@@ -38,7 +87,8 @@ static bool has_sound_times(const lf_child_reply *reply)
     return is_sound;
 }
 
-// Also after the channel has failed: a child that gave up has left its reason there.
+// It reads even after a send has failed, because a child that gave up has left its reason in the
+// channel.
 static bool await_reply(lf_client *self, lf_child_reply *reply, lf_error *error)
 {
     lf_channel *channel = &self->child.channel;
@@ -86,9 +136,9 @@ bool lf_client_open(lf_client *client, lf_child child, const lf_child_setup *set
         return false;
     lf_channel *channel = &client->child.channel;
     client->watchdog.child = &client->child;
-    channel->keeps_waiting = lf_watchdog_tick;
+    channel->keeps_waiting = keeps_waiting;
     channel->user = &client->watchdog;
-    lf_watchdog_start(&client->watchdog, LF_AWAITS_BUILD);
+    start_waiting(&client->watchdog, LF_AWAITS_BUILD);
     lf_setup_send(channel, setup);
     lf_child_reply reply;
     return await_reply(client, &reply, error);
@@ -173,7 +223,7 @@ bool lf_client_filter(lf_client *client, const lf_filter_request *request, lf_pi
     if (request->before)
         put_history(client, request->before, &frame);
     times->ms[LF_STAGE_UPLOAD] += lf_now_ms() - start;
-    lf_watchdog_start(&client->watchdog, client->has_run ? LF_AWAITS_FRAME : LF_AWAITS_FIRST_FRAME);
+    start_waiting(&client->watchdog, client->has_run ? LF_AWAITS_FRAME : LF_AWAITS_FIRST_FRAME);
     client->has_run = true;
     lf_channel_send(channel, &frame, sizeof frame);
     if ((!lf_table_send(channel, request->table, &client->sent, error) && !channel->failed) ||

@@ -3,7 +3,27 @@
 #pragma once
 
 #include "render/isolated/protocol.h"
-#include "render/isolated/watchdog.h"
+
+typedef enum {
+    LF_AWAITS_BUILD,
+    LF_AWAITS_FIRST_FRAME, // for which a driver may still have work of its own
+    LF_AWAITS_FRAME,
+} lf_awaited;
+
+// Decides how long to wait for a filter process. A kernel on a CPU may take any time while its work
+// items go on starting, and is judged by processor time, so that a busy machine cannot fail it. A
+// GPU shows no progress, and so has the limit for a whole frame.
+typedef struct {
+    const lf_child *child;
+    bool on_gpu;
+    double limit_ms;
+    const atomic_bool *cancel; // may be null
+    lf_awaited awaited;
+
+    uint32_t progress;
+    double waited_ms, cpu_ms_before; // since that last changed
+    bool expired;
+} lf_watchdog;
 
 // All zeros is a closed one. It must not move while it is open.
 typedef struct {
@@ -14,7 +34,7 @@ typedef struct {
     lf_table sent;
     lf_frame_pool *pool;
     bool has_run;
-    // The last failure was a hang or a crash. Its error says what happened, but not to whom.
+    // The last failure was a hang or a crash. Its error says what happened, but names no filter.
     bool is_lost;
 } lf_client;
 

@@ -1,8 +1,6 @@
 #include "render/isolated/protocol.h"
 
-#include "render/opencl/progress.h"
-
-// Of a step's filter, in place of its index in the catalogue.
+// What is sent for a user's filter, in place of an index in the catalogue.
 enum { FILE_FOLLOWS = -1, SAME_AS_STEP_0 = -2 };
 
 typedef struct {

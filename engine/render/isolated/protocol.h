@@ -10,7 +10,7 @@
 
 typedef struct {
     int device;    // its number
-    bool is_spare; // it has time to get the compiler going
+    bool is_spare; // it has time to load the compiler
 } lf_child_greeting;
 
 typedef struct {
@@ -21,7 +21,8 @@ typedef struct {
     lf_chain chain;
 } lf_child_setup;
 
-// Bytes stand for truth values in what the child sends, since any byte is a valid one.
+// The child sends bytes in place of bools, since a bool that it has corrupted could not be read
+// safely.
 typedef uint8_t lf_history_set[LF_MAX_STEPS][LF_HISTORY_SIDES];
 
 // Its table follows it.
@@ -38,8 +39,8 @@ typedef struct {
     lf_history_set history;
 } lf_child_reply;
 
-// The shared memory has the marks of render/opencl/progress.h, and then pictures in the layout of
-// lf_layout_of.
+// The shared memory has the marks of progress (render/opencl/backend.h), and then pictures in the
+// layout of lf_layout_of.
 enum { LF_INPUT_PICTURE, LF_OUTPUT_PICTURE };
 
 static inline int lf_history_picture(int step, int side)

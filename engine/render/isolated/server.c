@@ -1,10 +1,6 @@
 #include "render/isolated/server.h"
 
 #include "core/clock.h"
-#include "device/cache.h"
-#include "device/device_frame.h"
-#include "render/opencl/backend.h"
-#include "render/opencl/progress.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -51,6 +47,16 @@ static bool open_device(server *self, lf_error *error)
     return true;
 }
 
+static bool attach_progress(lf_device *device, void *marks, lf_error *error)
+{
+    cl_int status = CL_SUCCESS;
+    device->progress = clCreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
+                                      LF_PROGRESS_BYTES, marks, &status);
+    if (!device->progress)
+        lf_set_cl_error(error, "clCreateBuffer", status);
+    return device->progress != NULL;
+}
+
 static bool build(server *self, lf_error *error)
 {
     lf_child_setup *setup = &self->setup;
@@ -63,8 +69,7 @@ static bool build(server *self, lf_error *error)
         .format = setup->format, .chain = setup->chain, .unfused = setup->unfused};
     self->layout = lf_layout_of(&plan.format);
     lf_commands_open(&self->transfers, self->device, false);
-    return (self->device->info.is_gpu ||
-            lf_progress_attach(self->device, self->link.memory, error)) &&
+    return (self->device->info.is_gpu || attach_progress(self->device, self->link.memory, error)) &&
            (self->pictures = lf_device_pool_create(self->device, self->layout.size, error)) &&
            (self->backend =
                 lf_gpu_backend_create(self->device, &plan, &setup->tuning, setup->profile, error));

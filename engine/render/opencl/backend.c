@@ -1,26 +1,390 @@
 #include "render/opencl/backend.h"
 
-#include "device/device_frame.h"
-#include "render/opencl/chain.h"
+#include "frame/area_sums.h"
+#include "render/opencl/chain_source.h"
+
+typedef struct {
+    AVBufferRef *data;
+    size_t offset;
+} uploaded_asset;
+
+// The chain's table and assets on the device.
+typedef struct {
+    lf_growing_buffer items, assets;
+    LF_LIST(int) uploaded, wanted; // with the assets' offsets filled in
+    LF_LIST(uploaded_asset) uploaded_assets;
+} device_table;
+
+enum { ASSET_ALIGNMENT = 256, SMALL_ASSET = 1 << 16 };
+
+static size_t room_for(const AVBufferRef *data)
+{
+    return (data->size + ASSET_ALIGNMENT - 1) / ASSET_ALIGNMENT * ASSET_ALIGNMENT;
+}
+
+static void forget_assets(device_table *self)
+{
+    while (self->uploaded_assets.count > 0)
+        av_buffer_unref(&self->uploaded_assets.items[--self->uploaded_assets.count].data);
+}
+
+// Small assets are compared by their bytes, because a colour's is made anew for each frame.
+static bool has_same_contents(const AVBufferRef *a, const AVBufferRef *b)
+{
+    return a->size == b->size && (a->data == b->data || (a->size <= SMALL_ASSET &&
+                                                         memcmp(a->data, b->data, a->size) == 0));
+}
+
+static bool upload_assets(device_table *self, lf_commands *commands, const lf_table *table,
+                          lf_error *error)
+{
+    size_t size = 0;
+    for (int i = 0; i < table->assets.count; i++)
+        size += room_for(table->assets.items[i].data);
+    if (size > INT_MAX)
+        return lf_fail(error, "the chain's pictures are beyond the limit of 2 GiB");
+    if (lf_cl_reserve(commands, &self->assets, size) ||
+        self->uploaded_assets.count != table->assets.count)
+        forget_assets(self);
+    size_t offset = 0;
+    for (int i = 0; i < table->assets.count; i++) {
+        const lf_table_asset *asset = &table->assets.items[i];
+        if (i == self->uploaded_assets.count &&
+            !lf_list_push(&self->uploaded_assets, (uploaded_asset){0}, error))
+            return false;
+        uploaded_asset *old = &self->uploaded_assets.items[i];
+        if (!old->data || old->offset != offset || !has_same_contents(old->data, asset->data)) {
+            if (av_buffer_replace(&old->data, asset->data) < 0)
+                return lf_fail_memory(error);
+            old->offset = offset;
+            lf_cl_write(commands, self->assets.memory, offset, old->data->size, old->data->data);
+        }
+        self->wanted.items[asset->slot] = (int)offset;
+        offset += room_for(asset->data);
+    }
+    return true;
+}
+
+// Only what has changed goes up. The commands of an earlier call must have finished.
+static bool upload_table(device_table *self, lf_commands *commands, const lf_table *table,
+                         lf_error *error)
+{
+    const size_t size = (size_t)table->count * sizeof *table->items;
+    commands->stage = LF_STAGE_UPLOAD;
+    self->wanted.count = 0;
+    if (!lf_list_append(&self->wanted, table, error) ||
+        !upload_assets(self, commands, table, error))
+        return false;
+    if (self->uploaded.count == table->count &&
+        memcmp(self->uploaded.items, self->wanted.items, size) == 0)
+        return true;
+    FFSWAP(__typeof__(self->wanted), self->uploaded, self->wanted);
+    lf_cl_reserve(commands, &self->items, size);
+    lf_cl_write(commands, self->items.memory, 0, size, self->uploaded.items);
+    return true;
+}
+
+static void free_table(device_table *self)
+{
+    forget_assets(self);
+    free(self->uploaded_assets.items);
+    free(self->uploaded.items);
+    free(self->wanted.items);
+}
 
 typedef struct {
     lf_filter_backend base;
-    lf_commands commands;
+    lf_commands commands; // which own the kernels and the buffers
     lf_filter_tuning tuning;
     lf_uploader uploader;
     lf_upload unshared; // for a request that brings none
-    lf_gpu_chain chain;
-    lf_frame_pool *pool;
+    lf_layout layout;   // of results
+    lf_passes passes;
+    cl_kernel *kernels; // one for each
+    cl_kernel sum_columns, sum_rows, sum_windows, count_levels, find_otsu_level;
+    cl_mem area_sums, window_sums, histogram_parts, otsu_result;
+    AVBufferPool *frames;
+    lf_frame_pool *host_frames;
+    device_table table;
 } gpu_backend;
+
+enum { BLOCK_COLUMNS = 8, GRAY_LEVELS = 256 };
+
+// A filter that reads more than its pixel, or a user's, counts as this many plain ones.
+enum { HEAVY_STEP = 8 };
+
+#define LAYOUT_ARGUMENT(layout)                                                      \
+    LF_VECTOR(cl_int8, (int)(layout)->offset[0], (int)(layout)->offset[1],           \
+              (int)(layout)->offset[2], 0, (layout)->stride[0], (layout)->stride[1], \
+              (layout)->stride[2], 0)
+
+// Without unrolled steps and loops over a group, PoCL makes a kernel's machine code in half the
+// time, which matters where each save of a file brings a new kernel.
+static bool wants_quick_build(const gpu_backend *self)
+{
+    return !self->commands.device->info.is_gpu &&
+           lf_chain_has_trait(&self->base.plan.chain, LF_FROM_USER);
+}
+
+static lf_extent group_of(const gpu_backend *self, const lf_pass *pass)
+{
+    if (lf_chain_is_tiled(&self->base.plan.chain, self->tuning.tiled) && lf_pass_loads_tile(pass))
+        return (lf_extent){TILE_BLOCKS_ACROSS, TILE_BLOCKS_DOWN};
+    return wants_quick_build(self) ? (lf_extent){1, 1} : self->tuning.group;
+}
+
+// The caller releases it.
+static cl_program build(const gpu_backend *self, lf_error *error)
+{
+    const lf_chain *chain = &self->base.plan.chain;
+    lf_device *device = self->commands.device;
+    lf_chain_source source;
+    if (!lf_chain_source_generate(&source, &self->base.plan,
+                                  (lf_source_style){self->tuning.tiled, wants_quick_build(self)},
+                                  error))
+        return NULL;
+    cl_program program = NULL;
+    if (lf_chain_has_trait(chain, LF_FROM_USER)) {
+        // Each save of a file would leave another program behind in the caches.
+        program = lf_program_compile(device, source.text, "", error);
+        if (!program)
+            lf_user_source_explain(&source, chain, error);
+    } else {
+        // Some drivers print the compiler's remarks on loops that it did not unroll.
+        program = lf_program_get(device, source.text, "-w", error);
+        if (program)
+            clRetainProgram(program);
+    }
+    av_free(source.text);
+    return program;
+}
+
+static void prepare_readers(gpu_backend *self, cl_program program)
+{
+    lf_commands *commands = &self->commands;
+    const lf_chain *chain = &self->base.plan.chain;
+    const lf_format *format = &self->base.plan.format;
+    if (lf_chain_has_trait(chain, LF_READS_AREA)) {
+        self->sum_columns = lf_cl_kernel_of(commands, program, "sum_columns");
+        self->sum_rows = lf_cl_kernel_of(commands, program, "sum_rows");
+        self->area_sums =
+            lf_cl_buffer(commands, lf_area_sums_count(format) * sizeof(cl_uint), NULL);
+    }
+    if (lf_chain_has_trait(chain, LF_READS_WINDOW)) {
+        self->sum_windows = lf_cl_kernel_of(commands, program, "sum_windows");
+        self->window_sums =
+            lf_cl_buffer(commands,
+                         (size_t)lf_round_up(format->width, BLOCK_COLUMNS) *
+                             (size_t)lf_round_up(format->height, WINDOW_ROWS) * sizeof(cl_uint),
+                         NULL);
+    }
+    if (lf_chain_has_trait(chain, LF_READS_HISTOGRAM)) {
+        self->count_levels = lf_cl_kernel_of(commands, program, "count_levels");
+        self->find_otsu_level = lf_cl_kernel_of(commands, program, "find_otsu_level");
+        self->histogram_parts =
+            lf_cl_buffer(commands, sizeof(cl_uint) * HISTOGRAM_PARTS * GRAY_LEVELS, NULL);
+        self->otsu_result = lf_cl_buffer(commands, sizeof(cl_int), NULL);
+    }
+}
+
+// A user's whole kernel needs the very group that it names. Other kernels can run in smaller ones.
+static bool fits_device(const gpu_backend *self, cl_kernel kernel, const lf_filter *filter,
+                        lf_error *error)
+{
+    cl_device_id device = self->commands.device->info.id;
+    cl_ulong used = 0, room = 0;
+    clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof used, &used, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof room, &room, NULL);
+    size_t most = 0;
+    clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof most, &most, NULL);
+    const bool fits =
+        used <= room && (size_t)filter->group.width * (size_t)filter->group.height <= most;
+    if (!fits)
+        lf_set_error(error, LF_ERROR_USER_FILTER,
+                     "%s: its work group has %dx%d items and %llu bytes of local memory, and this "
+                     "device allows %zu and %llu",
+                     filter->name, filter->group.width, filter->group.height,
+                     (unsigned long long)used, most, (unsigned long long)room);
+    return fits;
+}
+
+static bool create_kernels(gpu_backend *self, cl_program program, lf_error *error)
+{
+    const lf_chain *chain = &self->base.plan.chain;
+    for (int i = 0; i < self->passes.count; i++) {
+        const lf_pass *pass = &self->passes.items[i];
+        self->kernels[i] =
+            lf_cl_kernel_of(&self->commands, program, lf_pass_kernel_name(chain, pass, i).text);
+        if (self->kernels[i] && (pass->traits & LF_WHOLE_KERNEL) &&
+            !fits_device(self, self->kernels[i], chain->steps[pass->first].filter, error))
+            return false;
+    }
+    prepare_readers(self, program);
+    return lf_commands_ok(&self->commands, error);
+}
 
 static bool prepare(gpu_backend *self, lf_error *error)
 {
     const lf_filter_plan *plan = &self->base.plan;
-    if (plan->chain.count == 0 && !plan->makes_device_frames)
-        return lf_commands_ok(&self->commands, error);
-    self->pool = lf_frame_pool_create(lf_device_allocator(self->commands.device), error);
-    return self->pool &&
-           lf_gpu_chain_init(&self->chain, &self->commands, plan, &self->tuning, error);
+    lf_device *device = self->commands.device;
+    const bool is_ready =
+        lf_passes_compile(&self->passes, &plan->chain, plan->unfused, error) &&
+        (self->kernels = lf_alloc((size_t)self->passes.count, sizeof(cl_kernel), error)) &&
+        (self->host_frames = lf_frame_pool_create(lf_device_allocator(device), error)) &&
+        (self->frames = lf_device_pool_create(device, self->layout.size, error));
+    cl_program program = is_ready ? build(self, error) : NULL;
+    if (!program)
+        return false;
+    const bool ok = create_kernels(self, program, error);
+    clReleaseProgram(program);
+    return ok;
+}
+
+// Computes what the first filter of a pass reads besides the frame: sums, or the Otsu level.
+static void prepare_pass(gpu_backend *self, int step, cl_mem frame, const lf_layout *layout)
+{
+    lf_commands *commands = &self->commands;
+    const lf_format *format = &self->base.plan.format;
+    const unsigned traits = self->base.plan.chain.steps[step].filter->traits;
+    const lf_argument size = LF_VECTOR(cl_int2, format->width, format->height);
+    const lf_argument stride = LF_INT(layout->stride[0]);
+    const lf_rect area = lf_table_area(self->table.uploaded.items, step);
+    if (area.w > 0) {
+        const lf_argument bounds =
+            LF_VECTOR(cl_int4, area.x, area.y, area.x + area.w, area.y + area.h);
+        lf_cl_launch(commands, self->sum_columns, (lf_extent){area.w, format->planes},
+                     (lf_extent){32, 1},
+                     LF_ARGUMENTS(LF_MEMORY(frame), LAYOUT_ARGUMENT(layout), size, bounds,
+                                  LF_MEMORY(self->area_sums)));
+        lf_cl_launch(commands, self->sum_rows, (lf_extent){area.h + 1, format->planes},
+                     (lf_extent){32, 1}, LF_ARGUMENTS(size, bounds, LF_MEMORY(self->area_sums)));
+    }
+    if (traits & LF_READS_WINDOW)
+        lf_cl_launch_groups(
+            commands, self->sum_windows,
+            (lf_extent){lf_divide_up(format->width, WINDOW_COLUMNS),
+                        lf_divide_up(format->height, WINDOW_ROWS)},
+            WINDOW_COLUMNS,
+            LF_ARGUMENTS(LF_MEMORY(frame), stride, size,
+                         LF_INT(self->table.uploaded.items[TABLE_STEP(step) + STEP_RADIUS]),
+                         LF_MEMORY(self->window_sums)));
+    if (traits & LF_READS_HISTOGRAM) {
+        const int parts = FFMIN(lf_divide_up(self->base.plan.format.height, 4), HISTOGRAM_PARTS);
+        lf_cl_launch_groups(commands, self->count_levels, (lf_extent){1, parts}, 2 * GRAY_LEVELS,
+                            LF_ARGUMENTS(LF_MEMORY(frame), stride, size,
+                                         LF_MEMORY(self->table.items.memory),
+                                         LF_MEMORY(self->histogram_parts)));
+        lf_cl_launch_groups(commands, self->find_otsu_level, (lf_extent){1, 1}, GRAY_LEVELS,
+                            LF_ARGUMENTS(LF_MEMORY(self->histogram_parts), LF_INT(parts),
+                                         LF_MEMORY(self->otsu_result)));
+    }
+}
+
+static double estimate_pass_ms(const gpu_backend *self, int first, int end)
+{
+    const lf_filter_plan *plan = &self->base.plan;
+    double plain_steps = 0;
+    for (int i = first; i < end; i++)
+        plain_steps +=
+            plan->chain.steps[i].filter->traits & (LF_BEGINS_PASS | LF_FROM_USER) ? HEAVY_STEP : 1;
+    return plain_steps * plan->format.width * plan->format.height / self->tuning.pixels_per_ms;
+}
+
+typedef struct {
+    gpu_backend *backend;
+    const lf_upload *upload;
+    cl_mem result; // may be null
+    int frame;
+} run;
+
+static bool create_frame(void *context, const lf_pass *pass, const lf_picture *base,
+                         lf_picture *target, lf_error *error)
+{
+    (void)base;
+    const run *self = context;
+    if (!pass->is_result || !self->result) {
+        target->device = lf_device_pool_get(self->backend->frames, &self->backend->commands);
+        return lf_commands_ok(&self->backend->commands, error);
+    }
+    clRetainMemObject(self->result);
+    return (target->device = lf_device_frame_wrap(self->result, self->backend->layout.size)) ||
+           lf_fail_memory(error);
+}
+
+// The one picture that is not a device frame is the input.
+static cl_mem memory_of(const run *self, const lf_picture *picture)
+{
+    return lf_device_frame_memory(picture->device ? picture->device : self->upload->memory);
+}
+
+static const lf_layout *layout_of(const run *self, const lf_picture *picture)
+{
+    return picture->device ? &self->backend->layout : &self->upload->layout;
+}
+
+#define FRAME_ARGUMENTS(self, picture) \
+    LF_MEMORY(memory_of(self, picture)), LAYOUT_ARGUMENT(layout_of(self, picture))
+
+static void run_pass(void *context, const lf_pass *pass, const lf_pass_frames *frames)
+{
+    const run *self = context;
+    gpu_backend *backend = self->backend;
+    const lf_format *format = &backend->base.plan.format;
+    if (pass->traits & LF_BEGINS_PASS)
+        prepare_pass(backend, pass->first, memory_of(self, frames->source),
+                     layout_of(self, frames->source));
+    const bool is_kernel = pass->traits & LF_WHOLE_KERNEL;
+    const lf_argument step = LF_VECTOR(cl_int4, pass->first, pass->stage, pass->is_everywhere, 0);
+    const lf_argument *arguments = LF_ARGUMENTS(
+        FRAME_ARGUMENTS(self, frames->source), FRAME_ARGUMENTS(self, frames->base),
+        FRAME_ARGUMENTS(self, frames->last[LF_LAST_INPUT]),
+        FRAME_ARGUMENTS(self, frames->last[LF_LAST_OUTPUT]), FRAME_ARGUMENTS(self, frames->target),
+        LF_VECTOR(cl_int2, format->width, format->height), LF_INT(self->frame),
+        LF_MEMORY(backend->table.items.memory), LF_MEMORY(backend->table.assets.memory),
+        LF_MEMORY(backend->area_sums), LF_MEMORY(backend->window_sums),
+        LF_MEMORY(pass->traits & LF_READS_HISTOGRAM ? backend->otsu_result : NULL),
+        LF_MEMORY(backend->commands.device->progress), {is_kernel ? step.size : 0, step.value});
+    cl_kernel kernel = backend->kernels[pass - backend->passes.items];
+    if (is_kernel) {
+        // It is not sliced, because that would renumber its groups.
+        const lf_size group = backend->base.plan.chain.steps[pass->first].filter->group;
+        lf_cl_launch_exactly(&backend->commands, kernel, (lf_extent){format->width, format->height},
+                             (lf_extent){group.width, group.height}, arguments);
+    } else {
+        const lf_extent blocks = {lf_divide_up(format->width, BLOCK_COLUMNS),
+                                  lf_plane_height(format, 1)};
+        lf_cl_launch_sliced(&backend->commands, kernel, blocks, group_of(backend, pass),
+                            estimate_pass_ms(backend, pass->first, pass->end), arguments);
+    }
+    cl_mem marks = backend->commands.device->progress;
+    if (marks)
+        (void)LF_ENQUEUE(&backend->commands, clEnqueueFillBuffer, marks, &(cl_uint16){0},
+                         sizeof(cl_uint16), 0, LF_PROGRESS_BYTES, 0, NULL, NULL);
+}
+
+// Whether the result may be made in any memory, since no later frame reads it.
+static bool can_write_anywhere(const gpu_backend *backend)
+{
+    bool found = false;
+    for (int i = 0; i < backend->passes.count; i++)
+        found |= backend->passes.items[i].is_result;
+    return found;
+}
+
+// Enqueues the passes. The result is a device frame, which is `memory` if that is not null.
+static bool run_passes(gpu_backend *backend, const lf_upload *source,
+                       const lf_filter_request *request, cl_mem memory, lf_picture *result,
+                       lf_error *error)
+{
+    if (!upload_table(&backend->table, &backend->commands, request->table, error))
+        return false;
+    run current = {backend, source, memory, request->before ? request->before->frames : 0};
+    backend->commands.stage = LF_STAGE_FILTER;
+    const bool ok =
+        lf_passes_run(&backend->passes, (lf_pass_runner){&current, create_frame, run_pass}, request,
+                      result, error);
+    backend->commands.stage = LF_STAGE_DOWNLOAD;
+    return ok;
 }
 
 // Where the device shares the host's memory, the kernels write the frame's own block.
@@ -29,20 +393,18 @@ static bool filter_in_mapped_frame(gpu_backend *self, const lf_upload *upload,
                                    lf_error *error)
 {
     lf_commands *commands = &self->commands;
-    if (commands->failed || !lf_cl_check(commands, "clEnqueueUnmapMemObject",
-                                         clEnqueueUnmapMemObject(commands->queue, block->memory,
-                                                                 block->mapped, 0, NULL, NULL)))
+    if (!LF_ENQUEUE(commands, clEnqueueUnmapMemObject, block->memory, block->mapped, 0, NULL, NULL))
         return lf_commands_ok(commands, error);
     lf_picture result = {0};
-    const bool ok = lf_gpu_chain_run(&self->chain, upload, request, block->memory, &result, error);
+    const bool ok = run_passes(self, upload, request, block->memory, &result, error);
     lf_picture_free(&result);
     cl_int status = CL_SUCCESS;
     block->mapped =
         clEnqueueMapBuffer(commands->queue, block->memory, CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                           self->chain.layout.size, 0, NULL, lf_cl_event(commands), &status);
+                           self->layout.size, 0, NULL, lf_cl_event(commands), &status);
     if (lf_cl_check(commands, "clEnqueueMapBuffer", status)) {
         self->base.output.host->buf[0]->data = block->mapped;
-        lf_layout_attach(&self->chain.layout, block->mapped, self->base.output.host);
+        lf_layout_attach(&self->layout, block->mapped, self->base.output.host);
     }
     return ok;
 }
@@ -51,12 +413,12 @@ static bool filter_in_device_frame(gpu_backend *self, const lf_upload *upload,
                                    const lf_filter_request *request, lf_error *error)
 {
     lf_picture *output = &self->base.output, result = {0};
-    if (!lf_gpu_chain_run(&self->chain, upload, request, NULL, &result, error))
+    if (!run_passes(self, upload, request, NULL, &result, error))
         return false;
     output->device = result.device;
     if (output->host)
-        lf_cl_read(&self->commands, lf_device_frame_memory(result.device), 0,
-                   self->chain.layout.size, output->host->data[0]);
+        lf_cl_read(&self->commands, lf_device_frame_memory(result.device), 0, self->layout.size,
+                   output->host->data[0]);
     return true;
 }
 
@@ -69,11 +431,12 @@ static bool start(lf_filter_backend *base, const lf_filter_request *request, lf_
                           lf_chain_reads_chroma(&plan->chain) ? plan->format.planes : 1, error))
         return false;
     if ((request->destinations & LF_TO_HOST) &&
-        !(base->output.host = lf_frame_pool_get(self->pool, &plan->format, request->frame, error)))
+        !(base->output.host =
+              lf_frame_pool_get(self->host_frames, &plan->format, request->frame, error)))
         return false;
     lf_pinned_block *block = request->destinations == LF_TO_HOST &&
                                      self->commands.device->info.shares_memory &&
-                                     lf_gpu_chain_takes_memory(&self->chain)
+                                     can_write_anywhere(self)
                                  ? av_buffer_pool_buffer_get_opaque(base->output.host->buf[0])
                                  : NULL;
     const bool ok = block ? filter_in_mapped_frame(self, upload, request, block, error)
@@ -98,8 +461,11 @@ static void destroy(lf_filter_backend *base)
     lf_commands_close(&self->commands);
     lf_upload_free(&self->unshared);
     lf_uploader_free(&self->uploader);
-    lf_frame_pool_destroy(&self->pool);
-    lf_gpu_chain_free(&self->chain);
+    lf_frame_pool_destroy(&self->host_frames);
+    av_buffer_pool_uninit(&self->frames);
+    free_table(&self->table);
+    free(self->kernels);
+    free(self->passes.items);
 }
 
 lf_filter_backend *lf_gpu_backend_create(lf_device *device, const lf_filter_plan *plan,
@@ -114,9 +480,11 @@ lf_filter_backend *lf_gpu_backend_create(lf_device *device, const lf_filter_plan
     *base = (lf_filter_backend){
         .functions = &functions, .plan = *plan, .keeps_history_on_device = true};
     self->tuning = *tuning;
+    self->layout = lf_layout_of(&plan->format);
     lf_device_describe(&device->info, base->description, sizeof base->description);
     lf_commands_open(&self->commands, device, profile);
-    if (!prepare(self, error))
+    const bool has_work = plan->chain.count > 0 || plan->makes_device_frames;
+    if (!lf_commands_ok(&self->commands, error) || (has_work && !prepare(self, error)))
         lf_filter_backend_destroy(&base);
     return base;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/cache.h"
+#include "kernels/groups.h"
 #include "render/backend.h"
 
 typedef struct {
@@ -11,7 +12,7 @@ typedef struct {
     double direct_ms, tiled_ms; // of `sharpen` at 1080p, if they were measured
 } lf_filter_tuning;
 
-// For pixels alone, and for neighbours as well.
+// The first measures plain filters. The second adds the way of reading neighbours to that.
 extern const lf_tuning_kind lf_filter_tuning_kinds[2];
 
 // Works everywhere, without having measured.
@@ -20,6 +21,11 @@ lf_filter_tuning lf_filter_tuning_default(const lf_device *device);
 // From the cache, or else measured as far as the chain needs it; null stands for any chain. Apart
 // from compiling, that takes half a second at most.
 lf_filter_tuning lf_filter_tuning_for(lf_device *device, const lf_chain *chain);
+
+// If the device has a `progress` buffer, of this size, the work items of a chain leave marks there
+// as they start, and each pass clears them at its end. By those another process can tell a slow
+// kernel from one that is stuck. It needs a device that works in the host's own memory.
+enum { LF_PROGRESS_BYTES = sizeof(cl_uint) * PROGRESS_ROWS * PROGRESS_COLUMNS };
 
 // It has a queue of its own. Two of them, used in turn, overlap one frame's download with the next
 // one's upload.

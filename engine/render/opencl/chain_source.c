@@ -2,7 +2,6 @@
 
 #include "core/embed.h"
 #include "core/text_file.h"
-#include "render/opencl/user_source.h"
 
 LF_EMBED(groups_source, "kernels/groups.h");
 LF_EMBED(pixel_source, "kernels/pixel.h");

@@ -1,8 +1,9 @@
 // The OpenCL program for a plan's chain, with a kernel for each of its passes.
 #pragma once
 
-#include "filter/passes.h"
 #include "render/backend.h"
+
+#include <libavutil/bprint.h>
 
 typedef struct {
     char *text; // release it with av_free
@@ -39,3 +40,18 @@ lf_kernel_name lf_pass_kernel_name(const lf_chain *chain, const lf_pass *pass, i
 
 bool lf_chain_source_generate(lf_chain_source *source, const lf_filter_plan *plan,
                               lf_source_style style, lf_error *error);
+
+// The rest is for users' filters.
+
+// With a number, it begins every name that belongs to a user's filter.
+#define LF_USER_PREFIX "lf_user"
+
+// Goes before the filters: turns the warnings that matter into errors.
+extern const char lf_user_diagnostics[];
+
+// Defines filter_SYMBOL and SYMBOL_arguments. The file's own functions, types and macros are its
+// alone. Returns the line of `text` that is the file's first.
+int lf_user_source_write(AVBPrint *text, const lf_filter *filter, const char *symbol);
+
+// Rewrites the compiler's log in `error` as lines that begin with PATH:LINE:COLUMN, and hints.
+void lf_user_source_explain(const lf_chain_source *source, const lf_chain *chain, lf_error *error);

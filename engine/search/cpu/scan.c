@@ -8,20 +8,20 @@ static const double score_slack = 1e-9;
 typedef struct {
     double low, high; // equal once the score is exact
     lf_sums sums;
-} contender;
+} candidate;
 
 typedef struct {
-    contender *at; // by column, from -1; `high` is 0 where there is none
+    candidate *at; // by column, from -1; `high` is 0 where there is none
     int *columns;
     int count;
-} contender_row;
+} candidate_row;
 
 struct lf_scanner {
     int32_t *column_sums, *column_squares;
     uint32_t *sum_totals, *square_totals;
     int *marked_rows; // for each column of cells: the last that was listed, plus one
-    contender_row rows[3];
-    contender *contenders;
+    candidate_row rows[3];
+    candidate *candidates;
     int *columns;
     size_t length;
 };
@@ -35,9 +35,9 @@ lf_scanner *lf_scanner_create(int tile_width, lf_error *error)
     self->length = length;
     self->column_sums = lf_alloc(4 * length, sizeof(int32_t), error);
     self->marked_rows = lf_alloc(length, sizeof(int), error);
-    self->contenders = lf_alloc(3 * length, sizeof(contender), error);
+    self->candidates = lf_alloc(3 * length, sizeof(candidate), error);
     self->columns = lf_alloc(3 * length, sizeof(int), error);
-    if (!self->column_sums || !self->marked_rows || !self->contenders || !self->columns) {
+    if (!self->column_sums || !self->marked_rows || !self->candidates || !self->columns) {
         lf_scanner_destroy(&self);
         return NULL;
     }
@@ -46,7 +46,7 @@ lf_scanner *lf_scanner_create(int tile_width, lf_error *error)
     self->square_totals = self->sum_totals + length;
     for (size_t i = 0; i < 3; i++)
         self->rows[i] =
-            (contender_row){&self->contenders[i * length + 1], &self->columns[i * length], 0};
+            (candidate_row){&self->candidates[i * length + 1], &self->columns[i * length], 0};
     return self;
 }
 
@@ -57,7 +57,7 @@ void lf_scanner_destroy(lf_scanner **scanner)
         return;
     free(self->column_sums);
     free(self->marked_rows);
-    free(self->contenders);
+    free(self->candidates);
     free(self->columns);
     free(self);
     *scanner = NULL;
@@ -103,7 +103,7 @@ static lf_sieve make_sieve(const lf_scan_job *job, int segments)
 }
 
 // `sum` and `squares` are of (level - 128).
-static void bound_score(contender *self, const lf_scan_job *job, double covariance, double sum,
+static void bound_score(candidate *self, const lf_scan_job *job, double covariance, double sum,
                         double squares)
 {
     const lf_sought *sought = job->sought;
@@ -129,7 +129,7 @@ static void bound_score(contender *self, const lf_scan_job *job, double covarian
     self->high += score_slack;
 }
 
-static void enter_contender(contender *self, const lf_scan_job *job, const lf_sieve_row *row, int x)
+static void enter_candidate(candidate *self, const lf_scan_job *job, const lf_sieve_row *row, int x)
 {
     const int lanes = job->fft->lanes, lane = x & (lanes - 1);
     const ptrdiff_t at = (ptrdiff_t)(x - lane) * 2 * lanes + lane;
@@ -143,11 +143,12 @@ static void enter_contender(contender *self, const lf_scan_job *job, const lf_si
     for (int begin = 0; begin < row->window; begin += row->segment)
         squares += row->square_totals[x + FFMIN(begin + row->segment, row->window)] -
                    row->square_totals[x + begin];
-    // The wide ties of a screen's background are not summed: an even window needs no products, and
-    // elsewhere the error may leave only one whole number for them.
+    // A screen's background has large areas of equal scores, which must not all be summed again. A
+    // flat window needs no products, and elsewhere an error under a half fixes them as a whole
+    // number.
     const bool is_even = lf_spread(count, sum, squares) == 0;
     lf_sums sums = lf_sums_of_centred(count, sum, squares);
-    const contender *left = self - 1;
+    const candidate *left = self - 1;
     if (is_even && left->high > 0 && left->sums.sum == sums.sum &&
         left->sums.squares == sums.squares) {
         *self = *left;
@@ -155,14 +156,14 @@ static void enter_contender(contender *self, const lf_scan_job *job, const lf_si
         sums.products =
             llrint((is_even ? 0 : row->covariances[at]) + (double)sums.sum * job->sought->mean);
         const double score = lf_score(job->method, job->sought->pattern, sums);
-        *self = (contender){score, score, sums};
+        *self = (candidate){score, score, sums};
     } else {
         self->sums = sums;
         bound_score(self, job, row->covariances[at], (double)sum, (double)squares);
     }
 }
 
-static double exact_score(contender *self, const lf_scan_job *job, int x, int y)
+static double exact_score(candidate *self, const lf_scan_job *job, int x, int y)
 {
     if (self->low == self->high)
         return self->low;
@@ -178,7 +179,7 @@ static double exact_score(contender *self, const lf_scan_job *job, int x, int y)
     return self->low;
 }
 
-// The highest of some contenders' bounds.
+// The highest of some candidates' bounds.
 typedef struct {
     double low, high;
 } highest;
@@ -188,7 +189,7 @@ static highest higher(highest a, highest b)
     return (highest){FFMAX(a.low, b.low), FFMAX(a.high, b.high)};
 }
 
-static highest of_column(contender *const near[3], int x)
+static highest of_column(candidate *const near[3], int x)
 {
     highest all = {near[0][x].low, near[0][x].high};
     for (int row = 1; row < 3; row++)
@@ -196,10 +197,11 @@ static highest of_column(contender *const near[3], int x)
     return all;
 }
 
-// `around` is of the position and its neighbours, perhaps from before some were scored.
-static bool is_peak(contender *const near[3], highest around, const lf_scan_job *job, int x, int y)
+// `around` has the highest bounds of the position and its neighbours. Exact scores may have
+// narrowed some of them since.
+static bool is_peak(candidate *const near[3], highest around, const lf_scan_job *job, int x, int y)
 {
-    contender *self = &near[1][x];
+    candidate *self = &near[1][x];
     const double limit = job->sought->min_score;
     if (self->high < FFMAX(around.low, limit) ||
         (self->low != self->high && exact_score(self, job, x, y) < limit))
@@ -212,12 +214,12 @@ static bool is_peak(contender *const near[3], highest around, const lf_scan_job 
     return true;
 }
 
-static contender_row *row_at(lf_scanner *self, int y)
+static candidate_row *row_at(lf_scanner *self, int y)
 {
     return &self->rows[(y + 3) % 3];
 }
 
-static void clear_row(contender_row *row)
+static void clear_row(candidate_row *row)
 {
     for (int i = 0; i < row->count; i++)
         row->at[row->columns[i]].low = row->at[row->columns[i]].high = 0;
@@ -226,8 +228,8 @@ static void clear_row(contender_row *row)
 
 static bool collect_peaks(lf_scanner *self, const lf_scan_job *job, int y, lf_peaks *peaks)
 {
-    const contender_row *row = row_at(self, y);
-    contender *const near[3] = {row_at(self, y - 1)->at, row->at, row_at(self, y + 1)->at};
+    const candidate_row *row = row_at(self, y);
+    candidate *const near[3] = {row_at(self, y - 1)->at, row->at, row_at(self, y + 1)->at};
     lf_error error;
     if (y < job->owned.y || row->count == 0)
         return true;
@@ -311,12 +313,12 @@ static bool list_peaks(lf_scanner *self, const lf_scan_job *job, lf_peaks *peaks
     row_reader reader = read_rows(self, job);
     bool ok = true;
     for (int y = FFMAX(job->owned.y - 1, 0); ok && y <= job->owned.y + job->owned.h; y++) {
-        contender_row *entered = row_at(self, y);
+        candidate_row *entered = row_at(self, y);
         clear_row(entered);
         if (y < job->scored.y + job->scored.h)
             entered->count = sieve_row(&reader, y, entered->columns);
         for (int i = 0; i < entered->count; i++)
-            enter_contender(&entered->at[entered->columns[i]], job, &reader.row,
+            enter_candidate(&entered->at[entered->columns[i]], job, &reader.row,
                             entered->columns[i]);
         ok = collect_peaks(self, job, y - 1, peaks);
     }

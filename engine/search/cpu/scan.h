@@ -13,7 +13,7 @@ typedef struct {
     double gain, energy; // the plane's, and the pattern's times that
     // What a window has to reach: the first three for ncc, the last for ssd.
     double min_score, min_energy;
-    double covariance_doubt; // in its favour
+    double covariance_doubt; // a rounding error, which counts in its favour
     double most_difference;
 } lf_sought;
 

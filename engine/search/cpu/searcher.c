@@ -1,18 +1,192 @@
 // The search on the CPU, for patterns and for edge patterns. docs/search.md explains the method.
 #include "search/searcher.h"
 
-#include "search/cpu/family_search.h"
+#include "search/cpu/tile_search.h"
 #include "search/history.h"
+#include "search/reduction.h"
 
 #include <stdatomic.h>
+
+// The search for one family in a layer. It rules out what it can by the same search on a coarser
+// plane, and then looks at the rest.
+typedef struct {
+    const lf_cpu_layer *layer;
+    const lf_reduction *bounds; // for all of the plan's patterns; one shift in a family
+    lf_tile_search fine, coarse;
+    int frames_without_bound; // still to come, because it did not pay
+} family_search;
+
+// Cells of the layer's size, for the time of a run.
+typedef struct {
+    lf_cells members[LF_MOST_MEMBERS], merged;
+    lf_peaks survivors[LF_MOST_MEMBERS];
+} family_scratch;
+
+// A reduction is passed over for the next finer one if it lowers the limit by more than
+// `most_loss`, and to under `good_score`. The finer one then rules out so much more that it is
+// cheaper in all.
+static const double most_loss[LF_SHIFTS] = {0, 1, 0.12, 0.08};
+static const double good_score[LF_SHIFTS] = {0, 0, 0.62, 0.7};
+// Under this, a limit rules out too little.
+static const double lowest_useful_score = 0.25;
+// With ssd, the reduction is chosen as it would be for ncc at this limit.
+static const double usual_score = 0.8;
+
+enum { FRAMES_BETWEEN_TRIES = 15 };
+
+// The reduction that rules out most for its cost at that limit; its shift is 0 if none would pay.
+static bool choose_bound(lf_reduction *bound, const lf_pattern *pattern, lf_method method,
+                         double min_score, lf_error *error)
+{
+    const double limit = method == LF_SSD ? usual_score : min_score;
+    for (int shift = LF_SHIFTS - 1; shift > 0 && !pattern->mask; shift--) {
+        if (!lf_reduce(bound, pattern, shift, error))
+            return false;
+        const double implied = lf_reduction_implies(bound, pattern, LF_NCC, limit).min_score;
+        const double needed = fmin(limit - most_loss[shift], good_score[shift]);
+        if (implied >= fmax(needed, lowest_useful_score) &&
+            bound->pattern.height <= LF_TALLEST_COARSE)
+            return true;
+        lf_pattern_free(&bound->pattern);
+    }
+    *bound = (lf_reduction){0};
+    return true;
+}
+
+static void init_coarse(family_search *self, int shift)
+{
+    const lf_family *family = &self->fine.family;
+    lf_plane plane = self->layer->planes[shift];
+    // The plane starts at its second square, so that a coarse position is the fine one, shifted
+    // right.
+    plane.data += plane.stride + (ptrdiff_t)sizeof(uint16_t);
+    plane.size = (lf_size){plane.size.width - 1, plane.size.height - 1};
+    lf_tile_search *coarse = &self->coarse;
+    *coarse = (lf_tile_search){self->fine.workspace, plane, .method = self->fine.method};
+    for (int i = 0; i < family->count; i++) {
+        const lf_pattern *pattern = &self->bounds[family->members[i]].pattern;
+        lf_family_add(&coarse->family, family->members[i], pattern);
+        coarse->sought[i] = lf_sought_of(pattern, LF_COARSE_GAIN);
+    }
+    lf_tile_search_init(coarse);
+}
+
+static bool init_family(family_search *search, const lf_family *family, const lf_cpu_layer *layer,
+                        const lf_reduction *bounds, lf_workspace *workspace, lf_error *error)
+{
+    const lf_search_plan *plan = layer->plan;
+    *search =
+        (family_search){.layer = layer,
+                        .bounds = bounds,
+                        .fine = {workspace, layer->planes[0],
+                                 lf_plan_method(plan, family->members[0]), .family = *family}};
+    for (int i = 0; i < family->count; i++) {
+        lf_sought *sought = &search->fine.sought[i];
+        *sought = lf_sought_of(&plan->patterns[family->members[i]], 1);
+        if (!lf_weights_init(&sought->weights, workspace->functions, sought->pattern, error))
+            return false;
+    }
+    lf_tile_search_init(&search->fine);
+    if (bounds[family->members[0]].shift)
+        init_coarse(search, bounds[family->members[0]].shift);
+    return true;
+}
+
+static void free_family(family_search *search)
+{
+    for (int i = 0; i < search->fine.family.count; i++)
+        lf_weights_free(&search->fine.sought[i].weights);
+    lf_tile_search_free(&search->fine);
+    lf_tile_search_free(&search->coarse);
+}
+
+// False if a limit has become too low for the bound.
+static bool set_coarse_limits(family_search *self)
+{
+    for (int i = 0; i < self->coarse.family.count; i++) {
+        const lf_sought *fine = &self->fine.sought[i];
+        lf_sought *coarse = &self->coarse.sought[i];
+        const lf_implication implied =
+            lf_reduction_implies(&self->bounds[self->coarse.family.members[i]], fine->pattern,
+                                 self->fine.method, fine->min_score);
+        if (self->fine.method == LF_NCC && implied.min_score < lowest_useful_score)
+            return false;
+        // The norm of what rounding has done to a window.
+        const double rounding =
+            lf_plane_rounding(&self->coarse.plane) * sqrt((double)coarse->pattern->count);
+        coarse->min_score = implied.min_score;
+        coarse->min_energy = implied.min_energy * coarse->gain * coarse->gain;
+        coarse->covariance_doubt = rounding * sqrt(coarse->energy) * (1 + implied.min_score);
+        coarse->most_difference = pow(implied.distance * coarse->gain + rounding, 2);
+    }
+    return true;
+}
+
+static void keep_survivors(lf_cells *cells, const lf_peaks *survivors)
+{
+    for (int i = 0; i < survivors->count; i++) {
+        uint8_t *flag =
+            &cells->flags[survivors->items[i].y * cells->columns + survivors->items[i].x];
+        *flag |= (uint8_t)(*flag << 1);
+    }
+    uint8_t *flags = cells->flags;
+    for (size_t i = 0, count = lf_cells_count(cells); i < count; i++)
+        flags[i] = flags[i] > 1;
+}
+
+// Searches the coarse plane, if that is cheap enough, and plans the fine search for what is left.
+static bool rule_out(family_search *self, family_scratch *scratch, lf_error *error)
+{
+    const double without = self->fine.schedule.cost;
+    if (!lf_tile_search_plan(&self->coarse, scratch->members, &scratch->merged, error))
+        return false;
+    if (self->coarse.schedule.cost > without / 2)
+        return true;
+    lf_peaks *lists[LF_MOST_MEMBERS];
+    for (int i = 0; i < LF_MOST_MEMBERS; i++) {
+        lists[i] = &scratch->survivors[i];
+        lists[i]->count = 0;
+    }
+    if (!lf_tile_search_run(&self->coarse, lists, error))
+        return false;
+    for (int i = 0; i < self->coarse.family.count; i++)
+        keep_survivors(&scratch->members[i], lists[i]);
+    if (!lf_tile_search_plan(&self->fine, scratch->members, &scratch->merged, error))
+        return false;
+    if (self->coarse.schedule.cost + self->fine.schedule.cost > without)
+        self->frames_without_bound = FRAMES_BETWEEN_TRIES;
+    return true;
+}
+
+// Appends at least the peaks in `cells`. The limits and the lists are by place in the plan.
+static bool search_family(family_search *search, const lf_cells *cells, const double *min_scores,
+                          family_scratch *scratch, lf_peaks *peaks, lf_error *error)
+{
+    const lf_family *family = &search->fine.family;
+    lf_peaks *lists[LF_MOST_MEMBERS];
+    for (int i = 0; i < family->count; i++) {
+        lf_sought *sought = &search->fine.sought[i];
+        sought->min_score = min_scores[family->members[i]];
+        sought->most_difference = lf_ssd_limit(sought->pattern, sought->min_score);
+        lists[i] = &peaks[family->members[i]];
+        lf_cpu_layer_sift(search->layer, sought->pattern, search->fine.method, cells,
+                          &scratch->members[i]);
+    }
+    const bool tries_bound = search->coarse.family.count > 0 && search->frames_without_bound == 0 &&
+                             set_coarse_limits(search);
+    search->frames_without_bound = FFMAX(search->frames_without_bound - 1, 0);
+    return lf_tile_search_plan(&search->fine, scratch->members, &scratch->merged, error) &&
+           (!tries_bound || rule_out(search, scratch, error)) &&
+           lf_tile_search_run(&search->fine, lists, error);
+}
 
 // For the patterns of one shift.
 typedef struct {
     lf_cpu_layer layer;
     lf_history history;
-    LF_LIST(lf_family_search) families;
+    LF_LIST(family_search) families;
     lf_cells stale;
-    lf_family_scratch scratch;
+    family_scratch scratch;
 } layer_search;
 
 typedef struct {
@@ -34,8 +208,8 @@ static bool init_families(cpu_searcher *self, layer_search *own, const lf_famili
         ok = lf_cells_init(&own->scratch.members[i], size, error);
     for (int i = 0; ok && i < families->count; i++)
         ok = lf_workers_may_go_on(self->workspace.workers, error) &&
-             lf_family_search_init(&own->families.items[own->families.count++], &families->items[i],
-                                   &own->layer, self->bounds, &self->workspace, error);
+             init_family(&own->families.items[own->families.count++], &families->items[i],
+                         &own->layer, self->bounds, &self->workspace, error);
     return ok;
 }
 
@@ -75,8 +249,8 @@ static bool init(cpu_searcher *self, const lf_hardware *hardware, lf_error *erro
                                 hardware->workers, error);
     for (int i = 0; ok && i < plan->pattern_count; i++) {
         ok = lf_workers_may_go_on(hardware->workers, error) &&
-             lf_choose_bound(&self->bounds[i], &plan->patterns[i], lf_plan_method(plan, i),
-                             lf_plan_usual_score(plan, i), error);
+             choose_bound(&self->bounds[i], &plan->patterns[i], lf_plan_method(plan, i),
+                          lf_plan_usual_score(plan, i), error);
         bound_shifts[i] = self->bounds[i].shift;
     }
     while (ok && self->layer_count < lf_plan_layer_count(plan))
@@ -88,7 +262,7 @@ static bool init(cpu_searcher *self, const lf_hardware *hardware, lf_error *erro
 static void free_layer(layer_search *self)
 {
     for (int i = 0; i < self->families.count; i++)
-        lf_family_search_free(&self->families.items[i]);
+        free_family(&self->families.items[i]);
     free(self->families.items);
     for (int i = 0; i < LF_MOST_MEMBERS; i++) {
         lf_cells_free(&self->scratch.members[i]);
@@ -128,10 +302,10 @@ static bool search(lf_searcher *base, const AVFrame *frame, lf_upload *upload,
         lf_cpu_layer_update(&own->layer, frame, self->workspace.workers);
         lf_history_begin(&own->history, min_scores);
         for (int i = 0; i < own->families.count; i++) {
-            lf_family_search *family = &own->families.items[i];
+            family_search *family = &own->families.items[i];
             lf_history_list_stale(&own->history, &family->fine.family, &own->stale, times);
             if (!lf_workers_may_go_on(self->workspace.workers, error) ||
-                !lf_family_search_run(family, &own->stale, min_scores, &own->scratch, peaks, error))
+                !search_family(family, &own->stale, min_scores, &own->scratch, peaks, error))
                 return false;
         }
         if (!lf_history_complete(&own->history, min_scores, peaks, error))

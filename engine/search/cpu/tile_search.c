@@ -1,5 +1,82 @@
 #include "search/cpu/tile_search.h"
 
+// The unit of cost is one radix-4 stage, forward and back, on one vector.
+static const double fixed_stages = 5;          // loading, transposing, multiplying and sieving
+static const double stages_per_doubling = 0.9; // of a tile beyond the size below
+static const double cached_points = 32768;
+static const double forward_share = 0.4;  // which the patterns of a pair have in common
+static const double sharing_factor = 1.2; // for tiles that pass from core to core
+static const double barriers_cost = 4000; // of one pair that the threads share
+
+// Very small tiles spend their time in loop overheads that these costs leave out.
+enum { SHORTEST_TILE = 64 };
+
+static double share_of(double patterns)
+{
+    return forward_share + (1 - forward_share) * patterns;
+}
+
+static lf_schedule schedule_of(const lf_tiling *tiling, int tiles, double patterns, int threads)
+{
+    const int pairs = lf_divide_up(tiles, 2);
+    lf_schedule best = {true, 1,
+                        pairs * share_of(patterns) *
+                            (tiling->pair_cost * sharing_factor / threads + barriers_cost)};
+    for (int groups = 1; groups <= FFMIN((int)ceil(patterns), threads); groups++) {
+        const double cost = lf_divide_up(pairs * groups, threads) * tiling->pair_cost *
+                            share_of(groups > 1 ? ceil(patterns / groups) : patterns);
+        if (cost < best.cost)
+            best = (lf_schedule){false, groups, cost};
+    }
+    return best;
+}
+
+static lf_tiling tiling_of(const lf_family *family, lf_size tile, int lanes)
+{
+    const double points = (double)tile.width * tile.height;
+    const double stages = lf_fft_cost(tile.width) + lf_fft_cost(tile.height) + fixed_stages +
+                          stages_per_doubling * fmax(log2(points / cached_points), 0);
+    return (lf_tiling){tile, lf_tile_step(tile, family->largest), points / lanes * stages};
+}
+
+// The shortest side at which a tile owns that many positions.
+static int first_length(int pattern, int positions, int lanes)
+{
+    return lf_fft_length_from(FFMAX(pattern + 1 + positions, SHORTEST_TILE), lanes);
+}
+
+// The tiling that should be fastest for all of an area.
+static lf_tiling tiling_for_all(const lf_family *family, lf_size area, int lanes, int threads)
+{
+    const lf_size positions = lf_family_positions(family, area);
+    lf_tiling best = {0};
+    double best_cost = INFINITY;
+    for (int width = first_length(family->largest.width, 1, lanes), columns = 0; columns != 1;
+         width = lf_fft_length_from(width + 1, lanes)) {
+        for (int height = first_length(family->largest.height, 1, lanes), rows = 0; rows != 1;
+             height = lf_fft_length_from(height + 1, lanes)) {
+            const lf_tiling tiling = tiling_of(family, (lf_size){width, height}, lanes);
+            columns = lf_divide_up(positions.width, tiling.step.width);
+            rows = lf_divide_up(positions.height, tiling.step.height);
+            const double cost = schedule_of(&tiling, columns * rows, family->count, threads).cost;
+            if (cost < best_cost) {
+                best = tiling;
+                best_cost = cost;
+            }
+        }
+    }
+    return best;
+}
+
+// The cheapest tiling whose tiles own at least that many positions.
+static lf_tiling tiling_for_patch(const lf_family *family, lf_size patch, int lanes)
+{
+    return tiling_of(family,
+                     (lf_size){first_length(family->largest.width, patch.width, lanes),
+                               first_length(family->largest.height, patch.height, lanes)},
+                     lanes);
+}
+
 // Beyond this, a spectrum is made again for each frame, which costs less than one pair of tiles.
 static const size_t most_spectrum_bytes = 512 << 20;
 
@@ -10,11 +87,11 @@ void lf_tile_search_init(lf_tile_search *search)
     const lf_family *family = &search->family;
     const int lanes = search->workspace->functions->fft->lanes;
     const int patch = SMALL_PATCH >> search->plane.shift;
-    search->tilings[0].tiling = lf_tiling_for_all(family, search->plane.size, lanes,
-                                                  lf_workers_count(search->workspace->workers));
-    search->tilings[1].tiling = lf_tiling_for_patch(
+    search->tilings[0].tiling = tiling_for_all(family, search->plane.size, lanes,
+                                               lf_workers_count(search->workspace->workers));
+    search->tilings[1].tiling = tiling_for_patch(
         family, (lf_size){family->largest.width + patch, family->largest.height + patch}, lanes);
-    search->tilings[2].tiling = lf_tiling_for_patch(family, (lf_size){patch, patch}, lanes);
+    search->tilings[2].tiling = tiling_for_patch(family, (lf_size){patch, patch}, lanes);
 }
 
 void lf_tile_search_free(lf_tile_search *search)
@@ -70,8 +147,8 @@ bool lf_tile_search_plan(lf_tile_search *search, const lf_cells *cells, lf_cells
                             patches, error))
             return false;
         const lf_schedule schedule =
-            lf_tiling_schedule(tiling, patches->count, patterns_per_pair(search, patches),
-                               lf_workers_count(search->workspace->workers));
+            schedule_of(tiling, patches->count, patterns_per_pair(search, patches),
+                        lf_workers_count(search->workspace->workers));
         if (schedule.cost < search->schedule.cost) {
             search->schedule = schedule;
             search->chosen = i;
@@ -84,11 +161,11 @@ bool lf_tile_search_plan(lf_tile_search *search, const lf_cells *cells, lf_cells
 typedef struct {
     const lf_tile_job *job;
     int members[LF_MOST_MEMBERS], count;
-} newcomers;
+} new_spectra;
 
 static void transform_member(void *context, int index, int thread)
 {
-    const newcomers *new = context;
+    const new_spectra *new = context;
     const lf_tile_member *member = &new->job->members[new->members[index]];
     const lf_pattern *pattern = member->sought->pattern;
     lf_transform_pattern((float *)member->spectrum, new->job, thread, pattern, pattern->levels,
@@ -103,7 +180,7 @@ static size_t spectra_bytes(const lf_tile_job *job, const lf_pattern *pattern)
     return lf_tile_bytes(job->fft) * (pattern->mask ? 2 : 1);
 }
 
-static bool add_members(lf_tile_search *self, lf_tile_job *job, newcomers *new, lf_error *error)
+static bool add_members(lf_tile_search *self, lf_tile_job *job, new_spectra *new, lf_error *error)
 {
     for (; job->member_count < self->wanted_count; job->member_count++) {
         const int member = self->wanted[job->member_count];
@@ -123,7 +200,7 @@ static bool add_members(lf_tile_search *self, lf_tile_job *job, newcomers *new, 
     return true;
 }
 
-static void keep_within_budget(lf_tile_search *self, const newcomers *new)
+static void keep_within_budget(lf_tile_search *self, const new_spectra *new)
 {
     for (int i = 0; i < new->count; i++) {
         const int member = self->wanted[new->members[i]];
@@ -156,7 +233,7 @@ bool lf_tile_search_run(lf_tile_search *search, lf_peaks *const *peaks, lf_error
         .method = search->method,
         .patches = &search->tilings[search->chosen].patches,
         .schedule = search->schedule};
-    newcomers new = {.job = &job};
+    new_spectra new = {.job = &job};
     bool ok =
         (fft->lanes || lf_tile_fft_init(fft, tile, workspace->functions->fft->lanes, error)) &&
         lf_workspace_fit(workspace, fft, job.stride, error) &&

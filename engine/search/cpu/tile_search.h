@@ -3,7 +3,13 @@
 
 #include "search/cpu/tile_pair.h"
 
-// For a few positions, for those that a small change reaches, and for all.
+typedef struct {
+    lf_size tile;
+    lf_size step; // the positions that a tile owns: what the largest pattern leaves, less a border
+    double pair_cost; // of one pattern, forward and back
+} lf_tiling;
+
+// One is for all positions, one for those that a small change reaches, and one for a few.
 enum { LF_TILINGS = 3 };
 
 typedef struct {

@@ -1,28 +1,31 @@
 #include "search/opencl/searcher.h"
 
+#include "core/embed.h"
 #include "device/device_frame.h"
 #include "search/history.h"
-#include "search/opencl/direct_search.h"
-#include "search/opencl/edge_search.h"
-#include "search/opencl/transform_search.h"
+#include "search/opencl/direct.h"
+#include "search/opencl/transform.h"
 
-// A product that sum_products works out, against one in a whole correlation without vendor
-// instructions. Many records are repeats, and cost nothing.
+#include <libavutil/avstring.h>
+
+// A product in sum_products costs about as much as this many in the portable correlation. That is
+// an average: many records are repeats, and cost nothing.
 enum { LONE_PRODUCT_COST = 2 };
 
-// What even a launch with little work takes, and how many each way needs.
+// The least time that a launch takes, and the launches that the direct search and the FFT need.
 static const double launch_ms = 0.008;
 enum { LAUNCHES_FOR_PATTERN = 2, LAUNCHES_FOR_FAMILY = 6 };
 
-// To learn what has changed, the host must wait for the device. That stops for a while if it saves
-// less than this share.
+// To learn what has changed, the host must wait for the device. If reuse saves less than this share
+// of the positions, it is turned off for some frames.
 static const double least_saving = 0.05;
 enum { FRAMES_WITHOUT_REUSE = 15 };
 
-// So many are always summed.
+// This many records in doubt are always summed exactly, whatever the costs say.
 enum { FEWEST_UNSUMMED = 256 };
 
-// After a picture that left too much in doubt, as one with wide ties does.
+// The FFT rests for this long after a picture that left too many records in doubt, as large areas
+// of equal scores do.
 enum { FRAMES_WITHOUT_TRANSFORM = 30 };
 
 // For the patterns of one shift.
@@ -44,11 +47,14 @@ typedef struct {
     lf_commands commands;
     lf_search_tuning tuning;
     lf_uploader uploader;
-    lf_gpu_edge_search edges;
     lf_search_program program;
     layer_search layers[LF_SHIFTS];
     int layer_count;
     int frames_without_reuse;
+
+    cl_kernel edge_kernel;
+    cl_mem edge_patterns, edge_tests;
+    lf_growing_buffer directions[LF_EDGE_SHIFTS], places;
 } gpu_searcher;
 
 static bool init_layer(gpu_searcher *self, int shift, lf_error *error)
@@ -117,8 +123,8 @@ static bool take_picture(gpu_searcher *self, cl_mem luma, int stride, lf_error *
     return true;
 }
 
-// Sends each family that has stale cells the cheaper way.
-static bool choose_ways(layer_search *self, lf_stage_times *times, lf_error *error)
+// For each family that has stale cells, picks the cheaper of the direct search and the FFT.
+static bool choose_methods(layer_search *self, lf_stage_times *times, lf_error *error)
 {
     const lf_search_program *program = self->layer.program;
     const lf_search_tuning *tuning = program->tuning;
@@ -218,7 +224,7 @@ static bool search(lf_searcher *base, const AVFrame *frame, lf_upload *upload,
         lf_gpu_layer_integrate(&own->layer);
         lf_history_begin(&own->history, min_scores);
         could_reuse |= own->history.is_known;
-        ok = choose_ways(own, &counts, error) && start_search(own, min_scores, error);
+        ok = choose_methods(own, &counts, error) && start_search(own, min_scores, error);
     }
     for (layer_search *own = self->layers; ok && own < end; own++)
         ok = own->families.count == 0 || collect_peaks(own, min_scores, peaks, error);
@@ -230,10 +236,103 @@ static bool search(lf_searcher *base, const AVFrame *frame, lf_upload *upload,
     return ok;
 }
 
+LF_EMBED(edge_layout_source, "kernels/search/edge_layout.h");
+LF_EMBED(edges_source, "kernels/search/edges.cl");
+
+// A place costs at most about as much as this many pixels of a plain filter.
+enum { PLACE_COST = 32, FIRST_PLACES = 1 << 16 };
+
+static void launch_edges(gpu_searcher *self, cl_mem plane, int stride, lf_size size, int first,
+                         int end)
+{
+    const lf_extent items = {size.width, size.height * FFMAX(end - first, 1)};
+    lf_cl_launch_sliced(
+        &self->commands, self->edge_kernel, items, (lf_extent){32, 4},
+        (double)items.x * items.y * PLACE_COST / self->commands.device->pixels_per_ms,
+        LF_ARGUMENTS(LF_MEMORY(plane), LF_INT(stride), LF_VECTOR(cl_int2, size.width, size.height),
+                     LF_MEMORY(self->edge_patterns), LF_MEMORY(self->edge_tests), LF_INT(first),
+                     LF_INT(end), LF_MEMORY(self->places.memory),
+                     LF_INT((cl_int)(self->places.size / sizeof(edge_place)))));
+}
+
+static bool init_edges(gpu_searcher *self, lf_error *error)
+{
+    const lf_search_plan *plan = &self->base.plan;
+    lf_commands *commands = &self->commands;
+    char *source = av_asprintf("%s%s", edge_layout_source, edges_source);
+    if (!source)
+        return lf_fail_memory(error);
+    const size_t count = (size_t)plan->edge_pattern_count;
+    self->edge_kernel = lf_cl_kernel(commands, source, "", "search_edges");
+    self->edge_patterns = lf_cl_buffer(commands, count * sizeof(edge_pattern), plan->edge_patterns);
+    self->edge_tests = lf_cl_buffer(commands, count * sizeof(edge_test), NULL);
+    av_free(source);
+    lf_cl_reserve(commands, &self->places, FIRST_PLACES * sizeof(edge_place));
+    // Some drivers compile only when a kernel first runs.
+    launch_edges(self, NULL, 0, (lf_size){1, 1}, 0, 0);
+    const bool ok = lf_cl_wait(commands, error);
+    lf_cl_take_times(commands);
+    return ok;
+}
+
+static void upload_directions(gpu_searcher *self, const lf_direction_plane *planes,
+                              const edge_test *tests)
+{
+    const lf_search_plan *plan = &self->base.plan;
+    bool is_sent[LF_EDGE_SHIFTS] = {false};
+    self->commands.stage = LF_STAGE_UPLOAD;
+    lf_cl_write(&self->commands, self->edge_tests, 0,
+                (size_t)plan->edge_pattern_count * sizeof *tests, tests);
+    for (int i = 0; i < plan->edge_pattern_count; i++) {
+        const int shift = plan->edge_patterns[i].shift;
+        const size_t size = 2 * (size_t)planes[shift].stride * (size_t)planes[shift].size.height;
+        if (is_sent[shift])
+            continue;
+        lf_cl_reserve(&self->commands, &self->directions[shift], size);
+        lf_cl_write(&self->commands, self->directions[shift].memory, 0, size, planes[shift].pairs);
+        is_sent[shift] = true;
+    }
+}
+
+static bool count_places(gpu_searcher *self, const lf_direction_plane *planes, size_t *count,
+                         lf_error *error)
+{
+    static const edge_place none = {0};
+    const edge_pattern *patterns = self->base.plan.edge_patterns;
+    self->commands.stage = LF_STAGE_SEARCH;
+    lf_cl_write(&self->commands, self->places.memory, 0, sizeof none, &none);
+    for (int first = 0, end = 0; first < self->base.plan.edge_pattern_count; first = end) {
+        const int shift = patterns[first].shift;
+        while (end < self->base.plan.edge_pattern_count && patterns[end].shift == shift)
+            end++;
+        launch_edges(self, self->directions[shift].memory, planes[shift].stride, planes[shift].size,
+                     first, end);
+    }
+    edge_place counter = none;
+    lf_cl_read(&self->commands, self->places.memory, 0, sizeof counter, &counter);
+    const bool ok = lf_cl_wait(&self->commands, error);
+    *count = (uint32_t)counter.total;
+    return ok;
+}
+
 static bool search_edges(lf_searcher *base, const lf_direction_plane *planes,
                          const edge_test *tests, lf_edge_places *places, lf_error *error)
 {
-    return lf_gpu_edge_search_run(&((gpu_searcher *)base)->edges, planes, tests, places, error);
+    gpu_searcher *self = (gpu_searcher *)base;
+    size_t count = 0;
+    upload_directions(self, planes, tests);
+    do {
+        if (!count_places(self, planes, &count, error))
+            return false;
+    } while (lf_cl_reserve(&self->commands, &self->places, (count + 1) * sizeof(edge_place)));
+    if (count == 0)
+        return true;
+    if (!lf_list_reserve(places, (int)FFMIN(count, INT_MAX), error))
+        return false;
+    lf_cl_read(&self->commands, self->places.memory, sizeof(edge_place), count * sizeof(edge_place),
+               &places->items[places->count]);
+    places->count += (int)count;
+    return lf_cl_wait(&self->commands, error);
 }
 
 lf_searcher *lf_gpu_searcher_create(lf_device *device, const lf_search_plan *plan,
@@ -254,8 +353,7 @@ lf_searcher *lf_gpu_searcher_create(lf_device *device, const lf_search_plan *pla
          lf_search_program_build(&self->program, commands, &base->plan, &self->tuning, error));
     while (ok && self->layer_count < lf_plan_layer_count(plan))
         ok = init_layer(self, self->layer_count++, error);
-    if (!ok || (plan->edge_pattern_count > 0 &&
-                !lf_gpu_edge_search_init(&self->edges, commands, &base->plan, error)))
+    if (!ok || (plan->edge_pattern_count > 0 && !init_edges(self, error)))
         lf_searcher_destroy(&base);
     return base;
 }

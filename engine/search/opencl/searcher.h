@@ -3,6 +3,30 @@
 
 #include "search/searcher.h"
 
+// A form of kernels/search/correlate.cl, and how it wants a pattern laid out.
+typedef struct {
+    const char *name;
+    const char *options;   // for the compiler
+    const char *extension; // that a device must have for it to be tried; null for any device
+    lf_correlate_limit level;
+    lf_extent cell;  // of positions,
+    int cell_items;  // and the work items that share it
+    bool uses_bound; // not for the matrix instruction, which is faster than the bound
+    // Roughly: how many times as fast as floats it is, and what the rest of the search costs at
+    // each position, counted in its products.
+    int speed, position_cost;
+    // How many steps cover a row of this width, and the 16-byte units that `rows` rows then take.
+    int (*steps)(int width);
+    int (*units)(int steps, int rows);
+    void (*lay_out)(uint8_t *units, const lf_pattern *pattern, int first_row, int rows);
+} lf_correlator;
+
+// Fastest first; null past the end.
+const lf_correlator *lf_correlator_at(int index);
+
+// The one that every device can run.
+int lf_portable_correlator(void);
+
 typedef enum {
     LF_GROUP_CORRELATE,
     LF_GROUP_BOUND,
@@ -15,7 +39,7 @@ typedef struct {
     int correlator; // the index for lf_correlator_at
     lf_extent groups[LF_GROUP_COUNT];
     double products_per_ms;    // of a correlation; infinite on a CPU, whose launches may be long
-    double products_per_point; // that take as long as a point of the FFT; see lf_gpu_tiling_work
+    double products_per_point; // that take as long as a point of the FFT; see lf_transform_work
 } lf_search_tuning;
 
 // Works everywhere, without having measured.

@@ -4,8 +4,7 @@
 #include "core/clock.h"
 #include "device/cache.h"
 #include "device/trial.h"
-#include "search/opencl/search_program.h"
-#include "search/opencl/tiling.h"
+#include "search/opencl/transform.h"
 
 _Static_assert(sizeof(lf_search_tuning) <= LF_MOST_TUNING_BYTES, "it must fit the cache");
 
@@ -104,20 +103,13 @@ static int choose_correlator(lf_device *device)
 // Times the FFT on the trial that timed the correlation. A device that gets it wrong never uses it.
 static void measure_transform(search_trial *trial, lf_search_tuning *tuning)
 {
-    lf_family family = {0};
-    lf_family_add(&family, 0, &trial->pattern);
-    const lf_size positions =
-        lf_family_positions(&family, lf_rect_size(trial->searcher->plan.search_area));
-    const lf_gpu_tiling tiling = lf_gpu_tiling_choose(trial->device, &family, positions, false);
+    const double work = lf_transform_work(trial->device, &trial->pattern,
+                                          lf_rect_size(trial->searcher->plan.search_area));
     // At no cost for a point, the searcher always takes the FFT.
     tuning->products_per_point = 0;
-    const double ms = tiling.tile.width && is_exact(trial->device, tuning)
-                          ? lf_trial_time(&trial->base)
-                          : INFINITY;
+    const bool works = isfinite(work) && is_exact(trial->device, tuning);
     tuning->products_per_point =
-        isinf(ms) ? INFINITY
-                  : ms * tuning->products_per_ms /
-                        lf_gpu_tiling_work(tiling.tile, lf_tiles_for(positions, tiling.step), 1);
+        works ? lf_trial_time(&trial->base) * tuning->products_per_ms / work : INFINITY;
 }
 
 static bool measure(lf_device *device, void *result)

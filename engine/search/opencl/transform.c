@@ -1,11 +1,162 @@
-#include "search/opencl/transform_search.h"
+#include "search/opencl/transform.h"
 
-#include "search/opencl/device_pattern.h"
+#include "search/fft.h"
 
 #include <float.h>
 
-// What one launch writes, unless one pair is larger. It stays in a large cache until the next reads
-// it.
+// The transforms of a tile in one direction.
+typedef struct {
+    lf_fft fft;
+    cl_mem stages, twiddles;
+    int lines;       // that a tile has in this direction
+    int group_lines; // of those, for one work group
+} fft_pass;
+
+typedef struct {
+    lf_size tile, step; // zeros if the patterns are too large
+    fft_pass rows, columns;
+} fft_tiling;
+
+// A family has one tiling for all positions, and one for those that a small change reaches.
+enum { TILINGS = 2 };
+
+struct lf_transform_family {
+    const lf_family *family;
+    int first_member;
+    fft_tiling tilings[TILINGS];
+    cl_mem spectra[TILINGS]; // of the members, if there was room to keep them
+    lf_rects patches[TILINGS];
+    int chosen, first_tile;
+};
+
+// Lengths are multiples of the first, so that no stage has radix 2 and lines come in whole groups.
+enum { LENGTH_UNIT = 32, LONGEST_LINE = 2048, GROUP_ELEMENTS = 1024, MOST_GROUP_LINES = 16 };
+
+// The work of a point of the forward transform, where one of the inverse with its sifting is 1.
+static const double forward_work = 0.7;
+// The part of that work which is the same for any length, and a typical number of stages.
+static const double fixed_stages = 12, usual_stages = 10;
+
+static size_t local_bytes(int elements)
+{
+    return (size_t)(elements + (elements >> FFT_GAP_SHIFT)) * sizeof(cl_float4);
+}
+
+// Of so many tiles and patterns, in points that go through the inverse transform and the sifting.
+static double tiling_work(lf_size tile, int tiles, int patterns)
+{
+    const double stages = lf_fft_cost(tile.width) + lf_fft_cost(tile.height) + fixed_stages;
+    return (double)tile.width * tile.height * lf_divide_up(tiles, 2) * (forward_work + patterns) *
+           stages / (usual_stages + fixed_stages);
+}
+
+static int longest_line(const lf_device *device)
+{
+    cl_ulong room = 0;
+    clGetDeviceInfo(device->info.id, CL_DEVICE_LOCAL_MEM_SIZE, sizeof room, &room, NULL);
+    int length = LONGEST_LINE;
+    // Some drivers keep a little for themselves.
+    while (length > 0 && local_bytes(length) + 1024 > room)
+        length -= LENGTH_UNIT;
+    return length < GROUP_ELEMENTS ? 0 : length;
+}
+
+// The one with the least work for a patch of so many positions.
+static fft_tiling choose_tiling(const lf_device *device, const lf_family *family, lf_size patch,
+                                bool in_one_tile)
+{
+    const int longest = longest_line(device);
+    const lf_size least = {family->largest.width + 1 + (in_one_tile ? patch.width : 1),
+                           family->largest.height + 1 + (in_one_tile ? patch.height : 1)};
+    fft_tiling best = {0};
+    double least_work = INFINITY;
+    for (int width = lf_fft_length_from(least.width, LENGTH_UNIT); width <= longest;
+         width = lf_fft_length_from(width + 1, LENGTH_UNIT)) {
+        for (int height = lf_fft_length_from(least.height, LENGTH_UNIT); height <= longest;
+             height = lf_fft_length_from(height + 1, LENGTH_UNIT)) {
+            const lf_size tile = {width, height}, step = lf_tile_step(tile, family->largest);
+            const double work = tiling_work(tile, lf_tiles_for(patch, step), family->count);
+            if (work < least_work) {
+                best = (fft_tiling){.tile = tile, .step = step};
+                least_work = work;
+            }
+        }
+    }
+    return best;
+}
+
+static bool prepare_pass(fft_pass *self, lf_commands *commands, int length, int lines,
+                         lf_error *error)
+{
+    self->lines = lines;
+    for (self->group_lines = MOST_GROUP_LINES;
+         self->group_lines > 1 && self->group_lines * length > GROUP_ELEMENTS;)
+        self->group_lines /= 2;
+    if (!lf_fft_init(&self->fft, length, LF_FFT_RADIX_8, error))
+        return false;
+    cl_int4 stages[LF_MOST_FFT_STAGES];
+    cl_float2 twiddles[LONGEST_LINE];
+    int count = 0;
+    for (int i = 0; i < self->fft.stage_count; i++) {
+        const lf_fft_stage *stage = &self->fft.stages[i];
+        const int spacing = stage->length / stage->radix, legs = stage->radix - 1;
+        stages[i] = (cl_int4){
+            {stage->radix, spacing, count, lf_divide_up(1 << FFT_RECIPROCAL_SHIFT, spacing)}};
+        for (int leg = 0; leg < legs; leg++)
+            for (ptrdiff_t butterfly = 0; butterfly < spacing; butterfly++)
+                memcpy(&twiddles[count++], &stage->twiddles[2 * (butterfly * legs + leg)],
+                       sizeof *twiddles);
+    }
+    self->stages = lf_cl_buffer(commands, (size_t)self->fft.stage_count * sizeof *stages, stages);
+    self->twiddles = lf_cl_buffer(commands, (size_t)count * sizeof *twiddles, twiddles);
+    return true;
+}
+
+static bool prepare_tiling(fft_tiling *tiling, lf_commands *commands, lf_error *error)
+{
+    const lf_size tile = tiling->tile;
+    return tiling->rows.lines ||
+           (prepare_pass(&tiling->rows, commands, tile.width, tile.height / 2, error) &&
+            prepare_pass(&tiling->columns, commands, tile.height, tile.width / 2, error));
+}
+
+// Over so many pairs of tiles.
+static void launch_pass(const fft_pass *pass, lf_commands *commands, cl_kernel kernel, int pairs,
+                        const lf_argument *arguments)
+{
+    // One for each butterfly of radix 8. A CPU runs them in turn, and is fastest with one.
+    const int items = commands->device->info.is_gpu
+                          ? lf_round_up(pass->group_lines * pass->fft.length / 8, 32)
+                          : 1;
+    lf_cl_launch_groups(commands, kernel, (lf_extent){pass->lines / pass->group_lines, pairs},
+                        items, arguments);
+}
+
+double lf_transform_work(const lf_device *device, const lf_pattern *pattern, lf_size area)
+{
+    lf_family family = {0};
+    lf_family_add(&family, 0, pattern);
+    const lf_size positions = lf_family_positions(&family, area);
+    const fft_tiling tiling = choose_tiling(device, &family, positions, false);
+    return tiling.tile.width ? tiling_work(tiling.tile, lf_tiles_for(positions, tiling.step), 1)
+                             : INFINITY;
+}
+
+// Of a pair.
+static size_t tile_bytes_of(const fft_tiling *tiling)
+{
+    return (size_t)tiling->tile.width * (size_t)tiling->tile.height * 2 * sizeof(float);
+}
+
+// What every kernel of transform.cl begins with. The last is its local memory.
+#define PASS_ARGUMENTS(pass)                                                                 \
+    LF_MEMORY((pass)->stages), LF_MEMORY((pass)->twiddles),                                  \
+        LF_VECTOR(cl_int4, (pass)->fft.stage_count, (pass)->fft.length, (pass)->group_lines, \
+                  (pass)->lines),                                                            \
+        ((lf_argument){local_bytes((pass)->group_lines * (pass)->fft.length), NULL})
+
+// A launch writes this much at most, unless one pair is larger, so that it is still in the cache
+// when the next launch reads it.
 static const size_t batch_bytes = 24 << 20;
 // Beyond this share of the device's memory, or that size, spectra are made again for each frame.
 static const size_t kept_share = 8, most_kept_bytes = 768 << 20;
@@ -68,8 +219,8 @@ bool lf_transform_search_init(lf_transform_search *search, const lf_gpu_layer *l
         search->families[search->family_count] = (lf_transform_family){
             family, search->members.count,
             .tilings = {
-                lf_gpu_tiling_choose(commands->device, family, positions_of(search, family), false),
-                lf_gpu_tiling_choose(commands->device, family, reach, true)}};
+                choose_tiling(commands->device, family, positions_of(search, family), false),
+                choose_tiling(commands->device, family, reach, true)}};
         for (int i = 0; ok && i < family->count; i++)
             ok = add_member(search, family->members[i], &weights, &pieces, error);
     }
@@ -90,8 +241,9 @@ bool lf_transform_search_init(lf_transform_search *search, const lf_gpu_layer *l
 void lf_transform_search_free(lf_transform_search *search)
 {
     for (int i = 0; i < search->family_count; i++) {
-        for (int tiling = 0; tiling < LF_GPU_TILINGS; tiling++) {
-            lf_gpu_tiling_free(&search->families[i].tilings[tiling]);
+        for (int tiling = 0; tiling < TILINGS; tiling++) {
+            lf_fft_free(&search->families[i].tilings[tiling].rows.fft);
+            lf_fft_free(&search->families[i].tilings[tiling].columns.fft);
             free(search->families[i].patches[tiling].items);
         }
     }
@@ -100,12 +252,11 @@ void lf_transform_search_free(lf_transform_search *search)
     free(search->tiles.items);
 }
 
-// For one pattern, shared among several launches.
-static double pair_ms(const lf_transform_search *self, const lf_gpu_tiling *tiling)
+// The time for one pair of tiles and one pattern, over all of its launches.
+static double pair_ms(const lf_transform_search *self, const fft_tiling *tiling)
 {
     const lf_search_tuning *tuning = self->layer->program->tuning;
-    return lf_gpu_tiling_work(tiling->tile, 2, 1) * tuning->products_per_point /
-           tuning->products_per_ms;
+    return tiling_work(tiling->tile, 2, 1) * tuning->products_per_point / tuning->products_per_ms;
 }
 
 bool lf_transform_search_plan(lf_transform_search *search, int family, const lf_cells *cells,
@@ -113,15 +264,14 @@ bool lf_transform_search_plan(lf_transform_search *search, int family, const lf_
 {
     lf_transform_family *own = &search->families[family];
     *work = INFINITY;
-    for (int i = 0; i < LF_GPU_TILINGS; i++) {
-        const lf_gpu_tiling *tiling = &own->tilings[i];
+    for (int i = 0; i < TILINGS; i++) {
+        const fft_tiling *tiling = &own->tilings[i];
         if (!tiling->tile.width || pair_ms(search, tiling) > LF_LONGEST_LAUNCH_MS)
             continue;
         if (!lf_cells_cover(cells, CHANGE_SIDE, positions_of(search, own->family), tiling->step,
                             &own->patches[i], error))
             return false;
-        const double needed =
-            lf_gpu_tiling_work(tiling->tile, own->patches[i].count, own->family->count);
+        const double needed = tiling_work(tiling->tile, own->patches[i].count, own->family->count);
         if (needed < *work) {
             *work = needed;
             own->chosen = i;
@@ -166,29 +316,28 @@ static bool add_to_tables(lf_transform_search *self, lf_transform_family *own,
 
 // Of `count` pairs of tiles from `first` on, or without `tiles` of so many members. The spectra
 // begin at number `target` of the buffer.
-static void transform_forward(lf_transform_search *self, const lf_gpu_tiling *tiling, cl_mem tiles,
+static void transform_forward(lf_transform_search *self, const fft_tiling *tiling, cl_mem tiles,
                               int first, int count, cl_mem spectra, int target)
 {
     const lf_gpu_layer *layer = self->layer;
     const lf_search_program *program = layer->program;
     const float scale = (float)(1.0 / tiling->tile.width / tiling->tile.height);
-    lf_gpu_pass_launch(&tiling->rows, program->commands, program->forward_rows, count,
-                       LF_ARGUMENTS(LF_PASS_ARGUMENTS(&tiling->rows), LF_MEMORY(layer->levels),
-                                    LF_INT(layer->pitch), LF_MEMORY(tiles),
-                                    LF_MEMORY(self->weights), LF_MEMORY(self->member_table),
-                                    LF_INT(first), LF_FLOAT(scale), LF_MEMORY(self->rows.memory)));
-    lf_gpu_pass_launch(&tiling->columns, program->commands, program->forward_columns, count,
-                       LF_ARGUMENTS(LF_PASS_ARGUMENTS(&tiling->columns),
-                                    LF_MEMORY(self->rows.memory), LF_MEMORY(spectra),
-                                    LF_INT(target)));
+    launch_pass(&tiling->rows, program->commands, program->forward_rows, count,
+                LF_ARGUMENTS(PASS_ARGUMENTS(&tiling->rows), LF_MEMORY(layer->levels),
+                             LF_INT(layer->pitch), LF_MEMORY(tiles), LF_MEMORY(self->weights),
+                             LF_MEMORY(self->member_table), LF_INT(first), LF_FLOAT(scale),
+                             LF_MEMORY(self->rows.memory)));
+    launch_pass(&tiling->columns, program->commands, program->forward_columns, count,
+                LF_ARGUMENTS(PASS_ARGUMENTS(&tiling->columns), LF_MEMORY(self->rows.memory),
+                             LF_MEMORY(spectra), LF_INT(target)));
 }
 
 static cl_mem spectra_of(lf_transform_search *self, lf_transform_family *own, int batch)
 {
     lf_commands *commands = self->layer->program->commands;
-    const lf_gpu_tiling *tiling = &own->tilings[own->chosen];
+    const fft_tiling *tiling = &own->tilings[own->chosen];
     const int count = own->family->count;
-    const size_t bytes = lf_gpu_tile_bytes(tiling) * (size_t)count;
+    const size_t bytes = tile_bytes_of(tiling) * (size_t)count;
     cl_mem spectra = own->spectra[own->chosen];
     if (spectra)
         return spectra;
@@ -197,8 +346,8 @@ static cl_mem spectra_of(lf_transform_search *self, lf_transform_family *own, in
         spectra = own->spectra[own->chosen] = lf_cl_buffer(commands, bytes, NULL);
         self->kept_bytes += bytes;
     } else {
-        lf_cl_reserve(commands, &self->passing_spectra, bytes);
-        spectra = self->passing_spectra.memory;
+        lf_cl_reserve(commands, &self->temporary_spectra, bytes);
+        spectra = self->temporary_spectra.memory;
     }
     for (int first = 0; first < count; first += batch)
         transform_forward(self, tiling, NULL, own->first_member + first,
@@ -216,21 +365,19 @@ static void correlate(const lf_transform_search *self, const lf_transform_family
 {
     const lf_gpu_layer *layer = self->layer;
     const lf_search_program *program = layer->program;
-    const lf_gpu_tiling *tiling = &own->tilings[own->chosen];
+    const fft_tiling *tiling = &own->tilings[own->chosen];
     const lf_size tile = tiling->tile;
     const cl_int4 range = {{batch.first_tile, batch.pairs, batch.first}};
     const int count = batch.pairs * batch.count,
               items_down = lf_divide_up(tiling->step.height, SIFT_ROWS);
-    lf_gpu_pass_launch(&tiling->columns, program->commands, program->inverse_columns, count,
-                       LF_ARGUMENTS(LF_PASS_ARGUMENTS(&tiling->columns),
-                                    LF_MEMORY(self->tile_table.memory), {sizeof range, &range},
-                                    LF_MEMORY(self->spectra.memory), LF_MEMORY(spectra),
-                                    LF_MEMORY(self->rows.memory)));
-    lf_gpu_pass_launch(&tiling->rows, program->commands, program->inverse_rows, count,
-                       LF_ARGUMENTS(LF_PASS_ARGUMENTS(&tiling->rows),
-                                    LF_MEMORY(self->tile_table.memory), {sizeof range, &range},
-                                    LF_MEMORY(self->rows.memory)));
-    // The twentieth covers the floats with which a key is then worked out.
+    launch_pass(&tiling->columns, program->commands, program->inverse_columns, count,
+                LF_ARGUMENTS(PASS_ARGUMENTS(&tiling->columns), LF_MEMORY(self->tile_table.memory),
+                             {sizeof range, &range}, LF_MEMORY(self->spectra.memory),
+                             LF_MEMORY(spectra), LF_MEMORY(self->rows.memory)));
+    launch_pass(&tiling->rows, program->commands, program->inverse_rows, count,
+                LF_ARGUMENTS(PASS_ARGUMENTS(&tiling->rows), LF_MEMORY(self->tile_table.memory),
+                             {sizeof range, &range}, LF_MEMORY(self->rows.memory)));
+    // The extra 5% covers the rounding of the floats in which the kernel then compares.
     const double unit_error =
         1.05 * lf_correlation_error(&tiling->rows.fft, &tiling->columns.fft, ENERGY_UNIT, 1);
     lf_cl_launch(
@@ -252,10 +399,10 @@ static bool search_family(lf_transform_search *self, lf_transform_family *own,
                           const lf_records *records, lf_error *error)
 {
     lf_commands *commands = self->layer->program->commands;
-    lf_gpu_tiling *tiling = &own->tilings[own->chosen];
-    if (!lf_gpu_tiling_prepare(tiling, commands, error))
+    fft_tiling *tiling = &own->tilings[own->chosen];
+    if (!prepare_tiling(tiling, commands, error))
         return false;
-    const size_t bytes = lf_gpu_tile_bytes(tiling);
+    const size_t bytes = tile_bytes_of(tiling);
     const int pairs = pairs_of(own), members = own->family->count;
     const double ms = pair_ms(self, tiling);
     const double fitting =

@@ -1,9 +1,9 @@
 // The search of a whole layer by exact correlation, whose cost grows with the pattern's area.
 #pragma once
 
-#include "search/opencl/device_pattern.h"
 #include "search/opencl/layer.h"
-#include "search/opencl/records.h"
+
+typedef struct lf_device_pattern lf_device_pattern;
 
 // The caller sets `layer`, and the rest to zero. Device memory is taken when it is first needed.
 typedef struct {
