@@ -19,7 +19,8 @@ typedef struct {
     bool is_gpu;
     bool shares_memory; // with the host
     int compute_units;
-    uint64_t memory_bytes;
+    uint64_t memory_bytes, local_memory_bytes;
+    size_t most_group_items;
 } lf_device_info;
 
 typedef LF_LIST(lf_device_info) lf_device_list;

@@ -9,7 +9,8 @@ bool lf_history_init(lf_history *history, const lf_search_plan *plan, int shift,
                             .peaks = lf_alloc(count, sizeof *history->peaks, error),
                             .min_scores = lf_alloc(count, sizeof *history->min_scores, error)};
     if (!history->peaks || !history->min_scores ||
-        !lf_cells_init(&history->changed, history->area, error))
+        !lf_cells_init(&history->changed, history->area, error) ||
+        !lf_cells_init(&history->stale, history->area, error))
         return false;
     history->changed_sums = lf_alloc((size_t)history->changed.columns + 1,
                                      ((size_t)history->changed.rows + 1) * sizeof(int), error);
@@ -24,6 +25,7 @@ void lf_history_free(lf_history *history)
     free(history->min_scores);
     free(history->changed_sums);
     lf_cells_free(&history->changed);
+    lf_cells_free(&history->stale);
 }
 
 void lf_history_begin(lf_history *history, const double *min_scores)
@@ -52,11 +54,11 @@ static bool has_changed(const lf_history *self, int left, int top, int right, in
     return above[left] - above[right] != below[left] - below[right];
 }
 
-void lf_history_list_stale(const lf_history *history, const lf_family *family, lf_cells *stale,
-                           lf_stage_times *times)
+void lf_history_list_stale(lf_history *history, const lf_family *family, lf_stage_times *times)
 {
     const int across = lf_divide_up(family->largest.width, CHANGE_SIDE) + 1,
               down = lf_divide_up(family->largest.height, CHANGE_SIDE) + 1;
+    lf_cells *stale = &history->stale;
     const int columns = stale->columns, rows = stale->rows;
     uint8_t *flags = memset(stale->flags, !history->is_known, lf_cells_count(stale));
     int reused = history->is_known ? columns * rows : 0;

@@ -7,6 +7,7 @@
 
 typedef struct {
     lf_cells changed; // of pixels; the searcher sets them for each picture
+    lf_cells stale;   // of positions; see lf_history_list_stale
     lf_size area;
     const lf_search_plan *plan;
     int shift;
@@ -23,9 +24,8 @@ void lf_history_free(lf_history *history);
 // Call it once `changed` is set.
 void lf_history_begin(lf_history *history, const double *min_scores);
 
-// Sets the cells of positions in which the family has to be searched for again, and counts them.
-void lf_history_list_stale(const lf_history *history, const lf_family *family, lf_cells *stale,
-                           lf_stage_times *times);
+// Sets `stale` to the cells in which the family has to be searched for again, and counts them.
+void lf_history_list_stale(lf_history *history, const lf_family *family, lf_stage_times *times);
 
 // Completes the peaks, which must include those of the stale cells, and remembers them.
 bool lf_history_complete(lf_history *history, const double *min_scores, lf_peaks *peaks,

@@ -191,12 +191,11 @@ static void prepare_readers(gpu_backend *self, cl_program program)
 static bool fits_device(const gpu_backend *self, cl_kernel kernel, const lf_filter *filter,
                         lf_error *error)
 {
-    cl_device_id device = self->commands.device->info.id;
-    cl_ulong used = 0, room = 0;
-    clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof used, &used, NULL);
-    clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof room, &room, NULL);
-    size_t most = 0;
-    clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof most, &most, NULL);
+    const lf_device_info *device = &self->commands.device->info;
+    const size_t most = device->most_group_items;
+    cl_ulong used = 0, room = device->local_memory_bytes;
+    clGetKernelWorkGroupInfo(kernel, device->id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof used, &used,
+                             NULL);
     const bool fits =
         used <= room && (size_t)filter->group.width * (size_t)filter->group.height <= most;
     if (!fits)

@@ -185,7 +185,6 @@ typedef struct {
     lf_cpu_layer layer;
     lf_history history;
     LF_LIST(family_search) families;
-    lf_cells stale;
     family_scratch scratch;
 } layer_search;
 
@@ -201,8 +200,7 @@ static bool init_families(cpu_searcher *self, layer_search *own, const lf_famili
                           lf_error *error)
 {
     const lf_size size = own->history.area;
-    bool ok = lf_cells_init(&own->stale, size, error) &&
-              lf_cells_init(&own->scratch.merged, size, error) &&
+    bool ok = lf_cells_init(&own->scratch.merged, size, error) &&
               lf_list_reserve(&own->families, families->count, error);
     for (int i = 0; ok && i < LF_MOST_MEMBERS; i++)
         ok = lf_cells_init(&own->scratch.members[i], size, error);
@@ -269,7 +267,6 @@ static void free_layer(layer_search *self)
         free(self->scratch.survivors[i].items);
     }
     lf_cells_free(&self->scratch.merged);
-    lf_cells_free(&self->stale);
     lf_cpu_layer_free(&self->layer);
     lf_history_free(&self->history);
 }
@@ -303,9 +300,10 @@ static bool search(lf_searcher *base, const AVFrame *frame, lf_upload *upload,
         lf_history_begin(&own->history, min_scores);
         for (int i = 0; i < own->families.count; i++) {
             family_search *family = &own->families.items[i];
-            lf_history_list_stale(&own->history, &family->fine.family, &own->stale, times);
+            lf_history_list_stale(&own->history, &family->fine.family, times);
             if (!lf_workers_may_go_on(self->workspace.workers, error) ||
-                !search_family(family, &own->stale, min_scores, &own->scratch, peaks, error))
+                !search_family(family, &own->history.stale, min_scores, &own->scratch, peaks,
+                               error))
                 return false;
         }
         if (!lf_history_complete(&own->history, min_scores, peaks, error))

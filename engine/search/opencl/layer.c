@@ -27,15 +27,12 @@ bool lf_search_program_build(lf_search_program *program, lf_commands *commands,
                              lf_error *error)
 {
     const lf_device_info *device = &commands->device->info;
-    size_t device_limit = 0;
-    clGetDeviceInfo(device->id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof device_limit, &device_limit,
-                    NULL);
     *program = (lf_search_program){
         commands, plan, tuning, lf_correlator_at(tuning->correlator),
         // A kernel that needs many registers may be allowed only a quarter of the device's limit.
-        .scan_group = !device->is_gpu        ? 16
-                      : device_limit >= 1024 ? 256
-                                             : 64,
+        .scan_group = !device->is_gpu                    ? 16
+                      : device->most_group_items >= 1024 ? 256
+                                                         : 64,
         .bound_lanes = device->is_gpu ? 1 : 8};
     char *source = lf_search_source();
     if (!source)

@@ -34,7 +34,6 @@ typedef struct {
     lf_history history;
     lf_records records;
     lf_families families;
-    lf_cells stale;
     bool *goes_direct, *is_transformed; // for each family, in this frame
     lf_direct_search direct;
     lf_transform_search transform;
@@ -62,7 +61,6 @@ static bool init_layer(gpu_searcher *self, int shift, lf_error *error)
     const lf_search_program *program = &self->program;
     layer_search *own = &self->layers[shift];
     if (!lf_history_init(&own->history, program->plan, shift, error) ||
-        !lf_cells_init(&own->stale, own->history.area, error) ||
         !lf_families_of(&own->families, program->plan, shift, NULL, error) ||
         !lf_records_init(&own->records, program->commands, error) ||
         !(own->goes_direct = lf_alloc(2 * (size_t)own->families.count, sizeof(bool), error)))
@@ -87,7 +85,6 @@ static void destroy(lf_searcher *base)
         lf_direct_search_free(&own->direct);
         lf_records_free(&own->records);
         lf_history_free(&own->history);
-        lf_cells_free(&own->stale);
         free(own->families.items);
         free(own->goes_direct);
     }
@@ -134,14 +131,14 @@ static bool choose_methods(layer_search *self, lf_stage_times *times, lf_error *
     for (int i = 0; i < self->families.count; i++) {
         const lf_family *family = &self->families.items[i];
         lf_stage_times counts = {0};
-        lf_history_list_stale(&self->history, family, &self->stale, &counts);
-        const bool is_stale = lf_cells_any(&self->stale);
+        lf_history_list_stale(&self->history, family, &counts);
+        const bool is_stale = lf_cells_any(&self->history.stale);
         double direct = family->count * LAUNCHES_FOR_PATTERN * launch, points = INFINITY;
         for (int j = 0; j < family->count; j++)
             direct +=
                 lf_direct_search_cost(&self->direct, &program->plan->patterns[family->members[j]]);
         if (is_stale && self->frames_without_transform == 0 &&
-            !lf_transform_search_plan(&self->transform, i, &self->stale, &points, error))
+            !lf_transform_search_plan(&self->transform, i, &self->history.stale, &points, error))
             return false;
         self->is_transformed[i] =
             isfinite(points) &&

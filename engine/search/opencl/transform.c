@@ -52,11 +52,9 @@ static double tiling_work(lf_size tile, int tiles, int patterns)
 
 static int longest_line(const lf_device *device)
 {
-    cl_ulong room = 0;
-    clGetDeviceInfo(device->info.id, CL_DEVICE_LOCAL_MEM_SIZE, sizeof room, &room, NULL);
     int length = LONGEST_LINE;
     // Some drivers keep a little for themselves.
-    while (length > 0 && local_bytes(length) + 1024 > room)
+    while (length > 0 && local_bytes(length) + 1024 > device->info.local_memory_bytes)
         length -= LENGTH_UNIT;
     return length < GROUP_ELEMENTS ? 0 : length;
 }
