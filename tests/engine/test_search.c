@@ -1,6 +1,8 @@
 // Every fast search against the reference, on content chosen to break it.
 #include "scenes.h"
 
+#include "filter/notation.h"
+
 typedef struct {
     int width, height;                 // of the frame
     int pattern_width, pattern_height; // of the first pattern; any others are smaller
@@ -166,6 +168,63 @@ static void scores_follow_the_textbook(void **state)
     }
 }
 
+static AVFrame *invert(int index, const AVFrame *frame, lf_upload *upload)
+{
+    lf_filter_plan plan = {.format = lf_format_of(frame)};
+    lf_table table = {0};
+    assert_ok(lf_chain_parse(&plan.chain, "invert", NULL, &test_error));
+    assert_ok(
+        lf_table_build(&table, &plan.chain, &plan.format, &(lf_regions){0}, NULL, 0, &test_error));
+    lf_filter_backend *backend = prepare_backend(index, &plan);
+    const lf_filter_request request = {frame, &table, LF_TO_HOST, .upload = upload};
+    assert_ok(lf_filter_backend_start(backend, &request, &test_error));
+    AVFrame *output = finish_backend(backend);
+    lf_filter_backend_destroy(&backend);
+    lf_table_free(&table);
+    return output;
+}
+
+// All the frames are searched before the first is filtered, by which time the searcher is gone.
+static void a_filter_completes_the_upload_of_a_search(void **state)
+{
+    (void)state;
+    enum { FRAMES = 3, WIDTH = 50, HEIGHT = 36 };
+    seed_random(3500);
+    AVFrame *frames[FRAMES];
+    for (int i = 0; i < FRAMES; i++)
+        frames[i] = random_frame(AV_PIX_FMT_YUV420P, WIDTH, HEIGHT, true);
+    lf_pattern pattern = cut_pattern(frames[0], 8, 8, false);
+    const lf_search_plan plan = {
+        lf_format_of(frames[0]), {0, 0, WIDTH, HEIGHT}, &pattern, .pattern_count = 1};
+    for (int index = 1; index < backend_count(); index++) {
+        lf_searcher *searcher = prepare_searcher(index, &plan);
+        const bool on_device = searcher->commands != NULL;
+        lf_upload uploads[FRAMES] = {0};
+        assert_ok(lf_searcher_warm_up(searcher, &test_error));
+        for (int i = 0; i < FRAMES; i++) {
+            lf_peaks peaks = {0};
+            assert_ok(lf_searcher_search(searcher, frames[i], &uploads[i], &(double){0.9}, &peaks,
+                                         &(lf_stage_times){0}, &test_error));
+            assert_int_equal(peaks.count, i == 0);
+            assert_int_equal(uploads[i].planes, on_device ? 1 : 0);
+            free(peaks.items);
+        }
+        lf_searcher_destroy(&searcher);
+        for (int i = 0; i < FRAMES; i++) {
+            AVFrame *expected = invert(0, frames[i], NULL),
+                    *made = invert(index, frames[i], &uploads[i]);
+            assert_frames_equal(expected, made, backend_name(index));
+            assert_int_equal(uploads[i].planes, on_device ? 3 : 0);
+            lf_upload_free(&uploads[i]);
+            av_frame_free(&expected);
+            av_frame_free(&made);
+        }
+    }
+    lf_pattern_free(&pattern);
+    for (int i = 0; i < FRAMES; i++)
+        av_frame_free(&frames[i]);
+}
+
 static void flat_windows_score_zero(void **state)
 {
     (void)state;
@@ -190,6 +249,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(sums_beyond_32_bits),
         cmocka_unit_test(flat_patterns_by_ssd),
         cmocka_unit_test(scores_follow_the_textbook),
+        cmocka_unit_test(a_filter_completes_the_upload_of_a_search),
         cmocka_unit_test(flat_windows_score_zero),
     };
     return cmocka_run_group_tests(tests, open_backends, close_backends);
