@@ -9,7 +9,8 @@
 #include "front_end.h"
 #include "media/sound/sound_device.h"
 #include "media/sound/sound_writer.h"
-#include "process/export.h"
+#include "media/write/writer.h"
+#include "pipeline/run.h"
 #include "report/findings.h"
 #include "report/reports.h"
 
@@ -20,11 +21,13 @@ typedef struct {
     lf_hardware hardware;
     lf_source *source;
     lf_settings settings;
-    lf_processor *processor;
+    lf_setup setup;
+    lf_wants wants;
+    lf_run *run;
+    int64_t analysed; // frames
     lf_sink *sink;
     lf_writer *writer;
-    lf_sound_writer *sound; // of a microphone; a file's sound comes as packets
-    bool wants_touches;
+    lf_sound_writer *sound;    // of a microphone; a file's sound comes as packets
     pthread_mutex_t finishing; // the sink
     reports reports;
     stats stats;
@@ -38,32 +41,79 @@ static bool is_watched(const options *given)
     return given->window || given->control_path;
 }
 
-static bool observe(void *user, const lf_result *result, long dropped, lf_error *error)
+// A file may be analysed well ahead of its results, and each counts for half.
+static void show_run_progress(const export_run *self)
 {
-    export_run *self = user;
-    show_progress(lf_source_progress(self->source), result->frame.index + 1,
+    show_progress(lf_run_progress(self->run), (self->analysed + self->stats.frames) / 2,
                   (lf_now_ms() - self->started_ms) / 1000);
-    stats_add(&self->stats, result, dropped);
-    return findings_add(&self->findings, result, error) &&
-           reports_add(&self->reports, result, error) &&
-           (!self->sound || lf_sound_writer_send(self->sound, &result->frame,
-                                                 result->frame.time - self->given->sink.start)) &&
-           (!self->front.studio || studio_watch(self->front.studio, result, dropped, error));
 }
 
-static bool open_processor(export_run *self, const lf_source_info *info, lf_error *error)
+static bool check_clearance(const lf_clearance *clearance, lf_error *error)
+{
+    return clearance->verdict == LF_CLEARED || lf_fail(error, "%s", clearance->reason);
+}
+
+static bool take_entry(void *user, const lf_timeline_entry *entry, lf_error *error)
+{
+    export_run *self = user;
+    self->analysed++;
+    show_run_progress(self);
+    // A frame that the gate will refuse ends the run now, and not after the whole analysis.
+    lf_clearance clearance;
+    lf_judge_frame(&clearance, &self->setup.asked, &self->setup.asked, entry->shortfall);
+    return check_clearance(&clearance, error) && findings_add(&self->findings, entry, error);
+}
+
+static bool write_frame(export_run *self, const AVFrame *output, lf_error *error)
+{
+    AVFrame *copy = av_frame_clone(output);
+    return copy ? lf_writer_send(self->writer, (lf_item){.frame = copy}) : lf_fail_memory(error);
+}
+
+static bool take_result(void *user, const lf_result *result, lf_error *error)
+{
+    export_run *self = user;
+    const lf_timed_frame *frame = &result->entry->frame;
+    const long dropped = lf_run_dropped(self->run);
+    if (!check_clearance(result->clearance, error))
+        return false;
+    stats_add(&self->stats, result, dropped);
+    show_run_progress(self);
+    return reports_add(&self->reports, result, error) &&
+           (!self->sound ||
+            lf_sound_writer_send(self->sound, frame, frame->time - self->given->sink.start)) &&
+           (!self->front.studio || studio_watch(self->front.studio, result, dropped, error)) &&
+           (!self->writer || write_frame(self, result->output, error));
+}
+
+static bool take_packet(void *user, AVPacket *packet)
+{
+    return lf_writer_send(((export_run *)user)->writer, (lf_item){.packet = packet});
+}
+
+static bool open_run(export_run *self, const lf_source_options *source, lf_error *error)
 {
     const options *given = self->given;
+    const lf_source_info *info = lf_source_describe(self->source);
     if (!load_settings(given, &self->hardware, &info->format, &self->settings, error))
         return false;
     if (!options_filter(given))
         self->settings.chain.count = 0;
-    lf_processor_options wanted = lf_export_processor(&self->hardware, info);
-    wanted.backends.profile = given->stats_path || is_watched(given);
-    wanted.backends.notifier = warnings;
-    wanted.floors = self->findings.floors;
-    self->processor = lf_processor_create(&wanted, error);
-    return self->processor && lf_processor_configure(self->processor, &self->settings, error);
+    self->setup.options = lf_run_setup_options(&self->hardware, info, warnings);
+    self->setup.options.rendering.profile = given->stats_path || is_watched(given);
+    self->wants =
+        (lf_wants){.output = given->sink.path || given->report_path, .preview = is_watched(given)};
+    const lf_run_options run = {.setup = &self->setup,
+                                .source = self->source,
+                                .source_options = *source,
+                                .floors = self->findings.floors,
+                                .wants = &self->wants,
+                                .on_entry = take_entry,
+                                .on_result = take_result,
+                                .on_packet = take_packet,
+                                .user = self};
+    return lf_setup_configure(&self->setup, &self->settings, error) &&
+           (self->run = lf_run_create(&run, error));
 }
 
 // For when a kernel or another output keeps the export from stopping.
@@ -100,7 +150,7 @@ static bool open_sink(export_run *self, lf_sink_options wanted, const lf_source_
     if (!self->sink || !(self->writer = lf_writer_start(self->sink, error)) ||
         (wanted.adds_sound && !(self->sound = lf_sound_writer_start(self->sink, &sound, error))))
         return false;
-    self->wants_touches = lf_sink_wants_touches(self->sink);
+    self->wants.touches = lf_sink_wants_touches(self->sink);
     if (is_regular)
         set_rescue(rescue_video, self);
     return true;
@@ -122,15 +172,19 @@ static bool open_all(export_run *self, lf_error *error)
         source.hwaccel.importer = lf_device_importer(self->hardware.device);
     self->source = lf_source_open(&source, error);
     const lf_source_info *info = self->source ? lf_source_describe(self->source) : NULL;
-    if (!info || !open_processor(self, info, error))
+    if (!info || !open_run(self, &source, error))
         return false;
-    const lf_workload *workload = &lf_processor_backends(self->processor)->asked;
+    const lf_workload *workload = &self->setup.asked;
     sink.left_out = parts_to_leave_out(given, hides_regions(&workload->chain));
-    const report_setup reported = {
-        given, &self->settings.detection, workload->detectors, edit_clock_of(info),
-        (sink.path || given->report_path) && lf_chain_hides_hits(&workload->chain)};
-    findings_init(&self->findings, given, &self->settings.detection,
-                  reported.hides || given->report_path);
+    const report_setup reported = {given,
+                                   &self->settings,
+                                   &lf_run_analysis(self->run)->timeline.labels,
+                                   lf_detectors_labels(workload->detectors)->count,
+                                   edit_clock_of(info),
+                                   (sink.path || given->report_path) &&
+                                       lf_chain_hides_hits(&workload->chain)};
+    findings_init(&self->findings, given, &self->settings.detection.templates, reported.labels,
+                  reported.sought_labels, reported.hides || given->report_path);
     front_end_open_window(&self->front, given);
     const studio_options watcher = {
         .given = given, .hardware = &self->hardware, .stats = &self->stats};
@@ -199,7 +253,7 @@ static exit_status conclude(export_run *self, bool ok, lf_error *error)
         say("interrupted; what was done is kept in %s",
             written[0] ? written : self->reports.hits.file.path);
     if (!cut_short)
-        lf_processor_conclude(self->processor);
+        lf_analysis_conclude(lf_run_analysis(self->run));
     if (!cut_short && written[0])
         warn_of_missed_edits(self->given, self->reports.start, self->reports.end, warnings);
     char notice[256];
@@ -214,16 +268,7 @@ static exit_status conclude(export_run *self, bool ok, lf_error *error)
 
 static bool export_frames(void *argument, lf_error *error)
 {
-    export_run *self = argument;
-    return lf_export(&(lf_export_options){.source = self->source,
-                                          .processor = self->processor,
-                                          .writer = self->writer,
-                                          .wants_output = self->given->report_path != NULL,
-                                          .wants_touches = self->wants_touches,
-                                          .wants_preview = self->given->window,
-                                          .observe = observe,
-                                          .user = self},
-                     error);
+    return lf_run_all(((export_run *)argument)->run, error);
 }
 
 exit_status run_export(const options *given)
@@ -244,7 +289,8 @@ exit_status run_export(const options *given)
     front_end_close(&self->front);
     window_close(&self->front.window);
     reports_free(&self->reports);
-    lf_processor_destroy(&self->processor);
+    lf_run_destroy(&self->run);
+    lf_setup_free(&self->setup);
     lf_source_close(&self->source);
     lf_templates_free(&self->settings.detection.templates);
     lf_hardware_close(&self->hardware);

@@ -19,7 +19,7 @@ foreach(source filter/filter.c render/opencl/chain_source.c search/opencl/layer.
 endforeach()
 embed_in(device/upload.c ${PROJECT_SOURCE_DIR}/kernels/unpack.cl)
 
-set_source_files_properties(process/job.c PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers) # TEMPORARY
+
 
 # Its floats become scores, which must not depend on the instruction set.
 set_source_files_properties(detect/pose/simd/loops.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -1,9 +1,5 @@
-// The search of a whole input in one call.
-#include "failure.h"
-#include "warnings.h"
-
-#include "core/c_locale.h"
-#include "process/export.h"
+// The search of a whole input in one call, by a processor with the same settings.
+#include "state.h"
 
 #include <libavutil/avstring.h>
 
@@ -12,7 +8,6 @@
 
 typedef struct {
     const lumafuse_search *search;
-    lf_notifier notifier;
     bool stopped;
     bool is_cut_short; // a frame may have more hits than were passed on, as this says:
     lf_error shortfall;
@@ -21,29 +16,29 @@ typedef struct {
 static void note_limit(run *self, const lf_result *result)
 {
     int counts[LF_MAX_TEMPLATES] = {0};
-    for (int i = 0; i < result->regions->count && !self->is_cut_short; i++) {
-        const lf_region *region = &result->regions->items[i];
+    for (int i = 0; i < result->entry->regions.count && !self->is_cut_short; i++) {
+        const lf_region *region = &result->entry->regions.items[i];
         self->is_cut_short =
             lf_region_is_seen(region) && ++counts[region->label] == LF_DEFAULT_MAX_HITS;
         if (self->is_cut_short)
-            (void)lf_fail(
-                &self->shortfall,
-                "frame %" PRId64 " reaches the limit of %d hits of %s, so some may be missing; "
-                "raise min_score, or use lumafuse_create with max-hits",
-                result->frame.index, LF_DEFAULT_MAX_HITS, self->search->templates[region->label]);
+            (void)lf_fail(&self->shortfall,
+                          "frame %" PRId64
+                          " reaches the limit of %d hits of %s, so some may be missing; "
+                          "raise min_score, or use lumafuse_create with max-hits",
+                          result->entry->frame.index, LF_DEFAULT_MAX_HITS,
+                          self->search->templates[region->label]);
     }
 }
 
-static bool pass_hits(void *user, const lf_result *result, long dropped, lf_error *error)
+static bool pass_hits(void *user, const lf_result *result, lf_error *error)
 {
-    (void)dropped;
     (void)error;
     run *self = user;
     note_limit(self, result);
-    for (int i = 0; i < result->regions->count && !self->stopped; i++) {
-        const lf_region *region = &result->regions->items[i];
-        const lumafuse_hit hit = {.frame = result->frame.index,
-                                  .time = result->frame.time,
+    for (int i = 0; i < result->entry->regions.count && !self->stopped; i++) {
+        const lf_region *region = &result->entry->regions.items[i];
+        const lumafuse_hit hit = {.frame = result->entry->frame.index,
+                                  .time = result->entry->frame.time,
                                   .template_index = (size_t)region->label,
                                   .x = region->bounds.x,
                                   .y = region->bounds.y,
@@ -86,68 +81,46 @@ static bool read_request(const lumafuse_search *search, lf_search_options *optio
                    options->scales[0], options->scales[1]);
 }
 
-static bool find_in(run *self, lf_source *source, lf_hardware *hardware,
-                    const lf_search_options *options, lf_error *error)
+static lumafuse_processor *create_processor(const lumafuse_search *search, lumafuse_error *error)
 {
-    const lumafuse_search *search = self->search;
-    const lf_source_info *info = lf_source_describe(source);
-    lf_processor_options wanted = lf_export_processor(hardware, info);
-    wanted.backends.notifier = self->notifier;
-    lf_processor *processor = lf_processor_create(&wanted, error);
-    lf_settings settings = {.format = info->format,
-                            .detection.search = *options,
-                            .tracking.hold = LF_DEFAULT_HOLD,
-                            .backend = hardware->backend};
-    bool ok = processor != NULL;
-    for (size_t i = 0; ok && i < search->template_count; i++)
-        ok = lf_templates_load(&settings.detection.templates, search->templates[i], NULL, 0,
-                               info->format.matrix, error);
-    ok = ok && lf_processor_configure(processor, &settings, error) &&
-         lf_export(
-             &(lf_export_options){
-                 .source = source, .processor = processor, .observe = pass_hits, .user = self},
-             error);
-    lf_processor_destroy(&processor);
-    lf_templates_free(&settings.detection.templates);
-    if (ok && self->is_cut_short)
-        *error = self->shortfall;
-    return (ok && !self->is_cut_short) || self->stopped;
+    lumafuse_option list[LF_MAX_TEMPLATES + 1] = {
+        {"backend", search->cpu_only ? "cpu" : "auto", NULL}};
+    for (size_t i = 0; i < search->template_count; i++)
+        list[i + 1] = (lumafuse_option){"template", search->templates[i], NULL};
+    return lumafuse_create(list, search->template_count + 1, error);
 }
 
-static bool find(run *self, const lf_search_options *options, lf_error *error)
+static bool find(lumafuse_processor *processor, const lumafuse_search *search, lf_error *error)
 {
-    lf_hardware hardware;
-    lf_source *source = NULL;
-    const lf_hardware_options wanted = {.backend = self->search->cpu_only ? LF_BACKEND_CPU
-                                                                          : LF_BACKEND_AUTO};
-    // See open_source in input.c.
-    const locale_t own = uselocale(lf_c_locale());
-    if (lf_hardware_open(&hardware, &wanted, error))
-        source = lf_source_open(&(lf_source_options){.input.path = self->search->input,
-                                                     .strictness = LF_READ_UNDAMAGED,
-                                                     .notifier = self->notifier,
-                                                     .allocator = lf_hardware_allocator(&hardware)},
-                                error);
-    uselocale(own);
-    const bool ok = source && find_in(self, source, &hardware, options, error);
-    lf_source_close(&source);
-    lf_hardware_close(&hardware);
-    return ok;
+    run self = {.search = search};
+    if (processor->templates.count != (int)search->template_count)
+        return lf_fail_usage(error, "each of the templates must be one image");
+    const bool ok = open_input(processor, search->input,
+                               (lf_run_options){.on_result = pass_hits, .user = &self}, error) &&
+                    lf_run_all(processor->run, error);
+    if (ok && self.is_cut_short)
+        *error = self.shortfall;
+    return (ok && !self.is_cut_short) || self.stopped;
 }
 
 bool lumafuse_find(const lumafuse_search *search, lumafuse_error *error)
 {
     lf_search_options options;
     lf_error cause;
-    warning_queue warnings = {0};
-    run self = {.search = search, .notifier = warning_queue_init(&warnings)};
-    const bool ok = (read_request(search, &options, &cause) || blame_request(&cause)) &&
-                    find(&self, &options, &cause);
-    conclude(ok, &cause, error);
-    for (int i = 0; ok && error && i < warnings.waiting.count; i++)
-        av_strlcatf(error->message, sizeof error->message, "%s%s", i ? ". " : "",
-                    warnings.waiting.items[i]);
-    warning_queue_free(&warnings);
+    if (!read_request(search, &options, &cause))
+        return conclude(blame_request(&cause), &cause, error);
+    lumafuse_processor *processor = create_processor(search, error);
+    if (!processor)
+        return false;
+    processor->given.search = options;
+    processor->given.source.strictness = LF_READ_UNDAMAGED;
+    const bool ok = find(processor, search, &cause);
+    char warnings[sizeof error->message] = "";
+    for (const char *line; (line = lumafuse_next_warning(processor));)
+        av_strlcatf(warnings, sizeof warnings, "%s%s", warnings[0] ? ". " : "", line);
+    lumafuse_destroy(processor);
+    if (conclude(ok, &cause, error) && error)
+        av_strlcpy(error->message, warnings, sizeof error->message);
     return ok;
 }
 

@@ -40,7 +40,20 @@ static bool open_interruptibly(lumafuse_processor *self, opener *job, lf_error *
     return self->source && !self->cancels;
 }
 
-static bool open_input(lumafuse_processor *self, const char *input, lf_error *error)
+static bool start_run(lumafuse_processor *self, const lf_source_options *source, lf_run_options run,
+                      lf_error *error)
+{
+    const lf_source_info *info = lf_source_describe(self->source);
+    self->setup =
+        (lf_setup){.options = lf_run_setup_options(&self->hardware, info, self->notifier)};
+    run.setup = &self->setup;
+    run.source = self->source;
+    run.source_options = *source;
+    run.wants = &self->wants;
+    return configure_for(self, &info->format, error) && (self->run = lf_run_create(&run, error));
+}
+
+bool open_input(lumafuse_processor *self, const char *input, lf_run_options run, lf_error *error)
 {
     if (!input || self->source || self->frames > 0)
         return lf_fail_usage(error, "a processor opens one input, before any frame");
@@ -53,11 +66,10 @@ static bool open_input(lumafuse_processor *self, const char *input, lf_error *er
                     (job.options.input.path =
                          lf_filter_store_keep(&self->given.store, input, strlen(input), error)) &&
                     open_interruptibly(self, &job, error) &&
-                    set_up_for(self, &lf_source_describe(self->source)->format, error) &&
-                    (self->reader = lf_reader_start(self->source, error));
+                    start_run(self, &job.options, run, error);
     lf_queue_destroy(&job.done);
     if (!ok) {
-        lf_processor_destroy(&self->processor);
+        lf_setup_free(&self->setup);
         lf_source_close(&self->source);
     }
     return ok;
@@ -67,38 +79,36 @@ bool lumafuse_open(lumafuse_processor *processor, const char *input, lumafuse_er
 {
     lf_error cause;
     processor->asked_ms = lf_now_ms();
-    return conclude(open_input(processor, input, &cause), &cause, error);
-}
-
-static bool end_input(lumafuse_processor *self, lf_error *error)
-{
-    if (!flush(self, error) || !lf_reader_stop(&self->reader, error))
-        return false;
-    if (self->processor)
-        lf_processor_conclude(self->processor);
-    return true;
+    processor->wants = (lf_wants){.output = true, .touches = true};
+    const lf_run_options run = {.on_result = keep_result, .user = processor};
+    return conclude(open_input(processor, input, run, &cause), &cause, error);
 }
 
 static bool read_frame(lumafuse_processor *self, lf_error *error)
 {
-    lf_item item;
-    lf_queue_result next = LF_QUEUE_EMPTY;
-    while (next == LF_QUEUE_EMPTY && may_go_on(self, error))
-        next = lf_reader_next(self->reader, &item, waiting_ms);
-    if (next != LF_QUEUE_ITEM)
-        return next == LF_QUEUE_CLOSED && end_input(self, error);
-    const bool ok = set_up_for(self, &lf_source_describe(self->source)->format, error) &&
-                    process(self, item.frame, error);
-    lf_item_free(&item);
-    return ok;
+    const int64_t before = self->frames;
+    const int results = self->results.count;
+    bool has_ended = false;
+    while (!has_ended && self->frames == before && self->results.count == results) {
+        const bool ok =
+            may_go_on(self, error) && lf_run_step(self->run, waiting_ms, &has_ended, error);
+        self->frames = lf_run_analysis(self->run)->submitted;
+        if (!ok)
+            return false;
+    }
+    if (has_ended) {
+        lf_analysis_conclude(lf_run_analysis(self->run));
+        lf_run_destroy(&self->run);
+    }
+    return true;
 }
 
 bool lumafuse_read(lumafuse_processor *processor, bool *has_ended, lumafuse_error *error)
 {
     lf_error cause;
     processor->asked_ms = lf_now_ms();
-    const bool ok = processor->source ? !processor->reader || read_frame(processor, &cause)
+    const bool ok = processor->source ? !processor->run || read_frame(processor, &cause)
                                       : lf_fail_usage(&cause, "no input is open");
-    *has_ended = !processor->reader;
+    *has_ended = !processor->run;
     return conclude(ok, &cause, error);
 }

@@ -5,6 +5,7 @@
 
 #include <libavutil/imgutils.h>
 #include <libavutil/pixdesc.h>
+#include <stdatomic.h>
 
 enum { TASK_ROWS = 32 };
 

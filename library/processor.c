@@ -1,5 +1,5 @@
-// The public processor, over the program's own. Each call does all the work that it can, so the
-// results only have to be picked up.
+// The public processor, over the engine's live pipeline. Each call does all the work that it can,
+// so the results only have to be picked up.
 #include "state.h"
 
 #include "core/clock.h"
@@ -50,8 +50,9 @@ void lumafuse_destroy(lumafuse_processor *processor)
     lumafuse_processor *self = processor;
     if (!self)
         return;
-    lf_reader_stop(&self->reader, &(lf_error){0});
-    lf_processor_destroy(&self->processor);
+    lf_run_destroy(&self->run);
+    lf_live_free(&self->live);
+    lf_setup_free(&self->setup);
     lf_source_close(&self->source);
     for (int i = 0; i < self->results.count; i++)
         lumafuse_free_result(self->results.items[i]);
@@ -67,33 +68,53 @@ void lumafuse_destroy(lumafuse_processor *processor)
     free(self);
 }
 
-static bool collect(lumafuse_processor *self, lf_error *error)
+bool keep_result(void *processor, const lf_result *result, lf_error *error)
 {
-    for (const lf_result *result; lf_processor_receive(self->processor, &result, error);) {
-        if (!result)
-            return true;
-        if (result->clearance->verdict != LF_CLEARED && !self->has_withheld)
-            lf_warn(self->notifier, "%s", result->clearance->reason);
-        self->has_withheld |= result->clearance->verdict != LF_CLEARED;
-        lumafuse_result *copy =
-            lf_list_reserve(&self->results, 1, error) ? copy_result(result, error) : NULL;
-        if (!copy)
-            break;
+    lumafuse_processor *self = processor;
+    if (result->clearance->verdict != LF_CLEARED && !self->has_withheld)
+        lf_warn(self->notifier, "%s", result->clearance->reason);
+    self->has_withheld |= result->clearance->verdict != LF_CLEARED;
+    lumafuse_result *copy =
+        lf_list_reserve(&self->results, 1, error) ? copy_result(result, error) : NULL;
+    if (copy)
         self->results.items[self->results.count++] = copy;
-    }
-    lf_processor_destroy(&self->processor);
+    return copy != NULL;
+}
+
+bool configure_for(lumafuse_processor *self, const lf_format *format, lf_error *error)
+{
+    if (!load_templates_for(self, format->matrix, error))
+        return false;
+    lf_settings settings = processing_settings(&self->given, &self->hardware, format);
+    settings.detection.templates = self->templates;
+    return lf_setup_configure(&self->setup, &settings, error) || blame_request(error);
+}
+
+static bool takes_frames(const lumafuse_processor *self)
+{
+    return self->live.analysis.tracked != NULL;
+}
+
+// Drops the frames that wait after a failure. The next frame starts afresh.
+static bool give_up(lumafuse_processor *self)
+{
+    lf_live_free(&self->live);
+    lf_setup_free(&self->setup);
     return false;
 }
 
-bool flush(lumafuse_processor *self, lf_error *error)
+static bool collect(lumafuse_processor *self, lf_error *error)
 {
-    if (!self->processor)
-        return true;
-    lf_processor_flush(self->processor, LF_FLUSH_ALL);
-    return collect(self, error);
+    return lf_live_pass_results(&self->live, keep_result, self, error) || give_up(self);
 }
 
-// A new processor gives out the ids anew, and so perhaps to other faces.
+static bool flush(lumafuse_processor *self, lf_error *error)
+{
+    return !takes_frames(self) ||
+           (lf_live_flush(&self->live, LF_FLUSH_ALL, error) ? collect(self, error) : give_up(self));
+}
+
+// A new pipeline gives out the ids anew, and so perhaps to other faces.
 static void end_sparing(lumafuse_processor *self)
 {
     if (self->given.spared.count > 0)
@@ -103,37 +124,24 @@ static void end_sparing(lumafuse_processor *self)
     self->given.spared.count = 0;
 }
 
-bool set_up_for(lumafuse_processor *self, const lf_format *format, lf_error *error)
+static bool set_up_for(lumafuse_processor *self, const lf_format *format, lf_error *error)
 {
-    if (self->processor && lf_format_equal(format, &self->format))
-        return true;
-    if (!self->processor && self->frames > 0)
+    if (takes_frames(self))
+        return lf_format_equal(format, &self->setup.settings.format) ||
+               (flush(self, error) && configure_for(self, format, error)) || give_up(self);
+    if (self->frames > 0)
         end_sparing(self);
-    const lf_processor_options wanted = {
-        .backends = {.hardware = &self->hardware, .notifier = self->notifier},
-        .is_live = self->source && lf_source_describe(self->source)->is_live};
-    if (!flush(self, error) || !load_templates_for(self, format->matrix, error) ||
-        (!self->processor && !(self->processor = lf_processor_create(&wanted, error))))
-        return false;
-    lf_settings settings = processing_settings(&self->given, &self->hardware, format);
-    settings.detection.templates = self->templates;
-    self->format = *format;
-    if (lf_processor_configure(self->processor, &settings, error))
-        return true;
-    lf_processor_destroy(&self->processor);
-    return blame_request(error);
+    self->setup = (lf_setup){.options.rendering = {&self->hardware, .notifier = self->notifier}};
+    const lf_analysis_options analysis = {&self->setup, .has_leads = true};
+    return (configure_for(self, format, error) && lf_live_init(&self->live, &analysis, error)) ||
+           give_up(self);
 }
 
-bool process(lumafuse_processor *self, const AVFrame *frame, lf_error *error)
+static bool process(lumafuse_processor *self, const AVFrame *frame, lf_error *error)
 {
-    const lf_request request = {.pixels = frame,
-                                .index = self->frames++,
-                                .wants_output = self->given.chooses_chain || self->source,
-                                .wants_touches = self->given.chooses_chain || self->source};
-    if (lf_processor_send(self->processor, &request, error))
-        return collect(self, error);
-    lf_processor_destroy(&self->processor);
-    return false;
+    const bool filters = self->given.chooses_chain;
+    const lf_request request = {frame, self->frames++, LF_NEXT, {filters, .touches = filters}};
+    return lf_live_send(&self->live, &request, error) ? collect(self, error) : give_up(self);
 }
 
 static bool set_time(lumafuse_processor *self, AVFrame *view, double time, lf_error *error)
@@ -163,7 +171,7 @@ static bool send_view(lumafuse_processor *self, AVFrame *view, double time, lf_e
         return false;
     const bool filters = self->given.chooses_chain;
     const import_needs needs = {self->needs_chroma, filters,
-                                filters || lf_processor_has_leads(self->processor)};
+                                filters || lf_setup_wants_leads(&self->setup)};
     AVFrame *frame = import_frame(view, needs, &self->hardware, self->pool, error);
     const bool ok = frame && process(self, frame, error);
     av_frame_free(&frame);

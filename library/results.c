@@ -36,13 +36,13 @@ static lumafuse_region describe(const lf_region *region, const char *name, doubl
 
 static const char *name_of(const lf_result *result, const lf_region *region)
 {
-    return lf_detectors_label(result->workload->detectors, region->label);
+    return result->timeline->labels.items[region->label].name;
 }
 
 lumafuse_result *copy_result(const lf_result *result, lf_error *error)
 {
-    const lf_region *regions = result->regions->items;
-    const int count = result->regions->count;
+    const lf_region *regions = result->entry->regions.items;
+    const int count = result->entry->regions.count;
     const char *refusal = result->clearance->reason;
     size_t size = sizeof(owned_result) +
                   (size_t)count * (sizeof(lumafuse_region) + sizeof(void *)) + strlen(refusal) + 1;
@@ -51,11 +51,11 @@ lumafuse_result *copy_result(const lf_result *result, lf_error *error)
     owned_result *self = lf_alloc(1, size, error);
     if (!self)
         return NULL;
-    const AVFrame *pixels = result->frame.pixels;
+    const AVFrame *pixels = result->source;
     const lumafuse_region **listed = (void *)&self->regions[count];
     char *text = (char *)&listed[count];
-    self->public = (lumafuse_result){result->frame.index, result->frame.time, pixels->width,
-                                     pixels->height, .regions = listed};
+    self->public = (lumafuse_result){result->entry->frame.index, result->entry->frame.time,
+                                     pixels->width, pixels->height, .regions = listed};
     for (int i = 0; i < count; i++) {
         self->regions[i] = describe(&regions[i], text, lf_pixel_aspect(pixels));
         text = stpcpy(text, name_of(result, &regions[i])) + 1;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lumafuse/lumafuse.h"
-#include "process/processor.h"
+#include "pipeline/live.h"
 
 // Null after a failure.
 lumafuse_result *copy_result(const lf_result *result, lf_error *error);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "failure.h"
-#include "media/read/reader.h"
 #include "pictures.h"
+#include "pipeline/run.h"
 #include "settings/processing.h"
 #include "warnings.h"
 
@@ -16,15 +16,16 @@ struct lumafuse_processor {
     enum AVColorSpace matrix; // that they are loaded for
     bool needs_chroma;
 
-    lf_processor *processor; // null before the first frame, and after a failure
-    lf_format format;        // that it is set up for
+    lf_setup setup; // not configured before the first frame, and after a failure of a sent one
+    lf_live live;   // for frames that are sent
     int64_t frames;
     double time; // of the last
     LF_LIST(lumafuse_result *) results;
     bool has_withheld;
 
     lf_source *source; // null if the frames are sent
-    lf_reader *reader; // null after its end
+    lf_run *run;       // null after its end
+    lf_wants wants;
     atomic_bool cancels;
 
     warning_queue warnings;
@@ -41,6 +42,8 @@ bool load_templates_for(lumafuse_processor *self, enum AVColorSpace matrix, lf_e
 
 // In processor.c. The first is for lf_workers_set_check.
 bool may_go_on(void *processor, lf_error *error);
-bool set_up_for(lumafuse_processor *self, const lf_format *format, lf_error *error);
-bool process(lumafuse_processor *self, const AVFrame *frame, lf_error *error);
-bool flush(lumafuse_processor *self, lf_error *error);
+bool configure_for(lumafuse_processor *self, const lf_format *format, lf_error *error);
+bool keep_result(void *processor, const lf_result *result, lf_error *error);
+
+// In input.c: lumafuse_open, for a caller who takes the results itself.
+bool open_input(lumafuse_processor *self, const char *input, lf_run_options run, lf_error *error);

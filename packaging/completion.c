@@ -19,7 +19,7 @@ static lf_parts parts_of(const option_spec *spec)
 // What completion.bash should offer for the option's value.
 static void print_offer(const option_spec *spec)
 {
-    if (spec->type == &choice_type)
+    if (spec->type == &choice_type || spec->type == &kinds_type)
         printf("'%s'", spec->argument);
     else if (spec->type == &parts_type)
         printf("'%s'", name_parts(parts_of(spec), "|").text);

@@ -3,7 +3,7 @@
 #include "cli/help.h"
 #include "cli/option_table.h"
 #include "filter/step.h"
-#include "window/key_list.h"
+#include "window/client/keys.h"
 
 #include <stdio.h>
 

@@ -6,7 +6,9 @@
 #include "cli/inputs.h"
 #include "cli/records.h"
 #include "core/median.h"
+#include "render/opencl/backend.h"
 #include "search/opencl/correlators.h"
+#include "search/opencl/searcher.h"
 
 static const int sizes[][2] = {{160, 90},   {320, 180},   {640, 360},
                                {1280, 720}, {1920, 1080}, {3840, 2160}};
@@ -45,6 +47,18 @@ static json_t *figure(double value)
     return value > 0 && isfinite(value) ? json_real(value) : json_null();
 }
 
+// The results name all of the tuning, whatever the trials use.
+static void describe_tuning(benchmark *self)
+{
+    const lf_search_tuning search = lf_search_tuning_find(self->hardware.device);
+    const lf_filter_tuning filters = lf_filter_tuning_for(self->hardware.device, NULL);
+    json_object_update_new(
+        section(self, "backends", json_object),
+        json_pack("{sssososs}", "gpu_instructions", lf_correlator_at(search.correlator)->name,
+                  "neighbours_direct_ms", figure(filters.direct_ms), "neighbours_tiled_ms",
+                  figure(filters.tiled_ms), "neighbours", filters.tiled ? "tiled" : "direct"));
+}
+
 static bool run_trial(benchmark *self, const trial *job, lf_backend_kind kind, trial_times *times,
                       lf_error *error)
 {
@@ -56,13 +70,6 @@ static bool run_trial(benchmark *self, const trial *job, lf_backend_kind kind, t
         return false;
     json_t *backends = section(self, "backends", json_object);
     json_object_set_new(backends, lf_backend_name(kind), json_text(times->device));
-    const lf_tuning *tuning = &self->hardware.tuning;
-    if (kind == LF_BACKEND_GPU)
-        json_object_update_new(
-            backends,
-            json_pack("{sssososs}", "gpu_instructions", lf_correlator_at(tuning->correlator)->name,
-                      "neighbours_direct_ms", figure(tuning->direct_ms), "neighbours_tiled_ms",
-                      figure(tuning->tiled_ms), "neighbours", tuning->tiled ? "tiled" : "direct"));
     return true;
 }
 
@@ -320,9 +327,8 @@ static bool measure(benchmark *self, lf_error *error)
         self->kinds[self->kind_count++] = hardware.want_device ? LF_BACKEND_CPU : hardware.backend;
     if (hardware.want_device && self->hardware.device)
         self->kinds[self->kind_count++] = LF_BACKEND_GPU;
-    // The results name all of the tuning, whatever the trials use.
     if (self->kinds[self->kind_count - 1] == LF_BACKEND_GPU)
-        self->hardware.tuning = lf_tuning_find(self->hardware.device);
+        describe_tuning(self);
     lf_source_options input = input_options(given, &self->hardware);
     input.want_chroma = false;
     input.input.width = input.input.height = 0;

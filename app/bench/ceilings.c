@@ -3,6 +3,7 @@
 #include "bench/stopwatch.h"
 #include "core/clock.h"
 #include "core/embed.h"
+#include "device/commands.h"
 
 LF_EMBED(add_source, "kernels/ceilings.cl");
 

@@ -9,38 +9,38 @@
 // on where that memory is.
 static const double warming_ms = 1000;
 
-// A processor with the frames that it has made last.
+// A pipeline with the frames that it has made last.
 typedef struct {
     const trial *job;
     lf_backend_kind kind;
-    lf_processor *processor;
+    lf_setup setup;
+    lf_live pipeline;
     int64_t sent, received;
     AVFrame *outputs[MOST_FOOTAGE_FRAMES];
-    const lf_result *result; // null while the processor holds its only frame back
+    const lf_result *result; // null while the pipeline holds its only frame back
 } runner;
 
 static void close_runner(runner *self)
 {
     for (int i = 0; i < LF_COUNT(self->outputs); i++)
         av_frame_free(&self->outputs[i]);
-    lf_processor_destroy(&self->processor);
+    lf_live_free(&self->pipeline);
+    lf_setup_free(&self->setup);
 }
 
 static bool open_runner(runner *self, const trial *job, lf_backend_kind kind,
-                        lf_selector_options backends, lf_error *error)
+                        lf_renderer_options rendering, lf_error *error)
 {
-    *self = (runner){.job = job,
-                     .kind = kind,
-                     .processor =
-                         lf_processor_create(&(lf_processor_options){.backends = backends}, error)};
+    *self = (runner){.job = job, .kind = kind, .setup.options.rendering = rendering};
     lf_settings settings = {.format = job->footage->format,
-                            .detection = {*job->templates, job->search, NULL},
+                            .detection = {*job->templates, job->search, false},
                             .tracking.disabled = true,
                             .chain = job->chain,
                             .unfused = job->unfused,
                             .backend = kind};
     settings.detection.search.without_reuse = true;
-    return self->processor && lf_processor_configure(self->processor, &settings, error);
+    return lf_setup_configure(&self->setup, &settings, error) &&
+           lf_live_init(&self->pipeline, &(lf_analysis_options){.setup = &self->setup}, error);
 }
 
 static bool step(runner *self, lf_error *error)
@@ -48,29 +48,28 @@ static bool step(runner *self, lf_error *error)
     const footage *frames = self->job->footage;
     const lf_request request = {.pixels = frames->frames[self->sent % frames->count],
                                 .index = self->sent,
-                                .wants_output = true};
+                                .wants.output = true};
     self->sent++;
-    if (!lf_processor_send(self->processor, &request, error) ||
-        !lf_processor_receive(self->processor, &self->result, error))
+    if (!lf_live_send(&self->pipeline, &request, error) ||
+        !lf_live_receive(&self->pipeline, &self->result, error))
         return false;
     if (!self->result)
         return true;
     AVFrame **kept = &self->outputs[self->received++ % frames->count];
     av_frame_free(kept);
     return (self->result->backend == self->kind ||
-            lf_fail(error, "%s",
-                    lf_processor_backends(self->processor)->slots[LF_DEVICE].error.message)) &&
+            lf_fail(error, "%s", self->setup.device_failure.message)) &&
            (self->result->output || lf_fail(error, "%s", self->result->clearance->reason)) &&
            ((*kept = av_frame_clone(self->result->output)) || lf_fail_memory(error));
 }
 
 static bool same_results(const lf_result *a, const lf_result *b, const lf_format *format)
 {
-    bool same = a->regions->count == b->regions->count;
-    for (int i = 0; same && i < a->regions->count; i++)
-        same = memcmp(&a->regions->items[i].bounds, &b->regions->items[i].bounds,
+    bool same = a->entry->regions.count == b->entry->regions.count;
+    for (int i = 0; same && i < a->entry->regions.count; i++)
+        same = memcmp(&a->entry->regions.items[i].bounds, &b->entry->regions.items[i].bounds,
                       sizeof(lf_rect)) == 0 &&
-               a->regions->items[i].score == b->regions->items[i].score;
+               a->entry->regions.items[i].score == b->entry->regions.items[i].score;
     for (int plane = 0; plane < format->planes; plane++)
         for (int y = 0; same && y < lf_plane_height(format, plane); y++)
             same = memcmp(lf_sample_address(a->output, format, plane, 0, y),
@@ -85,7 +84,7 @@ static bool check(runner *timed, lf_hardware *hardware, lf_error *error)
     fused.unfused = false;
     const footage *frames = fused.footage;
     runner cpu;
-    bool ok = open_runner(&cpu, &fused, LF_BACKEND_CPU, (lf_selector_options){.hardware = hardware},
+    bool ok = open_runner(&cpu, &fused, LF_BACKEND_CPU, (lf_renderer_options){.hardware = hardware},
                           error);
     for (int i = 0; ok && i < FFMIN(frames->count, FOOTAGE_PICTURES); i++)
         ok = step(timed, error) && step(&cpu, error) &&
@@ -104,7 +103,7 @@ static bool time_frames(runner *self, double *frame, double *kernels, lf_error *
         if (!step(self, error))
             return false;
     // Overlapped frames come back in pairs.
-    const int batch = 1 + lf_processor_backends(self->processor)->options.overlaps;
+    const int batch = 1 + self->setup.options.rendering.overlaps;
     stopwatch whole = stopwatch_for(self->job->budget_ms), inner = stopwatch_for(0);
     while (stopwatch_running(&whole)) {
         const double start = lf_now_ms();
@@ -120,11 +119,11 @@ static bool time_frames(runner *self, double *frame, double *kernels, lf_error *
     return true;
 }
 
-static bool time_with(const trial *job, lf_selector_options backends, double *frame,
+static bool time_with(const trial *job, lf_renderer_options rendering, double *frame,
                       double *kernels, lf_error *error)
 {
     runner device;
-    const bool ok = open_runner(&device, job, LF_BACKEND_GPU, backends, error) &&
+    const bool ok = open_runner(&device, job, LF_BACKEND_GPU, rendering, error) &&
                     time_frames(&device, frame, kernels, error);
     close_runner(&device);
     return ok;
@@ -135,7 +134,7 @@ static bool writes_plane(const runner *self, int plane)
     const lf_result *last = self->result;
     const AVFrame *before =
         self->outputs[(self->received + self->job->footage->count - 2) % self->job->footage->count];
-    return last->output->data[plane] != last->frame.pixels->data[plane] &&
+    return last->output->data[plane] != last->source->data[plane] &&
            (!before || before->data[plane] != last->output->data[plane]);
 }
 
@@ -143,7 +142,7 @@ bool trial_run(const trial *job, lf_hardware *hardware, lf_backend_kind kind, tr
                lf_error *error)
 {
     *times = (trial_times){0};
-    const lf_selector_options plain = {.hardware = hardware};
+    const lf_renderer_options plain = {.hardware = hardware};
     runner timed;
     bool ok = open_runner(&timed, job, kind, plain, error) &&
               (lf_chain_has_trait(&job->chain, LF_FROM_USER) || check(&timed, hardware, error)) &&
@@ -157,7 +156,7 @@ bool trial_run(const trial *job, lf_hardware *hardware, lf_backend_kind kind, tr
     if (!ok || kind != LF_BACKEND_GPU)
         return ok;
     // Profiling slows a device's queue, so it gets a run of its own.
-    lf_selector_options profiled = plain, overlapped = plain;
+    lf_renderer_options profiled = plain, overlapped = plain;
     profiled.profile = overlapped.overlaps = true;
     double ignored = 0;
     return time_with(job, profiled, &ignored, &times->kernels, error) &&

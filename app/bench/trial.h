@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bench/footage.h"
-#include "process/processor.h"
+#include "pipeline/live.h"
 
 typedef struct {
     const footage *footage;

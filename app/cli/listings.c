@@ -106,13 +106,13 @@ exit_status dump_kernel(const options *given)
     lf_source *source = lf_source_open(&wanted, &error);
     if (!source)
         return report_failure(&error);
-    lf_plan plan = {.format = lf_source_describe(source)->format,
-                    .chain = given->processing.chain,
-                    .unfused = given->processing.unfused};
+    lf_filter_plan plan = {.format = lf_source_describe(source)->format,
+                           .chain = given->processing.chain,
+                           .unfused = given->processing.unfused};
     lf_source_close(&source);
     lf_chain_source program;
     if (!lf_chain_prepare(&plan.chain, given->detects, &(uint64_t){0}, &error) ||
-        !lf_chain_source_write(&program, &plan, (lf_source_style){0}, &error))
+        !lf_chain_source_generate(&program, &plan, (lf_source_style){0}, &error))
         return report_failure(&error);
     // A file or a pipe gets the very source that is compiled.
     if (isatty(STDOUT_FILENO))

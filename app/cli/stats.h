@@ -3,7 +3,7 @@
 
 #include "core/histogram.h"
 #include "core/output_file.h"
-#include "process/processor.h"
+#include "pipeline/live.h"
 
 // All zeros is an empty one without a file.
 typedef struct {

@@ -25,7 +25,7 @@ static bool end_before(appearances *self, int64_t frame, double time, lf_error *
 static bool extend(appearances *self, const lf_result *result, const lf_region *region,
                    lf_error *error)
 {
-    const lf_timed_frame *frame = &result->frame;
+    const lf_timed_frame *frame = &result->entry->frame;
     appearance *own = &self->open[region->label];
     if (!self->is_open[region->label]) {
         const bool is_pictured = self->takes_pictures && self->pictures < PICTURED_APPEARANCES;
@@ -46,10 +46,10 @@ static bool extend(appearances *self, const lf_result *result, const lf_region *
 
 bool appearances_add(appearances *self, const lf_result *result, lf_error *error)
 {
-    bool ok = end_before(self, result->frame.index, result->frame.time, error);
-    for (int i = 0; ok && i < result->regions->count; i++)
-        ok = !lf_region_is_seen(&result->regions->items[i]) ||
-             extend(self, result, &result->regions->items[i], error);
+    bool ok = end_before(self, result->entry->frame.index, result->entry->frame.time, error);
+    for (int i = 0; ok && i < result->entry->regions.count; i++)
+        ok = !lf_region_is_seen(&result->entry->regions.items[i]) ||
+             extend(self, result, &result->entry->regions.items[i], error);
     return ok;
 }
 

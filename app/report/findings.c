@@ -14,7 +14,7 @@ static lf_search_options options_of(const findings *self, int index)
 
 static const char *name_of(const findings *self, int label)
 {
-    return label < self->templates->count ? self->templates->items[label].name : LF_FACE_NAME;
+    return self->labels->items[label].name;
 }
 
 // Only a miss better than the best so far matters, which keeps the search for them cheap.
@@ -29,55 +29,56 @@ static void update_floors(findings *self)
     }
 }
 
-void findings_init(findings *self, const options *given, const lf_detection_options *sought,
-                   bool wants_near_misses)
+void findings_init(findings *self, const options *given, const lf_templates *templates,
+                   const lf_labels *labels, int count, bool wants_near_misses)
 {
     *self = (findings){.given = given,
-                       .templates = &sought->templates,
-                       .count = lf_sought_labels(sought),
+                       .templates = templates,
+                       .labels = labels,
+                       .count = count,
                        .wants_near_misses = wants_near_misses};
     update_floors(self);
 }
 
-static void warn_of_plain_templates(findings *self, const lf_result *result)
+static void warn_of_plain_templates(findings *self, const lf_timeline_entry *entry)
 {
-    for (int first = 0, end = 0; first < result->regions->count; first = end) {
-        const lf_region *regions = result->regions->items;
+    for (int first = 0, end = 0; first < entry->regions.count; first = end) {
+        const lf_region *regions = entry->regions.items;
         const int label = regions[first].label;
         int count = 0;
-        for (; end < result->regions->count && regions[end].label == label; end++)
+        for (; end < entry->regions.count && regions[end].label == label; end++)
             count += regions[end].state == LF_FOUND;
         if (label >= self->templates->count || count < MANY_HITS || self->is_plain[label])
             continue;
         self->is_plain[label] = true;
         say("warning: %s matches %d places at %.2f s. If they are not all it, it is too plain: cut "
             "it with more detail, or raise --min-score",
-            self->templates->items[label].name, count, result->frame.time);
+            self->templates->items[label].name, count, entry->frame.time);
     }
 }
 
-bool findings_add(findings *self, const lf_result *result, lf_error *error)
+bool findings_add(findings *self, const lf_timeline_entry *entry, lf_error *error)
 {
-    warn_of_plain_templates(self, result);
-    for (int i = 0; i < result->regions->count; i++) {
-        const lf_region *region = &result->regions->items[i];
+    warn_of_plain_templates(self, entry);
+    for (int i = 0; i < entry->regions.count; i++) {
+        const lf_region *region = &entry->regions.items[i];
         if (region->label < self->count && region->state == LF_FOUND &&
             !self->of[region->label].found)
-            self->of[region->label] = (finding){true, region->score, result->frame.time};
+            self->of[region->label] = (finding){true, region->score, entry->frame.time};
     }
-    for (int i = 0; i < result->misses->count; i++) {
-        const lf_miss *miss = &result->misses->items[i];
+    for (int i = 0; i < entry->misses.count; i++) {
+        const lf_miss *miss = &entry->misses.items[i];
         finding *best = &self->of[miss->region.label];
         if (!miss->is_second_opinion && !best->found && miss->region.score > best->score)
-            *best = (finding){false, miss->region.score, result->frame.time};
+            *best = (finding){false, miss->region.score, entry->frame.time};
     }
     update_floors(self);
     bool vouches = self->given->expect == EXPECT_ABSENT;
     for (int i = 0; i < self->count; i++)
         vouches &= !self->of[i].found;
-    return !vouches || !result->shortfall->cause[0] ||
-           lf_fail(error, "%s, so absence cannot be confirmed; %s", result->shortfall->cause,
-                   result->shortfall->advice);
+    return !vouches || !entry->shortfall ||
+           lf_fail(error, "%s, so absence cannot be confirmed; %s", entry->shortfall->cause,
+                   entry->shortfall->advice);
 }
 
 static const char *what_to_try(const lf_search_options *search)
@@ -109,14 +110,13 @@ static void advise_on_template(const findings *self, int index)
             advice);
 }
 
-static void advise_on_faces(const finding *best)
+static void advise_on_kind(const char *name, const finding *best)
 {
     if (best->score > 0)
-        say("no face was found; the best score was %.3f, at %.2f s. If that is one, lower "
-            "--face-score",
-            floor(best->score * 1000) / 1000, best->time);
+        say("no %s was found; the best score was %.3f, at %.2f s. If that is one, lower --%s-score",
+            name, floor(best->score * 1000) / 1000, best->time, name);
     else
-        say("no face was found");
+        say("no %s was found", name);
 }
 
 static void list_near_misses(const findings *self, const moments *doubts)
@@ -151,7 +151,7 @@ void findings_advise(const findings *self, const moments *doubts)
         if (i < self->templates->count)
             advise_on_template(self, i);
         else
-            advise_on_faces(&self->of[i]);
+            advise_on_kind(name_of(self, i), &self->of[i]);
     }
     list_near_misses(self, doubts);
 }

@@ -13,18 +13,19 @@ typedef struct {
 typedef struct {
     const options *given;
     const lf_templates *templates;
-    int count; // of labels: the templates, and then perhaps the face
+    const lf_labels *labels;
+    int count; // of those that are searched for, which begin with the templates
     bool wants_near_misses;
     double floors[LF_MAX_TEMPLATES]; // from which misses are still of interest
-    finding of[LF_MAX_TEMPLATES + 1];
+    finding of[LF_MAX_LABELS];
     bool is_plain[LF_MAX_TEMPLATES]; // and has been said to be
 } findings;
 
-void findings_init(findings *self, const options *given, const lf_detection_options *sought,
-                   bool wants_near_misses);
+void findings_init(findings *self, const options *given, const lf_templates *templates,
+                   const lf_labels *labels, int count, bool wants_near_misses);
 
 // Fails if all is expected to be absent, and seems so, but the frame was not searched in full.
-bool findings_add(findings *self, const lf_result *result, lf_error *error);
+bool findings_add(findings *self, const lf_timeline_entry *entry, lf_error *error);
 
 void findings_advise(const findings *self, const moments *doubts);
 

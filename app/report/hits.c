@@ -9,8 +9,8 @@ static double to_thousandths(double value)
     return round(value * 1000) / 1000 + 0;
 }
 
-// A frame without pixels stands for the header.
-bool hits_write(hits_file *self, const lf_timed_frame *frame, const char *name,
+// A null name stands for the header.
+bool hits_write(hits_file *self, const lf_timeline_entry *entry, const char *name,
                 const lf_region *region, lf_error *error)
 {
     // A line without a shape is a box, or a quad if it has corners.
@@ -23,11 +23,10 @@ bool hits_write(hits_file *self, const lf_timed_frame *frame, const char *name,
     for (int i = 0; with_corners && i < 4; i++)
         av_strlcatf(corners, sizeof corners, "%s[%.3f,%.3f]%s", i ? "," : "[", outline.corners[i].x,
                     outline.corners[i].y, i == 3 ? "]" : "");
-    const double angle =
-        to_thousandths(lf_quad_angle(&outline, frame->pixels ? lf_pixel_aspect(frame->pixels) : 1));
+    const double angle = to_thousandths(lf_quad_angle(&outline, entry->pixel_aspect));
     const field fields[] = {
-        {"frame", FIELD_WHOLE, (double)frame->index, NULL},
-        {"time", FIELD_REAL, frame->time, NULL},
+        {"frame", FIELD_WHOLE, (double)entry->frame.index, NULL},
+        {"time", FIELD_REAL, entry->frame.time, NULL},
         {"template", FIELD_TEXT, 0, name},
         {"x", FIELD_WHOLE, region->bounds.x, NULL},
         {"y", FIELD_WHOLE, region->bounds.y, NULL},
@@ -46,12 +45,12 @@ bool hits_write(hits_file *self, const lf_timed_frame *frame, const char *name,
         {"corners", FIELD_JSON, 0, corners},
         {0},
     };
-    return frame->pixels ? write_record(&self->file, fields, error)
-                         : write_header(&self->file, fields, error);
+    return name ? write_record(&self->file, fields, error)
+                : write_header(&self->file, fields, error);
 }
 
 bool hits_write_header(hits_file *self, lf_error *error)
 {
-    return hits_write(self, &(lf_timed_frame){0}, NULL, &(lf_region){.bounds = {0, 0, 1, 1}},
-                      error);
+    return hits_write(self, &(lf_timeline_entry){.pixel_aspect = 1}, NULL,
+                      &(lf_region){.bounds = {0, 0, 1, 1}}, error);
 }

@@ -62,7 +62,7 @@ static void add_cues(const intervals_file *self, const appearances *seen, AVBPri
         av_bprintf(text, " --> ");
         add_clock(text, own->end, point);
         av_bprintf(text, "\n");
-        add_name(text, lf_detectors_label(self->labels, own->label), escape);
+        add_name(text, self->labels->items[own->label].name, escape);
         av_bprintf(text, "\n\n");
     }
 }
@@ -109,7 +109,7 @@ static void add_chapters(const intervals_file *self, const appearances *seen, AV
             if (!shown[label])
                 continue;
             av_bprintf(text, "%s", names++ ? ", " : "");
-            add_name(text, lf_detectors_label(self->labels, label), escape_metadata);
+            add_name(text, self->labels->items[label].name, escape_metadata);
         }
         av_bprintf(text, "%s\n", names ? "" : LF_GAP_TITLE);
     }
@@ -135,7 +135,7 @@ static void add_edits(const intervals_file *self, const appearances *seen, AVBPr
         av_bprintf(text, "\n* FROM CLIP NAME: ");
         add_name(text, av_basename(self->input), NULL);
         av_bprintf(text, "\n* COMMENT: ");
-        add_name(text, lf_detectors_label(self->labels, own->label), NULL);
+        add_name(text, self->labels->items[own->label].name, NULL);
         av_bprintf(text, "\n");
         recorded += length;
     }
@@ -186,7 +186,7 @@ bool intervals_write(intervals_file *self, appearances *seen, bool is_complete, 
     bool ok = true;
     for (; ok && !chosen && self->written < seen->ended.count; self->written++) {
         const appearance *own = &seen->ended.items[self->written];
-        ok = write_row(self, own, lf_detectors_label(self->labels, own->label), error);
+        ok = write_row(self, own, self->labels->items[own->label].name, error);
     }
     if (!chosen || !is_complete)
         return ok;

@@ -8,7 +8,7 @@
 // The caller sets all but `written`.
 typedef struct {
     lf_output_file file;
-    const lf_detectors *labels;
+    const lf_labels *labels;
     const char *input;
     edit_clock clock;
     double end; // of the last frame so far

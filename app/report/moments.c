@@ -6,7 +6,7 @@ static const double near_margins[LF_METHOD_COUNT] = {
 static const double harmless_margins[LF_METHOD_COUNT] = {
     [LF_NCC] = 0.2, [LF_SSD] = 0.03, [LF_SHAPE] = 0.25};
 
-static const double harmless_face_margin = 0.2;
+static const double harmless_network_margin = 0.2;
 
 // In seconds: a near miss goes on across a pause; a track may come back; a lost one is covered; and
 // what stays just under the limit for longer is more likely a look-alike.
@@ -61,9 +61,8 @@ static bool take_picture(const moments *self, moment *own, const lf_result *resu
 
 static double doubt_of(const moments *self, const lf_miss *miss)
 {
-    if (miss->is_face)
-        return 1 + (miss->region.score - lf_face_score(&self->options->search.faces)) /
-                       harmless_face_margin;
+    if (!miss->has_method)
+        return 1 + (miss->region.score - miss->min_score) / harmless_network_margin;
     const lf_search_options options =
         miss->is_second_opinion
             ? (lf_search_options){.method = miss->method}
@@ -79,8 +78,8 @@ static bool note_miss(moments *self, const lf_result *result, const lf_miss *mis
     const lf_rect bounds = miss->region.bounds;
     const double doubt = doubt_of(self, miss);
     bool is_open = doubt > 0, ok = true;
-    for (int i = 0; is_open && i < result->regions->count; i++)
-        is_open = !is_mostly_within(bounds, result->regions->items[i].bounds);
+    for (int i = 0; is_open && i < result->entry->regions.count; i++)
+        is_open = !is_mostly_within(bounds, result->entry->regions.items[i].bounds);
     if (!is_open)
         return true;
     moment *own = NULL;
@@ -89,16 +88,17 @@ static bool note_miss(moments *self, const lf_result *result, const lf_miss *mis
         if (other->kind == MOMENT_NEAR_MISS && other->label == miss->region.label &&
             (is_mostly_within(bounds, other->last) || is_mostly_within(other->last, bounds)))
             own = other;
-    if (!own &&
-        !(own = open_moment(self,
-                            (moment){MOMENT_NEAR_MISS, miss->region.label, result->frame.time,
-                                     .box = bounds, .last = bounds, .pictured_doubt = -1},
-                            &ok, error)))
+    if (!own && !(own = open_moment(self,
+                                    (moment){MOMENT_NEAR_MISS, miss->region.label,
+                                             result->entry->frame.time, .box = bounds,
+                                             .last = bounds, .pictured_doubt = -1},
+                                    &ok, error)))
         return ok;
     // The first in a frame is the best of its method, and the others are mostly its echoes.
-    if (own->end > result->frame.time + result->frame.duration / 2 && doubt <= own->doubt)
+    if (own->end > result->entry->frame.time + result->entry->frame.duration / 2 &&
+        doubt <= own->doubt)
         return true;
-    own->end = lf_frame_end(&result->frame);
+    own->end = lf_frame_end(&result->entry->frame);
     own->last = bounds;
     own->box = lf_rect_union(own->box, bounds);
     if (doubt > own->doubt) {
@@ -136,9 +136,9 @@ static const lf_region *find_return(const moments *self, const moment *own,
 
 static bool follow_loss(moments *self, moment *own, const lf_result *result, lf_error *error)
 {
-    const lf_region *back = find_return(self, own, result->regions),
-                    *held = find_id(result->regions, own->id, 0);
-    const double now = result->frame.time;
+    const lf_region *back = find_return(self, own, &result->entry->regions),
+                    *held = find_id(&result->entry->regions, own->id, 0);
+    const double now = result->entry->frame.time;
     if (back) {
         own->kind = MOMENT_GAP;
         own->end = now;
@@ -161,18 +161,19 @@ static bool follow_loss(moments *self, moment *own, const lf_result *result, lf_
 
 static bool note_losses(moments *self, const lf_result *result, lf_error *error)
 {
-    const lf_rect middle = lf_rect_grow(lf_frame_bounds(result->frame.pixels), -2);
+    const lf_rect middle = lf_rect_grow(result->timeline->picture, -2);
     bool ok = true;
     for (int i = 0; ok && i < self->seen.count; i++) {
-        const lf_region *old = &self->seen.items[i], *now = find_id(result->regions, old->id, i);
+        const lf_region *old = &self->seen.items[i],
+                        *now = find_id(&result->entry->regions, old->id, i);
         if (now && lf_region_is_seen(now))
             continue;
-        moment *own =
-            open_moment(self,
-                        (moment){MOMENT_LOST, old->label, result->frame.time, .box = old->bounds,
-                                 .doubt = lf_rect_encloses(middle, old->bounds) ? loss_doubt : 0,
-                                 .last = old->bounds, .id = old->id, .is_held = true},
-                        &ok, error);
+        moment *own = open_moment(
+            self,
+            (moment){MOMENT_LOST, old->label, result->entry->frame.time, .box = old->bounds,
+                     .doubt = lf_rect_encloses(middle, old->bounds) ? loss_doubt : 0,
+                     .last = old->bounds, .id = old->id, .is_held = true},
+            &ok, error);
         ok = ok && (!own || !now || take_picture(self, own, result, error));
     }
     return ok;
@@ -195,22 +196,22 @@ static void note_break(moments *self, const lf_break *ended)
 
 bool moments_add(moments *self, const lf_result *result, lf_error *error)
 {
-    for (int i = 0; i < result->breaks->count; i++)
-        note_break(self, &result->breaks->items[i]);
+    for (int i = 0; i < result->entry->breaks.count; i++)
+        note_break(self, &result->entry->breaks.items[i]);
     bool ok = note_losses(self, result, error);
     for (int i = self->open.count - 1; ok && i >= 0; i--) {
         moment *own = &self->open.items[i];
         if (own->kind == MOMENT_LOST)
             ok = follow_loss(self, own, result, error);
-        else if (result->frame.time > own->end + longest_pause)
+        else if (result->entry->frame.time > own->end + longest_pause)
             close_moment(self, own, true);
     }
-    for (int i = 0; ok && i < result->misses->count; i++)
-        ok = note_miss(self, result, &result->misses->items[i], error);
+    for (int i = 0; ok && i < result->entry->misses.count; i++)
+        ok = note_miss(self, result, &result->entry->misses.items[i], error);
     self->seen.count = 0;
-    for (int i = 0; ok && self->watches_tracks && i < result->regions->count; i++) {
-        const lf_region *region = &result->regions->items[i];
-        if (lf_region_is_seen(region) && region->label < lf_sought_labels(self->options))
+    for (int i = 0; ok && self->watches_tracks && i < result->entry->regions.count; i++) {
+        const lf_region *region = &result->entry->regions.items[i];
+        if (lf_region_is_seen(region) && region->label < self->sought_labels)
             ok = lf_list_push(&self->seen, *region, error);
     }
     return ok;
@@ -239,8 +240,8 @@ moment_text describe_moment(const moment *own)
     // Rounded up, it could seem to have reached the limit.
     if (own->kind == MOMENT_NEAR_MISS)
         snprintf(text.what, sizeof text.what, "scores %.2f%s%s",
-                 floor(own->best.region.score * 100) / 100, own->best.is_face ? "" : " by ",
-                 own->best.is_face ? "" : lf_method_name(own->best.method));
+                 floor(own->best.region.score * 100) / 100, own->best.has_method ? " by " : "",
+                 own->best.has_method ? lf_method_name(own->best.method) : "");
     else
         snprintf(text.what, sizeof text.what, "%s",
                  own->kind == MOMENT_LOST ? "is lost in mid-picture"

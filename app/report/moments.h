@@ -23,9 +23,10 @@ typedef struct {
     double pictured_doubt;
 } moment;
 
-// The caller sets the first three fields, and the rest to zero.
+// The caller sets the first four fields, and the rest to zero.
 typedef struct {
     const lf_detection_options *options;
+    int sought_labels; // the others are of boxes
     bool watches_tracks, takes_pictures;
     LF_LIST(moment) open;
     lf_regions seen; // in the last frame

@@ -25,7 +25,7 @@ static void add_text(page *self, const char *text)
 static void add_name(page *self, int label)
 {
     av_bprintf(&self->html, "<span class=name>");
-    add_text(self, lf_detectors_label(self->content->labels, label));
+    add_text(self, self->content->labels->items[label].name);
     av_bprintf(&self->html, "</span>");
 }
 
@@ -114,7 +114,7 @@ static void add_timelines(page *self)
     av_bprintf(
         &self->html,
         "<h2>Timeline</h2>\n<p>Green is where it was found, and red a moment to look at.</p>\n");
-    for (int label = 0; label < lf_detectors_label_count(content->labels); label++)
+    for (int label = 0; label < content->labels->count; label++)
         add_timeline(self, label);
     av_bprintf(&self->html, "<div class=axis>");
     for (int i = 0; i <= AXIS_STEPS; i++) {

@@ -7,7 +7,7 @@
 
 typedef struct {
     const char *input;
-    const lf_detectors *labels;
+    const lf_labels *labels;
     double start, end; // of the run, in the input
     int64_t frames;
     bool is_complete, hides;

@@ -6,14 +6,18 @@ bool reports_open(reports *self, const report_setup *setup, lf_error *error)
 {
     const options *given = setup->given;
     const bool has_page = given->report_path != NULL;
+    unsigned shapes = 0;
+    for (int i = 0; i < setup->labels->count; i++)
+        shapes |= setup->labels->items[i].shapes;
     *self = (reports){*setup,
-                      .hits = {.shapes = lf_detectors_shapes(setup->labels),
+                      .hits = {.shapes = shapes,
                                .may_spare = given->processing.spared.count > 0 ||
-                                            lf_boxes_any_spared(setup->detection->boxes)},
+                                            lf_boxes_any_spared(setup->settings->boxes)},
                       .intervals = {.labels = setup->labels, input_name(given), setup->clock},
                       .seen = {given->processing.source.start, given->processing.tracking.hold,
                                .takes_pictures = has_page},
-                      .doubts = {setup->detection, has_page && !given->processing.tracking.disabled,
+                      .doubts = {&setup->settings->detection, setup->sought_labels,
+                                 has_page && !given->processing.tracking.disabled,
                                  .takes_pictures = has_page}};
     const lf_output_mode mode = given->sink.mode;
     return (!given->hits_path || (lf_output_open(&self->hits.file, given->hits_path, mode, error) &&
@@ -27,14 +31,14 @@ bool reports_open(reports *self, const report_setup *setup, lf_error *error)
 bool reports_add(reports *self, const lf_result *result, lf_error *error)
 {
     if (self->frames++ == 0)
-        self->start = fmax(result->frame.time, self->seen.from);
-    self->end = self->intervals.end = lf_frame_end(&result->frame);
-    for (int i = 0; i < result->regions->count; i++) {
-        const lf_region *region = &result->regions->items[i];
+        self->start = fmax(result->entry->frame.time, self->seen.from);
+    self->end = self->intervals.end = lf_frame_end(&result->entry->frame);
+    for (int i = 0; i < result->entry->regions.count; i++) {
+        const lf_region *region = &result->entry->regions.items[i];
         self->seen_regions += lf_region_is_seen(region);
         if (self->hits.file.stream && region->is_marked &&
-            !hits_write(&self->hits, &result->frame,
-                        lf_detectors_label(self->setup.labels, region->label), region, error))
+            !hits_write(&self->hits, result->entry, self->setup.labels->items[region->label].name,
+                        region, error))
             return false;
     }
     const bool has_intervals = self->intervals.file.stream, has_page = self->page.stream;

@@ -9,8 +9,9 @@
 // What it points to must last until the reports are freed.
 typedef struct {
     const options *given;
-    const lf_detection_options *detection;
-    const lf_detectors *labels;
+    const lf_settings *settings;
+    const lf_labels *labels;
+    int sought_labels; // the others are of boxes
     edit_clock clock;
     bool hides; // the chain does, and something shows its frames
 } report_setup;

@@ -26,7 +26,7 @@ bool snapshot_take(snapshot *self, const lf_result *result, lf_rect place, lf_er
                                          (lf_size){(int)ceil(shown.w * aspect / shrinking),
                                                    (int)ceil(shown.h / shrinking)},
                                          error),
-                       result->frame.time, shown, place};
+                       result->entry->frame.time, shown, place};
     return self->jpeg != NULL;
 }
 

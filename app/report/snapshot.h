@@ -2,7 +2,7 @@
 #pragma once
 
 #include "media/write/thumbnail.h"
-#include "process/processor.h"
+#include "pipeline/live.h"
 
 enum { SNAPSHOT_WIDTH = 384 };
 

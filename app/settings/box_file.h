@@ -2,7 +2,7 @@
 // by hand. It is JSON Lines or CSV.
 #pragma once
 
-#include "detect/boxes.h"
+#include "timeline/boxes.h"
 
 // How far from the picture's corner an edge may lie.
 enum { BOX_REACH = 1 << 20 };

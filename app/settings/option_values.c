@@ -1,8 +1,9 @@
 #include "settings/option_values.h"
 
 #include "core/c_locale.h"
-#include "detect/boxes.h"
+#include "detect/detectors.h"
 #include "frame/format.h"
+#include "timeline/boxes.h"
 #include "track/sparing.h"
 
 #include <libavutil/avstring.h>
@@ -97,6 +98,20 @@ static FORMATTER(format_choice)
 }
 
 const value_type choice_type = {parse_choice, .format = format_choice};
+
+static PARSER(parse_kinds)
+{
+    *(unsigned *)field = lf_kind_named(text);
+    return *(unsigned *)field || av_strcasecmp(text, "nothing") == 0;
+}
+
+static FORMATTER(format_kinds)
+{
+    const char *name = lf_kind_name(*(const unsigned *)field);
+    put_value(sink, spec, "%s", name ? name : "nothing");
+}
+
+const value_type kinds_type = {parse_kinds, .format = format_kinds};
 
 static PARSER(parse_int)
 {

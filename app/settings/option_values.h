@@ -18,6 +18,7 @@ extern const value_type switch_type;   // bool
 extern const value_type text_type;     // const char *
 extern const value_type chain_type;    // the same, but the text may be empty
 extern const value_type choice_type;   // an enum in the order of the choices, counted from `min`
+extern const value_type kinds_type;    // unsigned; see lf_kind_named
 extern const value_type int_type;      // int
 extern const value_type index_type;    // int, which holds the number plus one, so that 0 is none
 extern const value_type int64_type;    // int64_t

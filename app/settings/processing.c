@@ -62,11 +62,11 @@ const option_spec processing_table[] = {
 
     HEADING("People"),
     {"find", 0, "nothing|faces", "what to search for beside templates",
-     FIELD(choice, search.faces.is_on), .traits = SAVED, .needs = NEEDS(FILTER_ON_KINDS)},
-    {"face-score", 0, "S", "the lowest score of a face (0.7)", FIELD(real, search.faces.min_score),
+     FIELD(kinds, search.kinds.wanted), .traits = SAVED, .needs = NEEDS(FILTER_ON_KINDS)},
+    {"face-score", 0, "S", "the lowest score of a face (0.7)", FIELD(real, search.kinds.face_score),
      "a number from 0.3 to 1", LF_FAINTEST_FACE, 1, .traits = SAVED, .needs = NEEDS(FACES)},
-    {"face-shape", 0, "box|ellipse", "what covers a head (box)", FIELD(choice, search.faces.shape),
-     .traits = SAVED, .needs = NEEDS(FACES)},
+    {"face-shape", 0, "box|ellipse", "what covers a head (box)",
+     FIELD(choice, search.kinds.face_shape), .traits = SAVED, .needs = NEEDS(FACES)},
     // The printed command leaves it out, because an export numbers its hits anew.
     {"spare", 0, "ID[,ID...]", "no filter goes by these ids of --hits; may be repeated",
      FIELD(ids, spared), .expected = "up to 64 ids such as 1,3"},
@@ -170,7 +170,7 @@ void limit_keep_score(lf_search_options *search)
 
 bool processing_finds_kinds(const processing_options *self)
 {
-    return self->search.faces.is_on;
+    return self->search.kinds.wanted != 0;
 }
 
 void find_unmet_needs(const processing_options *self, processing_run run, unmet_needs *unmet)
@@ -208,13 +208,13 @@ void find_unmet_needs(const processing_options *self, processing_run run, unmet_
 lf_settings processing_settings(const processing_options *self, const lf_hardware *hardware,
                                 const lf_format *video)
 {
-    return (lf_settings){
-        .format = *video,
-        .detection = {.search = self->search, .boxes = self->has_boxes ? &self->boxes : NULL},
-        .tracking = self->tracking,
-        .spared = self->spared,
-        .chain = self->chain,
-        .unfused = self->unfused,
-        .all_boxes = self->all_boxes,
-        .backend = hardware->backend};
+    return (lf_settings){.format = *video,
+                         .detection = {.search = self->search},
+                         .boxes = self->has_boxes ? &self->boxes : NULL,
+                         .tracking = self->tracking,
+                         .spared = self->spared,
+                         .chain = self->chain,
+                         .unfused = self->unfused,
+                         .all_boxes = self->all_boxes,
+                         .backend = hardware->backend};
 }

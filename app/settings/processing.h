@@ -4,7 +4,7 @@
 
 #include "filter/notation.h"
 #include "media/read/source.h"
-#include "process/processor.h"
+#include "pipeline/setup.h"
 #include "settings/option_values.h"
 
 // Its strings point into the values that were set, or into the store.

@@ -18,12 +18,12 @@ static bool change_boxes(studio *self, lf_boxes *edited, bool ok, lf_error *erro
     studio_setup wanted = self->setup;
     const lf_filter *kept = NULL;
     edited->edition++;
-    wanted.settings.detection.boxes = edited;
+    wanted.settings.boxes = edited;
     ok = ok && prepare_for_regions(self, &wanted.chain, &kept, error) &&
          studio_change(self, &wanted, error);
     if (ok) {
         FFSWAP(lf_boxes, *edited, self->boxes.current);
-        self->setup.settings.detection.boxes = &self->boxes.current;
+        self->setup.settings.boxes = &self->boxes.current;
         show_boxes(self);
     }
     if (ok && kept)
@@ -135,7 +135,7 @@ bool save_boxes(studio *self, command_call *call, lf_error *error)
 {
     char path[PATH_MAX];
     unused_name(path, "boxes", "jsonl");
-    if (!self->setup.settings.detection.boxes)
+    if (!self->setup.settings.boxes)
         return lf_fail(error, "there are no boxes");
     if (!box_file_save(&self->boxes.current, path, error))
         return false;

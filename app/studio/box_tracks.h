@@ -1,7 +1,7 @@
 // The user's boxes as they are shown and edited: all lines with one id are one track.
 #pragma once
 
-#include "detect/boxes.h"
+#include "timeline/boxes.h"
 
 enum { MOST_BOX_TRACKS = 256 };
 

@@ -127,8 +127,8 @@ bool switch_filter(studio *self, command_call *call, lf_error *error)
     const chain_entry *entry = switch_entries(&wanted.chain, text, call->arguments[1], error);
     if (!entry || !studio_change(self, &wanted, error))
         return false;
-    const bool needs_template =
-        entry->on && lf_step_uses_regions(&entry->step) && !lf_detects(&wanted.settings.detection);
+    const bool needs_template = entry->on && lf_step_uses_regions(&entry->step) &&
+                                !lf_settings_give_regions(&wanted.settings);
     if (!is_place(text))
         studio_tell(self, "%s %s%s", text, entry->on ? "on" : "off",
                     needs_template ? ": drag a rectangle to search for it" : "");
@@ -221,14 +221,14 @@ bool fuse_filters(studio *self, command_call *call, lf_error *error)
 
 bool choose_backend(studio *self, command_call *call, lf_error *error)
 {
-    const lf_selector *selector = lf_processor_backends(self->processor);
+    const path_selector *selector = self->selector;
     const char *name = call->arguments[0];
-    const char *host = lf_backend_name(selector->slots[LF_HOST].options.kind);
+    const char *host = lf_backend_name(selector->slots[HOST_SLOT].backend);
     if (name && !av_match_name(name, "cpu,gpu") && !av_match_name(name, host))
         return lf_fail_usage(error, "backend takes cpu or gpu, not '%s'", name);
     const bool on_device =
-        name ? av_match_name(name, "gpu") : lf_selector_wanted(selector) == LF_HOST;
-    const lf_backend_slot *device = &selector->slots[LF_DEVICE];
+        name ? av_match_name(name, "gpu") : selector_wanted(selector) == HOST_SLOT;
+    const path_slot *device = &selector->slots[DEVICE_SLOT];
     if (on_device && device->broken)
         return lf_fail(error, "%s", device->error.message);
     studio_setup wanted = self->setup;

@@ -21,8 +21,8 @@ bool outputs_are_live(const outputs *self)
 
 void outputs_ask(const outputs *self, lf_request *request)
 {
-    request->wants_touches = self->snapshots_wanted > 0;
-    request->wants_output = request->wants_touches || outputs_are_live(self);
+    request->wants.touches = self->snapshots_wanted > 0;
+    request->wants.output = request->wants.touches || outputs_are_live(self);
 }
 
 static const char *why_no_sound(const studio *owner)

@@ -1,5 +1,5 @@
-// The studio's loop: takes each frame that is due through the processor, and times the idle backend
-// in the gaps.
+// The studio's loop: takes each frame that is due through the live pipeline, and times the idle
+// backend in the gaps.
 #include "studio/state.h"
 
 #include "cli/inputs.h"
@@ -7,7 +7,7 @@
 #include "core/clock.h"
 #include "device/texture.h"
 
-// A standing picture is processed again this often, and the idle backend is timed no more often.
+// A paused frame is processed again this often, and the idle backend is timed no more often.
 static const double repeat_ms = 250;
 
 // The idle backend takes no more than one part in this many of the time.
@@ -29,10 +29,8 @@ const lf_source_info *studio_open_input(studio *self, lf_error *error)
 {
     const options *given = self->options.given;
     lf_hardware *hardware = self->options.hardware;
-    const lf_selector_options backends = {
+    const lf_renderer_options rendering = {
         .hardware = hardware,
-        .interactive = true,
-        .compares = given->window,
         .profile = true,
         .makes_device_frames = hardware->device && lf_device_may_share(hardware->device),
         .notifier = warnings};
@@ -41,11 +39,16 @@ const lf_source_info *studio_open_input(studio *self, lf_error *error)
     self->transport.muted = given->mute;
     playback first;
     if (playback_open(&first, &source, error) &&
-        (self->processor =
-             lf_processor_create(&(lf_processor_options){.backends = backends}, error)) &&
+        (self->selector = selector_create(&rendering, given->window, error)) &&
         load_settings(given, hardware, &lf_source_describe(first.source)->format,
                       &self->setup.settings, error))
-        return transport_switch(self, &first, error) ? &self->transport.info : NULL;
+        return transport_switch(self, &first, error) &&
+                       lf_live_init(
+                           &self->pipeline,
+                           &(lf_analysis_options){&self->selector->setup, .may_repeat = true},
+                           error)
+                   ? &self->transport.info
+                   : NULL;
     playback_close(&first);
     return NULL;
 }
@@ -65,11 +68,11 @@ bool studio_open_outputs(studio *self, lf_error *error)
 static bool update_backends(studio *self, lf_error *error)
 {
     editable_chain *chain = &self->setup.chain;
-    const lf_backend_slot *device = &lf_processor_backends(self->processor)->slots[LF_DEVICE];
+    const path_slot *device = &self->selector->slots[DEVICE_SLOT];
     const bool was_building = device->building;
-    lf_build_news news;
+    build_news news;
     if ((editable_chain_watch(chain, &self->store) && !studio_change(self, &self->setup, error)) ||
-        !lf_processor_poll(self->processor, &news, error))
+        !selector_update(self->selector, &news, error))
         return false;
     self->unprocessed |= news.changed;
     self->unpublished |= device->building != was_building;
@@ -95,14 +98,14 @@ static bool time_backends(studio *self, const lf_request *request, const lf_resu
 {
     comparison *schedule = &self->comparison;
     const playback *input = &self->transport.playback;
-    const lf_slot_index active = lf_slot_of(result->backend);
+    const slot_index active = slot_of(result->backend);
     meter *own = &self->view.backends[active].meter,
-          *other = &self->view.backends[active == LF_HOST ? LF_DEVICE : LF_HOST].meter;
+          *other = &self->view.backends[active == HOST_SLOT ? DEVICE_SLOT : HOST_SLOT].meter;
     const bool delays = !is_standing(input) && schedule->idle_ms + lf_total_ms(&own->typical) >
-                                                   1000 * result->frame.duration;
+                                                   1000 * result->entry->frame.duration;
     schedule->is_on = self->options.given->window && self->view.shows.overlay &&
                       !(delays && schedule->idle_ms > 0 && outputs_are_live(&self->outputs));
-    const bool compares = schedule->is_on && lf_processor_can_compare(self->processor);
+    const bool compares = schedule->is_on && selector_can_compare(self->selector);
     if (compares && schedule->idle_ms > 0 && lf_now_ms() < schedule->next_ms)
         return true;
     if (compares && schedule->idle_ms == 0) {
@@ -112,7 +115,8 @@ static bool time_backends(studio *self, const lf_request *request, const lf_resu
     meter_sample(own, &result->times);
     lf_stage_times times = {0};
     const double start = lf_now_ms();
-    if (compares && !lf_processor_time_idle(self->processor, request, &times, error))
+    if (compares && !selector_time_idle(self->selector, &self->pipeline, *request,
+                                        result->times.reused_positions > 0, &times, error))
         return false;
     if (lf_total_ms(&times) == 0)
         return true;
@@ -126,12 +130,12 @@ static bool time_backends(studio *self, const lf_request *request, const lf_resu
 
 static void suggest_fast_search(studio *self, const lf_result *result)
 {
-    const meter *own = &self->view.backends[lf_slot_of(result->backend)].meter;
+    const meter *own = &self->view.backends[slot_of(result->backend)].meter;
     const lf_detection_options *detection = &self->setup.settings.detection;
     if (self->has_suggested_fast || detection->templates.count == 0 ||
         detection->search.mode == LF_SEARCH_FAST || detection->search.method == LF_SHAPE ||
         lf_search_gives_corners(&detection->search) || own->sample_count < FEWEST_SAMPLES ||
-        own->typical.ms[LF_STAGE_SEARCH] <= 1000 * result->frame.duration)
+        own->typical.ms[LF_STAGE_SEARCH] <= 1000 * result->entry->frame.duration)
         return;
     studio_tell(self, "the search cannot keep up; try --search fast");
     self->has_suggested_fast = true;
@@ -145,7 +149,7 @@ static void count_frame(studio *self, const lf_result *result)
     rate_meter_add(&self->view.input.fps, 1);
     if (!input->paused)
         self->view.picture.captured_ms =
-            self->transport.info.captured_ms + 1000 * result->frame.time;
+            self->transport.info.captured_ms + 1000 * result->entry->frame.time;
     stats_add(totals, result, self->view.input.dropped);
     if (self->options.given->window)
         totals->route = result->preview.device ? "shared" : "upload";
@@ -156,21 +160,22 @@ static bool process(studio *self, lf_error *error)
 {
     playback *input = &self->transport.playback;
     const bool is_new = self->transport.is_new, follows = !input->jumped && !input->resumed;
-    lf_request request = {.pixels = input->frame,
-                          .index = input->frame_index,
-                          .succession = (is_new && input->jumped) || self->forgets_tracks ? LF_JUMP
-                                        : is_new                                          ? LF_NEXT
-                                                 : LF_AGAIN,
-                          .wants_preview = self->options.given->window,
-                          .previews_on_device = self->shares};
+    lf_request request = {
+        .pixels = input->frame,
+        .index = input->frame_index,
+        .succession = (is_new && input->jumped) || self->forgets_tracks ? LF_JUMP
+                      : is_new                                          ? LF_NEXT
+                                                                        : LF_AGAIN,
+        .wants = {.preview = self->options.given->window, .preview_on_device = self->shares}};
     outputs_ask(&self->outputs, &request);
     const lf_result *result = NULL;
-    if (!lf_processor_send(self->processor, &request, error) ||
-        !lf_processor_receive(self->processor, &result, error) ||
+    if (!selector_begin_frame(self->selector, &request, error) ||
+        !lf_live_send(&self->pipeline, &request, error) ||
+        !lf_live_receive(&self->pipeline, &result, error) ||
         !outputs_take(self, result, is_new, follows, error) || !studio_show(self, result, error))
         return false;
     self->view.input.time = input->frame_time;
-    sightings_add(&self->view.input.sightings, result);
+    sightings_add(&self->view.input.sightings, result->entry);
     if (is_new) {
         count_frame(self, result);
         suggest_fast_search(self, result);
@@ -187,15 +192,15 @@ static bool take_turn(studio *self, lf_error *error)
     const playback *input = &self->transport.playback;
     if (!transport_advance(self, error) || !update_backends(self, error))
         return false;
-    const lf_selector *backends = lf_processor_backends(self->processor);
+    const path_selector *backends = self->selector;
     self->unprocessed |= self->transport.is_new ||
                          (is_standing(input) && lf_now_ms() > self->processed_ms + repeat_ms);
-    if (self->unprocessed && input->frame && !self->quits && lf_selector_is_ready(backends) &&
+    if (self->unprocessed && input->frame && !self->quits && selector_is_ready(backends) &&
         !process(self, error))
         return false;
     rate_meter_add(&self->view.input.fps, 0);
     if (!self->unprocessed && transport_is_settled(&self->transport) &&
-        lf_selector_is_settled(backends))
+        selector_is_settled(backends))
         self->commands_in_effect = self->commands;
     if (self->unpublished)
         studio_publish(self);

@@ -129,7 +129,7 @@ static bool apply_preset(studio *self, preset *loaded, bool keeps_hiding, char *
         av_strlcatf(kept, size, "%sthe templates and search settings", kept[0] ? ", " : "");
     else if (has_search)
         take_search(&wanted.settings, given);
-    wanted.settings.detection.search.faces.is_on |= given->search.faces.is_on;
+    wanted.settings.detection.search.kinds.wanted |= given->search.kinds.wanted;
     return studio_change(self, &wanted, error);
 }
 

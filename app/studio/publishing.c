@@ -6,22 +6,22 @@
 bool studio_show(studio *self, const lf_result *result, lf_error *error)
 {
     picture_view *picture = &self->view.picture;
-    backend_view *backend = &self->view.backends[lf_slot_of(result->backend)];
+    backend_view *backend = &self->view.backends[slot_of(result->backend)];
     picture->serial++;
-    picture->region_count = FFMIN(result->regions->count, MOST_SHOWN_REGIONS);
+    picture->region_count = FFMIN(result->entry->regions.count, MOST_SHOWN_REGIONS);
     for (int i = 0; i < picture->region_count; i++)
-        picture->regions[i] = result->regions->items[i];
+        picture->regions[i] = result->entry->regions.items[i];
     picture->chain = result->workload->chain;
     picture->unfused = result->workload->unfused;
-    picture->backend = lf_slot_of(result->backend);
+    picture->backend = slot_of(result->backend);
     picture->captured_ms = NAN;
     av_strlcpy(backend->device, result->device, sizeof backend->device);
     meter_record(&backend->meter, &result->times);
-    self->view.input.time = result->frame.time;
+    self->view.input.time = result->entry->frame.time;
     self->view.notices.clearance = *result->clearance;
     self->unpublished = true;
     av_frame_free(&picture->source);
-    return ((picture->source = av_frame_clone(result->frame.pixels)) || lf_fail_memory(error)) &&
+    return ((picture->source = av_frame_clone(result->source)) || lf_fail_memory(error)) &&
            lf_picture_copy(&picture->filtered, &result->preview, error);
 }
 
@@ -42,40 +42,39 @@ bool studio_watch(studio *self, const lf_result *result, long dropped, lf_error 
 static const char *describe_cpu_device(const studio *self, backend_view *view)
 {
     const lf_hardware *hardware = self->options.hardware;
-    const lf_selector *selector = lf_processor_backends(self->processor);
-    const lf_error *failure = lf_selector_comparison_failure(selector);
-    if (!hardware->has_cpu_device || !selector->options.compares) {
+    const path_selector *selector = self->selector;
+    const lf_error *failure = selector_comparison_failure(selector);
+    if (!hardware->has_cpu_device || !selector->compares) {
         view->status = "cannot run it";
         return "your filter needs OpenCL";
     }
     view->title = "OpenCL CPU";
     if (failure)
         view->status = "failed";
-    else if (!lf_slot_is_current(&selector->slots[LF_HOST], &selector->runnable))
+    else if (!slot_is_current(&selector->slots[HOST_SLOT], &selector->runnable))
         view->status = "compiling…";
     return failure ? failure->message : hardware->cpu_device.name;
 }
 
-static void describe_backend(studio *self, lf_slot_index index)
+static void describe_backend(studio *self, slot_index index)
 {
     backend_view *view = &self->view.backends[index];
     const lf_hardware *hardware = self->options.hardware;
     const bool is_gpu = hardware->device && hardware->device->info.is_gpu;
     const bool is_active = index == self->view.picture.backend;
-    view->name = lf_backend_name(index == LF_DEVICE                          ? LF_BACKEND_GPU
-                                 : hardware->backend == LF_BACKEND_REFERENCE ? LF_BACKEND_REFERENCE
-                                                                             : LF_BACKEND_CPU);
-    view->title = index == LF_HOST ? "CPU" : is_gpu ? "GPU" : "OpenCL";
+    view->name = lf_backend_name(index == DEVICE_SLOT ? LF_BACKEND_GPU : host_backend(hardware));
+    view->title = index == HOST_SLOT ? "CPU" : is_gpu ? "GPU" : "OpenCL";
     view->status = is_active || self->comparison.is_on ? NULL : "idle";
-    if (!self->processor)
+    if (!self->selector)
         return;
-    const lf_selector *selector = lf_processor_backends(self->processor);
-    const lf_backend_slot *slot = &selector->slots[index];
-    const char *device = slot->running.backends[0] ? slot->running.backends[0]->description : "";
+    const path_selector *selector = self->selector;
+    const path_slot *slot = &selector->slots[index];
+    const char *device =
+        slot->running.renderer ? lf_renderer_description(slot->running.renderer) : "";
     if (slot->broken) {
         device = slot->error.message;
         view->status = "unavailable";
-    } else if (index == LF_DEVICE && hardware->device) {
+    } else if (index == DEVICE_SLOT && hardware->device) {
         device = hardware->device->info.name;
         view->status = slot->building ? "compiling…" : view->status;
     } else if (lf_chain_has_trait(&selector->runnable.chain, LF_FROM_USER)) {
@@ -88,7 +87,7 @@ static void describe_backend(studio *self, lf_slot_index index)
 static void describe_complaint(studio *self)
 {
     const editable_chain *chain = &self->setup.chain;
-    const lf_backend_slot *device = &lf_processor_backends(self->processor)->slots[LF_DEVICE];
+    const path_slot *device = &self->selector->slots[DEVICE_SLOT];
     notices_view *notices = &self->view.notices;
     notices->complaint[0] = '\0';
     for (const chain_entry *entry = chain->entries; entry < chain->entries + chain->count;
@@ -113,11 +112,11 @@ void studio_publish(studio *self)
     studio_view *view = &self->view;
     const live_output *recording = &self->outputs.recording;
     self->unpublished = false;
-    for (lf_slot_index index = 0; index < LF_SLOT_COUNT; index++)
+    for (slot_index index = 0; index < SLOT_COUNT; index++)
         describe_backend(self, index);
-    if (self->processor)
+    if (self->selector)
         describe_complaint(self);
-    view->detects = lf_detects(&self->setup.settings.detection);
+    view->detects = lf_settings_give_regions(&self->setup.settings);
     view->notices.has_live_output = outputs_are_live(&self->outputs);
     view->notices.is_recording = recording->sink != NULL;
     view->notices.recorded_seconds = recording->seconds;

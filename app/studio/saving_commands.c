@@ -71,7 +71,7 @@ static bool current_options(studio *self, const char *stem, options *result,
     result->processing.source = self->transport.source;
     result->processing.chain = editable_chain_as_set(&self->setup.chain);
     result->processing.chooses_chain = true;
-    result->processing.has_boxes = settings->detection.boxes != NULL;
+    result->processing.has_boxes = settings->boxes != NULL;
     result->processing.search = settings->detection.search;
     result->processing.tracking = settings->tracking;
     result->processing.all_boxes = settings->all_boxes;
@@ -105,7 +105,8 @@ bool print_export_command(studio *self, command_call *call, lf_error *error)
             return lf_fail(error,
                            "%s has settings of its own: save a preset, and export with --preset",
                            entries[i].path);
-    lf_chain_resolve_auto(&settings.processing.chain, lf_detects(&self->setup.settings.detection));
+    lf_chain_resolve_auto(&settings.processing.chain,
+                          lf_settings_give_regions(&self->setup.settings));
     AVBPrint line;
     av_bprint_init(&line, 0, AV_BPRINT_SIZE_UNLIMITED);
     av_bprintf(&line, "lumafuse");

@@ -1,7 +1,7 @@
 // Where in a file each label has been seen so far.
 #pragma once
 
-#include "process/processor.h"
+#include "timeline/timeline.h"
 
 enum { SIGHTING_BINS = 1024, SIGHTING_COLORS = 8 };
 
@@ -13,4 +13,4 @@ typedef struct {
 // From 0 at the start to 1 at the end.
 double sightings_share(const sightings *self, double time);
 
-void sightings_add(sightings *self, const lf_result *result);
+void sightings_add(sightings *self, const lf_timeline_entry *entry);

@@ -32,7 +32,8 @@ struct studio {
     lf_filter_store store;
     studio_setup setup;
     edited_boxes boxes;
-    lf_processor *processor; // null beside an export
+    path_selector *selector; // null beside an export, which has a pipeline of its own
+    lf_live pipeline;
     transport transport;
     outputs outputs;
     comparison comparison;

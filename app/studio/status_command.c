@@ -58,8 +58,9 @@ static json_t *describe_playing(const studio *self)
         json_array_append_new(ids, json_integer(spared->ids[i]));
     return json_pack(
         "{so so sb so sf sb so so so so sI}", "look", text_or_null(look != NULL, look), "templates",
-        templates, "faces", detection->search.faces.is_on, "spared", ids, "min_score",
-        lf_min_score(&detection->search), "paused", self->view.input.paused, "recording",
+        templates, "faces", (detection->search.kinds.wanted & lf_kind_named("faces")) != 0,
+        "spared", ids, "min_score", lf_min_score(&detection->search), "paused",
+        self->view.input.paused, "recording",
         text_or_null(notices->is_recording, self->outputs.recording.path), "recording_sound",
         describe_recorded_sound(self), "complaint",
         text_or_null(notices->complaint[0], notices->complaint), "withholding",
@@ -87,8 +88,8 @@ bool report_status(studio *self, command_call *call, lf_error *error)
         json_text(view->input.name), "time", view->input.time, "frames",
         (json_int_t)view->input.frames, "dropped", (json_int_t)view->input.dropped, "fps",
         view->input.fps.per_second, "reused", lf_reused_share(&active->meter.typical), "ms",
-        backends[LF_HOST].name, describe_times(&backends[LF_HOST]), backends[LF_DEVICE].name,
-        describe_times(&backends[LF_DEVICE]), "window", describe_window(self));
+        backends[HOST_SLOT].name, describe_times(&backends[HOST_SLOT]), backends[DEVICE_SLOT].name,
+        describe_times(&backends[DEVICE_SLOT]), "window", describe_window(self));
     return (json_object_update_new(call->answer, status) == 0 &&
             (view->is_export ||
              json_object_update_new(call->answer, describe_playing(self)) == 0)) ||

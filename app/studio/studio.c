@@ -22,7 +22,7 @@ studio *studio_create(const studio_options *wanted, lf_error *error)
     self->view.is_export = !given->plays;
     self->view.input.serial = given->plays ? 0 : FIRST_INPUT;
     self->view.input.name = input_name(given);
-    self->view.picture.backend = lf_slot_of(wanted->hardware->backend);
+    self->view.picture.backend = slot_of(wanted->hardware->backend);
     self->view.shows =
         (view_switches){.overlay = given->overlay != OVERLAY_OFF,
                         .form = given->overlay == OVERLAY_OFF ? OVERLAY_AUTO : given->overlay,
@@ -48,7 +48,8 @@ void studio_destroy(studio **pointer)
     lf_queue_destroy(&self->views);
     av_frame_free(&self->view.picture.source);
     lf_picture_free(&self->view.picture.filtered);
-    lf_processor_destroy(&self->processor);
+    lf_live_free(&self->pipeline);
+    selector_destroy(&self->selector);
     transport_close(&self->transport);
     lf_templates_free(&self->setup.settings.detection.templates);
     lf_boxes_free(&self->boxes.current);
@@ -68,7 +69,7 @@ bool studio_change(studio *self, studio_setup *wanted, lf_error *error)
     lf_templates *old = &self->setup.settings.detection.templates;
     const bool has_other_templates = settings->detection.templates.items != old->items;
     settings->chain = editable_chain_to_run(&wanted->chain, &settings->left_out);
-    const bool ok = lf_processor_configure(self->processor, settings, error);
+    const bool ok = selector_configure(self->selector, settings, error);
     if (has_other_templates)
         lf_templates_free(ok ? old : &settings->detection.templates);
     if (!ok)
@@ -77,7 +78,10 @@ bool studio_change(studio *self, studio_setup *wanted, lf_error *error)
         memset(self->view.input.sightings.seen, 0, SIGHTING_BINS);
     self->setup = *wanted;
     self->view.template_count = settings->detection.templates.count;
-    self->view.sought_labels = lf_sought_labels(&settings->detection);
+    const lf_labels *labels = lf_detectors_labels(self->selector->setup.asked.detectors);
+    self->view.sought_labels = labels->count;
+    for (int i = self->view.template_count; i < labels->count; i++)
+        self->view.kind_labels[i - self->view.template_count] = labels->items[i].name;
     self->comparison.idle_ms = 0;
     self->unprocessed = self->unpublished = true;
     return true;
@@ -85,8 +89,8 @@ bool studio_change(studio *self, studio_setup *wanted, lf_error *error)
 
 bool studio_hides_hits(const studio *self)
 {
-    return lf_detects(&self->setup.settings.detection) &&
-           lf_chain_hides_hits(&lf_processor_backends(self->processor)->asked.chain);
+    return lf_settings_give_regions(&self->setup.settings) &&
+           lf_chain_hides_hits(&self->selector->setup.asked.chain);
 }
 
 static void show_message(studio *self, const char *format, va_list arguments)

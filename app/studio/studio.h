@@ -1,6 +1,6 @@
-// The studio plays an input through a processor to live outputs, and takes commands meanwhile. It
-// knows nothing of SDL: keys, mouse and the control socket send it commands, and a window draws its
-// views. It can also stand by while an export runs, and only show that.
+// The studio plays an input through the live pipeline to live outputs, and takes commands
+// meanwhile. It knows nothing of SDL: keys, mouse and the control socket send it commands, and a
+// window draws its views. It can also stand by while an export runs, and only show that.
 //
 // One thread plays or exports. Any other may send commands and take views.
 #pragma once
@@ -11,7 +11,7 @@
 
 #include <jansson.h>
 
-// Called on the thread that plays; see window/sound.h.
+// Called on the thread that plays; see window/client/sound.h.
 typedef struct {
     void *self;
     bool (*open)(void *self, const lf_input_options *options, const lf_source_info *video,

@@ -8,7 +8,7 @@ const lf_filter *keep_hiding_everything(const studio *self, editable_chain *chai
 {
     const lf_filter *kept = NULL;
     for (chain_entry *entry = chain->entries;
-         !lf_detects(&self->setup.settings.detection) && entry < chain->entries + chain->count;
+         !lf_settings_give_regions(&self->setup.settings) && entry < chain->entries + chain->count;
          entry++) {
         if (entry->on && entry->step.on == LF_ON_DEFAULT &&
             (entry->step.filter->traits & LF_HIDES)) {
@@ -136,13 +136,14 @@ bool set_perspective(studio *self, command_call *call, lf_error *error)
 bool find_faces(studio *self, command_call *call, lf_error *error)
 {
     studio_setup wanted = self->setup;
-    lf_face_options *faces = &wanted.settings.detection.search.faces;
+    unsigned *kinds = &wanted.settings.detection.search.kinds.wanted,
+             faces = lf_kind_named("faces");
     const lf_filter *kept = NULL;
-    bool is_on = faces->is_on;
+    bool is_on = *kinds & faces;
     if (!read_switch(call->arguments[0], &is_on, error) ||
         (is_on && !prepare_for_regions(self, &wanted.chain, &kept, error)))
         return false;
-    faces->is_on = is_on;
+    *kinds = is_on ? *kinds | faces : *kinds & ~faces;
     if (!studio_change(self, &wanted, error))
         return false;
     tell_of_search(self, is_on ? "searching for faces" : "no longer searching for faces", kept);

@@ -6,6 +6,7 @@
 #include "studio/box_tracks.h"
 #include "studio/editable_chain.h"
 #include "studio/meter.h"
+#include "studio/selector.h"
 #include "studio/sightings.h"
 
 enum { MOST_SHOWN_REGIONS = 128, FIRST_INPUT = 1, MESSAGE_MS = 3000 };
@@ -18,7 +19,7 @@ typedef struct {
     int region_count;
     lf_chain chain; // that made `filtered`
     bool unfused;
-    lf_slot_index backend;
+    slot_index backend;
     double captured_ms; // on lf_now_ms(), for a camera's new frame; else NaN
 } picture_view;
 
@@ -61,10 +62,11 @@ typedef struct {
 typedef struct {
     picture_view picture;
     input_view input;
-    backend_view backends[LF_SLOT_COUNT];
+    backend_view backends[SLOT_COUNT];
     editable_chain chain;
     box_tracks boxes;
-    int template_count, sought_labels; // labels from `sought_labels` on are boxes
+    int template_count, sought_labels;     // labels from `sought_labels` on are boxes
+    const char *kind_labels[LF_ID_SERIES]; // the names of those between the two
     bool detects, is_export;
     notices_view notices;
     view_switches shows;

@@ -1,80 +1,123 @@
-// One way of finding regions in frames. docs/contributing.md says how to add one.
+// What a kind of detector is given and what it reports. docs/internals.md says how to add one.
 #pragma once
 
-#include "detect/options.h"
-#include "detect/shortfall.h"
 #include "device/hardware.h"
+#include "device/upload.h"
+#include "frame/region.h"
 #include "search/variants.h"
 
-// A match that is no hit.
+// What to look for in frames.
+typedef struct {
+    lf_templates templates; // detectors keep a copy
+    lf_search_options search;
+    bool wants_matte;
+} lf_detection_options;
+
+// Each kind counts its ids in a series of its own, so that adding one renumbers no earlier kind.
+// The user's boxes have the series after those of faces and templates.
+enum { LF_BOX_SERIES = 2, LF_ID_SERIES = 8 };
+#define LF_IDS_IN_SERIES INT64_C(1000000000)
+
+// One thing that regions can show, such as a template or a face. A region has its index in a list.
+typedef struct {
+    const char *name; // a constant, for a kind that has a name
+    lf_mask mask;     // the thing's outline within its regions
+    unsigned shapes;  // a bit for each lf_region_shape that they may have
+    int id_series;
+    bool has_looks;    // its instances can be told apart by their pixels, as faces can
+    bool needs_pixels; // it is followed by lf_detectors_relocate, and not through a frame's misses
+} lf_label;
+
+typedef LF_LIST(lf_label) lf_labels;
+
+// A match that scores too low to be a hit.
 typedef struct {
     lf_region region;
+    double min_score; // that would have made it one
     lf_method method;
+    bool has_method;
     bool is_second_opinion; // see lf_search_options; it may well reach that method's usual limit
-    bool is_face;
 } lf_miss;
 
 typedef LF_LIST(lf_miss) lf_misses;
 
+// Why a frame may lack regions that it should have.
 typedef struct {
-    lf_regions hits;  // by label, best first; the tracker gives them ids
-    lf_regions fixed; // complete as they are, and not tracked
-    lf_misses misses; // the best few that reached their floor
+    char cause[512];    // empty if it lacks none
+    const char *remark; // follows the cause in a warning
+    const char *advice; // follows it in an error
+} lf_shortfall;
+
+// The cause begins with the frame's name, unless that is null, and goes on with the format.
+void lf_shortfall_set(lf_shortfall *shortfall, const lf_timed_frame *frame, const char *remark,
+                      const char *advice, const char *format, ...) LF_PRINTF(5);
+
+// All zeros is an empty one.
+typedef struct {
+    lf_regions hits;    // by label, best first
+    lf_misses misses;   // likewise
+    AVBufferRef *matte; // see filter/matte.h
     lf_shortfall shortfall;
+    lf_stage_times times;
 } lf_detections;
+
+void lf_detections_free(lf_detections *found);
+
+typedef enum {
+    LF_NEXT,  // follows the last frame
+    LF_JUMP,  // does not follow it, so what was tracked is forgotten
+    LF_AGAIN, // is the last frame once more
+} lf_succession;
 
 typedef struct {
     lf_timed_frame frame;
-    lf_backend *backend;             // made from the detectors' plan
-    lf_stage_times *times;           // for lf_backend_finish, where it searches more than the frame
+    lf_succession succession;
+    lf_upload *upload; // may be null
+    lf_backend_kind backend;
     const lf_search_options *search; // only its two scores count
     // For each template, the score from which misses are of interest, or null. They change nothing
     // that is found.
     const double *floors;
 } lf_detect_request;
 
-// All but the notifier outlive the detector.
+// The options, the format and the hardware outlive the detector.
 typedef struct {
     const lf_detection_options *options;
     const lf_format *format;
-    const lf_hardware *hardware;
+    lf_hardware *hardware;
+    lf_appearance appearance;
+    bool profile;     // a device times its stages
+    bool looks_ahead; // the next frames can be submitted before one is collected
+    bool warms_up;    // preparing takes a frame through, so that the first real one is not slow
     lf_notifier notifier;
-    lf_appearance appearance; // set by the detectors
 } lf_detector_setup;
 
-// `self` is what `create` returned. A detector counts its own labels from 0.
+// `self` is what `create` returned. A detector counts its own labels from 0. The functions are
+// explained at those of the same names in detectors.h.
 typedef struct {
-    // No detector is made for none.
-    int (*count_labels)(const lf_detection_options *options);
-    const char *(*label)(const lf_detection_options *options, int label);
-    // A bit for each lf_region_shape that its regions may have.
-    unsigned (*shapes)(const lf_detection_options *options);
+    // Users ask for it by its name. One that has none says itself whether the options need it.
+    const char *name;
+    bool (*is_wanted)(const lf_detection_options *options);
     void *(*create)(const lf_detector_setup *setup, lf_error *error);
     void (*destroy)(void *self);
-    // Appends to the lists.
-    bool (*detect)(void *self, const lf_detect_request *request, lf_detections *found,
-                   lf_error *error);
+    // Appends to the lists, and adds to the times.
+    bool (*collect)(void *self, const lf_detect_request *request, lf_detections *found,
+                    lf_error *error);
 
-    bool uses_appearance; // another is made when that changes
-    bool is_stateless;    // it needs only the pixels, and may get the frames in any order
-    bool has_looks;       // its instances can be told apart by their pixels, as faces can
-    int id_series;        // see lf_detectors_id_series
+    // The rest may be zero.
 
-    // The rest may be null, but a detector that has hits must relocate them.
-
-    // Fills in what the backend is to search for.
-    void (*plan)(const void *self, lf_plan *plan);
-    // Moves each hit of another frame to the best match near it, of about its size, even partly
-    // out of the picture. The score is minus infinity where none is good enough to be kept.
-    bool (*relocate)(void *self, const AVFrame *frame, lf_regions *regions,
-                     const lf_search_options *search, lf_error *error);
-    // The outline of what a label shows, within its regions.
-    lf_mask (*mask)(const lf_detection_options *options, int label);
-    // The label under which it finds the same things with other options, or -1.
+    bool uses_appearance;
+    // Appends them. It leaves `needs_pixels` to the caller.
+    bool (*list_labels)(const lf_detection_options *options, lf_labels *labels, lf_error *error);
     int (*same_label)(const lf_detection_options *options, int label,
                       const lf_detection_options *other);
-    // After the last frame: warns of what has had no effect.
-    void (*conclude)(const void *self, lf_notifier notifier);
+    bool (*prepare)(void *self, lf_backend_kind backend, lf_error *error);
+    int (*capacity)(const void *self, lf_backend_kind backend);
+    void (*submit)(void *self, const lf_detect_request *request);
+    void (*forget)(void *self, lf_backend_kind backend);
+    // It leaves alone the regions whose labels are not its own.
+    bool (*relocate)(void *self, const AVFrame *frame, lf_regions *regions,
+                     const lf_search_options *search, lf_error *error);
 } lf_detector_kind;
 
 // How far a region may move between frames and still be near.

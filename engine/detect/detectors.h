@@ -1,67 +1,63 @@
-// All the detectors that some options ask for, in frames of one format. Their labels form one
-// list, which begins with the templates and the face. One thread at a time, except that any may
-// make a plan or a copy.
+// All the detectors that some options ask for, in frames of one format.
+//
+// Submit up to lf_detectors_capacity frames, and collect them in the same order. One thread at a
+// time may call, except that another may meanwhile prepare a backend.
 #pragma once
 
 #include "detect/detector.h"
 
 typedef struct lf_detectors lf_detectors;
 
+// The set of lf_kind_options with just the kind of that name, such as "faces". 0 if there is none.
+unsigned lf_kind_named(const char *name);
+
+// The name of the first kind in such a set, or null.
+const char *lf_kind_name(unsigned set);
+
 // Whether the options ask for any.
 bool lf_detects(const lf_detection_options *options);
 
+// They copy the options and the format.
 lf_detectors *lf_detectors_create(const lf_detector_setup *setup, lf_error *error);
-
-// The same for frames of another appearance than the plain one. They share what they can with
-// `base`, which they hold.
-lf_detectors *lf_detectors_adapt(lf_detectors *base, const lf_appearance *appearance,
-                                 const lf_hardware *hardware, lf_notifier notifier,
-                                 lf_error *error);
-
-// The same again, for another thread with workers of its own.
-lf_detectors *lf_detectors_copy(const lf_detectors *detectors, const lf_hardware *hardware,
-                                lf_error *error);
-
-// Whether a frame's detections depend on nothing but its pixels, so that a copy can make them.
-bool lf_detectors_are_stateless(const lf_detectors *detectors);
 
 // They are counted: the last release destroys them.
 lf_detectors *lf_detectors_retain(lf_detectors *detectors);
 void lf_detectors_release(lf_detectors **detectors);
 
+// What they were created with, but for the notifier.
+const lf_detector_setup *lf_detectors_setup(const lf_detectors *detectors);
+
 // Whether new ones would do the same. The score limits are each request's own.
 bool lf_detectors_suit(const lf_detectors *detectors, const lf_detection_options *options,
                        const lf_format *format);
 
+// False if a frame of its appearance needs other ones.
+bool lf_detectors_take(const lf_detectors *detectors, const AVFrame *frame);
+
+// The templates come first. The lowest series of ids that is in use is renumbered to 0.
+const lf_labels *lf_detectors_labels(const lf_detectors *detectors);
+
 // The label that stands for the same things among the other detectors, or -1.
 int lf_detectors_same_label(const lf_detectors *detectors, int label, const lf_detectors *other);
 
-const lf_format *lf_detectors_format(const lf_detectors *detectors);
-int lf_detectors_label_count(const lf_detectors *detectors);
-const char *lf_detectors_label(const lf_detectors *detectors, int label);
-lf_mask lf_detectors_mask(const lf_detectors *detectors, int label);
-bool lf_detectors_have_looks(const lf_detectors *detectors, int label);
-unsigned lf_detectors_shapes(const lf_detectors *detectors);
+// Builds what they need on that backend, unless they have it. It may compile and tune for seconds.
+bool lf_detectors_prepare(lf_detectors *detectors, lf_backend_kind backend, lf_error *error);
 
-// Each kind counts its ids in a series of its own, so that adding one renumbers no earlier kind:
-// faces, then templates, then boxes. The first that is in use counts from 1.
-int lf_detectors_id_series(const lf_detectors *detectors, int label);
+// How many frames are worth having under way on a prepared backend.
+int lf_detectors_capacity(const lf_detectors *detectors, lf_backend_kind backend);
 
-// Whether any of them has hits.
-bool lf_detectors_are_tracked(const lf_detectors *detectors);
+// Starts on a frame, and returns at once.
+void lf_detectors_submit(lf_detectors *detectors, const lf_detect_request *request);
 
-// A plan without a chain. The detectors must outlive the backends that are made from it.
-lf_plan lf_detectors_plan(const lf_detectors *detectors);
+// Fills the empty `found`, which is to be freed after a failure too. It does whatever work
+// submitting has left undone, so a frame can also be collected alone, or again after a failure.
+bool lf_detectors_collect(lf_detectors *detectors, const lf_detect_request *request,
+                          lf_detections *found, lf_error *error);
 
-// Replaces the contents of `found`.
-bool lf_detectors_run(lf_detectors *detectors, const lf_detect_request *request,
-                      lf_detections *found, lf_error *error);
+// The next frame on that backend reuses nothing from the last one. It changes only the time.
+void lf_detectors_forget(lf_detectors *detectors, lf_backend_kind backend);
 
-// See lf_detector_kind for these two.
+// Moves each region of another frame to the best match near it, of about its size, even partly out
+// of the picture. Where none is good enough to be kept, the region stays as it is.
 bool lf_detectors_relocate(lf_detectors *detectors, const AVFrame *frame, lf_regions *regions,
                            const lf_search_options *search, lf_error *error);
-void lf_detectors_conclude(const lf_detectors *detectors, lf_notifier notifier);
-
-// Replaces the contents of `copy`.
-bool lf_detections_copy(lf_detections *copy, const lf_detections *found, lf_error *error);
-void lf_detections_free(lf_detections *found);

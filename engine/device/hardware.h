@@ -36,19 +36,12 @@ typedef struct {
 } lf_hardware_options;
 
 typedef struct {
-    int correlator;
-    bool tiled;
-    double direct_ms, tiled_ms;
-} lf_tuning; // TEMPORARY
-
-typedef struct {
     lf_backend_kind backend; // what was asked for, or what `auto` came to
     char reason[256];        // why `auto` came to the CPU
     lf_simd simd;
     const lf_cpu_functions *functions; // TEMPORARY
     lf_workers *workers;
     lf_device *device; // may be null
-    lf_tuning tuning;  // TEMPORARY
     lf_isolation isolation;
     const char *models;
     lf_child spare; // a filter process that is started ahead of need
@@ -77,5 +70,3 @@ typedef LF_LIST(lf_missing_driver) lf_missing_drivers;
 // Appends one entry for each kernel driver whose GPUs are not among the usable `devices`.
 bool lf_find_missing_drivers(const lf_device_list *devices, lf_missing_drivers *missing,
                              lf_error *error);
-
-#include "render/combined.h" // TEMPORARY

@@ -28,14 +28,6 @@ bool lf_regions_overlap(const lf_region *a, const lf_region *b)
                           LF_INSTANCE_IOU);
 }
 
-bool lf_regions_nest(const lf_region *a, const lf_region *b) // TEMPORARY
-{
-    const lf_overlap overlap = a->has_corners || b->has_corners
-                                   ? lf_quad_overlap(lf_region_outline(a), lf_region_outline(b))
-                                   : lf_rect_overlap(a->bounds, b->bounds);
-    return 4 * overlap.shared > 3 * fmin(overlap.first, overlap.second);
-}
-
 int lf_best_first(const void *first, const void *second)
 {
     const lf_region *a = first, *b = second;

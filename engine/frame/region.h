@@ -22,8 +22,8 @@ typedef struct {
     lf_rect bounds;             // may reach beyond the picture
     lf_quad corners;            // within the bounds
     lf_mask mask;               // only while it is filtered
-    uint16_t rim[3], middle[3]; // likewise: its colours; see process/coarse_colors.h
-    int label;                  // what it shows; see lf_detectors_label
+    uint16_t rim[3], middle[3]; // likewise: its colours; see render/coarse_colors.h
+    int label;                  // what it shows; see lf_label
     int variant;                // of that, for its detector alone
     lf_region_state state;
     bool is_ellipse; // within the bounds

@@ -49,9 +49,13 @@ bool lf_search_alike(const lf_search_options *a, const lf_search_options *b)
            memcmp(&a->area, &b->area, sizeof a->area) == 0 && is_same_range(a->scales, b->scales) &&
            a->angles.is_set == b->angles.is_set &&
            is_same_range(a->angles.range, b->angles.range) && a->perspective == b->perspective &&
-           a->match_color == b->match_color && a->second_opinion == b->second_opinion &&
-           a->faces.is_on == b->faces.is_on && a->faces.min_score == b->faces.min_score &&
-           a->faces.shape == b->faces.shape;
+           a->match_color == b->match_color && a->second_opinion == b->second_opinion;
+}
+
+bool lf_kind_options_equal(const lf_kind_options *a, const lf_kind_options *b)
+{
+    return a->wanted == b->wanted && a->face_score == b->face_score &&
+           a->face_shape == b->face_shape;
 }
 
 bool lf_own_options_any(const lf_own_options *own)

@@ -16,28 +16,19 @@ typedef struct {
     bool is_set;
 } lf_angles;
 
-#define LF_FACE_NAME "face"
-
 #define LF_FAINTEST_FACE 0.3 // the score from which one is kept near where it was
-
-// The height of a face whose scale is 1.
-enum { LF_FACE_UNIT = 100 };
 
 typedef enum { LF_FACE_BOX, LF_FACE_ELLIPSE } lf_face_shape;
 
+// For the kinds of thing that are asked for by name, and need no template.
 typedef struct {
-    int is_on;        // 0 or 1
-    double min_score; // 0 is the usual one
-    lf_face_shape shape;
-} lf_face_options;
-
-static inline double lf_face_score(const lf_face_options *options)
-{
-    return options->min_score > 0 ? options->min_score : 0.7;
-}
+    unsigned wanted;   // a set; see lf_kind_named
+    double face_score; // 0 is the usual one
+    lf_face_shape face_shape;
+} lf_kind_options;
 
 typedef struct {
-    lf_face_options faces;
+    lf_kind_options kinds;
     lf_method method;
     lf_search_mode mode;
     double min_score;  // 0 is the method's usual one
@@ -63,8 +54,9 @@ static inline bool lf_search_gives_corners(const lf_search_options *options)
     return options->angles.is_set || options->perspective;
 }
 
-// Whether they differ in nothing but the two scores.
+// Whether they differ in nothing but the two scores and the kinds.
 bool lf_search_alike(const lf_search_options *a, const lf_search_options *b);
+bool lf_kind_options_equal(const lf_kind_options *a, const lf_kind_options *b);
 
 // A field that a template may have for itself. The name is that of its option.
 typedef struct {

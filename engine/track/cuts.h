@@ -1,15 +1,8 @@
-// Finds the scene cuts in a sequence of frames, in either direction.
+// Finds the scene cuts in a sequence of frames.
 #pragma once
 
 #include "frame/thumbnail.h"
-
-// A wrong cut would end boxes too early, and a missed one would let an id pass to something else.
-// Neither may happen, so there is a level between them.
-typedef enum {
-    LF_SAME_SCENE,
-    LF_POSSIBLE_CUT, // such as a dissolve or a flash: ids end, but boxes are still held
-    LF_CUT,
-} lf_transition;
+#include "timeline/timeline.h"
 
 enum { LF_DISSOLVE_FRAMES = 25 };
 

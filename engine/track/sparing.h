@@ -2,7 +2,7 @@
 // another instance, and this tells the user of that.
 #pragma once
 
-#include "track/tracker.h"
+#include "timeline/timeline.h"
 
 enum { LF_MOST_SPARED = 64 };
 
@@ -14,16 +14,16 @@ typedef struct {
 // Its place among them, or -1.
 int lf_spared_find(const lf_spared *spared, int64_t id);
 
+// Which of the ids have had an effect. All zeros is none.
 typedef struct {
-    lf_spared spared;
     bool was_spared[LF_MOST_SPARED];
 } lf_sparing;
 
 // Sets `is_spared` of a region from the tracker. A user's box must not be given to it.
-void lf_sparing_apply(lf_sparing *sparing, lf_region *region);
+void lf_sparing_apply(lf_sparing *sparing, const lf_spared *spared, lf_region *region);
 
-void lf_sparing_tell_of_breaks(const lf_sparing *sparing, const lf_breaks *breaks, double time,
-                               const lf_detectors *labels, lf_notifier notifier);
+void lf_tell_of_ended_sparing(const lf_spared *spared, const lf_timeline_entry *entry,
+                              const lf_labels *labels, lf_notifier notifier);
 
 // After the last frame: warns of ids that had no effect.
-void lf_sparing_conclude(const lf_sparing *sparing, lf_notifier notifier);
+void lf_sparing_conclude(const lf_sparing *sparing, const lf_spared *spared, lf_notifier notifier);

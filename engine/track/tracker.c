@@ -1,9 +1,5 @@
 #include "track/tracker.h"
 
-#include "search/rect_index.h"
-
-static const double time_tolerance = 1e-6;
-
 // One face correlates by more than this from frame to frame, even when a hand comes before it.
 static const double same_look = 0.75;
 enum { LOOK_SAMPLES = 3, LOOK_SHIFT = 2 };
@@ -16,40 +12,10 @@ typedef struct {
     int track, hit;
 } pairing;
 
-static lf_region predicted(const lf_track *track, const lf_timed_frame *frame)
-{
-    return lf_motion_predict(track->motion, &track->region, frame->time - track->time);
-}
-
-// The region for a frame in which it is not seen. False if that lies outside the picture.
-static bool extrapolate(const lf_track *track, const lf_timed_frame *frame, lf_region_state state,
-                        lf_region *region)
-{
-    const lf_rect picture = lf_frame_bounds(frame->pixels);
-    *region = lf_motion_cover(track->motion, &track->region, frame->time - track->time,
-                              FFMAX(picture.w, picture.h));
-    region->state = state;
-    return lf_rect_area(lf_rect_intersect(region->bounds, picture)) > 0;
-}
-
-static void move_track(lf_track *track, const lf_region *region, const lf_timed_frame *frame)
-{
-    track->motion =
-        lf_motion_update(track->motion, &track->region, region, frame->time - track->time);
-    track->region = *region;
-    track->time = frame->time;
-    track->seen_until = lf_frame_end(frame);
-}
-
-static double distance_between(const lf_region *a, const lf_region *b)
-{
-    return lf_distance(lf_rect_centre(a->bounds), lf_rect_centre(b->bounds));
-}
-
 // From where the track was or from where it was going, whichever is nearer.
 static double distance_from(const lf_track *track, const lf_region *expected, const lf_region *hit)
 {
-    return fmin(distance_between(&track->region, hit), distance_between(expected, hit));
+    return fmin(lf_distance_between(&track->region, hit), lf_distance_between(expected, hit));
 }
 
 // Whether they could be one instance.
@@ -72,58 +38,12 @@ static int by_distance(const void *first, const void *second)
     return a->hit != b->hit ? a->hit - b->hit : a->track - b->track;
 }
 
-// The regions of one frame that are found or kept, by their place. It has room for `extra` more.
-static bool index_seen(lf_rect_index *index, const lf_track_request *frame,
-                       const lf_regions *regions, int extra, lf_error *error)
-{
-    const AVFrame *pixels = frame->frame.pixels;
-    if (!lf_rect_index_init(index, (lf_size){pixels->width, pixels->height}, regions->count + extra,
-                            error))
-        return false;
-    for (int i = 0; i < regions->count; i++)
-        if (lf_region_is_seen(&regions->items[i]))
-            lf_rect_index_add(index, i, regions->items[i].bounds);
-    return true;
-}
-
-static bool is_taken(const lf_regions *regions, const lf_rect_index *seen, const lf_region *region)
-{
-    for (lf_nearby near = lf_rect_index_near(seen, region->bounds); lf_nearby_next(&near);) {
-        const lf_region *other = &regions->items[near.number];
-        if (other->label == region->label && lf_regions_overlap(other, region))
-            return true;
-    }
-    return false;
-}
-
-// Looks for each track where it was going, and failing that where it was. `found` gets a region for
-// each, as from lf_detectors_relocate.
-static bool relocate(const lf_tracks *tracks, const lf_track_request *request, lf_regions *found,
-                     lf_error *error)
-{
-    const AVFrame *pixels = request->frame.pixels;
-    bool ok = true;
-    for (int i = 0; ok && i < tracks->count; i++)
-        ok = lf_list_push(found, predicted(&tracks->items[i], &request->frame), error);
-    ok = ok && lf_detectors_relocate(request->detectors, pixels, found, request->search, error);
-    for (int i = 0; ok && i < tracks->count; i++) {
-        lf_region *region = &found->items[i];
-        const lf_region *last = &tracks->items[i].region;
-        if (region->score > -INFINITY ||
-            4 * distance_between(region, last) < lf_near_distance(last->bounds))
-            continue;
-        *region = *last;
-        ok = lf_detectors_relocate(request->detectors, pixels, &(lf_regions){region, 1, 1},
-                                   request->search, error);
-    }
-    return ok;
-}
-
 // One step from frame to frame.
 typedef struct {
     lf_tracker *tracker;
-    const lf_track_request *now;
-    lf_transition transition;
+    const lf_tracking *tracking;
+    lf_timeline_entry *entry;
+    const AVFrame *pixels;
     lf_tracks old;
     lf_regions expected; // for each of those; without an id once a region goes on with it
     lf_regions *regions; // of the frame
@@ -175,8 +95,9 @@ static bool pair_up(step *self, lf_error *error)
 
 static bool is_still_held(const step *self, const lf_track *track)
 {
-    return self->transition != LF_CUT &&
-           self->now->frame.time < track->seen_until + self->now->options->hold - time_tolerance;
+    return self->entry->transition != LF_CUT &&
+           self->entry->frame.time <
+               track->seen_until + self->tracking->options->hold - LF_TIME_TOLERANCE;
 }
 
 // Appends a kept or a held region for each track without a hit, unless that ends.
@@ -187,18 +108,22 @@ static bool continue_tracks(step *self, lf_error *error)
     bool ok = lf_list_reserve(regions, self->old.count, error);
     for (int i = 0; ok && i < self->old.count; i++)
         ok = !self->expected.items[i].id || lf_list_push(&lost, self->old.items[i], error);
-    ok = ok && (lost.count == 0 || relocate(&lost, self->now, &moved, error));
+    ok = ok && (lost.count == 0 || lf_tracks_relocate(&lost, self->tracking, self->entry,
+                                                      self->pixels, &moved, error));
     for (int i = 0, next = 0; ok && next < moved.count; i++) {
         if (!self->expected.items[i].id)
             continue;
         const lf_track *track = &self->old.items[i];
         lf_region region = moved.items[next++];
-        region.state = LF_KEPT;
-        if (region.score > -INFINITY && !is_taken(regions, &self->seen, &region))
+        const bool is_kept =
+            region.score > -INFINITY && !lf_is_taken(&self->seen, regions, &region);
+        if (is_kept)
             lf_rect_index_add(&self->seen, regions->count, region.bounds);
         else if (!is_still_held(self, track) ||
-                 !extrapolate(track, &self->now->frame, LF_HELD, &region))
+                 !lf_track_cover(track, self->entry->frame.time, self->tracking->timeline->picture,
+                                 &region))
             continue;
+        region.state = is_kept ? LF_KEPT : LF_HELD;
         regions->items[regions->count] = region;
         link_to(self, regions->count++, i);
     }
@@ -266,76 +191,79 @@ static bool looks_alike(const lf_thumbnail *a, const lf_thumbnail *b)
 
 static int64_t new_id(step *self, int label)
 {
-    const int series = lf_detectors_id_series(self->now->detectors, label);
+    const int series = self->tracking->timeline->labels.items[label].id_series;
     return series * LF_IDS_IN_SERIES + ++self->tracker->counts[series];
 }
 
 // Gives the region its final id, and the tracker its track.
-static bool settle(step *self, int index, lf_error *error)
+static bool finish_track(step *self, int index, lf_error *error)
 {
     lf_tracker *tracker = self->tracker;
-    const lf_timed_frame *frame = &self->now->frame;
+    const lf_timed_frame *frame = &self->entry->frame;
     lf_region *region = &self->regions->items[index];
     const lf_track *old = self->origins[index] ? &self->old.items[self->origins[index] - 1] : NULL;
     lf_track track =
-        old && self->transition != LF_CUT ? *old : (lf_track){*region, .time = frame->time};
-    const bool has_look =
-        lf_region_is_seen(region) && lf_detectors_have_looks(self->now->detectors, region->label);
+        old && self->entry->transition != LF_CUT ? *old : (lf_track){*region, .time = frame->time};
+    const bool has_look = lf_region_is_seen(region) &&
+                          self->tracking->timeline->labels.items[region->label].has_looks;
     if (has_look &&
-        !lf_thumbnail_take(&track.look, frame->pixels, region->bounds, LOOK_SAMPLES, error))
+        !lf_thumbnail_take(&track.look, self->pixels, region->bounds, LOOK_SAMPLES, error))
         return false;
-    const bool is_cut = self->transition != LF_SAME_SCENE,
+    const bool is_cut = self->entry->transition != LF_SAME_SCENE,
                crosses = old && region->is_confusable && !old->region.is_confusable,
                changes = old && has_look &&
                          (jump_to(self, index, index) > longest_face_step * region->bounds.w ||
                           !looks_alike(&old->look, &track.look));
     if (!old || is_cut || crosses || changes)
         region->id = new_id(self, region->label);
+    const bool arrives = !old || (old->unseen_frames > 0 && lf_region_is_seen(region));
+    track.gap_start = old ? old->seen_until : -INFINITY;
+    track.unseen_frames++;
     if (lf_region_is_seen(region))
-        move_track(&track, region, frame);
+        lf_track_move(&track, region, frame);
     track.region.id = region->id;
     track.region.is_confusable = region->is_confusable;
-    if (!lf_list_push(&tracker->tracks, track, error))
+    if (!lf_list_push(&tracker->tracks, track, error) ||
+        (arrives && !lf_list_push(&tracker->arrivals, track, error)))
         return false;
     if (!old)
-        return self->transition == LF_CUT || lf_list_push(&tracker->newcomers, track, error);
+        return true;
     const lf_break ended = {region->label, old->region.id, region->id,
                             is_cut    ? LF_AT_CUT
                             : crosses ? LF_AT_CROSSING
                                       : LF_AT_CHANGE};
-    return ended.id == ended.successor || lf_list_push(&tracker->breaks, ended, error);
+    return ended.id == ended.successor || lf_list_push(&self->entry->breaks, ended, error);
 }
 
 static bool follow(step *self, lf_error *error)
 {
-    lf_tracker *tracker = self->tracker;
-    const lf_timed_frame *frame = &self->now->frame;
-    bool ok = lf_cut_finder_next(&tracker->cuts, frame, &self->transition, error);
+    bool ok = true;
     for (int i = 0; ok && i < self->old.count; i++)
-        ok = lf_list_push(&self->expected, predicted(&self->old.items[i], frame), error);
-    ok = ok && index_seen(&self->seen, self->now, self->regions, self->old.count, error) &&
+        ok = lf_list_push(&self->expected,
+                          lf_track_predict(&self->old.items[i], self->entry->frame.time), error);
+    ok = ok &&
+         lf_index_seen(&self->seen, self->tracking->timeline->picture, self->regions,
+                       self->old.count, error) &&
          pair_up(self, error) && continue_tracks(self, error);
     if (ok)
         mark_confusable(self);
     for (int i = 0; ok && i < self->regions->count; i++)
-        ok = settle(self, i, error);
-    for (int i = 0; ok && self->transition == LF_CUT && i < self->old.count; i++) {
+        ok = finish_track(self, i, error);
+    for (int i = 0; ok && self->entry->transition == LF_CUT && i < self->old.count; i++) {
         const lf_region *left = &self->expected.items[i];
-        ok = !left->id || lf_list_push(&tracker->breaks,
+        ok = !left->id || lf_list_push(&self->entry->breaks,
                                        ((lf_break){left->label, left->id, 0, LF_AT_CUT}), error);
     }
     return ok;
 }
 
-bool lf_tracker_advance(lf_tracker *tracker, const lf_track_request *now, const lf_regions *hits,
-                        lf_regions *regions, lf_error *error)
+bool lf_tracker_advance(lf_tracker *tracker, const lf_tracking *tracking, lf_timeline_entry *entry,
+                        const AVFrame *pixels, lf_error *error)
 {
-    regions->count = tracker->newcomers.count = tracker->breaks.count = 0;
-    if (!lf_list_append(regions, hits, error))
-        return false;
-    step self = {tracker, now, .old = tracker->tracks, .regions = regions};
-    // Looking for cuts would cost the time of fetching each frame from a device.
-    if (now->options->disabled || hits->count + self.old.count == 0) {
+    lf_regions *regions = &entry->regions;
+    step self = {tracker, tracking, entry, pixels, .old = tracker->tracks, .regions = regions};
+    tracker->arrivals.count = 0;
+    if (tracking->options->disabled || regions->count + self.old.count == 0) {
         lf_tracker_forget(tracker);
         for (int i = 0; i < regions->count; i++)
             regions->items[i].id = new_id(&self, regions->items[i].label);
@@ -343,19 +271,13 @@ bool lf_tracker_advance(lf_tracker *tracker, const lf_track_request *now, const 
     }
     tracker->tracks = (lf_tracks){0};
     self.origins =
-        lf_alloc((size_t)hits->count + (size_t)self.old.count, sizeof *self.origins, error);
+        lf_alloc((size_t)regions->count + (size_t)self.old.count, sizeof *self.origins, error);
     const bool ok = self.origins && follow(&self, error);
     lf_rect_index_free(&self.seen);
     free(self.old.items);
     free(self.expected.items);
     free(self.origins);
     return ok;
-}
-
-void lf_tracker_forget(lf_tracker *tracker)
-{
-    tracker->tracks.count = 0;
-    lf_cut_finder_reset(&tracker->cuts);
 }
 
 void lf_tracker_relabel(lf_tracker *tracker, const lf_detectors *from, const lf_detectors *to)
@@ -372,7 +294,6 @@ void lf_tracker_relabel(lf_tracker *tracker, const lf_detectors *from, const lf_
 bool lf_tracker_copy(lf_tracker *copy, const lf_tracker *tracker, lf_error *error)
 {
     memcpy(copy->counts, tracker->counts, sizeof copy->counts);
-    copy->cuts = tracker->cuts;
     copy->tracks.count = 0;
     return lf_list_append(&copy->tracks, &tracker->tracks, error);
 }
@@ -380,55 +301,5 @@ bool lf_tracker_copy(lf_tracker *copy, const lf_tracker *tracker, lf_error *erro
 void lf_tracker_free(lf_tracker *tracker)
 {
     free(tracker->tracks.items);
-    free(tracker->newcomers.items);
-    free(tracker->breaks.items);
-}
-
-bool lf_leads_begin(lf_leads *leads, const lf_tracker *tracker, lf_error *error)
-{
-    leads->tracks.count = 0;
-    lf_cut_finder_reset(&leads->cuts);
-    return lf_list_append(&leads->tracks, &tracker->newcomers, error);
-}
-
-bool lf_leads_take_motion(lf_leads *leads, const lf_tracker *tracker, const lf_timed_frame *next,
-                          lf_error *error)
-{
-    for (int i = 0; i < leads->tracks.count; i++)
-        for (int j = 0; j < tracker->tracks.count; j++)
-            if (tracker->tracks.items[j].region.id == leads->tracks.items[i].region.id)
-                leads->tracks.items[i].motion = tracker->tracks.items[j].motion;
-    // A cut is known by being more sudden than the change before it.
-    lf_transition ignored;
-    return lf_cut_finder_next(&leads->cuts, next, &ignored, error);
-}
-
-bool lf_leads_go_back(lf_leads *leads, const lf_track_request *earlier, lf_regions *regions,
-                      lf_error *error)
-{
-    const lf_timed_frame *frame = &earlier->frame;
-    lf_tracks *tracks = &leads->tracks;
-    lf_transition transition = LF_SAME_SCENE;
-    if (tracks->count > 0 && !lf_cut_finder_next(&leads->cuts, frame, &transition, error))
-        return false;
-    if (tracks->count == 0 || frame->time == tracks->items[0].time)
-        return true;
-    if (transition == LF_CUT) {
-        tracks->count = 0;
-        return true;
-    }
-    lf_regions moved = {0};
-    lf_rect_index seen = {0};
-    bool ok =
-        relocate(tracks, earlier, &moved, error) && index_seen(&seen, earlier, regions, 0, error);
-    for (int i = 0; ok && i < tracks->count; i++) {
-        lf_region *region = &moved.items[i];
-        if (region->score > -INFINITY && !is_taken(regions, &seen, region))
-            move_track(&tracks->items[i], region, frame);
-        ok = !extrapolate(&tracks->items[i], frame, LF_LEAD, region) ||
-             lf_list_push(regions, *region, error);
-    }
-    lf_rect_index_free(&seen);
-    free(moved.items);
-    return ok;
+    free(tracker->arrivals.items);
 }

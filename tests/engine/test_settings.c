@@ -57,7 +57,7 @@ static void append_random_value(AVBPrint *text, const option_spec *spec)
         av_bprintf(text, "boxes.csv");
     else if (type == &text_type || type == &template_type)
         av_bprintf(text, "%s", PICK(templates));
-    else if (type == &choice_type || type == &parts_type)
+    else if (type == &choice_type || type == &kinds_type || type == &parts_type)
         append_word_of(text, spec->argument, "|,");
     else if (type == &int_type || type == &index_type || type == &int64_type)
         av_bprintf(text, "%.0f", first);
@@ -200,7 +200,7 @@ static void the_printed_command_gives_the_same_settings(void **state)
         if (!lf_input_is_captured(input))
             given.microphone = NULL;
         if (!processing_finds_kinds(&given.processing))
-            given.processing.search.faces = processing_defaults.search.faces;
+            given.processing.search.kinds = processing_defaults.search.kinds;
         AVBPrint line;
         av_bprint_init(&line, 0, AV_BPRINT_SIZE_UNLIMITED);
         av_bprintf(&line, "lumafuse");

@@ -189,22 +189,23 @@ static void check_compiler_log(input in)
 static void check_boxes(input in)
 {
     lf_boxes boxes = {0};
-    const lf_detection_options wanted = {.boxes = &boxes};
-    const lf_detector_setup setup = {.options = &wanted, .format = &format};
-    lf_detectors *detectors =
+    lf_box_schedule *schedule =
         is_taken(box_file_parse(&boxes, "boxes", in.text, (lf_notifier){0}, &error))
-            ? lf_detectors_create(&setup, &error)
+            ? lf_box_schedule_create(&boxes, lf_format_bounds(&format), (lf_notifier){0}, &error)
             : NULL;
-    lf_detections found = {0};
-    for (int i = -1; detectors && i < 10; i++) {
-        const lf_detect_request request = {.frame = {NULL, i, (i + 1) / 10.0, 0.1}};
-        require(lf_detectors_run(detectors, &request, &found, &error));
-        for (int j = 0; j < found.fixed.count; j++)
-            require(found.fixed.items[j].bounds.w > 0 && found.fixed.items[j].id > 0 &&
-                    lf_detectors_label(detectors, found.fixed.items[j].label)[0]);
+    lf_labels labels = {0};
+    require(!schedule || lf_box_schedule_list_labels(schedule, &labels, &error));
+    for (int i = -1; schedule && i < 10; i++) {
+        lf_timeline_entry entry = {.frame = {NULL, i, (i + 1) / 10.0, 0.1}};
+        require(lf_box_schedule_place(schedule, &labels, &entry, &error));
+        for (int j = 0; j < entry.regions.count; j++) {
+            const lf_region *box = &entry.regions.items[j];
+            require(box->bounds.w > 0 && box->id > 0 && labels.items[box->label].name[0]);
+        }
+        lf_entry_free(&entry);
     }
-    lf_detections_free(&found);
-    lf_detectors_release(&detectors);
+    free(labels.items);
+    lf_box_schedule_destroy(&schedule);
     lf_boxes_free(&boxes);
 }
 

@@ -8,7 +8,7 @@
 
 #include <libavutil/avstring.h>
 
-static const uint32_t backend_colors[LF_SLOT_COUNT] = {0xffb347ff, 0x4fd6ffff};
+static const uint32_t backend_colors[SLOT_COUNT] = {0xffb347ff, 0x4fd6ffff};
 
 static const float left = 32, right = 384, column_width = 171, column_gap = 10;
 static const double graph_span_ms = 8000;
@@ -39,7 +39,7 @@ static void press_card(const widget_event *event)
 }
 
 // Returns whether the backend is the active one.
-static bool draw_card_background(timings_panel *self, lf_slot_index index, SDL_FRect area)
+static bool draw_card_background(timings_panel *self, slot_index index, SDL_FRect area)
 {
     const studio_view *view = client_view(self->client);
     const bool active = view->picture.backend == index;
@@ -73,7 +73,7 @@ static void draw_time(canvas *drawing, const backend_view *backend, float x, flo
                 (text_style){.size = 15, .color = dim}, "ms");
 }
 
-static void draw_card(timings_panel *self, lf_slot_index index, float top)
+static void draw_card(timings_panel *self, slot_index index, float top)
 {
     canvas *drawing = ui_canvas(self->ui);
     const backend_view *backend = &client_view(self->client)->backends[index];
@@ -99,9 +99,9 @@ static void draw_ratio(canvas *drawing, const studio_view *view, int column, flo
                        double gpu, const char *caption)
 {
     const float x = left + (float)column * (column_width + column_gap) + 12;
-    const lf_slot_index winner = gpu < cpu ? LF_DEVICE : LF_HOST;
+    const slot_index winner = gpu < cpu ? DEVICE_SLOT : HOST_SLOT;
     const double ratio = fmax(cpu, gpu) / fmin(cpu, gpu);
-    if (has_times(&view->backends[LF_HOST]) && has_times(&view->backends[LF_DEVICE]) &&
+    if (has_times(&view->backends[HOST_SLOT]) && has_times(&view->backends[DEVICE_SLOT]) &&
         isfinite(ratio))
         canvas_text(drawing, x, top,
                     (text_style){.size = 15, .color = backend_colors[winner], .bold = true},
@@ -122,7 +122,7 @@ static void draw_graph(canvas *drawing, const studio_view *view, SDL_FRect area)
 {
     const double now = lf_now_ms();
     double low = 1, high = 1;
-    for (lf_slot_index index = 0; index < LF_SLOT_COUNT; index++) {
+    for (slot_index index = 0; index < SLOT_COUNT; index++) {
         FOR_RECENT (i, &view->backends[index].meter, now) {
             const double decade =
                 log10(fmax(view->backends[index].meter.history[i % HISTORY_LENGTH].ms, 0.01));
@@ -137,7 +137,7 @@ static void draw_graph(canvas *drawing, const studio_view *view, SDL_FRect area)
         canvas_text(drawing, right, y + 4, (text_style){10, dim, false, ALIGN_RIGHT, 0}, "%g ms",
                     pow(10, decade));
     }
-    for (lf_slot_index index = 0; index < LF_SLOT_COUNT; index++) {
+    for (slot_index index = 0; index < SLOT_COUNT; index++) {
         const meter *times = &view->backends[index].meter;
         SDL_FPoint later = {0};
         FOR_RECENT (i, times, now) {
@@ -176,7 +176,7 @@ static void draw_stages(canvas *drawing, const studio_view *view, float top)
         const float x = last - (float)(model_ms > 0 ? 47 * after + 12 * (stage < LF_STAGE_DOWNLOAD)
                                                     : 59 * after);
         canvas_text(drawing, x, top, heading, "%s", lf_stage_name(stage));
-        for (lf_slot_index index = 0; index < LF_SLOT_COUNT; index++) {
+        for (slot_index index = 0; index < SLOT_COUNT; index++) {
             const backend_view *backend = &view->backends[index];
             const float y = top + 20 * (float)(index + 1);
             draw_stage_time(drawing, x, y,
@@ -289,7 +289,7 @@ void timings_draw_compact(timings_panel *self, SDL_FRect *room)
     const SDL_FRect area = {room->x, room->y, compact_width, compact_timings_height};
     const float width = (area.w - 3 * gap) / 2;
     draw_backdrop(self, area, area.x + 18, area.y + area.h - 11, ALIGN_LEFT);
-    for (lf_slot_index index = 0; index < LF_SLOT_COUNT; index++) {
+    for (slot_index index = 0; index < SLOT_COUNT; index++) {
         const backend_view *backend = &client_view(self->client)->backends[index];
         const SDL_FRect card_area = {area.x + gap + (float)index * (width + gap), area.y + gap,
                                      width, 54};
@@ -313,10 +313,10 @@ void timings_draw_full(timings_panel *self)
                   top + 13, ALIGN_RIGHT);
     canvas_text(drawing, left, top + 13, (text_style){.size = 16, .color = bright, .bold = true},
                 "lumafuse");
-    for (lf_slot_index index = 0; index < LF_SLOT_COUNT; index++)
+    for (slot_index index = 0; index < SLOT_COUNT; index++)
         draw_card(self, index, top + 28);
-    const lf_stage_times *cpu = &view->backends[LF_HOST].meter.typical,
-                         *gpu = &view->backends[LF_DEVICE].meter.typical;
+    const lf_stage_times *cpu = &view->backends[HOST_SLOT].meter.typical,
+                         *gpu = &view->backends[DEVICE_SLOT].meter.typical;
     draw_ratio(drawing, view, 0, top + 144, lf_total_ms(cpu), lf_total_ms(gpu), "with transfers");
     draw_ratio(drawing, view, 1, top + 144, without_transfers(cpu), without_transfers(gpu),
                "without transfers");

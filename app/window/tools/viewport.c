@@ -89,21 +89,22 @@ static void draw_tag(viewport *self, const lf_region *region, lf_rect bounds, bo
     if (lf_rect_area(bounds) == 0 || (area.x + area.w / 2 >= line_x(self)) != is_after)
         return;
     const studio_view *view = client_view(self->client);
-    const bool is_face =
+    const bool is_named =
         region->label >= view->template_count && region->label < view->sought_labels;
     const text_style style = {13, ink, true, ALIGN_CENTRE, 0};
     char text[64];
-    if (is_face)
-        snprintf(text, sizeof text, LF_FACE_NAME " %" PRId64 "%s", region->id,
+    if (is_named)
+        snprintf(text, sizeof text, "%s %" PRId64 "%s",
+                 view->kind_labels[region->label - view->template_count], region->id,
                  region->is_spared ? ", spared" : "");
     else
         snprintf(text, sizeof text, "%.2f", region->score);
     SDL_FRect tag = {area.x, area.y >= 23 ? area.y - 23 : area.y + area.h + 3,
-                     is_face ? canvas_text_width(drawing, style, text) + 16 : 44, 20};
-    // A face at the top may fill the height of the picture, so its tag goes in its middle.
-    if (is_face && area.y < viewport_area(self).y + 23)
+                     is_named ? canvas_text_width(drawing, style, text) + 16 : 44, 20};
+    // A head at the top may fill the height of the picture, so its tag goes in its middle.
+    if (is_named && area.y < viewport_area(self).y + 23)
         tag = (SDL_FRect){area.x + (area.w - tag.w) / 2, area.y + area.h / 2, tag.w, tag.h};
-    if (is_face && !view->is_export && !region->is_confusable)
+    if (is_named && !view->is_export && !region->is_confusable)
         ui_add(self->ui, (widget){tag, self->client, press_face_tag, .index = (int)region->id,
                                   .hint = "Spare this face, or stop sparing it"});
     canvas_rect(drawing, tag, 5, lf_label_color(region->label) << 8 | 0xff);

@@ -1,23 +1,24 @@
-#include "detect/face/face_detector.h"
-
+// Finds faces with YuNet, and reports the heads around them.
 #include "core/clock.h"
+#include "detect/detector.h"
 #include "frame/device_pixels.h"
 #include "infer/model_input.h"
 #include "infer/network.h"
+#include "search/nms.h"
 
 // The model knows faces of about 10 to 300 pixels, so it also gets the frame at a quarter of its
 // size, and so on. It misses a face that a side cuts in half, unless a mirror completes it.
 enum { GRID = 32, MIRRORED = 32, SHRINKING = 4, SHORTEST_SHRUNK_SIDE = 96 };
-enum { STRIDES = 3, REMEMBERED_FRAMES = 32, TASK_ROWS = 32 };
+enum { STRIDES = 3, TASK_ROWS = 32 };
+
+// Of a face whose scale is 1.
+enum { UNIT_HEIGHT = 100 };
+
+static const double usual_score = 0.7;
 
 // From the model's box, which spans forehead and chin, to the head with its hair and ears. Each is
 // a share of that box's height.
 static const double above = 0.45, below = 0.12, half_width = 0.62, ellipse_growth = 1.15;
-
-typedef struct {
-    int64_t timestamp;
-    lf_regions heads; // best first
-} sighting;
 
 typedef struct {
     const lf_hardware *hardware;
@@ -25,10 +26,7 @@ typedef struct {
     lf_rect area;
     lf_network *network;
     lf_scratch_block input;
-    lf_regions candidates;
-    // For following, forwards and back.
-    sighting recent[REMEMBERED_FRAMES];
-    int64_t frames;
+    lf_regions candidates, heads; // the latter best first
 } detector;
 
 // The frame at one size.
@@ -38,35 +36,25 @@ typedef struct {
     float *planes;
 } level;
 
-static int count_labels(const lf_detection_options *options)
+static bool list_labels(const lf_detection_options *options, lf_labels *labels, lf_error *error)
 {
-    return options->search.faces.is_on;
-}
-
-static const char *label(const lf_detection_options *options, int index)
-{
-    (void)options;
-    (void)index;
-    return LF_FACE_NAME;
-}
-
-static unsigned shapes(const lf_detection_options *options)
-{
-    return 1u << (options->search.faces.shape == LF_FACE_ELLIPSE ? LF_ELLIPSE : LF_BOX);
+    const bool is_ellipse = options->search.kinds.face_shape == LF_FACE_ELLIPSE;
+    const lf_label face = {"face", .shapes = 1u << (is_ellipse ? LF_ELLIPSE : LF_BOX),
+                           .id_series = 0, .has_looks = true};
+    return lf_list_push(labels, face, error);
 }
 
 static int same_label(const lf_detection_options *options, int index,
                       const lf_detection_options *other)
 {
-    return shapes(options) == shapes(other) ? index : -1;
+    return options->search.kinds.face_shape == other->search.kinds.face_shape ? index : -1;
 }
 
 static void destroy(void *context)
 {
     detector *self = context;
     lf_network_close(&self->network);
-    for (int i = 0; i < REMEMBERED_FRAMES; i++)
-        free(self->recent[i].heads.items);
+    free(self->heads.items);
     free(self->candidates.items);
     free(self->input.data);
     free(self);
@@ -119,7 +107,7 @@ static bool add_candidate(detector *self, lf_point centre, double width, double 
     if (fabs(centre.x - area.x - area.w / 2.0) > area.w / 2.0 + width / 4 ||
         fabs(centre.y - area.y - area.h / 2.0) > area.h / 2.0 + height / 4)
         return true;
-    const bool is_ellipse = self->options.faces.shape == LF_FACE_ELLIPSE;
+    const bool is_ellipse = self->options.kinds.face_shape == LF_FACE_ELLIPSE;
     // One that lies on its side is wider than high.
     const double size = fmin(fmax(height, width), 4 * LF_MAX_SIDE),
                  growth = is_ellipse ? ellipse_growth : 1,
@@ -131,7 +119,7 @@ static bool add_candidate(detector *self, lf_point centre, double width, double 
                                        (int)ceil(middle + down) - top + 1},
                             .is_ellipse = is_ellipse,
                             .score = round(score * 1e4) / 1e4,
-                            .scale = size / LF_FACE_UNIT};
+                            .scale = size / UNIT_HEIGHT};
     return lf_list_push(&self->candidates, head, error);
 }
 
@@ -177,13 +165,6 @@ static bool search_level(detector *self, const AVFrame *frame, lf_size size, lf_
     return ok;
 }
 
-// Heads overlap much more than their faces do.
-static bool is_same_head(lf_rect a, lf_rect b)
-{
-    const int64_t shared = lf_rect_area(lf_rect_intersect(a, b));
-    return 2 * shared > lf_rect_area(a) + lf_rect_area(b) - shared;
-}
-
 static bool find_heads(detector *self, const AVFrame *frame, lf_regions *heads, lf_error *error)
 {
     lf_regions *candidates = &self->candidates;
@@ -197,28 +178,29 @@ static bool find_heads(detector *self, const AVFrame *frame, lf_regions *heads, 
                           error);
     if (candidates->count > 1)
         qsort(candidates->items, (size_t)candidates->count, sizeof(lf_region), lf_best_first);
-    for (int i = 0; ok && i < candidates->count; i++) {
-        bool is_new = true;
-        for (int j = 0; is_new && j < heads->count; j++)
-            is_new = !is_same_head(heads->items[j].bounds, candidates->items[i].bounds);
-        ok = !is_new || lf_list_push(heads, candidates->items[i], error);
-    }
+    // Neighbouring heads overlap much more than their faces do, hence the high limit.
+    lf_nms nms = {0};
+    ok = ok && lf_nms_init(&nms, (lf_nms_rule){.max_iou = 0.5},
+                           (lf_size){frame->width, frame->height}, candidates->count, error);
+    for (int i = 0; ok && i < candidates->count; i++)
+        if (lf_nms_keep(&nms, lf_nms_box_of(&candidates->items[i])))
+            ok = lf_list_push(heads, candidates->items[i], error);
+    lf_nms_free(&nms);
     return ok;
 }
 
-static bool detect(void *context, const lf_detect_request *request, lf_detections *found,
-                   lf_error *error)
+static bool collect(void *context, const lf_detect_request *request, lf_detections *found,
+                    lf_error *error)
 {
     detector *self = context;
-    sighting *now = &self->recent[self->frames++ % REMEMBERED_FRAMES];
-    const double start = lf_now_ms(), limit = lf_face_score(&self->options.faces);
-    now->timestamp = request->frame.pixels->pts;
-    bool ok = find_heads(self, request->frame.pixels, &now->heads, error);
-    request->times->model_ms += lf_now_ms() - start;
-    for (int i = 0; ok && i < now->heads.count; i++) {
-        const lf_region head = now->heads.items[i];
+    const double start = lf_now_ms(), given = self->options.kinds.face_score,
+                 limit = given > 0 ? given : usual_score;
+    bool ok = find_heads(self, request->frame.pixels, &self->heads, error);
+    found->times.model_ms += lf_now_ms() - start;
+    for (int i = 0; ok && i < self->heads.count; i++) {
+        const lf_region head = self->heads.items[i];
         if (head.score < limit)
-            ok = lf_list_push(&found->misses, ((lf_miss){head, .is_face = true}), error);
+            ok = lf_list_push(&found->misses, ((lf_miss){head, .min_score = limit}), error);
         else if (i < self->options.max_hits)
             ok = lf_list_push(&found->hits, head, error);
         else
@@ -228,40 +210,9 @@ static bool detect(void *context, const lf_detect_request *request, lf_detection
     return ok;
 }
 
-static bool relocate(void *context, const AVFrame *frame, lf_regions *regions,
-                     const lf_search_options *search, lf_error *error)
-{
-    (void)search;
-    (void)error;
-    const detector *self = context;
-    const lf_regions *heads = NULL;
-    for (int64_t i = self->frames - 1; !heads && i >= FFMAX(self->frames - REMEMBERED_FRAMES, 0);
-         i--)
-        if (self->recent[i % REMEMBERED_FRAMES].timestamp == frame->pts)
-            heads = &self->recent[i % REMEMBERED_FRAMES].heads;
-    for (int i = 0; heads && i < regions->count; i++) {
-        lf_region *region = &regions->items[i];
-        for (int j = 0; j < heads->count && region->score == -INFINITY; j++) {
-            lf_region head = heads->items[j];
-            if (!lf_rect_overlaps(head.bounds, region->bounds))
-                continue;
-            // A face that is partly covered seems smaller than it is.
-            head.bounds = lf_rect_grow(head.bounds, FFMAX(region->bounds.h - head.bounds.h, 0) / 2);
-            head.scale = fmax(head.scale, region->scale);
-            head.id = region->id;
-            *region = head;
-        }
-    }
-    return true;
-}
-
-const lf_detector_kind lf_face_detector = {.count_labels = count_labels,
-                                           .label = label,
-                                           .shapes = shapes,
+const lf_detector_kind lf_face_detector = {.name = "faces",
                                            .create = create,
                                            .destroy = destroy,
-                                           .detect = detect,
-                                           .has_looks = true,
-                                           .id_series = LF_FACE_SERIES,
-                                           .relocate = relocate,
+                                           .collect = collect,
+                                           .list_labels = list_labels,
                                            .same_label = same_label};

@@ -216,7 +216,7 @@ void lf_edge_matcher_truncate(lf_edge_matcher *matcher, int count)
     matcher->patterns.count = matcher->sources.count = matcher->tests.count = count;
 }
 
-bool lf_edge_matcher_run(lf_edge_matcher *matcher, lf_backend *backend, lf_pyramid *pyramid,
+bool lf_edge_matcher_run(lf_edge_matcher *matcher, const lf_search_call *call, lf_pyramid *pyramid,
                          lf_workers *workers, const lf_limits *limits, lf_hypotheses *hypotheses,
                          lf_error *error)
 {
@@ -230,8 +230,8 @@ bool lf_edge_matcher_run(lf_edge_matcher *matcher, lf_backend *backend, lf_pyram
         levels |= 1U << pattern->shift;
     }
     lf_pyramid_complete(pyramid, levels, workers);
-    if (!lf_backend_search_edges(backend, pyramid->directions, matcher->tests.items,
-                                 &matcher->places, error) ||
+    if (!lf_searcher_search_edges(call->searcher, pyramid->directions, matcher->tests.items,
+                                  &matcher->places, call->times, error) ||
         !lf_list_reserve(hypotheses, matcher->places.count, error))
         return false;
     for (int i = 0; i < matcher->places.count; i++) {

@@ -6,7 +6,6 @@
 #include "detect/pose/pose_template.h"
 #include "detect/pose/pyramid.h"
 #include "detect/template/matcher.h"
-#include "render/backend.h"
 
 // It begins as all zeros. The first three lists run in parallel.
 typedef struct {
@@ -26,6 +25,6 @@ bool lf_edge_matcher_add(lf_edge_matcher *matcher, const lf_pose_template *templ
 void lf_edge_matcher_truncate(lf_edge_matcher *matcher, int count);
 
 // Builds the whole pyramid, and appends to `hypotheses`. The limits are indexed by label.
-bool lf_edge_matcher_run(lf_edge_matcher *matcher, lf_backend *backend, lf_pyramid *pyramid,
+bool lf_edge_matcher_run(lf_edge_matcher *matcher, const lf_search_call *call, lf_pyramid *pyramid,
                          lf_workers *workers, const lf_limits *limits, lf_hypotheses *hypotheses,
                          lf_error *error);

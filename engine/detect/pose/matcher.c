@@ -94,7 +94,7 @@ static bool add(void *context, const lf_template *image, const lf_search_options
     return true;
 }
 
-static void fill_plan(const void *context, lf_plan *plan)
+static void fill_plan(const void *context, lf_search_plan *plan)
 {
     const matcher *self = context;
     plan->edge_patterns = self->edges.patterns.items;
@@ -248,8 +248,8 @@ static bool fit_hypotheses(matcher *self, lf_error *error)
     return ok;
 }
 
-static bool find(void *context, lf_backend *backend, const AVFrame *frame, const lf_limits *limits,
-                 lf_matches *found, lf_error *error)
+static bool find(void *context, const lf_search_call *call, const AVFrame *frame,
+                 const lf_limits *limits, lf_matches *found, lf_error *error)
 {
     matcher *self = context;
     self->limits = limits;
@@ -258,7 +258,7 @@ static bool find(void *context, lf_backend *backend, const AVFrame *frame, const
     if (self->count == 0)
         return true;
     bool ok = lf_pyramid_begin(&self->pyramid, frame, error) &&
-              lf_edge_matcher_run(&self->edges, backend, &self->pyramid, self->workers, limits,
+              lf_edge_matcher_run(&self->edges, call, &self->pyramid, self->workers, limits,
                                   &self->hypotheses, error) &&
               lf_keypoint_matcher_run(&self->keypoints, &self->pyramid, self->workers,
                                       &self->hypotheses, error) &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "detect/detector.h"
+#include "search/searcher.h"
 
 // The score limits for one image.
 typedef struct {
@@ -15,6 +16,13 @@ typedef struct {
     bool is_crowded;           // there were too many candidates to look at all
 } lf_matches;
 
+// What a matcher needs to search one frame on a backend. See lf_searcher_search.
+typedef struct {
+    lf_searcher *searcher;
+    lf_upload *upload;
+    lf_stage_times *times;
+} lf_search_call;
+
 // `self` is what `create` returned. `limits` has an entry for each image.
 typedef struct {
     // The options give the search area, which must lie within the picture. The hardware must
@@ -27,11 +35,11 @@ typedef struct {
     // high. See lf_template_lengths for `omission`.
     bool (*add)(void *self, const lf_template *image, const lf_search_options *options,
                 double aspect, lf_error *omission, lf_error *error);
-    void (*plan)(const void *self, lf_plan *plan);
+    void (*plan)(const void *self, lf_search_plan *plan);
     // The matches last until the next call.
-    bool (*find)(void *self, lf_backend *backend, const AVFrame *frame, const lf_limits *limits,
-                 lf_matches *found, lf_error *error);
-    // See lf_detector_kind. A region has no match if its label is negative, or if its image
+    bool (*find)(void *self, const lf_search_call *call, const AVFrame *frame,
+                 const lf_limits *limits, lf_matches *found, lf_error *error);
+    // See lf_detectors_relocate. A region has no match if its label is negative, or if its image
     // cannot have that size. The resulting score may be under the limit.
     bool (*relocate)(void *self, const AVFrame *frame, const lf_limits *limits, lf_regions *regions,
                      lf_error *error);

@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
     lf_refiner refiner; // it holds the templates
     const lf_search_functions *functions;
-    bool reuses; // see lf_plan
+    bool reuses; // see lf_search_plan
     // These run in parallel, as the backend takes them.
     LF_LIST(lf_pattern) patterns;
     LF_LIST(pattern_source) sources;
@@ -188,7 +188,7 @@ static bool add(void *context, const lf_template *image, const lf_search_options
     return ok;
 }
 
-static void fill_plan(const void *context, lf_plan *plan)
+static void fill_plan(const void *context, lf_search_plan *plan)
 {
     const matcher *self = context;
     plan->methods = self->methods.items;
@@ -255,7 +255,7 @@ static bool add_candidates(matcher *self, int index, lf_error *error)
     return true;
 }
 
-static bool find_candidates(matcher *self, lf_backend *backend, const AVFrame *frame,
+static bool find_candidates(matcher *self, const lf_search_call *call, const AVFrame *frame,
                             lf_error *error)
 {
     const int count = self->patterns.count;
@@ -264,7 +264,8 @@ static bool find_candidates(matcher *self, lf_backend *backend, const AVFrame *f
         self->min_scores.items[i] = peak_limit(self, i, self->limits[self->sources.items[i].label]);
     }
     if (count > 0 &&
-        !lf_backend_search(backend, frame, self->min_scores.items, self->peaks.items, error))
+        !lf_searcher_search(call->searcher, frame, call->upload, self->min_scores.items,
+                            self->peaks.items, call->times, error))
         return false;
     int64_t peaks = 0;
     for (int i = 0; i < count; i++)
@@ -361,8 +362,8 @@ static bool refine_coarse(matcher *self, const AVFrame *frame, lf_error *error)
     return true;
 }
 
-static bool find(void *context, lf_backend *backend, const AVFrame *frame, const lf_limits *limits,
-                 lf_matches *found, lf_error *error)
+static bool find(void *context, const lf_search_call *call, const AVFrame *frame,
+                 const lf_limits *limits, lf_matches *found, lf_error *error)
 {
     matcher *self = context;
     bool is_fast = false, refines = false;
@@ -376,7 +377,7 @@ static bool find(void *context, lf_backend *backend, const AVFrame *frame, const
     self->out_of_memory = self->is_crowded = false;
     all->count = self->coarse_candidates.count = 0;
     const bool ok =
-        find_candidates(self, backend, frame, error) &&
+        find_candidates(self, call, frame, error) &&
         (!is_fast || refine_coarse(self, frame, error)) &&
         (!(is_fast || refines) || suppress(self, UNREFINED, all, error)) &&
         (!refines || (lf_refine(&self->refiner, LF_REFINE_PEAK, frame, all, limits, error) &&

@@ -112,7 +112,8 @@ int64_t lumafuse_frame_count(const lumafuse_processor *processor);
 bool lumafuse_flush(lumafuse_processor *processor, lumafuse_error *error);
 
 // In place of sending: opens a video, an image, a camera or a URL, before any frame. Each read then
-// sends its next frame, or at its end flushes and sets `has_ended`.
+// does about one frame's work, and the last sets `has_ended`. Where a filter covers the hits, a
+// file is searched ahead of its results, perhaps to its end, so that hits can be followed backward.
 bool lumafuse_open(lumafuse_processor *processor, const char *input, lumafuse_error *error);
 bool lumafuse_read(lumafuse_processor *processor, bool *has_ended, lumafuse_error *error);
 

@@ -1,1 +1,0 @@
-#include "window/client/keys.h" // TEMPORARY

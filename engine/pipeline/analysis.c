@@ -1,0 +1,278 @@
+#include "pipeline/analysis.h"
+
+#include "core/clock.h"
+#include "media/compat.h"
+
+bool lf_jobs_add(lf_jobs *jobs, const lf_request *request, lf_error *error)
+{
+    lf_job *job = lf_list_reserve(jobs, 1, error) ? lf_alloc(1, sizeof *job, error) : NULL;
+    const AVFrame *pixels = job && request->pixels ? av_frame_clone(request->pixels) : NULL;
+    if (!job || (request->pixels && !pixels)) {
+        free(job);
+        return lf_fail_memory(error);
+    }
+    *job = (lf_job){.succession = request->succession, .wants = request->wants};
+    if (pixels) {
+        const double tick = pixels->time_base.num > 0 ? av_q2d(pixels->time_base) : 0;
+        job->frame = (lf_timed_frame){pixels, request->index, lf_frame_time(pixels),
+                                      (double)LF_FRAME_DURATION(pixels) * tick};
+    }
+    jobs->items[jobs->count++] = job;
+    return true;
+}
+
+void lf_job_destroy(lf_job *job)
+{
+    if (!job)
+        return;
+    lf_upload_free(&job->upload);
+    av_frame_free((AVFrame **)&job->frame.pixels);
+    lf_entry_free(&job->entry);
+    av_buffer_unref(&job->matte);
+    free(job);
+}
+
+void lf_jobs_free(lf_jobs *jobs)
+{
+    for (int i = 0; i < jobs->count; i++)
+        lf_job_destroy(jobs->items[i]);
+    free(jobs->items);
+    *jobs = (lf_jobs){0};
+}
+
+const lf_job *lf_jobs_find(const lf_jobs *jobs, double time)
+{
+    for (int i = jobs->count - 1; i >= 0; i--)
+        if (jobs->items[i]->frame.time == time)
+            return jobs->items[i];
+    return NULL;
+}
+
+// Brings the labels of the timeline and of the tracks up to date.
+static bool use_detectors(lf_analysis *self, lf_detectors *detectors, lf_error *error)
+{
+    const lf_box_schedule *boxes = self->options.setup->boxes;
+    lf_labels *labels = &self->timeline.labels;
+    if (self->tracked && self->tracked != detectors) {
+        lf_tracker_relabel(&self->tracker, self->tracked, detectors);
+        lf_tracker_relabel(&self->before, self->tracked, detectors);
+    }
+    lf_detectors_retain(detectors);
+    lf_detectors_release(&self->tracked);
+    self->tracked = detectors;
+    self->timeline.picture = lf_format_bounds(lf_detectors_setup(detectors)->format);
+    labels->count = 0;
+    return lf_list_append(labels, lf_detectors_labels(detectors), error) &&
+           (!boxes || lf_box_schedule_list_labels(boxes, labels, error));
+}
+
+bool lf_analysis_init(lf_analysis *analysis, const lf_analysis_options *options, lf_error *error)
+{
+    *analysis = (lf_analysis){.options = *options};
+    return use_detectors(analysis, options->setup->asked.detectors, error);
+}
+
+void lf_analysis_free(lf_analysis *analysis)
+{
+    lf_jobs_free(&analysis->jobs);
+    lf_timeline_free(&analysis->timeline);
+    lf_detectors_release(&analysis->tracked);
+    lf_tracker_free(&analysis->tracker);
+    lf_tracker_free(&analysis->before);
+    free(analysis->arrivals.items);
+}
+
+bool lf_analysis_has_leads(const lf_analysis *analysis)
+{
+    return analysis->options.has_leads && lf_setup_wants_leads(analysis->options.setup);
+}
+
+bool lf_analysis_is_full(const lf_analysis *analysis, const AVFrame *next)
+{
+    const lf_path *path = analysis->options.setup->path;
+    return analysis->pending > 0 &&
+           (!path->renderer ||
+            analysis->pending >= lf_detectors_capacity(path->workload.detectors, path->backend) ||
+            (next && !lf_detectors_take(path->workload.detectors, next)));
+}
+
+static lf_detect_request request_for(const lf_analysis *self, lf_job *job)
+{
+    const lf_setup *setup = self->options.setup;
+    return (lf_detect_request){job->frame,
+                               job->succession,
+                               &job->upload,
+                               setup->path->backend,
+                               &setup->settings.detection.search,
+                               self->options.floors};
+}
+
+bool lf_analysis_submit(lf_analysis *analysis, const lf_request *request, lf_error *error)
+{
+    lf_setup *setup = analysis->options.setup;
+    lf_jobs *jobs = &analysis->jobs;
+    if (!lf_setup_adapt(setup, request->pixels, error) || !lf_setup_build(setup, error) ||
+        !lf_jobs_add(jobs, request, error))
+        return false;
+    analysis->pending++;
+    analysis->submitted++;
+    const lf_detect_request work = request_for(analysis, jobs->items[jobs->count - 1]);
+    lf_detectors_submit(setup->path->workload.detectors, &work);
+    return true;
+}
+
+static bool detect(lf_analysis *self, lf_job *job, lf_timeline_entry *entry, lf_error *error)
+{
+    lf_setup *setup = self->options.setup;
+    lf_detections found = {0};
+    bool ok = lf_setup_build(setup, error);
+    while (ok) {
+        const lf_detect_request work = request_for(self, job);
+        if (lf_detectors_collect(setup->path->workload.detectors, &work, &found, error))
+            break;
+        lf_detections_free(&found);
+        ok = lf_setup_recover(setup, error);
+    }
+    *entry = (lf_timeline_entry){.frame = job->frame,
+                                 .pixel_aspect = lf_pixel_aspect(job->frame.pixels),
+                                 .regions = found.hits,
+                                 .misses = found.misses,
+                                 .times = found.times};
+    entry->frame.pixels = NULL;
+    return ok && lf_entry_add_shortfall(entry, &found.shortfall, error) &&
+           use_detectors(self, setup->path->workload.detectors, error);
+}
+
+static lf_tracking tracking_of(const lf_analysis *self)
+{
+    const lf_settings *settings = &self->options.setup->settings;
+    return (lf_tracking){&self->timeline, self->tracked, &settings->detection.search,
+                         &settings->tracking};
+}
+
+// Takes the tracker and the search for cuts to the moment before the job's frame.
+static bool approach(lf_analysis *self, const lf_job *job, lf_error *error)
+{
+    if (job->succession == LF_AGAIN)
+        return lf_tracker_copy(&self->tracker, &self->before, error);
+    const bool follows = !self->options.setup->settings.tracking.disabled &&
+                         lf_detectors_labels(self->tracked)->count > 0;
+    if (job->succession == LF_JUMP || !follows) {
+        lf_tracker_forget(&self->tracker);
+        lf_cut_finder_reset(&self->cuts);
+    }
+    self->transition = LF_SAME_SCENE;
+    return (!follows || lf_cut_finder_next(&self->cuts, &job->frame, &self->transition, error)) &&
+           (!self->options.may_repeat || lf_tracker_copy(&self->before, &self->tracker, error));
+}
+
+static bool track(lf_analysis *self, const lf_job *job, lf_timeline_entry *entry, lf_error *error)
+{
+    lf_setup *setup = self->options.setup;
+    const lf_tracking tracking = tracking_of(self);
+    if (!approach(self, job, error))
+        return false;
+    entry->transition = self->transition;
+    if (!lf_tracker_advance(&self->tracker, &tracking, entry, job->frame.pixels, error))
+        return false;
+    if (job->succession != LF_AGAIN)
+        lf_tell_of_ended_sparing(&setup->settings.spared, entry, &self->timeline.labels,
+                                 setup->options.rendering.notifier);
+    return !setup->boxes ||
+           lf_box_schedule_place(setup->boxes, &self->timeline.labels, entry, error);
+}
+
+static const AVFrame *look_up(void *user, const lf_timeline_entry *entry, lf_error *error)
+{
+    const lf_analysis *self = user;
+    const lf_job *job = lf_jobs_find(&self->jobs, entry->frame.time);
+    const lf_frame_lookup reread = self->options.reread;
+    return job ? job->frame.pixels : reread.get(reread.user, entry, error);
+}
+
+static bool add_leads(lf_analysis *self, lf_error *error)
+{
+    const lf_tracking tracking = tracking_of(self);
+    return lf_leads_add(&self->arrivals, &tracking, &self->timeline,
+                        self->timeline.entries.count - 1, (lf_frame_lookup){look_up, self}, error);
+}
+
+// Whatever a frame lacks has no leads either, so the frames before it lack those.
+static bool spread_shortfall(lf_analysis *self, const lf_timeline_entry *entry, lf_error *error)
+{
+    lf_timeline *timeline = &self->timeline;
+    const double since = entry->frame.time - self->options.setup->settings.tracking.lead;
+    bool ok = true;
+    for (int i = timeline->entries.count - 1;
+         ok && entry->shortfall && i >= timeline->settled &&
+         lf_frame_end(&timeline->entries.items[i].frame) > since + LF_TIME_TOLERANCE;
+         i--)
+        ok = lf_entry_add_shortfall(&timeline->entries.items[i], entry->shortfall, error);
+    return ok;
+}
+
+// For an entry that is about to be appended.
+static bool follow_back(lf_analysis *self, const lf_timeline_entry *entry, lf_error *error)
+{
+    lf_leads_take_motion(&self->arrivals, &self->tracker);
+    return add_leads(self, error) && spread_shortfall(self, entry, error) &&
+           lf_list_append(&self->arrivals, &self->tracker.arrivals, error);
+}
+
+bool lf_analysis_collect(lf_analysis *analysis, lf_error *error)
+{
+    lf_timeline *timeline = &analysis->timeline;
+    lf_job *job = analysis->jobs.items[analysis->jobs.count - analysis->pending];
+    const bool has_leads = lf_analysis_has_leads(analysis);
+    lf_timeline_entry entry;
+    bool ok = detect(analysis, job, &entry, error);
+    const double start = lf_now_ms();
+    ok = ok && track(analysis, job, &entry, error) &&
+         (!has_leads || follow_back(analysis, &entry, error));
+    lf_entry_trim(&entry);
+    entry.times.ms[LF_STAGE_HOST] += lf_now_ms() - start;
+    if (!ok || !lf_list_push(&timeline->entries, entry, error)) {
+        lf_entry_free(&entry);
+        return false;
+    }
+    analysis->pending--;
+    // A frame that has to wait does not hold on to the device's memory meanwhile.
+    if (has_leads)
+        lf_upload_free(&job->upload);
+    else
+        timeline->settled = timeline->entries.count;
+    const lf_analysis_options *options = &analysis->options;
+    return !options->observe || options->observe(options->user, &entry, error);
+}
+
+bool lf_analysis_settle(lf_analysis *analysis, lf_error *error)
+{
+    if (!add_leads(analysis, error))
+        return false;
+    analysis->timeline.settled = analysis->timeline.entries.count;
+    return true;
+}
+
+lf_timeline_entry lf_analysis_take(lf_analysis *analysis)
+{
+    const lf_settings *settings = &analysis->options.setup->settings;
+    const int first_box = lf_detectors_labels(analysis->tracked)->count;
+    const lf_timeline_entry entry = lf_timeline_take(&analysis->timeline);
+    for (int i = 0; i < entry.regions.count; i++) {
+        lf_region *region = &entry.regions.items[i];
+        region->is_marked =
+            settings->all_boxes || lf_region_is_seen(region) || region->label >= first_box;
+        if (region->label < first_box)
+            lf_sparing_apply(&analysis->sparing, &settings->spared, region);
+    }
+    return entry;
+}
+
+void lf_analysis_conclude(const lf_analysis *analysis)
+{
+    const lf_setup *setup = analysis->options.setup;
+    const lf_notifier notifier = setup->options.rendering.notifier;
+    if (setup->boxes)
+        lf_box_schedule_conclude(setup->boxes, notifier);
+    lf_sparing_conclude(&analysis->sparing, &setup->settings.spared, notifier);
+}

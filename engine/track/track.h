@@ -1,0 +1,73 @@
+// One instance over time: how it moves, where that takes it while it is not seen, and the search
+// for it in another frame. All of this works backward in time as well as forward.
+#pragma once
+
+#include "detect/detectors.h"
+#include "frame/thumbnail.h"
+#include "search/rect_index.h"
+#include "timeline/timeline.h"
+
+#define LF_DEFAULT_HOLD 0.3
+#define LF_DEFAULT_LEAD 0.2
+
+// Times that differ by less than this many seconds are the same.
+#define LF_TIME_TOLERANCE 1e-6
+
+typedef struct {
+    bool disabled;     // every hit is then an instance of its own
+    double hold, lead; // seconds
+} lf_tracking_options;
+
+typedef struct {
+    const lf_timeline *timeline; // for its labels and the picture's size
+    lf_detectors *detectors;     // may be null if no label needs pixels
+    const lf_search_options *search;
+    const lf_tracking_options *options;
+} lf_tracking;
+
+// All zeros is standing still.
+typedef struct {
+    lf_point velocity; // in pixels a second
+    double growth;     // of the logarithm of its size, in a second
+    bool is_known;
+} lf_motion;
+
+typedef struct {
+    lf_region region;        // where it was last found or kept
+    double time, seen_until; // when that frame begins and ends
+    int unseen_frames;       // since then
+    lf_motion motion;
+    lf_thumbnail look; // of that region, if instances of its label differ in their looks
+    double gap_start;  // for following it backward: the end of its last sighting before a gap
+} lf_track;
+
+typedef LF_LIST(lf_track) lf_tracks;
+
+// Records that it is seen there in that frame.
+void lf_track_move(lf_track *track, const lf_region *region, const lf_timed_frame *frame);
+
+// Where it most likely is at that time, at the same size.
+lf_region lf_track_predict(const lf_track *track, double time);
+
+// What covers it at that time, whether it has gone on, a little faster too, or has stopped. A
+// region with corners only goes on, with a margin. False if that lies outside the picture.
+bool lf_track_cover(const lf_track *track, double time, lf_rect picture, lf_region *cover);
+
+// Looks for each track in a frame, where it was going and failing that where it was. The empty
+// `found` gets a region for each, with a score of minus infinity if it is not there. Without
+// `pixels`, those that need them are not found.
+bool lf_tracks_relocate(const lf_tracks *tracks, const lf_tracking *tracking,
+                        const lf_timeline_entry *entry, const AVFrame *pixels, lf_regions *found,
+                        lf_error *error);
+
+// Indexes the regions that are found or kept by their place, with room for `extra` more.
+bool lf_index_seen(lf_rect_index *index, lf_rect picture, const lf_regions *regions, int extra,
+                   lf_error *error);
+
+// Whether an indexed region of the same label is in that one's place.
+bool lf_is_taken(const lf_rect_index *index, const lf_regions *regions, const lf_region *region);
+
+static inline double lf_distance_between(const lf_region *a, const lf_region *b)
+{
+    return lf_distance(lf_rect_centre(a->bounds), lf_rect_centre(b->bounds));
+}
