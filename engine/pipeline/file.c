@@ -218,11 +218,13 @@ static bool render_next(lf_file_pipeline *self, double timeout_ms, lf_error *err
         return !entry || (self->renders ? fail_changed(self, entry->frame.time, error)
                                         : deliver(self, NULL, error));
     lf_item item = {0};
-    lf_queue_result next = LF_QUEUE_EMPTY;
-    while ((next = lf_reader_next(self->render_reader, &item, timeout_ms)) == LF_QUEUE_ITEM &&
-           item.packet)
+    lf_queue_result next = lf_reader_next(self->render_reader, &item, timeout_ms);
+    while (item.packet) {
         if (!self->options.on_packet(self->options.user, item.packet))
             return false;
+        item.packet = NULL;
+        next = lf_reader_next(self->render_reader, &item, timeout_ms);
+    }
     // A frame without an entry was added to the file after the analysis had reached its end.
     const bool ok = next == LF_QUEUE_EMPTY ||
                     (item.frame && entry ? deliver(self, item.frame, error)
