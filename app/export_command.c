@@ -5,7 +5,7 @@
 #include "cli/inputs.h"
 #include "cli/stopping.h"
 #include "core/clock.h"
-#include "device/external_memory.h"
+#include "device/upload.h"
 #include "front_end.h"
 #include "media/sound/sound_device.h"
 #include "media/sound/sound_writer.h"

@@ -88,7 +88,7 @@ static inline frame_planes planes_at(global const uchar *frame, int8 layout)
 static inline place pass_surroundings(PASS_PARAMETERS())
 {
 #ifdef MARKS_PROGRESS
-    // See engine/render/opencl/progress.h.
+    // See engine/render/opencl/backend.h.
     if (progress)
         progress[get_group_id(1) % PROGRESS_ROWS * PROGRESS_COLUMNS +
                  get_local_id(1) * get_local_size(0) + get_local_id(0)] =

@@ -1,5 +1,6 @@
 #include "pictures.h"
 
+#include "frame/colors.h"
 #include "media/original.h"
 #include "media/tone_map.h"
 
@@ -97,7 +98,7 @@ static lf_rgb_layout layout_of(const AVFrame *view)
 
 typedef struct {
     const AVFrame *view, *frame;
-    const lf_rgb_functions *functions;
+    const lf_color_functions *functions;
     atomic_bool is_transparent;
 } importer;
 
@@ -178,7 +179,7 @@ AVFrame *import_frame(const AVFrame *view, import_needs needs, const lf_hardware
     AVFrame *frame = lf_frame_pool_get(pool, &format, view, error);
     if (!frame)
         return NULL;
-    importer job = {view, frame, .functions = hardware->functions->rgb};
+    importer job = {view, frame, .functions = lf_color_functions_get(hardware->simd)};
     lf_workers_run(hardware->workers, import_band, &job, lf_divide_up(view->height, TASK_ROWS));
     if (is_rgb && (needs.can_be_restored || job.is_transparent) &&
         !keep_original(frame, view, error))
@@ -207,7 +208,7 @@ bool export_frame(const AVFrame *frame, AVFrame *view, lf_error *error)
                              view->height, frame->width, frame->height);
     const lf_format own = lf_format_of(frame), wanted = imported_format(view, true);
     const bool is_rgb = lf_format_is_rgb(view->format), is_alike = lf_format_equal(&own, &wanted);
-    const lf_rgb_functions *functions = lf_cpu_functions_get(LF_SIMD_BEST)->rgb;
+    const lf_color_functions *functions = lf_color_functions_get(LF_SIMD_BEST);
     lf_scaler scaler = {0};
     bool ok = true;
     if (is_alike && is_rgb)

@@ -7,7 +7,6 @@
 #include "cli/records.h"
 #include "core/median.h"
 #include "render/opencl/backend.h"
-#include "search/opencl/correlators.h"
 #include "search/opencl/searcher.h"
 
 static const int sizes[][2] = {{160, 90},   {320, 180},   {640, 360},

@@ -2,7 +2,7 @@
 
 #include "cli/cameras.h"
 #include "cli/inputs.h"
-#include "device/missing_drivers.h"
+#include "device/hardware.h"
 #include "render/opencl/chain_source.h"
 
 #include <unistd.h>

@@ -4,7 +4,7 @@
 #include "device/hardware.h"
 #include "device/upload.h"
 #include "frame/region.h"
-#include "search/variants.h"
+#include "search/template.h"
 
 // What to look for in frames.
 typedef struct {

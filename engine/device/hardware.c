@@ -33,7 +33,6 @@ bool lf_hardware_open(lf_hardware *hardware, const lf_hardware_options *options,
 {
     *hardware = (lf_hardware){.backend = options->backend,
                               .simd = lf_simd_choose(options->simd),
-                              .functions = lf_cpu_functions_get(options->simd), // TEMPORARY
                               .workers = lf_workers_create(options->threads, error),
                               .isolation = options->isolation,
                               .models = options->models};

@@ -6,7 +6,6 @@
 #include "core/simd.h"
 #include "core/workers.h"
 #include "device/device.h"
-#include "device/functions.h" // TEMPORARY
 
 typedef enum {
     LF_BACKEND_AUTO,
@@ -39,7 +38,6 @@ typedef struct {
     lf_backend_kind backend; // what was asked for, or what `auto` came to
     char reason[256];        // why `auto` came to the CPU
     lf_simd simd;
-    const lf_cpu_functions *functions; // TEMPORARY
     lf_workers *workers;
     lf_device *device; // may be null
     lf_isolation isolation;

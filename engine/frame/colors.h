@@ -11,7 +11,7 @@ typedef struct {
 
 // The planes are in full range by BT.601. Both directions give the bytes that FFmpeg 5.1 does, so
 // that a picture in memory has the same results as in a file.
-typedef struct lf_color_functions {
+typedef struct {
     // Chroma may be null. Returns whether every fourth byte is 255, if there are any.
     bool (*to_yuv)(uint8_t *const planes[3], const uint8_t *pixels, int count,
                    lf_rgb_layout layout);

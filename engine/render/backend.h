@@ -37,7 +37,7 @@ typedef enum { LF_TO_HOST = 1 << 0, LF_TO_DEVICE = 1 << 1 } lf_destination;
 
 // What it points to must stay valid and unchanged until the backend has finished, but the table and
 // the upload may move.
-typedef struct lf_filter_request {
+typedef struct {
     const AVFrame *frame;
     const lf_table *table;
     unsigned destinations; // a set of lf_destination

@@ -1,7 +1,7 @@
 // How templates and faces are searched for.
 #pragma once
 
-#include "search/score.h"
+#include "search/pattern.h"
 
 enum { LF_DEFAULT_MAX_HITS = 256 };
 

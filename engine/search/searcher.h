@@ -5,8 +5,7 @@
 #include "device/hardware.h"
 #include "device/upload.h"
 #include "search/edges.h"
-#include "search/hits.h"
-#include "search/score.h"
+#include "search/pattern.h"
 
 // What stays the same from frame to frame. The patterns must outlive the searcher.
 typedef struct {

@@ -3,7 +3,6 @@
 #include "cli/option_checks.h"
 #include "cli/option_table.h"
 #include "core/text.h"
-#include "device/cache.h"
 #include "filter/cube.h"
 #include "infer/network.h"
 #include "media/hardware/hwaccel.h"
@@ -12,10 +11,8 @@
 #include "media/read/sequence.h"
 #include "media/write/metadata.h"
 #include "render/isolated/client.h"
-#include "render/opencl/user_source.h"
+#include "render/opencl/chain_source.h"
 #include "report/edit_clock.h"
-#include "search/opencl/correlators.h"
-#include "search/opencl/search_program.h"
 #include "settings/box_file.h"
 #include "settings/presets.h"
 #include "studio/control_protocol.h"
@@ -153,11 +150,11 @@ static void check_preset(input in)
 static void explain_log(const char *filter, size_t size, const char *log)
 {
     lf_filter_store store = {0};
-    lf_plan plan = {.format = format};
+    lf_filter_plan plan = {.format = format};
     lf_chain_source source = {0};
     if (is_taken(lf_chain_append(&plan.chain, save("./mine.cl", filter, size), &store, &error) &&
                  lf_chain_prepare(&plan.chain, true, &(uint64_t){0}, &error) &&
-                 lf_chain_source_write(&source, &plan, (lf_source_style){0}, &error))) {
+                 lf_chain_source_generate(&source, &plan, (lf_source_style){0}, &error))) {
         error = (lf_error){.kind = LF_ERROR_DEVICE};
         for (; *log; log++)
             if (log[0] == '@' && av_isdigit(log[1]))
@@ -391,23 +388,16 @@ static void check_cache(input in)
 // The bytes are laid over a good tuning. With a user's filter, a bad one is not measured anew.
 static void check_tuning(input in)
 {
-    lf_device device = {.info.is_gpu = true};
-    lf_tuning stored = lf_tuning_default(&device, lf_portable_correlator()), tuning = stored;
+    lf_device device = {.info.is_gpu = true, .pixels_per_ms = 1};
+    lf_filter_tuning stored = lf_filter_tuning_default(&device);
     for (size_t i = 0; i < FFMIN(in.size, sizeof stored); i++)
         ((uint8_t *)&stored)[i] ^= in.data[i];
-    char *source = lf_search_source();
-    for (char part[] = "1-"; part[0] <= '2'; part[0]++) {
-        lf_cache_key key;
-        require(
-            lf_cache_key_of(&key, &device, (const char *[]){"tuning", part, source, NULL}, &error));
-        lf_cache_store(&key, &stored, sizeof stored);
-    }
-    av_free(source);
+    for (int i = 0; i < LF_COUNT(lf_filter_tuning_kinds); i++)
+        lf_tuning_store(&device, &lf_filter_tuning_kinds[i], &stored);
     const lf_filter filter = {.traits = LF_FROM_USER | LF_READS_NEIGHBOURS};
-    lf_tune_for(&tuning, &device, &(lf_plan){.chain = {1, {{.filter = &filter}}}});
-    require(in.size > 0 || tuning.known_parts);
-    require(tuning.pixels_per_ms > 0 && tuning.groups[LF_GROUP_CHAIN].x > 0 &&
-            tuning.groups[LF_GROUP_CHAIN].y > 0);
+    const lf_filter_tuning tuning =
+        lf_filter_tuning_for(&device, &(lf_chain){1, {{.filter = &filter}}});
+    require(tuning.pixels_per_ms > 0 && tuning.group.x > 0 && tuning.group.y > 0);
 }
 
 // The bytes are all that a filter process says: its replies to the setup and to each frame. A wild

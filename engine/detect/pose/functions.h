@@ -58,7 +58,7 @@ typedef struct {
     float products, lengths;
 } lf_edge_sums;
 
-typedef struct lf_pose_functions {
+typedef struct {
     // Leaves the terms of the Jacobian out unless they are asked for.
     void (*sum_pixels)(const lf_warped_plane *levels, const lf_pixel_chunk *chunks, int count,
                        bool with_jacobian, lf_pixel_sums *sums);

@@ -3,6 +3,7 @@
 // local refinement follow. The fast search goes from coarse to fine, with reduced patterns.
 #include "detect/template/refiner.h"
 #include "search/bounds.h"
+#include "search/cpu/functions.h"
 #include "search/nms.h"
 
 // A smaller reduced pattern matches too often, and one that keeps less of the template's energy or

@@ -1,15 +1,12 @@
 #include "search/cpu/functions.h"
 
-#include "device/functions.h" // TEMPORARY
-
-#define DEFINE_TABLE(name, isa, simd)                    \
-    extern const lf_level_functions lf_level_##isa;      \
-    extern const lf_fft_functions lf_fft_##isa;          \
-    extern const lf_sum_functions lf_sum_##isa;          \
-    extern const lf_window_functions lf_window_##name;   \
-    static const lf_search_functions table_##name = {    \
-        simd,          &lf_level_##isa,   &lf_fft_##isa, \
-        &lf_sum_##isa, &lf_window_##name, TEMPORARY_TABLES(isa)}
+#define DEFINE_TABLE(name, isa, simd)                                                      \
+    extern const lf_level_functions lf_level_##isa;                                        \
+    extern const lf_fft_functions lf_fft_##isa;                                            \
+    extern const lf_sum_functions lf_sum_##isa;                                            \
+    extern const lf_window_functions lf_window_##name;                                     \
+    static const lf_search_functions table_##name = {simd, &lf_level_##isa, &lf_fft_##isa, \
+                                                     &lf_sum_##isa, &lf_window_##name}
 
 DEFINE_TABLE(portable, portable, LF_SIMD_PORTABLE);
 #ifdef __x86_64__

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "core/simd.h"
-#include "search/blocks.h"
+#include "search/bounds.h"
 #include "search/edges.h"
 #include "search/fft.h"
-#include "search/score.h"
+#include "search/pattern.h"
 
 // A pattern laid out for the exact sums: rows of `stride` values, with zeros as padding and where
 // it is transparent. They are int16_t, or int8_t with 128 taken off the levels.
@@ -166,8 +166,6 @@ typedef struct {
     const lf_fft_functions *fft;
     const lf_sum_functions *sum;
     const lf_window_functions *window;
-    const struct lf_pose_functions *pose; // TEMPORARY
-    const struct lf_color_functions *rgb; // TEMPORARY
 } lf_search_functions;
 
 // The best table that is no newer than `limit`.

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "search/cpu/functions.h"
-#include "search/hits.h"
+#include "search/pattern.h"
 
 typedef struct {
     const lf_pattern *pattern;

@@ -1,9 +1,9 @@
 // The search on the CPU, for patterns and for edge patterns. docs/search.md explains the method.
 #include "search/searcher.h"
 
+#include "search/bounds.h"
 #include "search/cpu/tile_search.h"
 #include "search/history.h"
-#include "search/reduction.h"
 
 #include <stdatomic.h>
 

@@ -1,6 +1,6 @@
 #include "search/opencl/direct.h"
 
-#include "search/blocks.h"
+#include "search/bounds.h"
 
 #include <float.h>
 

@@ -1,1 +1,0 @@
-#include "device/upload.h" // TEMPORARY

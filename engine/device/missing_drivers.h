@@ -1,1 +1,0 @@
-#include "device/hardware.h" // TEMPORARY

@@ -1,1 +1,0 @@
-#include "search/bounds.h" // TEMPORARY

@@ -1,1 +1,0 @@
-#include "search/cpu/functions.h" // TEMPORARY

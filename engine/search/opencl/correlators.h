@@ -1,1 +1,0 @@
-#include "search/opencl/searcher.h" // TEMPORARY
