@@ -1,4 +1,4 @@
-// The control socket: one JSON object a line in, and one out; docs/control.md has the protocol.
+// The control socket: one JSON object a line in, and one out; docs/scripting.md has the protocol.
 // Each client has a thread of its own, so that none can hold up a frame or another client.
 #pragma once
 

@@ -410,7 +410,7 @@ static bool scan_file(reader *self, lf_token *head)
                self, lf_token_at(self->text),
                "there is no FILTER(name, \"help\", PER_PIXEL, parameters) { ... } in this file%s",
                strstr(self->text, "mainImage")
-                   ? "; hint: for a Shadertoy shader, see porting.md in the docs"
+                   ? "; hint: for a Shadertoy shader, see writing-filters.md in the docs"
                    : "");
 }
 

@@ -35,7 +35,7 @@ bool lf_fft_init(lf_fft *fft, int length, lf_fft_radix usual, lf_error *error);
 void lf_fft_free(lf_fft *fft);
 
 // A bound on the rounding error of any value of a correlation, from the sums of squares of the tile
-// and of the weights. docs/search.md derives it.
+// and of the weights. docs/internals.md derives it.
 double lf_correlation_error(const lf_fft *across, const lf_fft *down, double tile_energy,
                             double weight_energy);
 

@@ -223,7 +223,7 @@ def test_the_ported_shader_does_what_its_glsl_says():
 @pytest.mark.parametrize(
     "text, hints",
     [
-        (block("glsl"), ["porting.md"]),
+        (block("glsl"), ["writing-filters.md"]),
         (
             'FILTER(mine, "")\n' + block("glsl").split("\n", 1)[1],
             ["is float3", "at.width, at.height", "at.time", "pixel_at", "from_rgb"],

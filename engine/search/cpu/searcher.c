@@ -1,4 +1,4 @@
-// The search on the CPU, for patterns and for edge patterns. docs/search.md explains the method.
+// The search on the CPU, for patterns and for edge patterns. docs/internals.md explains the method.
 #include "search/searcher.h"
 
 #include "search/bounds.h"

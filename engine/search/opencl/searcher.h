@@ -1,4 +1,4 @@
-// The search on an OpenCL device, and its tuning. docs/search.md explains the method.
+// The search on an OpenCL device, and its tuning. docs/internals.md explains the method.
 #pragma once
 
 #include "search/searcher.h"
