@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/memory.h"
-#include "settings/setting_names.h"
+#include "core/setting_names.h"
 
 enum { MAX_OPTIONS = 96 };
 

@@ -1,5 +1,6 @@
 #include "core/error.h"
 
+#include "core/setting_names.h"
 #include "core/text.h"
 
 #include <libavutil/avstring.h>
@@ -11,7 +12,7 @@ void lf_set_error(lf_error *error, lf_error_kind kind, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    lf_vsnprintf(error->message, sizeof error->message, format, arguments);
+    lf_vsnprintf(error->message, sizeof error->message, lf_spell_settings(format).text, arguments);
     va_end(arguments);
     error->kind = kind;
     error->number = 0;
@@ -22,7 +23,7 @@ void lf_set_error_at(lf_error *error, const char *path, int line, const char *fo
     char message[1024];
     va_list arguments;
     va_start(arguments, format);
-    lf_vsnprintf(message, sizeof message, format, arguments);
+    lf_vsnprintf(message, sizeof message, lf_spell_settings(format).text, arguments);
     va_end(arguments);
     lf_set_error(error, LF_ERROR_FAILED, "%s:%d: %s", path, line, message);
 }
@@ -36,7 +37,7 @@ void lf_set_av_error(lf_error *error, int code, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    lf_vsnprintf(error->message, sizeof error->message, format, arguments);
+    lf_vsnprintf(error->message, sizeof error->message, lf_spell_settings(format).text, arguments);
     va_end(arguments);
     // The system would give its reason in the host program's language, amid an English sentence.
     const locale_t own = uselocale(lf_c_locale());
@@ -54,7 +55,7 @@ void lf_warn(lf_notifier notifier, const char *format, ...)
     char message[sizeof(lf_error)];
     va_list arguments;
     va_start(arguments, format);
-    lf_vsnprintf(message, sizeof message, format, arguments);
+    lf_vsnprintf(message, sizeof message, lf_spell_settings(format).text, arguments);
     va_end(arguments);
     notifier.warn(notifier.user, message);
 }

@@ -1,5 +1,6 @@
 // A function that can fail returns false or NULL and fills the caller's lf_error with one line
 // that names the cause. The engine never prints: warnings go to an lf_notifier.
+// A format marks the settings that it names; see core/setting_names.h.
 #pragma once
 
 #include <stdbool.h>

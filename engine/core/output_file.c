@@ -102,7 +102,7 @@ bool lf_output_open(lf_output_file *file, const char *path, lf_output_mode mode,
         file->stream = fopen(path, "wbxe");
         file->is_regular = true;
     } else if (exists && mode == LF_OUTPUT_NEW) {
-        return lf_fail(error, "%s exists; add -y to replace it", path);
+        return lf_fail(error, "%s exists; add {{overwrite}} to replace it", path);
     } else if (exists ? realpath(path, file->path) != NULL : errno == ENOENT) {
         pthread_mutex_lock(&unfinished_lock);
         remove_leftovers(file->path);
@@ -152,7 +152,8 @@ static bool give_name(lf_output_file *file, lf_output_outcome outcome, lf_error 
     av_strlcpy(wanted, file->path, sizeof wanted);
     return errno == EEXIST && keep_as_partial(file) == 0
                ? lf_fail(error,
-                         "%s has appeared meanwhile, and is not replaced without -y; the result is "
+                         "%s has appeared meanwhile, and is not replaced without {{overwrite}}; "
+                         "the result is "
                          "in %s",
                          wanted, file->path)
                : fail_writing(file, error);

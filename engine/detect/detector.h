@@ -45,7 +45,7 @@ typedef LF_LIST(lf_miss) lf_misses;
 typedef struct {
     char cause[512];    // empty if it lacks none
     const char *remark; // follows the cause in a warning
-    const char *advice; // follows it in an error
+    char advice[128];   // follows it in an error
 } lf_shortfall;
 
 // The cause begins with the frame's name, unless that is null, and goes on with the format.

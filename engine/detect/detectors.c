@@ -1,6 +1,7 @@
 #include "detect/detectors.h"
 
 #include "core/c_locale.h"
+#include "core/setting_names.h"
 
 #include <libavutil/avstring.h>
 #include <stdarg.h>
@@ -31,7 +32,8 @@ struct lf_detectors {
 void lf_shortfall_set(lf_shortfall *shortfall, const lf_timed_frame *frame, const char *remark,
                       const char *advice, const char *format, ...)
 {
-    *shortfall = (lf_shortfall){.remark = remark, .advice = advice};
+    *shortfall = (lf_shortfall){.remark = remark};
+    lf_snprintf(shortfall->advice, sizeof shortfall->advice, "%s", lf_spell_settings(advice).text);
     const size_t size = sizeof shortfall->cause;
     const int length =
         !frame ? 0
@@ -40,7 +42,8 @@ void lf_shortfall_set(lf_shortfall *shortfall, const lf_timed_frame *frame, cons
             : snprintf(shortfall->cause, size, "frame %" PRId64 " ", frame->index);
     va_list arguments;
     va_start(arguments, format);
-    lf_vsnprintf(shortfall->cause + length, size - (size_t)length, format, arguments);
+    lf_vsnprintf(shortfall->cause + length, size - (size_t)length, lf_spell_settings(format).text,
+                 arguments);
     va_end(arguments);
 }
 

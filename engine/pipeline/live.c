@@ -27,7 +27,7 @@ static bool settle_due_entries(lf_live *self, lf_error *error)
     const double since = newest->frame.time - settings->tracking.lead + LF_TIME_TOLERANCE;
     lf_shortfall crowded = {0};
     if (has_arrivals && self->crowded_until > since)
-        lf_shortfall_set(&crowded, &newest->frame, "its lead is shorter", "lower --lead",
+        lf_shortfall_set(&crowded, &newest->frame, "its lead is shorter", "lower {{lead}}",
                          "has a lead of more than the limit of 1 GiB of frames");
     // The leads of arrivals will reach back from the newest frame, and all others from the next.
     const double until = since + (has_arrivals ? 0 : newest->frame.duration / 2);

@@ -1,5 +1,6 @@
 #include "search/template.h"
 
+#include "core/setting_names.h"
 #include "media/original.h"
 #include "media/read/conform.h"
 #include "media/read/image.h"
@@ -105,8 +106,10 @@ bool lf_template_check_detail(const lf_template *image, lf_error *error)
                error, "template %s is flat: %s", image->name,
                image->is_transparent
                    ? "its opaque part is a single colour; cut it from a frame of the video instead"
-                   : "it varies by less than one gray level; choose a part with detail, or "
-                     "find its brightness with --method ssd");
+                   : lf_spell_settings(
+                         "it varies by less than one gray level; choose a part with detail, or "
+                         "find its brightness with {{method}} ssd")
+                         .text);
 }
 
 bool lf_templates_cut(lf_templates *templates, const char *name, const AVFrame *frame, lf_rect area,

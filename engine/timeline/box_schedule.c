@@ -275,11 +275,12 @@ static int64_t number_in_file(lf_box_schedule *self, const lf_timed_frame *frame
 static void note_mismatch(const lf_box_schedule *self, const lf_box *box,
                           const lf_timed_frame *frame, lf_shortfall *shortfall)
 {
-    lf_shortfall_set(shortfall, frame, "boxes may be in the wrong frames",
-                     "use the input and the --start that the file is for, or remove its frames or "
-                     "its times",
-                     "is at %.3f s, but %s has frame %" PRId64 " at %.3f s", frame->time,
-                     lf_box_origin_of(&self->boxes, box).text, box->frame, box->time);
+    lf_shortfall_set(
+        shortfall, frame, "boxes may be in the wrong frames",
+        "use the input and the {{start}} that the file is for, or remove its frames or "
+        "its times",
+        "is at %.3f s, but %s has frame %" PRId64 " at %.3f s", frame->time,
+        lf_box_origin_of(&self->boxes, box).text, box->frame, box->time);
 }
 
 static bool take_numbered(lf_box_schedule *self, const lf_timed_frame *frame, int64_t number,

@@ -1,5 +1,7 @@
 #include "timeline/boxes.h"
 
+#include "core/setting_names.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -24,8 +26,8 @@ lf_box_origin lf_box_origin_of(const lf_boxes *boxes, const lf_box *box)
     if (box->line)
         snprintf(origin.text, sizeof origin.text, "%.240s:%d", boxes->path, box->line);
     else
-        snprintf(origin.text, sizeof origin.text, "--box %d,%d,%d,%d", bounds.x, bounds.y, bounds.w,
-                 bounds.h);
+        snprintf(origin.text, sizeof origin.text, "%.64s %d,%d,%d,%d", lf_spell_setting("box").text,
+                 bounds.x, bounds.y, bounds.w, bounds.h);
     return origin;
 }
 

@@ -44,7 +44,8 @@ void lf_sparing_conclude(const lf_sparing *sparing, const lf_spared *spared, lf_
     for (int i = 0; i < spared->count; i++)
         if (!sparing->was_spared[i])
             lf_warn(notifier,
-                    "--spare %" PRId64 " has no effect: nothing with that id was found apart from "
+                    "{{spare}} %" PRId64
+                    " has no effect: nothing with that id was found apart from "
                     "others, and a box is never spared",
                     spared->ids[i]);
 }

@@ -205,7 +205,7 @@ static bool collect(void *context, const lf_detect_request *request, lf_detectio
             ok = lf_list_push(&found->hits, head, error);
         else
             lf_shortfall_set(&found->shortfall, &request->frame, "there are more", "raise it",
-                             "has more faces than --max-hits %d", self->options.max_hits);
+                             "has more faces than {{max_hits}} %d", self->options.max_hits);
     }
     return ok;
 }

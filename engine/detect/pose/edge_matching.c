@@ -133,7 +133,7 @@ static bool add_pattern(const scale_step *self, double angle, lf_error *error)
     edge_list edges = {0};
     bool ok =
         (matcher->patterns.count < MOST_PATTERNS ||
-         lf_fail_usage(error, "%s needs too many sizes and angles; narrow --scales or --angles",
+         lf_fail_usage(error, "%s needs too many sizes and angles; narrow {{scales}} or {{angles}}",
                        image->name)) &&
         list_edges(self, &pose, angle, &edges, error);
     if (ok && edges.count > 0) {

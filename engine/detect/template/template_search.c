@@ -100,16 +100,18 @@ static bool check_method(const lf_template *image, const lf_search_options *opti
                          lf_method asked, lf_notifier notifier, lf_error *error)
 {
     if (options->perspective && options->method != LF_NCC)
-        return lf_fail_usage(error, "--perspective scores by ncc, so %s cannot have --method %s",
+        return lf_fail_usage(error,
+                             "{{perspective}} scores by ncc, so %s cannot have {{method}} %s",
                              image->name, lf_method_name(options->method));
     if (options->method != asked)
-        lf_warn(notifier, "%s has nothing but an outline, so it gets --method shape", image->name);
+        lf_warn(notifier, "%s has nothing but an outline, so it gets {{method}} shape",
+                image->name);
     if (options->method != LF_NCC)
         return true;
     if (!image->is_flat && image->is_transparent && lf_template_is_mostly_outline(image))
         lf_warn(notifier,
                 "%s has little but its outline, which ncc ignores, so it may match anywhere; use "
-                "--method shape",
+                "{{method}} shape",
                 image->name);
     return lf_template_check_detail(image, error);
 }
@@ -300,7 +302,7 @@ static bool search_group(lf_template_search *self, image_group *group,
     }
     if (found.is_crowded)
         lf_shortfall_set(&detections->shortfall, &request->frame, "there may be more",
-                         "raise --min-score, or narrow --region",
+                         "raise {{min_score}}, or narrow {{region}}",
                          "has too many near matches to look at all");
     return true;
 }
@@ -367,7 +369,8 @@ static bool judge_series(const lf_template_search *self, const lf_detect_request
         ok = lf_list_push(&found->hits, matches[i].match.region, error);
         if (++hits == options.max_hits)
             lf_shortfall_set(&found->shortfall, &request->frame, "there may be more",
-                             "raise it, or --min-score", "reached --max-hits %d", options.max_hits);
+                             "raise it, or {{min_score}}", "reached {{max_hits}} %d",
+                             options.max_hits);
     }
     lf_nms_free(&nms);
     for (int i = passed; ok && i < FFMIN(end, passed + MOST_MISSES); i++)
@@ -381,7 +384,7 @@ static bool search_frame(lf_template_search *self, const lf_detect_request *requ
     self->matches.count = 0;
     if (self->omission.message[0])
         lf_shortfall_set(&found->shortfall, NULL, "other sizes are not found",
-                         "keep --scales within that, or use a larger template", "%s",
+                         "keep {{scales}} within that, or use a larger template", "%s",
                          self->omission.message);
     for (int view = lf_frame_is_transparent(request->frame.pixels) ? VIEWS - 1 : 0; view >= 0;
          view--)

@@ -160,7 +160,7 @@ static bool negotiate(lf_virtual_camera *self, const AVFrame *prototype, AVRatio
     if (!given.is_as_asked)
         return lf_fail(error,
                        "%s stays at %dx%d %.4s and will not take %dx%d YU12; close the programs "
-                       "that show it, or give that size with --output-size",
+                       "that show it, or give that size with {{output_size}}",
                        self->path, given.width, given.height, (const char *)&given.fourcc,
                        mode.width, mode.height);
     self->stride = given.stride;

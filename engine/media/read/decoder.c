@@ -398,7 +398,7 @@ static int receive_from_software(lf_decoder *self, AVFrame *frame, lf_error *err
         if (replay->frames <= 0 || (status < 0 && status != AVERROR_EOF))
             return status;
         if (status == AVERROR_EOF || !skip_frame(replay, LF_FRAME_NUMBER(frame))) {
-            (void)lf_fail(error, "software cannot take over %s at %.2f s; leave out --hwaccel",
+            (void)lf_fail(error, "software cannot take over %s at %.2f s; leave out {{hwaccel}}",
                           name_of(self), last_end(self));
             return AVERROR_EXIT;
         }

@@ -29,7 +29,7 @@ bool lf_check_only_video(const lf_input *input, lf_error *error)
     return list_videos(input->container, choices, sizeof choices) < 2 ||
            lf_fail(error,
                    "%s has several videos or cover pictures, and a run reads only one; name each "
-                   "of the streams %s in turn with --stream",
+                   "of the streams %s in turn with {{stream}}",
                    lf_input_name(input), choices);
 }
 

@@ -428,9 +428,10 @@ void lf_input_warn(const lf_input *input, lf_notifier notifier)
         lf_warn(notifier, "%s has gaps, first after number %d; its %d pictures follow one another",
                 input->options.path, files->items[gap - 1].number, files->count);
     if (input->ignores_size)
-        lf_warn(notifier, "--size has no effect on %s; --output-size scales", lf_input_name(input));
+        lf_warn(notifier, "{{size}} has no effect on %s; {{output_size}} scales",
+                lf_input_name(input));
     if (input->ignores_rate)
-        lf_warn(notifier, "--fps has no effect on %s, which has its own times",
+        lf_warn(notifier, "{{fps}} has no effect on %s, which has its own times",
                 lf_input_name(input));
 }
 

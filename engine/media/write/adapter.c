@@ -109,11 +109,11 @@ static bool choose_size(lf_adapter *self, const AVFrame *first, const int size[2
     }
     if (self->width > LF_MAX_SIDE || self->height > LF_MAX_SIDE)
         return lf_fail_usage(error,
-                             "that --output-size makes a side longer than the limit of %d pixels",
+                             "that {{output_size}} makes a side longer than the limit of %d pixels",
                              LF_MAX_SIDE);
     return av_image_check_size((unsigned)self->width, (unsigned)self->height, 0, NULL) >= 0 ||
-           lf_fail_usage(error,
-                         "that --output-size is beyond FFmpeg's limit of about 264 million pixels");
+           lf_fail_usage(
+               error, "that {{output_size}} is beyond FFmpeg's limit of about 264 million pixels");
 }
 
 bool lf_adapter_init(lf_adapter *adapter, const AVFrame *first, const AVCodec *codec,

@@ -1,5 +1,6 @@
 #include "media/write/encoder.h"
 
+#include "core/setting_names.h"
 #include "media/camera/camera.h"
 #include "media/compat.h"
 #include "media/hardware/hwaccel.h"
@@ -157,8 +158,9 @@ static bool fail_codec(const char *name, const char *path, const lf_output_kind 
         if (holds(kind, usual[i]) && avcodec_find_encoder(usual[i]))
             av_strlcatf(others, sizeof others, "%s%s", others[0] ? ", " : "it takes ",
                         avcodec_get_name(usual[i]));
-    return lf_fail_usage(error, "%s cannot hold %s; %s", path, name,
-                         others[0] ? others : "leave out --codec, or write a .mkv file");
+    return lf_fail_usage(
+        error, "%s cannot hold %s; %s", path, name,
+        others[0] ? others : lf_spell_settings("leave out {{codec}}, or write a .mkv file").text);
 }
 
 static bool choose_named_codec(const char *name, const char *path, lf_output_kind *kind,
@@ -187,7 +189,8 @@ bool lf_output_kind_of(const char *path, const lf_encoder_options *options, lf_o
                                  .is_camera = true};
         return (!options->codec && !options->has_crf && !options->settings) ||
                lf_fail_usage(
-                   error, "%s takes raw frames, so no --codec, --crf or --encoder-option applies",
+                   error,
+                   "%s takes raw frames, so no {{codec}}, {{crf}} or {{encoder_option}} applies",
                    path);
     }
     struct stat status;
@@ -211,7 +214,7 @@ bool lf_output_kind_of(const char *path, const lf_encoder_options *options, lf_o
     if (options->codec)
         return choose_named_codec(options->codec, path, kind, error);
     return kind->codec ||
-           lf_fail(error, "this FFmpeg has no %s encoder; choose another with --codec",
+           lf_fail(error, "this FFmpeg has no %s encoder; choose another with {{codec}}",
                    avcodec_get_name(kinds[index].codec));
 }
 
@@ -232,9 +235,9 @@ static bool set_quality(AVCodecContext *encoder, const lf_encoder_options *optio
         encoder->bit_rate = 0;
         if (on_device ? !set_device_crf(encoder, crf)
                       : av_opt_set_double(encoder->priv_data, "crf", crf, 0) < 0)
-            return lf_fail_usage(error, "%s does not take --crf %g", encoder->codec->name, crf);
+            return lf_fail_usage(error, "%s does not take {{crf}} %g", encoder->codec->name, crf);
     } else if (options->has_crf) {
-        return lf_fail_usage(error, "--crf does not apply to %s", encoder->codec->name);
+        return lf_fail_usage(error, "{{crf}} does not apply to %s", encoder->codec->name);
     } else if (!wants_bit_rate) {
         encoder->flags |= AV_CODEC_FLAG_QSCALE;
         encoder->global_quality = 2 * FF_QP2LAMBDA;
@@ -300,7 +303,7 @@ static AVCodecContext *open_on(AVBufferRef *device, const lf_output_kind *kind,
     const int status = ok ? avcodec_open2(encoder, kind->codec, NULL) : 0;
     if (status < 0)
         ok = lf_fail_av(error, status,
-                        "%s cannot encode %dx%d %s with these settings (--verbose shows why)",
+                        "%s cannot encode %dx%d %s with these settings ({{verbose}} shows why)",
                         kind->codec->name, prototype->width, prototype->height,
                         av_get_pix_fmt_name(prototype->format));
     if (!ok)

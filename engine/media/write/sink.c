@@ -259,7 +259,7 @@ static bool start(lf_sink *self, const lf_source_info *source, lf_error *error)
         lf_field_order(source->first) != AV_FIELD_PROGRESSIVE)
         return lf_fail_usage(
             error,
-            "--output-size would mix the fields of this interlaced video; add --deinterlace");
+            "{{output_size}} would mix the fields of this interlaced video; add {{deinterlace}}");
     if (!open_target(self, source, error) ||
         !lf_carry_side_data(source, adapter, self->kind.codec->id, &self->muxer, self->stream,
                             options->start, &self->losses, error) ||
@@ -311,7 +311,7 @@ bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, lf_error *error)
     if (!sink->kind.container && !sink->kind.is_sequence && sink->clock.frames > 0)
         return lf_fail_usage(
             error,
-            "%s can hold one picture; add --frames 1, or number the files with %%04d in the name",
+            "%s can hold one picture; add {{frames}} 1, or number the files with %%04d in the name",
             sink->options.path);
     output_clock *clock = &sink->clock;
     if (!place_frame(clock, frame->pts, LF_FRAME_DURATION(frame)))

@@ -74,7 +74,7 @@ static void explain_loss(lf_client *self, lf_error *error)
     else
         lf_set_error(error, kind,
                      "it was stopped after %g s without progress; look for an endless loop, or "
-                     "raise --filter-timeout",
+                     "raise {{filter_timeout}}",
                      watchdog->limit_ms / 1000);
 }
 

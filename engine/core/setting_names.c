@@ -1,4 +1,4 @@
-#include "settings/setting_names.h"
+#include "core/setting_names.h"
 
 #include <libavutil/avstring.h>
 #include <stdio.h>
