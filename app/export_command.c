@@ -7,8 +7,7 @@
 #include "core/clock.h"
 #include "device/upload.h"
 #include "front_end.h"
-#include "media/sound/sound_device.h"
-#include "media/sound/sound_writer.h"
+#include "media/sound/microphone.h"
 #include "media/write/writer.h"
 #include "pipeline/run.h"
 #include "report/findings.h"
@@ -143,7 +142,7 @@ static bool open_sink(export_run *self, lf_sink_options wanted, const lf_source_
                                     .notifier = warnings};
     wanted.adds_sound =
         lf_sound_origin_of(&sound) == LF_SOUND_MICROPHONE && lf_sink_holds_sound(&wanted);
-    if (wanted.adds_sound && !lf_sound_device_check(sound.microphone, error))
+    if (wanted.adds_sound && !lf_microphone_check(sound.microphone, error))
         return false;
     self->sink = lf_sink_open(&wanted, info, error);
     const bool is_regular = self->sink && lf_sink_is_regular(self->sink);

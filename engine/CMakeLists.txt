@@ -10,7 +10,8 @@ list(REMOVE_ITEM sources ${simd_sources})
 add_library(engine STATIC ${sources})
 pkg_check_modules(PANGO REQUIRED IMPORTED_TARGET pangocairo)
 pkg_check_modules(HEIF REQUIRED IMPORTED_TARGET libheif>=1.15)
-target_link_libraries(engine PUBLIC engine_headers PRIVATE PkgConfig::PANGO PkgConfig::HEIF)
+pkg_check_modules(FFNVCODEC REQUIRED IMPORTED_TARGET ffnvcodec)
+target_link_libraries(engine PUBLIC engine_headers PRIVATE PkgConfig::FFNVCODEC PkgConfig::PANGO PkgConfig::HEIF)
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
 foreach(source filter/filter.c render/opencl/chain_source.c search/opencl/layer.c

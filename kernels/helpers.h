@@ -135,7 +135,7 @@ static inline pixel under_layer(pixel p, picture_parameter layer, place at)
     return result;
 }
 
-// For a filter that FILLS_IN, in place of parameters: the maps of filter/depths.h, which begin
+// For a filter that FILLS_IN, in place of parameters: the maps of lf_depths_make, which begin
 // where its box does.
 #define DEPTHS(name) picture_parameter name;
 

@@ -1,6 +1,6 @@
 #include "failure.h"
 
-#include "core/printable.h"
+#include "core/text.h"
 
 #include <errno.h>
 

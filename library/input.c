@@ -1,8 +1,8 @@
 // Feeds the public processor from an input.
 #include "state.h"
 
-#include "core/c_locale.h"
 #include "core/clock.h"
+#include "core/text.h"
 
 static const double waiting_ms = 25;
 

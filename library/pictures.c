@@ -1,8 +1,9 @@
 #include "pictures.h"
 
 #include "frame/colors.h"
+#include "frame/device_pixels.h"
+#include "media/convert.h"
 #include "media/original.h"
-#include "media/tone_map.h"
 
 #include <libavutil/imgutils.h>
 #include <libavutil/pixdesc.h>
@@ -102,56 +103,31 @@ typedef struct {
     atomic_bool is_transparent;
 } importer;
 
-static void copy_row(const importer *self, const lf_format *format, int y)
-{
-    const AVFrame *view = self->view, *frame = self->frame;
-    memcpy(row_of(frame, 0, y), row_of(view, 0, y), (size_t)format->width);
-    const int width = lf_plane_width(format, 1), row = y >> format->shift_y;
-    for (int plane = 1; plane < format->planes && row << format->shift_y == y; plane++) {
-        uint8_t *restrict samples = row_of(frame, plane, row);
-        const uint8_t *restrict pairs = row_of(view, 1, row) + plane - 1;
-        if (view->format != AV_PIX_FMT_NV12)
-            memcpy(samples, row_of(view, plane, row), (size_t)width);
-        else
-            for (ptrdiff_t x = 0; x < width; x++)
-                samples[x] = pairs[2 * x];
-    }
-}
-
 static void import_band(void *context, int band, int thread)
 {
     (void)thread;
     importer *self = context;
     const AVFrame *view = self->view, *frame = self->frame;
-    const lf_format format = lf_format_of(frame);
-    const bool is_rgb = lf_format_is_rgb(view->format);
-    bool is_opaque = true;
-    for (int y = band * TASK_ROWS; y < FFMIN((band + 1) * TASK_ROWS, view->height); y++) {
-        if (is_rgb)
-            is_opaque &= self->functions->to_yuv(
-                (uint8_t *[]){row_of(frame, 0, y), row_of(frame, 1, y), row_of(frame, 2, y)},
-                row_of(view, 0, y), view->width, layout_of(view));
-        else
-            copy_row(self, &format, y);
+    const int top = band * TASK_ROWS, bottom = FFMIN(top + TASK_ROWS, view->height);
+    if (!lf_format_is_rgb(view->format)) {
+        const lf_surface surface = lf_surface_of(
+            view, (lf_packing){.interleaves_chroma = view->format == AV_PIX_FMT_NV12});
+        lf_surface_unpack(&surface, frame, (lf_rect){0, top, view->width, bottom - top},
+                          lf_format_of(frame).planes);
+        return;
     }
+    bool is_opaque = true;
+    for (int y = top; y < bottom; y++)
+        is_opaque &= self->functions->to_yuv(
+            (uint8_t *[]){row_of(frame, 0, y), row_of(frame, 1, y), row_of(frame, 2, y)},
+            row_of(view, 0, y), view->width, layout_of(view));
     if (!is_opaque && av_pix_fmt_desc_get(view->format)->flags & AV_PIX_FMT_FLAG_ALPHA)
         self->is_transparent = true;
 }
 
-// Null after a failure.
-static AVFrame *blank_like(const AVFrame *view, lf_error *error)
-{
-    AVFrame *frame = lf_frame_without_data(view, error);
-    if (frame && av_frame_get_buffer(frame, 0) < 0) {
-        (void)lf_fail_memory(error);
-        av_frame_free(&frame);
-    }
-    return frame;
-}
-
 static bool keep_original(AVFrame *frame, const AVFrame *view, lf_error *error)
 {
-    AVFrame *copy = blank_like(view, error);
+    AVFrame *copy = lf_frame_blank(view, view->format, error);
     if (copy)
         av_frame_copy(copy, view);
     return lf_frame_set_original(frame, copy, NULL, error);
@@ -191,7 +167,8 @@ AVFrame *import_frame(const AVFrame *view, import_needs needs, const lf_hardware
 static bool convert(const AVFrame *frame, AVFrame *view, lf_scaler *scaler, lf_error *error)
 {
     AVFrame *mapped = lf_is_hdr(frame) ? lf_tone_map(scaler, frame, error) : NULL;
-    AVFrame *result = mapped || !lf_is_hdr(frame) ? blank_like(view, error) : NULL;
+    AVFrame *result =
+        mapped || !lf_is_hdr(frame) ? lf_frame_blank(view, view->format, error) : NULL;
     const bool ok = result && lf_scale(scaler, mapped ? mapped : frame, result,
                                        (lf_rect){0, 0, view->width, view->height}, error);
     if (ok)

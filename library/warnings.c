@@ -1,6 +1,6 @@
 #include "state.h"
 
-#include "core/printable.h"
+#include "core/text.h"
 
 // For a user who never asks for them.
 enum { MOST_WARNINGS = 1000 };

@@ -31,7 +31,7 @@ float read_plane(vec2 at, vec2 size, vec2 corner)
 #endif
 }
 
-// The same curve as engine/media/tone_map.c.
+// The same curve as engine/media/convert.c.
 vec3 tone_map(vec3 signal)
 {
 #if PQ

@@ -5,7 +5,7 @@
 #include "bench/trial.h"
 #include "cli/inputs.h"
 #include "cli/records.h"
-#include "core/median.h"
+#include "core/statistics.h"
 #include "render/opencl/backend.h"
 #include "search/opencl/searcher.h"
 

@@ -1,6 +1,6 @@
 #include "bench/footage.h"
 
-#include "media/scaler.h"
+#include "media/convert.h"
 #include "search/pattern.h"
 
 #include <libavutil/lfg.h>

@@ -1,7 +1,7 @@
 #include "bench/stopwatch.h"
 
 #include "core/clock.h"
-#include "core/median.h"
+#include "core/statistics.h"
 
 enum { FEWEST_RUNS = 4 };
 static const double patience_ms = 1500;

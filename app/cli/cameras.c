@@ -1,16 +1,12 @@
 #include "cli/cameras.h"
 
-#include <stdio.h>
 #include <unistd.h>
-
-enum { MAX_VIDEO_DEVICES = 256 };
 
 int visit_cameras(camera_visitor *visit, void *user)
 {
     int found = 0;
-    for (int number = 0; number < MAX_VIDEO_DEVICES; number++) {
-        char path[32];
-        snprintf(path, sizeof path, "/dev/video%d", number);
+    char path[32];
+    for (int number = 0; lf_video_device_path(number, path); number++) {
         lf_camera camera;
         lf_error error;
         if (lf_camera_query(path, &camera, &error) || camera.takes_video) {

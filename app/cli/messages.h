@@ -2,7 +2,7 @@
 // the exit statuses. Control characters are shown as escapes.
 #pragma once
 
-#include "core/printable.h"
+#include "core/text.h"
 
 #include <stdarg.h>
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 // The rows of the options that only the program has; see settings/option.h.
 #pragma once
 
-#include "media/write/parts.h"
+#include "media/write/sink.h"
 #include "settings/option.h"
 
 extern const option_spec program_table[];

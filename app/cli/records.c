@@ -1,6 +1,6 @@
 #include "cli/records.h"
 
-#include "core/printable.h"
+#include "core/text.h"
 
 #include <libavformat/avformat.h>
 #include <unistd.h>

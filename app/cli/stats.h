@@ -1,8 +1,8 @@
 // Totals and times of a run, and the file of --stats.
 #pragma once
 
-#include "core/histogram.h"
 #include "core/output_file.h"
+#include "core/statistics.h"
 #include "pipeline/live.h"
 
 // All zeros is an empty one without a file.

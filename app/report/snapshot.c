@@ -1,6 +1,6 @@
 #include "report/snapshot.h"
 
-#include "filter/geometry.h"
+#include "filter/chain.h"
 
 enum { SNAPSHOT_HEIGHT = SNAPSHOT_WIDTH * 9 / 16 };
 

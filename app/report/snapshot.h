@@ -1,7 +1,7 @@
 // A small picture of a place in a filtered frame, with its surroundings.
 #pragma once
 
-#include "media/write/thumbnail.h"
+#include "media/write/encoder.h"
 #include "pipeline/live.h"
 
 enum { SNAPSHOT_WIDTH = 384 };

@@ -1,7 +1,7 @@
 #include "settings/box_file.h"
 
 #include "core/output_file.h"
-#include "core/text_file.h"
+#include "core/text.h"
 #include "settings/csv.h"
 #include "settings/json.h"
 #include "settings/option_values.h"

@@ -1,6 +1,6 @@
 #include "settings/command_line.h"
 
-#include "core/printable.h"
+#include "core/text.h"
 
 static bool is_printable(const char *word)
 {

@@ -1,6 +1,6 @@
 #include "settings/option_values.h"
 
-#include "core/c_locale.h"
+#include "core/text.h"
 #include "detect/detectors.h"
 #include "frame/format.h"
 #include "timeline/boxes.h"

@@ -1,8 +1,6 @@
 #include "settings/presets.h"
 
-#include "core/c_locale.h"
-#include "core/printable.h"
-#include "core/text_file.h"
+#include "core/text.h"
 #include "filter/asset.h"
 #include "settings/json.h"
 

@@ -1,6 +1,6 @@
 #include "settings/templates.h"
 
-#include "media/read/streams.h"
+#include "media/read/demuxer.h"
 #include "settings/folders.h"
 
 #include <libavutil/avstring.h>

@@ -2,7 +2,7 @@
 #include "studio/commands.h"
 
 #include "cli/messages.h"
-#include "filter/step_assets.h"
+#include "filter/table.h"
 #include "studio/setting_steps.h"
 
 #include <libavutil/avstring.h>

@@ -3,6 +3,7 @@
 #include "cli/messages.h"
 #include "cli/records.h"
 #include "core/clock.h"
+#include "core/os/system.h"
 #include "studio/control_protocol.h"
 
 #include <errno.h>
@@ -135,9 +136,7 @@ static void release(client *self)
 
 static bool admit(control *self, int socket, lf_error *error)
 {
-    struct ucred peer = {0};
-    if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) != 0 ||
-        peer.uid != geteuid())
+    if (!lf_peer_is_same_user(socket))
         return lf_fail(error, "the socket belongs to another user");
     const struct timeval patience = {PATIENCE_SECONDS, 0};
     setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);

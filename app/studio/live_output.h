@@ -2,7 +2,6 @@
 // own that runs on through seeks and loops.
 #pragma once
 
-#include "media/sound/sound_writer.h"
 #include "media/write/writer.h"
 
 // All zeros is a closed one.

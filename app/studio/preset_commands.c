@@ -4,7 +4,7 @@
 #include "cli/looks.h"
 #include "cli/messages.h"
 #include "cli/records.h"
-#include "filter/step_assets.h"
+#include "filter/table.h"
 #include "settings/presets.h"
 #include "settings/templates.h"
 

@@ -1,7 +1,7 @@
 // The inside of a studio. Everything is under its lock, unless it says otherwise.
 #pragma once
 
-#include "core/fair_lock.h"
+#include "core/threads.h"
 #include "studio/outputs.h"
 #include "studio/studio.h"
 #include "studio/transport.h"

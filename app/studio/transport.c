@@ -2,7 +2,7 @@
 
 #include "cli/messages.h"
 #include "core/clock.h"
-#include "media/sound/sound_device.h"
+#include "media/sound/microphone.h"
 
 static const double poll_ms = 5;
 
@@ -72,7 +72,7 @@ bool transport_switch(studio *owner, playback *opened, lf_error *error)
     // A wrong name must show at the start, and not when a recording is wanted.
     const char *microphone = owner->view.input.serial ? NULL : owner->options.given->microphone;
     const bool ok =
-        (!microphone || lf_sound_device_check(microphone, error)) && adopt(owner, opened, error);
+        (!microphone || lf_microphone_check(microphone, error)) && adopt(owner, opened, error);
     if (ok) {
         FFSWAP(playback, owner->transport.incoming, *opened);
         owner->view.input.paused = false;

@@ -1,7 +1,7 @@
 #include "detect/detectors.h"
 
-#include "core/c_locale.h"
 #include "core/setting_names.h"
+#include "core/text.h"
 
 #include <libavutil/avstring.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 #include "pipeline/file.h"
 
-#include "core/c_locale.h"
+#include "core/text.h"
 
 // Most tracks are followed back for a few frames only. A cache of the last frames spares those a
 // seek. Earlier ones are decoded again, as many at a time as the cache holds.

@@ -1,7 +1,7 @@
 #include "pipeline/setup.h"
 
-#include "core/printable.h"
-#include "filter/step_assets.h"
+#include "core/text.h"
+#include "filter/table.h"
 
 #include <libavutil/avstring.h>
 

@@ -1,11 +1,10 @@
 #include "search/template.h"
 
 #include "core/setting_names.h"
+#include "media/convert.h"
 #include "media/original.h"
 #include "media/read/conform.h"
 #include "media/read/image.h"
-#include "media/scaler.h"
-#include "media/tone_map.h"
 #include "media/write/sink.h"
 #include "search/resize.h"
 

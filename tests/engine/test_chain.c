@@ -4,7 +4,7 @@
 #include "support.h"
 
 #include "detect/matte/edge_fit.h"
-#include "filter/geometry.h"
+#include "filter/chain.h"
 #include "filter/notation.h"
 
 static const enum AVPixelFormat formats[] = {

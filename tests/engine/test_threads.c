@@ -1,7 +1,7 @@
 // What the pipeline's threads share. CI runs this under ThreadSanitizer too.
 #include "support.h"
 
-#include "core/queue.h"
+#include "core/threads.h"
 #include "core/workers.h"
 
 #include <pthread.h>

@@ -1,7 +1,7 @@
 #include "window/draw/picture.h"
 
 #include "core/embed.h"
-#include "filter/geometry.h"
+#include "filter/chain.h"
 
 LF_EMBED(vertex_source, "shaders/video.vert");
 LF_EMBED(fragment_source, "shaders/video.frag");

@@ -1,6 +1,6 @@
 #include "window/tools/viewport.h"
 
-#include "filter/geometry.h"
+#include "filter/chain.h"
 #include "window/widgets/theme.h"
 
 // The split's line can be grabbed from this far away.

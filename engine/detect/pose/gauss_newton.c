@@ -1,6 +1,6 @@
 #include "detect/pose/gauss_newton.h"
 
-#include "core/linear.h"
+#include "core/statistics.h"
 
 // In perspective the score rests mostly on the best 45% of a template, so half may be occluded.
 static const double scored_share = 0.45, whole_weight = 0.15;

@@ -1,6 +1,6 @@
 #include "detect/pose/ransac.h"
 
-#include "core/linear.h"
+#include "core/statistics.h"
 #include "search/rect_index.h"
 
 // In pixels of a keypoint's level: how far its affine frame holds, and the error of its position.

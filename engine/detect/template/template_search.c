@@ -2,7 +2,7 @@
 
 #include "core/clock.h"
 #include "detect/template/matcher.h"
-#include "media/transparency.h"
+#include "media/original.h"
 #include "search/nms.h"
 #include "search/resize.h"
 

@@ -8,7 +8,6 @@
 // Whether it could be opened now. Nothing is captured. A name is `default`, that of a PulseAudio
 // source, or alsa:DEVICE.
 bool lf_microphone_check(const char *name, lf_error *error);
-#define lf_sound_device_check lf_microphone_check // TEMPORARY
 
 typedef struct lf_microphone lf_microphone;
 

@@ -2,10 +2,9 @@
 // in the cache; unfused, each filter goes through the whole frame.
 #include "render/backend.h"
 #include "core/os/system.h"
-#include "frame/area_sums.h"
 #include "frame/colors.h"
-#include "frame/otsu.h"
 #include "frame/pool.h"
+#include "frame/statistics.h"
 #include "render/cpu/functions.h"
 
 #include <libavutil/imgutils.h>

@@ -1,6 +1,6 @@
 #include "render/opencl/backend.h"
 
-#include "frame/area_sums.h"
+#include "frame/statistics.h"
 #include "render/opencl/chain_source.h"
 
 typedef struct {

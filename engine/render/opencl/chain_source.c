@@ -1,7 +1,7 @@
 #include "render/opencl/chain_source.h"
 
 #include "core/embed.h"
-#include "core/text_file.h"
+#include "core/text.h"
 
 LF_EMBED(groups_source, "kernels/groups.h");
 LF_EMBED(pixel_source, "kernels/pixel.h");

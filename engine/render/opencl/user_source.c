@@ -2,8 +2,7 @@
 // terms of that file.
 #include "render/opencl/chain_source.h"
 
-#include "core/text_file.h"
-#include "filter/tokens.h"
+#include "core/text.h"
 #include "filter/user_filter.h"
 
 #include <libavutil/avstring.h>

@@ -1,7 +1,6 @@
 // The definition of filtering: each filter in turn, one pixel at a time.
 #include "render/backend.h"
-#include "frame/area_sums.h"
-#include "frame/otsu.h"
+#include "frame/statistics.h"
 
 typedef uint16_t sample;
 #define LAYER_SAMPLE(data, index, at) \

@@ -1,1 +1,0 @@
-#include "core/statistics.h" // TEMPORARY

@@ -1,1 +1,0 @@
-#include "filter/chain.h" // TEMPORARY

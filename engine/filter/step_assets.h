@@ -1,1 +1,0 @@
-#include "filter/table.h" // TEMPORARY

@@ -1,1 +1,0 @@
-#include "filter/user_filter.h" // TEMPORARY

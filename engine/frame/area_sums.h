@@ -1,1 +1,0 @@
-#include "frame/statistics.h" // TEMPORARY

@@ -1,1 +1,0 @@
-#include "media/read/demuxer.h" // TEMPORARY

@@ -1,1 +1,0 @@
-#include "media/sound/microphone.h" // TEMPORARY

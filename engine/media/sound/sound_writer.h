@@ -1,1 +1,0 @@
-#include "media/write/writer.h" // TEMPORARY

@@ -1,1 +1,0 @@
-#include "media/convert.h" // TEMPORARY

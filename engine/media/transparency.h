@@ -1,1 +1,0 @@
-#include "media/original.h" // TEMPORARY

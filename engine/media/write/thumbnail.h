@@ -1,1 +1,0 @@
-#include "media/write/encoder.h" // TEMPORARY
