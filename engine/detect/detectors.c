@@ -181,7 +181,7 @@ const lf_labels *lf_detectors_labels(const lf_detectors *detectors)
 int lf_detectors_same_label(const lf_detectors *detectors, int label, const lf_detectors *other)
 {
     int i = 0;
-    while (label >= detectors->first_labels[i + 1])
+    while (i + 1 < KIND_COUNT && label >= detectors->first_labels[i + 1])
         i++;
     const int own = kinds[i]->same_label && other->of_kind[i] &&
                             lf_format_equal(&detectors->format, &other->format)

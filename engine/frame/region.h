@@ -76,8 +76,6 @@ double lf_region_doubt(const lf_region *region);
 // Whether the IoU of their outlines exceeds LF_INSTANCE_IOU.
 bool lf_regions_overlap(const lf_region *a, const lf_region *b);
 
-bool lf_regions_nest(const lf_region *a, const lf_region *b); // TEMPORARY
-
 // Orders regions for qsort: by falling score, and then by position and size.
 int lf_best_first(const void *first, const void *second);
 

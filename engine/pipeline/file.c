@@ -99,10 +99,11 @@ lf_file_pipeline *lf_file_create(const lf_run_options *options, lf_error *error)
     lf_file_pipeline *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;
-    *self = (lf_file_pipeline){.options = *options,
-                               .delivery = {options->setup, &self->analysis.timeline},
-                               .renders = options->wants->output || options->wants->preview,
-                               .cache_length = cache_length(options->setup)};
+    *self = (lf_file_pipeline){
+        .options = *options,
+        .delivery = {.setup = options->setup, .timeline = &self->analysis.timeline},
+        .renders = options->wants->output || options->wants->preview,
+        .cache_length = cache_length(options->setup)};
     const lf_analysis_options analysis = {.setup = options->setup,
                                           .floors = options->floors,
                                           .has_leads = true,

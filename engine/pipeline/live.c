@@ -4,7 +4,7 @@ enum { MOST_WAITING_BYTES = 1 << 30 };
 
 bool lf_live_init(lf_live *live, const lf_analysis_options *options, lf_error *error)
 {
-    *live = (lf_live){.delivery = {options->setup, &live->analysis.timeline},
+    *live = (lf_live){.delivery = {.setup = options->setup, .timeline = &live->analysis.timeline},
                       .crowded_until = -INFINITY};
     return lf_analysis_init(&live->analysis, options, error);
 }

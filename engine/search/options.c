@@ -10,15 +10,14 @@ static const struct {
                               [LF_SSD] = {"ssd", 0.95, 0.015, 0.65},
                               [LF_SHAPE] = {"shape", 0.65, 0.1, 0.5}};
 
-#define OWN(name, field)                                                                  \
-    {                                                                                     \
-        name, offsetof(lf_search_options, field), sizeof(((lf_search_options *)0)->field) \
+#define OWN(field)                                                                  \
+    {                                                                               \
+        offsetof(lf_search_options, field), sizeof(((lf_search_options *)0)->field) \
     }
 
 const lf_own_setting lf_own_settings[LF_OWN_SETTINGS] = {
-    OWN("method", method),          OWN("min-score", min_score), OWN("keep-score", keep_score),
-    OWN("max-hits", max_hits),      OWN("scales", scales),       OWN("angles", angles),
-    OWN("perspective", perspective)};
+    OWN(method), OWN(min_score), OWN(keep_score), OWN(max_hits),
+    OWN(scales), OWN(angles),    OWN(perspective)};
 
 const char *lf_method_name(lf_method method)
 {

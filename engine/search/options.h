@@ -58,9 +58,8 @@ static inline bool lf_search_gives_corners(const lf_search_options *options)
 bool lf_search_alike(const lf_search_options *a, const lf_search_options *b);
 bool lf_kind_options_equal(const lf_kind_options *a, const lf_kind_options *b);
 
-// A field that a template may have for itself. The name is that of its option.
+// A field that a template may have for itself.
 typedef struct {
-    const char *name;
     size_t offset, size;
 } lf_own_setting;
 

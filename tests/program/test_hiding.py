@@ -79,7 +79,9 @@ def test_an_earlier_filter_carries_nothing_in():
     first, second = texture(64, 64, 1) // 8 + 130, texture(64, 64, 1) // 8 + 130
     second[16:48, 16:48] = first[16:48, 16:48].T
     for chain in ["sharpen,blur", "invert,pixelate", "sobel=on=all,gaussian"]:
-        results = [hidden([picture], f"--box 16,16,32,32 -f {chain}") for picture in (first, second)]
+        results = [
+            hidden([picture], f"--box 16,16,32,32 -f {chain}") for picture in (first, second)
+        ]
         assert np.array_equal(*results), chain
 
 

@@ -96,7 +96,9 @@ def test_held_and_lead_boxes_cover_what_moves_on():
 @pytest.mark.parametrize("name", ["b.csv", "b.jsonl"])
 @pytest.mark.parametrize("more", ["--spare 1", "--angles -10:10 --box 0,90,30,20"])
 def test_a_file_of_all_boxes_gives_the_same_frames(name, more):
-    save_clip([scene()] * 2 + [scene((20 + 5 * n, 10), (150, 70)) for n in range(3)] + [scene()] * 2)
+    save_clip(
+        [scene()] * 2 + [scene((20 + 5 * n, 10), (150, 70)) for n in range(3)] + [scene()] * 2
+    )
     first = run(f"{SEARCH} {more} -f blur --all-boxes --hits {name} -o -").stdout
     assert run(f"clip.mkv --boxes {name} -f blur --hits again-{name} -o -").stdout == first
     assert Path(f"again-{name}").read_text() == Path(name).read_text()

@@ -30,7 +30,7 @@ struct lf_hwaccel {
     AVFrame *downloaded;
 };
 
-const char *lf_hwaccel_name(lf_hwaccel_kind kind)
+static const char *kind_name(lf_hwaccel_kind kind)
 {
     static const char *const names[] = {"none", "auto", "cuda", "vaapi"};
     return names[kind];
@@ -70,7 +70,7 @@ static void stop_sharing(lf_hwaccel *self, const lf_error *cause)
 static bool open_device(lf_hwaccel *self, lf_hwaccel_kind kind, enum AVCodecID codec,
                         lf_error *error)
 {
-    const char *name = lf_hwaccel_name(kind);
+    const char *name = kind_name(kind);
     const enum AVHWDeviceType type = av_hwdevice_find_type_by_name(name);
     self->kind = kind;
     self->decoder = find_decoder(codec, type);
@@ -205,7 +205,7 @@ static const char *reason_to_differ(const lf_hwaccel *self, const AVFrame *frame
 static bool check_frame(lf_hwaccel *self, const AVCodecContext *codec, const AVFrame *frame,
                         lf_error *error)
 {
-    const char *name = lf_hwaccel_name(self->kind);
+    const char *name = kind_name(self->kind);
     // Where the device refuses a video, FFmpeg goes on without it.
     if (!frame->hw_frames_ctx)
         return lf_fail(error, "%s does not take %s of this profile at %dx%d in %s", name,

@@ -20,8 +20,6 @@ typedef struct {
 
 typedef struct lf_hwaccel lf_hwaccel;
 
-const char *lf_hwaccel_name(lf_hwaccel_kind kind);
-
 // Opens a device for that video. The kind is not `none`.
 lf_hwaccel *lf_hwaccel_open(const lf_hwaccel_options *options, const AVCodecParameters *stream,
                             lf_notifier notifier, lf_error *error);
