@@ -33,6 +33,9 @@ static bool make_gray(lf_frame_pool *pool, const lf_format *format, AVFrame *fra
 {
     if (!lf_frame_pool_attach(pool, format, frame, error))
         return false;
+    frame->format = format->pixel_format;
+    frame->width = format->width;
+    frame->height = format->height;
     const size_t size = lf_layout_of(format).size;
     const uint16_t deep = (uint16_t)format->neutral;
     memset(frame->data[0], format->neutral, size);
