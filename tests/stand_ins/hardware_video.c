@@ -7,8 +7,11 @@
 #include <libswscale/swscale.h>
 #include <stdatomic.h>
 
-// The program's contexts that seem to be on the device, and what encodes in their place.
-static AVCodecContext *_Atomic decoder, *_Atomic encoder, *software_encoder;
+// A bit of `flags2` that FFmpeg does not use. It marks the decoders that seem to be on the device.
+enum { ON_DEVICE = 1 << 27 };
+
+// The program's encoder that seems to be on the device, and what encodes in its place.
+static AVCodecContext *_Atomic encoder, *software_encoder;
 static atomic_bool lacks_encoder; // the device that was opened last
 
 bool video_call_fails(const char *name)
@@ -111,15 +114,13 @@ int avcodec_open2(AVCodecContext *context, const AVCodec *codec, AVDictionary **
     if (codec && av_codec_is_encoder(codec) && (codec->capabilities & AV_CODEC_CAP_HARDWARE))
         return lacks_encoder ? AVERROR(ENOSYS) : open_encoder(context);
     if (context->hw_device_ctx)
-        decoder = context;
+        context->flags2 |= ON_DEVICE;
     av_buffer_unref(&context->hw_device_ctx);
     return REAL(avcodec_open2)(context, codec, options);
 }
 
 void avcodec_free_context(AVCodecContext **context)
 {
-    if (*context == decoder)
-        decoder = NULL;
     if (*context == encoder) {
         encoder = NULL;
         REAL(avcodec_free_context)(&software_encoder);
@@ -147,7 +148,7 @@ int avcodec_receive_packet(AVCodecContext *context, AVPacket *packet)
 
 int avcodec_send_packet(AVCodecContext *context, const AVPacket *packet)
 {
-    return context == decoder && video_call_fails(__func__)
+    return (context->flags2 & ON_DEVICE) && video_call_fails(__func__)
                ? AVERROR(EIO)
                : REAL(avcodec_send_packet)(context, packet);
 }
@@ -177,7 +178,7 @@ static void move_to_device(AVFrame *frame, enum AVPixelFormat format, enum AVPix
 int avcodec_receive_frame(AVCodecContext *context, AVFrame *frame)
 {
     const int status = REAL(avcodec_receive_frame)(context, frame);
-    if (context != decoder || status < 0)
+    if (!(context->flags2 & ON_DEVICE) || status < 0)
         return status;
     if (frame->format == AV_PIX_FMT_YUV420P || frame->format == AV_PIX_FMT_YUVJ420P)
         move_to_device(frame, AV_PIX_FMT_YUV420P, AV_PIX_FMT_NV12);
