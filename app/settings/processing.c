@@ -29,13 +29,13 @@ enum {
 
 const option_spec processing_table[] = {
     HEADING("Filters and search"),
+    {"template", 't', "IMAGE", "what to search for, or a folder of such; may be repeated",
+     FIELD(template, templates), .traits = SHAPES_PRESET | IN_COMMAND | ON_BENCH,
+     .needs = NEEDS(FILTER_ON_REGIONS)},
     {"filters", 'f', "CHAIN", "such as gray,./mine.cl=amount=3,highlight; see 'lumafuse filters'",
      FIELD(chain, chain_text), .traits = SHAPES_PRESET | IN_COMMAND | ON_BENCH | ON_FILTER_LIST,
      .needs = NEEDS(FILTERING), .if_repeated = "a chain is one -f, with commas: -f fill,gray",
      .may_replace = hides_nothing},
-    {"template", 't', "IMAGE", "what to search for, or a folder of such; may be repeated",
-     FIELD(template, templates), .traits = SHAPES_PRESET | IN_COMMAND | ON_BENCH,
-     .needs = NEEDS(FILTER_ON_REGIONS)},
     {"method", 0, "ncc|ssd|shape", "compare patterns, exact levels, or edges (ncc)",
      FIELD(choice, search.method), .traits = OF_SEARCH | ALWAYS_SAVED, .needs = MATCHING},
     {"search", 0, "exact|fast", "try every position, or go from coarse to fine (exact)",
