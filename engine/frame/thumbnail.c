@@ -2,7 +2,16 @@
 
 #include "frame/device_pixels.h"
 
-enum { SIDE = LF_THUMBNAIL_SIDE, MOST_LINES = SIDE * LF_MOST_CELL_SAMPLES };
+enum { SIDE = LF_THUMBNAIL_SIDE, MOST_LINES = SIDE * LF_MOST_CELL_SAMPLES, CACHE_LINE = 64 };
+
+static int sum_at(const void *row, int sample_size, const int *columns, int count)
+{
+    int sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += sample_size == 1 ? ((const uint8_t *)row)[columns[i]]
+                                : ((const uint16_t *)row)[columns[i]];
+    return sum;
+}
 
 bool lf_thumbnail_take(lf_thumbnail *thumbnail, const AVFrame *frame, lf_rect area, int samples,
                        lf_error *error)
@@ -22,10 +31,16 @@ bool lf_thumbnail_take(lf_thumbnail *thumbnail, const AVFrame *frame, lf_rect ar
         return false;
     for (int y = 0; y < SIDE; y++) {
         int sums[SIDE] = {0};
-        for (int line = y * samples; line < (y + 1) * samples; line++)
+        for (int line = y * samples; line < (y + 1) * samples; line++) {
+            // The rows are too far apart for the processor to foresee the next one.
+            for (int x = read.x; line + 1 < lines && x < read.x + read.w;
+                 x += CACHE_LINE / format.sample_size)
+                __builtin_prefetch(lf_sample_address(frame, &format, 0, x, rows[line + 1]));
+            const void *row = lf_sample_address(frame, &format, 0, 0, rows[line]);
             for (int x = 0; x < SIDE; x++)
-                for (int i = 0; i < samples; i++)
-                    sums[x] += lf_sample(frame, &format, 0, columns[x * samples + i], rows[line]);
+                sums[x] +=
+                    sum_at(row, format.sample_size, &columns[(ptrdiff_t)x * samples], samples);
+        }
         for (int x = 0; x < SIDE; x++)
             thumbnail->levels[y * SIDE + x] = lf_gray_level(&format, sums[x] / (samples * samples));
     }

@@ -9,6 +9,21 @@ typedef struct {
     double correlation; // without its sign, since a switch of theme inverts a screen
 } difference;
 
+// The sum of absolute differences. With their rows side by side, it is a single SIMD instruction.
+static int whole_cell_distance(const uint8_t *own, const uint8_t *other)
+{
+    uint8_t a[BLOCK * BLOCK], b[BLOCK * BLOCK];
+    for (ptrdiff_t y = 0; y < BLOCK; y++) {
+        memcpy(&a[y * BLOCK], &own[y * SIDE], BLOCK);
+        memcpy(&b[y * BLOCK], &other[y * SIDE], BLOCK);
+    }
+    int sum = 0;
+#pragma GCC unroll 1
+    for (int i = 0; i < BLOCK * BLOCK; i++)
+        sum += abs(a[i] - b[i]);
+    return sum;
+}
+
 // The sum of the differences between a block of `a` and the one of `b` that lies so many half cells
 // from it. INT_MAX if that is outside.
 static int block_distance(const lf_thumbnail *a, const lf_thumbnail *b, int left, int top,
@@ -18,6 +33,9 @@ static int block_distance(const lf_thumbnail *a, const lf_thumbnail *b, int left
     if (FFMIN(x2, y2) < 0 || FFMAX(x2, y2) > 2 * (SIDE - BLOCK))
         return INT_MAX;
     const int across = x2 % 2, below = y2 % 2 * SIDE;
+    if (!across && !below)
+        return whole_cell_distance(&a->levels[top * SIDE + left],
+                                   &b->levels[y2 / 2 * SIDE + x2 / 2]);
     int sum = 0;
     for (int y = 0; y < BLOCK; y++) {
         const uint8_t *own = &a->levels[(top + y) * SIDE + left],

@@ -111,6 +111,13 @@ static bool relocate(lf_regions *regions, const lf_tracking *tracking,
            lf_detectors_relocate(tracking->detectors, pixels, regions, tracking->search, error);
 }
 
+// Whether a track that is not where it was going may still be where it was.
+static bool may_have_stopped(const lf_track *track, const lf_region *tried)
+{
+    return tried->score == -INFINITY &&
+           4 * lf_distance_between(tried, &track->region) >= lf_near_distance(track->region.bounds);
+}
+
 bool lf_tracks_relocate(const lf_tracks *tracks, const lf_tracking *tracking,
                         const lf_timeline_entry *entry, const AVFrame *pixels, lf_regions *found,
                         lf_error *error)
@@ -119,15 +126,16 @@ bool lf_tracks_relocate(const lf_tracks *tracks, const lf_tracking *tracking,
     for (int i = 0; ok && i < tracks->count; i++)
         found->items[found->count++] = lf_track_predict(&tracks->items[i], entry->frame.time);
     ok = ok && relocate(found, tracking, entry, pixels, error);
-    for (int i = 0; ok && i < tracks->count; i++) {
-        lf_region *region = &found->items[i];
-        const lf_region *last = &tracks->items[i].region;
-        if (region->score > -INFINITY ||
-            4 * lf_distance_between(region, last) < lf_near_distance(last->bounds))
-            continue;
-        *region = *last;
-        ok = relocate(&(lf_regions){region, 1, 1}, tracking, entry, pixels, error);
-    }
+    // The second places are searched in one call too, which spreads them over the workers.
+    lf_regions stopped = {0};
+    for (int i = 0; ok && i < tracks->count; i++)
+        ok = !may_have_stopped(&tracks->items[i], &found->items[i]) ||
+             lf_list_push(&stopped, tracks->items[i].region, error);
+    ok = ok && (stopped.count == 0 || relocate(&stopped, tracking, entry, pixels, error));
+    for (int i = 0, next = 0; ok && next < stopped.count; i++)
+        if (may_have_stopped(&tracks->items[i], &found->items[i]))
+            found->items[i] = stopped.items[next++];
+    free(stopped.items);
     return ok;
 }
 
