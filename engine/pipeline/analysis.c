@@ -150,30 +150,36 @@ static lf_tracking tracking_of(const lf_analysis *self)
                          &settings->tracking};
 }
 
-// Takes the tracker and the search for cuts to the moment before the job's frame.
-static bool approach(lf_analysis *self, const lf_job *job, lf_error *error)
+// Takes the tracker to the moment before the job's frame, and sets the entry's transition.
+static bool approach(lf_analysis *self, const lf_job *job, lf_timeline_entry *entry,
+                     lf_error *error)
 {
-    if (job->succession == LF_AGAIN)
+    if (job->succession == LF_AGAIN) {
+        entry->transition = self->transition;
+        // The time is counted again too, or a path would seem faster on a repeated frame.
+        entry->times.ms[LF_STAGE_HOST] += self->transition_ms;
         return lf_tracker_copy(&self->tracker, &self->before, error);
+    }
     const bool follows = !self->options.setup->settings.tracking.disabled &&
                          lf_detectors_labels(self->tracked)->count > 0;
     if (job->succession == LF_JUMP || !follows) {
         lf_tracker_forget(&self->tracker);
         lf_cut_finder_reset(&self->cuts);
     }
-    self->transition = LF_SAME_SCENE;
-    return (!follows || lf_cut_finder_next(&self->cuts, &job->frame, &self->transition, error)) &&
-           (!self->options.may_repeat || lf_tracker_copy(&self->before, &self->tracker, error));
+    const double start = lf_now_ms();
+    if (follows && !lf_cut_finder_next(&self->cuts, &job->frame, &entry->transition, error))
+        return false;
+    self->transition = entry->transition;
+    self->transition_ms = lf_now_ms() - start;
+    return !self->options.may_repeat || lf_tracker_copy(&self->before, &self->tracker, error);
 }
 
 static bool track(lf_analysis *self, const lf_job *job, lf_timeline_entry *entry, lf_error *error)
 {
     lf_setup *setup = self->options.setup;
     const lf_tracking tracking = tracking_of(self);
-    if (!approach(self, job, error))
-        return false;
-    entry->transition = self->transition;
-    if (!lf_tracker_advance(&self->tracker, &tracking, entry, job->frame.pixels, error))
+    if (!approach(self, job, entry, error) ||
+        !lf_tracker_advance(&self->tracker, &tracking, entry, job->frame.pixels, error))
         return false;
     if (job->succession != LF_AGAIN)
         lf_tell_of_ended_sparing(&setup->settings.spared, entry, &self->timeline.labels,

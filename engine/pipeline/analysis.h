@@ -54,6 +54,7 @@ typedef struct {
     lf_detectors *tracked; // whose labels the tracks have
     lf_cut_finder cuts;
     lf_transition transition; // to the last frame
+    double transition_ms;     // that it took to find
     lf_tracker tracker;
     lf_tracker before;  // the last frame, from where that can be analysed again
     lf_tracks arrivals; // of the newest entry; their leads wait for the next to show their motion

@@ -95,7 +95,7 @@ static const lf_result *process(pipeline *self, const AVFrame *frame, lf_success
     const double start = lf_now_ms();
     assert_ok(lf_live_send(&self->live, &request, &test_error) &&
               lf_live_receive(&self->live, &result, &test_error) && result);
-    assert_true(lf_total_ms(&result->times) <= lf_now_ms() - start);
+    assert_true(order == LF_AGAIN || lf_total_ms(&result->times) <= lf_now_ms() - start);
     assert_true(result->times.ms[LF_STAGE_SEARCH] > 0 && result->times.ms[LF_STAGE_HOST] > 0);
     return result;
 }
