@@ -65,6 +65,17 @@ def test_boxes_with_corners_and_spans():
     assert shown[40, 12] == shown[22, 25] == 255 and shown[22, 12] < 255
 
 
+@pytest.mark.parametrize("name", ["boxes.csv", "boxes.jsonl"])
+def test_boxes_with_shapes_and_sparing(name):
+    make_clip("clip.mkv", seconds=0.2)
+    shutil.copy(ROOT / "tests/stored/3" / name, ".")
+    found = hits(f"clip.mkv --boxes {name}")
+    assert [(hit["shape"], hit["spared"]) for hit in found] == [("ellipse", False), ("box", True)]
+    run(f"clip.mkv --boxes {name} -f fill=white --frames 1 -o out.pgm")
+    shown = decode("out.pgm", "gray")[0, ..., 0]
+    assert shown[40, 30] == 255 and shown[21, 11] < 255 and shown[60, 100] < 255
+
+
 def test_a_filter_file_of_version_1():
     shutil.copy(ROOT / "tests/stored/1/everything.cl", ".")
     gray = texture(48, 32) // 4 * 2
