@@ -50,6 +50,6 @@ typedef struct {
 
 void find_unmet_needs(const processing_options *self, processing_run run, unmet_needs *unmet);
 
-// What they ask of a processor, but for the templates.
+// What they ask of a pipeline, but for the templates.
 lf_settings processing_settings(const processing_options *self, const lf_hardware *hardware,
                                 const lf_format *video);
