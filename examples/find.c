@@ -22,11 +22,8 @@ int main(int argc, char **argv)
                                     .template_count = (size_t)argc - 2,
                                     .on_hit = print_hit};
     lumafuse_error error;
-    if (!lumafuse_find(&search, &error)) {
-        fprintf(stderr, "%s\n", error.message);
-        return 1;
-    }
+    const bool is_done = lumafuse_find(&search, &error);
     if (error.message[0])
-        fprintf(stderr, "warning: %s\n", error.message);
-    return 0;
+        fprintf(stderr, "%s: %s\n", is_done ? "warning" : "error", error.message);
+    return is_done ? 0 : 1;
 }
