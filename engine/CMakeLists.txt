@@ -14,13 +14,11 @@ pkg_check_modules(FFNVCODEC REQUIRED IMPORTED_TARGET ffnvcodec)
 target_link_libraries(engine PUBLIC engine_headers PRIVATE PkgConfig::FFNVCODEC PkgConfig::PANGO PkgConfig::HEIF)
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
-foreach(source filter/filter.c render/opencl/chain_source.c search/opencl/layer.c
+foreach(source filter/filter.c infer/views.c render/opencl/chain_source.c search/opencl/layer.c
         search/opencl/searcher.c)
     embed_in(${source} ${kernels})
 endforeach()
 embed_in(device/upload.c ${PROJECT_SOURCE_DIR}/kernels/unpack.cl)
-
-
 
 # Its floats become scores, which must not depend on the instruction set.
 set_source_files_properties(detect/pose/simd/loops.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

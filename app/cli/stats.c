@@ -10,8 +10,6 @@ void stats_add(stats *self, const lf_result *result, long dropped)
     lf_add_times(&self->sums[bin], &result->times);
     for (lf_stage stage = 0; stage < LF_STAGE_COUNT; stage++)
         lf_histogram_add(&self->stage_times[stage], result->times.ms[stage]);
-    if (result->times.model_ms > 0)
-        lf_histogram_add(&self->model_times, result->times.model_ms);
     lf_add_times(&self->total, &result->times);
     self->frames++;
     self->dropped = dropped;
@@ -49,7 +47,6 @@ static bool write_stats(stats *self, lf_error *error)
     describe(stages, "frame", &self->frame_times, lf_total_ms(&typical));
     for (lf_stage stage = 0; stage < LF_STAGE_COUNT; stage++)
         describe(stages, lf_stage_name(stage), &self->stage_times[stage], typical.ms[stage]);
-    describe(stages, "model", &self->model_times, lf_histogram_percentile(&self->model_times, 0.5));
     describe(stages, "present", &self->present, lf_histogram_percentile(&self->present, 0.5));
     describe(stages, "delay", &self->delay, lf_histogram_percentile(&self->delay, 0.5));
     return write_json(&self->file,

@@ -13,7 +13,7 @@ typedef struct {
     lf_backend_kind backend; // of the last frame
     char device[256];
     const char *route; // to the window, or null
-    lf_histogram frame_times, stage_times[LF_STAGE_COUNT], model_times;
+    lf_histogram frame_times, stage_times[LF_STAGE_COUNT];
     lf_stage_times sums[LF_HISTOGRAM_BINS]; // of the frames in each bin of `frame_times`
     lf_stage_times total;
     lf_histogram present, delay; // for the window's thread

@@ -21,8 +21,6 @@ static json_t *describe_times(const backend_view *backend)
     for (lf_stage stage = 0; stage < LF_STAGE_COUNT; stage++)
         json_object_set_new(times, lf_stage_name(stage),
                             json_real(backend->meter.typical.ms[stage]));
-    if (backend->meter.typical.model_ms > 0)
-        json_object_set_new(times, "model", json_real(backend->meter.typical.model_ms));
     return times;
 }
 

@@ -4,6 +4,7 @@
 typedef enum {
     LF_STAGE_UPLOAD,
     LF_STAGE_SEARCH,
+    LF_STAGE_MODEL, // a neural network, with preparing its input and reading its output
     LF_STAGE_FILTER,
     LF_STAGE_DOWNLOAD,
     LF_STAGE_HOST, // all the rest: judging peaks, tracking, tables, calls into the driver
@@ -12,15 +13,14 @@ typedef enum {
 
 typedef struct {
     double ms[LF_STAGE_COUNT];
-    double model_ms; // beside the stages, since it is the same whatever the backend
     // That were to be searched, and those of them whose answer was still known from the last frame.
     double positions, reused_positions;
 } lf_stage_times;
 
 static inline const char *lf_stage_name(lf_stage stage)
 {
-    static const char *const names[LF_STAGE_COUNT] = {"upload", "search", "filter", "download",
-                                                      "host"};
+    static const char *const names[LF_STAGE_COUNT] = {"upload", "search",   "model",
+                                                      "filter", "download", "host"};
     return names[stage];
 }
 
@@ -36,7 +36,6 @@ static inline void lf_add_times(lf_stage_times *sum, const lf_stage_times *more)
 {
     for (int stage = 0; stage < LF_STAGE_COUNT; stage++)
         sum->ms[stage] += more->ms[stage];
-    sum->model_ms += more->model_ms;
     sum->positions += more->positions;
     sum->reused_positions += more->reused_positions;
 }

@@ -1,62 +1,9 @@
 #include "infer/network.h"
 
-#include "core/os/folders.h"
-#include "core/text.h"
+#include "infer/model_file.h"
 
 #include <dlfcn.h>
-#include <errno.h>
-#include <libavutil/avstring.h>
-#include <libavutil/error.h>
-#include <libavutil/hash.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-enum { DIGEST_LENGTH = 2 * AV_HASH_MAX_SIZE + 1 };
-
-static bool find_digest(const char *path, const char *algorithm, char digest[DIGEST_LENGTH],
-                        lf_error *error)
-{
-    struct AVHashContext *hash = NULL;
-    if (av_hash_alloc(&hash, algorithm) < 0)
-        return lf_fail_memory(error);
-    av_hash_init(hash);
-    FILE *file = fopen(path, "rbe");
-    uint8_t block[1 << 15];
-    while (file && !feof(file) && !ferror(file))
-        av_hash_update(hash, block, fread(block, 1, sizeof block, file));
-    const bool ok =
-        (file && !ferror(file)) || lf_fail_av(error, AVERROR(errno), "cannot read %s", path);
-    if (file)
-        fclose(file);
-    av_hash_final_hex(hash, (uint8_t *)digest, DIGEST_LENGTH);
-    av_hash_freep(&hash);
-    return ok;
-}
-
-bool lf_model_file_check(const char *path, lf_error *error)
-{
-    // get-models also writes an Adler-32, because the runtime's SHA-256 takes a tenth of a second.
-    static const char *const algorithms[] = {"adler32", "SHA256"};
-    char note_path[PATH_MAX + sizeof ".sha256"], digest[DIGEST_LENGTH];
-    snprintf(note_path, sizeof note_path, "%s.sha256", path);
-    lf_error cause;
-    char *note = lf_read_text(note_path, 1, &cause);
-    bool ok = true, matches = false;
-    for (size_t i = 0; note && ok && !matches && i < sizeof algorithms / sizeof *algorithms; i++) {
-        ok = find_digest(path, algorithms[i], digest, error);
-        matches = ok && av_stristr(note, digest);
-    }
-    if (ok && !matches)
-        (void)lf_fail(error,
-                      "%s may be damaged: %s; run 'lumafuse get-models' for that folder to repair "
-                      "it. If you have replaced it yourself, run 'sha256sum %s > %s' there",
-                      path, note ? "its checksum has changed" : cause.message, av_basename(path),
-                      av_basename(note_path));
-    free(note);
-    return matches;
-}
+#include <math.h>
 
 // Debian 12 has no header of ONNX Runtime's. Its C API is a table of functions that only grows, and
 // these are the places of those that are needed, by the names that it has for them. All else is
@@ -97,28 +44,22 @@ typedef struct {
 #define DECLARE(place, result, name, ...) result (*name)(__VA_ARGS__);
 #define TAKE(place, result, name, ...) self->name = (result(*)(__VA_ARGS__))table[place];
 
+struct lf_model {
+    const lf_hardware *hardware;
+    char path[PATH_MAX];
+};
+
 struct lf_network {
     FUNCTIONS(DECLARE)
-    void *environment, *memory, *session, *results[LF_MOST_OUTPUTS];
-    char path[PATH_MAX];
+    void *environment, *memory, *session;
+    const char *path;
+    lf_commands *commands;
+    lf_scratch_block inputs[LF_MOST_TENSORS], outputs[LF_MOST_TENSORS];
+    lf_growing_buffer buffers[LF_MOST_TENSORS];
 };
 
 // On models this small, more threads would only wait for each other.
 enum { MOST_THREADS = 8 };
-
-static bool find_file(char path[PATH_MAX], const char *given, const char *file, lf_error *error)
-{
-    if (given)
-        av_strlcpy(path, given, PATH_MAX);
-    else
-        lf_user_path(path, LF_FOLDER_DATA, "models");
-    av_strlcatf(path, PATH_MAX, "/%s", file);
-    return access(path, R_OK) == 0 ||
-           lf_fail(error,
-                   "faces and people need models, and there is no %s; get them with 'lumafuse "
-                   "get-models%s%s' (from Python: python -m lumafuse.get_models)",
-                   path, given ? " --models " : "", given ? given : "");
-}
 
 // The runtime stays loaded, since it has threads and exit handlers of its own, and so it is checked
 // once.
@@ -166,83 +107,142 @@ static bool start(lf_network *self, int threads, lf_error *error)
     return ok;
 }
 
-lf_network *lf_network_open(const lf_hardware *hardware, const char *file, lf_error *error)
+lf_model *lf_model_open(const lf_hardware *hardware, const char *file, lf_error *error)
+{
+    lf_model *self = lf_alloc(1, sizeof *self, error);
+    if (self && lf_model_file_find(self->path, hardware->models, file, error) &&
+        lf_model_file_check(self->path, error)) {
+        self->hardware = hardware;
+        return self;
+    }
+    free(self);
+    return NULL;
+}
+
+void lf_model_close(lf_model **model)
+{
+    free(*model);
+    *model = NULL;
+}
+
+lf_network *lf_network_create(const lf_model *model, lf_commands *commands, lf_error *error)
 {
     lf_network *self = lf_alloc(1, sizeof *self, error);
     char runtime[PATH_MAX];
-    if (!self || !find_file(runtime, hardware->models, "libonnxruntime.so", error) ||
-        !find_file(self->path, hardware->models, file, error) ||
-        !lf_model_file_check(self->path, error) || !load_runtime(self, runtime, error)) {
+    if (!self ||
+        !lf_model_file_find(runtime, model->hardware->models, "libonnxruntime.so", error) ||
+        !load_runtime(self, runtime, error)) {
         free(self);
         return NULL;
     }
-    if (!start(self, lf_workers_count(hardware->workers), error))
-        lf_network_close(&self);
+    self->path = model->path;
+    self->commands = commands;
+    if (!start(self, lf_workers_count(model->hardware->workers), error))
+        lf_network_destroy(&self);
     return self;
 }
 
-static void release_results(lf_network *self)
-{
-    for (int i = 0; i < LF_MOST_OUTPUTS; i++) {
-        self->ReleaseValue(self->results[i]);
-        self->results[i] = NULL;
-    }
-}
-
-void lf_network_close(lf_network **network)
+void lf_network_destroy(lf_network **network)
 {
     lf_network *self = *network;
     if (!self)
         return;
-    release_results(self);
     self->ReleaseSession(self->session);
     self->ReleaseMemoryInfo(self->memory);
     self->ReleaseEnv(self->environment);
+    for (int i = 0; i < LF_MOST_TENSORS; i++) {
+        free(self->inputs[i].data);
+        free(self->outputs[i].data);
+    }
     free(self);
     *network = NULL;
 }
 
-static bool take_output(const lf_network *self, void *result, lf_network_output *output,
-                        lf_error *error)
+static bool take_output(lf_network *self, void *result, const lf_tensor *output, int picture,
+                        int batch, lf_error *error)
 {
     void *form = NULL;
+    const float *values = NULL;
     size_t count = 0;
     int type = 0;
     bool ok = check(self, self->GetTensorTypeAndShape(result, &form), error) &&
               check(self, self->GetTensorShapeElementCount(form, &count), error) &&
               check(self, self->GetTensorElementType(form, &type), error) &&
-              check(self, self->GetTensorMutableData(result, &output->values), error);
+              check(self, self->GetTensorMutableData(result, &values), error);
     self->ReleaseTensorTypeAndShapeInfo(form);
-    bool is_valid = ok && count == output->count && type == TENSOR_OF_FLOATS;
+    bool is_valid =
+        ok && (int64_t)count * batch == lf_shape_count(&output->shape) && type == TENSOR_OF_FLOATS;
     for (size_t i = 0, end = is_valid ? count : 0; i < end; i++)
-        is_valid &= !isnan(output->values[i]);
+        is_valid &= !isnan(output->values[(size_t)picture * count + i] = values[i]);
     return ok &&
            (is_valid || lf_fail(error, "the model %s has failed: its output %s makes no sense",
                                 self->path, output->name));
 }
 
-bool lf_network_run(lf_network *network, float *input, lf_size size, lf_network_output *outputs,
-                    int count, lf_error *error)
+static bool run_picture(lf_network *self, const lf_tensor *inputs, int input_count,
+                        const lf_tensor *outputs, int output_count, int picture, lf_error *error)
 {
-    lf_network *self = network;
-    const int64_t shape[] = {1, 3, size.height, size.width};
-    const size_t bytes = 3 * sizeof *input * (size_t)size.width * (size_t)size.height;
-    const char *names[LF_MOST_OUTPUTS];
-    for (int i = 0; i < count; i++)
-        names[i] = outputs[i].name;
-    release_results(self);
-    void *tensor = NULL;
-    bool ok =
-        check(self,
-              self->CreateTensorWithDataAsOrtValue(self->memory, input, bytes, shape,
-                                                   LF_COUNT(shape), TENSOR_OF_FLOATS, &tensor),
-              error) &&
-        check(self,
-              self->Run(self->session, NULL, &(const char *){"input"}, &tensor, 1, names,
-                        (size_t)count, self->results),
-              error);
-    self->ReleaseValue(tensor);
-    for (int i = 0; ok && i < count; i++)
-        ok = take_output(self, self->results[i], &outputs[i], error);
+    const char *input_names[LF_MOST_TENSORS], *output_names[LF_MOST_TENSORS];
+    void *tensors[LF_MOST_TENSORS] = {0}, *results[LF_MOST_TENSORS] = {0};
+    const int batch = inputs->shape.sides[0];
+    bool ok = true;
+    for (int i = 0; ok && i < input_count; i++) {
+        const size_t count = (size_t)(lf_shape_count(&inputs[i].shape) / batch);
+        int64_t sides[LF_MAX_RANK] = {1};
+        for (int axis = 1; axis < inputs[i].shape.rank; axis++)
+            sides[axis] = inputs[i].shape.sides[axis];
+        input_names[i] = inputs[i].name;
+        ok = check(self,
+                   self->CreateTensorWithDataAsOrtValue(
+                       self->memory, inputs[i].values + (size_t)picture * count,
+                       count * sizeof(float), sides, (size_t)inputs[i].shape.rank, TENSOR_OF_FLOATS,
+                       &tensors[i]),
+                   error);
+    }
+    for (int i = 0; i < output_count; i++)
+        output_names[i] = outputs[i].name;
+    ok = ok && check(self,
+                     self->Run(self->session, NULL, input_names, tensors, (size_t)input_count,
+                               output_names, (size_t)output_count, results),
+                     error);
+    for (int i = 0; ok && i < output_count; i++)
+        ok = take_output(self, results[i], &outputs[i], picture, batch, error);
+    for (int i = 0; i < LF_MOST_TENSORS; i++) {
+        self->ReleaseValue(tensors[i]);
+        self->ReleaseValue(results[i]);
+    }
+    return ok;
+}
+
+static size_t size_of(const lf_tensor *tensor)
+{
+    return (size_t)lf_shape_count(&tensor->shape) * sizeof(float);
+}
+
+// Until the graph is compiled, a device's tensors go through the host.
+bool lf_network_run(lf_network *network, const lf_tensor *inputs, int input_count,
+                    lf_tensor *outputs, int output_count, lf_error *error)
+{
+    lf_commands *commands = network->commands;
+    lf_tensor given[LF_MOST_TENSORS] = {{0}};
+    bool ok = true;
+    for (int i = 0; ok && i < input_count; i++) {
+        given[i] = inputs[i];
+        if (commands && (ok = (given[i].values =
+                                   lf_scratch_fit(&network->inputs[i], size_of(&given[i]), error))))
+            lf_cl_read(commands, given[i].memory, 0, size_of(&given[i]), given[i].values);
+    }
+    ok = ok && (!commands || lf_cl_wait(commands, error));
+    for (int i = 0; ok && i < output_count; i++)
+        ok =
+            (outputs[i].values = lf_scratch_fit(&network->outputs[i], size_of(&outputs[i]), error));
+    for (int picture = 0; ok && picture < inputs->shape.sides[0]; picture++)
+        ok = run_picture(network, given, input_count, outputs, output_count, picture, error);
+    for (int i = 0; ok && commands && i < output_count; i++) {
+        lf_cl_reserve(commands, &network->buffers[i], size_of(&outputs[i]));
+        outputs[i].memory = network->buffers[i].memory;
+        lf_cl_write(commands, outputs[i].memory, 0, size_of(&outputs[i]), outputs[i].values);
+        outputs[i].values = NULL;
+    }
     return ok;
 }

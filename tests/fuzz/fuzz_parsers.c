@@ -4,7 +4,7 @@
 #include "cli/option_table.h"
 #include "core/text.h"
 #include "filter/cube.h"
-#include "infer/network.h"
+#include "infer/model_file.h"
 #include "media/hardware/hwaccel.h"
 #include "media/read/ending.h"
 #include "media/read/image_header.h"

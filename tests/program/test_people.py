@@ -200,7 +200,7 @@ def test_a_blurred_background_has_no_halo(models):
     assert spill < plain / 4
 
 
-def test_the_models_time_is_apart(models):
+def test_the_models_time_is_a_part_of_the_frames(models):
     # Of one frame, since medians do not add up.
     make_clip_of("null", 1)
     run("clip.mkv -f blur=on=background -o - --stats stats.json")
@@ -208,7 +208,7 @@ def test_the_models_time_is_apart(models):
         name: times["median"]
         for name, times in json.loads(Path("stats.json").read_text())["stages"].items()
     }
-    assert stages.pop("model") > 0
+    assert stages["model"] > 0
     assert stages.pop("frame") == pytest.approx(sum(stages.values()), rel=1e-3)
 
 

@@ -164,17 +164,13 @@ static void draw_stage_time(canvas *drawing, float x, float y, double ms)
         canvas_text(drawing, x, y, (text_style){13, dim, false, ALIGN_RIGHT, 0}, "–");
 }
 
-// A model runs on the CPU for either backend, so its column stands apart, behind a line.
 static void draw_stages(canvas *drawing, const studio_view *view, float top)
 {
     const text_style heading = {11, dim, false, ALIGN_RIGHT, 0};
-    const double model_ms = view->backends[view->picture.backend].meter.typical.model_ms;
-    const float last = model_ms > 0 ? right - 46 : right;
     for (lf_stage stage = 0; stage < LF_STAGE_COUNT; stage++) {
-        // With a column for the model the others move closer, except beside the wide "download".
+        // The heading "download" is wider than the others.
         const int after = LF_STAGE_COUNT - 1 - (int)stage;
-        const float x = last - (float)(model_ms > 0 ? 47 * after + 12 * (stage < LF_STAGE_DOWNLOAD)
-                                                    : 59 * after);
+        const float x = right - (float)(47 * after + 12 * (stage < LF_STAGE_DOWNLOAD));
         canvas_text(drawing, x, top, heading, "%s", lf_stage_name(stage));
         for (slot_index index = 0; index < SLOT_COUNT; index++) {
             const backend_view *backend = &view->backends[index];
@@ -186,11 +182,6 @@ static void draw_stages(canvas *drawing, const studio_view *view, float top)
                             (text_style){.size = 13, .color = backend_colors[index], .bold = true},
                             "%s", backend->title);
         }
-    }
-    if (model_ms > 0) {
-        canvas_rect(drawing, (SDL_FRect){last + 6, top - 10, 1, 54}, 0, rule);
-        canvas_text(drawing, right, top, heading, "model");
-        draw_stage_time(drawing, right, top + 30, model_ms);
     }
     canvas_text(drawing, left, top, (text_style){.size = 11, .color = dim}, "ms");
 }

@@ -1,15 +1,14 @@
 // Finds faces with YuNet, and reports the heads around them.
 #include "core/clock.h"
 #include "detect/detector.h"
-#include "frame/device_pixels.h"
-#include "infer/model_input.h"
 #include "infer/network.h"
+#include "infer/views.h"
 #include "search/nms.h"
 
 // The model knows faces of about 10 to 300 pixels, so it also gets the frame at a quarter of its
 // size, and so on. It misses a face that a side cuts in half, unless a mirror completes it.
 enum { GRID = 32, MIRRORED = 32, SHRINKING = 4, SHORTEST_SHRUNK_SIDE = 96 };
-enum { STRIDES = 3, TASK_ROWS = 32 };
+enum { STRIDES = 3 };
 
 // Of a face whose scale is 1.
 enum { UNIT_HEIGHT = 100 };
@@ -24,8 +23,9 @@ typedef struct {
     const lf_hardware *hardware;
     lf_search_options options;
     lf_rect area;
+    lf_model *model;
     lf_network *network;
-    lf_scratch_block input;
+    lf_sampler sampler;
     lf_regions candidates, heads; // the latter best first
 } detector;
 
@@ -33,7 +33,6 @@ typedef struct {
 typedef struct {
     const AVFrame *frame;
     lf_size size, padded;
-    float *planes;
 } level;
 
 static bool list_labels(const lf_detection_options *options, lf_labels *labels, lf_error *error)
@@ -53,10 +52,11 @@ static int same_label(const lf_detection_options *options, int index,
 static void destroy(void *context)
 {
     detector *self = context;
-    lf_network_close(&self->network);
+    lf_network_destroy(&self->network);
+    lf_model_close(&self->model);
     free(self->heads.items);
     free(self->candidates.items);
-    free(self->input.data);
+    lf_sampler_free(&self->sampler);
     free(self);
 }
 
@@ -68,34 +68,12 @@ static void *create(const lf_detector_setup *setup, lf_error *error)
     self->hardware = setup->hardware;
     self->options = setup->options->search;
     self->area = self->options.area.w ? self->options.area : lf_format_bounds(setup->format);
-    if ((self->network = lf_network_open(setup->hardware, "yunet.onnx", error)))
+    self->sampler.workers = setup->hardware->workers;
+    if ((self->model = lf_model_open(setup->hardware, "yunet.onnx", error)) &&
+        (self->network = lf_network_create(self->model, NULL, error)))
         return self;
     destroy(self);
     return NULL;
-}
-
-static void fill_rows(void *context, int task, int thread)
-{
-    (void)thread;
-    const level *self = context;
-    const lf_format format = lf_format_of(self->frame);
-    const int width = self->size.width;
-    const ptrdiff_t pitch = self->padded.width, plane_size = pitch * self->padded.height;
-    float luma[LF_MAX_SIDE], blue[LF_MAX_SIDE], red[LF_MAX_SIDE], *const yuv[3] = {luma, blue, red};
-    for (int y = task * TASK_ROWS; y < (task + 1) * TASK_ROWS; y++) {
-        // The model takes blue first.
-        float *first = &self->planes[y * pitch + MIRRORED], *const rgb[3] = {first + 2 * plane_size,
-                                                                             first + plane_size,
-                                                                             first};
-        lf_shrink_row(yuv, self->frame, self->size, FFMIN(y, self->size.height - 1));
-        lf_row_to_rgb(rgb, yuv, width, &format, 255);
-        for (float *const *row = rgb; row < rgb + 3; row++) {
-            for (int x = 0; x < MIRRORED; x++)
-                (*row)[-1 - x] = (*row)[FFMIN(x, width - 1)];
-            for (int x = 0; x < pitch - MIRRORED - width; x++)
-                (*row)[width + x] = (*row)[FFMAX(width - 1 - x, 0)];
-        }
-    }
 }
 
 // `centre` and the sides are the face's, in the frame's pixels.
@@ -123,14 +101,14 @@ static bool add_candidate(detector *self, lf_point centre, double width, double 
     return lf_list_push(&self->candidates, head, error);
 }
 
-static bool read_stride(detector *self, const level *seen, int stride,
-                        const lf_network_output outputs[3], lf_error *error)
+static bool read_stride(detector *self, const level *seen, int stride, const lf_tensor outputs[3],
+                        lf_error *error)
 {
     const double across = (double)seen->frame->width / seen->size.width,
                  down = (double)seen->frame->height / seen->size.height;
     const int columns = seen->padded.width / stride;
     bool ok = true;
-    for (int i = 0; ok && i < (int)outputs[0].count; i++) {
+    for (int i = 0; ok && i < outputs[0].shape.sides[0]; i++) {
         const double product = (double)outputs[0].values[i] * outputs[1].values[i];
         if (product < LF_FAINTEST_FACE * LF_FAINTEST_FACE)
             continue;
@@ -151,15 +129,17 @@ static bool search_level(detector *self, const AVFrame *frame, lf_size size, lf_
     level own = {
         frame, size,
         .padded = {lf_round_up(size.width + 2 * MIRRORED, GRID), lf_round_up(size.height, GRID)}};
-    const size_t pixels = (size_t)own.padded.width * (size_t)own.padded.height;
-    if (!(own.planes = lf_scratch_fit(&self->input, 3 * pixels * sizeof(float), error)))
-        return false;
-    lf_workers_run(self->hardware->workers, fill_rows, &own, own.padded.height / TASK_ROWS);
-    lf_network_output outputs[STRIDES * 3];
+    const double across = (double)frame->width / size.width;
+    const lf_view view = {.place = {0, 0, own.padded.width, own.padded.height},
+                          .to_frame = {{across, 0, -MIRRORED * across, 0,
+                                        (double)frame->height / size.height, 0, 0, 0, 1}}};
+    const lf_input_layout layout = {LF_BGR, 255, 1, own.padded, &view, 1};
+    const int cells = own.padded.width * own.padded.height / 64;
+    lf_tensor input = {.name = "input"}, outputs[STRIDES * 3];
     for (int i = 0; i < STRIDES * 3; i++)
-        outputs[i] = (lf_network_output){names[i], .count = (pixels / 64 >> i / 3 * 2) *
-                                                            (i % 3 == 2 ? 4 : 1)};
-    bool ok = lf_network_run(self->network, own.planes, own.padded, outputs, STRIDES * 3, error);
+        outputs[i] = (lf_tensor){names[i], .shape = {2, {cells >> i / 3 * 2, i % 3 == 2 ? 4 : 1}}};
+    bool ok = lf_sampler_run(&self->sampler, frame, NULL, &layout, &input, error) &&
+              lf_network_run(self->network, &input, 1, outputs, STRIDES * 3, error);
     for (int i = 0; ok && i < STRIDES; i++)
         ok = read_stride(self, &own, 8 << i, &outputs[3 * i], error);
     return ok;
@@ -169,7 +149,7 @@ static bool find_heads(detector *self, const AVFrame *frame, lf_regions *heads, 
 {
     lf_regions *candidates = &self->candidates;
     candidates->count = heads->count = 0;
-    bool ok = lf_frame_fetch_all(frame, true, error);
+    bool ok = true;
     for (int factor = 1;
          ok && (factor == 1 || FFMIN(frame->width, frame->height) >= factor * SHORTEST_SHRUNK_SIDE);
          factor *= SHRINKING)
@@ -196,7 +176,7 @@ static bool collect(void *context, const lf_detect_request *request, lf_detectio
     const double start = lf_now_ms(), given = self->options.kinds.face_score,
                  limit = given > 0 ? given : usual_score;
     bool ok = find_heads(self, request->frame.pixels, &self->heads, error);
-    found->times.model_ms += lf_now_ms() - start;
+    found->times.ms[LF_STAGE_MODEL] += lf_now_ms() - start;
     for (int i = 0; ok && i < self->heads.count; i++) {
         const lf_region head = self->heads.items[i];
         if (head.score < limit)

@@ -3,11 +3,10 @@
 #include "core/clock.h"
 #include "detect/detector.h"
 #include "detect/matte/edge_fit.h"
-#include "frame/device_pixels.h"
-#include "infer/model_input.h"
 #include "infer/network.h"
+#include "infer/views.h"
 
-enum { TASK_ROWS = 32, CHANGE_REACH = 2 };
+enum { CHANGE_REACH = 2 };
 
 // Where nothing moves, the mask takes about this many seconds to follow the model.
 static const double steadying_time = 0.4;
@@ -18,12 +17,13 @@ static const float still_change = 8, moving_change = 20;
 
 typedef struct {
     lf_workers *workers;
+    lf_model *model;
     lf_network *network;
+    lf_sampler sampler;
     AVBufferPool *pool;
-    const AVFrame *frame;
     double time; // of the last frame
     lf_cell_colors colors;
-    float rgb[3][LF_MATTE_CELLS], mask[LF_MATTE_CELLS];
+    float mask[LF_MATTE_CELLS];
     uint8_t changes[LF_MATTE_CELLS];
 } detector;
 
@@ -35,7 +35,9 @@ static bool is_wanted(const lf_detection_options *options)
 static void destroy(void *context)
 {
     detector *self = context;
-    lf_network_close(&self->network);
+    lf_network_destroy(&self->network);
+    lf_model_close(&self->model);
+    lf_sampler_free(&self->sampler);
     av_buffer_pool_uninit(&self->pool);
     free(self);
 }
@@ -45,35 +47,36 @@ static void *create(const lf_detector_setup *setup, lf_error *error)
     detector *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;
-    self->workers = setup->hardware->workers;
+    self->workers = self->sampler.workers = setup->hardware->workers;
     self->time = -INFINITY;
-    if ((self->network = lf_network_open(setup->hardware, "selfie_segmentation.onnx", error)) &&
+    if ((self->model = lf_model_open(setup->hardware, "selfie_segmentation.onnx", error)) &&
+        (self->network = lf_network_create(self->model, NULL, error)) &&
         ((self->pool = av_buffer_pool_init(sizeof(lf_matte), NULL)) || lf_fail_memory(error)))
         return self;
     destroy(self);
     return NULL;
 }
 
-static void read_rows(void *context, int task, int thread)
+static bool sample_cells(detector *self, const AVFrame *frame, lf_channels channels,
+                         lf_tensor *cells, lf_error *error)
 {
-    (void)thread;
-    detector *self = context;
-    const lf_format format = lf_format_of(self->frame);
-    float fresh[3][MATTE_SIDE], *const yuv[3] = {fresh[0], fresh[1], fresh[2]};
-    for (int y = task * TASK_ROWS; y < (task + 1) * TASK_ROWS; y++) {
-        const int first = y * MATTE_SIDE;
-        lf_shrink_row(yuv, self->frame, (lf_size){MATTE_SIDE, MATTE_SIDE}, y);
-        lf_row_to_rgb((float *[]){&self->rgb[0][first], &self->rgb[1][first], &self->rgb[2][first]},
-                      yuv, MATTE_SIDE, &format, 1);
-        for (int x = 0; x < MATTE_SIDE; x++) {
-            const int change = (int)(fabsf(fresh[0][x] - self->colors.planes[0][first + x]) +
-                                     fabsf(fresh[1][x] - self->colors.planes[1][first + x]) +
-                                     fabsf(fresh[2][x] - self->colors.planes[2][first + x]));
-            self->changes[first + x] = (uint8_t)FFMIN(change, 255);
-        }
+    const lf_view view = {.place = {0, 0, MATTE_SIDE, MATTE_SIDE},
+                          .to_frame = {{(double)frame->width / MATTE_SIDE, 0, 0, 0,
+                                        (double)frame->height / MATTE_SIDE, 0, 0, 0, 1}}};
+    const lf_input_layout layout = {channels, 1, 1, {MATTE_SIDE, MATTE_SIDE}, &view, 1};
+    return lf_sampler_run(&self->sampler, frame, NULL, &layout, cells, error);
+}
+
+static void take_colors(detector *self, const float *fresh)
+{
+    for (int cell = 0; cell < LF_MATTE_CELLS; cell++) {
+        float change = 0;
         for (int plane = 0; plane < 3; plane++)
-            memcpy(&self->colors.planes[plane][first], fresh[plane], sizeof *fresh);
+            change +=
+                fabsf(fresh[plane * LF_MATTE_CELLS + cell] - self->colors.planes[plane][cell]);
+        self->changes[cell] = (uint8_t)FFMIN((int)change, 255);
     }
+    memcpy(&self->colors, fresh, sizeof self->colors);
 }
 
 // `memory` is the share of the last mask that stays where nothing has moved.
@@ -95,20 +98,19 @@ static bool collect(void *context, const lf_detect_request *request, lf_detectio
     const lf_timed_frame *frame = &request->frame;
     const bool follows = request->succession != LF_JUMP;
     const double start = lf_now_ms(), gap = frame->time - self->time;
-    self->frame = frame->pixels;
     self->time = frame->time;
-    if (!lf_frame_fetch_all(frame->pixels, true, error))
+    lf_tensor input = {.name = "input"}, output = {"person", .shape = {1, {LF_MATTE_CELLS}}};
+    if (!sample_cells(self, frame->pixels, LF_YUV, &input, error))
         return false;
-    lf_workers_run(self->workers, read_rows, self, MATTE_SIDE / TASK_ROWS);
-    lf_network_output output = {"person", .count = LF_MATTE_CELLS};
-    if (!lf_network_run(self->network, self->rgb[0], (lf_size){MATTE_SIDE, MATTE_SIDE}, &output, 1,
-                        error))
+    take_colors(self, input.values);
+    if (!sample_cells(self, frame->pixels, LF_RGB, &input, error) ||
+        !lf_network_run(self->network, &input, 1, &output, 1, error))
         return false;
     if (!(found->matte = av_buffer_pool_get(self->pool)))
         return lf_fail_memory(error);
     steady(self, output.values, follows && gap >= 0 ? (float)exp(-gap / steadying_time) : 0);
     lf_fit_edges((lf_matte *)found->matte->data, self->mask, &self->colors, self->workers);
-    found->times.model_ms += lf_now_ms() - start;
+    found->times.ms[LF_STAGE_MODEL] += lf_now_ms() - start;
     return true;
 }
 

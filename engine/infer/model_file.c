@@ -1,0 +1,71 @@
+#include "infer/model_file.h"
+
+#include "core/os/folders.h"
+#include "core/text.h"
+
+#include <errno.h>
+#include <libavutil/avstring.h>
+#include <libavutil/error.h>
+#include <libavutil/hash.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+bool lf_model_file_find(char path[PATH_MAX], const char *folder, const char *file, lf_error *error)
+{
+    if (folder)
+        av_strlcpy(path, folder, PATH_MAX);
+    else
+        lf_user_path(path, LF_FOLDER_DATA, "models");
+    av_strlcatf(path, PATH_MAX, "/%s", file);
+    return access(path, R_OK) == 0 ||
+           lf_fail(error,
+                   "faces and people need models, and there is no %s; get them with 'lumafuse "
+                   "get-models%s%s' (from Python: python -m lumafuse.get_models)",
+                   path, folder ? " --models " : "", folder ? folder : "");
+}
+
+enum { DIGEST_LENGTH = 2 * AV_HASH_MAX_SIZE + 1 };
+
+static bool find_digest(const char *path, const char *algorithm, char digest[DIGEST_LENGTH],
+                        lf_error *error)
+{
+    struct AVHashContext *hash = NULL;
+    if (av_hash_alloc(&hash, algorithm) < 0)
+        return lf_fail_memory(error);
+    av_hash_init(hash);
+    FILE *file = fopen(path, "rbe");
+    uint8_t block[1 << 15];
+    while (file && !feof(file) && !ferror(file))
+        av_hash_update(hash, block, fread(block, 1, sizeof block, file));
+    const bool ok =
+        (file && !ferror(file)) || lf_fail_av(error, AVERROR(errno), "cannot read %s", path);
+    if (file)
+        fclose(file);
+    av_hash_final_hex(hash, (uint8_t *)digest, DIGEST_LENGTH);
+    av_hash_freep(&hash);
+    return ok;
+}
+
+bool lf_model_file_check(const char *path, lf_error *error)
+{
+    // get-models also writes an Adler-32, because the runtime's SHA-256 takes a tenth of a second.
+    static const char *const algorithms[] = {"adler32", "SHA256"};
+    char note_path[PATH_MAX + sizeof ".sha256"], digest[DIGEST_LENGTH];
+    snprintf(note_path, sizeof note_path, "%s.sha256", path);
+    lf_error cause;
+    char *note = lf_read_text(note_path, 1, &cause);
+    bool ok = true, matches = false;
+    for (size_t i = 0; note && ok && !matches && i < sizeof algorithms / sizeof *algorithms; i++) {
+        ok = find_digest(path, algorithms[i], digest, error);
+        matches = ok && av_stristr(note, digest);
+    }
+    if (ok && !matches)
+        (void)lf_fail(error,
+                      "%s may be damaged: %s; run 'lumafuse get-models' for that folder to repair "
+                      "it. If you have replaced it yourself, run 'sha256sum %s > %s' there",
+                      path, note ? "its checksum has changed" : cause.message, av_basename(path),
+                      av_basename(note_path));
+    free(note);
+    return matches;
+}
