@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from desktop import SCREEN, SCREEN_FILES, Window
 from remote import Remote
-from tools import ffmpeg, preload, save_image, texture
+from tools import MODELS, PORTRAIT, ffmpeg, preload, save_image, texture
 
 
 @pytest.fixture(autouse=True)
@@ -65,3 +65,22 @@ def scene():
     picture = np.dstack([texture(864, 480, seed, 8) for seed in range(3)])
     save_image("scene.png", picture)
     save_image("patch.png", picture[200:264, 600:680])
+
+
+@pytest.fixture
+def data_folder(scratch_folder, tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("data")
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder))
+    ffmpeg(f"-i {PORTRAIT} -s 256x300 one.png")
+    return folder / "lumafuse/models"
+
+
+@pytest.fixture
+def models(data_folder):
+    """They are in build/models, or not tested."""
+    if not MODELS.exists():
+        pytest.skip("run: build/lumafuse get-models --models build/models")
+    data_folder.mkdir(parents=True)
+    for file in MODELS.iterdir():
+        (data_folder / file.name).symlink_to(file)
+    return data_folder
