@@ -92,14 +92,40 @@ static void store_binary(cl_program program, const lf_cache_key *key)
     free(binary);
 }
 
+// Clang follows a complaint with notes, on NVIDIA one for each of a function's dozens of overloads,
+// and they would crowd the later complaints out of a message. Only the warning that explains a
+// failure to link is of use. The lines that quote the source share the fate of the line above them.
+static void drop_remarks(char *log)
+{
+    char *end = log;
+    bool keeps = true;
+    for (char *rest = log; rest;) {
+        const char *line = strsep(&rest, "\n");
+        if (strstr(line, "error: ") || strstr(line, "fatal ") || strstr(line, LF_UNDECLARED_CALL))
+            keeps = true;
+        else if (strstr(line, "note: ") || strstr(line, "warning: "))
+            keeps = false;
+        if (!keeps)
+            continue;
+        const size_t length = strlen(line);
+        memmove(end, line, length);
+        end += length;
+        if (rest)
+            *end++ = '\n';
+    }
+    *end = '\0';
+}
+
 static void report_build(const lf_device *device, cl_program program, cl_int status,
                          lf_error *error)
 {
     size_t size = 0;
     clGetProgramBuildInfo(program, device->info.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *log = calloc(size + 1, 1);
-    if (log)
+    if (log) {
         clGetProgramBuildInfo(program, device->info.id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+        drop_remarks(log);
+    }
     if (log && log[0] && status == CL_BUILD_PROGRAM_FAILURE)
         lf_set_error(error, LF_ERROR_DEVICE, "OpenCL: a kernel does not compile:\n%s", log);
     else

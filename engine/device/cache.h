@@ -5,7 +5,11 @@
 
 #include "device/device.h"
 
-// The device owns the result. If the build fails, the error holds the compiler's log.
+// An old Clang, as in NVIDIA's driver, may only warn with these words. The build then fails later,
+// with no line number.
+#define LF_UNDECLARED_CALL "warning: implicit declaration of function"
+
+// The device owns the result. If the build fails, the error holds the compiler's complaints.
 cl_program lf_program_get(lf_device *device, const char *source, const char *options,
                           lf_error *error);
 

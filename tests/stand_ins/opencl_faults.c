@@ -6,6 +6,7 @@
 //   OPENCL_C         its version of the language
 //   SLOWER           its commands seem to take that many times as long
 // While the file $STALL_FILE exists, no build ends, and one that waits writes into that file.
+// The text in $BUILD_LOG stands for the compiler's log.
 // $DRM_FOLDER stands for /sys/class/drm, and $LAUNCH_LOG gets each launch's kernel and first row.
 #include <CL/cl.h>
 #include <dlfcn.h>
@@ -132,6 +133,18 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
     return REAL(clBuildProgram)(program, count, devices,
                                 fails("clBuildProgram") ? "-Dsample=mistake!" : options, done,
                                 user);
+}
+
+cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info name,
+                             size_t size, void *value, size_t *used)
+{
+    const char *log = getenv("BUILD_LOG");
+    if (!log || name != CL_PROGRAM_BUILD_LOG)
+        return REAL(clGetProgramBuildInfo)(program, device, name, size, value, used);
+    const size_t length = (size_t)snprintf(value, size, "%s", log);
+    if (used)
+        *used = length + 1;
+    return CL_SUCCESS;
 }
 
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)

@@ -3,12 +3,13 @@
 #include "render/opencl/chain_source.h"
 
 #include "core/text.h"
+#include "device/cache.h"
 #include "filter/user_filter.h"
 
 #include <libavutil/avstring.h>
 #include <regex.h>
 
-enum { MOST_COMPLAINTS = 8 };
+enum { MOST_REJECTED_LINES = 8 };
 
 const char lf_user_diagnostics[] =
     "#pragma clang diagnostic ignored \"-Weverything\"\n"
@@ -301,15 +302,18 @@ void lf_user_source_explain(const lf_chain_source *source, const lf_chain *chain
 {
     // Drivers agree on little more than this: "FILE:LINE:COLUMN", and "error" before or after it.
     regex_t form;
-    if (regcomp(&form, ":([0-9]+):([0-9]+)( <[^>]*>)?: (fatal )?(error: )?(.*)", REG_EXTENDED) != 0)
+    if (regcomp(&form, ":([0-9]+):([0-9]+)( <[^>]*>)?: (fatal )?(error: |warning: )?(.*)",
+                REG_EXTENDED) != 0)
         return;
     lf_error result = {.kind = LF_ERROR_USER_FILTER}, log = *error;
     int count = 0;
     uint64_t given = 0;
-    for (char *rest = log.message; rest && count < MOST_COMPLAINTS;) {
+    const char *previous = NULL;
+    for (char *rest = log.message; rest && count < MOST_REJECTED_LINES;) {
         const char *line = strsep(&rest, "\n");
         regmatch_t parts[7];
-        if (!strstr(line, "error: ") || regexec(&form, line, LF_COUNT(parts), parts, 0) != 0)
+        const bool complains = strstr(line, "error: ") || strstr(line, LF_UNDECLARED_CALL);
+        if (!complains || regexec(&form, line, LF_COUNT(parts), parts, 0) != 0)
             continue;
         const char *written =
             append_place(&result, source, chain, (int)strtol(line + parts[1].rm_so, NULL, 10),
@@ -318,7 +322,8 @@ void lf_user_source_explain(const lf_chain_source *source, const lf_chain *chain
             continue;
         append_message(result.message, sizeof result.message, line + parts[6].rm_so);
         append_hints(&result, written, line, &given);
-        count++;
+        count += written != previous;
+        previous = written;
     }
     regfree(&form);
     if (count == 0) {
