@@ -1,11 +1,10 @@
 """A page as Chromium shows it, through its debugging protocol on a pair of pipes."""
 
 import json
-import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
+from tools import needs_program
 
 FLAGS = "--headless --no-sandbox --disable-gpu --user-data-dir=profile --remote-debugging-pipe"
 FLAGS += " --disable-background-networking '--host-resolver-rules=MAP * ~NOTFOUND'"
@@ -38,8 +37,7 @@ class Browser:
 
 def shown_by_browser(path):
     """The answers to QUESTION, and the `requests` that it makes for anything outside itself."""
-    if not shutil.which("chromium"):
-        pytest.skip("Chromium is not installed")
+    needs_program("chromium")
     address = Path(path).resolve().as_uri()
     command = f"exec chromium {FLAGS} 3<&0 4>&1 </dev/null >/dev/null 2>&1"
     with subprocess.Popen(

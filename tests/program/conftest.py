@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from desktop import SCREEN, SCREEN_FILES, Window
 from remote import Remote
-from tools import MODELS, PORTRAIT, ffmpeg, preload, save_image, texture
+from tools import MODELS, ONLY_POCL, PORTRAIT, device_kinds, ffmpeg, preload, save_image, texture
 
 
 @pytest.fixture(autouse=True)
@@ -14,6 +14,17 @@ def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def suitable_device(request, monkeypatch):
+    if request.node.get_closest_marker("harmful_kernel") and device_kinds() != {"CPU"}:
+        # The program prefers any GPU that it sees, and that may be shared or drive the screen.
+        pytest.skip("such a kernel could take a GPU down")
+    if request.node.get_closest_marker("needs_pocl"):
+        if not device_kinds(ONLY_POCL):
+            pytest.skip("PoCL is not installed")
+        monkeypatch.setenv("OCL_ICD_VENDORS", ONLY_POCL)
 
 
 @pytest.fixture(scope="session")

@@ -9,13 +9,14 @@ import threading
 import time
 
 import numpy as np
-from tools import wait_for
+from tools import needs_program, wait_for
 
 RATE = 48000
 
 
 class SoundServer:
     def __init__(self):
+        needs_program("pulseaudio")
         # The path of a socket must be short.
         self.folder = tempfile.TemporaryDirectory()
         self.socket = f"{self.folder.name}/socket"

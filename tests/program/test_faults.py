@@ -23,6 +23,7 @@ from tools import (
     start,
     texture,
     wait_for,
+    waiting_places,
 )
 
 ENDLESS = "--input-format lavfi testsrc2=s=160x120"
@@ -153,8 +154,7 @@ def test_a_silent_pipe_can_be_interrupted():
     process = start("- -o out.mp4 --backend cpu", stdin=subprocess.PIPE)
     wait_for(
         lambda: (
-            len(os.listdir(f"/proc/{process.pid}/fd")) > 3
-            and "poll" in Path(f"/proc/{process.pid}/wchan").read_text()
+            len(os.listdir(f"/proc/{process.pid}/fd")) > 3 and "poll" in waiting_places(process)[0]
         )
     )
     process.send_signal(signal.SIGINT)

@@ -3,7 +3,17 @@
 from pathlib import Path
 
 import pytest
-from tools import ffmpeg, make_clip, preload, raw_frames, refused, run, save_image, texture
+from tools import (
+    ONLY_POCL,
+    ffmpeg,
+    make_clip,
+    preload,
+    raw_frames,
+    refused,
+    run,
+    save_image,
+    texture,
+)
 
 OPEN_GOPS = "-g 8 -bf 3 -x264-params open-gop=1:scenecut=0:b-adapt=0"
 FOLLOWING = "-t patch.png --min-score 0.97 --keep-score 0.5 --all-boxes --match-color"
@@ -12,7 +22,7 @@ FOLLOWING = "-t patch.png --min-score 0.97 --keep-score 0.5 --all-boxes --match-
 def device(kind="cuda", failing="", first=1):
     return {
         **preload("hardware_video"),
-        "OCL_ICD_VENDORS": "pocl.icd",  # a real NVIDIA driver would take the stand-in for its CUDA
+        "OCL_ICD_VENDORS": ONLY_POCL,  # a real NVIDIA driver would take the stand-in for its CUDA
         "VIDEO_DEVICE": kind,
         "VIDEO_LOG": "log",
         "FAILING_CALL": failing,
@@ -53,6 +63,7 @@ def test_without_a_device_software_decodes():
 
 
 @pytest.mark.parametrize("pixels", ["yuv420p", "yuv420p10le"])
+@pytest.mark.needs_pocl
 def test_search_fetches_only_around_what_it_follows(pixels):
     make_fading_clip(pixels, "320x1082")  # scene cuts are told from a fixed number of rows
     hits = like_software(f"clip.mkv {FOLLOWING} --hits -", (DIRECT, device(), "cuda, direct"))
@@ -66,12 +77,14 @@ def test_search_fetches_only_around_what_it_follows(pixels):
     )
 
 
+@pytest.mark.needs_pocl
 def test_turned_and_cut_video_is_fetched():
     make_clip("plain.mp4", f"{OPEN_GOPS} -pix_fmt yuvj420p")
     ffmpeg("-i plain.mp4 -c copy -metadata:s:v rotate=90 turned.mp4")
     like_software("turned.mp4 --start 0.5 --deinterlace -o -", (DIRECT, device(), "cuda, direct"))
 
 
+@pytest.mark.needs_pocl
 def test_sharing_and_opencl_may_fail():
     make_fading_clip()
     detour = ("go through host memory", "cuda, downloaded")

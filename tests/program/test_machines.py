@@ -66,6 +66,7 @@ def test_only_what_is_used_is_tuned_and_only_once(new_gpu):
     assert counts("-f sharpen")["pass0"] > counts("-f sharpen")["pass0"]
 
 
+@pytest.mark.needs_pocl
 def test_a_slow_gpu_gets_short_launches(new_gpu):
     picture = texture(320, 240)
     save_image("scene.png", picture)

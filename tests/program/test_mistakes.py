@@ -76,6 +76,7 @@ def white_studio(camera, open_studio):
 
 
 @pytest.mark.parametrize("mistake, phrase", MISTAKES, ids=["hang", "crash"])
+@pytest.mark.harmful_kernel
 def test_an_export_names_the_filter_that_fails_in_a_late_frame(mistake, phrase):
     make_clip("clip.mkv")
     save(mistake, "at.time > 0.5f && at.x == 100 && at.y == 50")
@@ -83,6 +84,7 @@ def test_an_export_names_the_filter_that_fails_in_a_late_frame(mistake, phrase):
 
 
 @pytest.mark.parametrize("chain", ["good.cl,gray,mine.cl", "mine.cl,good.cl"])
+@pytest.mark.harmful_kernel
 def test_of_two_fused_files_the_right_one_is_named(chain):
     make_clip("clip.mkv")
     save(name="good.cl")
@@ -90,6 +92,7 @@ def test_of_two_fused_files_the_right_one_is_named(chain):
     refused(f"clip.mkv -f {chain} -o out.mp4", 1, "lumafuse: mine.cl: it crashed")
 
 
+@pytest.mark.harmful_kernel
 def test_a_slow_filter_may_take_longer_than_the_limit():
     """A billion stores on one thread, of which a work item has a million."""
     save_image("in.png", texture(160, 120))
@@ -98,6 +101,7 @@ def test_a_slow_filter_may_take_longer_than_the_limit():
     assert (decode("out.pgm", "gray") == 77).all()
 
 
+@pytest.mark.harmful_kernel
 def test_the_last_good_version_plays_on(white_studio):
     save(level=20)
     studio = white_studio("--filter-timeout 0.3")
@@ -124,6 +128,7 @@ def test_the_last_good_version_plays_on(white_studio):
 
 
 @pytest.mark.threads
+@pytest.mark.harmful_kernel
 def test_a_value_that_hangs_the_only_version_withholds_frames(white_studio):
     save(HANG, "arg.amount == 0")
     studio = white_studio("--filter-timeout 0.3")
@@ -139,6 +144,7 @@ def test_a_value_that_hangs_the_only_version_withholds_frames(white_studio):
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.harmful_kernel
 def test_a_child_that_is_stuck_ends_with_its_parent(number):
     make_clip("clip.mkv")
     save(f'{{ printf("stuck\\n"); }} if (at.time > 0) {HANG}', "at.x + at.y == 0")
@@ -158,6 +164,8 @@ def test_a_child_that_is_stuck_ends_with_its_parent(number):
     assert "mine.cl" not in messages and wait_for(lambda: is_gone(child))
 
 
+@pytest.mark.harmful_kernel
+@pytest.mark.needs_pocl
 def test_a_gpu_runs_only_what_a_child_has_tried(open_studio):
     make_clip("clip.mkv")
     save(CRASH, "arg.amount == 0")
@@ -173,6 +181,7 @@ def test_a_gpu_runs_only_what_a_child_has_tried(open_studio):
     refused("clip.mkv -f mine.cl --isolate-filters -o o.mp4", 1, "mine.cl: it", env=TWO_DEVICES)
 
 
+@pytest.mark.needs_pocl
 def test_history_and_pictures_are_the_same_in_a_child():
     make_clip("clip.mkv", "-pix_fmt yuv422p10le -c:v ffv1", "70x50", 0.3)
     save_image("mask.png", texture(70, 50))
@@ -186,6 +195,8 @@ def test_history_and_pictures_are_the_same_in_a_child():
     assert run(export).stdout == run(export, env=TWO_DEVICES).stdout
 
 
+@pytest.mark.harmful_kernel
+@pytest.mark.needs_pocl
 def test_the_overlay_compares_a_gpu_with_the_cpus_device(open_window):
     make_clip("clip.mkv")
     save(level=50)
@@ -245,6 +256,41 @@ def test_glsl_gets_hints(text, hints):
     Path("mine.cl").write_text(text)
     given = "\n".join(re.findall("hint: .*", run("in.png -f mine.cl -o out.png", 1).stderr))
     assert all(hint in given for hint in hints) and bool(given) == bool(hints), given
+
+
+def explained(body, complaints, ending=""):
+    """The message about a filter's body, given a log in the form of NVIDIA's compiler."""
+    save_image("in.png", texture(8, 8))
+    Path("mine.cl").write_text('FILTER(mine, "") {\n' + "\n".join(body) + "\n}")
+    source = run("in.png -f mine.cl --dump-kernel").stdout.decode().splitlines()
+    overload = "cl_kernel.h:3512:24: note: candidate function\nuint __OVERLOADABLE__ abs(int);\n^\n"
+    log = ""
+    for index, complaint in complaints:
+        log += f"<kernel>:{source.index(body[index]) + 1}:{complaint}\n{body[index]}\n^\n"
+        log += overload * 48 * ("ambiguous" in complaint)
+    env = {**preload("opencl_faults"), "BUILD_LOG": log + ending}
+    return run("in.png -f mine.cl -o out.png", 1, env).stderr
+
+
+def test_notes_and_repeated_complaints_crowd_out_no_hint():
+    body = ["p.y = abs(0.5f);", "p.y = iTime + a + b + c + d + e + f + g + h;", "fragColor = p;"]
+    undeclared = "error: use of undeclared identifier"
+    complaints = [(0, "7: error: call to 'abs' is ambiguous")]
+    complaints += [(1, f"7: {undeclared} '{name}'") for name in ["iTime", *"abcdefgh"]]
+    message = explained(body, [*complaints, (2, f"1: {undeclared} 'fragColor'")])
+    assert "mine.cl:4:1: use of undeclared identifier 'fragColor'" in message
+    assert all(hint in message for hint in ["fabs", "at.time", "from_rgb"]), message
+
+
+def test_a_call_that_fails_only_in_the_assembler_names_its_line():
+    complaints = [
+        (0, "5: warning: unused variable 'idle'"),
+        (1, "7: warning: implicit declaration of function 'mod' is invalid in C99"),
+    ]
+    ending = "ptxas fatal   : Unresolved extern function 'mod'\n"
+    message = explained(["int idle;", "p.y = mod(p.y, 2); return p;"], complaints, ending)
+    assert "lumafuse: mine.cl:3:7: implicit declaration of function 'mod'" in message
+    assert "hint: GLSL's mod" in message and "idle" not in message
 
 
 def test_a_name_that_looks_like_a_very_wide_number_does_not_stall():

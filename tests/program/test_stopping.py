@@ -15,6 +15,7 @@ from tools import (
     refused,
     start,
     wait_for,
+    waiting_places,
 )
 
 ENDLESS = "--input-format lavfi testsrc2=s=160x120 --backend cpu"
@@ -71,8 +72,7 @@ def test_every_way_to_stop_leaves_the_partial_file(number):
 def start_blocked(arguments):
     """Until its standard output, which nobody reads, is full."""
     process = start(f"{ENDLESS} --duration 100000 {arguments}", stdout=subprocess.PIPE)
-    tasks = Path(f"/proc/{process.pid}/task")
-    wait_for(lambda: any("pipe_w" in file.read_text() for file in tasks.glob("*/wchan")))
+    wait_for(lambda: any("pipe_w" in place for place in waiting_places(process)))
     return process
 
 
@@ -92,6 +92,7 @@ def test_a_second_signal_ends_the_program():
     assert os.listdir() == ["hits.partial.csv"]
 
 
+@pytest.mark.harmful_kernel
 def test_a_kernel_that_never_ends():
     Path("spin.cl").write_text(
         'FILTER(spin, "Stays on white", 0) { for (volatile int y = p.y; y > 200;) {} return p; }'

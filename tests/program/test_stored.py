@@ -1,5 +1,6 @@
 """The files in tests/stored/ mean what they meant when their version was released."""
 
+import os
 import shutil
 import subprocess
 
@@ -149,8 +150,9 @@ def test_filter_files_of_version_2():
 def test_a_program_built_for_the_first_library_runs_with_this_one():
     make_moving_clip(seconds=0.2)
     command = [BUILD / "tests/first_find", "clip.mkv", "patch.png"]
+    folders = f"{BUILD / 'library'}:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":")
     printed = subprocess.check_output(
-        command, env=environment({"LD_LIBRARY_PATH": str(BUILD / "library")}), text=True
+        command, env=environment({"LD_LIBRARY_PATH": folders}), text=True
     )
     expected = [
         "{time:.3f} s: {w}x{h} at {x},{y}, score {score:.3f}".format(**hit)

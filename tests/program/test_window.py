@@ -179,6 +179,7 @@ def test_quitting_does_not_wait_for_a_compiler(way, open_window):
     assert sorted(os.listdir()) == ["clip.mkv", "lumafuse-0001.mkv", "stall", "stats.json"]
 
 
+@pytest.mark.harmful_kernel
 def test_an_export_that_is_stuck_can_be_quit(running):
     Path("spin.cl").write_text(
         'FILTER(spin, "Never ends", 0) { for (volatile int y = p.y; y >= 0;) {} return p; }'

@@ -2,15 +2,19 @@
 
 import json
 import os
+import re
 import shlex
+import shutil
 import struct
 import subprocess
 import time
 import zlib
+from functools import cache
 from pathlib import Path
 
 import fork_server
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("LUMAFUSE_BUILD", ROOT / "build")).resolve()
@@ -20,6 +24,7 @@ PORTRAIT = "/usr/share/matplotlib/mpl-data/sample_data/grace_hopper.jpg"
 PROGRAM = BUILD / "lumafuse"
 FORK_SERVER = BUILD / "tests" / "libfork_server.so"
 BACKENDS = ["reference", "cpu", "gpu"]
+ONLY_POCL = "pocl.icd"  # for OCL_ICD_VENDORS
 MADE_CLIPS = {}
 
 
@@ -58,6 +63,27 @@ def refused(arguments, status, *phrases, **more):
     assert message.count("\n") == 1, message
     assert all(phrase in message for phrase in phrases), message
     assert set(os.listdir()) == before
+
+
+@cache
+def device_kinds(drivers=None):
+    """Of all OpenCL devices that the program sees: CPU, GPU or accelerator."""
+    listing = run("devices", env=drivers and {"OCL_ICD_VENDORS": drivers}).stdout.decode()
+    return set(re.findall(r"\((\w+), \d+ compute units", listing))
+
+
+def needs_program(name):
+    if not shutil.which(name):
+        pytest.skip(f"{name} is not installed")
+
+
+def waiting_places(process):
+    """The kernel's functions in which its threads sleep, the main thread's first."""
+    if not Path("/proc/self/wchan").exists():
+        process.kill()
+        pytest.skip("this kernel does not tell where a thread sleeps")
+    folder = Path(f"/proc/{process.pid}")
+    return [file.read_text() for file in [folder / "wchan", *folder.glob("task/*/wchan")]]
 
 
 def preload(name):
