@@ -14,7 +14,7 @@ pkg_check_modules(FFNVCODEC REQUIRED IMPORTED_TARGET ffnvcodec)
 target_link_libraries(engine PUBLIC engine_headers PRIVATE PkgConfig::FFNVCODEC PkgConfig::PANGO PkgConfig::HEIF)
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
-foreach(source filter/filter.c infer/views.c render/opencl/chain_source.c search/opencl/layer.c
+foreach(source detect/matte/device_fitter.c filter/filter.c infer/views.c render/opencl/chain_source.c search/opencl/layer.c
         search/opencl/searcher.c)
     embed_in(${source} ${kernels})
 endforeach()

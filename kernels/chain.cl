@@ -110,6 +110,7 @@ static inline place pass_surroundings(PASS_PARAMETERS())
     at.input.target = planes_at(target, target_layout);
     at.input.table = table;
     at.input.assets = assets;
+    at.input.matte = matte;
     at.input.area_sums = area_sums;
     at.input.window_sums = window_sums;
     at.input.window_pitch = (size.x + COLUMNS - 1) & -COLUMNS;
@@ -147,16 +148,19 @@ static inline pixel look_up(pixel p, place at, global const int *table, global c
 #define EACH_PIXEL_APART() UNROLLED
 #define IN_A_LOOP() _Pragma("unroll 1")
 
-// Defines name_everywhere and name_in_boxes. The columns go backwards, so that chroma changes
-// last, with the top left luma sample that shares it.
+#define ALL_COLUMNS ((1 << COLUMNS) - 1)
+
+// Defines name_everywhere and name_in_boxes. `columns` has a bit for each column of the block that
+// the step may change. The columns go backwards, so that chroma changes last, with the top left
+// luma sample that shares it.
 #define DEFINE_STEP(name, result, manner)                                                       \
-    static inline void name##_between(block *b, place at, global const int *table,              \
-                                      global const int *record, int begin, int end)             \
+    static inline void name##_in_columns(block *b, place at, global const int *table,           \
+                                         global const int *record, int columns)                 \
     {                                                                                           \
         manner() for (int i = ROWS * COLUMNS - 1; i >= 0; i--)                                  \
         {                                                                                       \
             const int row = i / COLUMNS, column = i % COLUMNS, chroma = column >> SHIFT_X;      \
-            if (column < begin || column >= end)                                                \
+            if (!(columns >> column & 1))                                                       \
                 continue;                                                                       \
             at.x = b->left + column;                                                            \
             at.y = b->top + row;                                                                \
@@ -180,20 +184,22 @@ static inline pixel look_up(pixel p, place at, global const int *table, global c
     }                                                                                           \
     static inline void name##_everywhere(block *b, place at, global const int *table, int step) \
     {                                                                                           \
-        name##_between(b, at, table, &table[TABLE_STEP(step)], 0, COLUMNS);                     \
+        name##_in_columns(b, at, table, &table[TABLE_STEP(step)], ALL_COLUMNS);                 \
     }                                                                                           \
-    static inline void name##_in_boxes(block *b, place at, global const int *table, int step)   \
+    static inline void name##_in_boxes(block *b, place at, global const int *table, int step,   \
+                                       int columns)                                             \
     {                                                                                           \
         global const int *record = &table[TABLE_STEP(step)];                                    \
         global const int *list = spans_of_row(table, record, b->top);                           \
-        for (int i = 0; i < list[0]; i++) {                                                     \
+        for (int i = 0; columns && i < list[0]; i++) {                                          \
             global const int *span = &list[1 + i * SPAN_SIZE];                                  \
             const int begin = span[SPAN_BEGIN] - b->left, end = span[SPAN_END] - b->left;       \
             if (begin >= COLUMNS)                                                               \
                 break;                                                                          \
             if (end > 0) {                                                                      \
                 at.box = *(global const covering_box *)&span[SPAN_BOX];                         \
-                name##_between(b, at, table, record, begin, end);                               \
+                name##_in_columns(b, at, table, record,                                         \
+                                  columns &((1 << min(end, COLUMNS)) - (1 << max(begin, 0))));  \
             }                                                                                   \
         }                                                                                       \
     }

@@ -12,9 +12,9 @@ static inline int fitted_share(IN_GLOBAL_MEMORY const matte_fit *fit, pixel guid
 static inline int share_of_person(matte_parameter matte, place at)
 {
     const int x = between((matte.source_across.origin + at.x * matte.source_across.step) >> 16, 0,
-                          at.width - 1),
+                          matte.source_across.length - 1),
               y = between((matte.source_down.origin + at.y * matte.source_down.step) >> 16, 0,
-                          at.height - 1);
+                          matte.source_down.length - 1);
     pixel guide = with_chroma_near(frame_sample(at.input.last_output, 0, x, y),
                                    at.input.last_output, at, x - at.x, y - at.y);
     guide.y = (sample)(guide.y >> extra_bits(at));
@@ -24,11 +24,11 @@ static inline int share_of_person(matte_parameter matte, place at)
               down = matte_place(matte.down, at.y) >> (MATTE_BITS - 6);
     IN_GLOBAL_MEMORY const matte_fit *fits =
         (IN_GLOBAL_MEMORY const matte_fit *)(at.input.assets + matte.offset) +
-        (down >> 6) * MATTE_SIDE + (across >> 6);
+        (down >> 6) * matte.across.length + (across >> 6);
     const int right = across & 63, lower = down & 63;
     const int top =
                   fitted_share(fits, guide) * (64 - right) + fitted_share(fits + 1, guide) * right,
-              bottom = fitted_share(fits + MATTE_SIDE, guide) * (64 - right) +
-                       fitted_share(fits + MATTE_SIDE + 1, guide) * right;
+              bottom = fitted_share(fits + matte.across.length, guide) * (64 - right) +
+                       fitted_share(fits + matte.across.length + 1, guide) * right;
     return between((top * (64 - lower) + bottom * lower + 2048) >> 12, 0, 256);
 }

@@ -1,8 +1,22 @@
-// Where the people are: a grid of cells over the source frame. The host and the filters share this.
+// Where the people are: a grid of cells over the source frame. The host and the kernels share this.
 #ifndef MATTE_SIDE
 
-#define MATTE_SIDE 256
+#define MATTE_SIDE \
+    256 // cells at most along the frame's shorter side, and twice that along the other
+#define MATTE_MOST_CELLS (2 * MATTE_SIDE * MATTE_SIDE)
 #define MATTE_BITS 20 // of the fractions in a place on the grid
+
+// The kinds of what lies between a cell's centre and those of the next to the right and below. The
+// two pure kinds share no bit.
+#define MATTE_EDGE 0
+#define MATTE_BACKGROUND 1
+#define MATTE_PERSON 2
+
+#ifdef __OPENCL_VERSION__
+#define IN_MATTE_MEMORY global
+#else
+#define IN_MATTE_MEMORY
+#endif
 
 // The person's share of a pixel near a cell's centre, in 256ths, follows from the pixel's colour:
 // it is offset + (y * Y + u * U + v * V) / 64, for samples of 8 bits less 128.
@@ -10,9 +24,17 @@ typedef struct {
     short y, u, v, offset;
 } matte_fit;
 
-// From a column or a row of the picture that a filter gets to one of something else.
+// Each array goes row by row, without gaps.
 typedef struct {
-    int origin, step;
+    matte_fit fits[MATTE_MOST_CELLS];
+    short plain[MATTE_MOST_CELLS]; // the mask alone, as offsets that ignore the colours
+    unsigned char kinds[MATTE_MOST_CELLS];
+} matte_cells;
+
+// From a column or a row of the picture that a filter gets to one of something else, which has
+// `length` of them.
+typedef struct {
+    int origin, step, length;
 } matte_axis;
 
 typedef struct {
@@ -25,7 +47,7 @@ typedef struct {
 // It lies between the cell of its whole part and the next.
 static inline int matte_place(matte_axis axis, int index)
 {
-    const int place = axis.origin + index * axis.step, last = ((MATTE_SIDE - 1) << MATTE_BITS) - 1;
+    const int place = axis.origin + index * axis.step, last = ((axis.length - 1) << MATTE_BITS) - 1;
     return place < 0 ? 0 : place > last ? last : place;
 }
 

@@ -7,12 +7,12 @@
         int8 p##target_layout, int2 p##size, int p##frame, global const int *p##table,           \
         global const uchar *p##assets, global const uint *p##area_sums,                          \
         global const uint *p##window_sums, global const int *p##otsu_result,                     \
-        global uint *p##progress
+        global const uchar *p##matte, global uint *p##progress
 
 #define SURROUNDINGS(p)                                                                       \
     pass_surroundings(p##source, p##source_layout, p##base, p##base_layout, p##last_input,    \
                       p##last_input_layout, p##last_output, p##last_output_layout, p##target, \
                       p##target_layout, p##size, p##frame, p##table, p##assets, p##area_sums, \
-                      p##window_sums, p##otsu_result, p##progress)
+                      p##window_sums, p##otsu_result, p##matte, p##progress)
 
 static inline place pass_surroundings(PASS_PARAMETERS());

@@ -63,6 +63,7 @@ typedef struct {
 #ifdef __OPENCL_VERSION__
     frame_planes target; // of a whole kernel
     bool is_everywhere;
+    global const unsigned char *matte; // its matte_cells
 #endif
 #ifdef TILE_PITCH
     local const sample *tile;

@@ -9,11 +9,12 @@
 #define TABLE_RED_WEIGHT 4
 #define TABLE_BLUE_WEIGHT 5
 #define TABLE_CHROMA_SWING 6
-#define TABLE_STEP(index) (8 + 32 * (index))
+#define TABLE_STEP(index) (8 + 33 * (index))
 
 // In a step's record: the offset of its rows (0 if it covers the whole frame); the rectangle (x, y,
 // width, height) that it may read; its `radius`, or -1; the offsets of its two curves, each a
-// sample for every value (0 for one that changes nothing); and its arguments. A WEIGHTED step has
+// sample for every value (0 for one that changes nothing); the offset of its matte_step, if the
+// device is to narrow its spans to the matte, or else 0; and its arguments. A WEIGHTED step has
 // weights in place of curves: for its sigma, and for half of that.
 #define STEP_ROWS 0
 #define STEP_BOUNDS 1
@@ -21,7 +22,8 @@
 #define STEP_LUMA_CURVE 6
 #define STEP_CHROMA_CURVE 7
 #define STEP_WEIGHTS(halved) (6 + (halved))
-#define STEP_ARGUMENTS 8
+#define STEP_MATTE 8
+#define STEP_ARGUMENTS 9
 
 // The rows give, for each row of chroma, the offset of a list of spans: their count, then the
 // spans, disjoint and from left to right. Their ends are luma columns on the chroma grid.

@@ -17,6 +17,11 @@ static inline global const int *kernel_arguments(place at)
     return &at.input.record[STEP_ARGUMENTS];
 }
 
+// Only a chain that uses a matte has matte/steps.cl.
+#ifndef MATTE_SIDE
+#define matte_admits(at, record, x, y) true
+#endif
+
 static inline bool kernel_applies(place at, int x, int y)
 {
     if (x < 0 || y < 0 || x >= at.width || y >= at.height)
@@ -27,7 +32,7 @@ static inline bool kernel_applies(place at, int x, int y)
     for (global const int *span = &list[1]; span < &list[1 + list[0] * SPAN_SIZE];
          span += SPAN_SIZE)
         if (x >= span[SPAN_BEGIN] && x < span[SPAN_END])
-            return true;
+            return matte_admits(at, at.input.record, x, y);
     return false;
 }
 

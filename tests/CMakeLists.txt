@@ -1,7 +1,7 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 add_library(test_support STATIC engine/support.c engine/assets.c engine/formulas.c engine/asset_formulas.c
-            engine/plane_formulas.c engine/scenes.c)
+            engine/mattes.c engine/plane_formulas.c engine/scenes.c)
 target_link_libraries(test_support PUBLIC engine PkgConfig::CMOCKA)
 
 file(GLOB engine_tests CONFIGURE_DEPENDS engine/test_*.c)
@@ -25,7 +25,7 @@ if(NOT OCLGRIND)
 endif()
 if(NOT LUMAFUSE_SANITIZE)
     foreach(run "test_chain;random_chains" "test_chain;neighbourhoods_in_a_row" "test_chain;assets_and_history"
-                "test_chain;steps_on_people" "test_chain;concealed_hits"
+                "test_chain;steps_on_people" "test_chain;concealed_hits" "test_matte;the_device_fits_as_the_host_does"
                 "test_search;tiny_frames" "test_edges;backends_find_the_same_places")
         list(GET run 1 case)
         add_test(NAME oclgrind_${case} COMMAND oclgrind --data-races --build-options ${unoptimised} ./${run})

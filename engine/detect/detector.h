@@ -3,6 +3,7 @@
 
 #include "device/hardware.h"
 #include "device/upload.h"
+#include "filter/matte.h"
 #include "frame/region.h"
 #include "search/template.h"
 
@@ -54,9 +55,9 @@ void lf_shortfall_set(lf_shortfall *shortfall, const lf_timed_frame *frame, cons
 
 // All zeros is an empty one.
 typedef struct {
-    lf_regions hits;    // by label, best first
-    lf_misses misses;   // likewise
-    AVBufferRef *matte; // see filter/matte.h
+    lf_regions hits;  // by label, best first
+    lf_misses misses; // likewise
+    lf_matte matte;   // a device may still be making it
     lf_shortfall shortfall;
     lf_stage_times times;
 } lf_detections;

@@ -51,7 +51,7 @@ void lf_detections_free(lf_detections *found)
 {
     free(found->hits.items);
     free(found->misses.items);
-    av_buffer_unref(&found->matte);
+    lf_matte_free(&found->matte);
     *found = (lf_detections){0};
 }
 

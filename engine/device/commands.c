@@ -210,15 +210,15 @@ static double event_ms(cl_event event, cl_profiling_info moment, cl_ulong *origi
     return nanoseconds > *origin ? (double)(nanoseconds - *origin) * 1e-6 : 0;
 }
 
-lf_stage_times lf_cl_take_times(lf_commands *commands)
+static lf_stage_times take_times(lf_timed_commands *timed)
 {
     // The gaps between the commands of one stage are counted too, because fusing filters saves
     // them.
     lf_stage_times times = {0};
     double last_end = 0;
     cl_ulong origin = 0;
-    for (int i = 0; i < commands->timed.count; i++) {
-        const lf_timed_command *command = &commands->timed.items[i];
+    for (int i = 0; i < timed->count; i++) {
+        const lf_timed_command *command = &timed->items[i];
         if (!command->event)
             continue;
         const bool continues = i > 0 && command[-1].stage == command->stage;
@@ -228,6 +228,43 @@ lf_stage_times lf_cl_take_times(lf_commands *commands)
         times.ms[command->stage] += last_end - start;
         clReleaseEvent(command->event);
     }
-    commands->timed.count = 0;
+    timed->count = 0;
     return times;
+}
+
+lf_stage_times lf_cl_take_times(lf_commands *commands)
+{
+    return take_times(&commands->timed);
+}
+
+void lf_cl_hand_over(lf_commands *commands, lf_handover *handover)
+{
+    (void)LF_ENQUEUE(commands, clEnqueueMarkerWithWaitList, 0, NULL, &handover->end);
+    lf_cl_flush(commands);
+    FFSWAP(lf_timed_commands, handover->timed, commands->timed);
+}
+
+void lf_cl_follow(lf_commands *commands, const lf_handover *handover)
+{
+    if (handover->end)
+        (void)LF_ENQUEUE(commands, clEnqueueBarrierWithWaitList, 1, &handover->end, NULL);
+}
+
+bool lf_handover_wait(lf_handover *handover, lf_stage_times *times, lf_error *error)
+{
+    const cl_int status = handover->end ? clWaitForEvents(1, &handover->end) : CL_SUCCESS;
+    *times = take_times(&handover->timed);
+    if (status != CL_SUCCESS)
+        lf_set_cl_error(error, "clWaitForEvents", status);
+    return status == CL_SUCCESS;
+}
+
+void lf_handover_free(lf_handover *handover)
+{
+    lf_error ignored;
+    (void)lf_handover_wait(handover, &(lf_stage_times){0}, &ignored);
+    if (handover->end)
+        clReleaseEvent(handover->end);
+    free(handover->timed.items);
+    *handover = (lf_handover){0};
 }

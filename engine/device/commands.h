@@ -10,6 +10,8 @@ typedef struct {
     cl_event event;
 } lf_timed_command;
 
+typedef LF_LIST(lf_timed_command) lf_timed_commands;
+
 typedef struct {
     lf_device *device;
     cl_command_queue queue;
@@ -20,7 +22,7 @@ typedef struct {
     lf_error error;
     LF_LIST(cl_mem) buffers;
     LF_LIST(cl_kernel) kernels;
-    LF_LIST(lf_timed_command) timed;
+    lf_timed_commands timed;
 } lf_commands;
 
 // A buffer that lf_cl_reserve replaces when it is too small. All zeros is an empty one.
@@ -110,3 +112,22 @@ bool lf_cl_wait(lf_commands *commands, lf_error *error);
 
 // After lf_cl_wait: the time of each stage since the last call.
 lf_stage_times lf_cl_take_times(lf_commands *commands);
+
+// Commands of one queue that those of another can follow, without the host waiting in between. All
+// zeros is none.
+typedef struct {
+    cl_event end;
+    lf_timed_commands timed;
+} lf_handover;
+
+// Sends off all commands so far, and fills the empty `handover`, which takes their times along.
+void lf_cl_hand_over(lf_commands *commands, lf_handover *handover);
+
+// The next commands start only when those have ended.
+void lf_cl_follow(lf_commands *commands, const lf_handover *handover);
+
+// Waits for them, and fails if they have. It sets their times.
+bool lf_handover_wait(lf_handover *handover, lf_stage_times *times, lf_error *error);
+
+// It waits too.
+void lf_handover_free(lf_handover *handover);

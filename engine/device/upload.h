@@ -2,8 +2,9 @@
 // that each plane goes up once, and only if something needs it. The planes of a frame that is on
 // the device already (frame/device_pixels.h) are unpacked instead.
 //
-// Its users may have different queues and threads, but one must have finished before the next
-// starts or it is freed. After a failure of one of them it can only be freed.
+// Its users may have different queues and threads, but one must have finished before it is
+// freed, and before the commands of the next one run. After a failure of one of them it can only be
+// freed.
 #pragma once
 
 #include "device/commands.h"

@@ -243,7 +243,7 @@ bool lf_spans_append(lf_table *table, const lf_span_request *request, lf_error *
     if (lf_step_uses_matte(step)) {
         shape all = shape_of_rest(request);
         all.box.shorter_side = lf_matte_box_side(request->format);
-        return lf_matte_append_spans(table, request, all.outer, &all.box, error);
+        return lf_matte_append_step(table, request, all.outer, &all.box, error);
     }
     const lf_format *format = request->format;
     const lf_rect frame = whole_frame(format);

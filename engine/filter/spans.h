@@ -17,8 +17,7 @@ typedef struct {
     int index; // of the step
     const lf_format *format;
     const lf_regions *regions;
-    AVBufferRef *matte;   // see filter/matte.h
-    const uint8_t *cells; // a flag for each of the matte's cells in which the step applies
+    AVBufferRef *matte; // see lf_table_build
     // Of a placed filter:
     const lf_prepared *layer;
     lf_placement placement;

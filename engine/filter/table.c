@@ -1,6 +1,5 @@
 #include "filter/table.h"
 
-#include "filter/matte.h"
 #include "filter/spans.h"
 
 #include <stdio.h>
@@ -111,9 +110,8 @@ static lf_yuv color_argument(const lf_step *step, double value, const lf_format 
                                                                 : lf_format_color(format, 0xffffff);
 }
 
-// The table takes its data over, also after a failure.
-static bool add_asset(lf_table *table, int step, const int *argument, lf_prepared asset,
-                      lf_error *error)
+bool lf_table_add_asset(lf_table *table, int step, const int *argument, lf_prepared asset,
+                        lf_error *error)
 {
     const int slot = (int)(argument - table->items);
     memcpy(&table->items[slot + 1], asset.shape, sizeof asset.shape);
@@ -134,7 +132,7 @@ static bool write_arguments(lf_table *table, int index, const lf_step *step,
         const lf_parameter *parameter = &step->filter->parameters[i];
         if (lf_parameter_takes_asset(parameter)) {
             if (!prepare_asset(step, i, format, time, asset, error) ||
-                !add_asset(table, index, argument, *asset, error))
+                !lf_table_add_asset(table, index, argument, *asset, error))
                 return false;
             argument += 3;
         } else if (parameter->type == LF_PARAMETER_COLOR) {
@@ -202,28 +200,23 @@ static bool has_pins(const lf_step *step, const lf_regions *regions)
     return any;
 }
 
-// Some filters need an asset that is made from the regions or the matte.
+// Some filters need an asset that is made from the regions.
 static bool append_spans(lf_table *table, lf_span_request place, lf_error *error)
 {
     const lf_step *step = &place.chain->steps[place.index];
     int *arguments = &table->items[TABLE_STEP(place.index) + STEP_ARGUMENTS];
     lf_prepared made = {0};
     lf_pin *pins = NULL;
-    uint8_t cells[LF_MATTE_CELLS];
     bool ok = true;
-    if (lf_step_uses_matte(step)) {
-        place.cells = cells;
-        ok = lf_matte_prepare(&place, (matte_parameter *)arguments, &made, cells, error);
-        ok &= !made.data || add_asset(table, place.index, arguments, made, error);
-    } else if (step->filter->traits & LF_FILLS_IN) {
+    if (step->filter->traits & LF_FILLS_IN) {
         ok = lf_depths_make(&place, &made, error) &&
-             add_asset(table, place.index, arguments, made, error);
+             lf_table_add_asset(table, place.index, arguments, made, error);
         place.map = made.content;
     } else if (has_pins(step, place.regions)) {
         place.pins = pins = lf_alloc((size_t)place.regions->count, sizeof *pins, error);
         ok = pins && lf_pin_layer(&place, &made, pins, error);
         av_buffer_unref(&table->assets.items[--table->assets.count].data);
-        ok = ok && add_asset(table, place.index, arguments, made, error);
+        ok = ok && lf_table_add_asset(table, place.index, arguments, made, error);
     }
     ok = ok && lf_spans_append(table, &place, error);
     free(pins);
@@ -289,13 +282,10 @@ bool lf_table_build(lf_table *table, const lf_chain *chain, const lf_format *for
     memset(table->items, 0, (size_t)table->count * sizeof *table->items);
     // A table that stays the same need not be uploaded again.
     write_heading(table->items, format, lf_chain_has_trait(chain, LF_FROM_USER) ? time : 0);
-    AVBufferRef *blank = NULL;
-    bool ok = matte || !lf_chain_uses_matte(chain) ||
-              (matte = blank = av_buffer_allocz(sizeof(lf_matte))) || lf_fail_memory(error);
+    bool ok = true;
     for (int i = 0; ok && i < chain->count; i++)
         ok = write_step(table, (lf_span_request){chain, i, format, regions, .matte = matte}, time,
                         error);
-    av_buffer_unref(&blank);
     return ok;
 }
 

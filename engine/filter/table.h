@@ -25,11 +25,16 @@ typedef struct {
     LF_LIST(lf_table_asset) assets;
 } lf_table;
 
-// Replaces the table's contents and reuses its memory. `time` is the frame's, in seconds. If the
-// chain uses a matte, `matte` may be null only in a trial run.
+// Replaces the table's contents and reuses its memory. `time` is the frame's, in seconds.
+// `matte` has the matte_cells on the host. Without them, a chain that uses a matte gets a table
+// that only OpenCL can run, with the matte that it has on the device.
 bool lf_table_build(lf_table *table, const lf_chain *chain, const lf_format *format,
                     const lf_regions *regions, AVBufferRef *matte, double time, lf_error *error);
 void lf_table_free(lf_table *table);
+
+// For the parameter that begins at `argument`. The table takes the data over, also after a failure.
+bool lf_table_add_asset(lf_table *table, int step, const int *argument, lf_prepared asset,
+                        lf_error *error);
 
 // The data of a built-in filter's one asset, or null.
 const uint8_t *lf_table_asset_of(const lf_table *table, int step);

@@ -25,10 +25,10 @@ void lf_job_destroy(lf_job *job)
 {
     if (!job)
         return;
+    lf_matte_free(&job->matte);
     lf_upload_free(&job->upload);
     av_frame_free((AVFrame **)&job->frame.pixels);
     lf_entry_free(&job->entry);
-    av_buffer_unref(&job->matte);
     free(job);
 }
 

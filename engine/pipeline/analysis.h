@@ -20,7 +20,7 @@ typedef struct {
     lf_wants wants;
     lf_upload upload;
     lf_timeline_entry entry; // once that is settled
-    AVBufferRef *matte;      // once a chain has needed it
+    lf_matte matte;          // while it is in a renderer whose chain needs one
 } lf_job;
 
 typedef LF_LIST(lf_job *) lf_jobs;

@@ -28,14 +28,16 @@ static void advance_past(lf_delivery *self, lf_job *job)
     self->shortfall = job->entry.shortfall ? *job->entry.shortfall : (lf_shortfall){0};
 }
 
-// A matte is as large as a small picture, so it is made here and does not go into the timeline.
+// A matte is as large as a small picture, so it is made here and does not go into the timeline. A
+// path that takes a frame over from a failed one makes its own.
 static bool make_matte(const lf_delivery *self, lf_job *job, lf_error *error)
 {
     const lf_detect_request request = {job->frame, job->succession, &job->upload,
                                        .backend = self->setup->path->backend};
     lf_detections found = {0};
-    const bool ok = lf_detectors_collect(self->setup->matte, &request, &found, error);
-    FFSWAP(AVBufferRef *, job->matte, found.matte);
+    const bool ok =
+        lf_detectors_collect(self->setup->path->workload.matte, &request, &found, error);
+    FFSWAP(lf_matte, job->matte, found.matte);
     lf_add_times(&job->entry.times, &found.times);
     lf_detections_free(&found);
     return ok;
@@ -46,7 +48,8 @@ static bool submit(lf_delivery *self, lf_job *job, lf_error *error)
     const lf_path *path = self->setup->path;
     const lf_chain *chain = &path->workload.chain;
     lf_regions filtered = {0};
-    if ((lf_chain_uses_matte(chain) && !job->matte && !make_matte(self, job, error)) ||
+    const bool uses_matte = lf_chain_uses_matte(chain);
+    if ((uses_matte && !make_matte(self, job, error)) ||
         !lf_list_reserve(&filtered, job->entry.regions.count, error))
         return false;
     for (int i = 0; i < job->entry.regions.count; i++) {
@@ -57,8 +60,9 @@ static bool submit(lf_delivery *self, lf_job *job, lf_error *error)
             filtered.items[filtered.count++] = region;
     }
     advance_past(self, job);
-    const lf_render_request request = {job->frame, &job->upload, &filtered, job->matte,
-                                       chain,      &self->past,  job->wants};
+    const lf_render_request request = {
+        job->frame, &job->upload, &filtered, uses_matte ? &job->matte : NULL,
+        chain,      &self->past,  job->wants};
     const bool ok = lf_renderer_submit(path->renderer, &request, error);
     free(filtered.items);
     return ok;

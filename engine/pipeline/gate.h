@@ -11,19 +11,24 @@ typedef struct {
     lf_detectors *detectors; // counted
     lf_chain chain;          // see lf_chain_prepare
     bool unfused;
+    lf_detectors *matte; // counted too; they make the matte, and may be null if the chain uses none
 } lf_workload;
 
 // Replaces `copy`, which then holds the detectors too.
 static inline void lf_workload_copy(lf_workload *copy, const lf_workload *workload)
 {
     lf_detectors_retain(workload->detectors);
+    if (workload->matte)
+        lf_detectors_retain(workload->matte);
     lf_detectors_release(&copy->detectors);
+    lf_detectors_release(&copy->matte);
     *copy = *workload;
 }
 
 static inline void lf_workload_free(lf_workload *workload)
 {
     lf_detectors_release(&workload->detectors);
+    lf_detectors_release(&workload->matte);
 }
 
 static inline const lf_format *lf_workload_format(const lf_workload *workload)

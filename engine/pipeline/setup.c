@@ -9,7 +9,9 @@ bool lf_path_build(lf_path *path, const lf_renderer_options *options, const atom
                    lf_error *error)
 {
     const lf_workload *workload = &path->workload;
-    if (!lf_detectors_prepare(workload->detectors, path->backend, error))
+    if (!lf_detectors_prepare(workload->detectors, path->backend, error) ||
+        (lf_chain_uses_matte(&workload->chain) &&
+         !lf_detectors_prepare(workload->matte, path->backend, error)))
         return false;
     if (!path->renderer) {
         const lf_filter_plan plan = {.format = *lf_workload_format(workload),
@@ -41,6 +43,20 @@ static lf_detectors *create_detectors(const lf_setup *self, const lf_detection_o
     return lf_detectors_create(&setup, error);
 }
 
+// Detectors of the matte that suit the frames are kept even while no chain needs them, since they
+// take long to prepare.
+static bool add_matte(const lf_setup *self, lf_workload *workload, lf_notifier notifier,
+                      lf_error *error)
+{
+    const lf_detection_options options = {.wants_matte = true};
+    const lf_format *format = lf_workload_format(workload);
+    lf_detectors *old = self->asked.matte;
+    if (old && lf_format_equal(lf_detectors_setup(old)->format, format))
+        workload->matte = lf_detectors_retain(old);
+    return workload->matte || !lf_chain_uses_matte(&workload->chain) ||
+           (workload->matte = create_detectors(self, &options, format, notifier, error));
+}
+
 static void take_settings(lf_setup *self, const lf_settings *settings, const lf_workload *workload)
 {
     lf_workload_copy(&self->asked, workload);
@@ -59,10 +75,7 @@ bool lf_setup_configure(lf_setup *setup, const lf_settings *settings, lf_error *
     lf_settings prepared = *settings;
     if (!lf_chain_prepare(&prepared.chain, lf_settings_give_regions(settings), &prepared.left_out,
                           error) ||
-        (!old && !lf_chain_prepare_assets(&settings->chain, format, notifier, error)) ||
-        (lf_chain_uses_matte(&prepared.chain) && !setup->matte &&
-         !(setup->matte = create_detectors(setup, &(lf_detection_options){.wants_matte = true},
-                                           format, notifier, error))))
+        (!old && !lf_chain_prepare_assets(&settings->chain, format, notifier, error)))
         return false;
     lf_workload workload = {
         .detectors = old && lf_detectors_suit(old, &settings->detection, format)
@@ -74,7 +87,7 @@ bool lf_setup_configure(lf_setup *setup, const lf_settings *settings, lf_error *
     const bool keeps_boxes =
         old && edition == setup->box_edition && lf_format_equal(format, &setup->settings.format);
     lf_box_schedule *boxes = NULL;
-    const bool ok = workload.detectors &&
+    const bool ok = workload.detectors && add_matte(setup, &workload, notifier, error) &&
                     (keeps_boxes || !settings->boxes ||
                      (boxes = lf_box_schedule_create(settings->boxes, lf_format_bounds(format),
                                                      notifier, error)));
@@ -94,7 +107,6 @@ void lf_setup_free(lf_setup *setup)
     lf_path_free(&setup->own);
     lf_workload_free(&setup->asked);
     lf_box_schedule_destroy(&setup->boxes);
-    lf_detectors_release(&setup->matte);
 }
 
 bool lf_setup_wants_leads(const lf_setup *setup)

@@ -53,8 +53,7 @@ typedef struct {
     lf_workload asked;
     lf_box_schedule *boxes; // null for none
     int box_edition;
-    lf_detectors *matte; // null until a chain needs one
-    lf_path *path;       // that takes the frames; its workload may lag behind the one asked for
+    lf_path *path; // that takes the frames; its workload may lag behind the one asked for
     lf_path own;
     lf_error device_failure; // why the CPU has taken over; or empty
 } lf_setup;

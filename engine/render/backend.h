@@ -8,6 +8,7 @@
 #include "device/device_frame.h"
 #include "device/hardware.h"
 #include "device/upload.h"
+#include "filter/matte.h"
 #include "filter/passes.h"
 #include "filter/table.h"
 
@@ -46,6 +47,9 @@ typedef struct {
     // Null, or an empty one, which has this frame's pictures by the time the backend has finished.
     lf_chain_history *after;
     lf_upload *upload; // of this frame, perhaps begun by a searcher; may be null
+    // On the device, for a table that was built without one. A trial may leave it null, and then
+    // has no people.
+    const lf_matte *matte;
 } lf_filter_request;
 
 typedef struct lf_filter_backend lf_filter_backend;
@@ -89,8 +93,8 @@ typedef struct {
 // The first member of each implementation's struct.
 struct lf_filter_backend {
     lf_filter_plan plan;
-    char description[256];        // of the hardware
-    bool keeps_history_on_device; // and reads it there; or else on the host
+    char description[256];    // of the hardware
+    bool reads_device_memory; // for the history and the matte; or else the host's
 
     // The rest of this file is for implementations.
     const lf_filter_backend_functions *functions;

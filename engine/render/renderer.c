@@ -11,6 +11,7 @@
 typedef struct {
     lf_filter_backend *backend;
     const lf_chain *chain;
+    lf_matte *matte; // may be null
     lf_table table;
     AVFrame *unchanged; // the result, where the chain has nothing to do
     bool wants_touches;
@@ -96,9 +97,9 @@ static bool prepare_past(const lf_renderer *self, const lf_filter_backend *backe
     for (int step = 0; step < backend->plan.chain.count; step++)
         for (int side = 0; ok && side < LF_HISTORY_SIDES; side++)
             ok = lf_picture_make_reachable(
-                &past->before.pictures[step][side], backend->keeps_history_on_device,
+                &past->before.pictures[step][side], backend->reads_device_memory,
                 self->options.hardware->device, &backend->plan.format, error);
-    if (!ok && backend->keeps_history_on_device)
+    if (!ok && backend->reads_device_memory)
         return false;
     if (!ok) {
         lf_warn(self->options.notifier,
@@ -111,6 +112,16 @@ static bool prepare_past(const lf_renderer *self, const lf_filter_backend *backe
     return true;
 }
 
+// The host needs the matte if it notes what the steps touch, or passes the frame to a child
+// process.
+static bool reach_matte(const lf_renderer *self, const lane *own, const lf_render_request *request,
+                        lf_error *error)
+{
+    const bool notes_touches = request->wants.touches && lf_frame_original(request->frame.pixels);
+    return !own->matte || (own->backend->reads_device_memory && !notes_touches) ||
+           lf_matte_fetch(own->matte, self->options.hardware->device, error);
+}
+
 static bool build_table(lane *own, const lf_render_request *request, lf_error *error)
 {
     const lf_timed_frame *frame = &request->frame;
@@ -118,8 +129,8 @@ static bool build_table(lane *own, const lf_render_request *request, lf_error *e
     format.is_interlaced = lf_field_order(frame->pixels) != AV_FIELD_PROGRESSIVE;
     return (!lf_chain_has_trait(request->chain, LF_CONCEALS) ||
             lf_coarse_colors_assign(&request->past->colors, frame, request->regions, error)) &&
-           lf_table_build(&own->table, request->chain, &format, request->regions, request->matte,
-                          frame->time, error);
+           lf_table_build(&own->table, request->chain, &format, request->regions,
+                          own->matte ? own->matte->host : NULL, frame->time, error);
 }
 
 static bool pass_unchanged(lane *own, const lf_render_request *request, lf_error *error)
@@ -138,21 +149,34 @@ bool lf_renderer_submit(lf_renderer *renderer, const lf_render_request *request,
         wants.preview && wants.preview_on_device && own->backend->plan.makes_device_frames;
     const bool is_idle = !stays && lf_chain_is_idle(request->chain, request->regions->count);
     own->chain = request->chain;
+    own->matte = request->matte;
     own->wants_touches = wants.touches;
     if (!prepare_past(renderer, own->backend, request->past, error))
         return false;
     const double start = lf_now_ms();
-    if (!build_table(own, request, error) || (is_idle && !pass_unchanged(own, request, error)))
+    if (!reach_matte(renderer, own, request, error) || !build_table(own, request, error) ||
+        (is_idle && !pass_unchanged(own, request, error)))
         return false;
     own->host_ms = lf_now_ms() - start;
     const lf_filter_request work = {.frame = request->frame.pixels,
                                     .upload = request->upload,
                                     .table = &own->table,
+                                    .matte = request->matte,
                                     .destinations = (stays ? LF_TO_DEVICE : 0) |
                                                     (!stays || wants.output ? LF_TO_HOST : 0),
                                     .before = &request->past->before,
                                     .after = &request->past->after};
     return is_idle || lf_filter_backend_start(own->backend, &work, error);
+}
+
+// While the device made the matte, the host was enqueuing or waiting, and has counted that time.
+static bool finish_matte(lf_matte *matte, lf_stage_times *times, lf_error *error)
+{
+    lf_stage_times making;
+    const bool ok = lf_handover_wait(&matte->making, &making, error);
+    times->ms[LF_STAGE_HOST] = fmax(times->ms[LF_STAGE_HOST] - lf_total_ms(&making), 0);
+    lf_add_times(times, &making);
+    return ok;
 }
 
 bool lf_renderer_collect(lf_renderer *renderer, lf_picture *picture, lf_stage_times *times,
@@ -163,7 +187,8 @@ bool lf_renderer_collect(lf_renderer *renderer, lf_picture *picture, lf_stage_ti
     renderer->load--;
     times->ms[LF_STAGE_HOST] += own->host_ms;
     FFSWAP(AVFrame *, picture->host, own->unchanged);
-    if (!picture->host && !lf_filter_backend_finish(own->backend, picture, times, error))
+    if ((!picture->host && !lf_filter_backend_finish(own->backend, picture, times, error)) ||
+        (own->matte && !finish_matte(own->matte, times, error)))
         return false;
     AVFrame *output = picture->host;
     return !own->wants_touches || !output || !lf_frame_original(output) ||

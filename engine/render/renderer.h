@@ -35,12 +35,13 @@ typedef struct {
     bool preview_on_device; // there, if a device makes it; needs `makes_device_frames`
 } lf_wants;
 
-// The frame, the upload, the chain and the past must stay valid until the frame is collected.
+// The frame, the upload, the matte, the chain and the past must stay valid until the frame is
+// collected.
 typedef struct {
     lf_timed_frame frame;
     lf_upload *upload;     // may be null
     lf_regions *regions;   // to filter, with their masks; they get their colours
-    AVBufferRef *matte;    // null if the chain uses none
+    lf_matte *matte;       // null if the chain uses none
     const lf_chain *chain; // the renderer's own, perhaps with other values
     lf_past *past;
     lf_wants wants;
@@ -63,6 +64,7 @@ int lf_renderer_load(const lf_renderer *renderer);
 
 bool lf_renderer_submit(lf_renderer *renderer, const lf_render_request *request, lf_error *error);
 
-// Waits for the oldest frame, fills the empty `picture`, and adds to the times.
+// Waits for the oldest frame, fills the empty `picture`, and adds to the times, with those of the
+// device's work on the matte.
 bool lf_renderer_collect(lf_renderer *renderer, lf_picture *picture, lf_stage_times *times,
                          lf_error *error);

@@ -1,7 +1,7 @@
 FILTER(clear, "Mirror the background into the people, for the next step to read",
        CLEARS | READS_NEIGHBOURS | MIXES_PLANES, MATTE(ways))
 {
-    const int cell = (matte_place(arg.ways.down, at.y) >> MATTE_BITS) * MATTE_SIDE +
+    const int cell = (matte_place(arg.ways.down, at.y) >> MATTE_BITS) * arg.ways.across.length +
                      (matte_place(arg.ways.across, at.x) >> MATTE_BITS);
     IN_GLOBAL_MEMORY const short *way =
         (IN_GLOBAL_MEMORY const short *)(at.input.assets + arg.ways.offset) + 2 * cell;

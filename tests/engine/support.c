@@ -179,6 +179,11 @@ int close_backends(void **state)
     return 0;
 }
 
+lf_device *test_device(void)
+{
+    return device;
+}
+
 int backend_count(void)
 {
     return variant_count;

@@ -41,6 +41,9 @@ void assert_frames_equal(const AVFrame *a, const AVFrame *b, const char *context
 int open_backends(void **state);
 int close_backends(void **state);
 
+// Null if the tests run without OpenCL.
+lf_device *test_device(void);
+
 // Backend 0 is the reference; then come each instruction set, each OpenCL correlator, and the FFT.
 enum { MOST_BACKENDS = 16 };
 int backend_count(void);

@@ -1,9 +1,8 @@
 // The filters on every backend, against formulas of their own.
 #include "assets.h"
 #include "formulas.h"
-#include "support.h"
+#include "mattes.h"
 
-#include "detect/matte/edge_fit.h"
 #include "filter/chain.h"
 #include "filter/notation.h"
 
@@ -15,12 +14,12 @@ static const enum AVPixelFormat formats[] = {
 typedef struct {
     AVFrame *frames[3];
     int count;
-    AVBufferRef *matte; // may be null
+    lf_matte matte;
 } clip;
 
 static void free_clip(clip *self)
 {
-    av_buffer_unref(&self->matte);
+    lf_matte_free(&self->matte);
     while (self->count > 0)
         av_frame_free(&self->frames[--self->count]);
 }
@@ -30,15 +29,18 @@ static clip filter(int backend_index, const lf_filter_plan *plan, const clip *in
 {
     lf_table table = {0};
     lf_chain_history before = {0}, after = {0};
-    assert_ok(
-        lf_table_build(&table, &plan->chain, &plan->format, regions, input->matte, 0, &test_error));
     lf_filter_backend *backend = prepare_backend(backend_index, plan);
+    // A device takes the matte from its own memory, or else as spans from the host.
+    const bool keeps_matte =
+        input->matte.device && backend->reads_device_memory && random_int(0, 3) > 0;
+    assert_ok(lf_table_build(&table, &plan->chain, &plan->format, regions,
+                             keeps_matte ? NULL : input->matte.host, 0, &test_error));
     clip output = {.count = input->count};
     for (int i = 0; i < input->count; i++) {
         // Results on a device are made in another way than those for the host alone.
         const unsigned destinations = LF_TO_HOST | (random_int(0, 1) ? LF_TO_DEVICE : 0);
         const lf_filter_request request = {input->frames[i], &table, destinations,
-                                           &before,          &after, NULL};
+                                           &before,          &after, .matte = &input->matte};
         assert_ok(lf_filter_backend_start(backend, &request, &test_error));
         output.frames[i] = finish_backend(backend);
         FFSWAP(lf_chain_history, before, after);
@@ -177,29 +179,6 @@ static lf_chain random_chain(int wanted)
     return chain;
 }
 
-// A blob with a soft edge, fitted to noise.
-static AVBufferRef *random_matte(void)
-{
-    static float mask[LF_MATTE_CELLS];
-    static lf_cell_colors colors;
-    const int x = random_int(0, MATTE_SIDE), y = random_int(0, MATTE_SIDE),
-              radius = random_int(40, 150), softness = random_int(1, 60);
-    for (int cell = 0; cell < LF_MATTE_CELLS; cell++) {
-        const int column = cell % MATTE_SIDE, row = cell / MATTE_SIDE;
-        mask[cell] = av_clipf(((float)radius - hypotf((float)(column - x), (float)(row - y))) /
-                                  (float)softness,
-                              0, 1);
-        for (int plane = 0; plane < 3; plane++)
-            colors.planes[plane][cell] = 64 + mask[cell] * 60 + (float)random_int(0, 60);
-    }
-    AVBufferRef *matte = av_buffer_alloc(sizeof(lf_matte));
-    lf_workers *workers = lf_workers_create(1, &test_error);
-    assert_true(matte && workers);
-    lf_fit_edges((lf_matte *)matte->data, mask, &colors, workers);
-    lf_workers_destroy(&workers);
-    return matte;
-}
-
 static uint16_t random_sample(const lf_format *format)
 {
     return (uint16_t)random_int(0, 2 * format->neutral - 1);
@@ -239,7 +218,7 @@ static void check_plan(lf_filter_plan *plan, enum AVPixelFormat format, int widt
     }
     for (int i = 1; is_slanted && i < regions.count; i += 2)
         items[i].is_ellipse = true;
-    input.matte = lf_chain_uses_matte(&plan->chain) ? random_matte() : NULL;
+    input.matte = lf_chain_uses_matte(&plan->chain) ? random_matte(&plan->format) : (lf_matte){0};
     clip expected = is_slanted || !has_formulas(&plan->chain)
                         ? filter(0, plan, &input, &regions)
                         : assert_formulas_hold(&input, plan, &regions);
@@ -386,7 +365,8 @@ static void assert_secret_is_hidden(lf_filter_plan *plan, int round)
         seed_random((unsigned)round);
         clip input = random_clip(&plan->chain, format, width, height);
         plan->format = lf_format_of(input.frames[0]);
-        input.matte = lf_chain_uses_matte(&plan->chain) ? random_matte() : NULL;
+        input.matte =
+            lf_chain_uses_matte(&plan->chain) ? random_matte(&plan->format) : (lf_matte){0};
         paint_secret(&input, &secret, i * plan->format.white);
         outputs[i] = filter(1, plan, &input, &(lf_regions){&secret, 1, 1});
         free_clip(&input);

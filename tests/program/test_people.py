@@ -12,6 +12,7 @@ from tools import (
     MODELS,
     ROOT,
     decode,
+    preload,
     refused,
     run,
     save_image,
@@ -19,7 +20,7 @@ from tools import (
 
 pytestmark = pytest.mark.usefixtures("data_folder")
 
-CHEEKS = np.s_[100:145, 105:160]  # of the portrait
+CHEEKS, CHEST = np.s_[100:145, 105:160], np.s_[230:290, 70:190]  # of the portrait
 
 
 @pytest.mark.parametrize("wish", ["--find faces -f fill", "-f blur=on=background"])
@@ -74,10 +75,75 @@ def test_person_and_background_share_the_picture(models):
     assert (result[CHEEKS] == decode("clip.mkv")[0][CHEEKS]).all()
 
 
-def test_all_backends_give_the_same_bytes(models):
-    make_clip_of("scroll=0.01", 3)
-    arguments = "clip.mkv --find faces --face-shape ellipse -f blur=on=background,pixelate -o -"
-    assert len({run(f"{arguments} --backend {each}").stdout for each in BACKENDS}) == 1
+def assert_alike(one, other):
+    """Networks compute in floats, so the edge of a matte may differ a little between backends."""
+    assert one.shape == other.shape and (np.abs(one - other) > 24).mean() < 0.002
+
+
+def test_all_backends_agree(models):
+    make_clip_of("pad=720:300:400:0:gray,scroll=0.01", 4)
+    arguments = "clip.mkv --box 480,90,60,60 -f pixelate,blur=on=background"
+    reference, cpu, gpu = (filtered(f"{arguments} --backend {each}") for each in BACKENDS)
+    assert (reference == cpu).all()
+    assert_alike(cpu, gpu)
+
+
+@pytest.mark.parametrize(("call", "moment"), [("clFlush", 1), ("clFlush", 40), ("clFinish", 16)])
+def test_the_cpu_takes_the_matte_over(models, call, moment):
+    make_clip_of("pad=540:300:200:0:gray", 16)
+    arguments = "clip.mkv -f blur=on=background -o out.mkv --codec ffv1 -y --backend"
+    run(f"{arguments} cpu")
+    expected = decode("out.mkv")
+    faults = {"FAILING_CALL": call, "FAILING_FROM": str(moment), "SEPARATE_MEMORY": "1"}
+    result = run(f"{arguments} gpu", env={**preload("opencl_faults"), **faults})
+    assert "continuing on the CPU" in result.stderr
+    assert_alike(decode("out.mkv"), expected)
+
+
+def test_only_the_cpu_needs_the_runtime(models):
+    (models / "libonnxruntime.so").unlink()
+    refused("one.png -f blur=on=background --backend cpu -o out.png", 1, "get-models")
+
+
+def is_person(arguments="clip.mkv"):
+    return filtered(f"{arguments} -f fill=black,fill=white:on=person")[..., 1] > 128
+
+
+def lay_portraits(size, places, frames=1):
+    """Places are expressions of FFmpeg's for the portrait's corner."""
+    graph = f"color=0x8090a0:{size}:25[room0];[0]split={len(places)}"
+    graph += "".join(f"[her{i}]" for i in range(len(places)))
+    for i, place in enumerate(places):
+        graph += f";[room{i}][her{i}]overlay={place}[room{i + 1}]"
+    make_clip_of(f"{graph};[room{len(places)}]null", frames)
+
+
+@pytest.mark.parametrize(
+    ("size", "places"),
+    [
+        ("534x300", [(278, 0)]),
+        ("1800x300", [(0, 0)]),
+        ("1800x300", [(100, 0), (1500, 0)]),
+        ("400x1800", [(72, 1500)]),
+    ],
+    ids=["side", "wide", "two", "tall"],
+)
+def test_people_are_kept_in_pictures_of_any_shape(models, size, places):
+    lay_portraits(size, [f"{x}:{y}" for x, y in places])
+    (person,) = is_person()
+    for x, y in places:
+        own = person[y : y + 300, x : x + 256]
+        assert own[CHEEKS].all() and own[CHEST].all()
+        own[:] = False
+    assert person.mean() < 0.01
+
+
+def test_the_focus_follows_and_finds_people(models):
+    """One walks to the right, and another appears far from her in the fourth frame."""
+    lay_portraits("1800x300", ["'round(t*25)*20':0", "1500:0:enable='gte(n,3)'"], 14)
+    people = is_person()
+    assert all(person[:, 20 * i :][CHEEKS].all() for i, person in enumerate(people))
+    assert people[-4:, :, 1500:][:, *CHEEKS].all() and not people[:, :, 600:1450].any()
 
 
 def test_a_users_filter_goes_by_the_person(models):

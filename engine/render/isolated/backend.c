@@ -169,7 +169,7 @@ lf_filter_backend *lf_isolated_backend_create(lf_hardware *hardware, lf_backend_
         return NULL;
     const bool only_tries = device && device->info.is_gpu && !hardware->isolation.always;
     *self = (isolated_backend){
-        .base = {.plan = *plan, .keeps_history_on_device = only_tries, .functions = &functions},
+        .base = {.plan = *plan, .reads_device_memory = only_tries, .functions = &functions},
         .isolation = hardware->isolation,
         .device = device ? &device->info : &hardware->cpu_device,
         .cancel = cancel,

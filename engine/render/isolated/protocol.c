@@ -111,7 +111,13 @@ bool lf_setup_receive(lf_channel *channel, lf_child_setup *setup, lf_filter_stor
     return ok;
 }
 
-// A chain has the same number of assets in every frame.
+// A table has fewer assets if it leaves the matte to the device.
+static void keep_assets(lf_table *table, int count)
+{
+    while (table->assets.count > count)
+        av_buffer_unref(&table->assets.items[--table->assets.count].data);
+}
+
 static lf_table_asset *asset_at(lf_table *table, int index, lf_error *error)
 {
     return index < table->assets.count || lf_list_push(&table->assets, (lf_table_asset){0}, error)
@@ -122,6 +128,7 @@ static lf_table_asset *asset_at(lf_table *table, int index, lf_error *error)
 bool lf_table_send(lf_channel *channel, const lf_table *table, lf_table *sent, lf_error *error)
 {
     const int counts[] = {table->count, table->assets.count};
+    keep_assets(sent, table->assets.count);
     lf_channel_send(channel, counts, sizeof counts);
     lf_channel_send(channel, table->items, (size_t)table->count * sizeof *table->items);
     for (int i = 0; i < table->assets.count; i++) {
@@ -163,6 +170,7 @@ bool lf_table_receive(lf_channel *channel, lf_table *table, lf_error *error)
               lf_list_reserve(table, counts[0], error) &&
               lf_channel_receive(channel, table->items, (size_t)counts[0] * sizeof *table->items);
     table->count = ok ? counts[0] : 0;
+    keep_assets(table, ok ? counts[1] : 0);
     for (int i = 0; ok && i < counts[1]; i++)
         ok = receive_asset(channel, asset_at(table, i, error), error);
     return ok;

@@ -136,7 +136,8 @@ static bool filter(server *self, lf_child_reply *reply, lf_error *error)
     lf_layout_attach(&self->layout, shared(self, LF_INPUT_PICTURE), &input);
     lf_chain_history before = {0}, after = {0};
     lf_picture output = {0};
-    const lf_filter_request request = {&input, &self->table, LF_TO_DEVICE, &before, &after, NULL};
+    const lf_filter_request request = {&input, &self->table, LF_TO_DEVICE, &before,
+                                       .after = &after};
     const bool ok = upload_history(self, &frame, &before, reply, error) &&
                     lf_filter_backend_start(self->backend, &request, error) &&
                     lf_filter_backend_finish(self->backend, &output, &reply->times, error) &&

@@ -35,10 +35,27 @@ static bool has_same_contents(const AVBufferRef *a, const AVBufferRef *b)
                                                          memcmp(a->data, b->data, a->size) == 0));
 }
 
-static bool upload_assets(device_table *self, lf_commands *commands, const lf_table *table,
-                          lf_error *error)
+// The data that the device makes from its matte comes first among the assets. Returns its size.
+static size_t place_matte_data(int *items, const lf_filter_plan *plan)
 {
+    const lf_size grid = lf_matte_grid(&plan->format);
     size_t size = 0;
+    for (int i = 0; i < plan->chain.count; i++) {
+        const unsigned traits = plan->chain.steps[i].filter->traits;
+        if (!(traits & LF_SERVES_MATTE) || !items[TABLE_STEP(i) + STEP_MATTE])
+            continue;
+        items[TABLE_STEP(i) + STEP_ARGUMENTS] = (int)size;
+        size += (size_t)(grid.width * grid.height) *
+                (traits & LF_BLENDS ? sizeof(matte_fit) : sizeof(mirror_offset));
+    }
+    return size;
+}
+
+// They begin at `offset`.
+static bool upload_assets(device_table *self, lf_commands *commands, const lf_table *table,
+                          size_t offset, lf_error *error)
+{
+    size_t size = offset;
     for (int i = 0; i < table->assets.count; i++)
         size += room_for(table->assets.items[i].data);
     if (size > INT_MAX)
@@ -46,7 +63,6 @@ static bool upload_assets(device_table *self, lf_commands *commands, const lf_ta
     if (lf_cl_reserve(commands, &self->assets, size) ||
         self->uploaded_assets.count != table->assets.count)
         forget_assets(self);
-    size_t offset = 0;
     for (int i = 0; i < table->assets.count; i++) {
         const lf_table_asset *asset = &table->assets.items[i];
         if (i == self->uploaded_assets.count &&
@@ -66,14 +82,14 @@ static bool upload_assets(device_table *self, lf_commands *commands, const lf_ta
 }
 
 // Only what has changed goes up. The commands of an earlier call must have finished.
-static bool upload_table(device_table *self, lf_commands *commands, const lf_table *table,
-                         lf_error *error)
+static bool upload_table(device_table *self, lf_commands *commands, const lf_filter_plan *plan,
+                         const lf_table *table, lf_error *error)
 {
     const size_t size = (size_t)table->count * sizeof *table->items;
     commands->stage = LF_STAGE_UPLOAD;
     self->wanted.count = 0;
     if (!lf_list_append(&self->wanted, table, error) ||
-        !upload_assets(self, commands, table, error))
+        !upload_assets(self, commands, table, place_matte_data(self->wanted.items, plan), error))
         return false;
     if (self->uploaded.count == table->count &&
         memcmp(self->uploaded.items, self->wanted.items, size) == 0)
@@ -103,6 +119,8 @@ typedef struct {
     cl_kernel *kernels; // one for each
     cl_kernel sum_columns, sum_rows, sum_windows, count_levels, find_otsu_level;
     cl_mem area_sums, window_sums, histogram_parts, otsu_result;
+    cl_kernel find_background, make_mirror_offsets, make_fits;
+    cl_mem background_ways, blank_matte;
     AVBufferPool *frames;
     lf_frame_pool *host_frames;
     device_table table;
@@ -187,6 +205,15 @@ static void prepare_readers(gpu_backend *self, cl_program program)
     }
 }
 
+static void prepare_matte(gpu_backend *self, cl_program program)
+{
+    lf_commands *commands = &self->commands;
+    self->find_background = lf_cl_kernel_of(commands, program, "find_background_in_columns");
+    self->make_mirror_offsets = lf_cl_kernel_of(commands, program, "make_mirror_offsets");
+    self->make_fits = lf_cl_kernel_of(commands, program, "make_fits");
+    self->background_ways = lf_cl_buffer(commands, MATTE_MOST_CELLS * sizeof(cl_short), NULL);
+}
+
 // A user's whole kernel needs the very group that it names. Other kernels can run in smaller ones.
 static bool fits_device(const gpu_backend *self, cl_kernel kernel, const lf_filter *filter,
                         lf_error *error)
@@ -219,6 +246,8 @@ static bool create_kernels(gpu_backend *self, cl_program program, lf_error *erro
             return false;
     }
     prepare_readers(self, program);
+    if (lf_chain_uses_matte(chain))
+        prepare_matte(self, program);
     return lf_commands_ok(&self->commands, error);
 }
 
@@ -294,6 +323,7 @@ typedef struct {
     const lf_upload *upload;
     cl_mem result; // may be null
     int frame;
+    cl_mem matte; // null if the table has all that the steps need
 } run;
 
 static bool create_frame(void *context, const lf_pass *pass, const lf_picture *base,
@@ -342,7 +372,8 @@ static void run_pass(void *context, const lf_pass *pass, const lf_pass_frames *f
         LF_MEMORY(backend->table.items.memory), LF_MEMORY(backend->table.assets.memory),
         LF_MEMORY(backend->area_sums), LF_MEMORY(backend->window_sums),
         LF_MEMORY(pass->traits & LF_READS_HISTOGRAM ? backend->otsu_result : NULL),
-        LF_MEMORY(backend->commands.device->progress), {is_kernel ? step.size : 0, step.value});
+        LF_MEMORY(self->matte), LF_MEMORY(backend->commands.device->progress),
+        {is_kernel ? step.size : 0, step.value});
     cl_kernel kernel = backend->kernels[pass - backend->passes.items];
     if (is_kernel) {
         // It is not sliced, because that would renumber its groups.
@@ -370,15 +401,60 @@ static bool can_write_anywhere(const gpu_backend *backend)
     return found;
 }
 
+static cl_mem memory_of_matte(gpu_backend *self, const lf_matte *matte)
+{
+    if (matte && matte->device)
+        return lf_device_frame_memory(matte->device);
+    if (!self->blank_matte) {
+        self->blank_matte = lf_cl_buffer(&self->commands, sizeof(matte_cells), NULL);
+        (void)LF_ENQUEUE(&self->commands, clEnqueueFillBuffer, self->blank_matte, &(cl_uint){0},
+                         sizeof(cl_uint), 0, sizeof(matte_cells), 0, NULL, NULL);
+    }
+    return self->blank_matte;
+}
+
+// Makes the data that the table has left to the device. Returns the matte if any step needs it.
+static cl_mem serve_matte_steps(gpu_backend *self, const lf_matte *matte)
+{
+    lf_commands *commands = &self->commands;
+    const lf_size grid = lf_matte_grid(&self->base.plan.format);
+    const lf_extent cells = {grid.width, grid.height}, group = {32, 4};
+    const lf_argument table = LF_MEMORY(self->table.items.memory),
+                      assets = LF_MEMORY(self->table.assets.memory),
+                      ways = LF_MEMORY(self->background_ways);
+    cl_mem memory = NULL;
+    for (int i = 0; i < self->base.plan.chain.count; i++) {
+        const unsigned traits = self->base.plan.chain.steps[i].filter->traits;
+        if (!self->table.uploaded.items[TABLE_STEP(i) + STEP_MATTE])
+            continue;
+        memory = memory_of_matte(self, matte);
+        if (traits & LF_CLEARS) {
+            lf_cl_launch(commands, self->find_background, cells, group,
+                         LF_ARGUMENTS(LF_MEMORY(memory), table, LF_INT(i), ways));
+            lf_cl_launch(commands, self->make_mirror_offsets, cells, group,
+                         LF_ARGUMENTS(LF_MEMORY(memory), table, LF_INT(i), ways, assets));
+        } else if (traits & LF_BLENDS) {
+            lf_cl_launch(commands, self->make_fits, cells, group,
+                         LF_ARGUMENTS(LF_MEMORY(memory), table, LF_INT(i), assets));
+        }
+    }
+    return memory;
+}
+
 // Enqueues the passes. The result is a device frame, which is `memory` if that is not null.
 static bool run_passes(gpu_backend *backend, const lf_upload *source,
                        const lf_filter_request *request, cl_mem memory, lf_picture *result,
                        lf_error *error)
 {
-    if (!upload_table(&backend->table, &backend->commands, request->table, error))
+    if (!upload_table(&backend->table, &backend->commands, &backend->base.plan, request->table,
+                      error))
         return false;
-    run current = {backend, source, memory, request->before ? request->before->frames : 0};
+    // The matte's queue has uploaded the frame too.
+    if (request->matte)
+        lf_cl_follow(&backend->commands, &request->matte->making);
     backend->commands.stage = LF_STAGE_FILTER;
+    run current = {backend, source, memory, request->before ? request->before->frames : 0,
+                   serve_matte_steps(backend, request->matte)};
     const bool ok =
         lf_passes_run(&backend->passes, (lf_pass_runner){&current, create_frame, run_pass}, request,
                       result, error);
@@ -476,8 +552,8 @@ lf_filter_backend *lf_gpu_backend_create(lf_device *device, const lf_filter_plan
     if (!self)
         return NULL;
     lf_filter_backend *base = &self->base;
-    *base = (lf_filter_backend){
-        .functions = &functions, .plan = *plan, .keeps_history_on_device = true};
+    *base =
+        (lf_filter_backend){.functions = &functions, .plan = *plan, .reads_device_memory = true};
     self->tuning = *tuning;
     self->layout = lf_layout_of(&plan->format);
     lf_device_describe(&device->info, base->description, sizeof base->description);

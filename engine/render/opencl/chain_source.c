@@ -15,6 +15,8 @@ LF_EMBED(geometry_source, "kernels/geometry.h");
 LF_EMBED(helpers_source, "kernels/helpers.h");
 LF_EMBED(matte_layout_source, "kernels/matte_layout.h");
 LF_EMBED(matte_source, "kernels/matte.h");
+LF_EMBED(matte_steps_source, "kernels/matte/steps.h");
+LF_EMBED(matte_kernels_source, "kernels/matte/steps.cl");
 LF_EMBED(table_source, "kernels/table.h");
 LF_EMBED(chain_source, "kernels/chain.cl");
 LF_EMBED(tile_source, "kernels/tile.cl");
@@ -95,10 +97,14 @@ static void write_pass(AVBPrint *text, const lf_chain *chain, bool tiled, const 
     for (int i = pass->first; i < pass->end; i++) {
         if (pass->stage > 0 && i <= pass->first + 1)
             av_bprintf(text, "    at.pass = %d;\n", i == pass->first ? pass->stage : 0);
-        av_bprintf(text, "    %s_%s(&b, at, table, %d);\n", symbol_of(chain, i).text,
-                   lf_step_has_spans(&chain->steps[i]) && !pass->is_everywhere ? "in_boxes"
-                                                                               : "everywhere",
-                   i);
+        const symbol name = symbol_of(chain, i);
+        if (!lf_step_has_spans(&chain->steps[i]) || pass->is_everywhere)
+            av_bprintf(text, "    %s_everywhere(&b, at, table, %d);\n", name.text, i);
+        else if (!lf_step_uses_matte(&chain->steps[i]))
+            av_bprintf(text, "    %s_in_boxes(&b, at, table, %d, ALL_COLUMNS);\n", name.text, i);
+        else
+            av_bprintf(text, "    %s_in_boxes(&b, at, table, %d, columns_in_matte(&b, at, %d));\n",
+                       name.text, i, i);
     }
     av_bprintf(text, "    store_in_frame(&b, target, target_layout, size);\n}\n");
 }
@@ -116,6 +122,9 @@ static void write_frame(AVBPrint *text, lf_chain_source *source, const lf_filter
     if (lf_chain_has_trait(chain, LF_FROM_USER))
         write_user_filters(text, source, chain);
     av_bprintf(text, "\n%s\n%s\n%s", table_source, chain_source, helpers_source);
+    if (lf_chain_uses_matte(chain))
+        av_bprintf(text, "\n%s\n%s\n%s\n%s", matte_layout_source, matte_source, matte_steps_source,
+                   matte_kernels_source);
     if (lf_chain_has_trait(chain, LF_WHOLE_KERNEL))
         av_bprintf(text, "\n%s", whole_kernel_source);
     if (lf_chain_has_trait(chain, LF_MIXES_PLANES | LF_FROM_USER))
@@ -124,8 +133,6 @@ static void write_frame(AVBPrint *text, lf_chain_source *source, const lf_filter
         av_bprintf(text, "\n%s", conceal_source);
     if (lf_chain_has_trait(chain, LF_MOVES))
         av_bprintf(text, "\n%s", geometry_source);
-    if (lf_chain_has_trait(chain, LF_BLENDS))
-        av_bprintf(text, "\n%s\n%s", matte_layout_source, matte_source);
     if (tiled)
         av_bprintf(text, "\n%s", tile_source);
     if (lf_chain_has_trait(chain, LF_READS_AREA))
