@@ -9,6 +9,13 @@
 #define WINDOW_COLUMNS 256
 #define WINDOW_ROWS 8
 
+// For the summed areas, a group sums this many columns, each in up to this many stretches. Another
+// sums a row, and takes up to this many pieces of this length at a time.
+#define AREA_COLUMNS 32
+#define AREA_STRETCHES 32
+#define AREA_PIECES 64
+#define AREA_PIECE 32
+
 // The histogram is counted by this many groups at most.
 #define HISTOGRAM_PARTS 128
 

@@ -268,6 +268,28 @@ static bool prepare(gpu_backend *self, lf_error *error)
     return ok;
 }
 
+static void sum_area(gpu_backend *self, lf_rect area, cl_mem frame, const lf_layout *layout)
+{
+    lf_commands *commands = &self->commands;
+    const lf_format *format = &self->base.plan.format;
+    const lf_argument size = LF_VECTOR(cl_int2, format->width, format->height),
+                      bounds = LF_VECTOR(cl_int4, area.x, area.y, area.x + area.w, area.y + area.h);
+    // A GPU needs many items to hide the latency of its memory. A CPU has no use for them.
+    const bool is_gpu = commands->device->info.is_gpu;
+    const int limit = lf_cl_group_limit(commands, self->sum_columns),
+              columns = FFMIN(limit, AREA_COLUMNS),
+              stretches = av_clip(is_gpu ? lf_divide_up(area.h, 8) : 2, 1,
+                                  FFMIN(limit / columns, AREA_STRETCHES)),
+              pieces = is_gpu ? FFMIN(lf_divide_up(area.w, AREA_PIECE), AREA_PIECES) : 2;
+    lf_cl_launch_exactly(commands, self->sum_columns,
+                         (lf_extent){area.w, format->planes * stretches},
+                         (lf_extent){columns, stretches},
+                         LF_ARGUMENTS(LF_MEMORY(frame), LAYOUT_ARGUMENT(layout), size, bounds,
+                                      LF_MEMORY(self->area_sums)));
+    lf_cl_launch_groups(commands, self->sum_rows, (lf_extent){area.h + 1, format->planes}, pieces,
+                        LF_ARGUMENTS(size, bounds, LF_MEMORY(self->area_sums)));
+}
+
 // Computes what the first filter of a pass reads besides the frame: sums, or the Otsu level.
 static void prepare_pass(gpu_backend *self, int step, cl_mem frame, const lf_layout *layout)
 {
@@ -277,16 +299,8 @@ static void prepare_pass(gpu_backend *self, int step, cl_mem frame, const lf_lay
     const lf_argument size = LF_VECTOR(cl_int2, format->width, format->height);
     const lf_argument stride = LF_INT(layout->stride[0]);
     const lf_rect area = lf_table_area(self->table.uploaded.items, step);
-    if (area.w > 0) {
-        const lf_argument bounds =
-            LF_VECTOR(cl_int4, area.x, area.y, area.x + area.w, area.y + area.h);
-        lf_cl_launch(commands, self->sum_columns, (lf_extent){area.w, format->planes},
-                     (lf_extent){32, 1},
-                     LF_ARGUMENTS(LF_MEMORY(frame), LAYOUT_ARGUMENT(layout), size, bounds,
-                                  LF_MEMORY(self->area_sums)));
-        lf_cl_launch(commands, self->sum_rows, (lf_extent){area.h + 1, format->planes},
-                     (lf_extent){32, 1}, LF_ARGUMENTS(size, bounds, LF_MEMORY(self->area_sums)));
-    }
+    if (area.w > 0)
+        sum_area(self, area, frame, layout);
     if (traits & LF_READS_WINDOW)
         lf_cl_launch_groups(
             commands, self->sum_windows,
