@@ -88,7 +88,7 @@ def test_mistakes_name_the_keyword(scene, button):
 
 def test_a_cap_is_said_and_withholds_what_it_hides(scene, button):
     twice = np.hstack([scene, scene])
-    with pytest.warns(lumafuse.LumafuseWarning, match="max-hits") as caught:
+    with pytest.warns(lumafuse.LumafuseWarning, match="max_hits") as caught:
         assert len(lumafuse.find(twice, button, max_hits=1)) == 1
     assert caught[0].filename == __file__
     with pytest.warns(lumafuse.LumafuseWarning), pytest.raises(RuntimeError, match="unhidden"):

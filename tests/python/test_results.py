@@ -170,7 +170,10 @@ def test_open_gives_the_programs_frames():
 def test_a_buffer_may_be_used_again_while_its_frame_waits(scene, button):
     processor, buffer, done = lumafuse.Processor(button, "fill=black", fps=10), scene.copy(), []
     for index in range(6):
-        buffer[:] = scene if index == 4 else scene[::-1]
+        # The rest of the picture stays, since no lead crosses a scene cut.
+        buffer[:] = scene
+        if index != 4:
+            buffer[60:92, 100:148] = 128
         done += processor.send(buffer)
     assert len(done) < 6
     done += processor.flush()
