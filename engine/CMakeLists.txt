@@ -1,4 +1,14 @@
+pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET GLOBAL libprotobuf-c)
+find_program(PROTOC_C protoc-c REQUIRED)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+# It runs while configuring, so that the header is there for the linter too.
+execute_process(COMMAND ${PROTOC_C} --c_out=${generated} onnx.proto
+                WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/infer COMMAND_ERROR_IS_FATAL ANY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS infer/onnx.proto)
+
 add_library(engine_headers INTERFACE)
+target_include_directories(engine_headers SYSTEM INTERFACE ${generated})
 target_include_directories(engine_headers INTERFACE . ${PROJECT_SOURCE_DIR})
 target_link_libraries(engine_headers INTERFACE PkgConfig::FFMPEG PkgConfig::OPENCL Threads::Threads m
                       ${CMAKE_DL_LIBS})
@@ -7,15 +17,15 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 set(simd_sources ${sources})
 list(FILTER simd_sources INCLUDE REGEX "/simd/[^/]*$")
 list(REMOVE_ITEM sources ${simd_sources})
-add_library(engine STATIC ${sources})
+add_library(engine STATIC ${sources} ${generated}/onnx.pb-c.c)
 pkg_check_modules(PANGO REQUIRED IMPORTED_TARGET pangocairo)
 pkg_check_modules(HEIF REQUIRED IMPORTED_TARGET libheif>=1.15)
 pkg_check_modules(FFNVCODEC REQUIRED IMPORTED_TARGET ffnvcodec)
-target_link_libraries(engine PUBLIC engine_headers PRIVATE PkgConfig::FFNVCODEC PkgConfig::PANGO PkgConfig::HEIF)
+target_link_libraries(engine PUBLIC engine_headers PkgConfig::PROTOBUF_C PRIVATE PkgConfig::FFNVCODEC PkgConfig::PANGO PkgConfig::HEIF)
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
-foreach(source detect/matte/device_fitter.c filter/filter.c infer/views.c render/opencl/chain_source.c search/opencl/layer.c
-        search/opencl/searcher.c)
+foreach(source detect/matte/device_fitter.c filter/filter.c infer/kernel_source.c infer/views.c
+        render/opencl/chain_source.c search/opencl/layer.c search/opencl/searcher.c)
     embed_in(${source} ${kernels})
 endforeach()
 embed_in(device/upload.c ${PROJECT_SOURCE_DIR}/kernels/unpack.cl)

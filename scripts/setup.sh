@@ -8,7 +8,7 @@ program_packages=(
     libpango1.0-dev fonts-inter fonts-dejavu-core fonts-droid-fallback fonts-noto-color-emoji
     libavcodec-dev libavdevice-dev libavfilter-dev libavformat-dev libswscale-dev libheif-dev
     libsdl2-dev libsdl2-ttf-dev libepoxy-dev libjansson-dev libgl1-mesa-dri libdecor-0-plugin-1-cairo
-    ocl-icd-opencl-dev pocl-opencl-icd libffmpeg-nvenc-dev
+    ocl-icd-opencl-dev pocl-opencl-icd libffmpeg-nvenc-dev libprotobuf-c-dev protobuf-c-compiler
 )
 
 # shellcheck disable=SC2034 # for the scripts that source this

@@ -1,7 +1,7 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 add_library(test_support STATIC engine/support.c engine/assets.c engine/formulas.c engine/asset_formulas.c
-            engine/mattes.c engine/plane_formulas.c engine/scenes.c)
+            engine/mattes.c engine/onnx_builder.c engine/plane_formulas.c engine/scenes.c)
 target_link_libraries(test_support PUBLIC engine PkgConfig::CMOCKA)
 
 file(GLOB engine_tests CONFIGURE_DEPENDS engine/test_*.c)
@@ -12,9 +12,11 @@ foreach(source ${engine_tests})
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-# Nearly all its time would go into PoCL's optimiser, for some sixty programs. Their arithmetic is
+embed_in(engine/test_networks.c ${CMAKE_CURRENT_SOURCE_DIR}/engine/matrix_emulation.cl)
+
+# Nearly all their time would go into PoCL's optimiser, for dozens of programs. Their arithmetic is
 # the same without it; the other tests run optimised kernels.
-set_tests_properties(test_chain PROPERTIES ENVIRONMENT POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
+set_tests_properties(test_chain test_networks PROPERTIES ENVIRONMENT POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable)
 
 # Oclgrind simulates a device and reports every access out of bounds and every race. It does
 # not know all the intrinsics that optimising and inlining leave behind.
@@ -26,6 +28,8 @@ endif()
 if(NOT LUMAFUSE_SANITIZE)
     foreach(run "test_chain;random_chains" "test_chain;neighbourhoods_in_a_row" "test_chain;assets_and_history"
                 "test_chain;steps_on_people" "test_chain;concealed_hits" "test_matte;the_device_fits_as_the_host_does"
+                "test_networks;convolutions" "test_networks;pools_and_enlargements" "test_networks;maps"
+                "test_networks;shapes" "test_networks;random_graphs" "test_networks;the_model_for_faces"
                 "test_search;tiny_frames" "test_edges;backends_find_the_same_places")
         list(GET run 1 case)
         add_test(NAME oclgrind_${case} COMMAND oclgrind --data-races --build-options ${unoptimised} ./${run})
@@ -53,6 +57,9 @@ target_link_libraries(hardware_video PRIVATE engine_headers)
 add_executable(drop_file stand_ins/drop_file.c)
 target_link_libraries(drop_file PRIVATE X11)
 
+add_executable(time_network ../bench/time_network.c)
+target_link_libraries(time_network PRIVATE engine)
+
 add_executable(find ../examples/find.c)
 target_link_libraries(find PRIVATE library)
 add_executable(hide ../examples/hide.c)
@@ -79,7 +86,7 @@ endfunction()
 # ThreadSanitizer cannot see into drivers, so it gets the tests that stay on the CPU.
 if(LUMAFUSE_SANITIZE STREQUAL thread)
     add_program_test(threads -m threads ${CMAKE_CURRENT_SOURCE_DIR}/program)
-    set_tests_properties(test_chain test_edges test_search test_shortcuts test_library test_library_frames
+    set_tests_properties(test_chain test_edges test_networks test_search test_shortcuts test_library test_library_frames
                          PROPERTIES DISABLED ON)
 else()
     file(GLOB program_tests CONFIGURE_DEPENDS program/test_*.py)

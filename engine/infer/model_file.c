@@ -9,6 +9,7 @@
 #include <libavutil/hash.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool lf_model_file_find(char path[PATH_MAX], const char *folder, const char *file, lf_error *error)
@@ -68,4 +69,53 @@ bool lf_model_file_check(const char *path, lf_error *error)
                       av_basename(note_path));
     free(note);
     return matches;
+}
+
+lf_model *lf_model_of_bytes(const lf_hardware *hardware, const char *path, uint8_t *data,
+                            size_t size, lf_error *error)
+{
+    lf_model *self = lf_alloc(1, sizeof *self, error);
+    if (!self) {
+        free(data);
+        return NULL;
+    }
+    *self = (lf_model){hardware, .data = data, .size = size};
+    av_strlcpy(self->path, path, sizeof self->path);
+    if (!lf_onnx_read(&self->graph, path, data, size, error))
+        lf_model_close(&self);
+    return self;
+}
+
+lf_model *lf_model_open(const lf_hardware *hardware, const char *file, lf_error *error)
+{
+    char path[PATH_MAX];
+    struct stat status = {0};
+    if (!lf_model_file_find(path, hardware->models, file, error))
+        return NULL;
+    if (stat(path, &status) == 0 && status.st_size > LF_LARGEST_MODEL_MIB << 20) {
+        (void)lf_fail(error, "the model %s is larger than the limit of %d MiB", path,
+                      LF_LARGEST_MODEL_MIB);
+        return NULL;
+    }
+    const size_t size = (size_t)status.st_size;
+    uint8_t *data = lf_model_file_check(path, error) ? lf_alloc_unset(size + 1, 1, error) : NULL;
+    FILE *stream = data ? fopen(path, "rbe") : NULL;
+    const bool ok = data && ((stream && fread(data, 1, size, stream) == size) ||
+                             lf_fail_av(error, AVERROR(errno), "cannot read %s", path));
+    if (stream)
+        fclose(stream);
+    if (ok)
+        return lf_model_of_bytes(hardware, path, data, size, error);
+    free(data);
+    return NULL;
+}
+
+void lf_model_close(lf_model **model)
+{
+    if (!*model)
+        return;
+    lf_onnx_free(&(*model)->graph);
+    free((*model)->data);
+    free(*model);
+    *model = NULL;
 }

@@ -1,7 +1,8 @@
 // The files in the folder of models, as get-models writes them.
 #pragma once
 
-#include "core/error.h"
+#include "device/hardware.h"
+#include "infer/onnx.h"
 
 #include <limits.h>
 
@@ -11,3 +12,21 @@ bool lf_model_file_find(char path[PATH_MAX], const char *folder, const char *fil
 // Fails unless PATH.sha256 has the file's checksum, as get-models or sha256sum writes it. A damaged
 // model may still load and find nothing, and a runtime that is cut short crashes the loader.
 bool lf_model_file_check(const char *path, lf_error *error);
+
+// It does not change, so networks on several threads may share it.
+typedef struct {
+    const lf_hardware *hardware;
+    char path[PATH_MAX];
+    uint8_t *data;
+    size_t size;
+    lf_onnx graph;
+} lf_model;
+
+// `file` is in the hardware's folder of models.
+lf_model *lf_model_open(const lf_hardware *hardware, const char *file, lf_error *error);
+
+// Takes over the data, which is from malloc, also if it fails. The path is for messages.
+lf_model *lf_model_of_bytes(const lf_hardware *hardware, const char *path, uint8_t *data,
+                            size_t size, lf_error *error);
+
+void lf_model_close(lf_model **model);

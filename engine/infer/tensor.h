@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { LF_MAX_RANK = 6 };
+enum { LF_MAX_RANK = 6, LF_MOST_TENSORS = 16 };
 
 // The sides beyond the rank are 0.
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
 } lf_shape;
 
 typedef struct {
-    const char *name; // in the model
+    const char *name; // in the model; it outlives the network
     lf_shape shape;
     float *values; // on the host, or
     cl_mem memory; // on the device

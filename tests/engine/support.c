@@ -130,11 +130,20 @@ static void add_gpu(lf_search_tuning search, lf_filter_tuning filters)
     variants[variant_count++] = (variant){name, {.backend = LF_BACKEND_GPU}, search, filters};
 }
 
-static void add_device(const char *wanted)
+lf_device *open_test_device(void)
 {
+    const char *wanted = getenv("LUMAFUSE_TEST_DEVICE");
+    if (wanted && strcmp(wanted, "none") == 0)
+        return NULL;
     lf_device_info info;
     assert_ok(lf_device_choose(wanted, &info, &test_error));
-    assert_ok(device = lf_device_open(&info, &(lf_device_options){0}, &test_error));
+    lf_device *opened = lf_device_open(&info, &(lf_device_options){0}, &test_error);
+    assert_ok(opened);
+    return opened;
+}
+
+static void add_device(void)
+{
     for (lf_correlate_limit limit = LF_CORRELATE_BEST; limit <= LF_CORRELATE_PORTABLE; limit++) {
         device->options.instructions = limit;
         add_gpu(lf_search_tuning_find(device), lf_filter_tuning_for(device, NULL));
@@ -160,10 +169,8 @@ int open_backends(void **state)
     add_cpu(LF_SIMD_PORTABLE, 3);
     add_cpu(LF_SIMD_AVX2, 1);
     add_cpu(LF_SIMD_BEST, 7);
-    // As for --device, or "none".
-    const char *wanted = getenv("LUMAFUSE_TEST_DEVICE");
-    if (!wanted || strcmp(wanted, "none") != 0)
-        add_device(wanted);
+    if ((device = open_test_device()))
+        add_device();
     print_message("OpenCL device: %s; backends:", device ? device->info.name : "none");
     for (int i = 0; i < variant_count; i++)
         print_message(" %s%s", variants[i].name, i + 1 < variant_count ? "," : "\n");

@@ -37,6 +37,9 @@ bool quad_contains(const lf_quad *quad, lf_point point);
 void set_sample(AVFrame *frame, int plane, int x, int y, int value);
 void assert_frames_equal(const AVFrame *a, const AVFrame *b, const char *context);
 
+// The one that $LUMAFUSE_TEST_DEVICE names, as for --device, or null if that is "none".
+lf_device *open_test_device(void);
+
 // Group set-up and tear-down for cmocka.
 int open_backends(void **state);
 int close_backends(void **state);
