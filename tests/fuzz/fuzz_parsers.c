@@ -4,7 +4,10 @@
 #include "cli/option_table.h"
 #include "core/text.h"
 #include "filter/cube.h"
+#include "infer/kernel_source.h"
+#include "infer/lowering.h"
 #include "infer/model_file.h"
+#include "infer/weights.h"
 #include "media/hardware/hwaccel.h"
 #include "media/read/ending.h"
 #include "media/read/image_header.h"
@@ -442,6 +445,38 @@ static void check_checksums(input in)
         require(av_stristr(in.text, "024d0127") || av_stristr(in.text, "ba7816bf8f01cfea"));
 }
 
+static void generate_kernels(const lf_net_layers *layers, lf_network_tuning tuning)
+{
+    lf_fusion fusion;
+    require(lf_fuse(&fusion, layers, &tuning, &error));
+    for (int i = 0; i < layers->count; i++) {
+        const lf_net_layer *layer = &layers->items[i];
+        lf_kernel_arguments arguments;
+        size_t size = 0;
+        if (fusion.placements[i].home == LF_STORED)
+            av_free(lf_kernel_source(layers, &fusion, &tuning, i, &arguments, &error));
+        if (layer->kind == LF_NET_CONSTANT)
+            free(lf_pack_constant(layer, &size, &error));
+        if (layer->kind == LF_NET_CONVOLUTION)
+            free(lf_pack_weights(&layers->items[layer->operands[1]], lf_tile_chunks(layer, &tuning),
+                                 tuning.uses_matrix, &size, &error));
+    }
+    lf_fusion_free(&fusion);
+}
+
+// All that happens to a model before a device sees it.
+static void check_model(input in)
+{
+    lf_onnx graph;
+    lf_net_layers layers = {0};
+    const lf_tensor picture = {"x", .shape = {4, {2, 3, 8, 12}}};
+    if (is_taken(lf_onnx_read(&graph, "model", in.data, in.size, &error)) &&
+        is_taken(lf_lower(&layers, &graph, &picture, 1, &(lf_tensor){.name = "y"}, 1, &error)))
+        generate_kernels(&layers, (lf_network_tuning){(int)(in.size % 2), 4, 1, 32});
+    free(layers.items);
+    lf_onnx_free(&graph);
+}
+
 // The result is UTF-8 without control characters, and so stays as it is the next time.
 static void check_printable(input in)
 {
@@ -490,6 +525,7 @@ static const parser parsers[] = {
     {"tuning", check_tuning, MADE "zeros"},
     {"child-replies", check_child_replies, MADE "zeros" MADE "ones"},
     {"checksums", check_checksums, MADE "*.sha256"},
+    {"model", check_model, SEEDS "*.onnx"},
     {"printable", check_printable, STORED "preset.json"},
 };
 
