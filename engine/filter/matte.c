@@ -203,22 +203,35 @@ static void find_background_in_columns(const uint8_t *restrict kinds, const matt
                                        int16_t *restrict downs)
 {
     const int columns = step->across.length, cells = cells_in(step);
-    const int16_t reach = (int16_t)FFMIN(rows_in_reach(*step), step->down.length);
+    const int16_t none = (int16_t)rows_beyond_reach(*step);
     for (int cell = 0; cell < columns; cell++)
-        downs[cell] = kinds[cell] == MATTE_BACKGROUND ? 0 : NO_BACKGROUND;
+        downs[cell] = kinds[cell] == MATTE_BACKGROUND ? 0 : none;
     for (int row = columns; row < cells; row += columns) {
         for (int cell = row; cell < row + columns; cell++) {
             const int16_t above = downs[cell - columns],
-                          own = (int16_t)(above <= 0 && above > -reach ? above - 1 : NO_BACKGROUND);
+                          own = (int16_t)(above <= 0 && above - 1 > -none ? above - 1 : none);
             downs[cell] = (int16_t)(kinds[cell] == MATTE_BACKGROUND ? 0 : own);
         }
     }
     for (int row = cells - 2 * columns; row >= 0; row -= columns) {
         for (int cell = row; cell < row + columns; cell++) {
             const int16_t own = downs[cell], below = (int16_t)(downs[cell + columns] + 1);
-            const bool is_nearer = (below > 0) & (below <= reach) & (below < FFABS(own));
+            const bool is_nearer = (below > 0) & (below < FFABS(own));
             downs[cell] = (int16_t)(is_nearer ? below : own);
         }
+    }
+}
+
+// Most of a row's flagged cells lie deep inside a person. Clearing their flags spares the search.
+static void unflag_out_of_reach(uint8_t *flags, const int16_t *downs, matte_step step)
+{
+    const int columns = step.across.length, none = rows_beyond_reach(step),
+              reach = MIRROR_REACH / step.distance_across;
+    for (int first = 0, end = 0; first < columns; first = ++end) {
+        while (end < columns && downs[end] == none)
+            end++;
+        if (end - first > 2 * reach)
+            memset(&flags[first + reach], 0, (size_t)(end - first - 2 * reach));
     }
 }
 
@@ -231,6 +244,7 @@ static AVBufferRef *make_mirror_offsets(const uint8_t *kinds, matte_step step, u
     if (made)
         find_background_in_columns(kinds, &step, downs);
     for (int y = 0, cell = 0; made && y < step.down.length; y++) {
+        unflag_out_of_reach(&flags[cell], &downs[cell], step);
         for (int x = 0; x < step.across.length; x++, cell++) {
             if (!flags[cell])
                 continue;

@@ -49,13 +49,13 @@ kernel void find_background_in_columns(global const matte_cells *matte, global c
               last = step.down.length - 1;
     if (x >= columns || y > last)
         return;
-    const int reach = min(rows_in_reach(step), max(y, last - y));
-    int down = NO_BACKGROUND;
-    for (int away = 0; away <= reach && down == NO_BACKGROUND; away++) {
+    const int none = rows_beyond_reach(step), reach = min(none - 1, max(y, last - y));
+    int down = none;
+    for (int away = 0; away <= reach && down == none; away++) {
         // A row beyond the grid stands for the last one, which has been tried by then.
         const uchar above = matte->kinds[max(y - away, 0) * columns + x],
                     below = matte->kinds[min(y + away, last) * columns + x];
-        down = above == MATTE_BACKGROUND ? -away : below == MATTE_BACKGROUND ? away : NO_BACKGROUND;
+        down = above == MATTE_BACKGROUND ? -away : below == MATTE_BACKGROUND ? away : none;
     }
     downs[y * columns + x] = (short)down;
 }

@@ -4,7 +4,6 @@
 
 // Distances between cells are in a unit of which `clear` reaches this many.
 #define MIRROR_REACH 4096
-#define NO_BACKGROUND (4 * MATTE_SIDE)
 
 typedef struct {
     matte_axis across, down; // to the grid
@@ -22,9 +21,10 @@ typedef struct {
     short right, down;
 } mirror_offset;
 
-static inline int rows_in_reach(matte_step step)
+// The fewest rows that are out of reach.
+static inline int rows_beyond_reach(matte_step step)
 {
-    return MIRROR_REACH / step.distance_down;
+    return MIRROR_REACH / step.distance_down + 1;
 }
 
 static inline short offset_in_pixels(int cells, int pixels_of_cell)
@@ -35,29 +35,27 @@ static inline short offset_in_pixels(int cells, int pixels_of_cell)
 
 // The second pass of an exact Euclidean distance transform. The first has filled `downs` with the
 // way from each cell to the nearest background in its column, the upper one of two, or with
-// NO_BACKGROUND if that is out of reach. A cell with no background in reach stays as it is.
+// rows_beyond_reach if none is nearer. A cell with no background in reach stays as it is.
 static inline mirror_offset mirror_offset_of(IN_MATTE_MEMORY const unsigned char *kinds,
                                              IN_MATTE_MEMORY const short *downs, matte_step step,
                                              int x, int y)
 {
     const int columns = step.across.length;
-    int best = MIRROR_REACH * MIRROR_REACH + 1, right = 0, down = 0;
-    for (int away = 0; away <= x || x + away < columns; away++) {
-        const int across = away * step.distance_across * away * step.distance_across;
-        if (across >= best)
-            break;
-        for (int near = x - away; near <= x + away; near += away ? 2 * away : 1) {
-            const int own = near >= 0 && near < columns ? downs[y * columns + near] : NO_BACKGROUND;
-            if (own == NO_BACKGROUND)
-                continue;
-            const int square = across + own * step.distance_down * own * step.distance_down;
-            if (square < best) {
-                best = square;
-                right = near - x;
-                down = own;
-            }
-        }
+    IN_MATTE_MEMORY const short *row = &downs[y * columns];
+    const int unit_across = step.distance_across * step.distance_across,
+              unit_down = step.distance_down * step.distance_down;
+    int best = MIRROR_REACH * MIRROR_REACH + 1, nearest = -1;
+    // A column beyond the grid stands for the last one, which has been tried by then.
+    for (int away = 0; away < columns && away * away * unit_across < best; away++) {
+        const int before = x > away ? x - away : 0,
+                  after = x + away < columns ? x + away : columns - 1,
+                  first = row[before] * row[before], second = row[after] * row[after],
+                  square =
+                      away * away * unit_across + (second < first ? second : first) * unit_down;
+        nearest = square >= best ? nearest : second < first ? after : before;
+        best = square < best ? square : best;
     }
+    const int right = nearest < 0 ? 0 : nearest - x, down = nearest < 0 ? 0 : row[nearest];
     // Twice the way leads to the mirror image, which flickers less than a repeated edge.
     const int far_x = x + 2 * right, far_y = y + 2 * down;
     const int times = far_x >= 0 && far_x < columns && far_y >= 0 && far_y < step.down.length &&

@@ -21,26 +21,31 @@ typedef struct {
     matte_cells *matte;
 } fitter;
 
-static void raise_row(uint8_t *restrict row, const uint8_t *restrict other, int count)
+static void raise_cells(uint8_t *restrict cells, const uint8_t *restrict others, ptrdiff_t count)
 {
-    for (int x = 0; x < count; x++)
-        row[x] = FFMAX(row[x], other[x]);
+    for (ptrdiff_t i = 0; i < count; i++)
+        cells[i] = FFMAX(cells[i], others[i]);
 }
 
 // Each cell gets the highest value within `reach` cells across and down.
-static void spread_maxima(fitter *self, uint8_t *cells, int reach)
+static inline void spread_maxima(fitter *self, uint8_t *restrict cells, int reach)
 {
-    const int columns = self->grid.columns, rows = self->grid.rows;
-    uint8_t *across = memset(self->spare, 0, (size_t)columns * (size_t)rows),
-            row[MOST_COLUMNS + 2 * MOST_REACH] = {0};
-    for (ptrdiff_t y = 0; y < rows; y++) {
-        memcpy(&row[reach], &cells[y * columns], (size_t)columns);
-        for (int i = 0; i <= 2 * reach; i++)
-            raise_row(&across[y * columns], &row[i], columns);
+    const ptrdiff_t columns = self->grid.columns, count = columns * self->grid.rows;
+    uint8_t *restrict across = self->spare, row[MOST_COLUMNS + 2 * MOST_REACH] = {0};
+    for (ptrdiff_t first = 0; first < count; first += columns) {
+        memcpy(&row[reach], &cells[first], (size_t)columns);
+        for (int x = 0; x < columns; x++) {
+            uint8_t highest = 0;
+            for (int i = 0; i <= 2 * reach; i++)
+                highest = FFMAX(highest, row[x + i]);
+            across[first + x] = highest;
+        }
     }
-    for (ptrdiff_t y = 0; y < rows; y++)
-        for (ptrdiff_t near = FFMAX(y - reach, 0); near <= FFMIN(y + reach, rows - 1); near++)
-            raise_row(&cells[y * columns], &across[near * columns], columns);
+    raise_cells(cells, across, count);
+    for (ptrdiff_t shift = columns; shift <= reach * columns; shift += columns) {
+        raise_cells(cells, across + shift, count - shift);
+        raise_cells(cells + shift, across, count - shift);
+    }
 }
 
 static void find_changes(uint8_t *restrict changes, const float *restrict colors,
