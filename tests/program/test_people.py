@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from portrait import filtered, make_clip_of
 from tools import (
-    BACKENDS,
     MODELS,
     ROOT,
     decode,
@@ -80,29 +79,29 @@ def assert_alike(one, other):
     assert one.shape == other.shape and (np.abs(one - other) > 24).mean() < 0.002
 
 
-def test_all_backends_agree(models):
-    make_clip_of("pad=720:300:400:0:gray,scroll=0.01", 4)
-    arguments = "clip.mkv --box 480,90,60,60 -f pixelate,blur=on=background"
-    reference, cpu, gpu = (filtered(f"{arguments} --backend {each}") for each in BACKENDS)
+def test_all_backends_agree_and_only_the_cpu_needs_the_runtime(models):
+    make_clip_of("pad=480:300:200:0:gray,scroll=0.01", 2)
+    arguments = "clip.mkv --box 280,90,60,60 -f pixelate,blur=on=background --backend"
+    reference, cpu = (filtered(f"{arguments} {each}") for each in ["reference", "cpu"])
     assert (reference == cpu).all()
-    assert_alike(cpu, gpu)
+    (models / "libonnxruntime.so").unlink()
+    refused(f"{arguments} cpu -o refused.mkv", 1, "get-models")
+    assert_alike(cpu, filtered(f"{arguments} gpu"))
 
 
-@pytest.mark.parametrize(("call", "moment"), [("clFlush", 1), ("clFlush", 40), ("clFinish", 16)])
+@pytest.mark.parametrize(
+    ("call", "moment"), [("clEnqueueMarkerWithWaitList", 4), ("clEnqueueBarrierWithWaitList", 3)]
+)
 def test_the_cpu_takes_the_matte_over(models, call, moment):
-    make_clip_of("pad=540:300:200:0:gray", 16)
-    arguments = "clip.mkv -f blur=on=background -o out.mkv --codec ffv1 -y --backend"
+    """Two frames are under way when the matte's queue fails, or the chain's."""
+    make_clip_of("null", 4)
+    arguments = "clip.mkv -f fill=on=background -o out.mkv --codec ffv1 -y --backend"
     run(f"{arguments} cpu")
     expected = decode("out.mkv")
     faults = {"FAILING_CALL": call, "FAILING_FROM": str(moment), "SEPARATE_MEMORY": "1"}
     result = run(f"{arguments} gpu", env={**preload("opencl_faults"), **faults})
-    assert "continuing on the CPU" in result.stderr
+    assert "continuing on the CPU" in result.stderr and call in result.stderr
     assert_alike(decode("out.mkv"), expected)
-
-
-def test_only_the_cpu_needs_the_runtime(models):
-    (models / "libonnxruntime.so").unlink()
-    refused("one.png -f blur=on=background --backend cpu -o out.png", 1, "get-models")
 
 
 def is_person(arguments="clip.mkv"):

@@ -180,6 +180,16 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *mapp
     RETURN_STATUS(clEnqueueUnmapMemObject, queue, buffer, mapped, count, list, event);
 }
 
+cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, WAITING)
+{
+    RETURN_STATUS(clEnqueueMarkerWithWaitList, queue, count, list, event);
+}
+
+cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, WAITING)
+{
+    RETURN_STATUS(clEnqueueBarrierWithWaitList, queue, count, list, event);
+}
+
 cl_int clFlush(cl_command_queue queue)
 {
     RETURN_STATUS(clFlush, queue);
