@@ -35,7 +35,7 @@ static lf_tensor input_of(char *text, float white, lf_commands *commands)
     while (text && input.shape.rank < LF_MAX_RANK)
         input.shape.sides[input.shape.rank++] = atoi(strsep(&text, "x"));
     require((input.values = lf_alloc(1, size_of(&input), &error)));
-    for (int i = 0, width = input.shape.sides[input.shape.rank - 1];
+    for (int i = 0, width = FFMAX(input.shape.sides[FFMAX(input.shape.rank - 1, 0)], 1);
          i < lf_shape_count(&input.shape); i++) {
         const int line = i / width;
         input.values[i] =

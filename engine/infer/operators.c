@@ -354,7 +354,7 @@ static lf_value resize(lf_lowering *self)
     int factors[4];
     for (int i = 0; i < 4; i++) {
         const float scale = scales.floats[scales.offset + i * scales.strides[0]];
-        if (!(scale >= 1 && scale <= (i < 2 ? 1 : LARGEST_FACTOR) && scale == floorf(scale)))
+        if (!(scale >= 1 && scale <= (float)(i < 2 ? 1 : LARGEST_FACTOR) && scale == floorf(scale)))
             return refuse_setting(self, "scales");
         factors[i] = (int)scale;
     }

@@ -68,7 +68,7 @@ static int compare(const lf_model *model, model_ports ports, form wanted, double
                         : lf_shape_equal(&own.outputs[i].shape, &ports.outputs[i].shape));
         float *values = calloc(count, sizeof *values);
         lf_cl_read(&commands, own.outputs[i].memory, 0, count * sizeof *values, values);
-        assert_ok(lf_cl_wait(&commands, &test_error));
+        assert_ok(lf_cl_wait(&commands, &test_error) && values && ports.outputs[i].values);
         assert_close(&ports.outputs[i], values, wanted >= MATRIX ? half_tolerance : 1e-4);
         free(values);
     }
