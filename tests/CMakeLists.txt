@@ -30,7 +30,7 @@ if(NOT LUMAFUSE_SANITIZE)
                 "test_chain;steps_on_people" "test_chain;concealed_hits" "test_matte;the_device_fits_as_the_host_does"
                 "test_networks;convolutions" "test_networks;pools_and_enlargements" "test_networks;maps"
                 "test_networks;shapes" "test_networks;random_graphs" "test_networks;the_model_for_faces"
-                "test_search;tiny_frames" "test_edges;backends_find_the_same_places")
+                "test_views;views_on_a_device" "test_search;tiny_frames" "test_edges;backends_find_the_same_places")
         list(GET run 1 case)
         add_test(NAME oclgrind_${case} COMMAND oclgrind --data-races --build-options ${unoptimised} ./${run})
         set_tests_properties(oclgrind_${case} PROPERTIES ENVIRONMENT LUMAFUSE_TEST_EFFORT=0.2

@@ -18,7 +18,11 @@ typedef struct {
     // Of red, green and blue, from 0 to 1: the level that becomes black, and how far below 1 the
     // level is that becomes white.
     float black, headroom;
+    // Brightens the shadows: a level v then becomes v (1 + lift) / (1 + lift v).
+    float lift;
 } lf_view;
+
+enum { LF_FEW_VIEWS = 4 };
 
 // Y, U and V are the frame's own samples, scaled to 8 bits.
 typedef enum { LF_RGB, LF_BGR, LF_YUV } lf_channels;
@@ -37,15 +41,16 @@ typedef struct {
 typedef struct {
     lf_workers *workers;
     lf_commands *commands;
-    lf_scratch_block values;
-    lf_growing_buffer memory;
+    lf_scratch_block values; // of the input, or for a device of the table of views
+    lf_growing_buffer memory, table;
     lf_uploader uploader;
-    cl_kernel kernel;
+    cl_kernel draw_view, draw_views;
 } lf_sampler;
 
 void lf_sampler_free(lf_sampler *sampler);
 
 // Sets the shape and the data of `input`, which last until the next call. On a device it only
-// enqueues the work, in the stage of the model, after the planes that `upload` lacks.
+// enqueues the work, in the stage of the model, after the planes that `upload` lacks. With more
+// than LF_FEW_VIEWS it waits for the earlier commands, and then draws all views in one launch.
 bool lf_sampler_run(lf_sampler *sampler, const AVFrame *frame, lf_upload *upload,
                     const lf_input_layout *layout, lf_tensor *input, lf_error *error);

@@ -22,6 +22,9 @@ typedef struct {
     int plane_count, sample_size;
     float colors[3][4]; // each channel's weights of Y, U and V, and its offset
     float white;        // channels are cut off there, and at 0
+    float lift;
+    int width, height; // of the view
+    int first;         // the index of its first value in the input's first channel
 } view_sampling;
 
 static inline int mirrored_column(int x, int width)
@@ -44,28 +47,58 @@ static inline float overlap(int index, float begin, float end)
     return (end < high ? end : high) - (begin > low ? begin : low);
 }
 
-// The mean of the plane over the box of the view's pixel. For a box of one sample that is bilinear
-// interpolation.
+static inline int sample_at(IN_FRAME_MEMORY const unsigned char *line, int sample_size, int column)
+{
+    return sample_size == 1 ? line[column] : ((IN_FRAME_MEMORY const unsigned short *)line)[column];
+}
+
+// The sum of a line from one place to another that is at least a sample further on.
+static inline float sum_between(IN_FRAME_MEMORY const unsigned char *line, int sample_size,
+                                int width, float left, float right)
+{
+    if (left >= 0 && right < (float)width) {
+        const int first = (int)left, last = (int)right;
+        int inner = 0;
+        for (int column = first + 1; column < last; column++)
+            inner += sample_at(line, sample_size, column);
+        return (float)inner +
+               ((float)(first + 1) - left) * (float)sample_at(line, sample_size, first) +
+               (right - (float)last) * (float)sample_at(line, sample_size, last);
+    }
+    float sum = 0;
+    for (int column = (int)floorf(left); (float)column < right; column++)
+        sum += overlap(column, left, right) *
+               (float)sample_at(line, sample_size, mirrored_column(column, width));
+    return sum;
+}
+
+// The left side of the box of a view's pixel. A box that lies wholly in the mirror image is taken
+// from where that comes from, which is quicker.
+static inline float left_of_box(view_plane plane, int x, int y)
+{
+    const float left = plane.across[0] * (float)x + plane.across[1] * (float)y + plane.across[2],
+                right = left + plane.box_width;
+    return right <= 0                   ? -right
+           : left >= (float)plane.width ? (float)(2 * plane.width) - right
+                                        : left;
+}
+
+static inline float top_of_box(view_plane plane, int x, int y)
+{
+    return plane.down[0] * (float)x + plane.down[1] * (float)y + plane.down[2];
+}
+
+// The mean of the plane over that box. For a box of one sample it is bilinear interpolation.
 static inline float mean_of_box(IN_FRAME_MEMORY const unsigned char *samples, view_plane plane,
                                 int sample_size, int x, int y)
 {
-    const float left = plane.across[0] * (float)x + plane.across[1] * (float)y + plane.across[2],
-                top = plane.down[0] * (float)x + plane.down[1] * (float)y + plane.down[2],
-                right = left + plane.box_width, bottom = top + plane.box_height;
+    const float left = left_of_box(plane, x, y), top = top_of_box(plane, x, y),
+                bottom = top + plane.box_height;
     float sum = 0;
-    for (int row = (int)floorf(top); (float)row < bottom; row++) {
-        IN_FRAME_MEMORY const unsigned char *line =
-            samples + (long)nearest_row(row, plane.height) * plane.stride;
-        float line_sum = 0;
-        for (int column = (int)floorf(left); (float)column < right; column++) {
-            const int at = mirrored_column(column, plane.width);
-            line_sum +=
-                overlap(column, left, right) *
-                (float)(sample_size == 1 ? line[at]
-                                         : ((IN_FRAME_MEMORY const unsigned short *)line)[at]);
-        }
-        sum += overlap(row, top, bottom) * line_sum;
-    }
+    for (int row = (int)floorf(top); (float)row < bottom; row++)
+        sum += overlap(row, top, bottom) *
+               sum_between(samples + (long)nearest_row(row, plane.height) * plane.stride,
+                           sample_size, plane.width, left, left + plane.box_width);
     return sum / (plane.box_width * plane.box_height);
 }
 
@@ -74,6 +107,11 @@ static inline float channel_of(const float weights[4], float white, float y, flo
     const float value = y * weights[0] + u * weights[1] + v * weights[2] + weights[3],
                 raised = value > 0 ? value : 0;
     return raised < white ? raised : white;
+}
+
+static inline float lifted(float value, float white, float lift)
+{
+    return value * (1 + lift) / (1 + lift / white * value);
 }
 
 #endif
