@@ -24,11 +24,14 @@ pkg_check_modules(FFNVCODEC REQUIRED IMPORTED_TARGET ffnvcodec)
 target_link_libraries(engine PUBLIC engine_headers PkgConfig::PROTOBUF_C PRIVATE PkgConfig::FFNVCODEC PkgConfig::PANGO PkgConfig::HEIF)
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
-foreach(source detect/matte/device_fitter.c filter/filter.c infer/kernel_source.c infer/views.c
+foreach(source detect/face/yunet.c detect/matte/device_fitter.c filter/filter.c infer/kernel_source.c infer/views.c
         render/opencl/chain_source.c search/opencl/layer.c search/opencl/searcher.c)
     embed_in(${source} ${kernels})
 endforeach()
 embed_in(device/upload.c ${PROJECT_SOURCE_DIR}/kernels/unpack.cl)
+
+# Otherwise GCC vectorises no loop that chooses between floats.
+set_property(SOURCE infer/views.c APPEND PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 
 # Its floats become scores, which must not depend on the instruction set.
 set_source_files_properties(detect/pose/simd/loops.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

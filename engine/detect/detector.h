@@ -79,6 +79,9 @@ typedef struct {
     // For each template, the score from which misses are of interest, or null. They change nothing
     // that is found.
     const double *floors;
+    // Nothing is followed into it, as with a photo or after a jump. A detector that otherwise
+    // spreads its passes over several frames gives it all of them.
+    bool is_first;
 } lf_detect_request;
 
 // The options, the format and the hardware outlive the detector.

@@ -104,7 +104,8 @@ static lf_detect_request request_for(const lf_analysis *self, lf_job *job)
                                &job->upload,
                                setup->path->backend,
                                &setup->settings.detection.search,
-                               self->options.floors};
+                               self->options.floors,
+                               job->is_first};
 }
 
 bool lf_analysis_submit(lf_analysis *analysis, const lf_request *request, lf_error *error)
@@ -114,9 +115,13 @@ bool lf_analysis_submit(lf_analysis *analysis, const lf_request *request, lf_err
     if (!lf_setup_adapt(setup, request->pixels, error) || !lf_setup_build(setup, error) ||
         !lf_jobs_add(jobs, request, error))
         return false;
+    if (request->succession != LF_AGAIN || analysis->submitted == 0)
+        analysis->newest_is_first = request->succession == LF_JUMP || analysis->submitted == 0;
+    lf_job *job = jobs->items[jobs->count - 1];
+    job->is_first = analysis->newest_is_first;
     analysis->pending++;
     analysis->submitted++;
-    const lf_detect_request work = request_for(analysis, jobs->items[jobs->count - 1]);
+    const lf_detect_request work = request_for(analysis, job);
     lf_detectors_submit(setup->path->workload.detectors, &work);
     return true;
 }

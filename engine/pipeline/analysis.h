@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     lf_timed_frame frame; // it owns the pixels
     lf_succession succession;
+    bool is_first; // see lf_detect_request
     lf_wants wants;
     lf_upload upload;
     lf_timeline_entry entry; // once that is settled
@@ -50,6 +51,7 @@ typedef struct {
     lf_jobs jobs;      // oldest first; the pipeline takes those that are analysed from the front
     int pending;       // how many of the newest are not
     int64_t submitted; // frames in all
+    bool newest_is_first;
 
     lf_detectors *tracked; // whose labels the tracks have
     lf_cut_finder cuts;

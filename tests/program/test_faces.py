@@ -33,7 +33,8 @@ def test_the_head_is_covered(models, shape):
 )
 def test_faces_of_any_kind(models, graph, centre):
     ffmpeg(f"-i one.png -vf {graph} -c:v ffv1 clip.mkv")
-    (hit,) = hits("clip.mkv --find faces")
+    hit, *others = hits("clip.mkv --find faces")
+    assert all(other["h"] < hit["h"] / 8 for other in others)  # such as a button, much enlarged
     assert hit["x"] < centre[0] < hit["x"] + hit["w"] and hit["y"] < centre[1] < hit["y"] + hit["h"]
 
 

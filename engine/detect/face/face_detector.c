@@ -1,39 +1,38 @@
-// Finds faces with YuNet, and reports the heads around them.
+// Finds faces, and reports the heads around them. docs/internals.md describes the steps.
 #include "core/clock.h"
 #include "detect/detector.h"
-#include "infer/network.h"
-#include "infer/views.h"
-#include "search/nms.h"
-
-// The model knows faces of about 10 to 300 pixels, so it also gets the frame at a quarter of its
-// size, and so on. It misses a face that a side cuts in half, unless a mirror completes it.
-enum { GRID = 32, MIRRORED = 32, SHRINKING = 4, SHORTEST_SHRUNK_SIDE = 96 };
-enum { STRIDES = 3 };
+#include "detect/face/candidates.h"
 
 // Of a face whose scale is 1.
 enum { UNIT_HEIGHT = 100 };
 
-static const double usual_score = 0.7;
+// While the host judges one frame and waits for its close looks, a device surveys the next ones.
+enum { MOST_LANES = 3 };
 
 // From the model's box, which spans forehead and chin, to the head with its hair and ears. Each is
 // a share of that box's height.
-static const double above = 0.45, below = 0.12, half_width = 0.62, ellipse_growth = 1.15;
+static const double above = 0.55, below = 0.18, half_width = 0.7, ellipse_growth = 1.15;
+
+// What one frame needs while it is under way.
+typedef struct {
+    lf_yunet *yunet;
+    AVFrame *frame;            // null while the lane is idle
+    lf_detect_request request; // that was submitted; it only tells whether another is the same
+    // Other detectors use the request's upload meanwhile, so that gets this one only at the end.
+    lf_upload upload;
+    lf_sheets survey, looks;
+    lf_sightings sightings;
+    lf_candidates candidates;
+    double submit_ms;
+} lane;
 
 typedef struct {
-    const lf_hardware *hardware;
-    lf_search_options options;
-    lf_rect area;
+    const lf_detector_setup *setup;
     lf_model *model;
-    lf_network *network;
-    lf_sampler sampler;
-    lf_regions candidates, heads; // the latter best first
+    lane host, device[MOST_LANES];
+    int device_lanes; // that are ready
+    lf_regions heads;
 } detector;
-
-// The frame at one size.
-typedef struct {
-    const AVFrame *frame;
-    lf_size size, padded;
-} level;
 
 static bool list_labels(const lf_detection_options *options, lf_labels *labels, lf_error *error)
 {
@@ -49,15 +48,102 @@ static int same_label(const lf_detection_options *options, int index,
     return options->search.kinds.face_shape == other->search.kinds.face_shape ? index : -1;
 }
 
+static void release_frame(lane *self)
+{
+    lf_upload_free(&self->upload);
+    av_frame_free(&self->frame);
+}
+
+static void free_lane(lane *self)
+{
+    // This waits for the device, which may still be reading the frame.
+    lf_yunet_destroy(&self->yunet);
+    release_frame(self);
+    lf_sheets_free(&self->survey);
+    lf_sheets_free(&self->looks);
+    free(self->sightings.items);
+    free(self->candidates.items);
+    *self = (lane){0};
+}
+
 static void destroy(void *context)
 {
     detector *self = context;
-    lf_network_destroy(&self->network);
+    free_lane(&self->host);
+    for (int i = 0; i < MOST_LANES; i++)
+        free_lane(&self->device[i]);
     lf_model_close(&self->model);
     free(self->heads.items);
-    free(self->candidates.items);
-    lf_sampler_free(&self->sampler);
     free(self);
+}
+
+// Takes the request's upload over, if that has anything.
+static bool start_survey(lane *self, const lf_detect_request *request, lf_error *error)
+{
+    if (!lf_plan_survey(&self->survey, &request->frame, request->is_first, error) ||
+        !((self->frame = av_frame_clone(request->frame.pixels)) || lf_fail_memory(error)))
+        return false;
+    self->request = *request;
+    self->submit_ms = 0;
+    if (request->upload && request->backend == LF_BACKEND_GPU)
+        FFSWAP(lf_upload, self->upload, *request->upload);
+    lf_yunet_start(self->yunet, (lf_yunet_work){self->frame, &self->upload, &self->survey});
+    return true;
+}
+
+static bool look_closely(lane *self, lf_stage_times *times, lf_error *error)
+{
+    if (self->request.backend == LF_BACKEND_GPU)
+        lf_round_up_looks(&self->looks);
+    lf_yunet_start(self->yunet, (lf_yunet_work){self->frame, &self->upload, &self->looks});
+    return lf_yunet_finish(self->yunet, &self->sightings, times, error);
+}
+
+// Takes a blank frame through, since the first run builds the kernels.
+static bool warm_up(lane *self, const lf_format *format, lf_error *error)
+{
+    const AVFrame properties = {.width = format->width, .height = format->height};
+    AVFrame *blank = lf_frame_blank(&properties, format->pixel_format, error);
+    for (int i = 0; blank && i < format->planes; i++)
+        memset(blank->data[i], 0, (size_t)blank->linesize[i] * (size_t)lf_plane_height(format, i));
+    lf_stage_times times = {0};
+    const bool ok =
+        blank &&
+        start_survey(self, &(lf_detect_request){.frame.pixels = blank, .backend = LF_BACKEND_GPU},
+                     error) &&
+        lf_yunet_finish(self->yunet, &self->sightings, &times, error) &&
+        lf_plan_look(&self->looks, (lf_point){0, 0}, 1, 0, error) &&
+        look_closely(self, &times, error);
+    release_frame(self);
+    av_frame_free(&blank);
+    return ok;
+}
+
+static bool prepare_device(detector *self, lf_error *error)
+{
+    const lf_detector_setup *setup = self->setup;
+    const int wanted = setup->looks_ahead ? MOST_LANES : 1;
+    bool ok = true;
+    for (lane *own = self->device; ok && own < self->device + wanted; own++)
+        ok = (own->yunet =
+                  lf_yunet_create(self->model, setup->hardware, true, setup->profile, error));
+    // The other lanes find the kernels built.
+    if (ok && warm_up(self->device, setup->format, error)) {
+        self->device_lanes = wanted;
+        return true;
+    }
+    for (int i = 0; i < wanted; i++)
+        free_lane(&self->device[i]);
+    return false;
+}
+
+static bool prepare(void *context, lf_backend_kind backend, lf_error *error)
+{
+    detector *self = context;
+    if (backend == LF_BACKEND_GPU)
+        return self->device_lanes > 0 || prepare_device(self, error);
+    return self->host.yunet || (self->host.yunet = lf_yunet_create(
+                                    self->model, self->setup->hardware, false, false, error));
 }
 
 static void *create(const lf_detector_setup *setup, lf_error *error)
@@ -65,107 +151,113 @@ static void *create(const lf_detector_setup *setup, lf_error *error)
     detector *self = lf_alloc(1, sizeof *self, error);
     if (!self)
         return NULL;
-    self->hardware = setup->hardware;
-    self->options = setup->options->search;
-    self->area = self->options.area.w ? self->options.area : lf_format_bounds(setup->format);
-    self->sampler.workers = setup->hardware->workers;
+    self->setup = setup;
+    // A run on the CPU learns of a missing runtime before it opens its outputs.
     if ((self->model = lf_model_open(setup->hardware, "yunet.onnx", error)) &&
-        (self->network = lf_network_create(self->model, NULL, error)))
+        (setup->hardware->backend == LF_BACKEND_GPU || prepare(self, LF_BACKEND_CPU, error)))
         return self;
     destroy(self);
     return NULL;
 }
 
-// `centre` and the sides are the face's, in the frame's pixels.
-static bool add_candidate(detector *self, lf_point centre, double width, double height,
-                          double score, lf_error *error)
+static int capacity(const void *context, lf_backend_kind backend)
 {
-    const lf_rect area = self->area;
-    // What lies mostly beyond a side is the mirror image of a face.
-    if (fabs(centre.x - area.x - area.w / 2.0) > area.w / 2.0 + width / 4 ||
-        fabs(centre.y - area.y - area.h / 2.0) > area.h / 2.0 + height / 4)
-        return true;
-    const bool is_ellipse = self->options.kinds.face_shape == LF_FACE_ELLIPSE;
-    // One that lies on its side is wider than high.
-    const double size = fmin(fmax(height, width), 4 * LF_MAX_SIDE),
-                 growth = is_ellipse ? ellipse_growth : 1,
-                 middle = centre.y - (above - below) / 2 * size,
-                 across = growth * half_width * size,
-                 down = growth * (1 + above + below) / 2 * size;
-    const int left = (int)floor(centre.x - across), top = (int)floor(middle - down);
-    const lf_region head = {.bounds = {left, top, (int)ceil(centre.x + across) - left + 1,
-                                       (int)ceil(middle + down) - top + 1},
-                            .is_ellipse = is_ellipse,
-                            .score = round(score * 1e4) / 1e4,
-                            .scale = size / UNIT_HEIGHT};
-    return lf_list_push(&self->candidates, head, error);
+    return backend == LF_BACKEND_GPU ? ((const detector *)context)->device_lanes : 1;
 }
 
-static bool read_stride(detector *self, const level *seen, int stride, const lf_tensor outputs[3],
-                        lf_error *error)
+static lane *idle_lane(detector *self)
 {
-    const double across = (double)seen->frame->width / seen->size.width,
-                 down = (double)seen->frame->height / seen->size.height;
-    const int columns = seen->padded.width / stride;
-    bool ok = true;
-    for (int i = 0; ok && i < outputs[0].shape.sides[0]; i++) {
-        const double product = (double)outputs[0].values[i] * outputs[1].values[i];
-        if (product < LF_FAINTEST_FACE * LF_FAINTEST_FACE)
-            continue;
-        const float *box = &outputs[2].values[(ptrdiff_t)4 * i];
-        const int column = i % columns, row = i / columns;
-        const lf_point centre = {((column + (double)box[0]) * stride - MIRRORED) * across,
-                                 (row + (double)box[1]) * stride * down};
-        ok = add_candidate(self, centre, exp((double)box[2]) * stride * across,
-                           exp((double)box[3]) * stride * down, sqrt(product), error);
+    for (int i = 0; i < self->device_lanes; i++)
+        if (!self->device[i].frame)
+            return &self->device[i];
+    return NULL;
+}
+
+// Whatever goes wrong here goes wrong again when the frame is collected.
+static void submit(void *context, const lf_detect_request *request)
+{
+    const double start = lf_now_ms();
+    lane *own = request->backend == LF_BACKEND_GPU ? idle_lane(context) : NULL;
+    if (own && start_survey(own, request, &(lf_error){0}))
+        own->submit_ms = lf_now_ms() - start;
+}
+
+// The lane holds on to its frame, so no other frame can have those pixels.
+static bool is_on(const lane *self, const lf_detect_request *request)
+{
+    const lf_detect_request *own = &self->request;
+    return self->frame && self->frame->data[0] == request->frame.pixels->data[0] &&
+           own->frame.index == request->frame.index && own->frame.time == request->frame.time &&
+           own->is_first == request->is_first;
+}
+
+// The lane that is surveying the frame, after starting one if need be.
+static lane *lane_for(detector *self, const lf_detect_request *request, lf_error *error)
+{
+    lane *own = &self->host;
+    if (request->backend == LF_BACKEND_GPU) {
+        for (int i = 0; i < self->device_lanes; i++)
+            if (is_on(&self->device[i], request))
+                return &self->device[i];
+        own = idle_lane(self) ? idle_lane(self) : self->device;
     }
-    return ok;
+    // The frame that has to give way is surveyed again if it is ever collected.
+    if (own->frame)
+        (void)lf_yunet_finish(own->yunet, &own->sightings, &(lf_stage_times){0}, &(lf_error){0});
+    release_frame(own);
+    return start_survey(own, request, error) ? own : NULL;
 }
 
-static bool search_level(detector *self, const AVFrame *frame, lf_size size, lf_error *error)
+static bool finish_search(lane *self, const lf_face_rules *rules, lf_stage_times *times,
+                          lf_error *error)
 {
-    static const char *const names[STRIDES * 3] = {
-        "cls_8", "obj_8", "bbox_8", "cls_16", "obj_16", "bbox_16", "cls_32", "obj_32", "bbox_32"};
-    level own = {
-        frame, size,
-        .padded = {lf_round_up(size.width + 2 * MIRRORED, GRID), lf_round_up(size.height, GRID)}};
-    const double across = (double)frame->width / size.width;
-    const lf_view view = {.place = {0, 0, own.padded.width, own.padded.height},
-                          .to_frame = {{across, 0, -MIRRORED * across, 0,
-                                        (double)frame->height / size.height, 0, 0, 0, 1}}};
-    const lf_input_layout layout = {LF_BGR, 255, 1, own.padded, &view, 1};
-    const int cells = own.padded.width * own.padded.height / 64;
-    lf_tensor input = {.name = "input"}, outputs[STRIDES * 3];
-    for (int i = 0; i < STRIDES * 3; i++)
-        outputs[i] = (lf_tensor){names[i], .shape = {2, {cells >> i / 3 * 2, i % 3 == 2 ? 4 : 1}}};
-    bool ok = lf_sampler_run(&self->sampler, frame, NULL, &layout, &input, error) &&
-              lf_network_run(self->network, &input, 1, outputs, STRIDES * 3, error);
-    for (int i = 0; ok && i < STRIDES; i++)
-        ok = read_stride(self, &own, 8 << i, &outputs[3 * i], error);
-    return ok;
+    return lf_yunet_finish(self->yunet, &self->sightings, times, error) &&
+           lf_candidates_choose(&self->candidates, &self->looks, &self->sightings, rules, error) &&
+           (self->looks.sheets.count == 0 ||
+            (look_closely(self, times, error) &&
+             lf_candidates_judge(&self->candidates, &self->looks, &self->sightings, rules, error)));
 }
 
-static bool find_heads(detector *self, const AVFrame *frame, lf_regions *heads, lf_error *error)
+// The upright box or ellipse around the head, however that is tilted.
+static lf_region head_of(const lf_candidate *face, bool is_ellipse)
 {
-    lf_regions *candidates = &self->candidates;
-    candidates->count = heads->count = 0;
+    const lf_point up = face->up;
+    const double size = face->size, rise = (above - below) / 2 * size,
+                 growth = is_ellipse ? ellipse_growth : 1, narrow = pow(half_width, 2),
+                 excess = pow((1 + above + below) / 2, 2) - narrow, skew = fabs(up.x * up.y),
+                 across = growth * size * sqrt(narrow + excess * (up.x * up.x + skew)),
+                 down = growth * size * sqrt(narrow + excess * (up.y * up.y + skew));
+    const lf_point middle = {face->centre.x + rise * up.x, face->centre.y + rise * up.y};
+    const int left = (int)floor(middle.x - across), top = (int)floor(middle.y - down);
+    return (lf_region){.bounds = {left, top, (int)ceil(middle.x + across) - left + 1,
+                                  (int)ceil(middle.y + down) - top + 1},
+                       .is_ellipse = is_ellipse,
+                       .score = round(face->score * 1e4) / 1e4,
+                       .scale = size / UNIT_HEIGHT};
+}
+
+static bool report(detector *self, const lf_candidates *faces, const lf_timed_frame *frame,
+                   double limit, lf_detections *found, lf_error *error)
+{
+    const lf_search_options *options = &self->setup->options->search;
+    lf_regions *heads = &self->heads;
+    heads->count = 0;
     bool ok = true;
-    for (int factor = 1;
-         ok && (factor == 1 || FFMIN(frame->width, frame->height) >= factor * SHORTEST_SHRUNK_SIDE);
-         factor *= SHRINKING)
-        ok = lf_workers_may_go_on(self->hardware->workers, error) &&
-             search_level(self, frame, (lf_size){frame->width / factor, frame->height / factor},
-                          error);
-    if (candidates->count > 1)
-        qsort(candidates->items, (size_t)candidates->count, sizeof(lf_region), lf_best_first);
-    // Neighbouring heads overlap much more than their faces do, hence the high limit.
-    lf_nms nms = {0};
-    ok = ok && lf_nms_init(&nms, (lf_nms_rule){.max_iou = 0.5},
-                           (lf_size){frame->width, frame->height}, candidates->count, error);
-    for (int i = 0; ok && i < candidates->count; i++)
-        if (lf_nms_keep(&nms, lf_nms_box_of(&candidates->items[i])))
-            ok = lf_list_push(heads, candidates->items[i], error);
-    lf_nms_free(&nms);
+    for (int i = 0; ok && i < faces->count; i++)
+        ok = lf_list_push(
+            heads, head_of(&faces->items[i], options->kinds.face_shape == LF_FACE_ELLIPSE), error);
+    if (heads->count > 1)
+        qsort(heads->items, (size_t)heads->count, sizeof(lf_region), lf_best_first);
+    for (int i = 0; ok && i < heads->count; i++) {
+        const lf_region head = heads->items[i];
+        if (head.score < limit)
+            ok = lf_list_push(&found->misses, ((lf_miss){head, .min_score = limit}), error);
+        else if (i < options->max_hits)
+            ok = lf_list_push(&found->hits, head, error);
+        else
+            lf_shortfall_set(&found->shortfall, frame, "there are more", "raise it",
+                             "has more faces than {{max_hits}} %d", options->max_hits);
+    }
     return ok;
 }
 
@@ -173,20 +265,28 @@ static bool collect(void *context, const lf_detect_request *request, lf_detectio
                     lf_error *error)
 {
     detector *self = context;
-    const double start = lf_now_ms(), given = self->options.kinds.face_score,
-                 limit = given > 0 ? given : usual_score;
-    bool ok = find_heads(self, request->frame.pixels, &self->heads, error);
-    found->times.ms[LF_STAGE_MODEL] += lf_now_ms() - start;
-    for (int i = 0; ok && i < self->heads.count; i++) {
-        const lf_region head = self->heads.items[i];
-        if (head.score < limit)
-            ok = lf_list_push(&found->misses, ((lf_miss){head, .min_score = limit}), error);
-        else if (i < self->options.max_hits)
-            ok = lf_list_push(&found->hits, head, error);
-        else
-            lf_shortfall_set(&found->shortfall, &request->frame, "there are more", "raise it",
-                             "has more faces than {{max_hits}} %d", self->options.max_hits);
-    }
+    if (!prepare(self, request->backend, error))
+        return false;
+    const double start = lf_now_ms();
+    lane *own = lane_for(self, request, error);
+    if (!own)
+        return false;
+    const lf_search_options *options = &self->setup->options->search;
+    const lf_rect picture = lf_frame_bounds(request->frame.pixels);
+    const lf_face_rules rules = {picture, options->area.w ? options->area : picture,
+                                 options->kinds.face_score > 0 ? options->kinds.face_score
+                                                               : LF_USUAL_FACE_SCORE,
+                                 request->is_first};
+    lf_stage_times times = {0};
+    const bool ok = finish_search(own, &rules, &times, error) &&
+                    report(self, &own->candidates, &request->frame, rules.min_score, found, error);
+    if (ok && request->upload && own->upload.planes > request->upload->planes)
+        FFSWAP(lf_upload, own->upload, *request->upload);
+    release_frame(own);
+    const bool is_timed = own != &self->host && self->setup->profile;
+    times.ms[is_timed ? LF_STAGE_HOST : LF_STAGE_MODEL] +=
+        fmax(own->submit_ms + lf_now_ms() - start - lf_total_ms(&times), 0);
+    lf_add_times(&found->times, &times);
     return ok;
 }
 
@@ -195,4 +295,7 @@ const lf_detector_kind lf_face_detector = {.name = "faces",
                                            .destroy = destroy,
                                            .collect = collect,
                                            .list_labels = list_labels,
-                                           .same_label = same_label};
+                                           .same_label = same_label,
+                                           .prepare = prepare,
+                                           .capacity = capacity,
+                                           .submit = submit};

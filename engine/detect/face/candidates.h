@@ -1,0 +1,35 @@
+// Decides which of the model's sightings are faces. The survey gives candidates, and the doubtful
+// ones among them get a close look at every angle, which can confirm or refute them.
+#pragma once
+
+#include "detect/face/yunet.h"
+
+#define LF_USUAL_FACE_SCORE 0.7
+
+typedef struct {
+    lf_point centre;
+    double size, score; // see lf_sighting
+    lf_point up;        // a unit vector from the chin to the forehead, to within 30 degrees
+    float lift;         // of the view that showed it
+    bool is_plain;      // that view was neither turned nor lifted
+    int look;           // the number of its close look, or -1
+    double rank;        // of two in one place, the higher stays
+    int order;          // settles ties
+} lf_candidate;
+
+typedef LF_LIST(lf_candidate) lf_candidates;
+
+typedef struct {
+    lf_rect picture, area; // the latter is searched
+    double min_score;
+    bool is_thorough;
+} lf_face_rules;
+
+// Replaces the candidates by one for each place that the survey has sighted, and the sheets by
+// their close looks, of which there may be none.
+bool lf_candidates_choose(lf_candidates *candidates, lf_sheets *looks, const lf_sightings *survey,
+                          const lf_face_rules *rules, lf_error *error);
+
+// Gives them their final scores and places, and drops those that are not even near misses.
+bool lf_candidates_judge(lf_candidates *candidates, const lf_sheets *looks,
+                         const lf_sightings *seen, const lf_face_rules *rules, lf_error *error);
