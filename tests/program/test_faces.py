@@ -1,11 +1,24 @@
 """Finding, following and sparing faces."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 from portrait import filtered, make_clip_of
-from tools import decode, ffmpeg, hits, run, save_image, texture, wait_for
+from test_hardware_video import DIRECT, device
+from tools import (
+    decode,
+    ffmpeg,
+    hits,
+    preload,
+    raw_frames,
+    refused,
+    run,
+    save_image,
+    texture,
+    wait_for,
+)
 
 FACE = np.s_[80:165, 90:175]  # of the portrait, from the brows to the chin
 
@@ -36,6 +49,105 @@ def test_faces_of_any_kind(models, graph, centre):
     hit, *others = hits("clip.mkv --find faces")
     assert all(other["h"] < hit["h"] / 8 for other in others)  # such as a button, much enlarged
     assert hit["x"] < centre[0] < hit["x"] + hit["w"] and hit["y"] < centre[1] < hit["y"] + hit["h"]
+
+
+def covers(hit, x, y, reach=0):
+    return (
+        hit["x"] <= x - reach
+        and x + reach <= hit["x"] + hit["w"]
+        and hit["y"] <= y - reach
+        and y + reach <= hit["y"] + hit["h"]
+    )
+
+
+def small_portrait(degrees=0):
+    """160x160, with the face in the middle, 45 pixels high, and the cap 38 pixels from there."""
+    return f"crop=240:240:12:0,scale=96:96,pad=160:160:32:32:gray,rotate={degrees}*PI/180:c=gray"
+
+
+def test_a_head_is_covered_at_any_angle(models):
+    angles = np.array([0, 50, 90, 135, 180, 200, 250, 300])
+    parts = "".join(f"[0]{small_portrait(each)}[{each}d];" for each in angles)
+    graph = parts + "".join(f"[{each}d]" for each in angles) + f"hstack={len(angles)}"
+    ffmpeg(f'-i one.png -filter_complex "{graph}" turned.png')
+    found = sorted(hits("turned.png --find faces"), key=lambda hit: hit["x"])
+    assert len(found) == len(angles)
+    for index, (hit, angle) in enumerate(zip(found, np.radians(angles), strict=True)):
+        x, y = 160 * index + 80, 80
+        assert covers(hit, x, y, 22) and covers(hit, x + 38 * np.sin(angle), y - 38 * np.cos(angle))
+        assert max(hit["w"], hit["h"]) < 100
+
+
+def test_a_face_is_found_in_poor_light(models):
+    ffmpeg(f"-i one.png -vf {small_portrait()} plain.png")
+    plain = decode("plain.png")[0]
+    is_head = (np.hypot(*(np.indices((160, 160)) - 80)) < 34)[..., None]
+    against_the_light = np.where(is_head, 0.06 * plain, 220)
+    for name, levels in [
+        ("dark", 0.04 * plain),
+        ("washed", 215 + 0.08 * plain),
+        ("mixed", np.hstack([0.04 * plain, np.full((160, 160, 3), 250)])),
+        ("backlit", against_the_light),
+    ]:
+        save_image(f"{name}.png", np.rint(levels))
+        (hit,) = hits(f"{name}.png --find faces")
+        assert covers(hit, 80, 80, 22), name
+
+
+def test_faces_on_the_seams_of_tiles_are_found_once(models):
+    """The tiles of this picture meet at about x = 1050."""
+    for left in [930, 970, 1010]:
+        ffmpeg(f"-i one.png -vf {small_portrait()},pad=2100:160:{left}:0:gray wide.png")
+        (hit,) = hits("wide.png --find faces")
+        assert covers(hit, left + 80, 80, 22)
+
+
+def assert_same_hits(found, expected):
+    """A device's floats may differ a little."""
+    assert len(found) == len(expected)
+    for hit in found:
+        assert any(
+            hit["frame"] == other["frame"]
+            and hit["state"] == other["state"]
+            and all(abs(hit[key] - other[key]) <= 2 for key in "xywh")
+            and abs(hit["score"] - other["score"]) < 0.02
+            for other in expected
+        ), hit
+
+
+def test_a_device_finds_the_same_faces_and_needs_no_runtime(models):
+    # So many faces overflow the device's first list of boxes.
+    make_clip_of(f"{small_portrait(30)},crop=96:96,scale=64:64,eq=0.2,tile=6x4", 2)
+    expected = hits("clip.mkv --find faces --backend cpu")
+    assert len(expected) == 48
+    (models / "libonnxruntime.so").unlink()
+    assert_same_hits(hits("clip.mkv --find faces --backend gpu --stats stats.json"), expected)
+    stages = json.loads(Path("stats.json").read_text())["stages"]
+    assert all(stages[name]["median"] > 0 for name in ["upload", "model", "download"])
+    refused("clip.mkv --find faces --backend cpu -f fill -o out.mp4", 1, "get-models")
+
+
+@pytest.mark.parametrize(
+    ("call", "first"),
+    [("clCreateBuffer", 3), ("clEnqueueReadBuffer", 5), ("clFinish", 5), ("clFlush", 30)],
+)
+def test_the_cpu_takes_over_from_a_device(models, call, first):
+    make_clip_of(f"{small_portrait()},crop=96:96", 8)
+    env = {**preload("opencl_faults"), "FAILING_CALL": call, "FAILING_FROM": str(first)}
+    result = run("clip.mkv --find faces --backend gpu --hits -", env=env)
+    assert "continuing on the CPU" in result.stderr
+    found = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [hit["frame"] for hit in found if covers(hit, 48, 48, 22)] == list(range(8))
+
+
+@pytest.mark.needs_pocl
+def test_a_decoded_frame_stays_on_the_device(models):
+    ffmpeg(
+        f"-loop 1 -i one.png -vf {small_portrait()},crop=96:96,pad=96:1200 -frames:v 3 -pix_fmt yuv420p clip.mkv"
+    )
+    found = hits(f"clip.mkv --find faces {DIRECT}", env=device())
+    assert [hit["frame"] for hit in found if covers(hit, 48, 48, 22)] == [0, 1, 2]
+    assert 0 < sum(map(int, Path("log").read_text().split())) < len(raw_frames("clip.mkv")) / 3
 
 
 def test_a_face_is_covered_while_the_model_misses_it(models):
