@@ -2,15 +2,21 @@
 
 #include "frame/device_pixels.h"
 
-enum { SIDE = LF_THUMBNAIL_SIDE, MOST_LINES = SIDE * LF_MOST_CELL_SAMPLES, CACHE_LINE = 64 };
+enum { SIDE = LF_THUMBNAIL_SIDE, MOST_LINES = SIDE * LF_MOST_CELL_SAMPLES };
 
-static int sum_at(const void *row, int sample_size, const int *columns, int count)
+// The rows are too far apart for the processor to foresee the next ones, and a frame that has just
+// been decoded is not in this core's cache.
+enum { ROWS_AHEAD = 3 };
+
+// Adds the samples of a row to their columns' sums, and asks for the same places in a later row.
+static void add_row(int *restrict sums, const uint8_t *row, const uint8_t *later, int sample_size,
+                    const int *columns, int count)
 {
-    int sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += sample_size == 1 ? ((const uint8_t *)row)[columns[i]]
-                                : ((const uint16_t *)row)[columns[i]];
-    return sum;
+    for (int i = 0; i < count; i += 4) {
+        __builtin_prefetch(later + (ptrdiff_t)columns[i] * sample_size);
+        for (int j = i; j < i + 4; j++)
+            sums[j] += sample_size == 1 ? row[columns[j]] : ((const uint16_t *)row)[columns[j]];
+    }
 }
 
 bool lf_thumbnail_take(lf_thumbnail *thumbnail, const AVFrame *frame, lf_rect area, int samples,
@@ -30,19 +36,18 @@ bool lf_thumbnail_take(lf_thumbnail *thumbnail, const AVFrame *frame, lf_rect ar
     if (!lf_frame_fetch_rows(frame, read, step, error))
         return false;
     for (int y = 0; y < SIDE; y++) {
-        int sums[SIDE] = {0};
-        for (int line = y * samples; line < (y + 1) * samples; line++) {
-            // The rows are too far apart for the processor to foresee the next one.
-            for (int x = read.x; line + 1 < lines && x < read.x + read.w;
-                 x += CACHE_LINE / format.sample_size)
-                __builtin_prefetch(lf_sample_address(frame, &format, 0, x, rows[line + 1]));
-            const void *row = lf_sample_address(frame, &format, 0, 0, rows[line]);
-            for (int x = 0; x < SIDE; x++)
-                sums[x] +=
-                    sum_at(row, format.sample_size, &columns[(ptrdiff_t)x * samples], samples);
+        int sums[MOST_LINES] = {0};
+        for (int line = y * samples; line < (y + 1) * samples; line++)
+            add_row(
+                sums, lf_sample_address(frame, &format, 0, 0, rows[line]),
+                lf_sample_address(frame, &format, 0, 0, rows[FFMIN(line + ROWS_AHEAD, lines - 1)]),
+                format.sample_size, columns, lines);
+        for (int x = 0; x < SIDE; x++) {
+            int sum = 0;
+            for (int i = x * samples; i < (x + 1) * samples; i++)
+                sum += sums[i];
+            thumbnail->levels[y * SIDE + x] = lf_gray_level(&format, sum / (samples * samples));
         }
-        for (int x = 0; x < SIDE; x++)
-            thumbnail->levels[y * SIDE + x] = lf_gray_level(&format, sums[x] / (samples * samples));
     }
     return true;
 }
