@@ -17,8 +17,8 @@ static const double launch_ms = 0.008;
 enum { LAUNCHES_FOR_PATTERN = 2, LAUNCHES_FOR_FAMILY = 6 };
 
 // To learn what has changed, the host must wait for the device. If reuse saves less than this share
-// of the positions, it is turned off for some frames.
-static const double least_saving = 0.05;
+// of the positions, or less time than such a wait takes, it is turned off for some frames.
+static const double least_saving = 0.05, wait_ms = 0.05;
 enum { FRAMES_WITHOUT_REUSE = 15 };
 
 // This many records in doubt are always summed exactly, whatever the costs say.
@@ -39,6 +39,7 @@ typedef struct {
     lf_transform_search transform;
     uint32_t most_unsummed;
     int frames_without_transform;
+    double whole_cost; // in products, of the last search that could reuse nothing
 } layer_search;
 
 typedef struct {
@@ -127,7 +128,7 @@ static bool choose_methods(layer_search *self, lf_stage_times *times, lf_error *
     const lf_search_tuning *tuning = program->tuning;
     const double launch =
         isfinite(tuning->products_per_ms) ? launch_ms * tuning->products_per_ms : 0;
-    double spared = 0, largest_area = 1;
+    double spared = 0, largest_area = 1, cost = 0;
     for (int i = 0; i < self->families.count; i++) {
         const lf_family *family = &self->families.items[i];
         lf_stage_times counts = {0};
@@ -140,10 +141,10 @@ static bool choose_methods(layer_search *self, lf_stage_times *times, lf_error *
         if (is_stale && self->frames_without_transform == 0 &&
             !lf_transform_search_plan(&self->transform, i, &self->history.stale, &points, error))
             return false;
+        const double transform = points * tuning->products_per_point + LAUNCHES_FOR_FAMILY * launch;
         self->is_transformed[i] =
-            isfinite(points) &&
-            (tuning->products_per_point == 0 ||
-             points * tuning->products_per_point + LAUNCHES_FOR_FAMILY * launch < direct);
+            isfinite(points) && (tuning->products_per_point == 0 || transform < direct);
+        cost += self->is_transformed[i] ? transform : direct;
         self->goes_direct[i] = is_stale && !self->is_transformed[i];
         counts.reused_positions *= !self->goes_direct[i];
         lf_add_times(times, &counts);
@@ -153,6 +154,8 @@ static bool choose_methods(layer_search *self, lf_stage_times *times, lf_error *
                 fmax(largest_area, (double)family->largest.width * family->largest.height);
         }
     }
+    if (!self->history.is_known)
+        self->whole_cost = cost;
     const double affordable = fmin(spared, LF_LONGEST_LAUNCH_MS * tuning->products_per_ms);
     self->most_unsummed = (uint32_t)fmin(
         affordable / (largest_area * LONE_PRODUCT_COST * program->correlator->speed) +
@@ -201,6 +204,15 @@ static bool collect_peaks(layer_search *self, const double *min_scores, lf_peaks
            lf_history_complete(&self->history, min_scores, peaks, error);
 }
 
+static bool reuse_pays(const gpu_searcher *self, double share)
+{
+    double cost = 0;
+    for (int i = 0; i < self->layer_count; i++)
+        cost += self->layers[i].whole_cost;
+    const double speed = self->tuning.products_per_ms;
+    return share >= least_saving && (!isfinite(speed) || share * cost / speed >= wait_ms);
+}
+
 static bool search(lf_searcher *base, const AVFrame *frame, lf_upload *upload,
                    const double *min_scores, lf_peaks *peaks, lf_stage_times *times,
                    lf_error *error)
@@ -227,7 +239,7 @@ static bool search(lf_searcher *base, const AVFrame *frame, lf_upload *upload,
         ok = own->families.count == 0 || collect_peaks(own, min_scores, peaks, error);
     if (self->frames_without_reuse > 0)
         self->frames_without_reuse--;
-    else if (could_reuse && lf_reused_share(&counts) < least_saving)
+    else if (could_reuse && !reuse_pays(self, lf_reused_share(&counts)))
         self->frames_without_reuse = FRAMES_WITHOUT_REUSE;
     lf_add_times(times, &counts);
     return ok;
