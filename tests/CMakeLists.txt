@@ -72,6 +72,7 @@ set_target_properties(first_library PROPERTIES OUTPUT_NAME lumafuse SOVERSION 0 
 add_executable(first_find stored/1/find.c)
 target_link_libraries(first_find PRIVATE first_library)
 target_link_libraries(test_settings PRIVATE app)
+target_link_libraries(test_verdict PRIVATE app)
 target_link_libraries(test_library PRIVATE library)
 target_link_libraries(test_library_frames PRIVATE library)
 target_link_libraries(test_library_locale PRIVATE library)

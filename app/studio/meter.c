@@ -6,6 +6,12 @@
 
 static const double renewal_ms = 250, median_span_ms = 1500;
 
+double time_in(const lf_stage_times *times, time_scope scope)
+{
+    const double transfers = times->ms[LF_STAGE_UPLOAD] + times->ms[LF_STAGE_DOWNLOAD];
+    return lf_total_ms(times) - (scope == WITHOUT_TRANSFERS ? transfers : 0);
+}
+
 void meter_record(meter *self, const lf_stage_times *times)
 {
     self->history[self->history_count % HISTORY_LENGTH].at_ms = lf_now_ms();
@@ -15,6 +21,24 @@ void meter_record(meter *self, const lf_stage_times *times)
 static int by_total(const void *a, const void *b)
 {
     return (lf_total_ms(a) > lf_total_ms(b)) - (lf_total_ms(a) < lf_total_ms(b));
+}
+
+static int by_value(const void *first, const void *second)
+{
+    const double a = *(const double *)first, b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+static void find_quartiles(meter *self, time_scope scope)
+{
+    const size_t count =
+        self->sample_count < SAMPLE_COUNT ? (size_t)self->sample_count : SAMPLE_COUNT;
+    double sorted[SAMPLE_COUNT] = {0};
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = time_in(&self->samples[i].times, scope);
+    qsort(sorted, count, sizeof *sorted, by_value);
+    self->quartiles[scope].lower = sorted[count / 4];
+    self->quartiles[scope].upper = sorted[count - 1 - count / 4];
 }
 
 void meter_sample(meter *self, const lf_stage_times *times)
@@ -33,6 +57,8 @@ void meter_sample(meter *self, const lf_stage_times *times)
     }
     qsort(recent, count, sizeof *recent, by_total);
     self->typical = recent[(count - 1) / 2];
+    for (time_scope scope = 0; scope < TIME_SCOPES; scope++)
+        find_quartiles(self, scope);
     self->renewed_ms = now;
 }
 

@@ -7,6 +7,10 @@
 
 enum { HISTORY_LENGTH = 512, SAMPLE_COUNT = 15, FEWEST_SAMPLES = 3 };
 
+typedef enum { WITH_TRANSFERS, WITHOUT_TRANSFERS, TIME_SCOPES } time_scope;
+
+double time_in(const lf_stage_times *times, time_scope scope);
+
 // All zeros is an empty one.
 typedef struct {
     struct {
@@ -20,6 +24,9 @@ typedef struct {
     // The recent sample with the median total, so that its stages add up. It is renewed slowly
     // enough to be read.
     lf_stage_times typical;
+    struct {
+        double lower, upper;
+    } quartiles[TIME_SCOPES]; // of all the samples, as of that renewal
     double renewed_ms;
 } meter;
 

@@ -46,4 +46,10 @@ bool playback_seek(playback *self, double seconds, lf_error *error);
 // The input's time at this moment; NaN while the picture stands or is late.
 double playback_time(const playback *self);
 
+// Whether no new frames are coming: it is paused, or shows a still or the end of a pipe.
+static inline bool playback_is_standing(const playback *self)
+{
+    return self->paused || !self->reader;
+}
+
 long playback_dropped(const playback *self);

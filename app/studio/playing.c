@@ -1,5 +1,4 @@
-// The studio's loop: takes each frame that is due through the live pipeline, and times the idle
-// backend in the gaps.
+// The studio's loop: takes each frame that is due through the live pipeline.
 #include "studio/state.h"
 
 #include "cli/inputs.h"
@@ -7,11 +6,8 @@
 #include "core/clock.h"
 #include "device/texture.h"
 
-// A paused frame is processed again this often, and the idle backend is timed no more often.
+// A paused frame is processed again this often.
 static const double repeat_ms = 250;
-
-// The idle backend takes no more than one part in this many of the time.
-static const double idle_share = 20;
 
 static void say_where_it_starts(const studio *self)
 {
@@ -23,6 +19,14 @@ static void say_where_it_starts(const studio *self)
             hardware->reason);
     else if (!own && given->processing.hardware.backend == LF_BACKEND_AUTO && hardware->reason[0])
         say("starting on the CPU: %s", hardware->reason);
+}
+
+static bool start_pipeline(studio *self, lf_error *error)
+{
+    if (!lf_live_init(&self->pipeline,
+                      &(lf_analysis_options){&self->selector->setup, .may_repeat = true}, error))
+        return false;
+    return true;
 }
 
 const lf_source_info *studio_open_input(studio *self, lf_error *error)
@@ -40,13 +44,11 @@ const lf_source_info *studio_open_input(studio *self, lf_error *error)
     playback first;
     if (playback_open(&first, &source, error) &&
         (self->selector = selector_create(&rendering, given->window, error)) &&
+        (!given->window || !hardware->device || !hardware->device->info.is_gpu ||
+         (self->cpu_timer = cpu_timer_create(&rendering, host_backend(hardware), error))) &&
         load_settings(given, hardware, &lf_source_describe(first.source)->format,
                       &self->setup.settings, error))
-        return transport_switch(self, &first, error) &&
-                       lf_live_init(
-                           &self->pipeline,
-                           &(lf_analysis_options){&self->selector->setup, .may_repeat = true},
-                           error)
+        return transport_switch(self, &first, error) && start_pipeline(self, error)
                    ? &self->transport.info
                    : NULL;
     playback_close(&first);
@@ -69,13 +71,13 @@ static bool update_backends(studio *self, lf_error *error)
 {
     editable_chain *chain = &self->setup.chain;
     const path_slot *device = &self->selector->slots[DEVICE_SLOT];
-    const bool was_building = device->building;
+    const backend_view *shown = &self->view.backends[DEVICE_SLOT];
     build_news news;
     if ((editable_chain_watch(chain, &self->store) && !studio_change(self, &self->setup, error)) ||
         !selector_update(self->selector, &news, error))
         return false;
     self->unprocessed |= news.changed;
-    self->unpublished |= device->building != was_building;
+    self->unpublished |= shown->building != (device->building ? device->part : NULL);
     const watched_file *renewed = news.built ? editable_chain_confirm(chain, news.built) : NULL;
     if (renewed)
         studio_announce(self, "reloaded %s in %.2f s", renewed->filter->name,
@@ -85,47 +87,6 @@ static bool update_backends(studio *self, lf_error *error)
                                        : NULL;
     self->refusal = refusal ? refusal : self->refusal;
     return (!renewed && !news.refused) || studio_change(self, &self->setup, error);
-}
-
-static bool is_standing(const playback *input)
-{
-    return input->paused || !input->reader;
-}
-
-// While the two are compared, their figures come from the same frames.
-static bool time_backends(studio *self, const lf_request *request, const lf_result *result,
-                          lf_error *error)
-{
-    comparison *schedule = &self->comparison;
-    const playback *input = &self->transport.playback;
-    const slot_index active = slot_of(result->backend);
-    meter *own = &self->view.backends[active].meter,
-          *other = &self->view.backends[active == HOST_SLOT ? DEVICE_SLOT : HOST_SLOT].meter;
-    const bool delays = !is_standing(input) && schedule->idle_ms + lf_total_ms(&own->typical) >
-                                                   1000 * result->entry->frame.duration;
-    schedule->is_on = self->options.given->window && self->view.shows.overlay &&
-                      !(delays && schedule->idle_ms > 0 && outputs_are_live(&self->outputs));
-    const bool compares = schedule->is_on && selector_can_compare(self->selector);
-    if (compares && schedule->idle_ms > 0 && lf_now_ms() < schedule->next_ms)
-        return true;
-    if (compares && schedule->idle_ms == 0) {
-        meter_forget_samples(own);
-        meter_forget_samples(other);
-    }
-    meter_sample(own, &result->times);
-    lf_stage_times times = {0};
-    const double start = lf_now_ms();
-    if (compares && !selector_time_idle(self->selector, &self->pipeline, *request,
-                                        result->times.reused_positions > 0, &times, error))
-        return false;
-    if (lf_total_ms(&times) == 0)
-        return true;
-    meter_record(other, &times);
-    meter_sample(other, &times);
-    schedule->idle_ms = lf_now_ms() - start;
-    schedule->next_ms =
-        lf_now_ms() + fmax(repeat_ms, schedule->idle_ms * idle_share * (delays ? 2 : 1));
-    return true;
 }
 
 static void suggest_fast_search(studio *self, const lf_result *result)
@@ -184,7 +145,7 @@ static bool process(studio *self, lf_error *error)
     self->transport.is_new = self->unprocessed = self->forgets_tracks = false;
     self->processed_ms = lf_now_ms();
     studio_publish(self);
-    return time_backends(self, &request, result, error);
+    return comparison_take(self, &request, result, error);
 }
 
 static bool take_turn(studio *self, lf_error *error)
@@ -192,9 +153,10 @@ static bool take_turn(studio *self, lf_error *error)
     const playback *input = &self->transport.playback;
     if (!transport_advance(self, error) || !update_backends(self, error))
         return false;
+    comparison_collect(self);
     const path_selector *backends = self->selector;
-    self->unprocessed |= self->transport.is_new ||
-                         (is_standing(input) && lf_now_ms() > self->processed_ms + repeat_ms);
+    self->unprocessed |= self->transport.is_new || (playback_is_standing(input) &&
+                                                    lf_now_ms() > self->processed_ms + repeat_ms);
     if (self->unprocessed && input->frame && !self->quits && selector_is_ready(backends) &&
         !process(self, error))
         return false;

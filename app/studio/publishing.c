@@ -38,6 +38,13 @@ bool studio_watch(studio *self, const lf_result *result, long dropped, lf_error 
     return ok;
 }
 
+static void describe_build(const path_slot *slot, bool is_tuning, backend_view *view)
+{
+    view->status = is_tuning ? "tuning" : "compiling";
+    view->building = slot->building ? slot->part : NULL;
+    view->building_since_ms = slot->building_since_ms;
+}
+
 // For the host's card, while the chain has a user's filter. Returns the text for its device.
 static const char *describe_cpu_device(const studio *self, backend_view *view)
 {
@@ -52,7 +59,7 @@ static const char *describe_cpu_device(const studio *self, backend_view *view)
     if (failure)
         view->status = "failed";
     else if (!slot_is_current(&selector->slots[HOST_SLOT], &selector->runnable))
-        view->status = "compiling…";
+        describe_build(&selector->slots[HOST_SLOT], false, view);
     return failure ? failure->message : hardware->cpu_device.name;
 }
 
@@ -64,7 +71,11 @@ static void describe_backend(studio *self, slot_index index)
     const bool is_active = index == self->view.picture.backend;
     view->name = lf_backend_name(index == DEVICE_SLOT ? LF_BACKEND_GPU : host_backend(hardware));
     view->title = index == HOST_SLOT ? "CPU" : is_gpu ? "GPU" : "OpenCL";
-    view->status = is_active || self->comparison.is_on ? NULL : "idle";
+    view->status = is_active                     ? NULL
+                   : self->comparison.has_failed ? "failed"
+                   : self->comparison.is_on      ? NULL
+                                                 : "idle";
+    view->building = NULL;
     if (!self->selector)
         return;
     const path_selector *selector = self->selector;
@@ -76,7 +87,8 @@ static void describe_backend(studio *self, slot_index index)
         view->status = "unavailable";
     } else if (index == DEVICE_SLOT && hardware->device) {
         device = hardware->device->info.name;
-        view->status = slot->building ? "compiling…" : view->status;
+        if (slot->building)
+            describe_build(slot, hardware->device->is_tuning, view);
     } else if (lf_chain_has_trait(&selector->runnable.chain, LF_FROM_USER)) {
         device = describe_cpu_device(self, view);
     }

@@ -259,11 +259,11 @@ bool selector_can_compare(const path_selector *selector)
            slot_is_current(&selector->slots[DEVICE_SLOT], &selector->runnable);
 }
 
-// For a fair comparison, the idle path may reuse as much of the frame before as the active one did.
-static bool catch_up(const path_selector *self, const lf_path *idle, bool has_reused,
+// For a fair comparison, the idle path is given the frame before too.
+static bool catch_up(const path_selector *self, const lf_path *idle, bool may_reuse,
                      lf_error *error)
 {
-    if (!self->next_to_last || !has_reused) {
+    if (!self->next_to_last || !may_reuse) {
         lf_detectors_forget(idle->workload.detectors, idle->backend);
         return true;
     }
@@ -277,12 +277,12 @@ static bool catch_up(const path_selector *self, const lf_path *idle, bool has_re
 }
 
 bool selector_time_idle(path_selector *selector, lf_live *pipeline, lf_request request,
-                        bool has_reused, lf_stage_times *times, lf_error *error)
+                        bool may_reuse, lf_stage_times *times, lf_error *error)
 {
     lf_path *idle =
         &selector->slots[selector->active == HOST_SLOT ? DEVICE_SLOT : HOST_SLOT].running;
     selector->setup.path = idle;
-    if (!catch_up(selector, idle, has_reused, error))
+    if (!catch_up(selector, idle, may_reuse, error))
         return replace_path(selector, error);
     // Backends give the same hits, so the tracks end up as they were.
     request.succession = LF_AGAIN;

@@ -58,10 +58,10 @@ bool selector_begin_frame(path_selector *selector, const lf_request *request, lf
 bool selector_can_compare(const path_selector *selector);
 
 // If so: takes the last request through the pipeline again, on the idle path, and sets `times`.
-// They stay as they are if the device fails. `has_reused` says whether the active path's search
-// did.
+// They stay as they are if the device fails. With `may_reuse`, its search can reuse what has not
+// changed since the frame before.
 bool selector_time_idle(path_selector *selector, lf_live *pipeline, lf_request request,
-                        bool has_reused, lf_stage_times *times, lf_error *error);
+                        bool may_reuse, lf_stage_times *times, lf_error *error);
 
 // Starts and collects builds, and chooses the active slot. Fails if the host's does.
 bool selector_update(path_selector *selector, build_news *news, lf_error *error);

@@ -1,5 +1,7 @@
 #include "studio/slot.h"
 
+#include "core/clock.h"
+
 static void end_build(path_slot *self)
 {
     if (self->building)
@@ -73,12 +75,35 @@ static bool warm_up(lf_path *path, const AVFrame *sample, lf_error *error)
     return ok;
 }
 
+// Null if they look for nothing.
+static const char *name_detectors(const lf_detectors *detectors)
+{
+    static const char *const names[2][2] = {{NULL, "the network"},
+                                            {"the search", "search and network"}};
+    const lf_detection_options *options = lf_detectors_setup(detectors)->options;
+    return names[options->templates.count > 0][options->search.kinds.wanted != 0];
+}
+
+static const char *name_filters(const lf_chain *chain)
+{
+    return lf_chain_uses_matte(chain) ? "network and filters" : "the filters";
+}
+
+// The detectors are a step of their own, so that the user can see which part takes long.
+static bool build_next(path_slot *self)
+{
+    if (!lf_detectors_prepare(self->next.workload.detectors, self->backend, &self->error))
+        return false;
+    self->part = name_filters(&self->next.workload.chain);
+    return lf_path_build(&self->next, self->options, &self->cancelled, &self->error);
+}
+
 static void *build_in_background(void *argument)
 {
     path_slot *self = argument;
     const bool uses_opencl = self->backend == LF_BACKEND_GPU ||
                              lf_chain_has_trait(&self->next.workload.chain, LF_FROM_USER);
-    self->compiled = lf_path_build(&self->next, self->options, &self->cancelled, &self->error);
+    self->compiled = build_next(self);
     self->built_well =
         self->compiled && (!uses_opencl || warm_up(&self->next, self->sample, &self->error));
     if (self->backend == LF_BACKEND_GPU && !self->cancelled &&
@@ -98,6 +123,9 @@ void slot_start_build(path_slot *slot, const lf_workload *workload, const AVFram
     if (sample && lf_chain_has_trait(&workload->chain, LF_FROM_USER) &&
         lf_format_equal(&format, lf_workload_format(workload)))
         slot->sample = av_frame_clone(sample);
+    const char *detectors = name_detectors(workload->detectors);
+    slot->part = detectors ? detectors : name_filters(&workload->chain);
+    slot->building_since_ms = lf_now_ms();
     slot->build_ended = false;
     slot->building = pthread_create(&slot->builder, NULL, build_in_background, slot) == 0;
     if (!slot->building) {

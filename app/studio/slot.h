@@ -17,6 +17,8 @@ typedef struct {
     lf_path next;
     AVFrame *sample; // that it is tried on, or null
     bool building, compiled, built_well;
+    double building_since_ms;
+    _Atomic(const char *) part; // that is being built, such as "the filters"
     atomic_bool build_ended, cancelled;
     pthread_t builder;
 } path_slot;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/threads.h"
+#include "studio/cpu_timer.h"
 #include "studio/outputs.h"
 #include "studio/studio.h"
 #include "studio/transport.h"
@@ -12,11 +13,12 @@ typedef struct {
     editable_chain chain;
 } studio_setup;
 
-// When the idle backend is timed.
+// When the idle backend is timed. It starts afresh with each setup.
 typedef struct {
     bool is_on; // someone sees the figures, and the outputs have time for it
+    bool has_begun, has_failed;
     double next_ms;
-    double idle_ms; // that it last took; 0 if it has not been timed with this setup
+    double idle_ms; // that it last took, or 0
 } comparison;
 
 // Once they have been edited, the settings have these in place of those that were given.
@@ -37,6 +39,7 @@ struct studio {
     transport transport;
     outputs outputs;
     comparison comparison;
+    cpu_timer *cpu_timer; // null without a window or a GPU
 
     studio_view view;
     lf_queue *views;  // to the window, or null
@@ -69,6 +72,11 @@ void studio_rest(studio *self);
 
 // In box_commands.c. Brings the view up to date with the boxes and the input.
 void show_boxes(studio *self);
+
+// In comparison.c. The first takes each result's times, and the second is called often.
+bool comparison_take(studio *self, const lf_request *request, const lf_result *result,
+                     lf_error *error);
+void comparison_collect(studio *self);
 
 // In publishing.c.
 bool studio_show(studio *self, const lf_result *result, lf_error *error);

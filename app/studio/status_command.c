@@ -1,6 +1,8 @@
 #include "studio/commands.h"
 
 #include "cli/records.h"
+#include "core/clock.h"
+#include "studio/verdict.h"
 
 static json_t *describe_chain(const editable_chain *edited)
 {
@@ -22,6 +24,22 @@ static json_t *describe_times(const backend_view *backend)
         json_object_set_new(times, lf_stage_name(stage),
                             json_real(backend->meter.typical.ms[stage]));
     return times;
+}
+
+static json_t *describe_winner(const backend_view *backends)
+{
+    const verdict result = verdict_on(backends, WITH_TRANSFERS);
+    if (result.kind != VERDICT_WINNER)
+        return json_null();
+    return json_pack("{ss sf}", "backend", backends[result.winner].name, "ratio", result.ratio);
+}
+
+static json_t *describe_build(const backend_view *backend)
+{
+    if (!backend->building)
+        return json_null();
+    return json_pack("{ss ss sf}", "step", backend->status, "part", backend->building, "seconds",
+                     (lf_now_ms() - backend->building_since_ms) / 1000);
 }
 
 static json_t *text_or_null(bool applies, const char *text)
@@ -46,7 +64,7 @@ static json_t *describe_playing(const studio *self)
 {
     const lf_detection_options *detection = &self->setup.settings.detection;
     const notices_view *notices = &self->view.notices;
-    const char *look = look_in(&self->setup.chain);
+    const char *look_name = look_in(&self->setup.chain);
     json_t *templates = json_array();
     for (int i = 0; i < detection->templates.count; i++)
         json_array_append_new(templates, json_text(detection->templates.items[i].name));
@@ -55,10 +73,10 @@ static json_t *describe_playing(const studio *self)
     for (int i = 0; i < spared->count; i++)
         json_array_append_new(ids, json_integer(spared->ids[i]));
     return json_pack(
-        "{so so sb so sf sb so so so so sI}", "look", text_or_null(look != NULL, look), "templates",
-        templates, "faces", (detection->search.kinds.wanted & lf_kind_named("faces")) != 0,
-        "spared", ids, "min_score", lf_min_score(&detection->search), "paused",
-        self->view.input.paused, "recording",
+        "{so so sb so sf sb so so so so sI}", "look", text_or_null(look_name != NULL, look_name),
+        "templates", templates, "faces",
+        (detection->search.kinds.wanted & lf_kind_named("faces")) != 0, "spared", ids, "min_score",
+        lf_min_score(&detection->search), "paused", self->view.input.paused, "recording",
         text_or_null(notices->is_recording, self->outputs.recording.path), "recording_sound",
         describe_recorded_sound(self), "complaint",
         text_or_null(notices->complaint[0], notices->complaint), "withholding",
@@ -81,13 +99,14 @@ bool report_status(studio *self, command_call *call, lf_error *error)
     const studio_view *view = &self->view;
     const backend_view *backends = view->backends, *active = &backends[view->picture.backend];
     json_t *status = json_pack(
-        "{so ss so so sf sI sI sf sf s{soso} so}", "filters", describe_chain(&self->setup.chain),
-        "backend", active->name, "device", json_text(active->device), "input",
-        json_text(view->input.name), "time", view->input.time, "frames",
-        (json_int_t)view->input.frames, "dropped", (json_int_t)view->input.dropped, "fps",
+        "{so ss so so sf sI sI sf sf s{soso} so so so}", "filters",
+        describe_chain(&self->setup.chain), "backend", active->name, "device",
+        json_text(active->device), "input", json_text(view->input.name), "time", view->input.time,
+        "frames", (json_int_t)view->input.frames, "dropped", (json_int_t)view->input.dropped, "fps",
         view->input.fps.per_second, "reused", lf_reused_share(&active->meter.typical), "ms",
         backends[HOST_SLOT].name, describe_times(&backends[HOST_SLOT]), backends[DEVICE_SLOT].name,
-        describe_times(&backends[DEVICE_SLOT]), "window", describe_window(self));
+        describe_times(&backends[DEVICE_SLOT]), "faster", describe_winner(backends), "building",
+        describe_build(&backends[DEVICE_SLOT]), "window", describe_window(self));
     return (json_object_update_new(call->answer, status) == 0 &&
             (view->is_export ||
              json_object_update_new(call->answer, describe_playing(self)) == 0)) ||

@@ -48,6 +48,7 @@ void studio_destroy(studio **pointer)
     lf_queue_destroy(&self->views);
     av_frame_free(&self->view.picture.source);
     lf_picture_free(&self->view.picture.filtered);
+    cpu_timer_destroy(&self->cpu_timer);
     lf_live_free(&self->pipeline);
     selector_destroy(&self->selector);
     transport_close(&self->transport);
@@ -82,7 +83,7 @@ bool studio_change(studio *self, studio_setup *wanted, lf_error *error)
     self->view.sought_labels = labels->count;
     for (int i = self->view.template_count; i < labels->count; i++)
         self->view.kind_labels[i - self->view.template_count] = labels->items[i].name;
-    self->comparison.idle_ms = 0;
+    self->comparison = (comparison){.is_on = self->comparison.is_on};
     self->unprocessed = self->unpublished = true;
     return true;
 }

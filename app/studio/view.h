@@ -38,7 +38,9 @@ typedef struct {
     const char *name;  // as for --backend
     const char *title; // "GPU" only for a real one
     char device[256];
-    const char *status; // shown in place of the time, such as "idle"; or null
+    const char *status;   // shown in place of the time, such as "idle"; or null
+    const char *building; // the part that the status is about, such as "the filters"; or null
+    double building_since_ms;
     meter meter;
 } backend_view;
 

@@ -249,9 +249,11 @@ void lf_tuning_get(lf_device *device, const lf_tuning_kind *kind, void *tuning)
     const lf_cache_entry *known = find_entry(cache, &wanted.key);
     if (known) {
         memcpy(tuning, known->tuning, kind->size);
-    } else if (!load_tuning(&wanted.key, kind, tuning) && kind->measure &&
-               kind->measure(device, tuning)) {
-        store_entry(&wanted.key, tuning, kind->size);
+    } else if (!load_tuning(&wanted.key, kind, tuning) && kind->measure) {
+        device->is_tuning = true;
+        if (kind->measure(device, tuning))
+            store_entry(&wanted.key, tuning, kind->size);
+        device->is_tuning = false;
     }
     // A measurement that has failed is not repeated in this run.
     if (!known && kind->measure && lf_list_reserve(cache, 1, &ignored)) {
