@@ -17,7 +17,9 @@ from pathlib import Path
 import numpy as np
 from common import PROGRAM, ffmpeg, print_table
 
-FPS, NUMBERS, GRAY_STEP, PATCH_X, PATCH_Y, SETTLING_SECONDS = 30, 60, 4, 1100, 300, 5
+FPS, NUMBERS, GRAY_STEP, SETTLING_SECONDS = 30, 60, 4, 5
+# This place stays where it is when the picture shrinks to make room for the timings.
+PATCH_X, PATCH_Y = 1232, 236
 FFPLAY = (
     "ffplay -v error -noborder -fflags nobuffer -flags low_delay -framedrop -probesize 32"
     " -analyzeduration 0 -f v4l2 -input_format mjpeg -video_size 1280x720 /dev/video77"

@@ -11,11 +11,11 @@
 #include "window/widgets/theme.h"
 
 // The smallest sizes of the window, in units: for the compact timings, and for the full ones with
-// the notices under them or beside them. A smaller window is drawn at a smaller scale.
+// the picture under them or beside them. A smaller window is drawn at a smaller scale.
 static const SDL_FPoint min_compact = {420, 400}, min_tall = {420, 760}, min_wide = {780, 560};
 
-// From this width on, the full timings leave most of the picture free.
-static const float roomy_width = 960;
+// With this much width to share, the full timings leave the picture the larger part.
+static const float roomy_width = 928;
 
 static const float min_side_panel_height = 330;
 
@@ -206,52 +206,63 @@ static void draw_side_panel(workspace *self, SDL_FRect room)
         chain_panel_draw(&self->chain_panel, room);
 }
 
-static bool fits_beside(SDL_FRect room, float left, float right)
+static float picture_width_in(const workspace *self, SDL_FRect room)
 {
-    return right == 0 || left + gap + right <= room.w;
+    return fminf(room.w, room.h * (float)self->viewport->picture.aspect);
+}
+
+// The timings take the left of the room or its top, whichever leaves the larger picture.
+// `is_narrow` says that a side panel will lie over the rest of the room.
+static void draw_timings(workspace *self, SDL_FRect *room, SDL_FPoint size, bool is_narrow)
+{
+    const overlay_form form = client_view(self->client)->shows.form;
+    const bool fits_full =
+        side_panel_width(self) == 0 || room->w >= timings_width + gap + compact_width;
+    const bool is_full = self->timings.is_full =
+        form == OVERLAY_FULL
+            ? fits_full
+            : form == OVERLAY_AUTO && room->w >= roomy_width && size.y >= min_wide.y;
+    if (is_narrow && room->h < compact_timings_height + min_side_panel_height)
+        return;
+    (is_full ? timings_draw_full : timings_draw_compact)(&self->timings);
+    SDL_FRect beside = *room;
+    take_left(&beside, is_full ? timings_width : compact_width);
+    take_top(room, is_full ? full_timings_height : compact_timings_height);
+    if (!is_narrow && picture_width_in(self, beside) > picture_width_in(self, *room))
+        *room = beside;
 }
 
 // Each panel takes its place from the room that the ones before it have left, so none overlap.
-static void draw_panels(workspace *self, SDL_FPoint size)
+// Returns what remains for the picture.
+static SDL_FRect draw_panels(workspace *self, SDL_FPoint size)
 {
     const studio_view *view = client_view(self->client);
-    const view_switches *shows = &view->shows;
-    // The panels give way to a selection, which must be able to reach all of the picture.
-    const bool is_selecting = picture_tools_is_selecting(&self->tools);
-    const bool has_overlay = shows->overlay && !is_selecting && !self->boxes.is_open,
-               edits_boxes = self->boxes.is_open && !is_selecting;
-    const float side_width = is_selecting ? 0 : side_panel_width(self);
+    const bool has_bars = view->shows.overlay || self->boxes.is_open,
+               has_timings = view->shows.overlay && !self->boxes.is_open;
     SDL_FRect room = {margin, margin, size.x - 2 * margin, size.y - 2 * margin};
-    if (has_overlay || edits_boxes)
+    if (has_bars)
         seek_bar_draw(self->ui, self->client, &room);
-    if (edits_boxes)
+    if (self->boxes.is_open)
         box_editor_draw_timeline(&self->boxes, &room);
-    if (has_overlay && !view->is_export)
+    if (has_timings && !view->is_export)
         draw_toolbar(self, &room);
 
-    const bool is_roomy = size.x >= roomy_width && size.y >= min_wide.y;
-    self->timings.is_full =
-        has_overlay && fits_beside(room, timings_width, side_width) &&
-        (shows->form == OVERLAY_FULL || (shows->form == OVERLAY_AUTO && is_roomy));
-    if (self->timings.is_full) {
-        timings_draw_full(&self->timings);
-        if (fits_beside(room, timings_width, panel_width))
-            take_left(&room, timings_width);
-        else
-            take_top(&room, full_timings_height);
+    const float side_width = self->tools.selection.is_armed ? 0 : side_panel_width(self);
+    const bool is_beside = side_width > 0 && room.w >= side_width + gap + compact_width,
+               is_over = side_width > 0 && !is_beside;
+    if (is_beside) {
+        take_right(&room, side_width);
+        draw_side_panel(self, (SDL_FRect){room.x + room.w + gap, room.y, side_width, room.h});
     }
+    const SDL_FRect without_bars = {0, 0, is_beside ? room.x + room.w : size.x, size.y};
+    if (has_timings)
+        draw_timings(self, &room, size, is_over);
     notices_draw(&self->notices, view, choose_message(self), size, &room);
-
-    SDL_FRect column = room;
-    const bool is_beside = fits_beside(room, compact_width, side_width);
-    if (has_overlay && !self->timings.is_full &&
-        (is_beside || room.h >= compact_timings_height + min_side_panel_height))
-        timings_draw_compact(&self->timings, &column);
-    notices_draw_badges(&self->notices, view, &column);
-    if (is_beside)
-        take_left(&room, compact_width);
-    if (side_width > 0)
-        draw_side_panel(self, is_beside ? room : column);
+    notices_draw_badges(&self->notices, view, &room);
+    // A panel that has no room but on the picture gives way to a selection.
+    if (is_over && !picture_tools_is_selecting(&self->tools))
+        draw_side_panel(self, room);
+    return has_bars ? room : without_bars;
 }
 
 static SDL_SystemCursor choose_cursor(const workspace *self)
@@ -264,11 +275,16 @@ static SDL_SystemCursor choose_cursor(const workspace *self)
                                                   : SDL_SYSTEM_CURSOR_ARROW;
 }
 
-void workspace_draw(workspace *self)
+// The picture stays where it is during a drag on it.
+static bool is_dragging_on_picture(const workspace *self)
 {
-    close_displaced(self);
-    self->drawn_view_serial = client_view_serial(self->client);
-    self->has_new_events = false;
+    const widget *held = ui_held_widget(self->ui);
+    return held && (held->owner == &self->tools || held->owner == &self->boxes);
+}
+
+// Returns whether the panels have left the picture another room than it was drawn in.
+static bool draw(workspace *self)
+{
     const bool is_unfiltered =
         viewport_has_frame(self->viewport) && picture_tools_show_unfiltered(&self->tools);
     display_begin(self->display);
@@ -278,9 +294,20 @@ void workspace_draw(workspace *self)
     box_editor_draw_boxes(&self->boxes);
     if (!is_unfiltered)
         viewport_draw_marks(self->viewport);
-    draw_panels(self, size);
+    const SDL_FRect room = draw_panels(self, size);
+    const bool has_moved = !is_dragging_on_picture(self) && viewport_move(self->viewport, room);
     picture_tools_draw_color_preview(&self->tools);
     ui_end(self->ui);
+    return has_moved;
+}
+
+void workspace_draw(workspace *self)
+{
+    close_displaced(self);
+    self->drawn_view_serial = client_view_serial(self->client);
+    self->has_new_events = false;
+    if (draw(self))
+        draw(self);
     display_set_cursor(self->display, choose_cursor(self));
 }
 
@@ -290,7 +317,7 @@ static text_field *focused_field(workspace *self)
     return menu_is_open(&self->menu) ? menu_field(&self->menu) : chain_editor_field(&self->editor);
 }
 
-// Offers a key or typed text to the side panel, unless a selection hides that.
+// Offers a key or typed text to the side panel, except during a selection.
 static bool side_panel_handle(workspace *self, const SDL_Event *event)
 {
     if (picture_tools_is_selecting(&self->tools))

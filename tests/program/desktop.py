@@ -64,6 +64,14 @@ class Window(Remote):
         data = ffmpeg(f"{grab} -frames:v 1 -pix_fmt rgb24 -f rawvideo -")
         return np.frombuffer(data, "u1").reshape(height, width, 3).astype(int)
 
+    def white_area(self, level=255):
+        """The left, top, width and height of a white picture, or None if anything lies on it."""
+        white = (self.pixels() == level).all(2)
+        rows, columns = np.nonzero(white)
+        if not len(rows) or not white[rows.min() : rows.max(), columns.min() : columns.max()].all():
+            return None
+        return columns.min(), rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1
+
     def shows(self, expected, tolerance=2):
         """Waits until no pixel is further off than that."""
 
@@ -95,4 +103,4 @@ def numbered_clip(seconds, more="", size="856x480"):
 
 
 def number_shown(window):
-    return round(window.pixels()[400, 800, 0] / 2)
+    return round(window.pixels()[200, 700, 0] / 2)

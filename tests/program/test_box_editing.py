@@ -73,22 +73,30 @@ def test_boxes_on_the_timeline(open_window):
     wait_for(lambda: window.status()["paused"])
     window.send("seek 2")
 
+    left, top, width, _ = wait_for(
+        lambda: (area := window.white_area(235)) and area[0] < 200 and area
+    )
+
+    def on_screen(*places):
+        return [round((left, top)[i % 2] + at * width / 856) for i, at in enumerate(places)]
+
     def drags(places, expected):
         """Until the window has drawn what is to be dragged, a drag would add a box."""
         wait_for(lambda: not listed(window) or window.pixels()[places[1], places[0], 0] < 128)
         window.drag(*places)
-        wait_for(lambda: listed(window) == [pytest.approx(expected, abs=0.05)])
+        wanted = [pytest.approx(at, abs=3 if 0 < i < 5 else 0.05) for i, at in enumerate(expected)]
+        wait_for(lambda: [list(box) for box in listed(window)] == [wanted])
 
-    drags((100, 100, 200, 160), (1, 100, 100, 100, 60, 2, 5))
-    drags((150, 130, 250, 140), (1, 200, 110, 100, 60, 2, 5))
-    drags((303, 173, 323, 183), (1, 200, 110, 120, 70, 2, 5))
+    drags(on_screen(100, 100, 200, 160), (1, 100, 100, 100, 60, 2, 5))
+    drags(on_screen(150, 130, 250, 140), (1, 200, 110, 100, 60, 2, 5))
+    drags(on_screen(304, 174, 324, 184), (1, 200, 110, 120, 70, 2, 5))
     # The timeline has 74.5 px a second, from 56 on.
     drags((310, LANE, 459, LANE), (1, 200, 110, 120, 70, 4, 7))
     wait_for(lambda: window.pixels()[LANE, 572, 2] > 128)
     drags((572, LANE, 498, LANE), (1, 200, 110, 120, 70, 4, 6))
     window.press("Return")
     window.hears("saved boxes-0001.jsonl")
-    assert frames_with("boxes-0001.jsonl")[200, 110, 120, 70][:9] == list(range(20, 29))
+    assert frames_with("boxes-0001.jsonl")[listed(window)[0][1:5]][:9] == list(range(20, 29))
     window.press("Delete")
     wait_for(lambda: not listed(window))
 

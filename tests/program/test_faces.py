@@ -188,12 +188,16 @@ def test_faces_beside_templates_and_in_a_preset(models):
 
 def test_a_click_spares_a_face(models, open_window):
     ffmpeg("-i one.png -vf pad=856:480:520:120 wide.png")
-    (hit,) = hits("wide.png --find faces")
     window = open_window("wide.png -f fill=white:on=hits")
     window.press("n")
-    wait_for(lambda: window.pixels()[200:285, 610:695].min() > 250)
-    window.xdo(f"mousemove --window {window.id} {hit['x'] + 20} {hit['y'] - 12} click 1")
-    wait_for(lambda: window.pixels()[200:285, 610:695].min() < 100)
+
+    def where(colour):
+        return np.argwhere((window.pixels() == colour).all(2))
+
+    wait_for(lambda: len(where(255)) > 5000 and len(where((0, 255, 0))))
+    y, x = where((0, 255, 0)).mean(0).round()
+    window.xdo(f"mousemove --window {window.id} {x:.0f} {y:.0f} click 1")
+    wait_for(lambda: len(where(255)) < 1000)
     status = window.status()
     assert status["faces"] and len(status["spared"]) == 1
     window.finish()

@@ -59,11 +59,11 @@ def open_panel(window):
 
 
 def find_tools(window):
-    """The middle of each button, which is lighter than the bar, over a still picture."""
+    """The middle of each button, which is lighter than the bar."""
 
     def middles():
         line = window.pixels()[436, :, 0]
-        bar = line[np.flatnonzero(line < 100)[:8]].min(initial=255)
+        bar = line[np.flatnonzero(line)[4:8]].min(initial=255) if line.any() else 255
         edges = np.flatnonzero(np.diff((line > bar + 8) & (line < bar + 30)))
         runs = zip(edges[::2], edges[1::2], strict=True)
         found = [(begin + end) // 2 for begin, end in runs if end - begin > 30]
@@ -264,10 +264,11 @@ def test_scores_follow_a_flip(scene, open_plain):
     window = open_plain("scene.png -t patch.png -f gray,flip --overlay-scale 1")
 
     def columns():
-        return np.flatnonzero((window.pixels()[187] == (0, 255, 0)).all(1))
+        return np.flatnonzero((window.pixels() == (0, 255, 0)).all(2).any(0))
 
     wait_for(lambda: len(columns()))
-    assert (columns().min(), columns().max()) == (864 - 680, 864 - 680 + 43)
+    left, width = 288, 560  # of the picture, beside the compact timings
+    assert columns().min() == pytest.approx(left + (864 - 680) * width / 864, abs=1)
     window.finish()
 
 
@@ -320,8 +321,9 @@ def test_a_menu_closes_when_it_loses_its_place(white, open_plain):
 
 
 def timings_width(window):
-    dark = np.flatnonzero(window.pixels()[45].max(1) < 100)
-    return len(dark) and np.ptp(dark) + 1
+    """From the first pixel that is not black to the next that is."""
+    edges = np.flatnonzero(np.diff(window.pixels()[45].max(1) > 0))
+    return len(edges) > 1 and edges[1] - edges[0]
 
 
 def test_the_overlay_has_three_forms(white, open_plain):
@@ -336,17 +338,48 @@ def test_the_overlay_has_three_forms(white, open_plain):
     window.finish()
 
 
-def test_a_narrow_picture_gets_room_and_stays_mostly_free(open_plain):
+def test_no_panel_covers_the_picture(white, open_plain):
+    window = open_plain("white.png -f invert,invert")
+    last = None
+
+    def new_area():
+        area = window.white_area()
+        return area and area != last and abs(area[2] - area[3] * 864 / 480) < 2 and area
+
+    for size, commands in [
+        ("1280 720", ["overlay full", "panel on", "overlay compact", "help on", "help off"]),
+        ("360 640", ["overlay compact", "overlay full"]),
+        ("500 360", ["overlay auto"]),
+    ]:
+        window.xdo(f"windowsize --sync {window.id} {size}")
+        for command in commands:
+            window.send(command)
+            last = wait_for(new_area)
+    window.finish()
+
+
+def test_the_picture_stays_in_its_place_during_a_drag(white, open_plain):
+    window = open_plain("white.png -f invert,invert")
+    left, top, width, _ = wait_for(window.white_area)
+    window.xdo(f"mousemove {left + 20} {top + 20} mousedown 1 mousemove {left + 60} {top + 60}")
+    wait_for(lambda: not window.white_area())
+    window.send("overlay off")
+    wait_for(lambda: not window.pixels()[:, :left].any())
+    assert (window.pixels()[top + 100].min(1) == 255).sum() == width
+    window.xdo("key Escape mouseup 1")
+    window.shows(exported("white.png"))
+    window.finish()
+
+
+def test_a_narrow_window_has_the_panel_under_the_timings(open_plain):
     save_image("tall.png", np.full((160, 90, 3), 255))
     window = open_plain("tall.png -f invert,invert")
     wait_for(lambda: window.pixels().shape == (480, 480, 3) and window.pixels().max() == 255)
     window.xdo(f"windowsize {window.id} 360 640")
     wait_for(lambda: window.pixels().shape == (640, 360, 3) and timings_width(window) == 198)
-    assert np.mean(window.pixels() < 255) < 0.15
     open_panel(window)
-    # A strip of the picture parts the timings from the panel, which has to go under them.
-    wait_for(lambda: window.pixels()[100, 150, 0] < 60)
-    assert window.pixels()[84].min() == 255 and timings_width(window) == 198
+    wait_for(lambda: 0 < window.pixels()[100, 150, 0] < 60)
+    assert window.pixels()[84].max() == 0 and timings_width(window) == 198
     window.finish()
 
 

@@ -94,9 +94,9 @@ def test_the_banner_goes_when_frames_flow_again(camera, white_clip, open_window)
 
 def test_a_drag_never_narrows_what_is_hidden(camera, scene, open_window):
     window = open_window("scene.png -f blur=40 -o /dev/video78 --window --backend cpu", camera)
-    wait_for(lambda: window.pixels()[30, 700].max() > 50)
+    wait_for(lambda: window.pixels()[100, 700].max() > 50)
     window.send("panel on")
-    wait_for(lambda: window.pixels()[30, 700].max() < 50)
+    wait_for(lambda: 0 < window.pixels()[30, 700].max() < 50)
     window.drag(700, 40, 500, 300)
     window.press("p o")
     wait_for(lambda: window.pixels()[30, 700].max() > 50)

@@ -163,12 +163,13 @@ static extent visible_extent(const lf_format *format, const lf_chain *chain, boo
 }
 
 // Left of `split` it draws the given extents of the original, and right of it the filtered picture.
-static void draw(picture *self, const display *window, float split, extent across, extent down)
+static void draw(picture *self, const display *window, SDL_Rect room, float split, extent across,
+                 extent down)
 {
-    const int width = FFMAX((int)lround(fmin(window->width, window->height * self->aspect)), 1);
-    const int height = FFMAX((int)lround(fmin(window->height, window->width / self->aspect)), 1);
+    const int width = FFMAX((int)lround(fmin(room.w, room.h * self->aspect)), 1);
+    const int height = FFMAX((int)lround(fmin(room.h, room.w / self->aspect)), 1);
     self->area =
-        (SDL_Rect){(window->width - width) / 2, (window->height - height) / 2, width, height};
+        (SDL_Rect){room.x + (room.w - width) / 2, room.y + (room.h - height) / 2, width, height};
     if (!self->filled)
         return;
     glViewport(self->area.x, window->height - self->area.y - height, width, height);
@@ -191,15 +192,16 @@ static void draw(picture *self, const display *window, float split, extent acros
     glViewport(0, 0, window->width, window->height);
 }
 
-void picture_draw(picture *self, const display *window, float split)
+void picture_draw(picture *self, const display *window, SDL_Rect room, float split)
 {
-    draw(self, window, split, (extent){0, (float)self->format.width},
+    draw(self, window, room, split, (extent){0, (float)self->format.width},
          (extent){0, (float)self->format.height});
 }
 
-void picture_draw_unfiltered(picture *self, const display *window, const lf_chain *chain)
+void picture_draw_unfiltered(picture *self, const display *window, SDL_Rect room,
+                             const lf_chain *chain)
 {
-    draw(self, window, 1, visible_extent(&self->format, chain, true),
+    draw(self, window, room, 1, visible_extent(&self->format, chain, true),
          visible_extent(&self->format, chain, false));
 }
 

@@ -27,12 +27,14 @@ void picture_close(picture *self);
 bool picture_fill(picture *self, const lf_picture *filtered, lf_error *error);
 void picture_fill_original(picture *self, const AVFrame *frame);
 
-// The original is shown left of `split`, a share of the picture's width.
-void picture_draw(picture *self, const display *window, float split);
+// It is fitted into `room`, in pixels. The original is shown left of `split`, a share of the
+// picture's width.
+void picture_draw(picture *self, const display *window, SDL_Rect room, float split);
 
 // Draws only the original, flipped and zoomed as by `chain`, so that everything is where the
 // filtered picture has it.
-void picture_draw_unfiltered(picture *self, const display *window, const lf_chain *chain);
+void picture_draw_unfiltered(picture *self, const display *window, SDL_Rect room,
+                             const lf_chain *chain);
 
 // Where the picture, or a rectangle of it, was last drawn, in the window's pixels.
 SDL_FRect picture_area(const picture *self);

@@ -9,7 +9,7 @@
 static const float line_height = 19, badge_height = 32, border_width = 8;
 static const uint32_t withheld_red = 0xa3121ef2, complaint_red = 0x3a0d12f2;
 
-// Withheld and cleared frames can alternate, and the panels must not jump each time.
+// Withheld and cleared frames can alternate, and the picture must not jump each time.
 static const double keep_room_ms = 2000;
 
 // Draws it at the bottom of the room, and returns its height.
@@ -62,8 +62,8 @@ static void draw_withholding(notice_area *self, const studio_view *view, SDL_FPo
         take_bottom(room, self->withholding_height);
 }
 
-// The first line keeps its room even without a message, so that the panels do not jump.
-static void draw_message(ui_context *ui, const char *message, SDL_FPoint size, SDL_FRect *room)
+// The first line keeps its room even without a message, so that the picture does not jump.
+static void draw_message(ui_context *ui, const char *message, SDL_FRect *room)
 {
     canvas *drawing = ui_canvas(ui);
     char text[MAX_MESSAGE_BYTES] = "";
@@ -73,7 +73,7 @@ static void draw_message(ui_context *ui, const char *message, SDL_FPoint size, S
     const int lines = av_clip(canvas_count_lines(drawing, style, text), 1, 5);
     const float width = lines > 1 ? room->w : canvas_text_width(drawing, style, text) + 2 * padding,
                 height = 15 + line_height * (float)lines;
-    const SDL_FRect area = {fmaxf((size.x - width) / 2, room->x), room->y + room->h - height, width,
+    const SDL_FRect area = {room->x + (room->w - width) / 2, room->y + room->h - height, width,
                             height};
     take_bottom(room, height);
     if (!text[0])
@@ -90,7 +90,7 @@ void notices_draw(notice_area *self, const studio_view *view, const char *messag
         take_bottom(room, draw_notice(self->ui, *room, complaint_red, alarm_red,
                                       notices->consequence, notices->complaint));
     draw_withholding(self, view, size, room);
-    draw_message(self->ui, message, size, room);
+    draw_message(self->ui, message, room);
 }
 
 static void draw_badge(ui_context *ui, SDL_FRect *room, const char *heading, const char *note)

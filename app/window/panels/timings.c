@@ -3,6 +3,7 @@
 #include "core/clock.h"
 #include "filter/asset.h"
 #include "filter/notation.h"
+#include "studio/verdict.h"
 #include "window/widgets/controls.h"
 #include "window/widgets/theme.h"
 
@@ -21,6 +22,11 @@ static int decimals(double ms)
 static bool has_times(const backend_view *backend)
 {
     return !backend->status && backend->meter.sample_count > 0;
+}
+
+static double seconds_building(const backend_view *backend)
+{
+    return floor((lf_now_ms() - backend->building_since_ms) / 1000);
 }
 
 static void draw_reuse(canvas *drawing, float x, float top, const lf_stage_times *times)
@@ -60,8 +66,9 @@ static void draw_time(canvas *drawing, const backend_view *backend, float x, flo
 {
     if (!has_times(backend)) {
         canvas_text(drawing, x, y - size / 8,
-                    (text_style){6 + size * 0.35f, dim, false, ALIGN_LEFT, room}, "%s",
-                    backend->status ? backend->status : "measuring…");
+                    (text_style){6 + size * 0.35f, dim, false, ALIGN_LEFT, room}, "%s%s",
+                    backend->status ? backend->status : "measuring",
+                    backend->building || !backend->status ? "…" : "");
         return;
     }
     const text_style large = {.size = size, .color = bright, .bold = true};
@@ -90,25 +97,32 @@ static void draw_card(timings_panel *self, slot_index index, float top)
     draw_time(drawing, backend, inner, top + 60, 34, column_width - 20);
     if (has_times(backend))
         draw_reuse(drawing, x + column_width - 10, top, &backend->meter.typical);
-    canvas_text(drawing, inner, top + 81,
-                (text_style){.size = 11, .color = dim, .max_width = column_width - 20}, "%s",
-                backend->device);
+    const text_style note = {11, backend->building ? bright : dim, .max_width = column_width - 20};
+    if (backend->building)
+        canvas_text(drawing, inner, top + 81, note, "%s  ·  %.0f s", backend->building,
+                    seconds_building(backend));
+    else
+        canvas_text(drawing, inner, top + 81, note, "%s", backend->device);
 }
 
-static void draw_ratio(canvas *drawing, const studio_view *view, int column, float top, double cpu,
-                       double gpu, const char *caption)
+static void draw_ratio(canvas *drawing, const studio_view *view, time_scope scope, float top)
 {
-    const float x = left + (float)column * (column_width + column_gap) + 12;
-    const slot_index winner = gpu < cpu ? DEVICE_SLOT : HOST_SLOT;
-    const double ratio = fmax(cpu, gpu) / fmin(cpu, gpu);
-    if (has_times(&view->backends[HOST_SLOT]) && has_times(&view->backends[DEVICE_SLOT]) &&
-        isfinite(ratio))
+    static const char *const without_winner[] = {[VERDICT_NONE] = "–",
+                                                 [VERDICT_MEASURING] = "measuring…",
+                                                 [VERDICT_NO_WORK] = "nothing runs",
+                                                 [VERDICT_TIE] = "within noise"};
+    const float x = left + (float)scope * (column_width + column_gap) + 12;
+    const verdict result = verdict_on(view->backends, scope);
+    if (result.kind == VERDICT_WINNER)
         canvas_text(drawing, x, top,
-                    (text_style){.size = 15, .color = backend_colors[winner], .bold = true},
-                    "%s %.*f× faster", view->backends[winner].title, ratio < 99.5 ? 1 : 0, ratio);
+                    (text_style){15, backend_colors[result.winner], true, ALIGN_LEFT, column_width},
+                    "%s %.*f× faster", view->backends[result.winner].title,
+                    result.ratio < 9.95 ? 1 : 0, result.ratio);
     else
-        canvas_text(drawing, x, top, (text_style){.size = 15, .color = dim}, "–");
-    canvas_text(drawing, x, top + 16, (text_style){.size = 11, .color = dim}, "%s", caption);
+        canvas_text(drawing, x, top, (text_style){.size = 15, .color = dim}, "%s",
+                    without_winner[result.kind]);
+    canvas_text(drawing, x, top + 16, (text_style){.size = 11, .color = dim}, "%s",
+                scope == WITH_TRANSFERS ? "with transfers" : "without transfers");
 }
 
 #define FOR_RECENT(i, times, now)                                            \
@@ -158,10 +172,10 @@ static void draw_graph(canvas *drawing, const studio_view *view, SDL_FRect area)
 static void draw_stage_time(canvas *drawing, float x, float y, double ms)
 {
     if (ms > 0)
-        canvas_text(drawing, x, y, (text_style){13, bright, false, ALIGN_RIGHT, 0}, "%.*f",
+        canvas_text(drawing, x, y, (text_style){12, bright, false, ALIGN_RIGHT, 0}, "%.*f",
                     decimals(ms) + (ms < 0.995), ms);
     else
-        canvas_text(drawing, x, y, (text_style){13, dim, false, ALIGN_RIGHT, 0}, "–");
+        canvas_text(drawing, x, y, (text_style){12, dim, false, ALIGN_RIGHT, 0}, "–");
 }
 
 static void draw_stages(canvas *drawing, const studio_view *view, float top)
@@ -170,7 +184,7 @@ static void draw_stages(canvas *drawing, const studio_view *view, float top)
     for (lf_stage stage = 0; stage < LF_STAGE_COUNT; stage++) {
         // The heading "download" is wider than the others.
         const int after = LF_STAGE_COUNT - 1 - (int)stage;
-        const float x = right - (float)(47 * after + 12 * (stage < LF_STAGE_DOWNLOAD));
+        const float x = right - (float)(44 * after + 16 * (stage < LF_STAGE_DOWNLOAD));
         canvas_text(drawing, x, top, heading, "%s", lf_stage_name(stage));
         for (slot_index index = 0; index < SLOT_COUNT; index++) {
             const backend_view *backend = &view->backends[index];
@@ -179,7 +193,7 @@ static void draw_stages(canvas *drawing, const studio_view *view, float top)
                             has_times(backend) ? backend->meter.typical.ms[stage] : 0);
             if (stage == 0)
                 canvas_text(drawing, left, y,
-                            (text_style){.size = 13, .color = backend_colors[index], .bold = true},
+                            (text_style){.size = 12, .color = backend_colors[index], .bold = true},
                             "%s", backend->title);
         }
     }
@@ -238,11 +252,6 @@ static void draw_footer(timings_panel *self, float top)
                 view->is_export ? "exporting; q stops" : "h for keys");
 }
 
-static double without_transfers(const lf_stage_times *times)
-{
-    return lf_total_ms(times) - times->ms[LF_STAGE_UPLOAD] - times->ms[LF_STAGE_DOWNLOAD];
-}
-
 void timings_switch_form(timings_panel *self)
 {
     SEND(self->client, "overlay", self->is_full ? "compact" : "full");
@@ -254,14 +263,19 @@ static void press_form(const widget_event *event)
 }
 
 // Draws the background, and on the line at `y` the frame rate and the button for the other form.
+// The compact cards have no room for what is being built, so that takes the frame rate's place.
 static void draw_backdrop(timings_panel *self, SDL_FRect area, float x, float y, alignment align)
 {
     canvas *drawing = ui_canvas(self->ui);
     const input_view *input = &client_view(self->client)->input;
+    const backend_view *device = &client_view(self->client)->backends[DEVICE_SLOT];
     const text_style style = {13, dim, false, align, 0};
     ui_add(self->ui, (widget){.area = area});
     canvas_rect(drawing, area, 14, backdrop);
-    if (input->paused)
+    if (device->building && !self->is_full)
+        canvas_text(drawing, x, y, style, "%s  ·  %.0f s", device->building,
+                    seconds_building(device));
+    else if (input->paused)
         canvas_text(drawing, x, y, style, "paused  ·  %ld dropped", input->dropped);
     else
         canvas_text(drawing, x, y, style, "%.1f fps  ·  %ld dropped", input->fps.per_second,
@@ -274,10 +288,10 @@ static void draw_backdrop(timings_panel *self, SDL_FRect area, float x, float y,
                      self->is_full ? ICON_UP : ICON_DOWN);
 }
 
-void timings_draw_compact(timings_panel *self, SDL_FRect *room)
+void timings_draw_compact(timings_panel *self)
 {
     canvas *drawing = ui_canvas(self->ui);
-    const SDL_FRect area = {room->x, room->y, compact_width, compact_timings_height};
+    const SDL_FRect area = {margin, margin, compact_width, compact_timings_height};
     const float width = (area.w - 3 * gap) / 2;
     draw_backdrop(self, area, area.x + 18, area.y + area.h - 11, ALIGN_LEFT);
     for (slot_index index = 0; index < SLOT_COUNT; index++) {
@@ -292,7 +306,6 @@ void timings_draw_compact(timings_panel *self, SDL_FRect *room)
                     backend->title);
         draw_time(drawing, backend, card_area.x + 10, card_area.y + 45, 24, width - 14);
     }
-    take_top(room, area.h);
 }
 
 void timings_draw_full(timings_panel *self)
@@ -306,11 +319,8 @@ void timings_draw_full(timings_panel *self)
                 "lumafuse");
     for (slot_index index = 0; index < SLOT_COUNT; index++)
         draw_card(self, index, top + 28);
-    const lf_stage_times *cpu = &view->backends[HOST_SLOT].meter.typical,
-                         *gpu = &view->backends[DEVICE_SLOT].meter.typical;
-    draw_ratio(drawing, view, 0, top + 144, lf_total_ms(cpu), lf_total_ms(gpu), "with transfers");
-    draw_ratio(drawing, view, 1, top + 144, without_transfers(cpu), without_transfers(gpu),
-               "without transfers");
+    for (time_scope scope = 0; scope < TIME_SCOPES; scope++)
+        draw_ratio(drawing, view, scope, top + 144);
     draw_graph(drawing, view, (SDL_FRect){left, top + 182, right - left - 48, 104});
     draw_stages(drawing, view, top + 316);
     draw_footer(self, top + 370);

@@ -18,11 +18,9 @@ typedef struct {
     bool is_full; // the layout sets it before each drawing
 } timings_panel;
 
-// It lies in the window's top left corner.
+// Both lie in the window's top left corner.
 void timings_draw_full(timings_panel *self);
-
-// It takes the top of the room.
-void timings_draw_compact(timings_panel *self, SDL_FRect *room);
+void timings_draw_compact(timings_panel *self);
 
 // Switches from the form that is shown, full or compact, to the other.
 void timings_switch_form(timings_panel *self);

@@ -27,9 +27,21 @@ void viewport_draw_picture(viewport *self, const display *screen, bool unfiltere
         self->original_serial = frame->serial;
     }
     if (unfiltered)
-        picture_draw_unfiltered(&self->picture, screen, &frame->chain);
+        picture_draw_unfiltered(&self->picture, screen, self->room, &frame->chain);
     else
-        picture_draw(&self->picture, screen, shows->split ? (float)shows->split_share : 0);
+        picture_draw(&self->picture, screen, self->room,
+                     shows->split ? (float)shows->split_share : 0);
+}
+
+bool viewport_move(viewport *self, SDL_FRect room)
+{
+    const canvas *drawing = ui_canvas(self->ui);
+    const SDL_FPoint corner = canvas_to_pixels(drawing, (SDL_FPoint){room.x, room.y}),
+                     size = canvas_to_pixels(drawing, (SDL_FPoint){room.w, room.h});
+    const SDL_Rect old = self->room;
+    self->room = (SDL_Rect){(int)lroundf(corner.x), (int)lroundf(corner.y), (int)lroundf(size.x),
+                            (int)lroundf(size.y)};
+    return !SDL_RectEquals(&old, &self->room);
 }
 
 SDL_FRect viewport_area(const viewport *self)
@@ -99,10 +111,11 @@ static void draw_tag(viewport *self, const lf_region *region, lf_rect bounds, bo
                  region->is_spared ? ", spared" : "");
     else
         snprintf(text, sizeof text, "%.2f", region->score);
-    SDL_FRect tag = {area.x, area.y >= 23 ? area.y - 23 : area.y + area.h + 3,
+    const bool fits_above = area.y >= viewport_area(self).y + 23;
+    SDL_FRect tag = {area.x, fits_above ? area.y - 23 : area.y + area.h + 3,
                      is_named ? canvas_text_width(drawing, style, text) + 16 : 44, 20};
     // A head at the top may fill the height of the picture, so its tag goes in its middle.
-    if (is_named && area.y < viewport_area(self).y + 23)
+    if (is_named && !fits_above)
         tag = (SDL_FRect){area.x + (area.w - tag.w) / 2, area.y + area.h / 2, tag.w, tag.h};
     if (is_named && !view->is_export && !region->is_confusable)
         ui_add(self->ui, (widget){tag, self->client, press_face_tag, .index = (int)region->id,

@@ -9,6 +9,7 @@ typedef struct {
     ui_context *ui;
     studio_client *client;
     picture picture;
+    SDL_Rect room;           // into which it is fitted, in pixels
     int input_serial;        // of the input that the picture was opened for
     int64_t original_serial; // of the frame in the picture's original texture
 } viewport;
@@ -18,6 +19,10 @@ bool viewport_has_frame(const viewport *self);
 
 // Call it before ui_begin. `unfiltered` needs a frame.
 void viewport_draw_picture(viewport *self, const display *screen, bool unfiltered);
+
+// Gives the picture that part of the canvas from the next drawing on. Returns whether it is
+// another.
+bool viewport_move(viewport *self, SDL_FRect room);
 
 // Draws the line of the split and the tags, as far as the view shows them.
 void viewport_draw_marks(viewport *self);

@@ -25,6 +25,11 @@ void take_left(SDL_FRect *room, float width)
     room->w -= width + gap;
 }
 
+void take_right(SDL_FRect *room, float width)
+{
+    room->w -= width + gap;
+}
+
 static float button_width(ui_context *ui, const button *measured)
 {
     const text_style style = {.size = button_text_size, .bold = true};

@@ -8,6 +8,7 @@
 void take_top(SDL_FRect *room, float height);
 void take_bottom(SDL_FRect *room, float height);
 void take_left(SDL_FRect *room, float width);
+void take_right(SDL_FRect *room, float width);
 
 typedef struct {
     const char *text;
