@@ -40,6 +40,8 @@ static const command_spec commands[] = {
      load_preset, CHANGES_FRAMES},
     {"look", "NAME|none", "lay a look over the chain, in place of the last", choose_look,
      CHANGES_FRAMES},
+    {"demo", "[heavy|light]", "the demo's job for a GPU or for the CPU, or else the other",
+     choose_demo_job, CHANGES_FRAMES},
     {"looks", "", "their names and files", list_looks, 0},
     {"template", "IMAGE", "search for this too", add_template, CHANGES_FRAMES},
     {"select", "X,Y,W,H [add]", "search for this part of the picture", select_template,

@@ -2,6 +2,7 @@
 // lock, and gives it up around anything that may wait, such as reading a file.
 #pragma once
 
+#include "cli/looks.h"
 #include "studio/state.h"
 
 typedef struct {
@@ -39,6 +40,19 @@ bool save_changed_boxes(studio *self, lf_error *error);
 
 // In preset_commands.c.
 command_function load_preset, choose_look, list_looks;
+
+// The call's store gets what the steps point to.
+bool read_look(studio *self, command_call *call, const look *wanted, lf_chain *steps,
+               lf_error *error);
+
+// Lays the steps over the chain, in place of the last look.
+bool apply_look(studio *self, const char *name, const lf_chain *steps, lf_error *error);
+
+// In demo_commands.c.
+command_function choose_demo_job;
+
+// Takes the filters of the demo's job off, if it has one.
+bool leave_demo_job(studio *self, lf_error *error);
 
 // In transport_commands.c.
 command_function open_input, pause_input, step_input, seek_input, mute_sound;

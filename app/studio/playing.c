@@ -26,6 +26,10 @@ static bool start_pipeline(studio *self, lf_error *error)
     if (!lf_live_init(&self->pipeline,
                       &(lf_analysis_options){&self->selector->setup, .may_repeat = true}, error))
         return false;
+    // If the job's files are missing, a message says so and the demo plays without them.
+    const studio_request heavy_job = {.words = (const char *const[]){"demo", "heavy", NULL}};
+    if (studio_plays_plain_demo(self))
+        json_decref(studio_command(self, &heavy_job, &(lf_error){0}));
     return true;
 }
 

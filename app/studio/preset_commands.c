@@ -1,7 +1,6 @@
 // The commands that load a preset, or lay a look over the chain.
 #include "studio/commands.h"
 
-#include "cli/looks.h"
 #include "cli/messages.h"
 #include "cli/records.h"
 #include "filter/table.h"
@@ -161,7 +160,7 @@ static int place_of_look(const editable_chain *chain)
     return index;
 }
 
-static bool apply_look(studio *self, const char *name, const lf_chain *steps, lf_error *error)
+bool apply_look(studio *self, const char *name, const lf_chain *steps, lf_error *error)
 {
     studio_setup wanted = self->setup;
     editable_chain *chain = &wanted.chain;
@@ -181,6 +180,17 @@ static bool apply_look(studio *self, const char *name, const lf_chain *steps, lf
     return studio_change(self, &wanted, error);
 }
 
+bool read_look(studio *self, command_call *call, const look *wanted, lf_chain *steps,
+               lf_error *error)
+{
+    preset loaded = {.given = processing_defaults};
+    char path[PATH_MAX];
+    const bool ok = look_path(wanted, path, error) && read_preset(self, call, path, &loaded, error);
+    *steps = loaded.given.chain;
+    free_preset(&loaded);
+    return ok;
+}
+
 bool choose_look(studio *self, command_call *call, lf_error *error)
 {
     if (av_strcasecmp(call->arguments[0], "none") == 0) {
@@ -188,15 +198,12 @@ bool choose_look(studio *self, command_call *call, lf_error *error)
         return apply_look(self, NULL, &(lf_chain){0}, error);
     }
     const look *chosen = look_find(call->arguments[0], error);
-    preset loaded = {.given = processing_defaults};
-    char path[PATH_MAX];
-    const bool ok = chosen && look_path(chosen, path, error) &&
-                    read_preset(self, call, path, &loaded, error) &&
-                    apply_look(self, chosen->name, &loaded.given.chain, error);
-    if (ok)
-        studio_tell(self, "%s: %s", chosen->name, chosen->help);
-    free_preset(&loaded);
-    return ok;
+    lf_chain steps;
+    if (!chosen || !read_look(self, call, chosen, &steps, error) ||
+        !apply_look(self, chosen->name, &steps, error))
+        return false;
+    studio_tell(self, "%s: %s", chosen->name, chosen->help);
+    return true;
 }
 
 bool list_looks(studio *self, command_call *call, lf_error *error)

@@ -128,6 +128,7 @@ void studio_publish(studio *self)
         describe_backend(self, index);
     if (self->selector)
         describe_complaint(self);
+    view->demo = studio_demo_job(self);
     view->detects = lf_settings_give_regions(&self->setup.settings);
     view->notices.has_live_output = outputs_are_live(&self->outputs);
     view->notices.is_recording = recording->sink != NULL;

@@ -73,6 +73,10 @@ void studio_rest(studio *self);
 // In box_commands.c. Brings the view up to date with the boxes and the input.
 void show_boxes(studio *self);
 
+// In demo_commands.c. The demo is plain if the command line has chosen no work for it.
+bool studio_plays_plain_demo(const studio *self);
+demo_job studio_demo_job(const studio *self);
+
 // In comparison.c. The first takes each result's times, and the second is called often.
 bool comparison_take(studio *self, const lf_request *request, const lf_result *result,
                      lf_error *error);

@@ -18,7 +18,7 @@ bool open_input(studio *self, command_call *call, lf_error *error)
     lf_unlock(&self->lock);
     const bool ok = playback_open(&opened, &wanted, error);
     lf_lock(&self->lock);
-    return ok && transport_switch(self, &opened, error);
+    return ok && transport_switch(self, &opened, error) && leave_demo_job(self, error);
 }
 
 bool pause_input(studio *self, command_call *call, lf_error *error)

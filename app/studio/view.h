@@ -61,6 +61,9 @@ typedef struct {
     double split_share; // of the picture's width
 } view_switches;
 
+// The built-in demo's two jobs, one for each backend to win.
+typedef enum { DEMO_NONE, DEMO_HEAVY, DEMO_LIGHT } demo_job;
+
 typedef struct {
     picture_view picture;
     input_view input;
@@ -70,6 +73,7 @@ typedef struct {
     int template_count, sought_labels;     // labels from `sought_labels` on are boxes
     const char *kind_labels[LF_ID_SERIES]; // the names of those between the two
     bool detects, is_export;
+    demo_job demo; // none once the user has changed the work
     notices_view notices;
     view_switches shows;
 } studio_view;

@@ -144,6 +144,22 @@ static void draw_toolbar(workspace *self, SDL_FRect *room)
     toolbar_draw(self->ui, buttons, LF_COUNT(buttons), room);
 }
 
+// Null for another input, and once the user has taken over.
+static const char *choose_demo_message(const workspace *self)
+{
+    const studio_view *view = client_view(self->client);
+    if (view->demo == DEMO_HEAVY)
+        return "This demo searches, sharpens and grades: work for a GPU. Press j for a job that "
+               "suits the CPU.";
+    if (view->demo == DEMO_LIGHT)
+        return "One light filter: copying the frame to a GPU takes longer than the work. Press j "
+               "to go back.";
+    const bool is_untouched = !self->has_been_used && !view->is_export &&
+                              !self->given->processing.source.input.path &&
+                              view->input.serial == FIRST_INPUT;
+    return is_untouched ? "This is the demo. Choose a camera, open a file or try a look." : NULL;
+}
+
 // The most urgent message, or null.
 static const char *choose_message(const workspace *self)
 {
@@ -164,11 +180,7 @@ static const char *choose_message(const workspace *self)
         return "Click a colour. Only this window shows the picture unfiltered.";
     if (ui_hint(self->ui))
         return ui_hint(self->ui);
-    const bool is_untouched_demo = view->shows.overlay && !self->has_been_used &&
-                                   !view->is_export && !self->given->processing.source.input.path &&
-                                   view->input.serial == FIRST_INPUT;
-    return is_untouched_demo ? "This is the demo. Choose a camera, open a file or try a look."
-                             : NULL;
+    return view->shows.overlay && !self->boxes.is_open ? choose_demo_message(self) : NULL;
 }
 
 static float scale_to_fit(const display *screen, SDL_FPoint units)

@@ -7,7 +7,18 @@ import numpy as np
 import pytest
 from desktop import exported, number_shown, numbered_clip
 from remote import Remote
-from tools import decode, ffmpeg, make_clip, preload, probe, read_lines, run, save_image, wait_for
+from tools import (
+    decode,
+    ffmpeg,
+    make_clip,
+    make_moving_clip,
+    preload,
+    probe,
+    read_lines,
+    run,
+    save_image,
+    wait_for,
+)
 
 ROUTE = os.environ.get("LUMAFUSE_TEST_ROUTE", "upload")
 
@@ -78,12 +89,12 @@ def test_overlay_and_help(open_window):
     save_image("white.png", np.full((480, 864), 255))
     window = open_window("white.png")
     wait_for(lambda: len(np.unique(window.pixels()[22:38, 22:80, 0])) > 30)  # anti-aliased text
-    assert window.pixels()[40:300, 16:20].max() < 60
+    beside_timings = wait_for(window.white_area)
     for key in ["h", "question"]:
         window.press(key)
-        wait_for(lambda: window.pixels()[240, 600].max() < 255)
+        wait_for(lambda: 0 < window.pixels()[240, 600].max() < 255)
         window.press(key)
-        wait_for(lambda: window.pixels()[:400, 400:].min() == 255)
+        wait_for(lambda: window.white_area() == beside_timings)
     window.press("o")
     window.shows(np.full((480, 864, 3), 255))
     window.finish()
@@ -128,13 +139,87 @@ def test_switching_loses_no_frame_and_files_loop(open_window):
     assert len(numbers) >= 24 and (np.diff(numbers) % 20 == 1).all()
 
 
-def test_both_backends_are_timed_on_the_same_stages(scene, open_window):
-    window = open_window("scene.png -t patch.png --backend cpu")
+@pytest.mark.parametrize("backend", ["cpu", "gpu"])
+def test_both_backends_are_timed_on_the_same_stages(scene, open_window, backend):
+    window = open_window(f"scene.png -t patch.png --backend {backend}")
+    window.use(backend)
     times = wait_for(lambda: all((times := window.status()["ms"]).values()) and times)
     for own in times.values():
         assert own.pop("frame") == pytest.approx(sum(own.values()))
         assert min(own["search"], own["filter"], own["host"]) > 0
     window.finish()
+
+
+def test_a_models_time_counts_for_the_backend_that_ran_it(models, open_window):
+    window = open_window("one.png --find faces --backend gpu --stats stats.json")
+    window.use("gpu")
+    times = wait_for(lambda: all((times := window.status()["ms"]).values()) and times)
+    for own in times.values():
+        assert own.pop("frame") == pytest.approx(sum(own.values())) and own["model"] > 0
+    window.finish()
+    stages = {name: own["median"] for name, own in read_lines("stats.json")[0]["stages"].items()}
+    assert stages["frame"] >= stages["model"] > 0
+
+
+def test_the_cpu_is_timed_in_the_background_while_a_gpu_plays(open_window):
+    make_clip("clip.mkv")
+    as_gpu = {**preload("opencl_faults"), "GPU_VENDOR": "0"}
+    window = open_window("clip.mkv --box 0,0,9,9 -f fill", as_gpu)
+    window.use("gpu")
+
+    def filter_time():
+        return (window.status()["ms"]["cpu"] or {}).get("filter")
+
+    wait_for(filter_time)
+    window.send("remove-box 1")
+    wait_for(lambda: filter_time() == 0)
+    assert window.status()["faster"] is None
+    window.send("pause on")
+    window.send("add-box 20,20,9,9")
+    wait_for(filter_time)
+    assert "warning" not in window.finish()
+
+
+def test_a_build_shows_its_progress(open_window):
+    make_moving_clip()
+    Path("stall").touch()
+    env = {**preload("opencl_faults"), "STALL_FILE": "stall"}
+    window = open_window("clip.mkv -t patch.png --backend cpu", env)
+    wait_for(Path("stall").read_bytes)
+    first, later = window.status(), window.status()
+    assert first["building"]["part"] == "the search" and first["faster"] is None
+    assert 0 < first["building"]["seconds"] < later["building"]["seconds"]
+    Path("stall").unlink()
+    wait_for(lambda: window.status()["building"] is None)
+    window.finish()
+
+
+def test_the_demo_has_a_heavy_and_a_light_job(open_window):
+    window = open_window("--backend cpu", {"OCL_ICD_VENDORS": "/nonexistent"})
+
+    def work():
+        status = window.status()
+        return [step.split("=")[0] for step in status["filters"].split(",")], status["templates"]
+
+    heavy = ["sharpen", "lut", "highlight"], ["rocket.png"]
+    assert work() == heavy
+    for expected in [(["saturation"], []), heavy]:
+        window.press("j")
+        wait_for(lambda expected=expected: work() == expected)
+    window.refuses("demo medium", "heavy or light")
+    make_clip("clip.mkv")
+    window.send("open clip.mkv")
+    assert work()[0] == ["highlight"]
+    window.send("filters fill")
+    window.refuses("demo light", "without an input")
+    assert work()[0] == ["fill"]
+    window.quit()
+
+
+def test_the_demo_keeps_a_chain_that_was_given(open_studio):
+    studio = open_studio("-f fill --backend cpu")
+    studio.refuses("demo", "without an input, filters")
+    assert studio.status()["filters"] == "fill"
 
 
 def test_dropping_a_video_opens_it(scene, open_window):
