@@ -213,19 +213,19 @@ static double event_ms(cl_event event, cl_profiling_info moment, cl_ulong *origi
 static lf_stage_times take_times(lf_timed_commands *timed)
 {
     // The gaps between the commands of one stage are counted too, because fusing filters saves
-    // them.
+    // them. So the driver is asked only about the first and the last of them.
     lf_stage_times times = {0};
-    double last_end = 0;
+    double start = 0;
     cl_ulong origin = 0;
     for (int i = 0; i < timed->count; i++) {
         const lf_timed_command *command = &timed->items[i];
         if (!command->event)
             continue;
-        const bool continues = i > 0 && command[-1].stage == command->stage;
-        const double start =
-            continues ? last_end : event_ms(command->event, CL_PROFILING_COMMAND_START, &origin);
-        last_end = fmax(event_ms(command->event, CL_PROFILING_COMMAND_END, &origin), start);
-        times.ms[command->stage] += last_end - start;
+        if (i == 0 || command[-1].stage != command->stage)
+            start = event_ms(command->event, CL_PROFILING_COMMAND_START, &origin);
+        if (i + 1 == timed->count || command[1].stage != command->stage)
+            times.ms[command->stage] +=
+                fmax(event_ms(command->event, CL_PROFILING_COMMAND_END, &origin) - start, 0);
         clReleaseEvent(command->event);
     }
     timed->count = 0;
