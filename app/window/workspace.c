@@ -15,7 +15,7 @@
 static const SDL_FPoint min_compact = {420, 400}, min_tall = {420, 760}, min_wide = {780, 560};
 
 // With this much width to share, the full timings leave the picture the larger part.
-static const float roomy_width = 928;
+static const float roomy_width = 960;
 
 static const float min_side_panel_height = 330;
 
