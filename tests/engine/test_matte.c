@@ -142,7 +142,7 @@ static void the_masks_return_to_their_places(void **state)
                 people = random_int(0, 7) ? people : 200 - people;
                 census.bands[LF_SHOWN_STRIP][band] = (band_census){people, people, 100};
             }
-            lf_focus_advance(&focus, &census);
+            (void)lf_focus_advance(&focus, &census);
             for (int i = 0; i < LF_STRIPS; i++)
                 assert_cells_find_their_places(&focus, focus.strips[i]);
         }

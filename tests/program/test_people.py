@@ -145,6 +145,13 @@ def test_the_focus_follows_and_finds_people(models):
     assert people[-4:, :, 1500:][:, *CHEEKS].all() and not people[:, :, 600:1450].any()
 
 
+def test_people_are_found_again_right_after_a_cut(models):
+    lay_portraits("1800x300", ["'if(lt(t,0.1),0,1200)':0"], 5)
+    people = is_person()
+    assert people[2][CHEEKS].all() and people[4, :, 1200:][CHEEKS].all()
+    assert not people[3:, :, :1150].any()
+
+
 def test_a_users_filter_goes_by_the_person(models):
     make_clip_of("null", 1)
     Path("dark.cl").write_text(

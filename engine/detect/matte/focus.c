@@ -10,16 +10,17 @@ static const double scouted_length = 0.6, reference_length = 0.55;
 // In bands, around people and around what a scout clears.
 enum { MARGIN = 2 };
 
-// In frames: the least time from one scout to the next, and the most for which a band that does
-// not change is left alone.
-enum { SCOUT_PERIOD = 3, LONGEST_NEGLECT = 90 };
+// In frames: the least time from one scout to the next, the most for which a band that does not
+// change is left alone, and the least from one search for lost people to the next.
+enum { SCOUT_PERIOD = 3, LONGEST_NEGLECT = 90, SEARCH_PERIOD = 45 };
 
 // The model is certain of nearly all of a person, and of much less of what it mistakes for one. A
 // patch must have that share to stay in focus, and to come into it by a scout or a search.
 static const double clarity_to_keep = 0.4, clarity_to_find = 0.65;
 
-// The certain part of a person has this area at least.
-static const double least_area = 0.01;
+// The certain part of a person has this area at least. A patch that fills more of its bands than
+// this has no head and shoulders; the model sees such in cloth and fur.
+static const double least_area = 0.01, most_filling = 0.8;
 
 static double frame_length(const lf_focus *self)
 {
@@ -120,7 +121,8 @@ static finding find_people(const lf_focus *self, const band_census *bands, band_
             certain += bands[end].certain;
         }
         const double clarity = (double)certain / FFMAX(possible, 1);
-        if (clarity < least_clarity || certain * band_length(self) < least_area * size)
+        if (clarity < least_clarity || certain * band_length(self) < least_area * size ||
+            possible > most_filling * size * (end - first))
             continue;
         found.bands |= bands_from(first, end - first);
         if (clarity > found.clarity)
@@ -186,20 +188,27 @@ static finding find_newcomers(const lf_focus *self, const band_census *scout)
     return find_people(self, scout, self->scouted & ~self->people, clarity_to_find);
 }
 
-void lf_focus_advance(lf_focus *focus, const lf_census *census)
+bool lf_focus_advance(lf_focus *focus, const lf_census *census)
 {
+    const band_set last_people = focus->people;
     const band_census *shown = census->bands[LF_SHOWN_STRIP];
     follow(focus, shown, find_newcomers(focus, census->bands[LF_SCOUT_STRIP]).bands,
            clarity_to_keep);
+    focus->search_wait = FFMAX(focus->search_wait - 1, 0);
+    if (last_people && !(focus->people & last_people) && focus->search_wait == 0) {
+        focus->search_wait = SEARCH_PERIOD;
+        return false;
+    }
     // Someone who walks in changes the picture, and so draws the next scout.
     for (int band = 0; band < lf_band_count(focus->grid); band++)
         focus->neglect[band] +=
             1.0F / LONGEST_NEGLECT + 2.0F * (float)shown[band].changed / (float)census_size(focus);
     focus->scouted = 0;
     const matte_strip strip = focus->strips[LF_SHOWN_STRIP] = shown_strip(focus);
-    const bool scouts = ++focus->frames_without_scout >= SCOUT_PERIOD && send_scout(focus);
+    const bool scouts = focus->scout_wait == 0 && send_scout(focus);
     focus->strips[LF_SCOUT_STRIP] = scouts ? scout_strip(focus, strip.pictures) : (matte_strip){0};
-    focus->frames_without_scout = scouts ? 0 : FFMIN(focus->frames_without_scout, SCOUT_PERIOD);
+    focus->scout_wait = scouts ? SCOUT_PERIOD - 1 : FFMAX(focus->scout_wait - 1, 0);
+    return true;
 }
 
 // Scouts all that is out of focus.
@@ -233,7 +242,7 @@ static bool probe_focus(lf_focus *self, lf_focus_probe *probe, void *user, doubl
 // All others must then show beside that one.
 bool lf_focus_search(lf_focus *focus, lf_focus_probe *probe, void *user, lf_error *error)
 {
-    *focus = (lf_focus){focus->frame, .grid = focus->grid};
+    *focus = (lf_focus){focus->frame, .grid = focus->grid, .search_wait = focus->search_wait};
     finding found = {0};
     bool ok = probe_focus(focus, probe, user, clarity_to_find, error);
     if (ok && !focus->people && (ok = sweep(focus, probe, user, &found, error))) {

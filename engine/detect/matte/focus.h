@@ -15,8 +15,8 @@ typedef struct {
     band_set people;    // the bands in focus
     band_set reference; // the middle of the clearest person, who is in the scout's picture too
     band_set scouted;   // the bands that the scout of the last plan looks at
-    float neglect[MOST_BANDS]; // from 1 on, a band is due for the scout
-    int frames_without_scout;
+    float neglect[MOST_BANDS];     // from 1 on, a band is due for the scout
+    int scout_wait, search_wait;   // the frames until there may be another
     matte_strip strips[LF_STRIPS]; // the last plan
 } lf_focus;
 
@@ -26,8 +26,9 @@ lf_focus lf_focus_start(const lf_format *format);
 // If not, the frames are nearly square, and the first plan serves for all of them.
 bool lf_focus_can_move(const lf_focus *focus);
 
-// Makes the plan for the next frame from the census of the last plan.
-void lf_focus_advance(lf_focus *focus, const lf_census *census);
+// Makes the plan for the next frame from the census of the last plan. False if the people have
+// vanished, as at a cut, and the frame needs a search instead.
+bool lf_focus_advance(lf_focus *focus, const lf_census *census);
 
 // Runs the model on one strip of the frame, and gives its bands or null.
 typedef const band_census *lf_focus_probe(void *user, matte_strip strip, lf_error *error);

@@ -188,8 +188,8 @@ static void *create(const lf_detector_setup *setup, lf_error *error)
     return NULL;
 }
 
-// The census comes from the frame before, so a device has long finished it. Only a frame that
-// follows none has to wait for the device.
+// The census comes from the frame before, so a device has long finished it. Only a search
+// has to wait for the device.
 static bool plan(detector *self, job *work, const lf_detect_request *request, lf_error *error)
 {
     const double gap = request->frame.time - self->time;
@@ -202,9 +202,8 @@ static bool plan(detector *self, job *work, const lf_detect_request *request, lf
     const lf_census *census = counting && request->succession == LF_NEXT && gap >= 0
                                   ? counting->fitter->finish_census(counting->fitter, &ignored)
                                   : NULL;
-    if (census)
-        lf_focus_advance(&self->focus, census);
-    return census || lf_focus_search(&self->focus, probe, work, error);
+    return (census && lf_focus_advance(&self->focus, census)) ||
+           lf_focus_search(&self->focus, probe, work, error);
 }
 
 static bool make_matte(detector *self, job *work, const lf_detect_request *request, lf_matte *matte,
