@@ -77,8 +77,8 @@ def time_effect(given: argparse.Namespace, clip: Path) -> list[float | None]:
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     arguments = [clip, "-f", "blur=on=background", "--models", given.models, "--backend", "cpu"]
     stages = lumafuse_json(given.program, *arguments, "--headless", "--stats", "-")["stages"]
-    model, rest = stages["model"]["median"], stages["frame"]["median"]
-    return [model, rest, model + rest]
+    model, frame = stages["model"]["median"], stages["frame"]["median"]
+    return [model, frame - model, frame]
 
 
 def main() -> None:
