@@ -205,7 +205,7 @@ static void find_background_in_columns(const uint8_t *restrict kinds, const matt
     const int columns = step->across.length, cells = cells_in(step);
     const int16_t none = (int16_t)rows_beyond_reach(*step);
     for (int cell = 0; cell < columns; cell++)
-        downs[cell] = kinds[cell] == MATTE_BACKGROUND ? 0 : none;
+        downs[cell] = (int16_t)(kinds[cell] == MATTE_BACKGROUND ? 0 : none);
     for (int row = columns; row < cells; row += columns) {
         for (int cell = row; cell < row + columns; cell++) {
             const int16_t above = downs[cell - columns],

@@ -44,10 +44,9 @@ static int census_size(const lf_focus *self)
     return BAND_CELLS * lf_cells_across(self->grid) / 4;
 }
 
-// `count` is 1 at least.
 static band_set bands_from(int first, int count)
 {
-    return UINT64_MAX >> (MOST_BANDS - count) << first;
+    return count > 0 ? UINT64_MAX >> (MOST_BANDS - count) << first : 0;
 }
 
 static band_set all_bands(const lf_focus *self)

@@ -135,10 +135,12 @@ static bool take_blank_frame(maker *own, const lf_format *format, lf_error *erro
     lf_upload upload = {0};
     lf_matte matte = {0};
     job work = {own, &focus, &frame, &upload};
-    const bool ok = sample_colors(&work, error) && sample_colors(&work, error) &&
-                    (!scouts || run_model(&work, strips, error)) &&
-                    probe(&work, strips[LF_SHOWN_STRIP], error) &&
-                    own->fitter->fit(own->fitter, &own->input, &matte, error);
+    bool ok = true;
+    for (int turn = 0; ok && turn < LF_COUNT(own->colors); turn++)
+        ok = sample_colors(&work, error);
+    ok = ok && (!scouts || run_model(&work, strips, error)) &&
+         probe(&work, strips[LF_SHOWN_STRIP], error) &&
+         own->fitter->fit(own->fitter, &own->input, &matte, error);
     lf_error ignored;
     const bool has_ended = lf_cl_wait(&own->commands, ok ? error : &ignored);
     lf_matte_free(&matte);
