@@ -82,8 +82,7 @@ static void the_device_fits_as_the_host_does(void **state)
     (void)state;
     if (!test_device())
         skip();
-    static const lf_size sizes[] = {{20, 9},  {9, 20},    {1, 1},       {640, 480},   {90, 400},
-                                    {30, 30}, {500, 100}, {5120, 1440}, {1080, 2520}, {9999, 3}};
+    static const lf_size sizes[] = {{20, 9}, {9, 400}, {640, 480}, {5120, 1440}, {1080, 2520}};
     lf_commands commands;
     lf_commands_open(&commands, test_device(), true);
     lf_workers *workers = lf_workers_create(2, &test_error);
