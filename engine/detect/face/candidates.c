@@ -3,38 +3,48 @@
 #include "search/nms.h"
 #include "search/options.h"
 
-// A sighting that is sure needs no close look, and one that is less than promising gets none.
+// A sighting that is sure needs no look at other angles, and one that is less than promising gets
+// none unless the search is thorough.
 static const double sure_score = 0.88, promising_score = 0.4;
 
-// A real face is still one when it is made small and is turned a little. Fur and prints owe their
-// score to their texture and to chance, and lose it. The agreement of a close look measures that:
-// it is the highest mean of its scores at two neighbouring angles.
+// A real face is still one when it is made smaller or is turned a little. Fur and prints owe their
+// score to their texture and to chance, and lose it. The agreement of a look measures that: it is
+// the highest mean of the scores in two neighbouring views.
 //
-// A near miss needs more of it than a hit does. A hit in a plain view needs none unless it is
-// large, and it is huge if its head would cover half the picture's height.
-static const double to_promote = 0.73, to_keep_turned = 0.64, to_keep_huge = 0.62,
-                    to_keep_large = 0.5;
-static const double large_size = 96, huge_share = 0.3;
+// A near miss needs more of it than a hit does, and a hit in a plain view needs none. But whatever
+// is large, so that its head would cover about half the picture's height, needs more. A large hit
+// may also get it from a look at two sizes, which a partly covered face passes more easily,
+// but the mean of its score and its agreement has to reach the limit.
+typedef struct {
+    double to_promote, to_keep_turned, to_keep_plain;
+} demands;
+
+static const demands of_small = {0.73, 0.64, 0}, of_large = {0.8, 0.75, 0.45};
+static const double large_share = 0.25, least_large_size = 96, sure_large_score = 0.9;
 
 // Most faces are upright, and the box of one should not swing with the noise in its scores.
 static const double upright_bonus = 0.03;
 
 // A frame gets a few close looks, and one more for so many pixels. A look has 32,768 itself.
 enum { PIXELS_PER_LOOK = 600000, EXTRA_LOOKS_AT_HITS = 4 };
-enum { THOROUGH_PIXELS_PER_LOOK = 4096, FEWEST_THOROUGH_LOOKS = 32, MOST_LOOKS = 2048 };
-
-static bool is_upright(const lf_candidate *face)
-{
-    return face->up.y < -0.99;
-}
+enum { THOROUGH_PIXELS_PER_LOOK = 2048, FEWEST_THOROUGH_LOOKS = 32, MOST_LOOKS = 2048 };
 
 static lf_candidate candidate_of(const lf_sighting *seen)
 {
-    const double *m = seen->view->to_frame.m, scale = hypot(m[1], m[4]);
-    lf_candidate face = {seen->centre,     seen->size, seen->score, {-m[1] / scale, -m[4] / scale},
-                         seen->view->lift, .look = -1};
-    face.is_plain = is_upright(&face) && face.lift == 0;
-    return face;
+    return (lf_candidate){seen->place, seen->score, seen->place.turn == 0 && seen->place.lift == 0,
+                          .looks = {-1, -1}};
+}
+
+static bool is_promising(const lf_candidate *face, const lf_face_rules *rules)
+{
+    return face->score >= (rules->is_thorough ? LF_FAINTEST_FACE : promising_score);
+}
+
+// Much that is next to its mirror image looks like a face, at one angle or another.
+static bool is_on_mirror(const lf_candidate *face, const lf_face_rules *rules)
+{
+    return fmin(face->place.centre.x, rules->picture.w - face->place.centre.x) <
+           face->place.size / 5;
 }
 
 // What lies mostly beyond a side is the mirror image of a face, or outside the searched area. The
@@ -42,19 +52,32 @@ static lf_candidate candidate_of(const lf_sighting *seen)
 static bool is_of_interest(const lf_candidate *face, const lf_face_rules *rules)
 {
     const lf_point middle = lf_rect_centre(rules->area);
-    return fabs(face->centre.x - middle.x) <= rules->area.w / 2.0 + face->size / 5 &&
-           fabs(face->centre.y - middle.y) <= rules->area.h / 2.0 + face->size / 4 &&
-           face->score >= (face->is_plain ? LF_FAINTEST_FACE : promising_score);
+    return fabs(face->place.centre.x - middle.x) <= rules->area.w / 2.0 + face->place.size / 5 &&
+           fabs(face->place.centre.y - middle.y) <= rules->area.h / 2.0 + face->place.size / 4 &&
+           (face->is_plain ? face->score >= LF_FAINTEST_FACE
+                           : is_promising(face, rules) && !is_on_mirror(face, rules));
+}
+
+// Raising the limit makes hits into near misses, but does not change what is looked at.
+static double limit_of(const lf_face_rules *rules)
+{
+    return fmin(rules->min_score, LF_USUAL_FACE_SCORE);
 }
 
 static bool is_hit(const lf_candidate *face, const lf_face_rules *rules)
 {
-    return face->score >= fmin(rules->min_score, LF_USUAL_FACE_SCORE);
+    return face->score >= limit_of(rules);
 }
 
 static bool is_plain_hit(const lf_candidate *face, const lf_face_rules *rules)
 {
     return face->is_plain && is_hit(face, rules);
+}
+
+static bool is_large(const lf_candidate *face, const lf_face_rules *rules)
+{
+    return face->place.size >=
+           fmax(large_share * FFMIN(rules->picture.w, rules->picture.h), least_large_size);
 }
 
 static int by_rank(const void *first, const void *second)
@@ -78,9 +101,9 @@ static void sort_by_rank(lf_candidates *faces, const lf_face_rules *rules)
 
 static lf_nms_box square_of(const lf_candidate *face)
 {
-    const int side = (int)ceil(face->size);
-    return (lf_nms_box){.bounds = {(int)lround(face->centre.x - side / 2.0),
-                                   (int)lround(face->centre.y - side / 2.0), side, side}};
+    const int side = (int)ceil(face->place.size);
+    return (lf_nms_box){.bounds = {(int)lround(face->place.centre.x - side / 2.0),
+                                   (int)lround(face->place.centre.y - side / 2.0), side, side}};
 }
 
 // Leaves one for each place, by falling rank. A doubtful one within a sure face is a part of that.
@@ -111,6 +134,7 @@ static bool suppress(lf_candidates *faces, const lf_face_rules *rules, lf_error 
     return ok;
 }
 
+// In the order in which they are served.
 typedef enum {
     TO_REFUTE,  // a hit that is large, or that only one of the many other views shows
     TO_CONFIRM, // a near miss, which may be a face at another angle
@@ -118,13 +142,18 @@ typedef enum {
     NEEDLESS
 } look_reason;
 
-static look_reason reason_for(const lf_candidate *face, const lf_face_rules *rules)
+static look_reason reason_for(const lf_candidate *face, lf_look_kind kind,
+                              const lf_face_rules *rules)
 {
+    if (kind == LF_AT_TWO_SIZES)
+        return is_hit(face, rules) && is_large(face, rules) && face->score < sure_large_score
+                   ? TO_REFUTE
+                   : NEEDLESS;
     if (face->score >= sure_score)
         return NEEDLESS;
     if (!is_hit(face, rules))
-        return face->score >= promising_score ? TO_CONFIRM : NEEDLESS;
-    return face->is_plain && face->size < large_size ? FOR_TILT : TO_REFUTE;
+        return is_promising(face, rules) ? TO_CONFIRM : NEEDLESS;
+    return face->is_plain && !is_large(face, rules) ? FOR_TILT : TO_REFUTE;
 }
 
 // A hit for which no look is left stays a hit.
@@ -137,19 +166,21 @@ static bool plan_looks(lf_candidates *faces, lf_sheets *looks, const lf_face_rul
                                      MOST_LOOKS)
                              : 1 + pixels / PIXELS_PER_LOOK;
     int count = 0;
+    bool ok = true;
     for (look_reason reason = TO_REFUTE; reason < NEEDLESS; reason++) {
         for (int i = 0;
              i < faces->count && count < most + (reason == TO_REFUTE ? EXTRA_LOOKS_AT_HITS : 0);
              i++) {
             lf_candidate *face = &faces->items[i];
-            if (reason_for(face, rules) != reason)
-                continue;
-            face->look = count++;
-            if (!lf_plan_look(looks, face->centre, face->size, face->lift, error))
-                return false;
+            for (lf_look_kind kind = 0; ok && kind < LF_LOOK_KINDS; kind++) {
+                if (reason_for(face, kind, rules) == reason) {
+                    face->looks[kind] = count++;
+                    ok = lf_plan_look(looks, &face->place, kind, error);
+                }
+            }
         }
     }
-    return true;
+    return ok;
 }
 
 bool lf_candidates_choose(lf_candidates *candidates, lf_sheets *looks, const lf_sightings *survey,
@@ -166,75 +197,78 @@ bool lf_candidates_choose(lf_candidates *candidates, lf_sheets *looks, const lf_
 
 // What a close look shows in about the place and the size of its face.
 typedef struct {
-    const lf_candidate *face;
+    const lf_face_place *face;
     lf_candidate best;
-    double scores[LF_TURNS];
-} close_look;
+    double scores[LF_TURNS]; // by view
+} look_result;
 
-static void note_sighting(close_look *look, int turn, const lf_sighting *seen)
+static void note_sighting(look_result *look, const lf_sighting *seen)
 {
-    const lf_candidate *face = look->face;
-    if (!face || lf_distance(seen->centre, face->centre) > face->size / 2 ||
-        seen->size < face->size / 2)
+    const lf_face_place *face = look->face;
+    if (lf_distance(seen->place.centre, face->centre) > face->size / 2 ||
+        seen->place.size < face->size / 2)
         return;
     lf_candidate other = candidate_of(seen);
-    other.rank = other.score + (is_upright(&other) ? upright_bonus : 0);
+    other.rank = other.score + (other.place.turn == 0 ? upright_bonus : 0);
     look->best = other.rank > look->best.rank ? other : look->best;
-    look->scores[turn] = fmax(look->scores[turn], seen->score);
+    double *score = &look->scores[lf_place_in_look(seen->view)];
+    *score = fmax(*score, seen->score);
 }
 
-static double agreement_of(const close_look *look)
+// It is 0 without a look.
+static double agreement_of(const look_result *results, int look)
 {
     double most = 0;
-    for (int turn = 0; turn < LF_TURNS; turn++)
-        most = fmax(most, (look->scores[turn] + look->scores[(turn + 1) % LF_TURNS]) / 2);
+    for (int i = 0; look >= 0 && i < LF_TURNS; i++)
+        most = fmax(most, (results[look].scores[i] + results[look].scores[(i + 1) % LF_TURNS]) / 2);
     return most;
 }
 
-static double needed_agreement(const lf_candidate *face, const lf_face_rules *rules)
+static void take_looks(lf_candidate *face, const look_result *results, const lf_face_rules *rules)
 {
-    return !face->is_plain                                                       ? to_keep_turned
-           : face->size < large_size                                             ? 0
-           : face->size < huge_share * FFMIN(rules->picture.w, rules->picture.h) ? to_keep_large
-                                                                                 : to_keep_huge;
-}
-
-static void take_look(lf_candidate *face, const close_look *look, const lf_face_rules *rules)
-{
-    const lf_candidate *best = &look->best;
-    const double agreement = agreement_of(look);
-    const bool is_refuted = agreement < needed_agreement(face, rules),
-               stays = is_plain_hit(face, rules) &&
-                       (is_upright(best) || best->score < face->score + upright_bonus);
-    if (!is_refuted && !stays && (agreement >= to_promote || best->score > face->score)) {
-        face->centre = best->centre;
-        face->size = best->size;
-        face->up = best->up;
+    const int at_angles = face->looks[LF_AT_ALL_ANGLES], at_sizes = face->looks[LF_AT_TWO_SIZES];
+    if (at_angles < 0 && at_sizes < 0)
+        return;
+    const demands *needed = is_large(face, rules) ? &of_large : &of_small;
+    const double agreement = agreement_of(results, at_angles);
+    const double support = fmax(agreement, agreement_of(results, at_sizes));
+    if (support < (face->is_plain ? needed->to_keep_plain : needed->to_keep_turned) ||
+        (at_sizes >= 0 && (face->score + support) / 2 < limit_of(rules))) {
+        // As a near miss, a large one could still draw a track to itself.
+        face->score = needed == &of_large ? 0 : fmin(face->score, agreement);
+        return;
     }
-    if (agreement >= to_promote)
+    if (at_angles < 0)
+        return;
+    const lf_candidate *best = &results[at_angles].best;
+    const bool is_promoted = agreement >= needed->to_promote && !is_on_mirror(best, rules),
+               stays = is_plain_hit(face, rules) &&
+                       (best->place.turn == 0 || best->score < face->score + upright_bonus);
+    if (!stays && (is_promoted || best->score > face->score))
+        face->place = best->place;
+    if (is_promoted)
         face->score = fmax(face->score, best->score);
-    else if (is_refuted)
-        face->score = fmin(face->score, agreement);
 }
 
 bool lf_candidates_judge(lf_candidates *candidates, const lf_sheets *looks,
                          const lf_sightings *seen, const lf_face_rules *rules, lf_error *error)
 {
-    close_look *results = lf_alloc((size_t)looks->views.count / LF_TURNS, sizeof *results, error);
+    look_result *results =
+        lf_alloc((size_t)looks->sheets.count * LF_LOOKS_IN_SHEET, sizeof *results, error);
     if (!results)
         return false;
     for (int i = 0; i < candidates->count; i++)
-        if (candidates->items[i].look >= 0)
-            results[candidates->items[i].look].face = &candidates->items[i];
+        for (lf_look_kind kind = 0; kind < LF_LOOK_KINDS; kind++)
+            if (candidates->items[i].looks[kind] >= 0)
+                results[candidates->items[i].looks[kind]].face = &candidates->items[i].place;
     for (int i = 0; i < seen->count; i++) {
-        const int view = (int)(seen->items[i].view - looks->views.items);
-        note_sighting(&results[view / LF_TURNS], view % LF_TURNS, &seen->items[i]);
+        const lf_sighting *own = &seen->items[i];
+        note_sighting(&results[own->sheet * LF_LOOKS_IN_SHEET + own->view->picture], own);
     }
     int kept = 0;
     for (int i = 0; i < candidates->count; i++) {
         lf_candidate face = candidates->items[i];
-        if (face.look >= 0)
-            take_look(&face, &results[face.look], rules);
+        take_looks(&face, results, rules);
         if (is_of_interest(&face, rules))
             candidates->items[kept++] = face;
     }

@@ -1,5 +1,5 @@
 // Decides which of the model's sightings are faces. The survey gives candidates, and the doubtful
-// ones among them get a close look at every angle, which can confirm or refute them.
+// ones among them get close looks, which can confirm or refute them.
 #pragma once
 
 #include "detect/face/yunet.h"
@@ -7,14 +7,12 @@
 #define LF_USUAL_FACE_SCORE 0.7
 
 typedef struct {
-    lf_point centre;
-    double size, score; // see lf_sighting
-    lf_point up;        // a unit vector from the chin to the forehead, to within 30 degrees
-    float lift;         // of the view that showed it
-    bool is_plain;      // that view was neither turned nor lifted
-    int look;           // the number of its close look, or -1
-    double rank;        // of two in one place, the higher stays
-    int order;          // settles ties
+    lf_face_place place;
+    double score;
+    bool is_plain;            // the survey's view of it was neither turned nor lifted
+    int looks[LF_LOOK_KINDS]; // their numbers, or -1
+    double rank;              // of two in one place, the higher stays
+    int order;                // settles ties
 } lf_candidate;
 
 typedef LF_LIST(lf_candidate) lf_candidates;

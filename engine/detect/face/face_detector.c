@@ -112,7 +112,7 @@ static bool warm_up(lane *self, const lf_format *format, lf_error *error)
         start_survey(self, &(lf_detect_request){.frame.pixels = blank, .backend = LF_BACKEND_GPU},
                      error) &&
         lf_yunet_finish(self->yunet, &self->sightings, &times, error) &&
-        lf_plan_look(&self->looks, (lf_point){0, 0}, 1, 0, error) &&
+        lf_plan_look(&self->looks, &(lf_face_place){.size = 1}, LF_AT_ALL_ANGLES, error) &&
         look_closely(self, &times, error);
     release_frame(self);
     av_frame_free(&blank);
@@ -221,13 +221,15 @@ static bool finish_search(lane *self, const lf_face_rules *rules, lf_stage_times
 // The upright box or ellipse around the head, however that is tilted.
 static lf_region head_of(const lf_candidate *face, bool is_ellipse)
 {
-    const lf_point up = face->up;
-    const double size = face->size, rise = (above - below) / 2 * size,
+    const double angle = 2 * M_PI * face->place.turn / LF_TURNS;
+    const lf_point up = {sin(angle), -cos(angle)};
+    const double size = face->place.size, rise = (above - below) / 2 * size,
                  growth = is_ellipse ? ellipse_growth : 1, narrow = pow(half_width, 2),
                  excess = pow((1 + above + below) / 2, 2) - narrow, skew = fabs(up.x * up.y),
                  across = growth * size * sqrt(narrow + excess * (up.x * up.x + skew)),
                  down = growth * size * sqrt(narrow + excess * (up.y * up.y + skew));
-    const lf_point middle = {face->centre.x + rise * up.x, face->centre.y + rise * up.y};
+    const lf_point middle = {face->place.centre.x + rise * up.x,
+                             face->place.centre.y + rise * up.y};
     const int left = (int)floor(middle.x - across), top = (int)floor(middle.y - down);
     return (lf_region){.bounds = {left, top, (int)ceil(middle.x + across) - left + 1,
                                   (int)ceil(middle.y + down) - top + 1},

@@ -15,8 +15,9 @@ static const int pass_order[LF_TURNS] = {0, 2, 6, 4, 1, 7, 3, 5};
 static const double pass_share = 0.2, smallest_pass_area = 256 * 128;
 static const float shadow_lift = 8;
 
-// The sizes of a view and of the face in a close look, and how many looks a sheet may have.
-enum { LOOK_SIDE = 64, LOOK_FACE = 40, FEW_LOOKS = 8, MOST_LOOKS = 64 };
+// In pixels: the picture of a close look, and the face in its views.
+enum { LOOK_WIDTH = 256, LOOK_HEIGHT = 128, SMALL_FACE = 40, LARGER_FACE = 72, LARGEST_FACE = 88 };
+enum { FEW_LOOKS = 8 };
 
 void lf_sheets_free(lf_sheets *sheets)
 {
@@ -165,31 +166,46 @@ bool lf_plan_survey(lf_sheets *sheets, const lf_timed_frame *frame, bool is_thor
     return ok;
 }
 
-bool lf_plan_look(lf_sheets *sheets, lf_point centre, double size, float lift, lf_error *error)
+bool lf_plan_look(lf_sheets *sheets, const lf_face_place *face, lf_look_kind kind, lf_error *error)
 {
-    const lf_rect row = {0, 0, LF_TURNS * LOOK_SIDE, LOOK_SIDE};
-    const lf_sheet empty = {lf_rect_size(row), .first_view = sheets->views.count, .core = row};
+    const lf_rect whole = {0, 0, LOOK_WIDTH, LOOK_HEIGHT};
+    const lf_sheet empty = {lf_rect_size(whole), .first_view = sheets->views.count, .core = whole};
+    const int count = sheets->sheets.count;
     if (!lf_list_reserve(&sheets->views, LF_TURNS, error) ||
-        (sheets->views.count % (MOST_LOOKS * LF_TURNS) == 0 &&
+        ((count == 0 || sheets->sheets.items[count - 1].pictures == LF_LOOKS_IN_SHEET) &&
          !lf_list_push(&sheets->sheets, empty, error)))
         return false;
     lf_sheet *sheet = &sheets->sheets.items[sheets->sheets.count - 1];
-    const lf_point middle = {LOOK_SIDE / 2.0, LOOK_SIDE / 2.0};
-    for (int turn = 0; turn < LF_TURNS; turn++)
+    const bool turns = kind == LF_AT_ALL_ANGLES;
+    const int side = turns ? LOOK_HEIGHT / 2 : LOOK_HEIGHT, columns = LOOK_WIDTH / side;
+    for (int i = 0; i < (turns ? LF_TURNS : 2); i++, sheet->view_count++) {
+        const int shown_size = turns ? SMALL_FACE : i == 0 ? LARGER_FACE : LARGEST_FACE;
         sheets->views.items[sheets->views.count++] =
             (lf_view){sheet->pictures,
-                      {turn * LOOK_SIDE, 0, LOOK_SIDE, LOOK_SIDE},
-                      anchored(turn, size / LOOK_FACE, middle, centre),
-                      .lift = lift};
+                      {i % columns * side, i / columns * side, side, side},
+                      anchored(turns ? i : face->turn, face->size / shown_size,
+                               (lf_point){side / 2.0, side / 2.0}, face->centre),
+                      .lift = face->lift};
+    }
     sheet->pictures++;
-    sheet->view_count += LF_TURNS;
     return true;
+}
+
+int lf_place_in_look(const lf_view *view)
+{
+    return (view->place.y * (LOOK_WIDTH / view->place.w) + view->place.x) / view->place.w;
+}
+
+int lf_turn_of(const lf_view *view)
+{
+    const double angle = atan2(view->to_frame.m[3], view->to_frame.m[0]);
+    return (int)(lround(angle / angle_of(1)) + LF_TURNS) % LF_TURNS;
 }
 
 void lf_round_up_looks(lf_sheets *sheets)
 {
     lf_sheet *last = &sheets->sheets.items[sheets->sheets.count - 1];
-    last->pictures = last->pictures <= FEW_LOOKS ? FEW_LOOKS : MOST_LOOKS;
+    last->pictures = last->pictures <= FEW_LOOKS ? FEW_LOOKS : LF_LOOKS_IN_SHEET;
 }
 
 const lf_view *lf_view_at(const lf_sheets *sheets, int sheet, int picture, lf_point point)

@@ -27,9 +27,31 @@ void lf_sheets_free(lf_sheets *sheets);
 bool lf_plan_survey(lf_sheets *sheets, const lf_timed_frame *frame, bool is_thorough,
                     lf_error *error);
 
-// A close look is a picture with a row of LF_TURNS views of one face, each at another angle. This
-// adds one, and starts a new sheet if the last is full. `size` is in pixels of the frame.
-bool lf_plan_look(lf_sheets *sheets, lf_point centre, double size, float lift, lf_error *error);
+// A face that the survey has shown, in the frame's pixels.
+typedef struct {
+    lf_point centre;
+    double size; // the longer side of its box, which for an upright face spans forehead and chin
+    int turn;    // its tilt, clockwise and to within 30 degrees
+    float lift;  // see lf_view
+} lf_face_place;
+
+// A close look is a picture with several views of one face.
+typedef enum {
+    LF_AT_ALL_ANGLES, // LF_TURNS views, by their turn, in which the face is small
+    LF_AT_TWO_SIZES,  // two at its own angle, in which it is about twice as large
+    LF_LOOK_KINDS
+} lf_look_kind;
+
+// Looks are numbered from 0, through sheets of this many.
+enum { LF_LOOKS_IN_SHEET = 64 };
+
+bool lf_plan_look(lf_sheets *sheets, const lf_face_place *face, lf_look_kind kind, lf_error *error);
+
+// Which of its look's views it is.
+int lf_place_in_look(const lf_view *view);
+
+// In eighths of a circle.
+int lf_turn_of(const lf_view *view);
 
 // Adds empty pictures to the last sheet of looks, since a device keeps plans for a few shapes only.
 void lf_round_up_looks(lf_sheets *sheets);

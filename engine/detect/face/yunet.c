@@ -325,9 +325,12 @@ static bool add_sighting(const lf_yunet *self, const face_box *box, lf_sightings
         return true;
     const lf_point within = {(double)box->x - view->place.x, (double)box->y - view->place.y};
     const double scale = hypot(view->to_frame.m[0], view->to_frame.m[3]);
+    const double size = av_clipd(fmaxf(box->width, box->height) * scale, 1, 4 * LF_MAX_SIDE);
     const lf_sighting sighting = {
-        view, lf_warp_apply(&view->to_frame, within),
-        av_clipd(fmaxf(box->width, box->height) * scale, 1, 4 * LF_MAX_SIDE), box->score};
+        {lf_warp_apply(&view->to_frame, within), size, lf_turn_of(view), view->lift},
+        box->score,
+        box->sheet,
+        view};
     return lf_list_push(sightings, sighting, error);
 }
 

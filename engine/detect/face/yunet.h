@@ -5,12 +5,12 @@
 #include "detect/face/sheets.h"
 #include "infer/network.h"
 
-// A box that the model gives, in the frame's pixels.
+// A box that the model gives.
 typedef struct {
-    const lf_view *view; // that shows it
-    lf_point centre;
-    double size; // its longer side, which for an upright face spans forehead and chin
+    lf_face_place place;
     double score;
+    int sheet;
+    const lf_view *view; // that shows it
 } lf_sighting;
 
 typedef LF_LIST(lf_sighting) lf_sightings;
