@@ -25,7 +25,7 @@ typedef struct {
     lf_mask mask;     // the thing's outline within its regions
     unsigned shapes;  // a bit for each lf_region_shape that they may have
     int id_series;
-    bool has_looks;    // its instances can be told apart by their pixels, as faces can
+    bool has_looks;    // its instances can be told apart and followed by their pixels, as heads can
     bool needs_pixels; // it is followed by lf_detectors_relocate, and not through a frame's misses
 } lf_label;
 

@@ -6,7 +6,7 @@
 
 typedef enum {
     LF_FOUND, // reached the score limit
-    LF_KEPT,  // reached the lower limit, near where it was
+    LF_KEPT,  // reached the lower limit or looks the same, near where it was
     LF_HELD,  // lost a moment ago
     LF_LEAD,  // about to be found
     LF_STATE_COUNT
@@ -30,8 +30,10 @@ typedef struct {
     bool has_corners;
     bool is_marked;       // outlined and listed, and not only covered
     bool is_spared;       // listed, but left to no filter
-    bool is_confusable;   // with another instance near it, so that its id cannot be trusted
+    bool is_confusable;   // with another instance, so that its id cannot be trusted
     bool is_extrapolated; // it covers where the thing may be, and does not fit it
+    bool
+        is_unrecognised; // no detector sees it here; its pixels only resemble those of other frames
     double score, scale;
     int64_t id; // the same in each frame that shows the instance
 } lf_region;

@@ -19,11 +19,11 @@ static void add_row(int *restrict sums, const uint8_t *row, const uint8_t *later
     }
 }
 
-bool lf_thumbnail_take(lf_thumbnail *thumbnail, const AVFrame *frame, lf_rect area, int samples,
-                       lf_error *error)
+bool lf_take_gray_cells(uint8_t *levels, int side, const AVFrame *frame, lf_rect area, int samples,
+                        lf_error *error)
 {
     // Rows at an even distance can be fetched from a device without those between them.
-    const int lines = SIDE * samples, step = FFMAX(area.h / lines, 1);
+    const int lines = side * samples, step = FFMAX(area.h / lines, 1);
     const lf_format format = lf_format_of(frame);
     int columns[MOST_LINES] = {0}, rows[MOST_LINES] = {0};
     for (int i = 0; i < lines; i++) {
@@ -35,18 +35,18 @@ bool lf_thumbnail_take(lf_thumbnail *thumbnail, const AVFrame *frame, lf_rect ar
                           rows[lines - 1] - rows[0] + 1};
     if (!lf_frame_fetch_rows(frame, read, step, error))
         return false;
-    for (int y = 0; y < SIDE; y++) {
+    for (int y = 0; y < side; y++) {
         int sums[MOST_LINES] = {0};
         for (int line = y * samples; line < (y + 1) * samples; line++)
             add_row(
                 sums, lf_sample_address(frame, &format, 0, 0, rows[line]),
                 lf_sample_address(frame, &format, 0, 0, rows[FFMIN(line + ROWS_AHEAD, lines - 1)]),
                 format.sample_size, columns, lines);
-        for (int x = 0; x < SIDE; x++) {
+        for (int x = 0; x < side; x++) {
             int sum = 0;
             for (int i = x * samples; i < (x + 1) * samples; i++)
                 sum += sums[i];
-            thumbnail->levels[y * SIDE + x] = lf_gray_level(&format, sum / (samples * samples));
+            levels[y * side + x] = lf_gray_level(&format, sum / (samples * samples));
         }
     }
     return true;

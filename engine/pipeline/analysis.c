@@ -68,7 +68,7 @@ static bool use_detectors(lf_analysis *self, lf_detectors *detectors, lf_error *
 
 bool lf_analysis_init(lf_analysis *analysis, const lf_analysis_options *options, lf_error *error)
 {
-    *analysis = (lf_analysis){.options = *options};
+    *analysis = (lf_analysis){.options = *options, .leads.may_defer = options->reread.get != NULL};
     return use_detectors(analysis, options->setup->asked.detectors, error);
 }
 
@@ -79,7 +79,7 @@ void lf_analysis_free(lf_analysis *analysis)
     lf_detectors_release(&analysis->tracked);
     lf_tracker_free(&analysis->tracker);
     lf_tracker_free(&analysis->before);
-    free(analysis->arrivals.items);
+    lf_leads_free(&analysis->leads);
 }
 
 bool lf_analysis_has_leads(const lf_analysis *analysis)
@@ -204,8 +204,8 @@ static const AVFrame *look_up(void *user, const lf_timeline_entry *entry, lf_err
 static bool add_leads(lf_analysis *self, lf_error *error)
 {
     const lf_tracking tracking = tracking_of(self);
-    return lf_leads_add(&self->arrivals, &tracking, &self->timeline,
-                        self->timeline.entries.count - 1, (lf_frame_lookup){look_up, self}, error);
+    return lf_leads_add(&self->leads, &tracking, &self->timeline, (lf_frame_lookup){look_up, self},
+                        error);
 }
 
 // Whatever a frame lacks has no leads either, so the frames before it lack those.
@@ -225,9 +225,9 @@ static bool spread_shortfall(lf_analysis *self, const lf_timeline_entry *entry, 
 // For an entry that is about to be appended.
 static bool follow_back(lf_analysis *self, const lf_timeline_entry *entry, lf_error *error)
 {
-    lf_leads_take_motion(&self->arrivals, &self->tracker);
+    lf_leads_update(&self->leads, &self->tracker);
     return add_leads(self, error) && spread_shortfall(self, entry, error) &&
-           lf_list_append(&self->arrivals, &self->tracker.arrivals, error);
+           lf_list_append(&self->leads.arrivals, &self->tracker.arrivals, error);
 }
 
 bool lf_analysis_collect(lf_analysis *analysis, lf_error *error)
@@ -256,9 +256,19 @@ bool lf_analysis_collect(lf_analysis *analysis, lf_error *error)
     return !options->observe || options->observe(options->user, &entry, error);
 }
 
+bool lf_analysis_settle_complete(lf_analysis *analysis, lf_error *error)
+{
+    const lf_tracking tracking = tracking_of(analysis);
+    return lf_leads_settle(&analysis->leads, &tracking, &analysis->timeline,
+                           (lf_frame_lookup){look_up, analysis}, error);
+}
+
 bool lf_analysis_settle(lf_analysis *analysis, lf_error *error)
 {
-    if (!add_leads(analysis, error))
+    const lf_tracking tracking = tracking_of(analysis);
+    if (!add_leads(analysis, error) ||
+        !lf_leads_resume(&analysis->leads, &tracking, &analysis->timeline,
+                         (lf_frame_lookup){look_up, analysis}, error))
         return false;
     analysis->timeline.settled = analysis->timeline.entries.count;
     return true;

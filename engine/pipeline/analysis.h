@@ -58,8 +58,8 @@ typedef struct {
     lf_transition transition; // to the last frame
     double transition_ms;     // that it took to find
     lf_tracker tracker;
-    lf_tracker before;  // the last frame, from where that can be analysed again
-    lf_tracks arrivals; // of the newest entry; their leads wait for the next to show their motion
+    lf_tracker before; // the last frame, from where that can be analysed again
+    lf_leads leads;
     lf_sparing sparing;
 } lf_analysis;
 
@@ -77,6 +77,9 @@ bool lf_analysis_submit(lf_analysis *analysis, const lf_request *request, lf_err
 // Appends the entry of the oldest pending frame. Without leads it is settled at once. After a
 // failure, the frame can be collected again.
 bool lf_analysis_collect(lf_analysis *analysis, lf_error *error);
+
+// For a pipeline that can read frames again: settles the entries that no later lead can reach.
+bool lf_analysis_settle_complete(lf_analysis *analysis, lf_error *error);
 
 // When no frame is pending: adds the last leads, and settles all entries.
 bool lf_analysis_settle(lf_analysis *analysis, lf_error *error);

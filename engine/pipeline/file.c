@@ -86,12 +86,8 @@ static const AVFrame *reread(void *user, const lf_timeline_entry *entry, lf_erro
 
 static int cache_length(const lf_setup *setup)
 {
-    const lf_labels *labels = lf_detectors_labels(setup->asked.detectors);
     const size_t room = CACHE_BYTES / lf_layout_of(&setup->settings.format).size;
-    for (int i = 0; i < labels->count; i++)
-        if (labels->items[i].needs_pixels)
-            return (int)FFMAX(FFMIN(room, MOST_CACHED), FEWEST_CACHED);
-    return 0;
+    return (int)FFMAX(FFMIN(room, MOST_CACHED), FEWEST_CACHED);
 }
 
 lf_file_pipeline *lf_file_create(const lf_run_options *options, lf_error *error)
@@ -145,9 +141,8 @@ bool lf_file_begin(lf_file_pipeline *file, lf_error *error)
 static bool collect(lf_file_pipeline *self, lf_error *error)
 {
     lf_analysis *analysis = &self->analysis;
-    if (!lf_analysis_collect(analysis, error))
+    if (!lf_analysis_collect(analysis, error) || !lf_analysis_settle_complete(analysis, error))
         return false;
-    lf_leads_settle(&analysis->timeline, &self->options.setup->settings.tracking);
     lf_jobs_free(&self->earlier_frames);
     while (analysis->jobs.count > analysis->pending + self->cache_length)
         lf_job_destroy(lf_list_shift(&analysis->jobs));

@@ -23,7 +23,7 @@ static bool settle_due_entries(lf_live *self, lf_error *error)
     lf_timeline_entry *newest = lf_timeline_newest(timeline);
     const lf_settings *settings = &self->analysis.options.setup->settings;
     const int room = (int)(MOST_WAITING_BYTES / lf_layout_of(&settings->format).size);
-    const bool has_arrivals = self->analysis.arrivals.count > 0;
+    const bool has_arrivals = self->analysis.leads.arrivals.count > 0;
     const double since = newest->frame.time - settings->tracking.lead + LF_TIME_TOLERANCE;
     lf_shortfall crowded = {0};
     if (has_arrivals && self->crowded_until > since)

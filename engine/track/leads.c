@@ -4,16 +4,26 @@
 // after it has been missed in this many frames in a row.
 enum { MOST_UNSEEN_FRAMES = 6 };
 
-// In seconds: for how long a thing that comes in over the picture's edge is covered before enough
-// of it shows to be seen.
-static const double longest_entrance = 3;
+// A head is followed back at once for this many frames, which a pipeline still has.
+enum { PROMPT_FRAMES = 6 };
 
-void lf_leads_take_motion(lf_tracks *arrivals, const lf_tracker *tracker)
+void lf_leads_free(lf_leads *leads)
 {
-    for (int i = 0; i < arrivals->count; i++)
-        for (int j = 0; j < tracker->tracks.count; j++)
-            if (tracker->tracks.items[j].region.id == arrivals->items[i].region.id)
-                arrivals->items[i].motion = tracker->tracks.items[j].motion;
+    free(leads->arrivals.items);
+    free(leads->deferred.items);
+}
+
+void lf_leads_update(lf_leads *leads, const lf_tracker *tracker)
+{
+    for (int i = 0; i < tracker->tracks.count; i++) {
+        const lf_track *now = &tracker->tracks.items[i];
+        for (int j = 0; j < leads->arrivals.count; j++)
+            if (leads->arrivals.items[j].region.id == now->region.id)
+                leads->arrivals.items[j].motion = now->motion;
+        for (int j = 0; j < leads->deferred.count; j++)
+            if (leads->deferred.items[j].first_id == now->first_id)
+                leads->deferred.items[j].patience = now->patience;
+    }
 }
 
 static int64_t area_within(lf_rect bounds, lf_rect picture)
@@ -27,7 +37,7 @@ static bool is_entering(const lf_track *track, const lf_timed_frame *frame, lf_r
     const int64_t area = area_within(lf_track_predict(track, frame->time).bounds, picture);
     return !lf_rect_encloses(picture, track->region.bounds) && area > 0 &&
            area < area_within(track->region.bounds, picture) &&
-           lf_frame_end(frame) > track->time - longest_entrance;
+           lf_frame_end(frame) > track->time - LF_LONGEST_ENTRANCE;
 }
 
 static void drop_ended(lf_tracks *tracks, const lf_tracking *tracking, const lf_timed_frame *frame)
@@ -43,14 +53,20 @@ static void drop_ended(lf_tracks *tracks, const lf_tracking *tracking, const lf_
     tracks->count = kept;
 }
 
-static bool needs_pixels(const lf_track *track, const lf_timeline *timeline)
+static bool wants_pixels(const lf_track *track, const lf_timeline *timeline, double time)
 {
-    return timeline->labels.items[track->region.label].needs_pixels;
+    const lf_label *label = &timeline->labels.items[track->region.label];
+    return track->unseen_frames < MOST_UNSEEN_FRAMES &&
+           (label->needs_pixels || (label->has_looks && lf_track_has_patience(track, time)));
 }
 
-static bool is_given_up(const lf_track *track, const lf_timeline *timeline)
+// One that is given up must not be found just because another has asked for the frame.
+static bool counts_as_seen(const lf_track *track, const lf_region *found,
+                           const lf_timeline *timeline)
 {
-    return needs_pixels(track, timeline) && track->unseen_frames >= MOST_UNSEEN_FRAMES;
+    return found->score > -INFINITY &&
+           (track->unseen_frames < MOST_UNSEEN_FRAMES ||
+            !(timeline->labels.items[found->label].needs_pixels || found->is_unrecognised));
 }
 
 // In a gap, the box that is held from before it mostly covers the thing already.
@@ -71,9 +87,11 @@ static bool add_to_entry(lf_tracks *tracks, const lf_tracking *tracking, lf_time
 {
     const lf_timeline *timeline = tracking->timeline;
     const AVFrame *pixels = NULL;
+    if (tracks->count == 0)
+        return true;
     for (const lf_track *track = tracks->items; !pixels && track < tracks->items + tracks->count;
          track++)
-        if (needs_pixels(track, timeline) && !is_given_up(track, timeline) &&
+        if (wants_pixels(track, timeline, entry->frame.time) &&
             !(pixels = lookup.get(lookup.user, entry, error)))
             return false;
     lf_regions found = {0};
@@ -83,12 +101,14 @@ static bool add_to_entry(lf_tracks *tracks, const lf_tracking *tracking, lf_time
     for (int i = 0; ok && i < tracks->count; i++) {
         lf_track *track = &tracks->items[i];
         lf_region *region = &found.items[i];
-        if (region->score > -INFINITY && !is_given_up(track, timeline) &&
-            !lf_is_taken(&seen, &entry->regions, region))
-            lf_track_move(track, region, &entry->frame);
+        const bool takes_looks =
+            lf_has_looks(timeline, region) && wants_pixels(track, timeline, entry->frame.time);
+        track->reached = entry->frame.index;
+        if (counts_as_seen(track, region, timeline) && !lf_is_taken(&seen, &entry->regions, region))
+            ok = lf_track_move(track, region, &entry->frame, takes_looks ? pixels : NULL, error);
         else
             track->unseen_frames++;
-        if (is_held_there(track, entry) ||
+        if (!ok || is_held_there(track, entry) ||
             !lf_track_cover(track, entry->frame.time, timeline->picture, region))
             continue;
         region->state = LF_LEAD;
@@ -100,19 +120,58 @@ static bool add_to_entry(lf_tracks *tracks, const lf_tracking *tracking, lf_time
     return ok;
 }
 
-bool lf_leads_add(lf_tracks *arrivals, const lf_tracking *tracking, lf_timeline *timeline,
-                  int origin, lf_frame_lookup lookup, lf_error *error)
+// Moves the tracks that have looks to the other list.
+static bool defer(lf_tracks *tracks, lf_tracks *deferred, const lf_timeline *timeline,
+                  lf_error *error)
+{
+    int kept = 0;
+    for (int i = 0; i < tracks->count; i++)
+        if (!lf_has_looks(timeline, &tracks->items[i].region))
+            tracks->items[kept++] = tracks->items[i];
+        else if (!lf_list_push(deferred, tracks->items[i], error))
+            return false;
+    tracks->count = kept;
+    return true;
+}
+
+bool lf_leads_add(lf_leads *leads, const lf_tracking *tracking, lf_timeline *timeline,
+                  lf_frame_lookup lookup, lf_error *error)
 {
     lf_timeline_entry *entries = timeline->entries.items;
+    lf_tracks *tracks = &leads->arrivals;
+    const int newest = timeline->entries.count - 1;
     bool ok = true;
-    for (int i = origin - 1; ok && i >= timeline->settled && entries[i + 1].transition != LF_CUT;
+    for (int i = newest - 1;
+         ok && tracks->count > 0 && i >= timeline->settled && entries[i + 1].transition != LF_CUT;
          i--) {
-        drop_ended(arrivals, tracking, &entries[i].frame);
-        if (arrivals->count == 0)
-            break;
-        ok = add_to_entry(arrivals, tracking, &entries[i], lookup, error);
+        drop_ended(tracks, tracking, &entries[i].frame);
+        ok = (!leads->may_defer || newest - i <= PROMPT_FRAMES ||
+              defer(tracks, &leads->deferred, timeline, error)) &&
+             add_to_entry(tracks, tracking, &entries[i], lookup, error);
     }
-    arrivals->count = 0;
+    tracks->count = 0;
+    return ok;
+}
+
+bool lf_leads_resume(lf_leads *leads, const lf_tracking *tracking, lf_timeline *timeline,
+                     lf_frame_lookup lookup, lf_error *error)
+{
+    lf_timeline_entry *entries = timeline->entries.items;
+    lf_tracks *waiting = &leads->deferred, tracks = {0};
+    bool ok = true;
+    for (int i = timeline->entries.count - 2;
+         ok && waiting->count + tracks.count > 0 && i >= timeline->settled; i--) {
+        // They were deferred in the order of their frames.
+        while (ok && waiting->count > 0 &&
+               waiting->items[waiting->count - 1].reached > entries[i].frame.index)
+            ok = lf_list_push(&tracks, waiting->items[--waiting->count], error);
+        if (entries[i + 1].transition == LF_CUT)
+            tracks.count = 0;
+        drop_ended(&tracks, tracking, &entries[i].frame);
+        ok = ok && add_to_entry(&tracks, tracking, &entries[i], lookup, error);
+    }
+    waiting->count = 0;
+    free(tracks.items);
     return ok;
 }
 
@@ -133,21 +192,35 @@ static bool has_free_miss(const lf_timeline_entry *entry)
     return false;
 }
 
-void lf_leads_settle(lf_timeline *timeline, const lf_tracking_options *options)
+// Beyond the reach of its pattern, a head is followed only from one near miss to the next.
+static void settle_beyond_reach(lf_timeline *timeline, const lf_tracking_options *options)
 {
-    const lf_timeline_entry *newest = lf_timeline_newest(timeline);
-    if (newest->transition == LF_CUT)
-        timeline->settled = timeline->entries.count - 1;
-    // What is followed by its pixels might be seen in any frame.
-    for (int i = 0; i < timeline->labels.count; i++)
-        if (timeline->labels.items[i].needs_pixels)
-            return;
-    const double reach = newest->frame.time - fmax(options->lead, longest_entrance);
+    const double pattern_reach = lf_timeline_newest(timeline)->frame.time - LF_MOST_PATIENCE,
+                 reach = pattern_reach - fmax(options->lead, LF_LONGEST_ENTRANCE);
     for (int i = timeline->entries.count - 1; i >= timeline->settled; i--) {
         const lf_timeline_entry *entry = &timeline->entries.items[i];
         if (lf_frame_end(&entry->frame) <= reach)
             timeline->settled = i + 1;
-        else if (has_free_miss(entry))
+        else if (entry->frame.time <= pattern_reach && has_free_miss(entry))
             return;
     }
+}
+
+bool lf_leads_settle(lf_leads *leads, const lf_tracking *tracking, lf_timeline *timeline,
+                     lf_frame_lookup lookup, lf_error *error)
+{
+    const lf_timeline_entry *newest = lf_timeline_newest(timeline);
+    if (leads->deferred.count > 0 && newest->transition != LF_CUT &&
+        newest->frame.time < leads->deferred.items[0].arrival + LF_MOST_PATIENCE)
+        return true;
+    if (!lf_leads_resume(leads, tracking, timeline, lookup, error))
+        return false;
+    if (newest->transition == LF_CUT)
+        timeline->settled = timeline->entries.count - 1;
+    // A template might be seen in any frame.
+    for (int i = 0; i < timeline->labels.count; i++)
+        if (timeline->labels.items[i].needs_pixels)
+            return true;
+    settle_beyond_reach(timeline, tracking->options);
+    return true;
 }

@@ -1,7 +1,17 @@
 #include "track/track.h"
 
+#include "track/resemblance.h"
+
 // How much further it may have gone than its motion says, as a share of that.
 static const double doubt = 0.25;
+
+// As a share of its size; see slide_of.
+static const double most_slide = 0.25;
+
+// A head earns patience with each hit, so that a stray one leaves no box behind for long. It always
+// has enough to get to the next frame in which the detector looks at its angle.
+static const double sure_score = 0.85, sure_patience = 1, doubtful_patience = 0.1;
+enum { FEWEST_PATIENT_FRAMES = 8, LOOK_SAMPLES = 3 };
 
 static double size_of(const lf_region *region)
 {
@@ -9,7 +19,21 @@ static double size_of(const lf_region *region)
                                     : (double)lf_rect_area(region->bounds));
 }
 
-void lf_track_move(lf_track *track, const lf_region *region, const lf_timed_frame *frame)
+static bool take_looks(lf_track *track, const AVFrame *pixels, lf_error *error)
+{
+    lf_thumbnail now;
+    if (!lf_thumbnail_take(&now, pixels, track->region.bounds, LOOK_SAMPLES, error))
+        return false;
+    // The pattern of a head that leaves the picture would turn into that of the background.
+    if (!track->region.is_unrecognised)
+        track->look = track->pattern = now;
+    else if (!lf_is_on_edge(track->region.bounds, lf_frame_bounds(pixels)))
+        lf_blend_pattern(&track->pattern, &now);
+    return true;
+}
+
+bool lf_track_move(lf_track *track, const lf_region *region, const lf_timed_frame *frame,
+                   const AVFrame *pixels, lf_error *error)
 {
     const double seconds = frame->time - track->time;
     if (seconds != 0) {
@@ -26,6 +50,27 @@ void lf_track_move(lf_track *track, const lf_region *region, const lf_timed_fram
     track->time = frame->time;
     track->seen_until = lf_frame_end(frame);
     track->unseen_frames = 0;
+    if (region->is_unrecognised) {
+        track->pattern_frames++;
+        track->pattern_seconds += fabs(seconds);
+    } else {
+        track->recognised_until = track->seen_until;
+    }
+    if (region->state == LF_FOUND) {
+        track->pattern_frames = 0;
+        track->pattern_seconds = 0;
+        const double earned = region->score >= sure_score ? sure_patience : doubtful_patience;
+        track->patience = fmin(track->patience + earned, LF_MOST_PATIENCE);
+        track->hit_scale = region->scale;
+    }
+    return !pixels || take_looks(track, pixels, error);
+}
+
+bool lf_track_has_patience(const lf_track *track, double time)
+{
+    return time > track->arrival - LF_MOST_PATIENCE &&
+           (track->pattern_frames + track->unseen_frames < FEWEST_PATIENT_FRAMES ||
+            track->pattern_seconds + fabs(time - track->time) < track->patience);
 }
 
 static lf_point travel(lf_motion motion, double seconds, double limit)
@@ -77,36 +122,59 @@ static lf_region cover_after(lf_motion motion, const lf_region *region, double s
     return cover;
 }
 
+// As a head turns, a box that follows its pattern slides towards one side with the face. So it
+// grows with how much the pattern has changed.
+static int slide_of(const lf_track *track)
+{
+    const double change = 1 - lf_thumbnail_correlation(&track->look, &track->pattern, 0, 0);
+    return (int)lround(fmin(change, most_slide) *
+                       FFMIN(track->region.bounds.w, track->region.bounds.h));
+}
+
 bool lf_track_cover(const lf_track *track, double time, lf_rect picture, lf_region *cover)
 {
     *cover =
         cover_after(track->motion, &track->region, time - track->time, FFMAX(picture.w, picture.h));
+    if (cover->is_unrecognised)
+        cover->bounds = lf_rect_grow(cover->bounds, slide_of(track));
     return lf_rect_area(lf_rect_intersect(cover->bounds, picture)) > 0;
 }
 
-static void move_to_miss(lf_region *region, const lf_misses *misses)
+// Its size is judged by its last hit, or else a series of misses could blow it up step by step.
+static void move_to_miss(const lf_track *track, const lf_misses *misses, lf_region *found)
 {
+    const lf_region expected = *found;
     for (int i = 0; i < misses->count; i++) {
         lf_region near = misses->items[i].region;
-        if (near.label != region->label || !lf_rect_overlaps(near.bounds, region->bounds))
+        if (near.label != expected.label || !lf_rect_overlaps(near.bounds, expected.bounds) ||
+            near.scale > LF_MOST_GROWTH * track->hit_scale)
             continue;
         // What is partly covered seems smaller than it is.
-        near.bounds = lf_rect_grow(near.bounds, FFMAX(region->bounds.h - near.bounds.h, 0) / 2);
-        near.scale = fmax(near.scale, region->scale);
-        near.id = region->id;
-        *region = near;
+        if (near.scale < track->hit_scale) {
+            near.bounds = lf_rect_grow(
+                near.bounds, (int)(near.bounds.h * (track->hit_scale / near.scale - 1) / 2));
+            near.scale = track->hit_scale;
+        }
+        near.id = expected.id;
+        near.state = LF_KEPT;
+        *found = near;
         return;
     }
 }
 
-static bool relocate(lf_regions *regions, const lf_tracking *tracking,
-                     const lf_timeline_entry *entry, const AVFrame *pixels, lf_error *error)
+// The region has no score until it is found.
+static lf_region try_place(const lf_track *track, lf_region place, const lf_tracking *tracking,
+                           const lf_timeline_entry *entry)
 {
-    for (lf_region *region = regions->items; region < regions->items + regions->count; region++) {
-        region->score = -INFINITY;
-        if (!tracking->timeline->labels.items[region->label].needs_pixels)
-            move_to_miss(region, &entry->misses);
-    }
+    place.score = -INFINITY;
+    if (!tracking->timeline->labels.items[place.label].needs_pixels)
+        move_to_miss(track, &entry->misses, &place);
+    return place;
+}
+
+static bool try_pixels(lf_regions *regions, const lf_tracking *tracking, const AVFrame *pixels,
+                       lf_error *error)
+{
     return !pixels || !tracking->detectors ||
            lf_detectors_relocate(tracking->detectors, pixels, regions, tracking->search, error);
 }
@@ -118,24 +186,48 @@ static bool may_have_stopped(const lf_track *track, const lf_region *tried)
            4 * lf_distance_between(tried, &track->region) >= lf_near_distance(track->region.bounds);
 }
 
+static bool find_by_pattern(const lf_track *track, double time, const AVFrame *pixels,
+                            lf_region *found, lf_error *error)
+{
+    lf_region region = lf_track_predict(track, time);
+    region.state = LF_KEPT;
+    if (!lf_find_resemblance(&track->pattern, pixels, &region.bounds, &region.is_unrecognised,
+                             error))
+        return false;
+    if (region.is_unrecognised)
+        *found = region;
+    return true;
+}
+
 bool lf_tracks_relocate(const lf_tracks *tracks, const lf_tracking *tracking,
                         const lf_timeline_entry *entry, const AVFrame *pixels, lf_regions *found,
                         lf_error *error)
 {
     bool ok = lf_list_reserve(found, tracks->count, error);
     for (int i = 0; ok && i < tracks->count; i++)
-        found->items[found->count++] = lf_track_predict(&tracks->items[i], entry->frame.time);
-    ok = ok && relocate(found, tracking, entry, pixels, error);
+        found->items[found->count++] =
+            try_place(&tracks->items[i], lf_track_predict(&tracks->items[i], entry->frame.time),
+                      tracking, entry);
+    ok = ok && try_pixels(found, tracking, pixels, error);
     // The second places are searched in one call too, which spreads them over the workers.
     lf_regions stopped = {0};
     for (int i = 0; ok && i < tracks->count; i++)
         ok = !may_have_stopped(&tracks->items[i], &found->items[i]) ||
-             lf_list_push(&stopped, tracks->items[i].region, error);
-    ok = ok && (stopped.count == 0 || relocate(&stopped, tracking, entry, pixels, error));
+             lf_list_push(&stopped,
+                          try_place(&tracks->items[i], tracks->items[i].region, tracking, entry),
+                          error);
+    ok = ok && (stopped.count == 0 || try_pixels(&stopped, tracking, pixels, error));
     for (int i = 0, next = 0; ok && next < stopped.count; i++)
         if (may_have_stopped(&tracks->items[i], &found->items[i]))
             found->items[i] = stopped.items[next++];
     free(stopped.items);
+    for (int i = 0; ok && pixels && i < tracks->count; i++) {
+        const lf_track *track = &tracks->items[i];
+        if (found->items[i].score == -INFINITY &&
+            lf_has_looks(tracking->timeline, &track->region) &&
+            lf_track_has_patience(track, entry->frame.time))
+            ok = find_by_pattern(track, entry->frame.time, pixels, &found->items[i], error);
+    }
     return ok;
 }
 

@@ -2,7 +2,7 @@
 
 // One face correlates by more than this from frame to frame, even when a hand comes before it.
 static const double same_look = 0.75;
-enum { LOOK_SAMPLES = 3, LOOK_SHIFT = 2 };
+enum { LOOK_SHIFT = 2 };
 
 // In sizes of a box: how near two instances can be confused, and how far a face can move at once.
 static const double confusable_offset = 0.7, longest_face_step = 0.5;
@@ -21,7 +21,8 @@ static double distance_from(const lf_track *track, const lf_region *expected, co
 // Whether they could be one instance.
 static bool are_alike(const lf_region *a, const lf_region *b)
 {
-    return a->label == b->label && fmax(a->scale, b->scale) <= 1.5 * fmin(a->scale, b->scale);
+    return a->label == b->label &&
+           fmax(a->scale, b->scale) <= LF_MOST_GROWTH * fmin(a->scale, b->scale);
 }
 
 // A hit may have jumped further than a weaker match is trusted to.
@@ -93,11 +94,28 @@ static bool pair_up(step *self, lf_error *error)
     return pair_within(self, 4, error) && pair_within(self, INT_MAX, error);
 }
 
+static bool is_within_hold(const step *self, double since)
+{
+    return self->entry->frame.time < since + self->tracking->options->hold - LF_TIME_TOLERANCE;
+}
+
+// The last of a head that leaves the picture is too little to be followed. It is held until its
+// motion has taken it out.
+static bool is_leaving(const step *self, const lf_track *track)
+{
+    const lf_timeline *timeline = self->tracking->timeline;
+    const double time = self->entry->frame.time;
+    return lf_has_looks(timeline, &track->region) && lf_track_has_patience(track, time) &&
+           time < track->time + LF_LONGEST_ENTRANCE &&
+           lf_is_on_edge(track->region.bounds, timeline->picture) &&
+           lf_rect_area(
+               lf_rect_intersect(lf_track_predict(track, time).bounds, timeline->picture)) > 0;
+}
+
 static bool is_still_held(const step *self, const lf_track *track)
 {
     return self->entry->transition != LF_CUT &&
-           self->entry->frame.time <
-               track->seen_until + self->tracking->options->hold - LF_TIME_TOLERANCE;
+           (is_within_hold(self, track->seen_until) || is_leaving(self, track));
 }
 
 // Appends a kept or a held region for each track without a hit, unless that ends.
@@ -115,8 +133,9 @@ static bool continue_tracks(step *self, lf_error *error)
             continue;
         const lf_track *track = &self->old.items[i];
         lf_region region = moved.items[next++];
-        const bool is_kept =
-            region.score > -INFINITY && !lf_is_taken(&self->seen, regions, &region);
+        const bool is_kept = region.score > -INFINITY &&
+                             !(region.is_unrecognised && self->entry->transition == LF_CUT) &&
+                             !lf_is_taken(&self->seen, regions, &region);
         if (is_kept)
             lf_rect_index_add(&self->seen, regions->count, region.bounds);
         else if (!is_still_held(self, track) ||
@@ -195,6 +214,31 @@ static int64_t new_id(step *self, int label)
     return series * LF_IDS_IN_SERIES + ++self->tracker->counts[series];
 }
 
+static bool is_recognised(const lf_region *region)
+{
+    return lf_region_is_seen(region) && !region->is_unrecognised;
+}
+
+// Whether a head that is recognised may be another one than before. `track` is `old` after its
+// move.
+static bool has_changed(const step *self, int index, const lf_track *old, const lf_track *track)
+{
+    const lf_region *region = &self->regions->items[index];
+    return lf_has_looks(self->tracking->timeline, region) && is_recognised(region) &&
+           (old->is_doubted || jump_to(self, index, index) > longest_face_step * region->bounds.w ||
+            !looks_alike(&old->look, &track->look));
+}
+
+// Whether the frames before this one may lack a box for it. One that was followed by its pattern
+// may have strayed.
+static bool arrives(const step *self, int index, const lf_track *old)
+{
+    const lf_region *region = &self->regions->items[index];
+    return !old || (old->unseen_frames > 0 && lf_region_is_seen(region)) ||
+           (old->region.is_unrecognised && is_recognised(region) &&
+            jump_to(self, index, index) > lf_near_distance(region->bounds));
+}
+
 // Gives the region its final id, and the tracker its track.
 static bool finish_track(step *self, int index, lf_error *error)
 {
@@ -202,32 +246,38 @@ static bool finish_track(step *self, int index, lf_error *error)
     const lf_timed_frame *frame = &self->entry->frame;
     lf_region *region = &self->regions->items[index];
     const lf_track *old = self->origins[index] ? &self->old.items[self->origins[index] - 1] : NULL;
-    lf_track track =
-        old && self->entry->transition != LF_CUT ? *old : (lf_track){*region, .time = frame->time};
-    const bool has_look = lf_region_is_seen(region) &&
-                          self->tracking->timeline->labels.items[region->label].has_looks;
-    if (has_look &&
-        !lf_thumbnail_take(&track.look, self->pixels, region->bounds, LOOK_SAMPLES, error))
+    lf_track track = old && self->entry->transition != LF_CUT
+                         ? *old
+                         : (lf_track){*region, .time = frame->time, .hit_scale = region->scale,
+                                      .arrival = -INFINITY};
+    const bool has_looks = lf_has_looks(self->tracking->timeline, region);
+    track.unseen_frames++;
+    if (lf_region_is_seen(region) &&
+        !lf_track_move(&track, region, frame, has_looks ? self->pixels : NULL, error))
         return false;
     const bool is_cut = self->entry->transition != LF_SAME_SCENE,
-               crosses = old && region->is_confusable && !old->region.is_confusable,
-               changes = old && has_look &&
-                         (jump_to(self, index, index) > longest_face_step * region->bounds.w ||
-                          !looks_alike(&old->look, &track.look));
-    if (!old || is_cut || crosses || changes)
+               crosses = old && region->is_confusable && !old->region.is_confusable;
+    if (!old || is_cut || crosses || has_changed(self, index, old, &track))
         region->id = new_id(self, region->label);
-    const bool arrives = !old || (old->unseen_frames > 0 && lf_region_is_seen(region));
-    track.gap_start = old ? old->seen_until : -INFINITY;
-    track.unseen_frames++;
-    if (lf_region_is_seen(region))
-        lf_track_move(&track, region, frame);
+    track.is_doubted =
+        has_looks && !is_recognised(region) && !is_within_hold(self, track.recognised_until);
+    region->is_confusable |= track.is_doubted;
+    track.first_id = track.first_id ? track.first_id : region->id;
     track.region.id = region->id;
     track.region.is_confusable = region->is_confusable;
-    if (!lf_list_push(&tracker->tracks, track, error) ||
-        (arrives && !lf_list_push(&tracker->arrivals, track, error)))
+    if (!lf_list_push(&tracker->tracks, track, error))
+        return false;
+    track.arrival = frame->time;
+    track.gap_start = !old                    ? -INFINITY
+                      : is_recognised(region) ? old->recognised_until
+                                              : old->seen_until;
+    track.reached = frame->index;
+    if (arrives(self, index, old) && !lf_list_push(&tracker->arrivals, track, error))
         return false;
     if (!old)
         return true;
+    if (region->state == LF_KEPT && region->is_unrecognised)
+        (void)lf_track_cover(&track, frame->time, self->tracking->timeline->picture, region);
     const lf_break ended = {region->label, old->region.id, region->id,
                             is_cut    ? LF_AT_CUT
                             : crosses ? LF_AT_CROSSING

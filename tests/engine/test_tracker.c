@@ -1,5 +1,5 @@
 // The tracker and the leads, on detections that are made up. Their one label is followed through
-// the misses, so no pixels are needed.
+// the misses, and by its pattern only in the clips that have pixels.
 #include "support.h"
 
 #include "track/leads.h"
@@ -10,8 +10,11 @@ typedef struct {
     lf_timeline timeline;
     lf_tracking_options options;
     lf_tracker tracker;
-    lf_tracks arrivals;
+    lf_leads leads;
     bool settles_early;
+    AVFrame *pixels;         // may be null; it is drawn anew for each use
+    int (*place)(int index); // of the head in those
+    int lookups;
 } clip;
 
 // A thing in one frame. Under a score of 0.7 it is a miss.
@@ -31,12 +34,36 @@ static void free_clip(clip *self)
 {
     lf_timeline_free(&self->timeline);
     lf_tracker_free(&self->tracker);
-    free(self->arrivals.items);
+    lf_leads_free(&self->leads);
+    av_frame_free(&self->pixels);
 }
 
 static lf_rect bounds_at(int x, int y)
 {
     return (lf_rect){x, y, SIDE, SIDE};
+}
+
+// A round head with a checked pattern, before stripes. Only the rows that matter are drawn.
+static const AVFrame *draw(clip *self, int64_t index)
+{
+    const int left = self->pixels ? self->place((int)index) : 0;
+    for (int y = 100 - SIDE; self->pixels && y < 100 + 2 * SIDE; y++) {
+        for (int x = 0; x < self->pixels->width; x++) {
+            const int across = x - left - SIDE / 2, down = y - 100 - SIDE / 2;
+            self->pixels->data[0][y * self->pixels->linesize[0] + x] =
+                (uint8_t)(across * across + down * down < 15 * 15
+                              ? 40 + 90 * ((across > 3) != (down > -4))
+                              : 150 + (x + y) % 23 * 3);
+        }
+    }
+    return self->pixels;
+}
+
+static const AVFrame *look_up(void *user, const lf_timeline_entry *entry, lf_error *error)
+{
+    (void)error;
+    ((clip *)user)->lookups++;
+    return draw(user, entry->frame.index);
 }
 
 static const lf_timeline_entry *add_frame(clip *self, lf_transition transition, const thing *things,
@@ -52,14 +79,15 @@ static const lf_timeline_entry *add_frame(clip *self, lf_transition transition, 
                       : lf_list_push(&entry.misses, (lf_miss){.region = region}, &test_error));
     }
     const lf_tracking tracking = {&self->timeline, .options = &self->options};
-    assert_ok(lf_tracker_advance(&self->tracker, &tracking, &entry, NULL, &test_error));
-    lf_leads_take_motion(&self->arrivals, &self->tracker);
-    assert_ok(lf_leads_add(&self->arrivals, &tracking, &self->timeline, index - 1,
-                           (lf_frame_lookup){0}, &test_error) &&
-              lf_list_append(&self->arrivals, &self->tracker.arrivals, &test_error) &&
+    const lf_frame_lookup lookup = {look_up, self};
+    assert_ok(
+        lf_tracker_advance(&self->tracker, &tracking, &entry, draw(self, index), &test_error));
+    lf_leads_update(&self->leads, &self->tracker);
+    assert_ok(lf_leads_add(&self->leads, &tracking, &self->timeline, lookup, &test_error) &&
+              lf_list_append(&self->leads.arrivals, &self->tracker.arrivals, &test_error) &&
               lf_list_push(&self->timeline.entries, entry, &test_error));
     if (self->settles_early)
-        lf_leads_settle(&self->timeline, &self->options);
+        assert_ok(lf_leads_settle(&self->leads, &tracking, &self->timeline, lookup, &test_error));
     return lf_timeline_newest(&self->timeline);
 }
 
@@ -196,7 +224,7 @@ static void settling_early_loses_no_lead(void **state)
         clip early = new_clip(), late = new_clip();
         early.settles_early = true;
         thing own = {0};
-        for (int i = 0, speed = 0, left = 0; i < 300; i++, left--, own.x += speed) {
+        for (int i = 0, speed = 0, left = 0; i < 400; i++, left--, own.x += speed) {
             if (left == 0) {
                 left = random_int(1, 50);
                 speed = random_int(0, 3);
@@ -217,6 +245,86 @@ static void settling_early_loses_no_lead(void **state)
     assert_true(settled > 100 * 150);
 }
 
+// The head is found in the frames from `first` to `last`, and is only there to be seen in the rest.
+static clip play_head(int (*place)(int index), int frames, int first, int last, double score)
+{
+    clip self = new_clip();
+    self.timeline.labels.items[0].has_looks = self.leads.may_defer = self.settles_early = true;
+    self.pixels = random_frame(AV_PIX_FMT_GRAY8, 640, 360, true);
+    self.place = place;
+    for (int i = 0; i < frames; i++)
+        add_frame(&self, LF_SAME_SCENE, &(thing){place(i), 100, score},
+                  i == first || (i > first && i <= last));
+    return self;
+}
+
+static int to_and_fro(int index)
+{
+    return 300 + (int)(100 * sin(index / 15.0));
+}
+
+static int count_covered(const clip *self, int begin, int end)
+{
+    int count = 0;
+    for (int i = begin; i < end; i++) {
+        const lf_regions *regions = &self->timeline.entries.items[i].regions;
+        assert_in_range(regions->count, 0, 1);
+        count += regions->count > 0 &&
+                 lf_rect_encloses(regions->items[0].bounds,
+                                  lf_rect_grow(bounds_at(self->place(i), 100), -5));
+    }
+    return count;
+}
+
+static void a_head_is_followed_by_its_pattern_both_ways_but_not_for_ever(void **state)
+{
+    (void)state;
+    clip self = play_head(to_and_fro, 340, 130, 149, 0.9);
+    assert_int_equal(count_covered(&self, 32, 248), 248 - 32);
+    assert_int_equal(count_covered(&self, 0, 25) + count_covered(&self, 255, 340), 0);
+    assert_in_range(self.lookups, 90, 110);
+    assert_true(self.timeline.settled > 200);
+    free_clip(&self);
+    // A single doubtful hit earns it little.
+    self = play_head(to_and_fro, 200, 50, 50, 0.72);
+    assert_in_range(count_covered(&self, 0, 200), 15, 25);
+    free_clip(&self);
+}
+
+static void a_pattern_carries_no_id_beyond_the_hold(void **state)
+{
+    (void)state;
+    for (int gap = 2; gap <= 6; gap += 4) {
+        clip self = play_head(to_and_fro, 5 + gap, 0, 4, 0.9);
+        const lf_region last = lf_timeline_newest(&self.timeline)->regions.items[0];
+        assert_true(last.state == LF_KEPT && last.id == 1 && last.is_confusable == (gap == 6));
+        const lf_region *again =
+            add_frame(&self, LF_SAME_SCENE, &(thing){to_and_fro(5 + gap), 100, 0.9}, 1)
+                ->regions.items;
+        assert_true(again->id == (gap == 6 ? 2 : 1) && !again->is_confusable);
+        free_clip(&self);
+    }
+}
+
+static int slowly_out(int index)
+{
+    return 30 - index;
+}
+
+static void a_head_that_leaves_is_covered_to_its_last_pixel(void **state)
+{
+    (void)state;
+    clip self = play_head(slowly_out, 110, 0, 9, 0.9);
+    for (int i = 0; slowly_out(i) + SIDE / 2 + 15 > 0; i++) {
+        const lf_regions *regions = &self.timeline.entries.items[i].regions;
+        assert_int_equal(regions->count, 1);
+        assert_true(regions->items[0].bounds.x + regions->items[0].bounds.w >=
+                    slowly_out(i) + SIDE / 2 + 15);
+    }
+    assert_int_equal(lf_timeline_newest(&self.timeline)->regions.count, 0);
+    free_clip(&self);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -228,6 +336,9 @@ int main(void)
         cmocka_unit_test(an_id_ends_at_a_cut_and_at_a_possible_one),
         cmocka_unit_test(an_id_never_passes_between_two_that_cross),
         cmocka_unit_test(settling_early_loses_no_lead),
+        cmocka_unit_test(a_head_is_followed_by_its_pattern_both_ways_but_not_for_ever),
+        cmocka_unit_test(a_pattern_carries_no_id_beyond_the_hold),
+        cmocka_unit_test(a_head_that_leaves_is_covered_to_its_last_pixel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
