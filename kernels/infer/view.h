@@ -102,7 +102,8 @@ static inline float mean_of_box(IN_FRAME_MEMORY const unsigned char *samples, vi
     return sum / (plane.box_width * plane.box_height);
 }
 
-static inline float channel_of(const float weights[4], float white, float y, float u, float v)
+// NVIDIA's compiler refuses most pointers for a parameter that is declared as an array.
+static inline float channel_of(const float *weights, float white, float y, float u, float v)
 {
     const float value = y * weights[0] + u * weights[1] + v * weights[2] + weights[3],
                 raised = value > 0 ? value : 0;
