@@ -254,7 +254,10 @@ def test_the_ported_shader_does_what_its_glsl_says():
 def test_glsl_gets_hints(text, hints):
     save_image("in.png", texture(8, 8))
     Path("mine.cl").write_text(text)
-    given = "\n".join(re.findall("hint: .*", run("in.png -f mine.cl -o out.png", 1).stderr))
+    message = run("in.png -f mine.cl -o out.png", 1).stderr
+    given = "\n".join(re.findall("hint: .*", message))
+    # NVIDIA's compiler takes a const outside a function as it is.
+    hints = [hint for hint in hints if hint != "constant" or "mine.cl:1:" in message]
     assert all(hint in given for hint in hints) and bool(given) == bool(hints), given
 
 

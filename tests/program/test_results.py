@@ -162,7 +162,7 @@ def test_the_stages_add_up_to_the_frame_time(backend):
     make_moving_clip()
     run(f"clip.mkv -t patch.png --backend {backend} -o out.y4m --stats stats.json")
     medians = {name: ms["median"] for name, ms in read_lines("stats.json")[0]["stages"].items()}
-    assert list(medians) == ["frame", "upload", "search", "filter", "download", "host"]
+    assert list(medians) == ["frame", "upload", "search", "model", "filter", "download", "host"]
     assert medians.pop("frame") == pytest.approx(sum(medians.values()), rel=1e-3)
     assert min(medians["search"], medians["filter"], medians["host"]) > 0
 
