@@ -145,7 +145,14 @@ def test_the_focus_follows_and_finds_people(models):
     assert people[-4:, :, 1500:][:, *CHEEKS].all() and not people[:, :, 600:1450].any()
 
 
-def test_people_are_found_again_right_after_a_cut(models):
+def test_people_are_found_in_the_first_frame_after_a_cut(models):
+    rooms = "color=0x8090a0:1800x300:25,drawbox=0:0:900:300:0x203020:fill:enable='gte(n,3)'"
+    make_clip_of(f"{rooms}[room];[room][0]overlay='if(lt(t,0.1),0,1200)':0", 4)
+    people = is_person()
+    assert people[2][CHEEKS].all() and people[3, :, 1200:][CHEEKS].all()
+
+
+def test_people_are_found_again_right_after_a_jump(models):
     lay_portraits("1800x300", ["'if(lt(t,0.1),0,1200)':0"], 5)
     people = is_person()
     assert people[2][CHEEKS].all() and people[4, :, 1200:][CHEEKS].all()
