@@ -11,7 +11,7 @@
 enum { LONGEST_WINDOW = 32, LARGEST_FACTOR = 1024 };
 
 // In chunks: the most that the one group of a global mean adds up by itself.
-enum { MOST_POOLED_CHUNKS = 65536 };
+enum { MOST_POOLED_CHUNKS = 32768 };
 
 // Attributes
 
