@@ -1,5 +1,5 @@
 // The commands that edit the chain, and choose how it runs.
-#include "studio/commands.h"
+#include "studio/commands/commands.h"
 
 #include "cli/messages.h"
 #include "filter/table.h"

@@ -1,5 +1,5 @@
 // The commands that choose what the window shows.
-#include "studio/commands.h"
+#include "studio/commands/commands.h"
 
 const char *overlay_name(const view_switches *shows)
 {

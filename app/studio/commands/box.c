@@ -1,5 +1,5 @@
 // The commands that edit the user's boxes.
-#include "studio/commands.h"
+#include "studio/commands/commands.h"
 
 #include "cli/records.h"
 #include "settings/box_file.h"

@@ -1,5 +1,5 @@
 // The table of the studio's commands, which keys, mouse and the control socket all go through.
-#include "studio/commands.h"
+#include "studio/commands/commands.h"
 
 #include "cli/records.h"
 #include "cli/stopping.h"

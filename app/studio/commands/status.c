@@ -1,4 +1,4 @@
-#include "studio/commands.h"
+#include "studio/commands/commands.h"
 
 #include "cli/records.h"
 #include "core/clock.h"

@@ -1,5 +1,5 @@
 // The commands that change what is searched for. None makes a filter hide less as a side effect.
-#include "studio/commands.h"
+#include "studio/commands/commands.h"
 
 #include "cli/messages.h"
 #include "settings/templates.h"

@@ -1,5 +1,5 @@
 // The commands that keep something: frames, or the settings as a preset or a command line.
-#include "studio/commands.h"
+#include "studio/commands/commands.h"
 
 #include "cli/messages.h"
 #include "cli/options.h"

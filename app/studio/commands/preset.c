@@ -1,5 +1,5 @@
 // The commands that load a preset, or lay a look over the chain.
-#include "studio/commands.h"
+#include "studio/commands/commands.h"
 
 #include "cli/messages.h"
 #include "cli/records.h"

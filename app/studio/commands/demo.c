@@ -1,6 +1,6 @@
 // The two jobs of the built-in demo. Their filters are laid on as looks are, so that choosing a
 // look takes them off.
-#include "studio/commands.h"
+#include "studio/commands/commands.h"
 
 #include "cli/inputs.h"
 

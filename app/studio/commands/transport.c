@@ -1,5 +1,5 @@
 // The commands that choose the input and move in it. The playing thread carries them out.
-#include "studio/commands.h"
+#include "studio/commands/commands.h"
 
 bool open_input(studio *self, command_call *call, lf_error *error)
 {
