@@ -67,10 +67,15 @@ static bool add_whole(lf_sheets *self, lf_view view, lf_rect picture, lf_error *
     return lf_list_push(&self->views, view, error);
 }
 
-// The side of the fewest equal tiles that cover a length.
+// The fewest equal tiles that cover a length.
+static int tile_count(int length)
+{
+    return FFMAX(lf_divide_up(length - OVERLAP, LONGEST_SIDE - OVERLAP), 1);
+}
+
 static int tile_side(int length)
 {
-    const int count = FFMAX(lf_divide_up(length - OVERLAP, LONGEST_SIDE - OVERLAP), 1);
+    const int count = tile_count(length);
     return lf_round_up(lf_divide_up(length + (count - 1) * OVERLAP, count), GRID);
 }
 
@@ -92,13 +97,16 @@ static bool add_tile(lf_sheets *self, lf_view whole, lf_rect tile, lf_rect pictu
 static bool add_view(lf_sheets *self, lf_view view, lf_rect picture, lf_error *error)
 {
     const lf_rect whole = view.place;
-    const int width = tile_side(whole.w), height = tile_side(whole.h);
-    if (width == whole.w && height == whole.h)
+    const int columns = tile_count(whole.w), count = columns * tile_count(whole.h),
+              width = tile_side(whole.w), height = tile_side(whole.h);
+    if (count == 1)
         return add_whole(self, view, picture, error);
     bool ok = true;
-    for (int y = 0; ok && (y == 0 || y + OVERLAP < whole.h); y += height - OVERLAP)
-        for (int x = 0; ok && (x == 0 || x + OVERLAP < whole.w); x += width - OVERLAP)
-            ok = add_tile(self, view, (lf_rect){x, y, width, height}, picture, error);
+    for (int i = 0; ok && i < count; i++)
+        ok = add_tile(self, view,
+                      (lf_rect){i % columns * (width - OVERLAP), i / columns * (height - OVERLAP),
+                                width, height},
+                      picture, error);
     return ok;
 }
 
