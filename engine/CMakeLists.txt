@@ -30,8 +30,10 @@ foreach(source detect/face/yunet.c detect/matte/device_fitter.c filter/filter.c 
 endforeach()
 embed_in(device/upload.c ${PROJECT_SOURCE_DIR}/kernels/unpack.cl)
 
-# Otherwise GCC vectorises no loop that chooses between floats.
-set_property(SOURCE infer/views.c APPEND PROPERTY COMPILE_OPTIONS -fno-trapping-math)
+# Without the first option, GCC vectorises no loop that chooses between floats. With the second, a
+# network gets the same input from every instruction set.
+set_source_files_properties(detect/face/simd/contrast.c infer/simd/view_rows.c PROPERTIES
+                            COMPILE_OPTIONS "-fno-trapping-math;-ffp-contract=off")
 
 # Its floats become scores, which must not depend on the instruction set.
 set_source_files_properties(detect/pose/simd/loops.c PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

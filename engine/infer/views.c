@@ -2,16 +2,12 @@
 
 #include "core/embed.h"
 #include "device/device_frame.h"
-#include "kernels/infer/view.h"
+#include "infer/view_rows.h"
 
 #include <libavutil/avstring.h>
-#include <libavutil/intreadwrite.h>
 
 LF_EMBED(view_rules_source, "kernels/infer/view.h");
 LF_EMBED(view_kernel_source, "kernels/infer/view.cl");
-
-// The host works on pieces of rows, whose boxes span up to MOST_LINE samples.
-enum { TASK_ROWS = 16, MOST_PIECE = 1024, MOST_LINE = 8192 };
 
 static view_plane plane_of(const lf_view *view, const lf_format *format, int plane)
 {
@@ -29,21 +25,20 @@ static view_plane plane_of(const lf_view *view, const lf_format *format, int pla
         .height = lf_plane_height(format, plane)};
 }
 
-static void set_rgb_weights(view_sampling *sampling, const lf_view *view, const lf_format *format,
+static void set_rgb_weights(view_sampling *sampling, const lf_format *format,
                             const lf_input_layout *layout)
 {
     double red = 0, blue = 0;
     lf_matrix_weights(format->matrix, &red, &blue);
-    const double gain = layout->white / (1.0 - view->black - view->headroom),
-                 green = 1 - red - blue, luma = gain / (format->white - format->black),
+    const double gain = layout->white, green = 1 - red - blue,
+                 luma = gain / (format->white - format->black),
                  chroma = format->planes == 1 ? 0 : 2 * gain / lf_chroma_swing(format);
     const double shares[3][2] = {
         {0, 1 - red}, {-(1 - blue) * blue / green, -(1 - red) * red / green}, {1 - blue, 0}};
     for (int i = 0; i < 3; i++) {
         const double u = chroma * shares[i][0], v = chroma * shares[i][1];
-        const float weights[] = {
-            (float)luma, (float)u, (float)v,
-            (float)(-luma * format->black - format->neutral * (u + v) - gain * view->black)};
+        const float weights[] = {(float)luma, (float)u, (float)v,
+                                 (float)(-luma * format->black - format->neutral * (u + v))};
         memcpy(sampling->colors[layout->channels == LF_BGR ? 2 - i : i], weights, sizeof weights);
     }
     sampling->white = layout->white;
@@ -73,7 +68,7 @@ static view_sampling sampling_of(const lf_view *view, const lf_format *format,
     for (int plane = 0; plane < format->planes; plane++)
         sampling.planes[plane] = plane_of(view, format, plane);
     if (layout->channels != LF_YUV)
-        set_rgb_weights(&sampling, view, format, layout);
+        set_rgb_weights(&sampling, format, layout);
     for (int i = 0; layout->channels == LF_YUV && i < 3; i++)
         if (i < format->planes)
             sampling.colors[i][i] = ldexpf(1, 8 - format->depth);
@@ -90,218 +85,6 @@ static bool leaves_gaps(const lf_input_layout *layout)
     return covered < (int64_t)layout->pictures * channel_size(layout);
 }
 
-// Adds `count` samples of a row, from the column `first` on. They lie within the row.
-static void add_row(float *restrict line, const uint8_t *restrict row, int sample_size, int first,
-                    int count, float weight)
-{
-    if (sample_size == 1)
-        for (int i = 0; i < count; i++)
-            line[i] += weight * (float)row[first + i];
-    else
-        for (int i = 0; i < count; i++)
-            line[i] += weight * (float)((const uint16_t *)row)[first + i];
-}
-
-// Sums the rows of the boxes at `top`, for `length` columns, which may lie in the mirror images.
-static void sum_rows(float *line, const uint8_t *samples, const view_plane *plane, int sample_size,
-                     int first, int length, float top)
-{
-    const float bottom = top + plane->box_height, share = 1 / (plane->box_width * plane->box_height);
-    memset(line, 0, (size_t)length * sizeof *line);
-    for (int done = 0; done < length;) {
-        const int column = mirrored_column(first + done, plane->width);
-        const bool is_mirrored = (first + done - column) % (2 * plane->width) != 0;
-        const int count = FFMIN(is_mirrored ? column + 1 : plane->width - column, length - done);
-        float *part = &line[done];
-        for (int row = (int)floorf(top); (float)row < bottom; row++)
-            add_row(part, samples + (ptrdiff_t)nearest_row(row, plane->height) * plane->stride,
-                    sample_size, is_mirrored ? column + 1 - count : column, count,
-                    share * overlap(row, top, bottom));
-        for (int i = 0; is_mirrored && i < count / 2; i++)
-            FFSWAP(float, part[i], part[count - 1 - i]);
-        done += count;
-    }
-}
-
-// The sum of the line up to a place. `totals` has those up to each sample.
-static double total_until(const double *totals, const float *line, float place)
-{
-    const int whole = (int)place;
-    return totals[whole] + (place - (float)whole) * line[whole];
-}
-
-// The first box begins at `left`, which is less than 1. The line has `length` samples. The sums have
-// room for an even count.
-static void sum_boxes(float *restrict sums, int count, const float *restrict line, int length,
-                      float left, const view_plane *plane)
-{
-    const float step = plane->across[0];
-    if (step == 1) {
-        for (int x = 0; x < count; x++)
-            sums[x] = line[x] + left * (line[x + 1] - line[x]);
-    } else if (step == 0.5f) {
-        // Chroma at the size of luma. The even and the odd pixels each have their own fraction.
-        const int skip = left >= 0.5f;
-        const float odd = left + 0.5f - (float)skip;
-        for (ptrdiff_t x = 0; x < (count + 1) / 2; x++) {
-            sums[2 * x] = line[x] + left * (line[x + 1] - line[x]);
-            sums[2 * x + 1] = line[x + skip] + odd * (line[x + skip + 1] - line[x + skip]);
-        }
-    } else if (step < 1) {
-        for (int x = 0; x < count; x++) {
-            const float place = left + step * (float)x;
-            const int whole = (int)place;
-            sums[x] = line[whole] + (place - (float)whole) * (line[whole + 1] - line[whole]);
-        }
-    } else {
-        double totals[MOST_LINE], total = 0;
-        for (int i = 0; i < length; total += line[i++])
-            totals[i] = total;
-        double before = total_until(totals, line, left);
-        for (int x = 0; x < count; x++) {
-            const double after = total_until(totals, line, left + step * (float)(x + 1));
-            sums[x] = (float)(after - before);
-            before = after;
-        }
-    }
-}
-
-// The boxes of some pixels of a turned view. They are summed side by side, a word of samples at a
-// time, in loops that the compiler vectorises.
-enum { BOXES = 32 };
-
-typedef struct {
-    float lefts[BOXES], tops[BOXES]; // from the first column and row, so under 1
-    int columns[BOXES], rows[BOXES];
-    float weights[4][BOXES]; // of the samples in the present word
-    float sums[BOXES];
-} turned_boxes;
-
-// How much of the sample at `index` lies in a box that begins within the first.
-static inline float weight_of(int index, float begin, float length)
-{
-    const float share = overlap(index, begin, begin + length);
-    return (share + fabsf(share)) / 2;
-}
-
-static inline __attribute__((always_inline)) void add_words(turned_boxes *boxes,
-                                                            const uint8_t *samples,
-                                                            const view_plane *plane,
-                                                            int sample_size, int row)
-{
-    const int bits = 8 * sample_size, mask = (1 << bits) - 1, last_row = plane->height - 1;
-    const ptrdiff_t stride = plane->stride;
-    const float height = plane->box_height;
-    uint32_t words[BOXES];
-    for (int i = 0; i < BOXES; i++)
-        words[i] = AV_RL32(samples + av_clip(boxes->rows[i] + row, 0, last_row) * stride +
-                           boxes->columns[i] * sample_size);
-    for (int i = 0; i < BOXES; i++) {
-        float sum = 0;
-        for (int k = 0; k < 4 / sample_size; k++)
-            sum += boxes->weights[k][i] * (float)((int)(words[i] >> k * bits) & mask);
-        boxes->sums[i] += sum * weight_of(row, boxes->tops[i], height);
-    }
-}
-
-// Gives up to BOXES values of mean_of_box for any view.
-static void sample_turned(float *means, const uint8_t *samples, const view_plane *plane,
-                          int sample_size, int x, int y, int count)
-{
-    const int rows = (int)ceilf(plane->box_height) + 1, word = 4 / sample_size,
-              columns = lf_round_up((int)ceilf(plane->box_width) + 1, word),
-              last_start = plane->width - columns;
-    turned_boxes boxes;
-    int is_inside[BOXES];
-    const view_plane own = *plane;
-    for (int i = 0; i < BOXES; i++) {
-        const float left = left_of_box(own, x + i, y), top = top_of_box(own, x + i, y);
-        is_inside[i] = (left >= 0) & ((int)left <= last_start);
-        boxes.columns[i] = is_inside[i] ? (int)left : 0;
-        boxes.rows[i] = (int)top - (top < 0);
-        boxes.lefts[i] = left - (float)(int)left;
-        boxes.tops[i] = top - (float)boxes.rows[i];
-        boxes.sums[i] = 0;
-    }
-    for (int column = 0; last_start >= 0 && column < columns; column += word) {
-        for (int k = 0; k < word; k++)
-            for (int i = 0; i < BOXES; i++)
-                boxes.weights[k][i] = weight_of(column + k, boxes.lefts[i], plane->box_width);
-        for (int row = 0; row < rows; row++)
-            if (sample_size == 1)
-                add_words(&boxes, samples + column, plane, 1, row);
-            else
-                add_words(&boxes, samples + 2 * column, plane, 2, row);
-    }
-    const float share = 1 / (plane->box_width * plane->box_height);
-    for (int i = 0; i < count; i++)
-        means[i] = is_inside[i] ? share * boxes.sums[i]
-                                : mean_of_box(samples, *plane, sample_size, x + i, y);
-}
-
-// Gives `count` values of mean_of_box, from `x` on. Those of a view that is not turned share their
-// rows, which are added up first.
-static void sample_piece(float *means, const uint8_t *samples, const view_plane *plane,
-                         int sample_size, int x, int y, int count)
-{
-    const int length = (int)(plane->across[0] * (float)count + plane->box_width) + 3;
-    if (plane->across[0] <= 0 || plane->across[1] != 0 || plane->down[0] != 0 ||
-        length > MOST_LINE) {
-        for (int i = 0; i < count; i += BOXES)
-            sample_turned(&means[i], samples, plane, sample_size, x + i, y,
-                          FFMIN(count - i, BOXES));
-        return;
-    }
-    const float left = plane->across[0] * (float)x + plane->across[2];
-    const int first = (int)floorf(left);
-    float line[MOST_LINE];
-    sum_rows(line, samples, plane, sample_size, first, length, plane->down[1] * (float)y + plane->down[2]);
-    sum_boxes(means, count, line, length, left - (float)first, plane);
-}
-
-typedef struct {
-    const AVFrame *frame;
-    const lf_input_layout *layout;
-    view_sampling sampling;
-    float *values;
-    int step_right, step_down; // from a pixel's value to those of its neighbours in the view
-} drawing;
-
-static void convert(float *restrict channel, float means[restrict 3][MOST_PIECE], int count,
-                    const float *restrict weights, float white, float lift)
-{
-    for (int x = 0; x < count; x++)
-        channel[x] = channel_of(weights, white, means[0][x], means[1][x], means[2][x]);
-    if (lift > 0)
-        for (int x = 0; x < count; x++)
-            channel[x] = lifted(channel[x], white, lift);
-}
-
-static void draw_rows(void *context, int task, int thread)
-{
-    (void)thread;
-    const drawing *self = context;
-    const view_sampling *view = &self->sampling;
-    const int longest = av_clip((int)(MOST_LINE / view->planes[0].box_width) - 4, 1, MOST_PIECE);
-    float means[3][MOST_PIECE] = {{0}}, line[MOST_PIECE];
-    for (int y = task * TASK_ROWS; y < FFMIN((task + 1) * TASK_ROWS, view->height); y++) {
-        for (int x = 0; x < view->width; x += longest) {
-            const int count = FFMIN(view->width - x, longest);
-            const ptrdiff_t step = self->step_right;
-            float *values = &self->values[view->first + y * self->step_down + x * step];
-            for (int i = 0; i < view->plane_count; i++)
-                sample_piece(means[i], self->frame->data[i], &view->planes[i], view->sample_size, x,
-                             y, count);
-            for (int i = 0; i < 3; i++, values += channel_size(self->layout)) {
-                convert(step == 1 ? values : line, means, count, view->colors[i], view->white,
-                        view->lift);
-                for (int k = 0; step != 1 && k < count; k++)
-                    values[k * step] = line[k];
-            }
-        }
-    }
-}
-
 // It shows the same part of the frame, and its first row is the view's last column.
 static lf_view quarter_turn_of(lf_view view)
 {
@@ -312,12 +95,12 @@ static lf_view quarter_turn_of(lf_view view)
 }
 
 // A view at a right angle is sampled upright, which is faster, and is turned as it is stored.
-static drawing drawing_of(lf_view view, const AVFrame *frame, const lf_input_layout *layout,
-                          float *values)
+static lf_view_drawing drawing_of(lf_view view, const AVFrame *frame, const lf_input_layout *layout,
+                                  float *values)
 {
     const lf_format format = lf_format_of(frame);
     const double *m = view.to_frame.m;
-    drawing own = {frame, layout, .values = values, 1, layout->size.width};
+    lf_view_drawing own = {frame, .values = values, 1, layout->size.width, channel_size(layout)};
     int corner = 0;
     for (int turn = 0; turn < 3 && m[0] * m[1] == 0 && m[0] <= 0; turn++) {
         corner += (view.place.w - 1) * own.step_right;
@@ -337,7 +120,7 @@ static bool is_quarter_turn(const lf_view *view, const lf_view *other)
     const lf_view turned = quarter_turn_of(*other);
     const lf_quad corners = lf_quad_of_rect((lf_rect){0, 0, view->place.w, view->place.h});
     return view->place.w == turned.place.w && view->place.h == turned.place.h &&
-           view->black == turned.black && view->headroom == turned.headroom &&
+
            view->lift == turned.lift &&
            lf_warp_distance(&view->to_frame, &turned.to_frame, &corners) < 1e-6;
 }
@@ -369,9 +152,9 @@ static bool draw_on_host(lf_sampler *self, const AVFrame *frame, const lf_input_
             copy_turned(input->values, layout, view, view - 2);
             continue;
         }
-        drawing own = drawing_of(*view, frame, layout, input->values);
-        lf_workers_run(self->workers, draw_rows, &own,
-                       lf_divide_up(own.sampling.height, TASK_ROWS));
+        lf_view_drawing own = drawing_of(*view, frame, layout, input->values);
+        lf_workers_run(self->workers, lf_view_functions_get(self->simd)->draw_rows, &own,
+                       lf_divide_up(own.sampling.height, LF_VIEW_TASK_ROWS));
     }
     return true;
 }

@@ -3,6 +3,7 @@
 // own size and angle.
 #pragma once
 
+#include "core/simd.h"
 #include "core/workers.h"
 #include "device/upload.h"
 #include "frame/warp.h"
@@ -15,10 +16,8 @@ typedef struct {
     lf_rect place; // in that picture; the places of two views do not overlap
     // Affine, from the place to the frame. Both have the top left corner of their first pixel at 0.
     lf_warp to_frame;
-    // Of red, green and blue, from 0 to 1: the level that becomes black, and how far below 1 the
-    // level is that becomes white.
-    float black, headroom;
-    // Brightens the shadows: a level v then becomes v (1 + lift) / (1 + lift v).
+    // Brightens the shadows: a level v of red, green or blue, from 0 to 1, then becomes v (1 +
+    // lift) / (1 + lift v).
     float lift;
 } lf_view;
 
@@ -41,6 +40,7 @@ typedef struct {
 typedef struct {
     lf_workers *workers;
     lf_commands *commands;
+    lf_simd simd;            // may limit the host
     lf_scratch_block values; // of the input, or for a device of the table of views
     lf_growing_buffer memory, table;
     lf_uploader uploader;

@@ -133,7 +133,8 @@ static void views_on_the_host(void **state)
     (void)state;
     lf_workers *workers = lf_workers_create(2, &test_error);
     assert_ok(workers);
-    check_sampler(&(lf_sampler){.workers = workers});
+    for (lf_simd simd = LF_SIMD_PORTABLE; simd <= LF_SIMD_AVX512; simd++)
+        check_sampler(&(lf_sampler){.workers = workers, .simd = simd});
     lf_workers_destroy(&workers);
 }
 

@@ -16,6 +16,7 @@ static const double above = 0.55, below = 0.18, half_width = 0.7, ellipse_growth
 // What one frame needs while it is under way.
 typedef struct {
     lf_yunet *yunet;
+    bool is_on_gpu;            // and not on a device that is a CPU
     AVFrame *frame;            // null while the lane is idle
     lf_detect_request request; // that was submitted; it only tells whether another is the same
     // Other detectors use the request's upload meanwhile, so that gets this one only at the end.
@@ -93,7 +94,7 @@ static bool start_survey(lane *self, const lf_detect_request *request, lf_error 
 
 static bool look_closely(lane *self, lf_stage_times *times, lf_error *error)
 {
-    if (self->request.backend == LF_BACKEND_GPU)
+    if (self->is_on_gpu)
         lf_round_up_looks(&self->looks);
     lf_yunet_start(self->yunet, (lf_yunet_work){self->frame, &self->upload, &self->looks});
     return lf_yunet_finish(self->yunet, &self->sightings, times, error);
@@ -124,9 +125,11 @@ static bool prepare_device(detector *self, lf_error *error)
     const lf_detector_setup *setup = self->setup;
     const int wanted = setup->looks_ahead ? MOST_LANES : 1;
     bool ok = true;
-    for (lane *own = self->device; ok && own < self->device + wanted; own++)
-        ok = (own->yunet =
-                  lf_yunet_create(self->model, setup->hardware, true, setup->profile, error));
+    for (lane *own = self->device; ok && own < self->device + wanted; own++) {
+        own->is_on_gpu = setup->hardware->device->info.is_gpu;
+        own->yunet = lf_yunet_create(self->model, setup->hardware, true, setup->profile, error);
+        ok = own->yunet != NULL;
+    }
     // The other lanes find the kernels built.
     if (ok && warm_up(self->device, setup->format, error)) {
         self->device_lanes = wanted;

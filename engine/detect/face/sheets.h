@@ -53,7 +53,8 @@ int lf_place_in_look(const lf_view *view);
 // In eighths of a circle.
 int lf_turn_of(const lf_view *view);
 
-// Adds empty pictures to the last sheet of looks, since a device keeps plans for a few shapes only.
+// Adds empty pictures to the last sheet of looks. They cost a GPU less than planning for a new
+// shape.
 void lf_round_up_looks(lf_sheets *sheets);
 
 // The view that shows a point of a sheet's picture, or null if none answers for it.

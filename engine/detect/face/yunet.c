@@ -1,7 +1,7 @@
 #include "detect/face/yunet.h"
 
 #include "core/embed.h"
-#include "kernels/face/yunet.h"
+#include "detect/face/contrast.h"
 #include "search/options.h"
 
 #include <libavutil/avstring.h>
@@ -74,6 +74,7 @@ lf_yunet *lf_yunet_create(const lf_model *model, lf_hardware *hardware, bool on_
         return NULL;
     self->hardware = hardware;
     self->sampler.workers = on_device ? NULL : hardware->workers;
+    self->sampler.simd = hardware->simd;
     if ((on_device && !open_device(self, profile, error)) ||
         !(self->network = lf_network_create(model, self->sampler.commands, error)))
         lf_yunet_destroy(&self);
@@ -96,88 +97,20 @@ void lf_yunet_destroy(lf_yunet **yunet)
     *yunet = NULL;
 }
 
-// A task is a row of cells, counted through all pictures.
-typedef struct {
-    float *values;
-    lf_size size;
-    int columns, rows; // of cells, in a picture
-    level_range *ranges;
-} stretching;
-
-static float *line_of(const stretching *self, int task, int channel, int y)
-{
-    const ptrdiff_t plane = 3 * (task / self->rows) + channel;
-    return &self->values[(plane * self->size.height + task % self->rows * CELL_SIDE + y) *
-                         self->size.width];
-}
-
-static void widen(float *restrict lows, float *restrict highs, const float *restrict levels)
-{
-    for (int x = 0; x < CELL_SIDE; x++) {
-        lows[x] = lower(lows[x], levels[x]);
-        highs[x] = higher(highs[x], levels[x]);
-    }
-}
-
-static void measure_row(void *context, int task, int thread)
-{
-    (void)thread;
-    const stretching *self = context;
-    for (int column = 0; column < self->columns; column++) {
-        float lows[CELL_SIDE], highs[CELL_SIDE] = {0};
-        memcpy(lows, line_of(self, task, 0, 0) + column * CELL_SIDE, sizeof lows);
-        for (int channel = 0; channel < 3; channel++) {
-            const float *first = line_of(self, task, channel, 0) + column * CELL_SIDE;
-            for (ptrdiff_t y = 0; y < CELL_SIDE; y++)
-                widen(lows, highs, first + y * self->size.width);
-        }
-        level_range range = {255, 0};
-        for (int x = 0; x < CELL_SIDE; x++)
-            range = joined(range, (level_range){lows[x], highs[x]});
-        self->ranges[task * self->columns + column] = range;
-    }
-}
-
-static void stretch_row(void *context, int task, int thread)
-{
-    (void)thread;
-    const stretching *self = context;
-    const int row = task % self->rows;
-    const level_range *cells = &self->ranges[(ptrdiff_t)(task - row) * self->columns];
-    for (int column = 0; column < self->columns; column++) {
-        level_map corners[4];
-        bool changes = false;
-        for (int i = 0; i < 4; i++) {
-            corners[i] =
-                map_at_corner(cells, self->columns, self->rows, column + i % 2, row + i / 2);
-            changes |= corners[i].gain > 1;
-        }
-        for (int channel = 0; changes && channel < 3; channel++) {
-            float *levels = line_of(self, task, channel, 0) + column * CELL_SIDE;
-            for (int y = 0; y < CELL_SIDE; y++, levels += self->size.width) {
-                const level_map left = blend_maps(corners[0], corners[2], y),
-                                right = blend_maps(corners[1], corners[3], y);
-                for (int x = 0; x < CELL_SIDE; x++) {
-                    const level_map map = blend_maps(left, right, x);
-                    levels[x] = levels[x] * map.gain + map.offset;
-                }
-            }
-        }
-    }
-}
-
 static bool raise_contrast(lf_yunet *self, const lf_sheet *sheet, const lf_tensor *input,
                            lf_error *error)
 {
     const lf_size size = sheet->size;
-    stretching own = {input->values, size, size.width / CELL_SIDE, .rows = size.height / CELL_SIDE};
+    lf_stretching own = {input->values, size, size.width / CELL_SIDE,
+                         .rows = size.height / CELL_SIDE};
     const int all_rows = sheet->pictures * own.rows;
     const size_t bytes = (size_t)all_rows * (size_t)own.columns * sizeof(level_range);
     if (!is_on_device(self)) {
         if (!(own.ranges = lf_scratch_fit(&self->ranges, bytes, error)))
             return false;
-        lf_workers_run(self->hardware->workers, measure_row, &own, all_rows);
-        lf_workers_run(self->hardware->workers, stretch_row, &own, all_rows);
+        const lf_contrast_functions *host = lf_contrast_functions_get(self->hardware->simd);
+        lf_workers_run(self->hardware->workers, host->measure_row, &own, all_rows);
+        lf_workers_run(self->hardware->workers, host->stretch_row, &own, all_rows);
         return true;
     }
     lf_cl_reserve(&self->commands, &self->device_ranges, bytes);
