@@ -13,6 +13,7 @@ foreach(source ${engine_tests})
 endforeach()
 
 embed_in(engine/test_networks.c ${CMAKE_CURRENT_SOURCE_DIR}/engine/matrix_emulation.cl)
+embed_in(engine/test_face_steps.c ${PROJECT_SOURCE_DIR}/kernels/face/yunet.h ${PROJECT_SOURCE_DIR}/kernels/face/yunet.cl)
 
 # Nearly all their time would go into PoCL's optimiser, for dozens of programs. Their arithmetic is
 # the same without it; the other tests run optimised kernels.
@@ -30,6 +31,7 @@ if(NOT LUMAFUSE_SANITIZE)
                 "test_chain;steps_on_people" "test_chain;concealed_hits" "test_matte;the_device_fits_as_the_host_does"
                 "test_networks;convolutions" "test_networks;pools_and_enlargements" "test_networks;maps"
                 "test_networks;shapes" "test_networks;random_graphs" "test_networks;the_model_for_faces"
+                "test_face_steps;only_flat_parts_get_contrast" "test_face_steps;a_device_lists_and_counts_boxes"
                 "test_views;views_on_a_device" "test_search;tiny_frames" "test_edges;backends_find_the_same_places")
         list(GET run 1 case)
         add_test(NAME oclgrind_${case} COMMAND oclgrind --data-races --build-options ${unoptimised} ./${run})

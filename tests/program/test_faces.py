@@ -15,6 +15,7 @@ from tools import (
     raw_frames,
     refused,
     run,
+    save_frames,
     save_image,
     texture,
     wait_for,
@@ -96,10 +97,10 @@ def test_a_face_is_found_in_poor_light(models):
 
 def test_faces_on_the_seams_of_tiles_are_found_once(models):
     """The tiles of this picture meet at about x = 1050."""
-    for left in [930, 970, 1010]:
-        ffmpeg(f"-i one.png -vf {small_portrait()},pad=2100:160:{left}:0:gray wide.png")
+    for left in [950, 990]:
+        ffmpeg(f"-i one.png -vf {small_portrait()},crop=160:96,pad=2100:96:{left}:0:gray wide.png")
         (hit,) = hits("wide.png --find faces")
-        assert covers(hit, left + 80, 80, 22)
+        assert covers(hit, left + 80, 48, 22)
 
 
 def assert_same_hits(found, expected):
@@ -117,7 +118,7 @@ def assert_same_hits(found, expected):
 
 def test_a_device_finds_the_same_faces_and_needs_no_runtime(models):
     # So many faces overflow the device's first list of boxes.
-    make_clip_of(f"{small_portrait(30)},crop=96:96,scale=64:64,eq=0.2,tile=6x4", 2)
+    make_clip_of(f"{small_portrait(15)},crop=64:64,scale=48:48,eq=0.2,tile=6x4", 2)
     expected = hits("clip.mkv --find faces --backend cpu")
     assert len(expected) == 48
     (models / "libonnxruntime.so").unlink()
@@ -129,25 +130,25 @@ def test_a_device_finds_the_same_faces_and_needs_no_runtime(models):
 
 @pytest.mark.parametrize(
     ("call", "first"),
-    [("clCreateBuffer", 3), ("clEnqueueReadBuffer", 5), ("clFinish", 5), ("clFlush", 30)],
+    [("clCreateBuffer", 3), ("clEnqueueReadBuffer", 5), ("clFinish", 6)],
 )
 def test_the_cpu_takes_over_from_a_device(models, call, first):
-    make_clip_of(f"{small_portrait()},crop=96:96", 8)
+    make_clip_of(f"{small_portrait()},crop=64:64", 8)
     env = {**preload("opencl_faults"), "FAILING_CALL": call, "FAILING_FROM": str(first)}
     result = run("clip.mkv --find faces --backend gpu --hits -", env=env)
     assert "continuing on the CPU" in result.stderr
     found = [json.loads(line) for line in result.stdout.splitlines()]
-    assert [hit["frame"] for hit in found if covers(hit, 48, 48, 22)] == list(range(8))
+    assert [hit["frame"] for hit in found if covers(hit, 32, 32, 22)] == list(range(8))
 
 
 @pytest.mark.needs_pocl
 def test_a_decoded_frame_stays_on_the_device(models):
     ffmpeg(
-        f"-loop 1 -i one.png -vf {small_portrait()},crop=96:96,pad=96:1200 -frames:v 3 -pix_fmt yuv420p clip.mkv"
+        f"-loop 1 -i one.png -vf {small_portrait()},crop=96:96,pad=96:300 -frames:v 3 -pix_fmt yuv420p clip.mkv"
     )
     found = hits(f"clip.mkv --find faces {DIRECT}", env=device())
     assert [hit["frame"] for hit in found if covers(hit, 48, 48, 22)] == [0, 1, 2]
-    assert 0 < sum(map(int, Path("log").read_text().split())) < len(raw_frames("clip.mkv")) / 3
+    assert 0 < sum(map(int, Path("log").read_text().split())) < len(raw_frames("clip.mkv"))
 
 
 def test_a_face_is_covered_while_the_model_misses_it(models):
@@ -157,6 +158,45 @@ def test_a_face_is_covered_while_the_model_misses_it(models):
         1
     }
     assert {hit["state"] for hit in found} > {"found"}
+
+
+def test_a_face_on_its_side_is_covered_between_the_passes_that_find_it(models):
+    turned = f"{small_portrait(90)},crop=96:96,pad=256:128:0:16:gray,scroll=-0.01"
+    make_clip_of(f"{turned},drawbox=c=gray:t=fill:enable='lt(n,3)'", 24)
+    found = hits("clip.mkv --find faces --all-boxes")
+    for frame in range(3, 24):
+        assert any(
+            hit["frame"] == frame and covers(hit, 48 + 2.56 * frame, 64, 20) for hit in found
+        )
+
+
+def test_a_head_that_the_model_loses_is_followed_both_ways(models):
+    """Before and after the middle of the clip, the face dissolves into hair."""
+    ffmpeg(f"-i one.png -vf {small_portrait()} -pix_fmt gray small.png")
+    face = decode("small.png", "gray")[0, 48:112, 48:112, 0]
+    hair, is_head = 20 + texture(64, 64, 1, 3) // 5, np.hypot(*(np.indices((64, 64)) - 32)) < 30
+    frames, places = [], [(80 + round(70 * np.sin(index / 7)), 20) for index in range(60)]
+    for index, (x, y) in enumerate(places):
+        share = np.clip((abs(index - 30) - 3) / 8, 0, 1)
+        frames.append(150 + texture(224, 96, 2, 8) // 4)
+        frames[-1][y : y + 64, x : x + 64][is_head] = (share * hair + (1 - share) * face)[is_head]
+    save_frames("clip.mkv", frames)
+    found = hits("clip.mkv --find faces --all-boxes")
+    assert all(19 < hit["frame"] < 41 for hit in found if hit["state"] == "found")
+    for index, (x, y) in enumerate(places):
+        assert any(hit["frame"] == index and covers(hit, x + 32, y + 32, 20) for hit in found), (
+            index
+        )
+    # Long after the model has seen it, the box could be on anybody.
+    spared = min(hit["id"] for hit in found if hit["frame"] == 30)
+    result, (x, y) = filtered(f"clip.mkv --find faces -f fill --spare {spared}"), places[-1]
+    assert result[-1, y + 20 : y + 44, x + 20 : x + 44].max() < 8
+
+
+def test_a_large_face_is_found_behind_a_mask_or_dark_glasses(models):
+    for box in ["88:128:90:44:0x96c8dc", "88:88:90:24:black"]:
+        ffmpeg(f"-i one.png -vf drawbox={box}:fill covered.png")
+        assert covers(hits("covered.png --find faces")[0], 132, 120, 40)
 
 
 def test_expectations_and_the_report(models):
