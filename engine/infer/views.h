@@ -14,11 +14,11 @@
 typedef struct {
     int picture;   // of the batch
     lf_rect place; // in that picture; the places of two views do not overlap
-    // Affine, from the place to the frame. Both have the top left corner of their first pixel at 0.
-    lf_warp to_frame;
     // Brightens the shadows: a level v of red, green or blue, from 0 to 1, then becomes v (1 +
     // lift) / (1 + lift v).
     float lift;
+    // Affine, from the place to the frame. Both have the top left corner of their first pixel at 0.
+    lf_warp to_frame;
 } lf_view;
 
 enum { LF_FEW_VIEWS = 4 };

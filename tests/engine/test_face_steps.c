@@ -56,7 +56,7 @@ static void only_flat_parts_get_contrast(void **state)
         level_range ranges[PICTURES * ROWS * COLUMNS];
         lf_stretching own = {host, {WIDTH, HEIGHT}, COLUMNS, ROWS, ranges};
         const lf_contrast_functions *functions =
-            lf_contrast_functions_get(LF_SIMD_PORTABLE + round % 3);
+            lf_contrast_functions_get((lf_simd)(LF_SIMD_PORTABLE + round % 3));
         for (int row = 0; row < PICTURES * ROWS; row++)
             functions->measure_row(&own, row, 0);
         for (int row = 0; row < PICTURES * ROWS; row++)
@@ -64,7 +64,8 @@ static void only_flat_parts_get_contrast(void **state)
         if (test_device())
             stretch_on_device(device);
         for (int i = 0; i < VALUES; i++) {
-            const float low = (float)lows[i / (VALUES / PICTURES)];
+            const int picture = i / (VALUES / PICTURES);
+            const float low = (float)lows[picture];
             assert_true(host[i] > -0.01 && host[i] < 255.01);
             if (i % WIDTH < CELL_SIDE)
                 assert_float_equal(host[i], given[i], 0.001);

@@ -93,7 +93,7 @@ static void choose_views(lf_view *views, const lf_input_layout *layout, const AV
                                is_series ? size.width : size.height};
         views[i] =
             (lf_view){i % 2, place,
-                      lf_warp_compose(
+                      .to_frame = lf_warp_compose(
                           lf_warp_scaling(1, (lf_point){-place.w / 2.0, -place.h / 2.0}), turning),
                       .lift = layout->channels == LF_YUV ? 0 : (float)(8 * (size.width % 2))};
     }
@@ -110,9 +110,9 @@ static void check_sampler(lf_sampler *sampler)
         AVFrame *frame = random_frame(formats[round % LF_COUNT(formats)], random_int(1, 90),
                                       random_int(1, 60), random_int(0, 1));
         lf_view views[MOST_VIEWS];
-        const lf_input_layout layout = {round % 3, 255,
-                                        2,         {MOST_VIEWS / 2 * MOST_SIDE, MOST_SIDE},
-                                        views,     random_int(1, MOST_VIEWS)};
+        const lf_input_layout layout = {
+            (lf_channels)(round % 3), 255, 2, {MOST_VIEWS / 2 * MOST_SIDE, MOST_SIDE}, views,
+            random_int(1, MOST_VIEWS)};
         choose_views(views, &layout, frame);
         lf_upload upload = {0};
         lf_tensor input = {0};

@@ -231,8 +231,9 @@ static void take_looks(lf_candidate *face, const look_result *results, const lf_
         return;
     const demands *needed = is_large(face, rules) ? &of_large : &of_small;
     const double agreement = agreement_of(results, at_angles);
-    const double support = fmax(agreement, agreement_of(results, at_sizes));
-    if (support < (face->is_plain ? needed->to_keep_plain : needed->to_keep_turned) ||
+    const double support = fmax(agreement, agreement_of(results, at_sizes)),
+                 leniency = LF_USUAL_FACE_SCORE - limit_of(rules);
+    if (support + leniency < (face->is_plain ? needed->to_keep_plain : needed->to_keep_turned) ||
         (at_sizes >= 0 && (face->score + support) / 2 < limit_of(rules))) {
         // As a near miss, a large one could still draw a track to itself.
         face->score = needed == &of_large ? 0 : fmin(face->score, agreement);

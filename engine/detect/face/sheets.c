@@ -191,8 +191,8 @@ bool lf_plan_look(lf_sheets *sheets, const lf_face_place *face, lf_look_kind kin
         sheets->views.items[sheets->views.count++] =
             (lf_view){sheet->pictures,
                       {i % columns * side, i / columns * side, side, side},
-                      anchored(turns ? i : face->turn, face->size / shown_size,
-                               (lf_point){side / 2.0, side / 2.0}, face->centre),
+                      .to_frame = anchored(turns ? i : face->turn, face->size / shown_size,
+                                           (lf_point){side / 2.0, side / 2.0}, face->centre),
                       .lift = face->lift};
     }
     sheet->pictures++;

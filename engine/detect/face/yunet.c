@@ -256,9 +256,11 @@ static bool add_sighting(const lf_yunet *self, const face_box *box, lf_sightings
         lf_view_at(self->work.sheets, box->sheet, box->picture, (lf_point){box->x, box->y});
     if (!view)
         return true;
+    const AVFrame *frame = self->work.frame;
     const lf_point within = {(double)box->x - view->place.x, (double)box->y - view->place.y};
     const double scale = hypot(view->to_frame.m[0], view->to_frame.m[3]);
-    const double size = av_clipd(fmaxf(box->width, box->height) * scale, 1, 4 * LF_MAX_SIDE);
+    const double size =
+        av_clipd(fmaxf(box->width, box->height) * scale, 1, 2 * FFMAX(frame->width, frame->height));
     const lf_sighting sighting = {
         {lf_warp_apply(&view->to_frame, within), size, lf_turn_of(view), view->lift},
         box->score,
