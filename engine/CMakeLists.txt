@@ -28,6 +28,7 @@ foreach(source detect/face/yunet.c detect/matte/device_fitter.c filter/filter.c 
         render/opencl/chain_source.c search/opencl/layer.c search/opencl/searcher.c)
     embed_in(${source} ${kernels})
 endforeach()
+embed_in(device/commands.c ${PROJECT_SOURCE_DIR}/kernels/portable.h)
 embed_in(device/upload.c ${PROJECT_SOURCE_DIR}/kernels/unpack.cl)
 
 # Without the first option, GCC vectorises no loop that chooses between floats. With the second, a

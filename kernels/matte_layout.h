@@ -12,10 +12,8 @@
 #define MATTE_BACKGROUND 1
 #define MATTE_PERSON 2
 
-#ifdef __OPENCL_VERSION__
-#define IN_MATTE_MEMORY global
-#else
-#define IN_MATTE_MEMORY
+#ifndef __OPENCL_VERSION__
+#include "kernels/portable.h"
 #endif
 
 // The person's share of a pixel near a cell's centre, in 256ths, follows from the pixel's colour:

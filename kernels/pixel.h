@@ -25,10 +25,9 @@ typedef struct {
 } covering_box;
 
 #ifdef __OPENCL_VERSION__
-#define IN_GLOBAL_MEMORY global
 #define NOTE_TRAITS(name, traits)
 #else
-#define IN_GLOBAL_MEMORY
+#include "kernels/portable.h"
 #define NOTE_TRAITS(name, traits) enum { name##_traits = (traits) };
 #endif
 

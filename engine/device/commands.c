@@ -1,8 +1,12 @@
 #include "device/commands.h"
 
+#include "core/embed.h"
 #include "device/cache.h"
 
+#include <libavutil/bprint.h>
 #include <math.h>
+
+LF_EMBED(portable_source, "kernels/portable.h");
 
 bool lf_cl_check(lf_commands *commands, const char *call, cl_int status)
 {
@@ -86,6 +90,28 @@ bool lf_cl_reserve(lf_commands *commands, lf_growing_buffer *buffer, size_t size
     buffer->size = FFMAX(size, buffer->size + buffer->size / 2);
     buffer->memory = lf_cl_buffer(commands, buffer->size, NULL);
     return true;
+}
+
+const char *lf_portable_source(void)
+{
+    return portable_source;
+}
+
+cl_program lf_cl_program(lf_commands *commands, const char *const *sources)
+{
+    AVBPrint text;
+    av_bprint_init(&text, 0, AV_BPRINT_SIZE_UNLIMITED);
+    av_bprintf(&text, "%s", portable_source);
+    for (; *sources; sources++)
+        av_bprintf(&text, "\n%s", *sources);
+    cl_program program = NULL;
+    if (!commands->failed && (av_bprint_is_complete(&text) || lf_fail_memory(&commands->error)))
+        program =
+            lf_program_get(commands->device, text.str,
+                           "-Dexpf=exp -Dfabsf=fabs -Dfloorf=floor -Dsqrtf=sqrt", &commands->error);
+    commands->failed = !program;
+    av_bprint_finalize(&text, NULL);
+    return program;
 }
 
 cl_kernel lf_cl_kernel_of(lf_commands *commands, cl_program program, const char *name)

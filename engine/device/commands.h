@@ -72,6 +72,13 @@ bool lf_cl_reserve(lf_commands *commands, lf_growing_buffer *buffer, size_t size
 cl_kernel lf_cl_kernel(lf_commands *commands, const char *source, const char *options,
                        const char *name);
 
+// kernels/portable.h
+const char *lf_portable_source(void);
+
+// The program made of that and these sources, whose list ends with null. They may use C's names for
+// functions of floats. The device owns it.
+cl_program lf_cl_program(lf_commands *commands, const char *const *sources);
+
 cl_kernel lf_cl_kernel_of(lf_commands *commands, cl_program program, const char *name);
 
 // The most work items that a group of this kernel may have.

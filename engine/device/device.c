@@ -298,3 +298,12 @@ lf_allocator lf_device_allocator(lf_device *device)
 {
     return (lf_allocator){allocate_pinned, device};
 }
+
+AVBufferRef *lf_device_host_buffer(lf_device *device, size_t size, lf_error *error)
+{
+    const lf_allocator pinned = lf_device_allocator(device);
+    AVBufferRef *buffer = pinned.allocate(pinned.self, size);
+    if (!buffer && !(buffer = av_buffer_alloc(size)))
+        lf_set_memory_error(error);
+    return buffer;
+}

@@ -113,5 +113,9 @@ typedef struct {
 // Page-locked memory, which a separate GPU reads several times faster than the heap.
 lf_allocator lf_device_allocator(lf_device *device);
 
+// For results that a device writes: a read into memory that is not page-locked waits for the
+// device. It is from the heap if the driver has no such memory left.
+AVBufferRef *lf_device_host_buffer(lf_device *device, size_t size, lf_error *error);
+
 // Sets an LF_ERROR_DEVICE that names the call and the status.
 void lf_set_cl_error(lf_error *error, const char *call, cl_int status);

@@ -4,8 +4,6 @@
 #include "device/device_frame.h"
 #include "infer/view_rows.h"
 
-#include <libavutil/avstring.h>
-
 LF_EMBED(view_rules_source, "kernels/infer/view.h");
 LF_EMBED(view_kernel_source, "kernels/infer/view.cl");
 
@@ -161,12 +159,10 @@ static bool draw_on_host(lf_sampler *self, const AVFrame *frame, const lf_input_
 
 static bool build_kernels(lf_sampler *self, lf_error *error)
 {
-    char *source = av_asprintf("%s\n%s", view_rules_source, view_kernel_source);
-    if (!source)
-        return lf_fail_memory(error);
-    self->draw_view = lf_cl_kernel(self->commands, source, "", "draw_view");
-    self->draw_views = lf_cl_kernel(self->commands, source, "", "draw_views");
-    av_free(source);
+    cl_program program = lf_cl_program(
+        self->commands, (const char *[]){view_rules_source, view_kernel_source, NULL});
+    self->draw_view = lf_cl_kernel_of(self->commands, program, "draw_view");
+    self->draw_views = lf_cl_kernel_of(self->commands, program, "draw_views");
     return lf_commands_ok(self->commands, error);
 }
 

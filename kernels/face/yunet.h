@@ -1,13 +1,9 @@
 // What comes before and after the face model: its input gets more contrast where it has little, and
 // its outputs become boxes. The host and the device share this.
-#ifndef IN_TENSOR_MEMORY
+#ifndef CELL_SIDE
 
-#ifdef __OPENCL_VERSION__
-#define IN_TENSOR_MEMORY global
-#define expf exp
-#define sqrtf sqrt
-#else
-#define IN_TENSOR_MEMORY
+#ifndef __OPENCL_VERSION__
+#include "kernels/portable.h"
 #endif
 
 // The input is divided into square cells. The model's coarsest stride is the same.
@@ -49,7 +45,7 @@ static inline level_range joined(level_range a, level_range b)
 // For the top left corner of a cell, from the four cells that meet there. The levels keep their
 // place between black and white. The map suits all four cells, so no blend of a cell's corners can
 // take a level out of range.
-static inline level_map map_at_corner(IN_TENSOR_MEMORY const level_range *cells, int columns,
+static inline level_map map_at_corner(IN_GLOBAL_MEMORY const level_range *cells, int columns,
                                       int rows, int column, int row)
 {
     const int left = column > 0 ? column - 1 : 0, right = column < columns ? column : columns - 1,
@@ -93,7 +89,7 @@ static inline bool is_too_faint(float class_score, float object_score, float min
 
 // `index` is the anchor's within its grid, and `width` and `height` are those of a picture.
 static inline face_box decode_box(float class_score, float object_score,
-                                  IN_TENSOR_MEMORY const float *offsets, int sheet, int grid,
+                                  IN_GLOBAL_MEMORY const float *offsets, int sheet, int grid,
                                   int index, int width, int height)
 {
     const int stride = 8 << grid, columns = width / stride, rows = height / stride,

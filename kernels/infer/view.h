@@ -1,11 +1,9 @@
 // How a pixel of a network's input follows from the frame. The host and the device share this.
-#ifndef IN_FRAME_MEMORY
+#ifndef VIEW_RULES
+#define VIEW_RULES
 
-#ifdef __OPENCL_VERSION__
-#define IN_FRAME_MEMORY global
-#define floorf floor
-#else
-#define IN_FRAME_MEMORY
+#ifndef __OPENCL_VERSION__
+#include "kernels/portable.h"
 #endif
 
 // A view as it meets one plane of the frame.
@@ -47,13 +45,14 @@ static inline float overlap(int index, float begin, float end)
     return (end < high ? end : high) - (begin > low ? begin : low);
 }
 
-static inline int sample_at(IN_FRAME_MEMORY const unsigned char *line, int sample_size, int column)
+static inline int sample_at(IN_GLOBAL_MEMORY const unsigned char *line, int sample_size, int column)
 {
-    return sample_size == 1 ? line[column] : ((IN_FRAME_MEMORY const unsigned short *)line)[column];
+    return sample_size == 1 ? line[column]
+                            : ((IN_GLOBAL_MEMORY const unsigned short *)line)[column];
 }
 
 // The sum of a line from one place to another that is at least a sample further on.
-static inline float sum_between(IN_FRAME_MEMORY const unsigned char *line, int sample_size,
+static inline float sum_between(IN_GLOBAL_MEMORY const unsigned char *line, int sample_size,
                                 int width, float left, float right)
 {
     if (left >= 0 && right < (float)width) {
@@ -89,7 +88,7 @@ static inline float top_of_box(view_plane plane, int x, int y)
 }
 
 // The mean of the plane over that box. For a box of one sample it is bilinear interpolation.
-static inline float mean_of_box(IN_FRAME_MEMORY const unsigned char *samples, view_plane plane,
+static inline float mean_of_box(IN_GLOBAL_MEMORY const unsigned char *samples, view_plane plane,
                                 int sample_size, int x, int y)
 {
     const float left = left_of_box(plane, x, y), top = top_of_box(plane, x, y),

@@ -28,7 +28,6 @@
 #ifdef __OPENCL_VERSION__
 typedef ulong band_set;
 #define count_bands(set) ((int)popcount(set))
-#define fabsf fabs
 #else
 typedef uint64_t band_set;
 #define count_bands __builtin_popcountll
@@ -106,7 +105,7 @@ static inline int tap_offset(matte_grid grid, int across)
 }
 
 // From 0 to 1. What is not a number is background.
-static inline float tapped(IN_MATTE_MEMORY const float *masks, mask_tap tap, int offset)
+static inline float tapped(IN_GLOBAL_MEMORY const float *masks, mask_tap tap, int offset)
 {
     const float first = masks[tap.first + offset],
                 value = first + tap.weight * (masks[tap.second + offset] - first),
@@ -115,8 +114,8 @@ static inline float tapped(IN_MATTE_MEMORY const float *masks, mask_tap tap, int
 }
 
 // The colours are three planes of `cells` values each: Y, U and V at 8 bits.
-static inline int change_of(IN_MATTE_MEMORY const float *colors, IN_MATTE_MEMORY const float *last,
-                            int cells, int cell)
+static inline int change_of(IN_GLOBAL_MEMORY const float *colors,
+                            IN_GLOBAL_MEMORY const float *last, int cells, int cell)
 {
     float change = 0;
     for (int at = cell, plane = 0; plane < 3; plane++, at += cells)
@@ -180,8 +179,8 @@ typedef struct {
 } moments;
 
 // Adds the cells of a column that are in reach of the row.
-static inline void add_column(moments *sum, IN_MATTE_MEMORY const float *mask,
-                              IN_MATTE_MEMORY const float *colors, matte_grid grid, int x, int row)
+static inline void add_column(moments *sum, IN_GLOBAL_MEMORY const float *mask,
+                              IN_GLOBAL_MEMORY const float *colors, matte_grid grid, int x, int row)
 {
     const int cells = grid.columns * grid.rows, last = clamped(row + FIT_REACH, grid.rows - 1);
     for (int near = clamped(row - FIT_REACH, last); near <= last; near++) {
@@ -220,7 +219,7 @@ static inline matte_fit solve(moments sum)
 }
 
 // Most cells near the edge are all on one side of it, and then spare their pixels the work.
-static inline matte_fit simplified(matte_fit fit, IN_MATTE_MEMORY const float *colors,
+static inline matte_fit simplified(matte_fit fit, IN_GLOBAL_MEMORY const float *colors,
                                    matte_grid grid, int x, int y)
 {
     const int cells = grid.columns * grid.rows;

@@ -36,12 +36,12 @@ static inline short offset_in_pixels(int cells, int pixels_of_cell)
 // The second pass of an exact Euclidean distance transform. The first has filled `downs` with the
 // way from each cell to the nearest background in its column, the upper one of two, or with
 // rows_beyond_reach if none is nearer. A cell with no background in reach stays as it is.
-static inline mirror_offset mirror_offset_of(IN_MATTE_MEMORY const unsigned char *kinds,
-                                             IN_MATTE_MEMORY const short *downs, matte_step step,
+static inline mirror_offset mirror_offset_of(IN_GLOBAL_MEMORY const unsigned char *kinds,
+                                             IN_GLOBAL_MEMORY const short *downs, matte_step step,
                                              int x, int y)
 {
     const int columns = step.across.length;
-    IN_MATTE_MEMORY const short *row = &downs[y * columns];
+    IN_GLOBAL_MEMORY const short *row = &downs[y * columns];
     const int unit_across = step.distance_across * step.distance_across,
               unit_down = step.distance_down * step.distance_down;
     int best = MIRROR_REACH * MIRROR_REACH + 1, nearest = -1;

@@ -13,14 +13,14 @@ typedef struct {
 
 typedef bool command_function(studio *self, command_call *call, lf_error *error);
 
-// In chain_commands.c.
+// In chain.c.
 command_function set_filters, add_filter, remove_filter, move_filter, switch_filter, set_filter,
     change_filter, fuse_filters, choose_backend;
 
 // Switches a built-in filter on, adding it if the chain lacks it.
 bool switch_filter_on(editable_chain *chain, const char *name, lf_error *error);
 
-// In template_commands.c.
+// In template.c.
 command_function add_template, select_template, remove_template, set_min_score, set_perspective,
     find_faces, spare_id;
 
@@ -32,13 +32,13 @@ const lf_filter *keep_hiding_everything(const studio *self, editable_chain *chai
 bool prepare_for_regions(const studio *self, editable_chain *chain, const lf_filter **kept,
                          lf_error *error);
 
-// In box_commands.c.
+// In box.c.
 command_function add_box, set_box, move_box, remove_box, list_boxes, save_boxes;
 
 // Unless they are as they were given, or last saved.
 bool save_changed_boxes(studio *self, lf_error *error);
 
-// In preset_commands.c.
+// In preset.c.
 command_function load_preset, choose_look, list_looks;
 
 // The call's store gets what the steps point to.
@@ -48,28 +48,28 @@ bool read_look(studio *self, command_call *call, const look *wanted, lf_chain *s
 // Lays the steps over the chain, in place of the last look.
 bool apply_look(studio *self, const char *name, const lf_chain *steps, lf_error *error);
 
-// In demo_commands.c.
+// In demo.c.
 command_function choose_demo_job;
 
 // Takes the filters of the demo's job off, if it has one.
 bool leave_demo_job(studio *self, lf_error *error);
 
-// In transport_commands.c.
+// In transport.c.
 command_function open_input, pause_input, step_input, seek_input, mute_sound;
 
-// In saving_commands.c.
+// In saving.c.
 command_function record, save_snapshot, save_preset, print_export_command;
 
-// In window_commands.c.
+// In window.c.
 command_function show_overlay, show_help, show_panel, show_split, show_full_screen;
 
 // As --overlay spells it.
 const char *overlay_name(const view_switches *shows);
 
-// In status_command.c.
+// In status.c.
 command_function report_status;
 
-// In commands.c.
+// In table.c.
 
 // `text` is on or off, or null for the opposite of `value`.
 bool read_switch(const char *text, bool *value, lf_error *error);

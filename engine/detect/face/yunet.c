@@ -4,8 +4,6 @@
 #include "detect/face/contrast.h"
 #include "search/options.h"
 
-#include <libavutil/avstring.h>
-
 LF_EMBED(yunet_rules_source, "kernels/face/yunet.h");
 LF_EMBED(yunet_kernel_source, "kernels/face/yunet.cl");
 
@@ -38,10 +36,9 @@ static bool is_on_device(const lf_yunet *self)
 static bool make_room(lf_yunet *self, int room, lf_error *error)
 {
     const size_t size = (size_t)(1 + room) * sizeof(face_box);
-    const lf_allocator pinned = lf_device_allocator(self->hardware->device);
-    AVBufferRef *larger = pinned.allocate(pinned.self, size);
-    if (!larger && !(larger = av_buffer_alloc(size)))
-        return lf_fail_memory(error);
+    AVBufferRef *larger = lf_device_host_buffer(self->hardware->device, size, error);
+    if (!larger)
+        return false;
     av_buffer_unref(&self->read_list);
     self->read_list = larger;
     self->room = room;
@@ -56,13 +53,11 @@ static bool open_device(lf_yunet *self, bool profile, lf_error *error)
 {
     lf_commands *commands = self->sampler.commands = &self->commands;
     lf_commands_open(commands, self->hardware->device, profile);
-    char *source = av_asprintf("%s\n%s", yunet_rules_source, yunet_kernel_source);
-    if (!source)
-        return lf_fail_memory(error);
-    self->measure_cells = lf_cl_kernel(commands, source, "", "measure_cells");
-    self->stretch_levels = lf_cl_kernel(commands, source, "", "stretch_levels");
-    self->list_boxes = lf_cl_kernel(commands, source, "", "list_boxes");
-    av_free(source);
+    cl_program program =
+        lf_cl_program(commands, (const char *[]){yunet_rules_source, yunet_kernel_source, NULL});
+    self->measure_cells = lf_cl_kernel_of(commands, program, "measure_cells");
+    self->stretch_levels = lf_cl_kernel_of(commands, program, "stretch_levels");
+    self->list_boxes = lf_cl_kernel_of(commands, program, "list_boxes");
     return make_room(self, FIRST_ROOM, error);
 }
 

@@ -3,8 +3,6 @@
 #include "core/embed.h"
 #include "device/device_frame.h"
 
-#include <libavutil/avstring.h>
-
 LF_EMBED(fitter_layout_source, "kernels/matte_layout.h");
 LF_EMBED(fitter_rules_source, "kernels/matte/cells.h");
 LF_EMBED(fitter_kernels_source, "kernels/matte/cells.cl");
@@ -89,19 +87,14 @@ static void destroy(lf_fitter *base)
 static bool prepare(fitter *self, lf_error *error)
 {
     lf_commands *commands = self->commands;
-    // A read into memory that is not pinned would wait for the device.
-    const lf_allocator pinned = lf_device_allocator(commands->device);
-    self->census = pinned.allocate(pinned.self, sizeof(lf_census));
-    if (!self->census && !(self->census = av_buffer_alloc(sizeof(lf_census))))
-        return lf_fail_memory(error);
-    char *source =
-        av_asprintf("%s\n%s\n%s", fitter_layout_source, fitter_rules_source, fitter_kernels_source);
-    if (!source)
-        return lf_fail_memory(error);
-    self->steady_mask = lf_cl_kernel(commands, source, "", "steady_mask");
-    self->fit_edges = lf_cl_kernel(commands, source, "", "fit_edges");
-    self->take_census = lf_cl_kernel(commands, source, "", "take_census");
-    av_free(source);
+    if (!(self->census = lf_device_host_buffer(commands->device, sizeof(lf_census), error)))
+        return false;
+    cl_program program =
+        lf_cl_program(commands, (const char *[]){fitter_layout_source, fitter_rules_source,
+                                                 fitter_kernels_source, NULL});
+    self->steady_mask = lf_cl_kernel_of(commands, program, "steady_mask");
+    self->fit_edges = lf_cl_kernel_of(commands, program, "fit_edges");
+    self->take_census = lf_cl_kernel_of(commands, program, "take_census");
     self->mask = lf_cl_buffer(commands, MATTE_MOST_CELLS * sizeof(float), NULL);
     self->bands = lf_cl_buffer(commands, sizeof(lf_census), NULL);
     return lf_commands_ok(commands, error) &&

@@ -2,6 +2,7 @@
 
 #include "core/embed.h"
 #include "core/text.h"
+#include "device/commands.h"
 
 LF_EMBED(groups_source, "kernels/groups.h");
 LF_EMBED(pixel_source, "kernels/pixel.h");
@@ -118,7 +119,8 @@ static void write_frame(AVBPrint *text, lf_chain_source *source, const lf_filter
         text, "typedef %s sample;\n#define PLANES %d\n#define SHIFT_X %d\n#define SHIFT_Y %d\n%s\n",
         format->sample_size == 1 ? "uchar" : "ushort", format->planes, format->shift_x,
         format->shift_y, tiled ? "#define TILE_PITCH (8 * (TILE_BLOCKS_ACROSS + 2))\n" : "");
-    av_bprintf(text, "%s\n%s\n%s", groups_source, pixel_source, pass_source);
+    av_bprintf(text, "%s\n%s\n%s\n%s", lf_portable_source(), groups_source, pixel_source,
+               pass_source);
     if (lf_chain_has_trait(chain, LF_FROM_USER))
         write_user_filters(text, source, chain);
     av_bprintf(text, "\n%s\n%s\n%s", table_source, chain_source, helpers_source);

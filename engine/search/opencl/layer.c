@@ -192,12 +192,9 @@ enum { FIRST_CAPACITY = 1 << 14, SMALLEST_READ = 64 };
 static bool reserve(lf_records *self, size_t count, lf_error *error)
 {
     lf_cl_reserve(self->commands, &self->device, count * sizeof(record));
-    const lf_allocator pinned = lf_device_allocator(self->commands->device);
     av_buffer_unref(&self->host);
-    self->host = pinned.allocate(pinned.self, self->device.size);
-    if (!self->host)
-        self->host = av_buffer_alloc(self->device.size);
-    return (self->host || lf_fail_memory(error)) && lf_commands_ok(self->commands, error);
+    self->host = lf_device_host_buffer(self->commands->device, self->device.size, error);
+    return self->host && lf_commands_ok(self->commands, error);
 }
 
 bool lf_records_init(lf_records *records, lf_commands *commands, lf_error *error)
