@@ -19,7 +19,7 @@ from warped_clips import Array
 
 Face = tuple[Array, float, float, float]  # its picture, its centre and its height
 ANGLES = [20, 45, 70, 90, 110, 160, 180, 205, 250, 270, 295, 335]
-SMALLEST_SOURCE, SMALLEST_CELL = 30, 128
+SMALLEST_SOURCE, SMALLEST_CELL = 30, 96
 
 
 def against_the_light(cell: Array, size: int) -> Array:
@@ -52,7 +52,11 @@ def label(given: argparse.Namespace, path: Path) -> list[Face]:
 
 
 def cut_out(face: Face, size: int, angle: int) -> Array:
-    picture, x, y, height = face
+    whole, x, y, height = face
+    # More of the picture would bring its other faces along, by the hundred.
+    left, top = max(round(x - 1.25 * height), 0), max(round(y - 1.25 * height), 0)
+    picture = whole[top : round(y + 1.25 * height), left : round(x + 1.25 * height)]
+    x, y = x - left, y - top
     side, zoom = max(SMALLEST_CELL, 5 * size // 2), size / height
     method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
     scaled = cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=method)
