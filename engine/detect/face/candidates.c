@@ -37,7 +37,7 @@ static lf_candidate candidate_of(const lf_sighting *seen)
 
 static bool is_promising(const lf_candidate *face, const lf_face_rules *rules)
 {
-    return face->score >= (rules->is_thorough ? LF_FAINTEST_FACE : promising_score);
+    return face->score >= (rules->is_thorough ? LF_FAINTEST_SIGHTING : promising_score);
 }
 
 // Much that is next to its mirror image looks like a face, at one angle or another.
@@ -224,31 +224,39 @@ static double agreement_of(const look_result *results, int look)
     return most;
 }
 
+// `support` is the better agreement of its looks.
+static bool is_refuted(const lf_candidate *face, double support, const lf_face_rules *rules)
+{
+    const demands *needed = is_large(face, rules) ? &of_large : &of_small;
+    const double leniency = LF_USUAL_FACE_SCORE - limit_of(rules);
+    return support + leniency < (face->is_plain ? needed->to_keep_plain : needed->to_keep_turned) ||
+           (face->looks[LF_AT_TWO_SIZES] >= 0 && (face->score + support) / 2 < limit_of(rules));
+}
+
 static void take_looks(lf_candidate *face, const look_result *results, const lf_face_rules *rules)
 {
     const int at_angles = face->looks[LF_AT_ALL_ANGLES], at_sizes = face->looks[LF_AT_TWO_SIZES];
     if (at_angles < 0 && at_sizes < 0)
         return;
-    const demands *needed = is_large(face, rules) ? &of_large : &of_small;
-    const double agreement = agreement_of(results, at_angles);
-    const double support = fmax(agreement, agreement_of(results, at_sizes)),
-                 leniency = LF_USUAL_FACE_SCORE - limit_of(rules);
-    if (support + leniency < (face->is_plain ? needed->to_keep_plain : needed->to_keep_turned) ||
-        (at_sizes >= 0 && (face->score + support) / 2 < limit_of(rules))) {
+    const bool is_small = !is_large(face, rules);
+    const lf_candidate best = at_angles < 0 ? (lf_candidate){0} : results[at_angles].best;
+    double agreement = agreement_of(results, at_angles);
+    // A face in profile often shows at its own angle only. There the survey is the second opinion.
+    if (is_small && best.place.turn == face->place.turn)
+        agreement = fmax(agreement, fmin((face->score + best.score) / 2, best.score));
+    if (is_refuted(face, fmax(agreement, agreement_of(results, at_sizes)), rules)) {
         // As a near miss, a large one could still draw a track to itself.
-        face->score = needed == &of_large ? 0 : fmin(face->score, agreement);
+        face->score = is_small ? fmin(face->score, agreement) : 0;
         return;
     }
-    if (at_angles < 0)
-        return;
-    const lf_candidate *best = &results[at_angles].best;
-    const bool is_promoted = agreement >= needed->to_promote && !is_on_mirror(best, rules),
+    const bool is_promoted = agreement >= (is_small ? of_small : of_large).to_promote &&
+                             !is_on_mirror(&best, rules),
                stays = is_plain_hit(face, rules) &&
-                       (best->place.turn == 0 || best->score < face->score + upright_bonus);
-    if (!stays && (is_promoted || best->score > face->score))
-        face->place = best->place;
+                       (best.place.turn == 0 || best.score < face->score + upright_bonus);
+    if (!stays && (is_promoted || best.score > face->score))
+        face->place = best.place;
     if (is_promoted)
-        face->score = fmax(face->score, best->score);
+        face->score = fmax(face->score, best.score);
 }
 
 bool lf_candidates_judge(lf_candidates *candidates, const lf_sheets *looks,
@@ -270,7 +278,7 @@ bool lf_candidates_judge(lf_candidates *candidates, const lf_sheets *looks,
     for (int i = 0; i < candidates->count; i++) {
         lf_candidate face = candidates->items[i];
         take_looks(&face, results, rules);
-        if (is_of_interest(&face, rules))
+        if (face.score >= LF_FAINTEST_FACE && is_of_interest(&face, rules))
             candidates->items[kept++] = face;
     }
     candidates->count = kept;

@@ -9,10 +9,10 @@ enum { GRID = 32, MIRRORED = 32, SHRINKING = 4, SHORTEST_SHRUNK_SIDE = 96 };
 enum { LONGEST_SIDE = 2048, OVERLAP = 128 };
 
 // A pass is a way of seeing the frame beside the plain one: turned by that many eighths, or for 0
-// upright with its shadows lifted. In a video each frame gets one at a fifth of its area, or as
+// upright with its shadows lifted. In a video each frame gets one at a sixth of its area, or as
 // many as it takes to get through all in a second. Neighbouring angles come far apart in time.
 static const int pass_order[LF_TURNS] = {0, 2, 6, 4, 1, 7, 3, 5};
-static const double pass_share = 0.2, smallest_pass_area = 256 * 128;
+static const double pass_share = 1.0 / 6, smallest_pass_area = 256 * 128;
 static const float shadow_lift = 8;
 
 // In pixels: the picture of a close look, and the face in its views.

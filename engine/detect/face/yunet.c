@@ -2,7 +2,6 @@
 
 #include "core/embed.h"
 #include "detect/face/contrast.h"
-#include "search/options.h"
 
 LF_EMBED(yunet_rules_source, "kernels/face/yunet.h");
 LF_EMBED(yunet_kernel_source, "kernels/face/yunet.cl");
@@ -126,7 +125,7 @@ static bool list_on_host(lf_yunet *self, int sheet, const lf_tensor *outputs, lf
     for (int grid = 0; grid < GRIDS; grid++, outputs += 3) {
         for (int i = 0; i < outputs[0].shape.sides[0]; i++) {
             const float class_score = outputs[0].values[i], object_score = outputs[1].values[i];
-            if (!is_too_faint(class_score, object_score, (float)LF_FAINTEST_FACE) &&
+            if (!is_too_faint(class_score, object_score, (float)LF_FAINTEST_SIGHTING) &&
                 !lf_list_push(&self->boxes,
                               decode_box(class_score, object_score,
                                          &outputs[2].values[(ptrdiff_t)4 * i], sheet, grid, i,
@@ -150,7 +149,7 @@ static bool list_on_device(lf_yunet *self, int sheet, const lf_tensor *outputs, 
                               LF_MEMORY(outputs[6].memory), LF_MEMORY(outputs[7].memory),
                               LF_MEMORY(outputs[8].memory), LF_INT(finest),
                               LF_VECTOR(cl_int2, size.width, size.height), LF_INT(sheet),
-                              LF_FLOAT((float)LF_FAINTEST_FACE), LF_MEMORY(self->list.memory),
+                              LF_FLOAT((float)LF_FAINTEST_SIGHTING), LF_MEMORY(self->list.memory),
                               LF_INT(self->room)));
     // The device gets going while the next sheet is enqueued, and no flush holds more than a tile.
     lf_cl_flush(&self->commands);

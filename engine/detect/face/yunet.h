@@ -5,6 +5,10 @@
 #include "detect/face/sheets.h"
 #include "infer/network.h"
 
+// Turning blurs a tiny face, which may then score less than a near miss and still pass a close
+// look.
+#define LF_FAINTEST_SIGHTING 0.2
+
 // A box that the model gives.
 typedef struct {
     lf_face_place place;
@@ -32,7 +36,7 @@ typedef struct {
 // it is until lf_yunet_finish, which has to follow, and which reports a failure of this call too.
 void lf_yunet_start(lf_yunet *yunet, lf_yunet_work work);
 
-// Replaces the sightings by all that reach LF_FAINTEST_FACE, in an order that does not depend on
-// the backend. It adds to the times what a device has measured.
+// Replaces the sightings by all that reach LF_FAINTEST_SIGHTING, in an order that does not depend
+// on the backend. It adds to the times what a device has measured.
 bool lf_yunet_finish(lf_yunet *yunet, lf_sightings *sightings, lf_stage_times *times,
                      lf_error *error);
