@@ -5,8 +5,6 @@
 #include "detect/face/contrast.h"
 #include "detect/face/sheets.h"
 
-#include <libavutil/avstring.h>
-
 LF_EMBED(rules_source, "kernels/face/yunet.h");
 LF_EMBED(kernel_source, "kernels/face/yunet.cl");
 
@@ -15,10 +13,9 @@ enum { COLUMNS = WIDTH / CELL_SIDE, ROWS = HEIGHT / CELL_SIDE };
 
 static cl_kernel kernel_named(lf_commands *commands, const char *name)
 {
-    char *source = av_asprintf("%s\n%s", rules_source, kernel_source);
-    cl_kernel kernel = lf_cl_kernel(commands, source, "", name);
-    av_free(source);
-    return kernel;
+    return lf_cl_kernel_of(
+        commands, lf_cl_program(commands, (const char *[]){rules_source, kernel_source, NULL}),
+        name);
 }
 
 static void stretch_on_device(float *values)
