@@ -133,7 +133,9 @@ def zero_a_sector(path):
 )
 def test_a_damaged_file_is_refused_by_name(models, name, wish, damage):
     damage(models / name)
-    refused(f"one.png {wish} --models models -o out.png", 1, f"{name} may be damaged", "get-models")
+    # A GPU would do without the runtime.
+    arguments = f"one.png {wish} --models models --backend cpu -o out.png"
+    refused(arguments, 1, f"{name} may be damaged", "get-models")
 
 
 def test_the_studio_refuses_a_damaged_model_and_goes_on(models, open_studio):
