@@ -5,8 +5,8 @@ It needs a GPU, and PyTorch with CUDA for cuDNN. The clip should show faces.
 
 import argparse
 import json
-import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -96,13 +96,18 @@ def compare_networks(program: Path, models: Path) -> None:
     print_table(["the bare network, ms", "lumafuse", "portable", "cuDNN", "ONNX Runtime"], rows)
 
 
-def run_quietly(*command: object) -> float:
-    """Returns the most memory that it held, in MB."""
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command} has failed")
-    return usage.ru_maxrss / 1000
+def run_quietly(*command: object) -> None:
+    subprocess.run(list(map(str, command)), stdout=subprocess.DEVNULL, check=True)
+
+
+def peak_megabytes(*command: object) -> float:
+    """A small process starts it, since a child's peak counts what its parent held."""
+    starter = (
+        "import resource, subprocess, sys;"
+        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    return int(subprocess.check_output([sys.executable, "-c", starter, *map(str, command)])) / 1000
 
 
 def compare_runs(start: list[object], clip: Path, frames: int, folder: Path) -> None:
@@ -138,7 +143,7 @@ def compare_memory(start: list[object], clip: Path, folder: Path) -> None:
     large = folder / "large.y4m"
     ffmpeg("-i", clip, "-frames:v", 1, "-vf", "scale=7680:4320", "-pix_fmt", "yuv420p", large)
     job = [*start, large, "--find", "faces", "--hits", "-", "--backend"]
-    sizes: list[float | None] = [run_quietly(*job, backend) for backend in ("gpu", "cpu")]
+    sizes: list[float | None] = [peak_megabytes(*job, backend) for backend in ("gpu", "cpu")]
     print_table(["resident memory, MB", "GPU", "CPU"], {"faces in one 8K frame": sizes})
 
 
@@ -146,7 +151,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clip", type=Path)
     parser.add_argument("--models", type=Path, default=PROGRAM.parent / "models")
-    parser.add_argument("--frames", type=int, default=3600)
+    parser.add_argument("--frames", type=int, default=2400)
     parser.add_argument("--program", type=Path, default=PROGRAM)
     options = parser.parse_args()
     compare_networks(options.program, options.models)
