@@ -90,6 +90,8 @@ static lf_device_info describe(cl_platform_id platform, cl_device_id id, int num
     info.is_gpu = (type & CL_DEVICE_TYPE_GPU) && !(type & CL_DEVICE_TYPE_CPU);
     info.kind = info.is_gpu ? "GPU" : type & CL_DEVICE_TYPE_CPU ? "CPU" : "accelerator";
     info.shares_memory = unified;
+    info.is_pocl_5 = strcmp(info.platform_name, "Portable Computing Language") == 0 &&
+                     strncmp(info.driver, "5.", 2) == 0;
     return info;
 }
 
@@ -216,6 +218,9 @@ lf_device *lf_device_open(const lf_device_info *info, const lf_device_options *o
                           .programs.lock = PTHREAD_MUTEX_INITIALIZER,
                           .tunings.lock = PTHREAD_MUTEX_INITIALIZER,
                           .pixels_per_ms = 5e5 * lf_device_guess_speed(info)};
+    // Its usual way of running work groups crashes its compiler on the search's kernels.
+    if (info->is_pocl_5)
+        setenv("POCL_WORK_GROUP_METHOD", "cbs", 0);
     cl_int status = CL_SUCCESS;
     if (options->gl.context)
         device->context = create_context(info, &options->gl, &status);

@@ -17,6 +17,7 @@ typedef struct {
     const char *flaw; // why it cannot run our kernels; null if it can
     cl_uint vendor;   // its number on the PCI bus, if it is there
     bool is_gpu;
+    bool is_pocl_5;     // as in Ubuntu 24.04; it has faults that need to be avoided
     bool shares_memory; // with the host
     int compute_units;
     uint64_t memory_bytes, local_memory_bytes;

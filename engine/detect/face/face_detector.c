@@ -123,7 +123,9 @@ static bool warm_up(lane *self, const lf_format *format, lf_error *error)
 static bool prepare_device(detector *self, lf_error *error)
 {
     const lf_detector_setup *setup = self->setup;
-    const int wanted = setup->looks_ahead ? MOST_LANES : 1;
+    // PoCL 5 can abort when two queues run one kernel at different sizes.
+    const int wanted =
+        setup->looks_ahead && !setup->hardware->device->info.is_pocl_5 ? MOST_LANES : 1;
     bool ok = true;
     for (lane *own = self->device; ok && own < self->device + wanted; own++) {
         own->is_on_gpu = setup->hardware->device->info.is_gpu;
