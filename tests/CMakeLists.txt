@@ -86,10 +86,11 @@ function(add_program_test name)
     set_tests_properties(program_${name} PROPERTIES ENVIRONMENT LUMAFUSE_BUILD=${PROJECT_BINARY_DIR})
 endfunction()
 
-# ThreadSanitizer cannot see into drivers, so it gets the tests that stay on the CPU.
+# ThreadSanitizer cannot see into drivers or Pango's threads, so it gets the tests that use neither.
 if(LUMAFUSE_SANITIZE STREQUAL thread)
     add_program_test(threads -m threads ${CMAKE_CURRENT_SOURCE_DIR}/program)
-    set_tests_properties(test_chain test_edges test_networks test_search test_shortcuts test_library test_library_frames
+    set_tests_properties(test_chain test_edges test_face_steps test_library test_library_frames test_library_locale
+                         test_matte test_networks test_search test_settings test_shortcuts test_views
                          PROPERTIES DISABLED ON)
 else()
     file(GLOB program_tests CONFIGURE_DEPENDS program/test_*.py)
