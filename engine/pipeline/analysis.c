@@ -167,12 +167,14 @@ static bool approach(lf_analysis *self, const lf_job *job, lf_timeline_entry *en
     }
     const bool follows = !self->options.setup->settings.tracking.disabled &&
                          lf_detectors_labels(self->tracked)->count > 0;
-    if (job->succession == LF_JUMP || !follows) {
+    const bool needs_cuts =
+        follows || lf_chain_uses_matte(&self->options.setup->path->workload.chain);
+    if (job->succession == LF_JUMP || !follows)
         lf_tracker_forget(&self->tracker);
+    if (job->succession == LF_JUMP || !needs_cuts)
         lf_cut_finder_reset(&self->cuts);
-    }
     const double start = lf_now_ms();
-    if (follows && !lf_cut_finder_next(&self->cuts, &job->frame, &entry->transition, error))
+    if (needs_cuts && !lf_cut_finder_next(&self->cuts, &job->frame, &entry->transition, error))
         return false;
     self->transition = entry->transition;
     self->transition_ms = lf_now_ms() - start;

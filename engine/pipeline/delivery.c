@@ -1,7 +1,5 @@
 #include "pipeline/delivery.h"
 
-#include "core/clock.h"
-
 // Earlier frames may show through a filter that reads history. So they are judged as if they were
 // about to leave under the present settings.
 static bool may_continue_past(const lf_delivery *self, const lf_job *job)
@@ -32,19 +30,12 @@ static void advance_past(lf_delivery *self, lf_job *job)
 
 // A matte is as large as a small picture, so it is made here and does not go into the timeline. A
 // path that takes a frame over from a failed one makes its own.
-static bool make_matte(lf_delivery *self, lf_job *job, lf_error *error)
+static bool make_matte(const lf_delivery *self, lf_job *job, lf_error *error)
 {
-    const double start = lf_now_ms();
-    lf_transition transition = LF_SAME_SCENE;
-    if (job->succession == LF_JUMP)
-        lf_cut_finder_reset(&self->cuts);
-    if (job->succession != LF_AGAIN &&
-        !lf_cut_finder_next(&self->cuts, &job->frame, &transition, error))
-        return false;
-    job->entry.times.ms[LF_STAGE_HOST] += lf_now_ms() - start;
     // After a cut, the people may be anywhere.
-    const lf_detect_request request = {job->frame, transition == LF_CUT ? LF_JUMP : job->succession,
-                                       &job->upload, .backend = self->setup->path->backend};
+    const bool is_cut = job->succession == LF_NEXT && job->entry.transition == LF_CUT;
+    const lf_detect_request request = {job->frame, is_cut ? LF_JUMP : job->succession, &job->upload,
+                                       .backend = self->setup->path->backend};
     lf_detections found = {0};
     const bool ok =
         lf_detectors_collect(self->setup->path->workload.matte, &request, &found, error);

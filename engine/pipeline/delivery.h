@@ -23,7 +23,6 @@ typedef struct {
     const lf_timeline *timeline;
     lf_jobs jobs; // oldest first; the first few are in the renderer
 
-    lf_cut_finder cuts; // for the matte; the timeline has cuts only while something is tracked
     lf_past past;
     // Of the frame that left the past as it is:
     lf_workload workload;

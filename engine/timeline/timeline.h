@@ -36,7 +36,7 @@ typedef LF_LIST(lf_break) lf_breaks;
 typedef struct {
     lf_timed_frame frame; // its pixels are null
     double pixel_aspect;
-    lf_transition transition; // from the frame before; it is known only while something is tracked
+    lf_transition transition; // from the frame before; known only while tracks or a matte need it
     lf_regions regions;       // those with one id form a track
     lf_misses misses;
     lf_breaks breaks;        // the ids that end before this frame
