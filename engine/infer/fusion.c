@@ -39,11 +39,6 @@ int lf_tile_chunks(const lf_net_layer *convolution, const lf_network_tuning *tun
     return tuning->uses_matrix ? lf_round_up(even, 4) : even;
 }
 
-static bool is_map(const lf_net_layer *layer)
-{
-    return layer->kind == LF_NET_MAP || layer->kind == LF_NET_COPY;
-}
-
 static bool has_same_sides(const lf_net_layer *a, const lf_net_layer *b)
 {
     return memcmp(a->sides, b->sides, sizeof a->sides) == 0;
@@ -53,9 +48,7 @@ static bool has_same_sides(const lf_net_layer *a, const lf_net_layer *b)
 static bool only_redirects(const fuser *self, const lf_net_layer *layer)
 {
     return layer->kind == LF_NET_NEAREST ||
-           (layer->kind == LF_NET_CONCAT &&
-            (layer->axis != LF_CHANNELS ||
-             self->layers[layer->operands[0]].sides[LF_CHANNELS] % LF_CHUNK == 0));
+           (layer->kind == LF_NET_CONCAT && !lf_joins_within_chunk(self->layers, layer));
 }
 
 static bool repeats_operand(const fuser *self, const lf_net_layer *layer, int operand)
@@ -90,13 +83,13 @@ static void find_traits(const fuser *self, int count)
     for (const lf_net_layer *layer = self->layers; layer < self->layers + count; layer++) {
         for (int j = 0; j < layer->operand_count; j++) {
             self->traits[layer->operands[j]].user_count++;
-            self->traits[layer->operands[j]].feeds_more_than_maps |= !is_map(layer);
+            self->traits[layer->operands[j]].feeds_more_than_maps |= !lf_is_elementwise(layer);
         }
     }
     for (int i = 0; i < count; i++) {
         const lf_net_layer *layer = &self->layers[i];
         self->traits[i].follows_convolution = layer->kind == LF_NET_CONVOLUTION;
-        for (int j = 0; is_map(layer) && j < layer->operand_count; j++) {
+        for (int j = 0; lf_is_elementwise(layer) && j < layer->operand_count; j++) {
             const traits *operand = &self->traits[layer->operands[j]];
             self->traits[i].follows_convolution |= operand->follows_convolution &&
                                                    !operand->feeds_more_than_maps &&
@@ -130,7 +123,7 @@ static lf_home home_within_kernel(const fuser *self, int index)
     const lf_net_placement *kernel = &self->placements[used->root];
     const bool is_needed_once = !used->is_repeated && (used->count == 1 || used->function >= 0);
     // A pooling kernel runs on one compute unit, so it takes on little work for each pixel.
-    if ((root->is_pooled && !layer->is_pooled && !is_map(layer)) ||
+    if ((root->is_pooled && !layer->is_pooled && !lf_is_elementwise(layer)) ||
         (used->feeds_convolution && is_too_heavy_for_convolution(self, layer)))
         return LF_STORED;
     if (lf_is_summed_by_group(layer) || (layer->is_pooled && !is_needed_once))
@@ -139,7 +132,7 @@ static lf_home home_within_kernel(const fuser *self, int index)
                    ? LF_POOLED
                    : LF_STORED;
     if (self->traits[index].follows_convolution &&
-        (used->function != used->root || (kernel->convolution && !is_map(layer))))
+        (used->function != used->root || (kernel->convolution && !lf_is_elementwise(layer))))
         return LF_STORED;
     return is_needed_once || only_redirects(self, layer) ? LF_COMPUTED : LF_STORED;
 }
@@ -174,8 +167,9 @@ static void place(const fuser *self, int index)
     const lf_home home = home_of(self, index);
     const bool is_computed = home == LF_COMPUTED;
     const int root = home == LF_STORED ? index : used->root,
-              function =
-                  is_computed && is_map(layer) && used->function >= 0 ? used->function : index;
+              function = is_computed && lf_is_elementwise(layer) && used->function >= 0
+                             ? used->function
+                             : index;
     self->placements[index] = (lf_net_placement){home, root, .function = function};
     if (home != LF_LOADED) {
         lf_net_placement *kernel = &self->placements[root];
@@ -190,7 +184,7 @@ static void place(const fuser *self, int index)
         self->usages[layer->operands[i]].feeds_convolution |=
             layer->kind == LF_NET_CONVOLUTION || (is_computed && used->feeds_convolution);
         add_use(&self->usages[layer->operands[i]], root,
-                is_map(layer) && !repeats ? function : SEVERAL,
+                lf_is_elementwise(layer) && !repeats ? function : SEVERAL,
                 repeats || (is_computed && used->is_repeated));
     }
 }
@@ -277,7 +271,8 @@ bool lf_fuse(lf_fusion *fusion, const lf_net_layers *layers, const lf_network_tu
         place_all(&self, layers);
         // A map that was kept apart for a convolution in vain may join its users after all.
         for (int i = 0; i < layers->count; i++)
-            if (is_map(&layers->items[i]) && !self.placements[self.placements[i].root].convolution)
+            if (lf_is_elementwise(&layers->items[i]) &&
+                !self.placements[self.placements[i].root].convolution)
                 self.traits[i].follows_convolution = false;
         place_all(&self, layers);
     }

@@ -162,14 +162,13 @@ static void write_concat(writer *self, AVBPrint *body, const lf_net_layer *layer
                          const int *functions)
 {
     const lf_net_layer *first = &self->layers[layer->operands[0]];
-    const bool joins_channels = layer->axis == LF_CHANNELS;
-    if (joins_channels && first->sides[LF_CHANNELS] % LF_CHUNK != 0)
+    if (lf_joins_within_chunk(self->layers, layer))
         av_bprintf(body, "CONCAT_CHANNELS(f%d, f%d, %d, %d)", functions[0], functions[1],
                    first->sides[LF_CHANNELS], layer->sides[LF_CHANNELS]);
     else
         av_bprintf(body, "CONCAT(f%d, f%d, %s, %s / %d)", functions[0], functions[1],
                    STEP_ALONG(layer->axis), side_of(self, layer->operands[0], layer->axis).text,
-                   joins_channels ? LF_CHUNK : 1);
+                   layer->axis == LF_CHANNELS ? LF_CHUNK : 1);
 }
 
 static void write_reduction(writer *self, AVBPrint *body, const lf_net_layer *layer, int source)
@@ -268,8 +267,7 @@ static phrase write_value(writer *self, AVBPrint *body, int function, const lf_n
     const bool is_here = is_computed_here(self, index);
     if (is_here && layer->kind == LF_NET_CONVOLUTION)
         return (phrase){"sums"};
-    if (!is_here || self->placements[index].function != function ||
-        (layer->kind != LF_NET_MAP && layer->kind != LF_NET_COPY))
+    if (!is_here || self->placements[index].function != function || !lf_is_elementwise(layer))
         return call_of(self, user, index);
     const int place = member_of(self, index);
     phrase name, operands[LF_MOST_OPERANDS];
@@ -279,6 +277,7 @@ static phrase write_value(writer *self, AVBPrint *body, int function, const lf_n
     self->members[place].has_value = true;
     for (int i = 0; i < layer->operand_count; i++)
         operands[i] = write_value(self, body, function, layer, layer->operands[i]);
+    // The operands get their letters in an inner block, since c is also the chunk in their calls.
     av_bprintf(body, "float4 %s; { ", name.text);
     for (int i = 0; i < layer->operand_count; i++)
         av_bprintf(body, "const float4 operand%d = %s; ", i, operands[i].text);

@@ -70,6 +70,18 @@ typedef struct {
 // The channels of a pooled layer are passed on in local memory, so there is a limit to them.
 enum { LF_MOST_POOLED_CHANNELS = 1024 };
 
+static inline bool lf_is_elementwise(const lf_net_layer *layer)
+{
+    return layer->kind == LF_NET_MAP || layer->kind == LF_NET_COPY;
+}
+
+// Whether one chunk of a concatenation has channels of both its operands.
+static inline bool lf_joins_within_chunk(const lf_net_layer *layers, const lf_net_layer *concat)
+{
+    return concat->axis == LF_CHANNELS &&
+           layers[concat->operands[0]].sides[LF_CHANNELS] % LF_CHUNK != 0;
+}
+
 static inline bool lf_is_summed_by_group(const lf_net_layer *layer)
 {
     return layer->kind == LF_NET_GLOBAL_MEAN || layer->kind == LF_NET_DENSE;

@@ -43,9 +43,8 @@ int lf_add_layer(lf_lowering *self, lf_net_layer layer)
 {
     if (!has_fitting_size(self, layer.sides, LF_AXIS_COUNT))
         return 0;
-    for (int i = 0; i < layer.operand_count; i++)
-        if (layer.kind == LF_NET_MAP || layer.kind == LF_NET_COPY)
-            layer.is_pooled |= self->layers->items[layer.operands[i]].is_pooled;
+    for (int i = 0; lf_is_elementwise(&layer) && i < layer.operand_count; i++)
+        layer.is_pooled |= self->layers->items[layer.operands[i]].is_pooled;
     layer.is_pooled &= layer.sides[LF_ROWS] * layer.sides[LF_COLUMNS] == 1 &&
                        layer.sides[LF_CHANNELS] <= LF_MOST_POOLED_CHANNELS;
     self->has_failed = !lf_list_push(self->layers, layer, self->error);

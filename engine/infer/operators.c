@@ -11,7 +11,7 @@
 enum { LONGEST_WINDOW = 32, LARGEST_FACTOR = 1024 };
 
 // In chunks: the most that the one group of a global mean adds up by itself.
-enum { MOST_POOLED_CHUNKS = 32768 };
+enum { MOST_CHUNKS_IN_MEAN = 32768 };
 
 // Attributes
 
@@ -438,7 +438,7 @@ static lf_value mean_over(lf_lowering *self, lf_value value, unsigned axes)
                 value = reduce(self, LF_NET_MEAN, value, axis);
         return value;
     }
-    if (lf_shape_count(&value.shape) / value.shape.sides[LF_BATCH] / LF_CHUNK > MOST_POOLED_CHUNKS)
+    if (lf_shape_count(&value.shape) / value.shape.sides[LF_BATCH] / LF_CHUNK > MOST_CHUNKS_IN_MEAN)
         value = reduce(self, LF_NET_MEAN, value, LF_ROWS);
     lf_net_layer layer = layer_on(self, LF_NET_GLOBAL_MEAN, value);
     layer.sides[LF_ROWS] = layer.sides[LF_COLUMNS] = 1;
