@@ -70,10 +70,10 @@ void studio_announce(studio *self, const char *format, ...) LF_PRINTF(2);
 // Lets the other threads in for a moment.
 void studio_rest(studio *self);
 
-// In box_commands.c. Brings the view up to date with the boxes and the input.
+// In commands/box.c. Brings the view up to date with the boxes and the input.
 void show_boxes(studio *self);
 
-// In demo_commands.c. The demo is plain if the command line has chosen no work for it.
+// In commands/demo.c. The demo is plain if the command line has chosen no work for it.
 bool studio_plays_plain_demo(const studio *self);
 demo_job studio_demo_job(const studio *self);
 

@@ -32,8 +32,7 @@ typedef struct {
     bool is_spared;       // listed, but left to no filter
     bool is_confusable;   // with another instance, so that its id cannot be trusted
     bool is_extrapolated; // it covers where the thing may be, and does not fit it
-    bool
-        is_unrecognised; // no detector sees it here; its pixels only resemble those of other frames
+    bool is_unrecognised; // no detector sees it; its pixels only resemble those of other frames
     double score, scale;
     int64_t id; // the same in each frame that shows the instance
 } lf_region;

@@ -226,7 +226,7 @@ static bool finish_search(lane *self, const lf_face_rules *rules, lf_stage_times
 // The upright box or ellipse around the head, however that is tilted.
 static lf_region head_of(const lf_candidate *face, bool is_ellipse)
 {
-    const double angle = 2 * M_PI * face->place.turn / LF_TURNS;
+    const double angle = lf_angle_of_turn(face->place.turn);
     const lf_point up = {sin(angle), -cos(angle)};
     const double size = face->place.size, rise = (above - below) / 2 * size,
                  growth = is_ellipse ? ellipse_growth : 1, narrow = pow(half_width, 2),

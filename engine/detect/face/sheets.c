@@ -26,15 +26,10 @@ void lf_sheets_free(lf_sheets *sheets)
     *sheets = (lf_sheets){0};
 }
 
-static double angle_of(int turn)
-{
-    return 2 * M_PI * turn / LF_TURNS;
-}
-
 // The view's point `own` shows the frame's point `shown`.
 static lf_warp anchored(int turn, double scale, lf_point own, lf_point shown)
 {
-    lf_warp warp = lf_warp_similarity(angle_of(turn), scale, (lf_point){0, 0});
+    lf_warp warp = lf_warp_similarity(lf_angle_of_turn(turn), scale, (lf_point){0, 0});
     // A cosine of 1e-16 would keep the host from its fast ways of sampling.
     for (int i = 0; i < 6; i++)
         warp.m[i] = fabs(warp.m[i]) < 1e-9 ? 0 : warp.m[i];
@@ -120,7 +115,8 @@ static lf_view plain_view(lf_rect picture, int scale)
 // The sides of the upright box around the turned picture.
 static lf_point turned_sides(lf_rect picture, int turn)
 {
-    const double cosine = fabs(cos(angle_of(turn))), sine = fabs(sin(angle_of(turn)));
+    const double cosine = fabs(cos(lf_angle_of_turn(turn))),
+                 sine = fabs(sin(lf_angle_of_turn(turn)));
     return (lf_point){cosine * picture.w + sine * picture.h, sine * picture.w + cosine * picture.h};
 }
 
@@ -207,7 +203,7 @@ int lf_place_in_look(const lf_view *view)
 int lf_turn_of(const lf_view *view)
 {
     const double angle = atan2(view->to_frame.m[3], view->to_frame.m[0]);
-    return (int)(lround(angle / angle_of(1)) + LF_TURNS) % LF_TURNS;
+    return (int)(lround(angle / lf_angle_of_turn(1)) + LF_TURNS) % LF_TURNS;
 }
 
 void lf_round_up_looks(lf_sheets *sheets)

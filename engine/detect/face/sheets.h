@@ -53,6 +53,12 @@ int lf_place_in_look(const lf_view *view);
 // In eighths of a circle.
 int lf_turn_of(const lf_view *view);
 
+// Clockwise, in radians.
+static inline double lf_angle_of_turn(int turn)
+{
+    return 2 * M_PI * turn / LF_TURNS;
+}
+
 // Adds empty pictures to the last sheet of looks. They cost a GPU less than planning for a new
 // shape.
 void lf_round_up_looks(lf_sheets *sheets);
