@@ -35,14 +35,18 @@ bool lf_hardware_open(lf_hardware *hardware, const lf_hardware_options *options,
                               .simd = lf_simd_choose(options->simd),
                               .workers = lf_workers_create(options->threads, error),
                               .isolation = options->isolation,
-                              .models = options->models};
+                              .models = options->models,
+                              .loaded = lf_alloc(1, sizeof *hardware->loaded, error)};
+    if (!hardware->workers || !hardware->loaded)
+        return false;
+    hardware->threads = lf_workers_count(hardware->workers);
+    hardware->loaded->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     if (options->isolation.timeout == 0)
         hardware->isolation.timeout =
             options->device.interactive ? interactive_timeout : usual_timeout;
     const bool on_host =
         options->backend == LF_BACKEND_CPU || options->backend == LF_BACKEND_REFERENCE;
-    if (!hardware->workers ||
-        ((!on_host || options->want_device) && !open_device(hardware, options, error)))
+    if ((!on_host || options->want_device) && !open_device(hardware, options, error))
         return false;
     if (options->backend == LF_BACKEND_AUTO)
         hardware->backend = hardware->reason[0] ? LF_BACKEND_CPU : LF_BACKEND_GPU;
@@ -52,8 +56,25 @@ bool lf_hardware_open(lf_hardware *hardware, const lf_hardware_options *options,
 void lf_hardware_close(lf_hardware *hardware)
 {
     lf_child_stop(&hardware->spare);
-    lf_device_close(&hardware->device);
     lf_workers_destroy(&hardware->workers);
+    if (hardware->is_share || !hardware->loaded)
+        return;
+    lf_device_close(&hardware->device);
+    for (int i = 0; i < hardware->loaded->buffers.count; i++)
+        av_buffer_unref(&hardware->loaded->buffers.items[i]);
+    free(hardware->loaded->buffers.items);
+    free(hardware->loaded);
+    hardware->loaded = NULL;
+}
+
+bool lf_hardware_share(lf_hardware *share, const lf_hardware *whole, int threads, lf_error *error)
+{
+    *share = *whole;
+    share->is_share = true;
+    share->spare = (lf_child){0};
+    if ((share->workers = lf_workers_create(threads, error)))
+        lf_workers_stop_spinning(share->workers);
+    return share->workers != NULL;
 }
 
 lf_allocator lf_hardware_allocator(lf_hardware *hardware)

@@ -7,6 +7,8 @@
 #include "core/workers.h"
 #include "device/device.h"
 
+#include <pthread.h>
+
 typedef enum {
     LF_BACKEND_AUTO,
     LF_BACKEND_GPU,
@@ -34,14 +36,23 @@ typedef struct {
     const char *models; // their folder, or null for the usual one
 } lf_hardware_options;
 
+// The models that have been read, which infer/model_file.c keeps until the hardware is closed.
+typedef struct {
+    pthread_mutex_t lock;
+    LF_LIST(AVBufferRef *) buffers;
+} lf_loaded_models;
+
 typedef struct {
     lf_backend_kind backend; // what was asked for, or what `auto` came to
     char reason[256];        // why `auto` came to the CPU
     lf_simd simd;
+    int threads; // of the whole, even in a share
     lf_workers *workers;
     lf_device *device; // may be null
     lf_isolation isolation;
     const char *models;
+    lf_loaded_models *loaded;
+    bool is_share;
     lf_child spare; // a filter process that is started ahead of need
     // Beside a GPU, an interactive run times users' filters on this one too.
     bool has_cpu_device;
@@ -51,6 +62,10 @@ typedef struct {
 // Close it after a failure too.
 bool lf_hardware_open(lf_hardware *hardware, const lf_hardware_options *options, lf_error *error);
 void lf_hardware_close(lf_hardware *hardware);
+
+// For one of several threads that work side by side. It has the device and the models of the whole,
+// and that many workers of its own. Close it before the whole, and after a failure too.
+bool lf_hardware_share(lf_hardware *share, const lf_hardware *whole, int threads, lf_error *error);
 
 // Pinned memory if there is a device that gains by it.
 lf_allocator lf_hardware_allocator(lf_hardware *hardware);

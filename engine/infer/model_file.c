@@ -79,14 +79,15 @@ lf_model *lf_model_of_bytes(const lf_hardware *hardware, const char *path, uint8
         free(data);
         return NULL;
     }
-    *self = (lf_model){hardware, .data = data, .size = size};
+    *self = (lf_model){hardware->models, hardware->threads, .data = data, .size = size,
+                       .lock = PTHREAD_MUTEX_INITIALIZER};
     av_strlcpy(self->path, path, sizeof self->path);
     if (!lf_onnx_read(&self->graph, path, data, size, error))
         lf_model_close(&self);
     return self;
 }
 
-lf_model *lf_model_open(const lf_hardware *hardware, const char *file, lf_error *error)
+static lf_model *read_model(const lf_hardware *hardware, const char *file, lf_error *error)
 {
     char path[PATH_MAX];
     struct stat status = {0};
@@ -110,10 +111,44 @@ lf_model *lf_model_open(const lf_hardware *hardware, const char *file, lf_error 
     return NULL;
 }
 
+static void free_model(void *opaque, uint8_t *data)
+{
+    (void)opaque;
+    lf_model_close(&(lf_model *){(lf_model *)data});
+}
+
+static lf_model *find_or_read(const lf_hardware *hardware, const char *file, lf_error *error)
+{
+    lf_loaded_models *loaded = hardware->loaded;
+    for (int i = 0; i < loaded->buffers.count; i++) {
+        lf_model *model = (lf_model *)loaded->buffers.items[i]->data;
+        if (strcmp(av_basename(model->path), file) == 0)
+            return model;
+    }
+    lf_model *model =
+        lf_list_reserve(&loaded->buffers, 1, error) ? read_model(hardware, file, error) : NULL;
+    AVBufferRef *buffer =
+        model ? av_buffer_create((uint8_t *)model, sizeof *model, free_model, NULL, 0) : NULL;
+    if (buffer)
+        loaded->buffers.items[loaded->buffers.count++] = buffer;
+    else if (model && !lf_fail_memory(error))
+        lf_model_close(&model);
+    return model;
+}
+
+lf_model *lf_model_get(const lf_hardware *hardware, const char *file, lf_error *error)
+{
+    pthread_mutex_lock(&hardware->loaded->lock);
+    lf_model *model = find_or_read(hardware, file, error);
+    pthread_mutex_unlock(&hardware->loaded->lock);
+    return model;
+}
+
 void lf_model_close(lf_model **model)
 {
     if (!*model)
         return;
+    av_buffer_unref(&(*model)->session);
     lf_onnx_free(&(*model)->graph);
     free((*model)->data);
     free(*model);

@@ -13,17 +13,20 @@ bool lf_model_file_find(char path[PATH_MAX], const char *folder, const char *fil
 // model may still load and find nothing, and a runtime that is cut short crashes the loader.
 bool lf_model_file_check(const char *path, lf_error *error);
 
-// It does not change, so networks on several threads may share it.
+// Networks on several threads may share it.
 typedef struct {
-    const lf_hardware *hardware;
+    const char *folder; // as in the hardware
+    int threads;
     char path[PATH_MAX];
     uint8_t *data;
     size_t size;
     lf_onnx graph;
+    pthread_mutex_t lock;
+    AVBufferRef *session; // of ONNX Runtime, once a network on the host has needed it
 } lf_model;
 
-// `file` is in the hardware's folder of models.
-lf_model *lf_model_open(const lf_hardware *hardware, const char *file, lf_error *error);
+// `file` is in the hardware's folder of models. It is read once, and belongs to the hardware.
+lf_model *lf_model_get(const lf_hardware *hardware, const char *file, lf_error *error);
 
 // Takes over the data, which is from malloc, also if it fails. The path is for messages.
 lf_model *lf_model_of_bytes(const lf_hardware *hardware, const char *path, uint8_t *data,

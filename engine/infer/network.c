@@ -37,7 +37,7 @@ lf_network *lf_network_create_tuned(const lf_model *model, lf_commands *commands
     return self;
 }
 
-lf_network *lf_network_create(const lf_model *model, lf_commands *commands, lf_error *error)
+lf_network *lf_network_create(lf_model *model, lf_commands *commands, lf_error *error)
 {
     if (commands)
         return lf_network_create_tuned(model, commands, lf_network_tuning_find(commands->device),

@@ -9,7 +9,7 @@
 typedef struct lf_network lf_network;
 
 // `commands` is null for the host. They and the model outlive the network.
-lf_network *lf_network_create(const lf_model *model, lf_commands *commands, lf_error *error);
+lf_network *lf_network_create(lf_model *model, lf_commands *commands, lf_error *error);
 
 // The same for a device, with a given form in place of its tuning; see lf_plan_resources.
 lf_network *lf_network_create_tuned(const lf_model *model, lf_commands *commands,

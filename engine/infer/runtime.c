@@ -44,10 +44,15 @@ typedef struct {
 #define DECLARE(place, result, name, ...) result (*name)(__VA_ARGS__);
 #define TAKE(place, result, name, ...) self->name = (result(*)(__VA_ARGS__))table[place];
 
-struct lf_runtime {
+// One for each model. Several threads may run it at once.
+typedef struct {
     FUNCTIONS(DECLARE)
-    void *environment, *memory, *session;
+    void *environment, *memory, *handle;
     const lf_model *model;
+} session;
+
+struct lf_runtime {
+    const session *session;
     void *results[LF_MOST_TENSORS];
     lf_scratch_block batches[LF_MOST_TENSORS]; // the results for several pictures, joined
 };
@@ -57,7 +62,7 @@ enum { MOST_THREADS = 8 };
 
 // The runtime stays loaded, since it has threads and exit handlers of its own, and so it is checked
 // once.
-static bool load_runtime(lf_runtime *self, const char *path, lf_error *error)
+static bool load_runtime(session *self, const char *path, lf_error *error)
 {
     void *library = dlopen(path, RTLD_NOW | RTLD_NOLOAD);
     if (!library && !lf_model_file_check(path, error))
@@ -72,7 +77,7 @@ static bool load_runtime(lf_runtime *self, const char *path, lf_error *error)
     return true;
 }
 
-static bool check(const lf_runtime *self, void *status, lf_error *error)
+static bool check(const session *self, void *status, lf_error *error)
 {
     if (!status)
         return true;
@@ -83,7 +88,7 @@ static bool check(const lf_runtime *self, void *status, lf_error *error)
     return false;
 }
 
-static bool start(lf_runtime *self, int threads, lf_error *error)
+static bool start(session *self, lf_error *error)
 {
     void *options = NULL;
     // Spinning between frames would take cores from the codecs.
@@ -92,36 +97,61 @@ static bool start(lf_runtime *self, int threads, lf_error *error)
         check(self, self->DisableTelemetryEvents(self->environment), error) &&
         check(self, self->CreateCpuMemoryInfo(0, 0, &self->memory), error) &&
         check(self, self->CreateSessionOptions(&options), error) &&
-        check(self, self->SetIntraOpNumThreads(options, FFMIN(threads, MOST_THREADS)), error) &&
+        check(self, self->SetIntraOpNumThreads(options, FFMIN(self->model->threads, MOST_THREADS)),
+              error) &&
         check(self, self->AddSessionConfigEntry(options, "session.intra_op.allow_spinning", "0"),
               error) &&
         check(self,
               self->CreateSessionFromArray(self->environment, self->model->data, self->model->size,
-                                           options, &self->session),
+                                           options, &self->handle),
               error);
     self->ReleaseSessionOptions(options);
     return ok;
 }
 
-lf_runtime *lf_runtime_create(const lf_model *model, lf_error *error)
+static void free_session(void *opaque, uint8_t *data)
 {
-    lf_runtime *self = lf_alloc(1, sizeof *self, error);
+    (void)opaque;
+    session *self = (session *)data;
+    self->ReleaseSession(self->handle);
+    self->ReleaseMemoryInfo(self->memory);
+    self->ReleaseEnv(self->environment);
+    free(self);
+}
+
+static bool open_session(lf_model *model, lf_error *error)
+{
+    session *self = lf_alloc(1, sizeof *self, error);
     char path[PATH_MAX];
-    if (!self || !lf_model_file_find(path, model->hardware->models, "libonnxruntime.so", error) ||
+    if (!self || !lf_model_file_find(path, model->folder, "libonnxruntime.so", error) ||
         !load_runtime(self, path, error)) {
         free(self);
-        return NULL;
+        return false;
     }
     self->model = model;
-    if (!start(self, lf_workers_count(model->hardware->workers), error))
-        lf_runtime_destroy(&self);
+    if (start(self, error) && ((model->session = av_buffer_create((uint8_t *)self, sizeof *self,
+                                                                  free_session, NULL, 0)) ||
+                               lf_fail_memory(error)))
+        return true;
+    free_session(NULL, (uint8_t *)self);
+    return false;
+}
+
+lf_runtime *lf_runtime_create(lf_model *model, lf_error *error)
+{
+    pthread_mutex_lock(&model->lock);
+    const bool ok = model->session || open_session(model, error);
+    pthread_mutex_unlock(&model->lock);
+    lf_runtime *self = ok ? lf_alloc(1, sizeof *self, error) : NULL;
+    if (self)
+        self->session = (const session *)model->session->data;
     return self;
 }
 
 static void release_results(lf_runtime *self)
 {
     for (int i = 0; i < LF_MOST_TENSORS; i++) {
-        self->ReleaseValue(self->results[i]);
+        self->session->ReleaseValue(self->results[i]);
         self->results[i] = NULL;
     }
 }
@@ -132,9 +162,6 @@ void lf_runtime_destroy(lf_runtime **runtime)
     if (!self)
         return;
     release_results(self);
-    self->ReleaseSession(self->session);
-    self->ReleaseMemoryInfo(self->memory);
-    self->ReleaseEnv(self->environment);
     for (int i = 0; i < LF_MOST_TENSORS; i++)
         free(self->batches[i].data);
     free(self);
@@ -146,7 +173,7 @@ typedef struct {
     int index, count;
 } batch_part;
 
-static bool take_shape(const lf_runtime *self, void *form, batch_part part, lf_shape *shape,
+static bool take_shape(const session *self, void *form, batch_part part, lf_shape *shape,
                        lf_error *error)
 {
     size_t rank = 0;
@@ -160,10 +187,11 @@ static bool take_shape(const lf_runtime *self, void *form, batch_part part, lf_s
     return true;
 }
 
-static bool take_output(lf_runtime *self, int index, lf_tensor *output, batch_part part,
+static bool take_output(lf_runtime *runtime, int index, lf_tensor *output, batch_part part,
                         lf_error *error)
 {
-    void *result = self->results[index], *form = NULL;
+    const session *self = runtime->session;
+    void *result = runtime->results[index], *form = NULL;
     size_t count = 0;
     int type = 0;
     const bool ok =
@@ -183,14 +211,14 @@ static bool take_output(lf_runtime *self, int index, lf_tensor *output, batch_pa
     if (part.count == 1)
         return true;
     float *all =
-        lf_scratch_fit(&self->batches[index], (size_t)part.count * count * sizeof *all, error);
+        lf_scratch_fit(&runtime->batches[index], (size_t)part.count * count * sizeof *all, error);
     if (all)
         memcpy(all + (size_t)part.index * count, output->values, count * sizeof *all);
     return (output->values = all) != NULL;
 }
 
-static bool wrap_input(const lf_runtime *self, const lf_tensor *input, batch_part part,
-                       void **tensor, lf_error *error)
+static bool wrap_input(const session *self, const lf_tensor *input, batch_part part, void **tensor,
+                       lf_error *error)
 {
     const size_t count = (size_t)(lf_shape_count(&input->shape) / part.count);
     int64_t sides[LF_MAX_RANK];
@@ -207,7 +235,7 @@ static bool wrap_input(const lf_runtime *self, const lf_tensor *input, batch_par
 bool lf_runtime_run(lf_runtime *runtime, const lf_tensor *inputs, int input_count,
                     lf_tensor *outputs, int output_count, lf_error *error)
 {
-    lf_runtime *self = runtime;
+    const session *self = runtime->session;
     const char *input_names[LF_MOST_TENSORS], *output_names[LF_MOST_TENSORS];
     for (int i = 0; i < input_count; i++)
         input_names[i] = inputs[i].name;
@@ -218,17 +246,17 @@ bool lf_runtime_run(lf_runtime *runtime, const lf_tensor *inputs, int input_coun
     bool ok = true;
     for (; ok && part.index < part.count; part.index++) {
         void *tensors[LF_MOST_TENSORS] = {0};
-        release_results(self);
+        release_results(runtime);
         for (int i = 0; ok && i < input_count; i++)
             ok = wrap_input(self, &inputs[i], part, &tensors[i], error);
         ok = ok && check(self,
-                         self->Run(self->session, NULL, input_names, tensors, (size_t)input_count,
-                                   output_names, (size_t)output_count, self->results),
+                         self->Run(self->handle, NULL, input_names, tensors, (size_t)input_count,
+                                   output_names, (size_t)output_count, runtime->results),
                          error);
         for (int i = 0; i < input_count; i++)
             self->ReleaseValue(tensors[i]);
         for (int i = 0; ok && i < output_count; i++)
-            ok = take_output(self, i, &outputs[i], part, error);
+            ok = take_output(runtime, i, &outputs[i], part, error);
     }
     return ok;
 }

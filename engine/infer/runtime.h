@@ -6,7 +6,7 @@
 
 typedef struct lf_runtime lf_runtime;
 
-lf_runtime *lf_runtime_create(const lf_model *model, lf_error *error);
+lf_runtime *lf_runtime_create(lf_model *model, lf_error *error);
 void lf_runtime_destroy(lf_runtime **runtime);
 
 bool lf_runtime_run(lf_runtime *runtime, const lf_tensor *inputs, int input_count,

@@ -15,11 +15,11 @@ LF_EMBED(matrix_emulation, "tests/engine/matrix_emulation.cl");
 
 #define NO_ATTRIBUTES " "
 
-static lf_hardware hardware = {.models = LF_SOURCE_ROOT "build/models"};
+static lf_hardware hardware;
 
 typedef enum { PORTABLE, NARROW, MATRIX, TUNED } form;
 
-static lf_network *create_on_device(const lf_model *model, lf_commands *commands, form wanted)
+static lf_network *create_on_device(lf_model *model, lf_commands *commands, form wanted)
 {
     const lf_network_tuning tuned = lf_network_tuning_find(commands->device);
     lf_network_tuning tuning =
@@ -45,7 +45,7 @@ static void assert_close(const lf_tensor *expected, const float *values, double 
 }
 
 // Returns the number of launches.
-static int compare(const lf_model *model, model_ports ports, form wanted, double half_tolerance)
+static int compare(lf_model *model, model_ports ports, form wanted, double half_tolerance)
 {
     lf_commands commands;
     lf_commands_open(&commands, hardware.device, false);
@@ -405,7 +405,7 @@ static void a_block_with_its_residual_takes_two_kernels(void **state)
 static void compare_model(const char *file, lf_shape shape, float white, const char *const *outputs)
 {
     need_runtime();
-    lf_model *model = lf_model_open(&hardware, file, &test_error);
+    lf_model *model = lf_model_get(&hardware, file, &test_error);
     assert_ok(model);
     // Smooth waves are more like a picture than noise is.
     float *values = calloc((size_t)lf_shape_count(&shape), sizeof *values);
@@ -421,7 +421,6 @@ static void compare_model(const char *file, lf_shape shape, float white, const c
     if (lf_network_tuning_find(hardware.device).uses_matrix)
         compare(model, ports, TUNED, 0.02);
     free(values);
-    lf_model_close(&model);
 }
 
 static void the_model_for_faces(void **state)
@@ -484,15 +483,17 @@ static void a_missing_tensor_is_damage(void **state)
 static int set_up(void **state)
 {
     (void)state;
+    const lf_hardware_options options = {LF_BACKEND_CPU, .threads = 1,
+                                         .models = LF_SOURCE_ROOT "build/models"};
+    const bool ok = lf_hardware_open(&hardware, &options, &test_error);
     hardware.device = open_test_device();
-    return !(hardware.workers = lf_workers_create(1, &test_error));
+    return !ok;
 }
 
 static int tear_down(void **state)
 {
     (void)state;
-    lf_workers_destroy(&hardware.workers);
-    lf_device_close(&hardware.device);
+    lf_hardware_close(&hardware);
     return 0;
 }
 

@@ -73,7 +73,6 @@ static void destroy(void *context)
     free_lane(&self->host);
     for (int i = 0; i < MOST_LANES; i++)
         free_lane(&self->device[i]);
-    lf_model_close(&self->model);
     free(self->heads.items);
     free(self);
 }
@@ -158,7 +157,7 @@ static void *create(const lf_detector_setup *setup, lf_error *error)
         return NULL;
     self->setup = setup;
     // A run on the CPU learns of a missing runtime before it opens its outputs.
-    if ((self->model = lf_model_open(setup->hardware, "yunet.onnx", error)) &&
+    if ((self->model = lf_model_get(setup->hardware, "yunet.onnx", error)) &&
         (setup->hardware->backend == LF_BACKEND_GPU || prepare(self, LF_BACKEND_CPU, error)))
         return self;
     destroy(self);

@@ -60,8 +60,8 @@ static bool open_device(lf_yunet *self, bool profile, lf_error *error)
     return make_room(self, FIRST_ROOM, error);
 }
 
-lf_yunet *lf_yunet_create(const lf_model *model, lf_hardware *hardware, bool on_device,
-                          bool profile, lf_error *error)
+lf_yunet *lf_yunet_create(lf_model *model, lf_hardware *hardware, bool on_device, bool profile,
+                          lf_error *error)
 {
     lf_yunet *self = lf_alloc(1, sizeof *self, error);
     if (!self)

@@ -22,8 +22,8 @@ typedef LF_LIST(lf_sighting) lf_sightings;
 typedef struct lf_yunet lf_yunet;
 
 // The model and the hardware outlive it.
-lf_yunet *lf_yunet_create(const lf_model *model, lf_hardware *hardware, bool on_device,
-                          bool profile, lf_error *error);
+lf_yunet *lf_yunet_create(lf_model *model, lf_hardware *hardware, bool on_device, bool profile,
+                          lf_error *error);
 void lf_yunet_destroy(lf_yunet **yunet);
 
 typedef struct {

@@ -61,7 +61,6 @@ static void destroy(void *context)
     detector *self = context;
     free_maker(&self->host);
     free_maker(&self->device);
-    lf_model_close(&self->model);
     free(self);
 }
 
@@ -183,7 +182,7 @@ static void *create(const lf_detector_setup *setup, lf_error *error)
     // Where the CPU is sure to be used, a fault in its runtime is reported at once.
     const bool needs_host =
         hardware->backend != LF_BACKEND_GPU || hardware->device->options.interactive;
-    if ((self->model = lf_model_open(hardware, "selfie_segmentation.onnx", error)) &&
+    if ((self->model = lf_model_get(hardware, "selfie_segmentation.onnx", error)) &&
         (!needs_host || prepare(self, LF_BACKEND_CPU, error)))
         return self;
     destroy(self);

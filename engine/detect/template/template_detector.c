@@ -1,10 +1,10 @@
 // Finds the templates. On a GPU, the device and the host take turns at each frame, and refining one
 // match cannot be spread over threads. So where frames can be submitted ahead, several lanes each
 // search a frame of their own.
+#include "core/threads.h"
 #include "detect/template/template_search.h"
 #include "frame/device_pixels.h"
 
-#include <pthread.h>
 #include <semaphore.h>
 
 // With more patterns the device is busy anyway, and the lanes' copies would take much memory.
@@ -71,11 +71,7 @@ static void *run_lane(void *argument)
 {
     lane *self = argument;
     lf_error error;
-    lf_template_search *search = NULL;
-    if ((self->hardware.workers = lf_workers_create(THREADS_PER_LANE, &error))) {
-        lf_workers_stop_spinning(self->hardware.workers);
-        search = lf_template_search_create(&self->setup, &error);
-    }
+    lf_template_search *search = lf_template_search_create(&self->setup, &error);
     bool ok = search && lf_template_search_prepare(search, LF_BACKEND_GPU, &error);
     for (wait_for(&self->submitted); self->request.frame.pixels; wait_for(&self->submitted)) {
         self->has_succeeded = ok =
@@ -83,7 +79,6 @@ static void *run_lane(void *argument)
         sem_post(&self->done);
     }
     lf_template_search_destroy(&search);
-    lf_workers_destroy(&self->hardware.workers);
     return NULL;
 }
 
@@ -94,12 +89,16 @@ static void start_lanes(detector *self)
               patterns = lf_template_search_pattern_count(self->search);
     while (wanted > 1 && patterns > 1 && patterns <= MOST_PATTERNS && self->lane_count < wanted) {
         lane *own = &self->lanes[self->lane_count];
-        *own = (lane){.setup = *self->setup, .hardware = *hardware};
+        *own = (lane){.setup = *self->setup};
         own->setup.hardware = &own->hardware;
         sem_init(&own->submitted, 0, 0);
         sem_init(&own->done, 0, 0);
-        if (pthread_create(&own->thread, NULL, run_lane, own) != 0)
+        lf_error ignored;
+        if (!lf_hardware_share(&own->hardware, hardware, THREADS_PER_LANE, &ignored) ||
+            !lf_start_thread(&own->thread, run_lane, own, &ignored)) {
+            lf_hardware_close(&own->hardware);
             return;
+        }
         self->lane_count++;
     }
 }
@@ -120,6 +119,7 @@ static void destroy(void *context)
     }
     for (lane *own = self->lanes; own < self->lanes + self->lane_count; own++) {
         pthread_join(own->thread, NULL);
+        lf_hardware_close(&own->hardware);
         sem_destroy(&own->submitted);
         sem_destroy(&own->done);
         lf_detections_free(&own->found);
