@@ -1,30 +1,39 @@
 #include "search/cpu/tile_search.h"
 
 // The unit of cost is one radix-4 stage, forward and back, on one vector.
-static const double fixed_stages = 5;          // loading, transposing, multiplying and sieving
-static const double stages_per_doubling = 0.9; // of a tile beyond the size below
+static const double fixed_stages = 5;        // loading, transposing, multiplying and sieving
+static const double stages_per_doubling = 3; // of a tile beyond the size below
 static const double cached_points = 32768;
 static const double forward_share = 0.4;  // which the patterns of a pair have in common
+static const double scanning_share = 0.6; // of a pattern's cost, which goes by its positions
 static const double sharing_factor = 1.2; // for tiles that pass from core to core
 static const double barriers_cost = 4000; // of one pair that the threads share
 
 // Very small tiles spend their time in loop overheads that these costs leave out.
 enum { SHORTEST_TILE = 64 };
 
-static double share_of(double patterns)
+// What a pair of tiles is asked for, on average.
+typedef struct {
+    double patterns;
+    double positions; // for each of those, as a share of the tiles' area
+} pair_load;
+
+static double share_of(double patterns, pair_load load)
 {
-    return forward_share + (1 - forward_share) * patterns;
+    return forward_share +
+           (1 - forward_share) * patterns * (1 - scanning_share * (1 - load.positions));
 }
 
-static lf_schedule schedule_of(const lf_tiling *tiling, int tiles, double patterns, int threads)
+static lf_schedule schedule_of(const lf_tiling *tiling, int tiles, pair_load load, int threads)
 {
     const int pairs = lf_divide_up(tiles, 2);
+    const double patterns = load.patterns;
     lf_schedule best = {true, 1,
-                        pairs * share_of(patterns) *
+                        pairs * share_of(patterns, load) *
                             (tiling->pair_cost * sharing_factor / threads + barriers_cost)};
     for (int groups = 1; groups <= FFMIN((int)ceil(patterns), threads); groups++) {
         const double cost = lf_divide_up(pairs * groups, threads) * tiling->pair_cost *
-                            share_of(groups > 1 ? ceil(patterns / groups) : patterns);
+                            share_of(groups > 1 ? ceil(patterns / groups) : patterns, load);
         if (cost < best.cost)
             best = (lf_schedule){false, groups, cost};
     }
@@ -58,7 +67,9 @@ static lf_tiling tiling_for_all(const lf_family *family, lf_size area, int lanes
             const lf_tiling tiling = tiling_of(family, (lf_size){width, height}, lanes);
             columns = lf_divide_up(positions.width, tiling.step.width);
             rows = lf_divide_up(positions.height, tiling.step.height);
-            const double cost = schedule_of(&tiling, columns * rows, family->count, threads).cost;
+            const pair_load load = {family->count, (double)positions.width * positions.height /
+                                                       columns / rows / width / height};
+            const double cost = schedule_of(&tiling, columns * rows, load, threads).cost;
             if (cost < best_cost) {
                 best = tiling;
                 best_cost = cost;
@@ -110,20 +121,23 @@ static void merge_cells(uint8_t *restrict all, const uint8_t *restrict more, siz
         all[i] |= more[i];
 }
 
-// How many of the patterns want something of a pair, on average.
-static double patterns_per_pair(const lf_tile_search *self, const lf_rects *patches)
+static pair_load load_of(const lf_tile_search *self, const lf_rects *patches, lf_size tile)
 {
     const int side = CHANGE_SIDE >> self->plane.shift;
     int count = 0;
+    double positions = 0;
     for (int first = 0; first < patches->count; first += 2) {
-        const lf_rect *pair = &patches->items[first];
         for (int i = 0; i < self->wanted_count; i++) {
-            const lf_cells *cells = &self->cells[self->wanted[i]];
-            count += lf_cells_trim(cells, side, pair[0]).w ||
-                     (first + 1 < patches->count && lf_cells_trim(cells, side, pair[1]).w);
+            int64_t own = 0;
+            for (int patch = first; patch < FFMIN(first + 2, patches->count); patch++)
+                own += lf_rect_area(
+                    lf_cells_trim(&self->cells[self->wanted[i]], side, patches->items[patch]));
+            count += own > 0;
+            positions += (double)own;
         }
     }
-    return (double)count / FFMAX(lf_divide_up(patches->count, 2), 1);
+    return (pair_load){(double)count / FFMAX(lf_divide_up(patches->count, 2), 1),
+                       positions / FFMAX(count, 1) / 2 / tile.width / tile.height};
 }
 
 bool lf_tile_search_plan(lf_tile_search *search, const lf_cells *cells, lf_cells *merged,
@@ -147,7 +161,7 @@ bool lf_tile_search_plan(lf_tile_search *search, const lf_cells *cells, lf_cells
                             patches, error))
             return false;
         const lf_schedule schedule =
-            schedule_of(tiling, patches->count, patterns_per_pair(search, patches),
+            schedule_of(tiling, patches->count, load_of(search, patches, tiling->tile),
                         lf_workers_count(search->workspace->workers));
         if (schedule.cost < search->schedule.cost) {
             search->schedule = schedule;
