@@ -242,7 +242,8 @@ static bool set_quality(AVCodecContext *encoder, const lf_encoder_options *optio
         encoder->flags |= AV_CODEC_FLAG_QSCALE;
         encoder->global_quality = 2 * FF_QP2LAMBDA;
     }
-    if (live && av_strstart(encoder->codec->name, "libx26", NULL))
+    // At this quality, x264's slower presets make no smaller file; see docs/measurements.md.
+    if (av_strstart(encoder->codec->name, live ? "libx26" : "libx264", NULL))
         av_opt_set(encoder->priv_data, "preset", "veryfast", 0);
     if (options->holds_nothing_back && av_strstart(encoder->codec->name, "libx26", NULL))
         av_opt_set(encoder->priv_data, "tune", "zerolatency", 0);
