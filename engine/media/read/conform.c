@@ -33,6 +33,12 @@ static const char *turning_filters(const int32_t *matrix)
     return b < 0 ? "transpose=cclock" : "transpose=cclock_flip";
 }
 
+const char *lf_filters_undoing(const int32_t *display_matrix)
+{
+    const int32_t *m = display_matrix;
+    return m ? turning_filters((const int32_t[]){m[0], m[3], 0, m[1], m[4]}) : "";
+}
+
 static void add_filter(char *filters, size_t size, const char *filter)
 {
     av_strlcatf(filters, size, "%s%s", filters[0] && filter[0] ? "," : "", filter);

@@ -33,6 +33,9 @@ typedef struct {
 // Zeros if there is none, and always before FFmpeg 7.1.
 lf_crop lf_stream_crop(const AVStream *stream);
 
+// FFmpeg's filters that take an upright frame back to how it is stored; empty if it is the same.
+const char *lf_filters_undoing(const int32_t *display_matrix);
+
 // Takes the frame over; null ends the input. Receive all frames before sending again.
 bool lf_upright_send(lf_upright *upright, AVFrame *frame, lf_error *error);
 

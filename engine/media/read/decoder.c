@@ -182,7 +182,7 @@ static bool open_codec(lf_decoder *self, lf_error *error)
         codec->opaque = options->pool;
         codec->get_buffer2 = get_buffer;
         lf_allow_threaded_callbacks(codec);
-        codec->thread_count = 0;
+        codec->thread_count = options->threads;
         codec->thread_type =
             options->low_delay ? FF_THREAD_SLICE : FF_THREAD_FRAME | FF_THREAD_SLICE;
         codec->flags |= AV_CODEC_FLAG_UNALIGNED; // or a crop at the left would be cut short

@@ -26,6 +26,7 @@ typedef struct {
     lf_demuxer *demuxer; // which learns of damage, and of its origin if it had none
     lf_frame_pool *pool;
     AVRational frame_rate; // for frames that have no duration
+    int threads;           // see lf_source_options
     bool low_delay;
     bool is_strict; // damage must be noticed, even at the cost of pictures that could be patched up
     int64_t most_pixels; // of a picture; 0 leaves only FFmpeg's limit

@@ -245,10 +245,13 @@ static double declared_end(const lf_demuxer *self, const AVStream *stream)
                : INFINITY;
 }
 
-double lf_demuxer_video_end(const lf_demuxer *demuxer)
+int64_t lf_demuxer_last_duration(const lf_demuxer *demuxer, int64_t pts, int64_t stated)
 {
     const double end = declared_end(demuxer, demuxer->video);
-    return isfinite(end) && is_format(demuxer, "matroska,mp4") && !demuxer->damage.places ? end : 0;
+    if (!isfinite(end) || !is_format(demuxer, "matroska,mp4") || demuxer->damage.places)
+        return stated;
+    const int64_t rest = llrint(end / av_q2d(demuxer->video->time_base)) - pts;
+    return rest > 0 && llabs(rest - stated) > stated / 2 ? rest : stated;
 }
 
 static bool ends_early(lf_demuxer *self)

@@ -78,8 +78,9 @@ bool lf_demuxer_has_sound_from(lf_demuxer *demuxer, double seconds);
 // Whether all sound up to that time has been read.
 bool lf_demuxer_has_sound_until(const lf_demuxer *demuxer, double seconds);
 
-// When the container says that the video ends; 0 if it does not.
-double lf_demuxer_video_end(const lf_demuxer *demuxer);
+// How long the last frame lasts, which begins at `pts` from the start and says that it lasts
+// `stated`: until the container says that the video ends, if that is quite another time.
+int64_t lf_demuxer_last_duration(const lf_demuxer *demuxer, int64_t pts, int64_t stated);
 
 // `wanted` is the stream's number plus one, or 0 for the main video, which is never cover art.
 AVStream *lf_choose_video(const lf_input *input, int wanted, lf_error *error);

@@ -12,7 +12,7 @@
 
 // People type times with three decimals. A frame that ends within a millisecond after a typed time
 // therefore counts as having ended at it.
-static const double typed_tolerance = 1e-3, tolerance = 1e-6;
+static const double typed_tolerance = 1e-3;
 
 struct lf_source {
     lf_source_options options;
@@ -47,7 +47,7 @@ static const char *name_of(const lf_source *self)
 
 static double part_end(const lf_source *self)
 {
-    return self->options.duration > 0 ? self->options.start + self->options.duration : INFINITY;
+    return lf_part_end(&self->options);
 }
 
 static bool read_packet(lf_source *self, lf_error *error)
@@ -93,12 +93,17 @@ static bool decode(lf_source *self, lf_error *error)
     return false;
 }
 
+// Infinite if there is no telling.
+static double part_length(const lf_source *self)
+{
+    return fmin(self->info.duration > 0 ? self->info.duration : INFINITY, part_end(self)) -
+           self->options.start;
+}
+
 static void note_progress(lf_source *self)
 {
     const lf_source_options *options = &self->options;
-    const double length =
-        fmin(self->info.duration > 0 ? self->info.duration : INFINITY, part_end(self)) -
-        options->start;
+    const double length = part_length(self);
     double share =
         isfinite(length) && length > 0 ? (self->shown_until - options->start) / length : -1;
     AVIOContext *io = self->demuxer.input.container->pb;
@@ -130,14 +135,11 @@ static bool find_duration(lf_source *self, AVFrame *frame, lf_error *error)
         return true;
     if (!look_ahead(self, error))
         return false;
-    const int64_t stated = LF_FRAME_DURATION(frame);
-    const int64_t rest =
-        llrint(lf_demuxer_video_end(&self->demuxer) / av_q2d(self->info.time_base)) - frame->pts;
     if (self->upcoming)
         LF_FRAME_DURATION(frame) = FFMAX(self->upcoming->pts - frame->pts, 1);
-    else if (rest > 0 && llabs(rest - stated) > stated / 2 &&
-             !lf_input_is_cancelled(&self->demuxer.input))
-        LF_FRAME_DURATION(frame) = rest;
+    else if (!lf_input_is_cancelled(&self->demuxer.input))
+        LF_FRAME_DURATION(frame) =
+            lf_demuxer_last_duration(&self->demuxer, frame->pts, LF_FRAME_DURATION(frame));
     return true;
 }
 
@@ -177,7 +179,7 @@ static bool advance(lf_source *self, lf_error *error)
     while (!options->max_frames || self->frames < options->max_frames) {
         if (!look_ahead(self, error))
             return false;
-        if (!self->upcoming || (double)self->upcoming->pts * tick >= part_end(self) - tolerance)
+        if (!self->upcoming || lf_is_past_part(part_end(self), (double)self->upcoming->pts * tick))
             break;
         const bool moved = self->upcoming_moved;
         FFSWAP(AVFrame *, self->next_frame, self->upcoming);
@@ -340,6 +342,7 @@ static bool open_stages(lf_source *self, lf_error *error)
                                          .frame_rate = self->info.frame_rate,
                                          .low_delay = self->info.is_live || self->info.is_still,
                                          .is_strict = options->strictness != LF_READ_WHAT_DECODES,
+                                         .threads = options->threads,
                                          .most_pixels = options->most_pixels,
                                          .hwaccel = options->hwaccel,
                                          .notifier = options->notifier};
@@ -433,6 +436,19 @@ const lf_source_info *lf_source_describe(const lf_source *source)
 const char *lf_source_decoder(const lf_source *source)
 {
     return source->decoder.hwaccel ? lf_hwaccel_describe(source->decoder.hwaccel) : "software";
+}
+
+int64_t lf_source_expected_frames(const lf_source *source)
+{
+    const int64_t limit = source->options.max_frames;
+    const double frames = fmin(part_length(source) * av_q2d(source->info.frame_rate),
+                               limit ? (double)limit : INFINITY);
+    return frames > 0 && frames < INT_MAX ? llrint(frames) : 0;
+}
+
+bool lf_source_is_damaged(const lf_source *source)
+{
+    return source->demuxer.damage.places > 0;
 }
 
 void lf_source_stop(lf_source *source)

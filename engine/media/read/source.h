@@ -26,12 +26,25 @@ typedef struct {
     bool is_watched;     // a pipe's frame then does not wait for the next, which tells its duration
     bool want_chroma;    // gray becomes 4:4:4
     bool want_packets;   // of the other streams, for as long as the video lasts
+    int threads;         // of a software decoder; 0 suits all cores
     enum AVColorSpace rgb_matrix; // see lf_conformer
     lf_allocator allocator;
     lf_hwaccel_options hwaccel;
     const atomic_bool *cancel; // ends the source early; may be null
     lf_notifier notifier;
 } lf_source_options;
+
+// When the wanted part ends; infinite if it lasts as long as the input.
+static inline double lf_part_end(const lf_source_options *options)
+{
+    return options->duration > 0 ? options->start + options->duration : INFINITY;
+}
+
+// Whether a frame that begins at that time comes after the part.
+static inline bool lf_is_past_part(double part_end, double time)
+{
+    return time >= part_end - 1e-6;
+}
 
 typedef struct {
     lf_format format;
@@ -71,6 +84,12 @@ const lf_source_info *lf_source_describe(const lf_source *source);
 
 // What decodes it now: "software", or as lf_hwaccel_describe says.
 const char *lf_source_decoder(const lf_source *source);
+
+// About how many frames the wanted part has, going by the nominal rate; 0 if there is no telling.
+int64_t lf_source_expected_frames(const lf_source *source);
+
+// Whether it has met damage so far, perhaps in a frame that it has not given yet.
+bool lf_source_is_damaged(const lf_source *source);
 
 // Damage is skipped, with one warning or a failure at the end.
 bool lf_source_read(lf_source *source, lf_item *item, lf_error *error);
