@@ -13,6 +13,7 @@
 #include "media/read/image_header.h"
 #include "media/read/sequence.h"
 #include "media/write/metadata.h"
+#include "media/write/nal.h"
 #include "render/isolated/client.h"
 #include "render/opencl/chain_source.h"
 #include "report/edit_clock.h"
@@ -288,6 +289,41 @@ static void check_image_header(input in)
         require(isfinite(header.heif.crop_size[axis]) && isfinite(header.heif.crop_offset[axis]));
 }
 
+// The first byte chooses the codec, and whether the rest is a header or a packet. What is safe to
+// copy must stay as it is when it is filtered again.
+static void check_nal_units(input in)
+{
+    const int choice = in.size ? in.data[0] : 0, size = in.size ? (int)in.size - 1 : 0;
+    const AVCodecParameters stream = {.codec_id = choice & 1 ? AV_CODEC_ID_HEVC : AV_CODEC_ID_H264,
+                                      .extradata = (uint8_t *)in.data + 1,
+                                      .extradata_size = size};
+    lf_nal_format own = {choice & 1, (choice >> 2) % 5};
+    lf_nals units = {0};
+    AVBPrint kept[2], changed;
+    av_bprint_init(&changed, 0, AV_BPRINT_SIZE_UNLIMITED);
+    bool ok = is_taken(choice & 2 ? lf_nals_of_header(&units, &own, &stream, &error)
+                                  : lf_nals_of_packet(&units, own, in.data + 1, size, &error));
+    for (int i = 0; ok && i < units.count; i++) {
+        require(lf_nal_set_id(units.items[i], own.is_hevc) < LF_SET_IDS);
+        lf_nal_sei_topics(units.items[i], own.is_hevc);
+        lf_nal_append_as_broken_link(&changed, units.items[i]);
+        lf_nal_append_renumbered(&changed, units.items[i], (const int[]){1, 2, LF_FIRST_NEW_PPS});
+    }
+    own.length_size = 0;
+    for (AVBPrint *text = kept; text < kept + 2; text++) {
+        av_bprint_init(text, 0, AV_BPRINT_SIZE_UNLIMITED);
+        for (int i = 0; ok && i < units.count; i++)
+            lf_nal_append_safe(text, units.items[i], own.is_hevc, true);
+        ok = ok &&
+             lf_nals_of_packet(&units, own, (const uint8_t *)text->str, (int)text->len, &error);
+    }
+    require(kept[0].len == kept[1].len && memcmp(kept[0].str, kept[1].str, kept[0].len) == 0);
+    av_bprint_finalize(&kept[0], NULL);
+    av_bprint_finalize(&kept[1], NULL);
+    av_bprint_finalize(&changed, NULL);
+    free(units.items);
+}
+
 static void check_h264_header(input in)
 {
     lf_h264_is_monochrome(
@@ -517,6 +553,7 @@ static const parser parsers[] = {
     {"sequence", check_sequence, SEEDS "sequence*"},
     {"image-header", check_image_header, MADE "image.*" SEEDS "image*"},
     {"h264-header", check_h264_header, MADE "video.h264"},
+    {"nal-units", check_nal_units, MADE "video.h264" MADE "video.hevc"},
     {"ending", check_ending, MADE "video.*"},
     {"last-cluster", check_last_cluster, MADE "video.mkv"},
     {"codec-tags", check_codec_tags, SEEDS "vorbis*"},

@@ -181,6 +181,11 @@ static bool choose_named_codec(const char *name, const char *path, lf_output_kin
     return true;
 }
 
+bool lf_output_takes_copy(const lf_output_kind *kind)
+{
+    return kind->container && av_match_name(kind->container->name, "mp4,mov,matroska");
+}
+
 bool lf_output_kind_of(const char *path, const lf_encoder_options *options, lf_output_kind *kind,
                        lf_error *error)
 {
@@ -211,6 +216,9 @@ bool lf_output_kind_of(const char *path, const lf_encoder_options *options, lf_o
         .codec = avcodec_find_encoder(kinds[index].codec),
         .is_sequence = !kinds[index].container && av_filename_number_test(av_basename(path)),
     };
+    if (lf_wants_copy(options))
+        return lf_output_takes_copy(kind) ||
+               lf_fail_usage(error, "{{codec}} copy needs an .mp4, .mov or .mkv file to write");
     if (options->codec)
         return choose_named_codec(options->codec, path, kind, error);
     return kind->codec ||

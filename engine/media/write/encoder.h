@@ -21,6 +21,12 @@ typedef struct {
     const AVDictionary *settings; // passed to the encoder; an unknown one is an error
 } lf_encoder_options;
 
+// Whether they ask for the source's own packets, where those can stay.
+static inline bool lf_wants_copy(const lf_encoder_options *options)
+{
+    return options->codec && strcmp(options->codec, "copy") == 0;
+}
+
 // What a name such as out.mp4, frame%04d.png, /dev/video10 or "-" asks for.
 typedef struct {
     const AVOutputFormat *container; // null for images and cameras
@@ -30,6 +36,9 @@ typedef struct {
 
 bool lf_output_kind_of(const char *path, const lf_encoder_options *options, lf_output_kind *kind,
                        lf_error *error);
+
+// Whether copied and encoded packets can share a stream there.
+bool lf_output_takes_copy(const lf_output_kind *kind);
 
 // `prototype` gives the size, format and tags of the frames.
 AVCodecContext *lf_encoder_open(const lf_output_kind *kind, const lf_encoder_options *options,

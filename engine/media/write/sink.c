@@ -6,6 +6,7 @@
 #include "media/write/adapter.h"
 #include "media/write/encoder.h"
 #include "media/write/metadata.h"
+#include "media/write/splicer.h"
 #include "media/write/tracks.h"
 
 #include <libavutil/avstring.h>
@@ -99,6 +100,7 @@ struct lf_sink {
     lf_output_kind kind;
     lf_adapter adapter;
     AVCodecContext *encoder;
+    lf_splicer *splicer; // in its place
     lf_scaler upload_scaler;
     output_clock clock;
     lf_losses losses;
@@ -186,8 +188,34 @@ static bool write_encoded(void *context, AVPacket *packet, lf_error *error)
     if (self->packets == self->clock.frames && lf_muxer_is_mp4(&self->muxer))
         packet->duration =
             FFMAX(packet->duration, FFMIN(end - packet->pts, end - self->delay - packet->dts));
-    return lf_muxer_write(&self->muxer, packet, self->encoder->time_base, self->stream,
-                          &self->last_dts, error);
+    return lf_muxer_write(&self->muxer, packet, self->clock.to, self->stream, &self->last_dts,
+                          error);
+}
+
+static bool write_other(void *context, AVPacket *packet, lf_error *error)
+{
+    return lf_sink_write_packet(context, packet, error);
+}
+
+// Null ends the video.
+static bool encode(lf_sink *self, AVFrame **frame, lf_error *error)
+{
+    if (self->splicer)
+        return lf_splicer_send(self->splicer, *frame, error);
+    if (*frame)
+        (*frame)->quality = self->encoder->global_quality;
+    return (!*frame ||
+            lf_hardware_encoder_upload(self->encoder, &self->upload_scaler, frame, error)) &&
+           lf_encode(self->encoder, *frame, write_encoded, self, error);
+}
+
+static bool describe_stream(const lf_sink *self, lf_error *error)
+{
+    if (self->splicer)
+        return lf_splicer_describe(self->splicer, self->stream, error);
+    self->stream->sample_aspect_ratio = self->encoder->sample_aspect_ratio;
+    return avcodec_parameters_from_context(self->stream->codecpar, self->encoder) >= 0 ||
+           lf_fail_memory(error);
 }
 
 static bool open_container(lf_sink *self, const lf_source_info *source, lf_error *error)
@@ -196,12 +224,11 @@ static bool open_container(lf_sink *self, const lf_source_info *source, lf_error
     if (!lf_muxer_open(&self->muxer, self->kind.container, options->path, options->mode, error))
         return false;
     self->stream = avformat_new_stream(self->muxer.container, NULL);
-    if (!self->stream || avcodec_parameters_from_context(self->stream->codecpar, self->encoder) < 0)
-        return lf_fail_memory(error);
-    self->stream->time_base = self->encoder->time_base;
+    if (!(self->stream || lf_fail_memory(error)) || !describe_stream(self, error))
+        return false;
+    self->stream->time_base = self->clock.to;
     self->stream->avg_frame_rate = source->frame_rate;
-    self->stream->sample_aspect_ratio = self->encoder->sample_aspect_ratio;
-    if (self->encoder->codec_id == AV_CODEC_ID_HEVC && lf_muxer_is_mp4(&self->muxer))
+    if (self->kind.codec->id == AV_CODEC_ID_HEVC && lf_muxer_is_mp4(&self->muxer))
         self->stream->codecpar->codec_tag = MKTAG('h', 'v', 'c', '1'); // the only one Apple plays
     self->tracks = lf_tracks_create(source, &self->muxer, options, &self->losses, error);
     if (self->clock.kind == OUTPUT_GIF)
@@ -219,6 +246,19 @@ static AVRational choose_time_base(const lf_sink *self, const lf_source_info *so
     return self->kind.codec->id == AV_CODEC_ID_MPEG4 ? (AVRational){1, 60000} : source->time_base;
 }
 
+// Of the two codecs, only H.264 has an encoder that writes closed captions.
+static bool open_splicer(lf_sink *self, const lf_source_info *source, lf_error *error)
+{
+    const lf_copy_plan *plan = self->options.copy_plan;
+    const bool leaves_out = self->options.left_out & LF_PART_SUBTITLES;
+    const lf_splicer_options options = {
+        plan,           &self->kind,        &self->options.encoder,
+        self->clock.to, source->frame_rate, !leaves_out && !plan->format.is_hevc,
+        write_encoded,  write_other,        self};
+    self->left_out_captions = plan->has_captions && leaves_out;
+    return (self->splicer = lf_splicer_open(&options, self->adapter.prototype, error)) != NULL;
+}
+
 static bool open_target(lf_sink *self, const lf_source_info *source, lf_error *error)
 {
     const lf_sink_options *options = &self->options;
@@ -228,6 +268,8 @@ static bool open_target(lf_sink *self, const lf_source_info *source, lf_error *e
                                               !source->is_live, error);
         return self->camera != NULL;
     }
+    if (options->copy_plan)
+        return open_splicer(self, source, error) && open_container(self, source, error);
     self->encoder = lf_encoder_open(&self->kind, &options->encoder, prototype, self->clock.to,
                                     source->frame_rate, source->is_live, error);
     if (!self->encoder)
@@ -243,6 +285,9 @@ static bool start(lf_sink *self, const lf_source_info *source, lf_error *error)
     const lf_sink_options *options = &self->options;
     if (!lf_output_kind_of(options->path, &options->encoder, &self->kind, error))
         return false;
+    self->kind.is_sequence &= !options->is_plain_path;
+    if (options->copy_plan)
+        self->kind.codec = options->copy_plan->encoder;
     const bool lossless = options->encoder.has_crf && options->encoder.crf == 0;
     const bool for_players = lf_sink_holds_sound(options) && !options->encoder.codec && !lossless;
     const lf_purpose purpose = self->kind.is_camera ? LF_FOR_CAMERA
@@ -316,21 +361,19 @@ bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, lf_error *error)
     output_clock *clock = &sink->clock;
     if (!place_frame(clock, frame->pts, LF_FRAME_DURATION(frame)))
         return true;
-    AVFrame *adapted = lf_adapt(&sink->adapter, frame, error);
+    AVFrame *adapted = frame->data[0] ? lf_adapt(&sink->adapter, frame, error)
+                                      : lf_frame_without_data(frame, error);
     if (!adapted)
         return false;
     adapted->time_base = clock->to;
     adapted->pict_type = AV_PICTURE_TYPE_NONE;
-    adapted->quality = sink->encoder->global_quality;
     lf_drop_stale_side_data(adapted, &sink->adapter);
     if (sink->options.left_out & LF_PART_SUBTITLES)
         leave_out_captions(sink, adapted);
     const int64_t place = (clock->frames - 1) % REMEMBERED_DURATIONS;
     sink->sent[place].pts = adapted->pts = clock->pts;
     sink->sent[place].duration = LF_FRAME_DURATION(adapted) = clock->duration;
-    const bool ok =
-        lf_hardware_encoder_upload(sink->encoder, &sink->upload_scaler, &adapted, error) &&
-        lf_encode(sink->encoder, adapted, write_encoded, sink, error);
+    const bool ok = encode(sink, &adapted, error);
     av_frame_free(&adapted);
     return ok;
 }
@@ -352,7 +395,7 @@ bool lf_sink_close(lf_sink **sink, lf_output_outcome outcome, char *final_path, 
     if (!self)
         return true;
     bool ok = outcome == LF_OUTPUT_DISCARD || self->camera ||
-              (lf_encode(self->encoder, NULL, write_encoded, self, error) &&
+              (encode(self, &(AVFrame *){NULL}, error) &&
                (!self->tracks || lf_tracks_finish(self->tracks, self->options.notifier, error)));
     if (!ok || self->clock.frames == 0)
         outcome = LF_OUTPUT_DISCARD;
@@ -376,6 +419,7 @@ bool lf_sink_close(lf_sink **sink, lf_output_outcome outcome, char *final_path, 
     lf_virtual_camera_close(&self->camera);
     lf_tracks_destroy(&self->tracks);
     avcodec_free_context(&self->encoder);
+    lf_splicer_close(&self->splicer);
     lf_scaler_free(&self->upload_scaler);
     lf_adapter_free(&self->adapter);
     free(self);

@@ -5,6 +5,7 @@
 #include "core/output_file.h"
 #include "media/read/source.h"
 #include "media/sound/samples.h"
+#include "media/write/copy_plan.h"
 #include "media/write/encoder.h"
 
 // What an output can carry beside the picture.
@@ -19,10 +20,13 @@ typedef enum {
 typedef unsigned lf_parts;
 
 typedef struct {
-    const char *path; // the extension chooses the format; "-" is y4m on standard output
+    const char *path;   // the extension chooses the format; "-" is y4m on standard output
+    bool is_plain_path; // a %d in it is not a place for a number
     lf_output_mode mode;
     int size[2]; // see lf_adapter_init
     lf_encoder_options encoder;
+    // If the encoder's options want a copy. The sink then reads the source's packets itself.
+    const lf_copy_plan *copy_plan;
     double start, duration; // the part of the input that the output covers; 0 is all
     lf_parts left_out;
     lf_sound_edits sound_edits; // borrowed; for the source's packets
@@ -49,6 +53,7 @@ bool lf_sink_is_regular(const lf_sink *sink);
 // The parts that the source has shown so far, and that the options leave out.
 lf_parts lf_sink_left_out(const lf_sink *sink);
 
+// It also takes what lf_copied_frame gives.
 bool lf_sink_write_frame(lf_sink *sink, const AVFrame *frame, lf_error *error);
 bool lf_sink_write_packet(lf_sink *sink, AVPacket *packet, lf_error *error);
 
