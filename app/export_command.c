@@ -43,7 +43,7 @@ static bool is_watched(const options *given)
 // A file may be analysed well ahead of its results, and each counts for half.
 static void show_run_progress(const export_run *self)
 {
-    show_progress(lf_run_progress(self->run), (self->analysed + self->stats.frames) / 2,
+    show_progress(lf_run_progress(self->run).share, (self->analysed + self->stats.frames) / 2,
                   (lf_now_ms() - self->started_ms) / 1000);
 }
 
@@ -105,7 +105,8 @@ static bool open_run(export_run *self, const lf_source_options *source, lf_error
     const lf_run_options run = {.setup = &self->setup,
                                 .source = self->source,
                                 .source_options = *source,
-                                .floors = self->findings.floors,
+                                .floors = &self->findings.floors,
+                                .segments = given->processing.segments,
                                 .wants = &self->wants,
                                 .on_entry = take_entry,
                                 .on_result = take_result,

@@ -49,6 +49,7 @@ static bool start_run(lumafuse_processor *self, const lf_source_options *source,
     run.setup = &self->setup;
     run.source = self->source;
     run.source_options = *source;
+    run.segments = self->given.segments;
     run.wants = &self->wants;
     return configure_for(self, &info->format, error) && (self->run = lf_run_create(&run, error));
 }

@@ -17,18 +17,6 @@ static const char *name_of(const findings *self, int label)
     return self->labels->items[label].name;
 }
 
-// Only a miss better than the best so far matters, which keeps the search for them cheap.
-static void update_floors(findings *self)
-{
-    for (int i = 0; i < self->templates->count; i++) {
-        const lf_search_options search = options_of(self, i);
-        const double best = self->of[i].found
-                                ? 1
-                                : fmax(self->of[i].score + 0.005, lowest_mentioned[search.method]);
-        self->floors[i] = self->wants_near_misses ? fmin(best, near_score(&search)) : best;
-    }
-}
-
 void findings_init(findings *self, const options *given, const lf_templates *templates,
                    const lf_labels *labels, int count, bool wants_near_misses)
 {
@@ -36,8 +24,13 @@ void findings_init(findings *self, const options *given, const lf_templates *tem
                        .templates = templates,
                        .labels = labels,
                        .count = count,
-                       .wants_near_misses = wants_near_misses};
-    update_floors(self);
+                       .floors.count = templates->count};
+    for (int i = 0; i < templates->count; i++) {
+        const lf_search_options search = options_of(self, i);
+        const double ceiling = wants_near_misses ? near_score(&search) : 1;
+        self->floors.ceilings[i] = ceiling;
+        self->floors.scores[i] = fmin(lowest_mentioned[search.method], ceiling);
+    }
 }
 
 static void warn_of_plain_templates(findings *self, const lf_timeline_entry *entry)
@@ -72,7 +65,6 @@ bool findings_add(findings *self, const lf_timeline_entry *entry, lf_error *erro
         if (!miss->is_second_opinion && !best->found && miss->region.score > best->score)
             *best = (finding){false, miss->region.score, entry->frame.time};
     }
-    update_floors(self);
     bool vouches = self->given->expect == EXPECT_ABSENT;
     for (int i = 0; i < self->count; i++)
         vouches &= !self->of[i].found;

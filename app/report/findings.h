@@ -14,9 +14,8 @@ typedef struct {
     const options *given;
     const lf_templates *templates;
     const lf_labels *labels;
-    int count; // of those that are searched for, which begin with the templates
-    bool wants_near_misses;
-    double floors[LF_MAX_TEMPLATES]; // from which misses are still of interest
+    int count;        // of those that are searched for, which begin with the templates
+    lf_floors floors; // for the run
     finding of[LF_MAX_LABELS];
     bool is_plain[LF_MAX_TEMPLATES]; // and has been said to be
 } findings;

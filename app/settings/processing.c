@@ -126,6 +126,8 @@ const option_spec processing_table[] = {
      FIELD(choice, source.hwaccel.kind), .traits = IN_COMMAND},
     {"threads", 0, "N", "CPU threads (all cores)", WHOLE(int, hardware.threads, 1, 1024),
      .traits = ON_BENCH},
+    {"segments", 0, "N", "parts of a file that are searched at once (by the hardware)",
+     WHOLE(int, segments, 1, 64), .needs = NEEDS(SEARCH) | NEEDS(FILE_EXPORT)},
     {"simd", 0, "best|portable|avx2|avx512", "the newest CPU instructions to use",
      FIELD(choice, hardware.simd), .traits = ON_BENCH},
     {"gpu-instructions", 0, "best|dot|portable", "portable is plain OpenCL 1.2",

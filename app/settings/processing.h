@@ -22,6 +22,7 @@ typedef struct {
     lf_spared spared;
     lf_hardware_options hardware;
     const char *preset_path, *boxes_path;
+    int segments; // 0 if not given
     bool preset_has_search;
     bool all_boxes, unfused;
     option_uses uses;

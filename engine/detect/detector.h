@@ -64,6 +64,24 @@ typedef struct {
 
 void lf_detections_free(lf_detections *found);
 
+// For each template, the score from which misses are of interest. They change nothing that is
+// found. Below its ceiling, only a miss that beats the best so far matters, which keeps the search
+// cheap.
+typedef struct {
+    int count;
+    double scores[LF_MAX_TEMPLATES], ceilings[LF_MAX_TEMPLATES];
+} lf_floors;
+
+void lf_floors_raise(lf_floors *floors, const lf_detections *found);
+
+// What searching a frame takes of the host, which decides whether to search several side by side.
+typedef enum {
+    LF_LIGHT_SEARCH,  // about as long as decoding it
+    LF_HEAVY_SEARCH,  // many times that, in loops that keep a few threads busy
+    LF_SERIAL_SEARCH, // likewise, but much of it is on one thread
+    LF_HUGE_SEARCH,   // so much memory that it should not run several times over
+} lf_search_cost;
+
 typedef enum {
     LF_NEXT,  // follows the last frame
     LF_JUMP,  // does not follow it, so what was tracked is forgotten
@@ -76,9 +94,7 @@ typedef struct {
     lf_upload *upload; // may be null
     lf_backend_kind backend;
     const lf_search_options *search; // only its two scores count
-    // For each template, the score from which misses are of interest, or null. They change nothing
-    // that is found.
-    const double *floors;
+    const lf_floors *floors;         // may be null
     // Nothing is followed into it, as with a photo or after a jump. A detector that otherwise
     // spreads its passes over several frames gives it all of them.
     bool is_first;
@@ -116,6 +132,7 @@ typedef struct {
     int (*same_label)(const lf_detection_options *options, int label,
                       const lf_detection_options *other);
     bool (*prepare)(void *self, lf_backend_kind backend, lf_error *error);
+    lf_search_cost (*cost)(const void *self, lf_backend_kind backend);
     int (*capacity)(const void *self, lf_backend_kind backend);
     void (*submit)(void *self, const lf_detect_request *request);
     void (*forget)(void *self, lf_backend_kind backend);

@@ -55,6 +55,24 @@ void lf_detections_free(lf_detections *found)
     *found = (lf_detections){0};
 }
 
+static void raise_floor(lf_floors *self, int label, double score)
+{
+    if (label < self->count)
+        self->scores[label] = fmin(fmax(self->scores[label], score), self->ceilings[label]);
+}
+
+void lf_floors_raise(lf_floors *floors, const lf_detections *found)
+{
+    const double improvement = 0.005;
+    for (int i = 0; i < found->hits.count; i++)
+        raise_floor(floors, found->hits.items[i].label, 1);
+    for (int i = 0; i < found->misses.count; i++) {
+        const lf_miss *miss = &found->misses.items[i];
+        if (!miss->is_second_opinion)
+            raise_floor(floors, miss->region.label, miss->region.score + improvement);
+    }
+}
+
 unsigned lf_kind_named(const char *name)
 {
     for (int i = 0; i < KIND_COUNT; i++)
@@ -198,6 +216,15 @@ bool lf_detectors_prepare(lf_detectors *detectors, lf_backend_kind backend, lf_e
         ok = !detectors->of_kind[i] || !kinds[i]->prepare ||
              kinds[i]->prepare(detectors->of_kind[i], backend, error);
     return ok;
+}
+
+lf_search_cost lf_detectors_cost(const lf_detectors *detectors, lf_backend_kind backend)
+{
+    lf_search_cost most = LF_LIGHT_SEARCH;
+    for (int i = 0; i < KIND_COUNT; i++)
+        if (detectors->of_kind[i] && kinds[i]->cost)
+            most = FFMAX(most, kinds[i]->cost(detectors->of_kind[i], backend));
+    return most;
 }
 
 int lf_detectors_capacity(const lf_detectors *detectors, lf_backend_kind backend)

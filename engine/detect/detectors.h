@@ -43,6 +43,9 @@ int lf_detectors_same_label(const lf_detectors *detectors, int label, const lf_d
 // Builds what they need on that backend, unless they have it. It may compile and tune for seconds.
 bool lf_detectors_prepare(lf_detectors *detectors, lf_backend_kind backend, lf_error *error);
 
+// That of the costliest.
+lf_search_cost lf_detectors_cost(const lf_detectors *detectors, lf_backend_kind backend);
+
 // How many frames are worth having under way on a prepared backend.
 int lf_detectors_capacity(const lf_detectors *detectors, lf_backend_kind backend);
 

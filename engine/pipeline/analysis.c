@@ -3,22 +3,34 @@
 #include "core/clock.h"
 #include "media/compat.h"
 
-bool lf_jobs_add(lf_jobs *jobs, const lf_request *request, lf_error *error)
+lf_timed_frame lf_timed_frame_of(const AVFrame *pixels, int64_t index)
 {
-    lf_job *job = lf_list_reserve(jobs, 1, error) ? lf_alloc(1, sizeof *job, error) : NULL;
+    const double tick = pixels->time_base.num > 0 ? av_q2d(pixels->time_base) : 0;
+    return (lf_timed_frame){pixels, index, lf_frame_time(pixels),
+                            (double)LF_FRAME_DURATION(pixels) * tick};
+}
+
+lf_job *lf_job_create(const lf_request *request, lf_error *error)
+{
+    lf_job *job = lf_alloc(1, sizeof *job, error);
     const AVFrame *pixels = job && request->pixels ? av_frame_clone(request->pixels) : NULL;
     if (!job || (request->pixels && !pixels)) {
         free(job);
-        return lf_fail_memory(error);
+        (void)lf_fail_memory(error);
+        return NULL;
     }
     *job = (lf_job){.succession = request->succession, .wants = request->wants};
-    if (pixels) {
-        const double tick = pixels->time_base.num > 0 ? av_q2d(pixels->time_base) : 0;
-        job->frame = (lf_timed_frame){pixels, request->index, lf_frame_time(pixels),
-                                      (double)LF_FRAME_DURATION(pixels) * tick};
-    }
-    jobs->items[jobs->count++] = job;
-    return true;
+    if (pixels)
+        job->frame = lf_timed_frame_of(pixels, request->index);
+    return job;
+}
+
+bool lf_jobs_add(lf_jobs *jobs, const lf_request *request, lf_error *error)
+{
+    lf_job *job = lf_list_reserve(jobs, 1, error) ? lf_job_create(request, error) : NULL;
+    if (job)
+        jobs->items[jobs->count++] = job;
+    return job != NULL;
 }
 
 void lf_job_destroy(lf_job *job)
@@ -126,26 +138,18 @@ bool lf_analysis_submit(lf_analysis *analysis, const lf_request *request, lf_err
     return true;
 }
 
-static bool detect(lf_analysis *self, lf_job *job, lf_timeline_entry *entry, lf_error *error)
+static bool detect(lf_analysis *self, lf_job *job, lf_detections *found, lf_error *error)
 {
     lf_setup *setup = self->options.setup;
-    lf_detections found = {0};
     bool ok = lf_setup_build(setup, error);
     while (ok) {
         const lf_detect_request work = request_for(self, job);
-        if (lf_detectors_collect(setup->path->workload.detectors, &work, &found, error))
+        if (lf_detectors_collect(setup->path->workload.detectors, &work, found, error))
             break;
-        lf_detections_free(&found);
+        lf_detections_free(found);
         ok = lf_setup_recover(setup, error);
     }
-    *entry = (lf_timeline_entry){.frame = job->frame,
-                                 .pixel_aspect = lf_pixel_aspect(job->frame.pixels),
-                                 .regions = found.hits,
-                                 .misses = found.misses,
-                                 .times = found.times};
-    entry->frame.pixels = NULL;
-    return ok && lf_entry_add_shortfall(entry, &found.shortfall, error) &&
-           use_detectors(self, setup->path->workload.detectors, error);
+    return ok;
 }
 
 static lf_tracking tracking_of(const lf_analysis *self)
@@ -155,9 +159,10 @@ static lf_tracking tracking_of(const lf_analysis *self)
                          &settings->tracking};
 }
 
-// Takes the tracker to the moment before the job's frame, and sets the entry's transition.
-static bool approach(lf_analysis *self, const lf_job *job, lf_timeline_entry *entry,
-                     lf_error *error)
+// Takes the tracker to the moment before the job's frame, and sets the entry's transition. The
+// sample is filled here if the job has pixels.
+static bool approach(lf_analysis *self, const lf_job *job, lf_cut_sample *sample,
+                     lf_timeline_entry *entry, lf_error *error)
 {
     if (job->succession == LF_AGAIN) {
         entry->transition = self->transition;
@@ -174,25 +179,13 @@ static bool approach(lf_analysis *self, const lf_job *job, lf_timeline_entry *en
     if (job->succession == LF_JUMP || !needs_cuts)
         lf_cut_finder_reset(&self->cuts);
     const double start = lf_now_ms();
-    if (needs_cuts && !lf_cut_finder_next(&self->cuts, &job->frame, &entry->transition, error))
+    if (needs_cuts && job->frame.pixels && !lf_cut_sample_take(sample, job->frame.pixels, error))
         return false;
+    if (needs_cuts)
+        entry->transition = lf_cut_finder_next(&self->cuts, sample, job->frame.time);
     self->transition = entry->transition;
     self->transition_ms = lf_now_ms() - start;
     return !self->options.may_repeat || lf_tracker_copy(&self->before, &self->tracker, error);
-}
-
-static bool track(lf_analysis *self, const lf_job *job, lf_timeline_entry *entry, lf_error *error)
-{
-    lf_setup *setup = self->options.setup;
-    const lf_tracking tracking = tracking_of(self);
-    if (!approach(self, job, entry, error) ||
-        !lf_tracker_advance(&self->tracker, &tracking, entry, job->frame.pixels, error))
-        return false;
-    if (job->succession != LF_AGAIN)
-        lf_tell_of_ended_sparing(&setup->settings.spared, entry, &self->timeline.labels,
-                                 setup->options.rendering.notifier);
-    return !setup->boxes ||
-           lf_box_schedule_place(setup->boxes, &self->timeline.labels, entry, error);
 }
 
 static const AVFrame *look_up(void *user, const lf_timeline_entry *entry, lf_error *error)
@@ -200,7 +193,31 @@ static const AVFrame *look_up(void *user, const lf_timeline_entry *entry, lf_err
     const lf_analysis *self = user;
     const lf_job *job = lf_jobs_find(&self->jobs, entry->frame.time);
     const lf_frame_lookup reread = self->options.reread;
-    return job ? job->frame.pixels : reread.get(reread.user, entry, error);
+    return job && job->frame.pixels ? job->frame.pixels : reread.get(reread.user, entry, error);
+}
+
+// For the job that is being tracked, whose time other jobs of a live source may have too.
+static const AVFrame *look_up_newest(void *user, const lf_timeline_entry *entry, lf_error *error)
+{
+    const lf_analysis *self = user;
+    const AVFrame *pixels = self->jobs.items[self->jobs.count - self->pending]->frame.pixels;
+    return pixels ? pixels : look_up(user, entry, error);
+}
+
+static bool track(lf_analysis *self, const lf_job *job, lf_cut_sample *sample,
+                  lf_timeline_entry *entry, lf_error *error)
+{
+    lf_setup *setup = self->options.setup;
+    const lf_tracking tracking = tracking_of(self);
+    if (!approach(self, job, sample, entry, error) ||
+        !lf_tracker_advance(&self->tracker, &tracking, entry,
+                            (lf_frame_lookup){look_up_newest, self}, error))
+        return false;
+    if (job->succession != LF_AGAIN)
+        lf_tell_of_ended_sparing(&setup->settings.spared, entry, &self->timeline.labels,
+                                 setup->options.rendering.notifier);
+    return !setup->boxes ||
+           lf_box_schedule_place(setup->boxes, &self->timeline.labels, entry, error);
 }
 
 static bool add_leads(lf_analysis *self, lf_error *error)
@@ -232,16 +249,25 @@ static bool follow_back(lf_analysis *self, const lf_timeline_entry *entry, lf_er
            lf_list_append(&self->leads.arrivals, &self->tracker.arrivals, error);
 }
 
-bool lf_analysis_collect(lf_analysis *analysis, lf_error *error)
+// For the oldest pending job.
+static bool append_entry(lf_analysis *analysis, lf_searched_frame *frame, lf_error *error)
 {
     lf_timeline *timeline = &analysis->timeline;
     lf_job *job = analysis->jobs.items[analysis->jobs.count - analysis->pending];
+    lf_detections *found = &frame->found;
     const bool has_leads = lf_analysis_has_leads(analysis);
-    lf_timeline_entry entry;
-    bool ok = detect(analysis, job, &entry, error);
     const double start = lf_now_ms();
-    ok = ok && track(analysis, job, &entry, error) &&
-         (!has_leads || follow_back(analysis, &entry, error));
+    if (analysis->options.floors)
+        lf_floors_raise(analysis->options.floors, found);
+    lf_timeline_entry entry = {
+        .frame = frame->frame, .pixel_aspect = frame->pixel_aspect, .times = found->times};
+    FFSWAP(lf_regions, entry.regions, found->hits);
+    FFSWAP(lf_misses, entry.misses, found->misses);
+    const bool ok =
+        lf_entry_add_shortfall(&entry, &found->shortfall, error) &&
+        use_detectors(analysis, analysis->options.setup->path->workload.detectors, error) &&
+        track(analysis, job, &frame->sample, &entry, error) &&
+        (!has_leads || follow_back(analysis, &entry, error));
     lf_entry_trim(&entry);
     entry.times.ms[LF_STAGE_HOST] += lf_now_ms() - start;
     if (!ok || !lf_list_push(&timeline->entries, entry, error)) {
@@ -256,6 +282,29 @@ bool lf_analysis_collect(lf_analysis *analysis, lf_error *error)
         timeline->settled = timeline->entries.count;
     const lf_analysis_options *options = &analysis->options;
     return !options->observe || options->observe(options->user, &entry, error);
+}
+
+bool lf_analysis_collect(lf_analysis *analysis, lf_error *error)
+{
+    lf_job *job = analysis->jobs.items[analysis->jobs.count - analysis->pending];
+    lf_searched_frame frame = {job->frame, .pixel_aspect = lf_pixel_aspect(job->frame.pixels)};
+    frame.frame.pixels = NULL;
+    const bool ok =
+        detect(analysis, job, &frame.found, error) && append_entry(analysis, &frame, error);
+    lf_detections_free(&frame.found);
+    return ok;
+}
+
+bool lf_analysis_add(lf_analysis *analysis, lf_searched_frame *frame, lf_error *error)
+{
+    lf_jobs *jobs = &analysis->jobs;
+    if (!lf_jobs_add(jobs, &(lf_request){0}, error))
+        return false;
+    jobs->items[jobs->count - 1]->frame = frame->frame;
+    jobs->items[jobs->count - 1]->key_time = frame->key_time;
+    analysis->pending++;
+    analysis->submitted++;
+    return append_entry(analysis, frame, error);
 }
 
 bool lf_analysis_settle_complete(lf_analysis *analysis, lf_error *error)

@@ -17,7 +17,9 @@ typedef struct {
 typedef struct {
     lf_timed_frame frame; // it owns the pixels
     lf_succession succession;
-    bool is_first; // see lf_detect_request
+    bool is_first;   // see lf_detect_request
+    double key_time; // see lf_searched_frame
+    bool is_copied;  // its packet goes to the output, so it needs no pixels
     lf_wants wants;
     lf_upload upload;
     lf_timeline_entry entry; // once that is settled
@@ -26,9 +28,14 @@ typedef struct {
 
 typedef LF_LIST(lf_job *) lf_jobs;
 
-// Appends one for the request.
-bool lf_jobs_add(lf_jobs *jobs, const lf_request *request, lf_error *error);
+// It borrows the pixels, which have their time.
+lf_timed_frame lf_timed_frame_of(const AVFrame *pixels, int64_t index);
+
+lf_job *lf_job_create(const lf_request *request, lf_error *error);
 void lf_job_destroy(lf_job *job);
+
+// Appends a new one.
+bool lf_jobs_add(lf_jobs *jobs, const lf_request *request, lf_error *error);
 void lf_jobs_free(lf_jobs *jobs);
 
 // The one whose frame begins at that time, or null.
@@ -36,10 +43,10 @@ const lf_job *lf_jobs_find(const lf_jobs *jobs, double time);
 
 typedef struct {
     lf_setup *setup;
-    const double *floors;   // see lf_detect_request; LF_MAX_TEMPLATES, which the caller may change
+    lf_floors *floors;      // may be null; it raises them
     bool has_leads;         // where the setup wants them
     bool may_repeat;        // frames may come with LF_AGAIN; not with leads
-    lf_frame_lookup reread; // for frames that have left `jobs` and whose entries are not settled
+    lf_frame_lookup reread; // for unsettled entries whose pixels are not in `jobs`
     // May be null. It sees each new entry, before that has its leads. False fails the call.
     bool (*observe)(void *user, const lf_timeline_entry *entry, lf_error *error);
     void *user;
@@ -77,6 +84,19 @@ bool lf_analysis_submit(lf_analysis *analysis, const lf_request *request, lf_err
 // Appends the entry of the oldest pending frame. Without leads it is settled at once. After a
 // failure, the frame can be collected again.
 bool lf_analysis_collect(lf_analysis *analysis, lf_error *error);
+
+// A frame that was searched elsewhere.
+typedef struct {
+    lf_timed_frame frame; // without pixels
+    double key_time;      // of the keyframe from which it is decoded
+    double pixel_aspect;
+    lf_detections found;
+    lf_cut_sample sample;
+} lf_searched_frame;
+
+// When no frame is pending: appends its entry, which takes its lists over, and a job without
+// pixels.
+bool lf_analysis_add(lf_analysis *analysis, lf_searched_frame *frame, lf_error *error);
 
 // For a pipeline that can read frames again: settles the entries that no later lead can reach.
 bool lf_analysis_settle_complete(lf_analysis *analysis, lf_error *error);

@@ -101,6 +101,7 @@ static void describe_result(lf_delivery *self)
                                .workload = &path->workload,
                                .clearance = &self->clearance,
                                .output = cleared && job->wants.output ? self->picture.host : NULL,
+                               .is_copied = job->is_copied,
                                .preview = job->wants.preview ? self->picture : (lf_picture){0},
                                .times = job->entry.times,
                                .backend = path->backend,

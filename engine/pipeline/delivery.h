@@ -11,6 +11,7 @@ typedef struct {
     const lf_workload *workload; // that it went through
     const lf_clearance *clearance;
     const AVFrame *output; // null if it was not wanted, or may not leave
+    bool is_copied;        // the source's packet stands for it, and it may have no picture
     lf_picture preview;    // for the user's own screen alone, since it is there even then
     lf_stage_times times;  // of both halves
     lf_backend_kind backend;

@@ -47,3 +47,13 @@ void lf_judge_frame(lf_clearance *clearance, const lf_workload *asked, const lf_
         snprintf(clearance->reason, sizeof clearance->reason,
                  "%s, so something might stay unhidden; %s", shortfall->cause, shortfall->advice);
 }
+
+bool lf_may_copy(const lf_workload *asked, const lf_timeline_entry *entry)
+{
+    int filtered = 0;
+    for (int i = 0; i < entry->regions.count; i++)
+        filtered += !entry->regions.items[i].is_spared;
+    lf_clearance clearance;
+    lf_judge_frame(&clearance, asked, asked, entry->shortfall);
+    return clearance.verdict == LF_CLEARED && lf_chain_is_idle(&asked->chain, filtered);
+}

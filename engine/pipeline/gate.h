@@ -5,6 +5,7 @@
 
 #include "detect/detectors.h"
 #include "filter/chain.h"
+#include "timeline/timeline.h"
 
 // What frames go through. All zeros is an empty one.
 typedef struct {
@@ -50,3 +51,7 @@ typedef struct {
 // `shortfall` may be null.
 void lf_judge_frame(lf_clearance *clearance, const lf_workload *asked, const lf_workload *used,
                     const lf_shortfall *shortfall);
+
+// Whether the source's own packet may stand for the frame of that entry, which has its regions
+// spared: the frame is cleared, and the chain leaves it as it is.
+bool lf_may_copy(const lf_workload *asked, const lf_timeline_entry *entry);

@@ -24,8 +24,10 @@ lf_run *lf_run_create(const lf_run_options *options, lf_error *error)
                                           .observe = options->on_entry,
                                           .user = options->user};
     bool ok = lf_setup_adapt(options->setup, source->first, error);
-    if (analysis.has_leads && source->is_local_file && lf_setup_wants_leads(options->setup))
-        ok = ok && (self->file = lf_file_create(options, error));
+    lf_segments *segments = ok ? lf_segments_create(options) : NULL;
+    if (segments || options->copy_plan ||
+        (analysis.has_leads && source->is_local_file && lf_setup_wants_leads(options->setup)))
+        ok = ok && (self->file = lf_file_create(options, segments, error));
     else
         ok = ok && lf_live_init(&self->live, &analysis, error);
     if (!ok)
@@ -99,12 +101,19 @@ bool lf_run_all(lf_run *run, lf_error *error)
 
 const lf_analysis *lf_run_analysis(const lf_run *run)
 {
-    return run->file ? lf_file_analysis(run->file) : &run->live.analysis;
+    return run->file ? lf_file_get_analysis(run->file) : &run->live.analysis;
 }
 
-double lf_run_progress(const lf_run *run)
+lf_progress lf_run_progress(const lf_run *run)
 {
-    return run->file ? lf_file_progress(run->file) : lf_source_progress(run->options.source);
+    return run->file ? lf_file_progress(run->file)
+                     : (lf_progress){lf_source_progress(run->options.source),
+                                     run->live.analysis.submitted};
+}
+
+int lf_run_segment_count(const lf_run *run)
+{
+    return run->file ? lf_file_segment_count(run->file) : 1;
 }
 
 long lf_run_dropped(const lf_run *run)

@@ -113,38 +113,37 @@ static bool is_blend(const lf_thumbnail *first, const lf_thumbnail *middle,
     return even >= 0.28 * LF_THUMBNAIL_CELLS && lf_thumbnail_correlation(first, last, 0, 0) < 0.99;
 }
 
-static bool find_dissolve(lf_cut_finder *self, const lf_timed_frame *frame, bool *found,
-                          lf_error *error)
+static bool find_dissolve(lf_cut_finder *self, const lf_thumbnail *newest, double time)
 {
-    if (self->point_frames > 0 && fabs(frame->time - self->point_time) < 1.0 / 40)
-        return true;
-    const int64_t now = self->point_frames++;
-    lf_thumbnail *points = self->points, *newest = &points[now % LF_DISSOLVE_FRAMES];
-    self->point_time = frame->time;
-    if (!lf_thumbnail_take(newest, frame->pixels, lf_frame_bounds(frame->pixels), 1, error))
+    if (self->point_frames > 0 && fabs(time - self->point_time) < 1.0 / 40)
         return false;
+    const int64_t now = self->point_frames++;
+    lf_thumbnail *points = self->points;
+    points[now % LF_DISSOLVE_FRAMES] = *newest;
+    self->point_time = time;
+    bool found = false;
     for (int gap = LF_DISSOLVE_FRAMES / 2; gap > 0; gap /= 2)
-        *found |= now >= 2 * gap && is_blend(&points[(now - 2 * gap) % LF_DISSOLVE_FRAMES],
-                                             &points[(now - gap) % LF_DISSOLVE_FRAMES], newest);
-    return true;
+        found |= now >= 2 * gap && is_blend(&points[(now - 2 * gap) % LF_DISSOLVE_FRAMES],
+                                            &points[(now - gap) % LF_DISSOLVE_FRAMES], newest);
+    return found;
 }
 
-bool lf_cut_finder_next(lf_cut_finder *finder, const lf_timed_frame *frame,
-                        lf_transition *transition, lf_error *error)
+bool lf_cut_sample_take(lf_cut_sample *sample, const AVFrame *frame, lf_error *error)
 {
-    lf_thumbnail now;
-    bool dissolves = false;
-    if (!lf_thumbnail_take(&now, frame->pixels, lf_frame_bounds(frame->pixels),
-                           LF_MOST_CELL_SAMPLES, error) ||
-        !find_dissolve(finder, frame, &dissolves, error))
-        return false;
-    const difference seen = finder->frames > 0 ? compare(&now, &finder->last) : (difference){0};
-    *transition = judge(finder, seen);
-    if (dissolves && *transition == LF_SAME_SCENE)
-        *transition = LF_POSSIBLE_CUT;
+    const lf_rect all = lf_frame_bounds(frame);
+    return lf_thumbnail_take(&sample->means, frame, all, LF_MOST_CELL_SAMPLES, error) &&
+           lf_thumbnail_take(&sample->points, frame, all, 1, error);
+}
+
+lf_transition lf_cut_finder_next(lf_cut_finder *finder, const lf_cut_sample *sample, double time)
+{
+    const bool dissolves = find_dissolve(finder, &sample->points, time);
+    const difference seen =
+        finder->frames > 0 ? compare(&sample->means, &finder->last) : (difference){0};
+    const lf_transition transition = judge(finder, seen);
     // It fades slowly, or each real frame after repeated ones would seem sudden.
     finder->usual_change = fmax(seen.change, finder->frames > 0 ? 0.8 * finder->usual_change : 0);
-    finder->last = now;
+    finder->last = sample->means;
     finder->frames++;
-    return true;
+    return dissolves && transition == LF_SAME_SCENE ? LF_POSSIBLE_CUT : transition;
 }

@@ -6,6 +6,13 @@
 
 enum { LF_DISSOLVE_FRAMES = 25 };
 
+// All that it needs of a frame's pixels.
+typedef struct {
+    lf_thumbnail means, points;
+} lf_cut_sample;
+
+bool lf_cut_sample_take(lf_cut_sample *sample, const AVFrame *frame, lf_error *error);
+
 // All zeros is a fresh one.
 typedef struct {
     int64_t frames;
@@ -18,8 +25,7 @@ typedef struct {
 } lf_cut_finder;
 
 // What lies between the last frame that it was given and this one.
-bool lf_cut_finder_next(lf_cut_finder *finder, const lf_timed_frame *frame,
-                        lf_transition *transition, lf_error *error);
+lf_transition lf_cut_finder_next(lf_cut_finder *finder, const lf_cut_sample *sample, double time);
 
 static inline void lf_cut_finder_reset(lf_cut_finder *finder)
 {

@@ -5,12 +5,6 @@
 
 #include "track/tracker.h"
 
-// Finds the pixels of an earlier frame. They last until the next call.
-typedef struct {
-    const AVFrame *(*get)(void *user, const lf_timeline_entry *entry, lf_error *error);
-    void *user;
-} lf_frame_lookup;
-
 // All zeros is a fresh one.
 typedef struct {
     lf_tracks arrivals; // of the newest entry; their leads wait for the next to show their motion

@@ -44,13 +44,19 @@ typedef struct {
     lf_tracker *tracker;
     const lf_tracking *tracking;
     lf_timeline_entry *entry;
-    const AVFrame *pixels;
+    lf_frame_lookup lookup;
+    const AVFrame *pixels; // null until they are needed
     lf_tracks old;
     lf_regions expected; // for each of those; without an id once a region goes on with it
     lf_regions *regions; // of the frame
     lf_rect_index seen;  // among those
     int *origins;        // for each of those, its old track plus one
 } step;
+
+static bool fetch_pixels(step *self, lf_error *error)
+{
+    return self->pixels || (self->pixels = self->lookup.get(self->lookup.user, self->entry, error));
+}
 
 static void link_to(step *self, int region, int track)
 {
@@ -126,8 +132,9 @@ static bool continue_tracks(step *self, lf_error *error)
     bool ok = lf_list_reserve(regions, self->old.count, error);
     for (int i = 0; ok && i < self->old.count; i++)
         ok = !self->expected.items[i].id || lf_list_push(&lost, self->old.items[i], error);
-    ok = ok && (lost.count == 0 || lf_tracks_relocate(&lost, self->tracking, self->entry,
-                                                      self->pixels, &moved, error));
+    ok = ok && (lost.count == 0 ||
+                (fetch_pixels(self, error) && lf_tracks_relocate(&lost, self->tracking, self->entry,
+                                                                 self->pixels, &moved, error)));
     for (int i = 0, next = 0; ok && next < moved.count; i++) {
         if (!self->expected.items[i].id)
             continue;
@@ -253,7 +260,8 @@ static bool finish_track(step *self, int index, lf_error *error)
     const bool has_looks = lf_has_looks(self->tracking->timeline, region);
     track.unseen_frames++;
     if (lf_region_is_seen(region) &&
-        !lf_track_move(&track, region, frame, has_looks ? self->pixels : NULL, error))
+        ((has_looks && !fetch_pixels(self, error)) ||
+         !lf_track_move(&track, region, frame, has_looks ? self->pixels : NULL, error)))
         return false;
     const bool is_cut = self->entry->transition != LF_SAME_SCENE,
                crosses = old && region->is_confusable && !old->region.is_confusable;
@@ -308,10 +316,10 @@ static bool follow(step *self, lf_error *error)
 }
 
 bool lf_tracker_advance(lf_tracker *tracker, const lf_tracking *tracking, lf_timeline_entry *entry,
-                        const AVFrame *pixels, lf_error *error)
+                        lf_frame_lookup lookup, lf_error *error)
 {
     lf_regions *regions = &entry->regions;
-    step self = {tracker, tracking, entry, pixels, .old = tracker->tracks, .regions = regions};
+    step self = {tracker, tracking, entry, lookup, .old = tracker->tracks, .regions = regions};
     tracker->arrivals.count = 0;
     if (tracking->options->disabled || regions->count + self.old.count == 0) {
         lf_tracker_forget(tracker);

@@ -7,6 +7,12 @@
 
 #include "track/track.h"
 
+// Finds the pixels of an entry's frame, which may take a decoder. They last until the next call.
+typedef struct {
+    const AVFrame *(*get)(void *user, const lf_timeline_entry *entry, lf_error *error);
+    void *user;
+} lf_frame_lookup;
+
 // All zeros is a fresh one.
 typedef struct {
     lf_tracks tracks;
@@ -17,7 +23,7 @@ typedef struct {
 // The entry comes with the frame's hits, misses and transition. The hits get their ids, the kept
 // and the held regions are appended to them, and its breaks are filled in.
 bool lf_tracker_advance(lf_tracker *tracker, const lf_tracking *tracking, lf_timeline_entry *entry,
-                        const AVFrame *pixels, lf_error *error);
+                        lf_frame_lookup lookup, lf_error *error);
 
 // Ends all tracks. Ids are not used again.
 static inline void lf_tracker_forget(lf_tracker *tracker)

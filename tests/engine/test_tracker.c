@@ -59,11 +59,16 @@ static const AVFrame *draw(clip *self, int64_t index)
     return self->pixels;
 }
 
-static const AVFrame *look_up(void *user, const lf_timeline_entry *entry, lf_error *error)
+static const AVFrame *look_at_newest(void *user, const lf_timeline_entry *entry, lf_error *error)
 {
     (void)error;
-    ((clip *)user)->lookups++;
     return draw(user, entry->frame.index);
+}
+
+static const AVFrame *look_up(void *user, const lf_timeline_entry *entry, lf_error *error)
+{
+    ((clip *)user)->lookups++;
+    return look_at_newest(user, entry, error);
 }
 
 static const lf_timeline_entry *add_frame(clip *self, lf_transition transition, const thing *things,
@@ -80,8 +85,8 @@ static const lf_timeline_entry *add_frame(clip *self, lf_transition transition, 
     }
     const lf_tracking tracking = {&self->timeline, .options = &self->options};
     const lf_frame_lookup lookup = {look_up, self};
-    assert_ok(
-        lf_tracker_advance(&self->tracker, &tracking, &entry, draw(self, index), &test_error));
+    assert_ok(lf_tracker_advance(&self->tracker, &tracking, &entry,
+                                 (lf_frame_lookup){look_at_newest, self}, &test_error));
     lf_leads_update(&self->leads, &self->tracker);
     assert_ok(lf_leads_add(&self->leads, &tracking, &self->timeline, lookup, &test_error) &&
               lf_list_append(&self->leads.arrivals, &self->tracker.arrivals, &test_error) &&

@@ -50,6 +50,7 @@ class Options(TypedDict, total=False):
     device: int | str | None
     hwaccel: Literal["none", "auto", "cuda", "vaapi"] | None
     threads: int | None
+    segments: int | None
     simd: Literal["best", "portable", "avx2", "avx512"] | None
     gpu_instructions: Literal["best", "dot", "portable"] | None
     no_fuse: bool | None

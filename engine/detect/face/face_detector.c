@@ -164,6 +164,12 @@ static void *create(const lf_detector_setup *setup, lf_error *error)
     return NULL;
 }
 
+static lf_search_cost cost(const void *context, lf_backend_kind backend)
+{
+    (void)context;
+    return backend == LF_BACKEND_GPU ? LF_LIGHT_SEARCH : LF_HEAVY_SEARCH;
+}
+
 static int capacity(const void *context, lf_backend_kind backend)
 {
     return backend == LF_BACKEND_GPU ? ((const detector *)context)->device_lanes : 1;
@@ -303,5 +309,6 @@ const lf_detector_kind lf_face_detector = {.name = "faces",
                                            .list_labels = list_labels,
                                            .same_label = same_label,
                                            .prepare = prepare,
+                                           .cost = cost,
                                            .capacity = capacity,
                                            .submit = submit};

@@ -10,6 +10,9 @@
 // With more patterns the device is busy anyway, and the lanes' copies would take much memory.
 enum { MOST_LANES = 3, THREADS_PER_LANE = 4, MOST_PATTERNS = 256 };
 
+// Correlating a frame with so many patterns takes a few times as long as decoding it.
+enum { FEW_PATTERNS = 8 };
+
 // A thread with its own search and workers.
 typedef struct {
     lf_detector_setup setup;
@@ -18,7 +21,7 @@ typedef struct {
     sem_t submitted, done;
     lf_detect_request request; // it owns the frame, which is null while the lane is idle
     lf_search_options options;
-    double floors[LF_MAX_TEMPLATES];
+    lf_floors floors;
     lf_detections found;
     bool has_succeeded;
 } lane;
@@ -85,8 +88,9 @@ static void *run_lane(void *argument)
 static void start_lanes(detector *self)
 {
     const lf_hardware *hardware = self->setup->hardware;
+    const lf_search_plan plan = lf_template_search_plan(self->search);
     const int wanted = FFMIN(lf_workers_count(hardware->workers) / THREADS_PER_LANE, MOST_LANES),
-              patterns = lf_template_search_pattern_count(self->search);
+              patterns = plan.pattern_count + plan.edge_pattern_count;
     while (wanted > 1 && patterns > 1 && patterns <= MOST_PATTERNS && self->lane_count < wanted) {
         lane *own = &self->lanes[self->lane_count];
         *own = (lane){.setup = *self->setup};
@@ -151,6 +155,18 @@ static bool prepare(void *context, lf_backend_kind backend, lf_error *error)
     return true;
 }
 
+static lf_search_cost cost(const void *context, lf_backend_kind backend)
+{
+    const lf_search_plan plan = lf_template_search_plan(((const detector *)context)->search);
+    int at_full_size = 0;
+    for (int i = 0; i < plan.pattern_count; i++)
+        at_full_size += plan.patterns[i].shift == 0;
+    return plan.pattern_count > MOST_PATTERNS                         ? LF_HUGE_SEARCH
+           : plan.edge_pattern_count > 0                              ? LF_SERIAL_SEARCH
+           : at_full_size > FEW_PATTERNS && backend != LF_BACKEND_GPU ? LF_HEAVY_SEARCH
+                                                                      : LF_LIGHT_SEARCH;
+}
+
 static int capacity(const void *context, lf_backend_kind backend)
 {
     return backend == LF_BACKEND_GPU ? ((const detector *)context)->lane_count : 1;
@@ -173,10 +189,10 @@ static void submit(void *context, const lf_detect_request *request)
     lf_detections_free(&own->found);
     own->options = *request->search;
     if (request->floors)
-        memcpy(own->floors, request->floors, sizeof own->floors);
+        own->floors = *request->floors;
     own->request =
         (lf_detect_request){request->frame, .backend = request->backend, .search = &own->options,
-                            .floors = request->floors ? own->floors : NULL};
+                            .floors = request->floors ? &own->floors : NULL};
     if ((own->request.frame.pixels = av_frame_clone(request->frame.pixels)))
         sem_post(&own->submitted);
 }
@@ -219,6 +235,7 @@ const lf_detector_kind lf_template_detector = {.is_wanted = is_wanted,
                                                .list_labels = list_labels,
                                                .same_label = same_label,
                                                .prepare = prepare,
+                                               .cost = cost,
                                                .capacity = capacity,
                                                .submit = submit,
                                                .forget = forget,

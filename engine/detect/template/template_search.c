@@ -179,19 +179,13 @@ void lf_template_search_destroy(lf_template_search **search)
     *search = NULL;
 }
 
-static lf_search_plan plan_of(const lf_template_search *self)
+lf_search_plan lf_template_search_plan(const lf_template_search *search)
 {
-    lf_search_plan plan = {.format = *self->setup->format};
+    lf_search_plan plan = {.format = *search->setup->format};
     for (int i = 0; i < MATCHERS; i++)
-        if (self->groups[i].matcher)
-            self->groups[i].kind->plan(self->groups[i].matcher, &plan);
+        if (search->groups[i].matcher)
+            search->groups[i].kind->plan(search->groups[i].matcher, &plan);
     return plan;
-}
-
-int lf_template_search_pattern_count(const lf_template_search *search)
-{
-    const lf_search_plan plan = plan_of(search);
-    return plan.pattern_count + plan.edge_pattern_count;
 }
 
 bool lf_template_search_prepare(lf_template_search *search, lf_backend_kind backend,
@@ -201,7 +195,7 @@ bool lf_template_search_prepare(lf_template_search *search, lf_backend_kind back
     lf_searcher **searcher = &search->searchers[backend];
     if (*searcher)
         return true;
-    const lf_search_plan plan = plan_of(search);
+    const lf_search_plan plan = lf_template_search_plan(search);
     *searcher = lf_searcher_create(setup->hardware, backend, &plan, setup->profile, error);
     if (*searcher && setup->warms_up && backend == LF_BACKEND_GPU &&
         !lf_searcher_warm_up(*searcher, error))
@@ -274,7 +268,7 @@ static lf_limits limits_of(const lf_template_search *self, const image_origin *o
         return (lf_limits){doubtful_scores[origin->method], 1, .may_skip = true};
     const lf_search_options own = options_of(self, origin->label, request->search);
     return (lf_limits){.min_score = lf_min_score(&own),
-                       .floor = request->floors ? request->floors[origin->label] : 1};
+                       .floor = request->floors ? request->floors->scores[origin->label] : 1};
 }
 
 static bool search_group(lf_template_search *self, image_group *group,

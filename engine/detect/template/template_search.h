@@ -4,6 +4,7 @@
 #pragma once
 
 #include "detect/detector.h"
+#include "search/searcher.h"
 
 typedef struct lf_template_search lf_template_search;
 
@@ -11,8 +12,8 @@ typedef struct lf_template_search lf_template_search;
 lf_template_search *lf_template_search_create(const lf_detector_setup *setup, lf_error *error);
 void lf_template_search_destroy(lf_template_search **search);
 
-// How many patterns a backend has to look for.
-int lf_template_search_pattern_count(const lf_template_search *search);
+// What a backend has to look for.
+lf_search_plan lf_template_search_plan(const lf_template_search *search);
 
 // See detect/detectors.h for these.
 bool lf_template_search_prepare(lf_template_search *search, lf_backend_kind backend,
