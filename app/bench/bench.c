@@ -304,7 +304,8 @@ static bool bench_templates(benchmark *self, lf_error *error)
     lf_settings settings;
     lf_templates *templates = &settings.detection.templates;
     double frame_ms[2];
-    bool ok = load_settings(self->given, &self->hardware, &self->original.format, &settings, error);
+    bool ok = load_settings(self->given, &self->hardware, &self->original.format, warnings,
+                            &settings, error);
     for (int i = 0; ok && i < templates->count; i++)
         ok = bench_search(self, &self->original, &templates->items[i], 1, frame_ms, error);
     lf_templates_free(templates);

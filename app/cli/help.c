@@ -37,6 +37,7 @@ void print_help(void)
 {
     print_examples();
     puts("Usage: lumafuse [INPUT] [options]\n"
+         "       lumafuse INPUT|FOLDER... -o 'out/{name}.{ext}' [options]\n"
          "       lumafuse devices | filters | bench [INPUT]\n"
          "       lumafuse get-models [--models FOLDER]\n"
          "       lumafuse send SOCKET COMMAND [ARGUMENT...]\n\n"

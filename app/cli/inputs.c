@@ -31,12 +31,12 @@ lf_source_options input_options(const options *given, lf_hardware *hardware)
 }
 
 bool load_settings(const options *given, const lf_hardware *hardware, const lf_format *video,
-                   lf_settings *settings, lf_error *error)
+                   lf_notifier notifier, lf_settings *settings, lf_error *error)
 {
     *settings = processing_settings(&given->processing, hardware, video);
     lf_templates *templates = &settings->detection.templates;
     if (options_want_demo_template(given))
         return lf_templates_load(templates, "rocket.png", demo_template,
                                  (size_t)(demo_template_end - demo_template), video->matrix, error);
-    return load_templates(&given->processing.templates, video, warnings, templates, error);
+    return load_templates(&given->processing.templates, video, notifier, templates, error);
 }

@@ -10,4 +10,4 @@ lf_source_options input_options(const options *given, lf_hardware *hardware);
 
 // What the options ask of a pipeline. The caller frees the templates, after a failure too.
 bool load_settings(const options *given, const lf_hardware *hardware, const lf_format *video,
-                   lf_settings *settings, lf_error *error);
+                   lf_notifier notifier, lf_settings *settings, lf_error *error);

@@ -1,57 +1,24 @@
 #include "cli/option_checks.h"
 
 #include "cli/carried.h"
+#include "cli/file_set.h"
 #include "cli/option_table.h"
 #include "filter/asset.h"
 #include "media/camera/camera.h"
-#include "settings/folders.h"
 
 #include <libavutil/avstring.h>
-#include <sys/stat.h>
 
 // The files that exist under one output's name, which may be numbered.
 typedef struct {
-    LF_LIST(struct stat) files; // by inode
-    const char *role;           // of what is being compared with them
+    file_set files;
+    const char *role; // of what is being compared with them
 } replaced;
-
-static int by_inode(const void *first, const void *second)
-{
-    const struct stat *a = first, *b = second;
-    return a->st_ino != b->st_ino ? FFDIFFSIGN(a->st_ino, b->st_ino)
-                                  : FFDIFFSIGN(a->st_dev, b->st_dev);
-}
-
-// A name may be a file's, a folder's, or a sequence's.
-static bool visit_named(const char *name, file_visitor *visit, void *user, lf_error *error)
-{
-    const char *path = strcmp(name, "-") == 0 ? "/dev/stdin" : lf_input_local_path(name);
-    if (is_folder(path))
-        return visit_files(path, visit, user, error);
-    lf_sequence sequence;
-    bool ok = lf_sequence_list(path, &sequence, error) && visit(user, path, false, error);
-    for (int i = 0; ok && i < sequence.count; i++)
-        ok = visit(user, sequence.items[i].path, false, error);
-    lf_sequence_free(&sequence);
-    return ok;
-}
-
-static bool note_replaced(void *user, const char *path, bool is_hidden, lf_error *error)
-{
-    (void)is_hidden;
-    struct stat status;
-    return stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-           lf_list_push(&((replaced *)user)->files, status, error);
-}
 
 static bool check_kept(void *user, const char *path, bool is_hidden, lf_error *error)
 {
     (void)is_hidden;
     const replaced *self = user;
-    struct stat status;
-    return stat(path, &status) != 0 ||
-           !bsearch(&status, self->files.items, (size_t)self->files.count, sizeof status,
-                    by_inode) ||
+    return !file_set_has(&self->files, path) ||
            lf_fail_usage(error, "%s %s; write to another file", path, self->role);
 }
 
@@ -91,9 +58,8 @@ static bool check_not_read(const options *given, const char *output, lf_error *e
     if (input && lf_is_video_device(output) && strcmp(output, input) == 0)
         return lf_fail_usage(error, "%s is the input; write to another file", output);
     replaced old = {0};
-    bool ok = is_folder(output) || visit_named(output, note_replaced, &old, error);
-    if (old.files.count > 1)
-        qsort(old.files.items, (size_t)old.files.count, sizeof *old.files.items, by_inode);
+    bool ok = file_set_add(&old.files, output, error);
+    file_set_sort(&old.files);
     ok = ok && ((input && is_folder(input)) || is_kept(&old, input, "is the input", error)) &&
          (!input || old.files.count == 0 || are_members_kept(&old, input, 0, error)) &&
          is_kept(&old, given->processing.boxes_path, "has the boxes", error) &&
@@ -115,12 +81,11 @@ static bool check_not_read(const options *given, const char *output, lf_error *e
 
 bool check_outputs(const options *given, lf_error *error)
 {
-    const char *outputs[MAX_OPTIONS];
-    int count = 0, on_stdout = given->dump_kernel;
-    for (const option_spec *spec = program_table; spec->help; spec++)
-        if (spec->traits & NAMES_OUTPUT)
-            outputs[count++] = *(const char *const *)((const char *)given + spec->offset);
-    for (int i = 0; i < count; i++) {
+    const char *outputs[1 + OUTPUT_COUNT] = {given->new_preset_path};
+    int on_stdout = given->dump_kernel;
+    for (output_role role = 0; role < OUTPUT_COUNT; role++)
+        outputs[1 + role] = options_output(given, role);
+    for (int i = 0; i < LF_COUNT(outputs); i++) {
         const bool is_stdout = outputs[i] && strcmp(outputs[i], "-") == 0;
         on_stdout += is_stdout;
         if (!outputs[i] || is_stdout)
@@ -165,7 +130,7 @@ static void find_needs_of_export(const options *given, unmet_needs *unmet)
         why[NEED_FILTERING] = "on reports; add -o for a filtered video";
     if (!given->sink.path)
         why[NEED_OUTPUT] = "without -o";
-    else if (!lf_sink_holds_sound(&given->sink))
+    else if (!strstr(given->sink.path, ENDING_MARK) && !lf_sink_holds_sound(&given->sink))
         why[NEED_SOUND_TRACK] = "on this output, which holds only pictures";
     if (!(given->kept & revealing_parts(given, hides_regions(&chain))))
         why[NEED_LEFT_OUT_PART] = "since the run hides no region, and copies them anyway";

@@ -98,7 +98,6 @@ static FORMATTER(format_parts)
 const value_type parts_type = {parse_parts, format_parts, .accumulates = true};
 
 #define OPTION_OWNER options
-#define OUTPUT(field) FIELD(text, field), .traits = NAMES_OUTPUT
 #define SOUND_EDIT \
     FIELD(sound_edit, sink.sound_edits), "two times, the earlier first, such as 2.5-1:30"
 
@@ -117,7 +116,7 @@ const option_spec program_table[] = {
 
     HEADING("Presets"),
     {"save-preset", 0, "FILE", "write them to that file, with what the window changes",
-     FIELD(text, new_preset_path), .traits = NAMES_OUTPUT | EVERYWHERE},
+     FIELD(text, new_preset_path), .traits = EVERYWHERE},
 
     HEADING("Input"),
     {"microphone", 0, "NAME",
@@ -127,12 +126,12 @@ const option_spec program_table[] = {
     HEADING("Output"),
     {"output", 'o', "FILE",
      "mp4, mov, mkv, webm, gif, y4m, png, jpg, f%04d.png, /dev/videoN; - is y4m",
-     OUTPUT(sink.path)},
+     FIELD(text, sink.path)},
     {"output-size", 0, "WxH", "scale after the chain; 1280x or x720 keeps the shape",
      FIELD(loose_size, sink.size), "a size such as 1280x720, 1280x or x720, up to 16384 a side",
      .needs = NEEDS(OUTPUT)},
-    {"codec", 0, "NAME", "the video encoder; ffv1 is lossless", FIELD(text, sink.encoder.codec),
-     .needs = NEEDS(OUTPUT)},
+    {"codec", 0, "NAME", "the video encoder; ffv1 is lossless, and copy keeps untouched parts",
+     FIELD(text, sink.encoder.codec), .needs = NEEDS(OUTPUT)},
     {"crf", 0, "N", "quality; lower is better (18 for H.264)", FIELD(real, sink.encoder.crf),
      "a number from 0 to 63", 0, 63, .needs = NEEDS(OUTPUT)},
     {"encoder-option", 0, "K=V", "passed to the encoder; may be repeated",
@@ -146,14 +145,17 @@ const option_spec program_table[] = {
      .traits = IN_COMMAND, .needs = WITH_SOUND},
     {"bleep", 0, "START-END", "put a tone in its place; may be repeated", SOUND_EDIT,
      .needs = WITH_SOUND},
-    {"hits", 0, "FILE", "each box, as JSON Lines or .csv; - is standard output", OUTPUT(hits_path)},
+    {"hits", 0, "FILE", "each box, as JSON Lines or .csv; - is standard output",
+     FIELD(text, hits_path)},
     {"intervals", 0, "FILE", "when each is seen: the same, or .srt, .vtt, .ffmeta, .edl",
-     OUTPUT(intervals_path)},
+     FIELD(text, intervals_path)},
     {"report", 0, "FILE.html", "a page of what was found, and what may have been missed",
-     OUTPUT(report_path)},
-    {"stats", 0, "FILE", "the time of each stage, as JSON", OUTPUT(stats_path)},
+     FIELD(text, report_path)},
+    {"stats", 0, "FILE", "the time of each stage, as JSON", FIELD(text, stats_path)},
     {"overwrite", 'y', NULL, "replace existing files", SWITCH(overwrite),
      .traits = EVERYWHERE | BY_LETTER},
+    {"skip-existing", 0, NULL, "leave out the inputs whose outputs are all there",
+     SWITCH(skips_existing), .needs = NEEDS(FILE_EXPORT)},
     {"headless", 0, NULL, "open no window, as writing a file implies", SWITCH(headless)},
 
     HEADING("Window"),

@@ -4,6 +4,7 @@
 #include "cli/option_table.h"
 #include "media/camera/camera.h"
 #include "settings/command_line.h"
+#include "settings/folders.h"
 
 #include <getopt.h>
 #include <sys/stat.h>
@@ -55,12 +56,11 @@ static bool take_word(options *self, const char *word, lf_error *error)
             return true;
         }
     }
-    if (self->processing.source.input.path || self->command == COMMAND_DEVICES ||
-        self->command == COMMAND_FILTERS)
-        return lf_fail_usage(
-            error, "unexpected '%s': there is one input, and an output is named with -o", word);
-    self->processing.source.input.path = word;
-    return true;
+    if (self->command != COMMAND_RUN && (self->command != COMMAND_BENCH || self->inputs.count > 0))
+        return lf_fail_usage(error, "unexpected '%s'; see --help", word);
+    if (self->inputs.count == 0)
+        self->processing.source.input.path = word;
+    return lf_list_push(&self->inputs, word, error);
 }
 
 static bool read_arguments(options *self, int argc, char **argv, lf_error *error)
@@ -105,6 +105,60 @@ static bool choose_mode(options *self, lf_error *error)
     self->plays = (self->window || self->control_path) && !reports &&
                   (!self->sink.path || lf_is_video_device(self->sink.path));
     return true;
+}
+
+static const size_t output_offsets[OUTPUT_COUNT] = {
+    offsetof(options, sink.path), offsetof(options, hits_path), offsetof(options, intervals_path),
+    offsetof(options, report_path), offsetof(options, stats_path)};
+
+const char *options_output(const options *given, output_role role)
+{
+    return *(const char *const *)((const char *)given + output_offsets[role]);
+}
+
+void options_set_output(options *self, output_role role, const char *path)
+{
+    *(const char **)((char *)self + output_offsets[role]) = path;
+}
+
+bool options_use_marks(const options *given)
+{
+    bool found = false;
+    for (output_role role = 0; role < OUTPUT_COUNT; role++) {
+        const char *path = options_output(given, role);
+        found |= path && (strstr(path, NAME_MARK) || strstr(path, ENDING_MARK));
+    }
+    return found;
+}
+
+bool options_name_several(const options *given)
+{
+    return given->inputs.count > 1 ||
+           (given->inputs.count == 1 && is_folder(given->inputs.items[0]));
+}
+
+bool options_need_batch_plan(const options *given)
+{
+    return given->command == COMMAND_RUN && !given->plays &&
+           (options_name_several(given) || options_use_marks(given) || given->skips_existing);
+}
+
+static bool check_several_inputs(const options *self, lf_error *error)
+{
+    if (self->inputs.count > 1 && !self->sink.path && !options_report(self))
+        return lf_fail_usage(error,
+                             "unexpected '%s': only an export takes several inputs, and its "
+                             "output is named with -o",
+                             self->inputs.items[1]);
+    if (!options_name_several(self) || self->command != COMMAND_RUN)
+        return true;
+    if (self->window || self->control_path || self->dump_kernel || self->new_preset_path)
+        return lf_fail_usage(
+            error, "the window, --control, --dump-kernel and --save-preset take "
+                   "one input; a folder or several can be exported with -o 'out/{name}.{ext}'");
+    return self->processing.spared.count == 0 ||
+           lf_fail_usage(
+               error, "--spare takes one input, since in another its ids would be someone else's");
 }
 
 static bool complete_output(options *self, lf_error *error)
@@ -168,14 +222,17 @@ bool options_parse(options *result, int argc, char **argv, lf_notifier notifier,
         return true;
     }
     return read_arguments(result, argc, argv, error) &&
-           (result->help || (complete_output(result, error) && choose_mode(result, error) &&
-                             processing_complete(&result->processing, notifier, error) &&
-                             complete_detection(result, error) && check_outputs(result, error)));
+           (result->help ||
+            (complete_output(result, error) && choose_mode(result, error) &&
+             processing_complete(&result->processing, notifier, error) &&
+             complete_detection(result, error) && check_several_inputs(result, error) &&
+             (options_need_batch_plan(result) || check_outputs(result, error))));
 }
 
 void options_free(options *self)
 {
     processing_free(&self->processing);
+    free((void *)self->inputs.items);
     free(self->sink.sound_edits.items);
     av_dict_free(&self->encoder_settings);
 }

@@ -15,9 +15,25 @@ typedef enum {
 typedef enum { EXPECT_NOTHING, EXPECT_PRESENT, EXPECT_ABSENT } expectation;
 typedef enum { OVERLAY_AUTO, OVERLAY_FULL, OVERLAY_COMPACT, OVERLAY_OFF } overlay_form;
 
+// What an export can write for an input.
+typedef enum {
+    OUTPUT_VIDEO,
+    OUTPUT_HITS,
+    OUTPUT_INTERVALS,
+    OUTPUT_REPORT,
+    OUTPUT_STATS,
+    OUTPUT_COUNT
+} output_role;
+
+// In the name of an output, these stand for the input's name without its ending, and for that
+// ending.
+#define NAME_MARK "{name}"
+#define ENDING_MARK "{ext}"
+
 // Its strings point into the arguments.
 typedef struct {
     processing_options processing; // a null input path stands for the built-in demo
+    LF_LIST(const char *) inputs;  // that path is the first
     command command;
     bool searches; // for templates or faces
     bool detects;  // that, or there are boxes
@@ -33,8 +49,8 @@ typedef struct {
     char **words;           // after `send SOCKET` or `get-models`, up to a null
     bool only_saves_preset;
     bool plays; // in a studio, at the input's own pace; or else it exports
-    bool overwrite, mirror, mute, dump_kernel, headless, window, gles, no_sharing, json, verbose,
-        help, version;
+    bool overwrite, skips_existing, mirror, mute, dump_kernel, headless, window, gles, no_sharing,
+        json, verbose, help, version;
 } options;
 
 _Static_assert(offsetof(options, processing) == 0, "the offsets of both tables hold in `options`");
@@ -59,6 +75,18 @@ static inline bool options_filter(const options *given)
 {
     return given->sink.path || given->window || given->report_path || !options_report(given);
 }
+
+// Null if it is not asked for.
+const char *options_output(const options *given, output_role role);
+void options_set_output(options *self, output_role role, const char *path);
+
+bool options_use_marks(const options *given);
+
+// Whether there is more than one input, or a folder.
+bool options_name_several(const options *given);
+
+// Whether the outputs are not simply those that the options name; see export/batch_plan.h.
+bool options_need_batch_plan(const options *given);
 
 options options_default(void);
 

@@ -18,18 +18,26 @@ static sem_t signals;
 static atomic_bool is_exiting;
 static _Atomic exit_status forced_status = STATUS_INTERRUPTED;
 
-static struct {
-    pthread_mutex_t lock;
-    void (*call)(void *argument);
-    void *argument;
-} rescuer = {.lock = PTHREAD_MUTEX_INITIALIZER};
+static pthread_mutex_t rescuers_lock = PTHREAD_MUTEX_INITIALIZER;
+static rescuer *rescuers;
 
-void set_rescue(void (*rescue)(void *argument), void *argument)
+void add_rescuer(rescuer *added)
 {
-    pthread_mutex_lock(&rescuer.lock);
-    rescuer.call = rescue;
-    rescuer.argument = argument;
-    pthread_mutex_unlock(&rescuer.lock);
+    pthread_mutex_lock(&rescuers_lock);
+    added->next = rescuers;
+    rescuers = added;
+    pthread_mutex_unlock(&rescuers_lock);
+}
+
+void remove_rescuer(const rescuer *removed)
+{
+    pthread_mutex_lock(&rescuers_lock);
+    rescuer **link = &rescuers;
+    while (*link && *link != removed)
+        link = &(*link)->next;
+    if (*link)
+        *link = removed->next;
+    pthread_mutex_unlock(&rescuers_lock);
 }
 
 void settle_status(exit_status status)
@@ -49,9 +57,9 @@ static void end_by_force(void)
 static void *end_after_patience(void *unused)
 {
     av_usleep((unsigned)(1000 * patience_ms));
-    pthread_mutex_lock(&rescuer.lock);
-    if (rescuer.call)
-        rescuer.call(rescuer.argument);
+    pthread_mutex_lock(&rescuers_lock);
+    for (const rescuer *own = rescuers; own; own = own->next)
+        own->call(own->argument);
     // If the run only waited for a slow encoder, this gives it time to finish its reports.
     av_usleep((unsigned)(1000 * grace_ms));
     end_by_force();

@@ -9,8 +9,16 @@ void catch_signals(void);
 // Does what the first signal does.
 void request_stop(void);
 
-// Sets what another thread calls before it ends the program after those seconds. Null removes it.
-void set_rescue(void (*rescue)(void *argument), void *argument);
+// What another thread calls before it ends the program after those seconds.
+typedef struct rescuer {
+    void (*call)(void *argument);
+    void *argument;
+    struct rescuer *next;
+} rescuer;
+
+// It must stay where it is until it is removed. Removing one that was not added does nothing.
+void add_rescuer(rescuer *added);
+void remove_rescuer(const rescuer *removed);
 
 // Call it when the work is done, so that a forced end has this status too.
 void settle_status(exit_status status);

@@ -17,13 +17,15 @@ static const char *name_of(const findings *self, int label)
     return self->labels->items[label].name;
 }
 
-void findings_init(findings *self, const options *given, const lf_templates *templates,
-                   const lf_labels *labels, int count, bool wants_near_misses)
+void findings_init(findings *self, const report_setup *setup, lf_notifier notifier)
 {
-    *self = (findings){.given = given,
+    const lf_templates *templates = &setup->settings->detection.templates;
+    const bool wants_near_misses = setup->hides || setup->given->report_path;
+    *self = (findings){.given = setup->given,
+                       .notifier = notifier,
                        .templates = templates,
-                       .labels = labels,
-                       .count = count,
+                       .labels = setup->labels,
+                       .count = setup->sought_labels,
                        .floors.count = templates->count};
     for (int i = 0; i < templates->count; i++) {
         const lf_search_options search = options_of(self, i);
@@ -44,9 +46,10 @@ static void warn_of_plain_templates(findings *self, const lf_timeline_entry *ent
         if (label >= self->templates->count || count < MANY_HITS || self->is_plain[label])
             continue;
         self->is_plain[label] = true;
-        say("warning: %s matches %d places at %.2f s. If they are not all it, it is too plain: cut "
-            "it with more detail, or raise --min-score",
-            self->templates->items[label].name, count, entry->frame.time);
+        lf_warn(self->notifier,
+                "%s matches %d places at %.2f s. If they are not all it, it is too plain: cut "
+                "it with more detail, or raise --min-score",
+                self->templates->items[label].name, count, entry->frame.time);
     }
 }
 
@@ -148,15 +151,25 @@ void findings_advise(const findings *self, const moments *doubts)
     list_near_misses(self, doubts);
 }
 
-bool findings_meet_expectation(const findings *self)
+bool findings_are_empty(const findings *self)
+{
+    bool is_empty = self->count > 0;
+    for (int i = 0; i < self->count; i++)
+        is_empty &= !self->of[i].found;
+    return is_empty;
+}
+
+bool findings_meet_expectation(const findings *self, const char *subject)
 {
     const expectation expect = self->given->expect;
     bool met = true;
     for (int i = 0; expect != EXPECT_NOTHING && i < self->count; i++) {
         const finding *own = &self->of[i];
         if (own->found && expect == EXPECT_ABSENT)
-            say("%s should be absent, but is found at %.2f s with score %.3f", name_of(self, i),
-                own->time, own->score);
+            say("%s%s should be absent, but is found at %.2f s with score %.3f", subject,
+                name_of(self, i), own->time, own->score);
+        if (!own->found && expect == EXPECT_PRESENT && subject[0])
+            say("%s%s should be present, but was never found", subject, name_of(self, i));
         met &= own->found == (expect == EXPECT_PRESENT);
     }
     return met;

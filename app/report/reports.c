@@ -25,7 +25,8 @@ bool reports_open(reports *self, const report_setup *setup, lf_error *error)
            (!given->intervals_path ||
             (lf_output_open(&self->intervals.file, given->intervals_path, mode, error) &&
              intervals_write_header(&self->intervals, error))) &&
-           (!has_page || lf_output_open(&self->page, given->report_path, mode, error));
+           (!has_page || setup->part ||
+            lf_output_open(&self->page, given->report_path, mode, error));
 }
 
 bool reports_add(reports *self, const lf_result *result, lf_error *error)
@@ -41,7 +42,7 @@ bool reports_add(reports *self, const lf_result *result, lf_error *error)
                         region, error))
             return false;
     }
-    const bool has_intervals = self->intervals.file.stream, has_page = self->page.stream;
+    const bool has_intervals = self->intervals.file.stream, has_page = self->seen.takes_pictures;
     return (!(has_intervals || has_page) || appearances_add(&self->seen, result, error)) &&
            (!has_intervals || intervals_write(&self->intervals, &self->seen, false, error)) &&
            (!(self->setup.hides || has_page) || moments_add(&self->doubts, result, error));
@@ -59,17 +60,19 @@ static bool write_page(reports *self, bool is_complete, lf_error *error)
                                   self->setup.hides,
                                   &self->seen,
                                   &self->doubts};
-    return page_write(&self->page, &content, error);
+    return self->setup.part ? page_part_fill(self->setup.part, &content, error)
+                            : page_write(&self->page, &content, error);
 }
 
 bool reports_close(reports *self, lf_output_outcome outcome, lf_error *error)
 {
     moments_end(&self->doubts);
-    bool ok = outcome == LF_OUTPUT_DISCARD ||
-              (appearances_end(&self->seen, error) &&
-               (!self->intervals.file.stream ||
-                intervals_write(&self->intervals, &self->seen, true, error)) &&
-               (!self->page.stream || write_page(self, outcome == LF_OUTPUT_COMPLETE, error)));
+    bool ok =
+        outcome == LF_OUTPUT_DISCARD ||
+        (appearances_end(&self->seen, error) &&
+         (!self->intervals.file.stream ||
+          intervals_write(&self->intervals, &self->seen, true, error)) &&
+         (!self->seen.takes_pictures || write_page(self, outcome == LF_OUTPUT_COMPLETE, error)));
     lf_output_file *const files[] = {&self->page, &self->intervals.file, &self->hits.file};
     for (int i = 0; i < LF_COUNT(files); i++)
         ok &= lf_output_close(files[i], ok ? outcome : LF_OUTPUT_DISCARD, error);

@@ -13,7 +13,8 @@ typedef struct {
     const lf_labels *labels;
     int sought_labels; // the others are of boxes
     edit_clock clock;
-    bool hides; // the chain does, and something shows its frames
+    bool hides;      // the chain does, and something shows its frames
+    page_part *part; // takes the place of the page's file; or null
 } report_setup;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fts.h>
+#include <libavutil/avstring.h>
 #include <libavutil/error.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -35,4 +36,16 @@ bool visit_files(const char *folder, file_visitor *visit, void *user, lf_error *
     if (tree)
         fts_close(tree);
     return ok;
+}
+
+void name_list_add(name_list *list, const char *name)
+{
+    enum { MOST_NAMED = 5 };
+    list->text[list->length] = '\0';
+    if (++list->count > MOST_NAMED) {
+        av_strlcatf(list->text, sizeof list->text, " and %d more", list->count - MOST_NAMED);
+        return;
+    }
+    av_strlcatf(list->text, sizeof list->text, "%s%s", list->count > 1 ? ", " : "", name);
+    list->length = strlen(list->text);
 }

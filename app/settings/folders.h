@@ -1,4 +1,4 @@
-// The files in a folder and in all below it.
+// Folders, and the files in them and in all below them.
 #pragma once
 
 #include "core/error.h"
@@ -11,3 +11,12 @@ bool is_folder(const char *path);
 
 // Follows links, except in circles.
 bool visit_files(const char *folder, file_visitor *visit, void *user, lf_error *error);
+
+// The first few of some files, for a message. All zeros is an empty one.
+typedef struct {
+    int count;
+    char text[1024];
+    size_t length; // without the number of the others
+} name_list;
+
+void name_list_add(name_list *list, const char *name);

@@ -43,8 +43,7 @@ typedef enum {
     ON_FILTER_LIST = 1 << 5, // `lumafuse filters` uses it
     ON_INTERVALS = 1 << 6,   // it has an effect wherever hits are joined into intervals
     EVERYWHERE = 1 << 7,     // it has an effect on any command
-    NAMES_OUTPUT = 1 << 8,   // its value is a file that the run writes
-    BY_LETTER = 1 << 9,      // messages call it by its short form
+    BY_LETTER = 1 << 8,      // messages call it by its short form
 } option_trait;
 
 // What a run must have for an option to have an effect. Of several needs that are not met, a

@@ -31,8 +31,7 @@ static bool holds_one_picture(const char *path)
 
 typedef struct {
     LF_LIST(char *) images;
-    int skipped;
-    char names[256]; // of the first that were skipped
+    name_list skipped;
 } folder_survey;
 
 // Hidden files are mostly what a desktop or a version control keeps for itself.
@@ -46,8 +45,7 @@ static bool survey_file(void *user, const char *path, bool is_hidden, lf_error *
     // A file that cannot be read may be an image, so loading it is left to fail.
     const bool is_unreadable = !is_hidden && access(path, R_OK) != 0;
     if ((is_hidden || !is_named) && !is_unreadable && !holds_one_picture(path)) {
-        if (self->skipped++ < 3)
-            av_strlcatf(self->names, sizeof self->names, "%s%s", self->names[0] ? ", " : "", name);
+        name_list_add(&self->skipped, name);
         return true;
     }
     char *copy = strdup(path);
@@ -74,10 +72,9 @@ bool load_template_path(const char *path, const lf_format *video, lf_notifier no
         free(survey.images.items[i]);
     }
     free(survey.images.items);
-    if (ok && survey.skipped)
-        lf_warn(notifier, "not searched for, since %s no image: %s%s in %s",
-                survey.skipped == 1 ? "it is" : "they are", survey.names,
-                survey.skipped > 3 ? " and more" : "", path);
+    if (ok && survey.skipped.count)
+        lf_warn(notifier, "not searched for, since %s no image: %s in %s",
+                survey.skipped.count == 1 ? "it is" : "they are", survey.skipped.text, path);
     return ok;
 }
 

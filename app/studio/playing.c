@@ -50,7 +50,7 @@ const lf_source_info *studio_open_input(studio *self, lf_error *error)
         (self->selector = selector_create(&rendering, given->window, error)) &&
         (!given->window || !hardware->device || !hardware->device->info.is_gpu ||
          (self->cpu_timer = cpu_timer_create(&rendering, host_backend(hardware), error))) &&
-        load_settings(given, hardware, &lf_source_describe(first.source)->format,
+        load_settings(given, hardware, &lf_source_describe(first.source)->format, warnings,
                       &self->setup.settings, error))
         return transport_switch(self, &first, error) && start_pipeline(self, error)
                    ? &self->transport.info

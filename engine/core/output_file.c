@@ -200,6 +200,20 @@ void lf_outputs_abandon(lf_notifier notifier)
     }
 }
 
+bool lf_make_folders_for(const char *file, unsigned permissions, lf_error *error)
+{
+    char path[PATH_MAX];
+    av_strlcpy(path, file, sizeof path);
+    for (char *slash = strchr(path + (path[0] == '/'), '/'); slash;
+         slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(path, permissions) != 0 && errno != EEXIST)
+            return lf_fail_av(error, AVERROR(errno), "cannot make the folder %s", path);
+        *slash = '/';
+    }
+    return true;
+}
+
 static bool stat_folder(const char *path, struct stat *status)
 {
     char folder[PATH_MAX];

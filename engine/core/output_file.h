@@ -44,5 +44,8 @@ bool lf_output_close(lf_output_file *file, lf_output_outcome outcome, lf_error *
 // removes it if it is empty. No file can be opened or closed afterwards.
 void lf_outputs_abandon(lf_notifier notifier);
 
+// Makes the folders on the way to a file that do not exist, with those permissions.
+bool lf_make_folders_for(const char *file, unsigned permissions, lf_error *error);
+
 // Whether two paths lead to one regular file, which need not exist yet.
 bool lf_same_file(const char *a, const char *b);

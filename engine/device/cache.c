@@ -67,15 +67,11 @@ static void store_entry(const lf_cache_key *key, const void *data, size_t size)
     char path[PATH_MAX];
     if (!entry_path(key, path))
         return;
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, 0700);
-        *slash = '/';
-    }
     const uint32_t sum = checksum(data, size);
-    lf_output_file file;
+    lf_output_file file = {0};
     lf_error ignored;
-    const bool ok = lf_output_open(&file, path, LF_OUTPUT_REPLACE, &ignored) &&
+    const bool ok = lf_make_folders_for(path, 0700, &ignored) &&
+                    lf_output_open(&file, path, LF_OUTPUT_REPLACE, &ignored) &&
                     lf_output_write(&file, data, size, &ignored) &&
                     lf_output_write(&file, &sum, sizeof sum, &ignored);
     lf_output_close(&file, ok ? LF_OUTPUT_COMPLETE : LF_OUTPUT_DISCARD, &ignored);

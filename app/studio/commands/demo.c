@@ -3,6 +3,7 @@
 #include "studio/commands/commands.h"
 
 #include "cli/inputs.h"
+#include "cli/messages.h"
 
 static const look job_looks[] = {
     [DEMO_HEAVY] = {.name = "demo-heavy"}, [DEMO_LIGHT] = {.name = "demo-light"}};
@@ -42,7 +43,7 @@ static bool start_job(studio *self, demo_job job, const lf_chain *steps, lf_erro
         wanted.chain.entries[i].look = job_looks[job].name;
     lf_settings given;
     const bool ok = load_settings(self->options.given, self->options.hardware,
-                                  &wanted.settings.format, &given, error) &&
+                                  &wanted.settings.format, warnings, &given, error) &&
                     (job == DEMO_LIGHT || switch_filter_on(&wanted.chain, "highlight", error));
     if (!ok || job == DEMO_LIGHT)
         lf_templates_free(&given.detection.templates);
