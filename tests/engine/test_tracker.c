@@ -62,7 +62,9 @@ static const AVFrame *draw(clip *self, int64_t index)
 static const AVFrame *look_at_newest(void *user, const lf_timeline_entry *entry, lf_error *error)
 {
     (void)error;
-    return draw(user, entry->frame.index);
+    static const AVFrame unread; // for a clip whose things have no looks
+    const AVFrame *drawn = draw(user, entry->frame.index);
+    return drawn ? drawn : &unread;
 }
 
 static const AVFrame *look_up(void *user, const lf_timeline_entry *entry, lf_error *error)

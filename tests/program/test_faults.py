@@ -34,7 +34,7 @@ ON_GPU = "clip.mkv -t patch.png -f gray,highlight -o - --backend gpu"
     "arguments, status, phrases",
     [
         ("missing.mp4 -o out.mp4", 1, ["missing.mp4", "No such file"]),
-        (". -o out.mp4", 1, ["directory"]),
+        (". -o out.mp4", 2, ["would both be written to out.mp4", "{name}"]),
         ("clip.mkv -t missing.png -o out.mp4", 1, ["missing.png", "No such file"]),
         ("clip.mkv -f grya -o out.mp4", 2, ["grya", "gray, threshold, threshold=otsu"]),
         ("clip.mkv -f threshold=256 -o out.mp4", 2, ["256", "0 to 255"]),
