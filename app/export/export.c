@@ -242,6 +242,7 @@ static bool close_outputs(export_job *self, bool ok, lf_error *error)
 static void count_totals(export_job *self)
 {
     totals *own = &self->totals;
+    own->copyable = lf_source_is_damaged(self->source) ? 0 : own->copyable;
     own->frames = self->stats.frames;
     own->hits = self->reports.seen_regions;
     own->dropped = self->stats.dropped;
