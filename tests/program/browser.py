@@ -67,7 +67,9 @@ def ask_browser(path, question):
         browser.ask("Page.navigate", session, url=address)
         loaded = "new Promise(done => document.readyState == 'complete' ? done() : onload = done)"
         browser.ask("Runtime.evaluate", session, expression=loaded, awaitPromise=True)
-        answer = browser.ask("Runtime.evaluate", session, expression=question, returnByValue=True, awaitPromise=True)
+        answer = browser.ask(
+            "Runtime.evaluate", session, expression=question, returnByValue=True, awaitPromise=True
+        )
         browser.ask("Browser.close")
     sent = [
         each["params"]["request"]["url"]

@@ -113,11 +113,11 @@ def test_one_input_takes_a_name_too(folder):
 
 def test_one_page_has_the_most_doubtful_first(folder):
     Path("in/bad.mp4").write_text("no video")
-    ffmpeg("-i in/a.mp4 -vf gblur=sigma=2:enable='gt(n,9)' in/faint.mp4")
-    run(f"in {HIDE} --min-score 0.85 --report pages/all.html", 1)
+    ffmpeg("-i in/a.mp4 -vf gblur=sigma=2:enable='floor(n/10)' in/faint.mp4")
+    run(f"patch.png in {HIDE} --min-score 0.85 --report pages/all.html", 1)
     page = shown_by_browser("pages/all.html")
     rows = [line.split("\t") for line in page["text"].splitlines() if "\t" in line][1:]
-    assert len(rows) == 6 and rows[0][0] == "in/bad.mp4" and "bad.mp4" in rows[0][3]
+    assert len(rows) == 7 and rows[0][0] == "in/bad.mp4" and "bad.mp4" in rows[0][3]
     kinds = ["doubts" if int(row[1]) else row[3] or "sure" for row in rows[1:]]
     assert list(dict.fromkeys(kinds)) == ["doubts", "nothing was found", "sure"]
     assert page["pictures"] and all(page["pictures"]) and not page["requests"]

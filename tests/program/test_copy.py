@@ -2,6 +2,7 @@
 
 import random
 import resource
+import signal
 import subprocess
 from pathlib import Path
 
@@ -17,8 +18,10 @@ from tools import (
     refused,
     run,
     save_image,
+    start,
     texture,
     video_stream,
+    wait_for,
 )
 
 X264 = "-c:v libx264 -preset veryfast -x264-params scenecut=0:b-adapt=0:keyint=10"
@@ -219,6 +222,17 @@ def test_a_full_disk_leaves_nothing():
         resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
 
     refused(f"clip.mp4 {BOX} {COPY} -o out.mp4", 1, "cannot write", preexec_fn=limit)
+
+
+def test_an_interrupt_leaves_a_partial_file_that_plays():
+    make_clip("short.mp4", f"{SOUND} {X264}", seconds=3)
+    ffmpeg("-stream_loop 150 -i short.mp4 -c copy clip.mp4")
+    boxes = " ".join(f"--box 0,0,9,9@{time}-{time}.5" for time in range(450))
+    with start(f"clip.mp4 {boxes} {COPY} -o out.mp4") as process:
+        wait_for(lambda: any(file.stat().st_size for file in Path().glob(".lumafuse-*")))
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130
+    assert not Path("out.mp4").exists() and checksums("out.partial.mp4")
 
 
 def test_an_ordinary_export_suggests_it_where_it_would_help():

@@ -167,3 +167,16 @@ def test_vaapi_looks_at_every_gpu():
     result = run("clip.mkv --backend cpu --hwaccel vaapi --codec h264_vaapi -o out.ts", env=gpus)
     assert "vaapi, downloaded" in result.stderr
     assert raw_frames("out.ts") == raw_frames("clip.mkv")
+
+
+def test_segments_have_a_decoder_each_and_give_way_to_one_if_it_fails():
+    save_image("patch.png", texture(32, 24))
+    make_clip("clip.mkv", f"-i patch.png -filter_complex overlay=2*n:40 {OPEN_GOPS}", seconds=2)
+    arguments = f"clip.mkv {FOLLOWING} --hits -"
+    expected = run(f"{arguments} --backend cpu").stdout
+    whole = run(f"{arguments} {DIRECT} --segments 3", env=device())
+    assert whole.stdout == expected and "3 segments at once" in whole.stderr
+    assert "cuda, direct" in whole.stderr
+    failing = device(failing="avcodec_send_packet", first=30)
+    broken = run(f"{arguments} {DIRECT} --segments 3", env=failing)
+    assert broken.stdout == expected and "decoded in software" in broken.stderr

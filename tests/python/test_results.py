@@ -214,3 +214,13 @@ def test_faces_and_the_background():
     assert_same(lumafuse.find(Image.open("one.png"), find="faces", models=MODELS), lines)
     result = lumafuse.apply(Image.open("one.png"), "fill=black:on=background", models=MODELS)
     assert np.asarray(result)[:150, 230:].max() < 8 and np.asarray(result)[120, 130, 0] > 100
+
+
+def test_segments_change_nothing_that_open_gives():
+    make_moving_clip()
+    ffmpeg("-i clip.mkv -c:v libx264 -g 3 -crf 10 groups.mkv")
+    one, several = (
+        [frame.hits for frame in lumafuse.open("groups.mkv", templates="patch.png", segments=count)]
+        for count in (1, 3)
+    )
+    assert any(one) and one == several
