@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 PROGRAM = Path(__file__).parents[1] / "build" / "lumafuse"
+ENCODING = ["-preset", "veryfast", "-crf", "18"]  # with which FFmpeg encodes as lumafuse does
 CORES = len(os.sched_getaffinity(0))
 
 

@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from common import PROGRAM, ffmpeg, has_gpu, lumafuse_json, print_table, seconds_of
+from common import ENCODING, PROGRAM, ffmpeg, has_gpu, lumafuse_json, print_table, seconds_of
 
 FRAMES, REPEATS = 900, 10
 # What gray,threshold does to limited-range video.
@@ -68,9 +68,7 @@ def main() -> None:
         search = ["-t", template, "--hits", null]
         rows["export, ffmpeg with lutyuv: fps"] = [
             FRAMES
-            / median_seconds(
-                "ffmpeg", "-nostdin", "-y", "-i", short, "-vf", LUT, "-crf", 18, output
-            )
+            / median_seconds("ffmpeg", "-nostdin", "-y", "-i", short, "-vf", LUT, *ENCODING, output)
         ]
         for backend in backends:
             rows[f"export of gray,threshold, {backend}: fps"] = [
