@@ -11,7 +11,7 @@ exit_status run_get_models(const options *given)
 {
     // -P keeps modules in the current folder from standing in for it.
     enum { OWN_WORDS = 4 };
-    char *words[16] = {"python3", "-BP", "-m", "get_models"}, path[PATH_MAX];
+    char *words[24] = {"python3", "-BP", "-m", "get_models"}, path[PATH_MAX];
     lf_error error;
     bool ok = find_data_file("get_models", path, &error);
     for (int i = 0; ok && given->words[i]; i++) {

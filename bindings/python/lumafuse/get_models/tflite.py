@@ -35,7 +35,7 @@ def _convolve(graph: Graph, stride: int, code: int, inputs: list[Any]) -> str:
     )
 
 
-def to_onnx(data: bytes) -> bytes:
+def convert(data: bytes) -> bytes:
     model = ModelT.InitFromPackedBuf(data)
     codes = [max(entry.deprecatedBuiltinCode, entry.builtinCode) for entry in model.operatorCodes]
     source = model.subgraphs[0]

@@ -26,7 +26,7 @@ def _read_arrays(library: bytes) -> dict[str, tuple[float, ...]]:
     return arrays
 
 
-def to_onnx(library: bytes) -> bytes:
+def convert(library: bytes) -> bytes:
     arrays, graph = _read_arrays(library), Graph("height", "width")
 
     def layer(name: str) -> tuple[tuple[float, ...], Tensor]:
