@@ -79,7 +79,7 @@ int main(int argc, char **argv)
     require(lf_hardware_open(&hardware, &options, &error));
     lf_commands commands;
     lf_commands_open(&commands, hardware.device, false);
-    lf_model *model = lf_model_get(&hardware, argv[2], &error);
+    lf_model *model = lf_model_get(&hardware, argv[2], "all", &error);
     require(model);
     const Onnx__Graph *graph = model->graph.model->graph;
     const int input_count = argc - 5, count = (int)FFMIN(graph->n_outputs, LF_MOST_TENSORS);

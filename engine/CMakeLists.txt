@@ -21,13 +21,16 @@ add_library(engine STATIC ${sources} ${generated}/onnx.pb-c.c)
 pkg_check_modules(PANGO REQUIRED IMPORTED_TARGET pangocairo)
 pkg_check_modules(HEIF REQUIRED IMPORTED_TARGET libheif>=1.15)
 pkg_check_modules(FFNVCODEC REQUIRED IMPORTED_TARGET ffnvcodec)
-target_link_libraries(engine PUBLIC engine_headers PkgConfig::PROTOBUF_C PRIVATE PkgConfig::FFNVCODEC PkgConfig::PANGO PkgConfig::HEIF)
+pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-32)
+target_link_libraries(engine PUBLIC engine_headers PkgConfig::PROTOBUF_C
+                      PRIVATE PkgConfig::FFNVCODEC PkgConfig::PANGO PkgConfig::HEIF PkgConfig::PCRE2)
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
-foreach(source detect/face/yunet.c detect/matte/device_fitter.c filter/filter.c infer/kernel_source.c infer/views.c
+foreach(source detect/face/yunet.c detect/matte/device_fitter.c detect/text/ocr.c filter/filter.c infer/kernel_source.c infer/views.c
         render/opencl/chain_source.c search/opencl/layer.c search/opencl/searcher.c)
     embed_in(${source} ${kernels})
 endforeach()
+embed_in(detect/text/rules.c ${PROJECT_SOURCE_DIR}/assets/text.rules)
 embed_in(device/commands.c ${PROJECT_SOURCE_DIR}/kernels/portable.h)
 embed_in(device/upload.c ${PROJECT_SOURCE_DIR}/kernels/unpack.cl)
 

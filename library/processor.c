@@ -74,8 +74,9 @@ bool keep_result(void *processor, const lf_result *result, lf_error *error)
     if (result->clearance->verdict != LF_CLEARED && !self->has_withheld)
         lf_warn(self->notifier, "%s", result->clearance->reason);
     self->has_withheld |= result->clearance->verdict != LF_CLEARED;
-    lumafuse_result *copy =
-        lf_list_reserve(&self->results, 1, error) ? copy_result(result, error) : NULL;
+    lumafuse_result *copy = lf_list_reserve(&self->results, 1, error)
+                                ? copy_result(result, self->given.shows_text, error)
+                                : NULL;
     if (copy)
         self->results.items[self->results.count++] = copy;
     return copy != NULL;

@@ -3,7 +3,7 @@
 #include "failure.h"
 #include "pictures.h"
 
-// One block. The regions are followed by the pointers to them, and then by the names.
+// One block. The regions are followed by the pointers to them, and then by their names and texts.
 typedef struct {
     lumafuse_result public;
     AVFrame *output;
@@ -39,7 +39,13 @@ static const char *name_of(const lf_result *result, const lf_region *region)
     return result->timeline->labels.items[region->label].name;
 }
 
-lumafuse_result *copy_result(const lf_result *result, lf_error *error)
+static lf_said text_of(const lf_result *result, const lf_region *region, bool shows_text)
+{
+    return lf_what_is_said(shows_text ? &result->timeline->labels.items[region->label] : NULL,
+                           result->entry, region);
+}
+
+lumafuse_result *copy_result(const lf_result *result, bool shows_text, lf_error *error)
 {
     const lf_region *regions = result->entry->regions.items;
     const int count = result->entry->regions.count;
@@ -47,7 +53,8 @@ lumafuse_result *copy_result(const lf_result *result, lf_error *error)
     size_t size = sizeof(owned_result) +
                   (size_t)count * (sizeof(lumafuse_region) + sizeof(void *)) + strlen(refusal) + 1;
     for (int i = 0; i < count; i++)
-        size += strlen(name_of(result, &regions[i])) + 1;
+        size += strlen(name_of(result, &regions[i])) +
+                strlen(text_of(result, &regions[i], shows_text).text) + 2;
     owned_result *self = lf_alloc(1, size, error);
     if (!self)
         return NULL;
@@ -59,6 +66,8 @@ lumafuse_result *copy_result(const lf_result *result, lf_error *error)
     for (int i = 0; i < count; i++) {
         self->regions[i] = describe(&regions[i], text, lf_pixel_aspect(pixels));
         text = stpcpy(text, name_of(result, &regions[i])) + 1;
+        self->regions[i].text = text;
+        text = stpcpy(text, text_of(result, &regions[i], shows_text).text) + 1;
         if (regions[i].is_marked)
             listed[self->public.region_count++] = &self->regions[i];
     }

@@ -5,4 +5,4 @@
 #include "pipeline/live.h"
 
 // Null after a failure.
-lumafuse_result *copy_result(const lf_result *result, lf_error *error);
+lumafuse_result *copy_result(const lf_result *result, bool shows_text, lf_error *error);

@@ -85,7 +85,7 @@ static bool check_use(const processing_options *given, lf_notifier notifier, lf_
     if (!run.has_templates && !processing_finds_kinds(given) && !given->has_boxes &&
         lf_chain_covers_regions(&given->chain))
         return lf_fail_usage(error, "erase, on=hits and on=rest need a template, a box, or the "
-                                    "option find");
+                                    "option find or track");
     unmet_needs unmet = {0};
     find_unmet_needs(given, run, &unmet);
     for (const option_spec *spec = processing_table; spec->help; spec++)

@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 program_packages=(
     gcc libc6-dev cmake ninja-build pkg-config
     libpango1.0-dev fonts-inter fonts-dejavu-core fonts-droid-fallback fonts-noto-color-emoji
-    libavcodec-dev libavdevice-dev libavfilter-dev libavformat-dev libswscale-dev libheif-dev
+    libavcodec-dev libavdevice-dev libavfilter-dev libavformat-dev libswscale-dev libheif-dev libpcre2-dev
     libsdl2-dev libsdl2-ttf-dev libepoxy-dev libjansson-dev libgl1-mesa-dri libdecor-0-plugin-1-cairo
     ocl-icd-opencl-dev pocl-opencl-icd libffmpeg-nvenc-dev libprotobuf-c-dev protobuf-c-compiler
 )

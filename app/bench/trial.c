@@ -33,7 +33,7 @@ static bool open_runner(runner *self, const trial *job, lf_backend_kind kind,
 {
     *self = (runner){.job = job, .kind = kind, .setup.options.rendering = rendering};
     lf_settings settings = {.format = job->footage->format,
-                            .detection = {*job->templates, job->search, false},
+                            .detection = {*job->templates, .search = job->search},
                             .tracking.disabled = true,
                             .chain = job->chain,
                             .unfused = job->unfused,

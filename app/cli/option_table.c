@@ -110,7 +110,7 @@ const option_spec program_table[] = {
      FIELD(choice, expect), .min = EXPECT_PRESENT,
      .if_repeated = "it applies to all templates, so make a run for each"},
 
-    HEADING("People"),
+    HEADING("Faces, text and plates"),
     HEADING("Boxes"),
     HEADING("Following"),
 

@@ -182,7 +182,7 @@ static bool complete_detection(options *self, lf_error *error)
     processing->search.second_opinion = self->report_path != NULL;
     if ((options_report(self) && !self->detects) || (self->expect && !self->searches))
         return lf_fail_usage(error, "--hits, --intervals, --report and --expect need a template: "
-                                    "add -t IMAGE, or --find faces");
+                                    "add -t IMAGE, or --find");
     if (self->detects && !processing->chooses_chain)
         return lf_chain_parse(&processing->chain, "highlight", NULL, error);
     // In a studio, the user can still add a template.

@@ -174,8 +174,10 @@ static bool check_detectors(batch *self, lf_error *error)
     const processing_options *processing = &self->plan->given->processing;
     const lf_format any =
         lf_format_of(&(AVFrame){.format = AV_PIX_FMT_YUV420P, .width = 640, .height = 480});
-    const lf_detection_options models = {.search.kinds = processing->search.kinds,
-                                         .wants_matte = lf_chain_uses_matte(&processing->chain)};
+    const lf_detection_options models = {
+        .search.kinds = processing->search.kinds,
+        .queries = {processing->queries.words, .patterns = processing->queries.patterns},
+        .wants_matte = lf_chain_uses_matte(&processing->chain)};
     lf_templates templates = {0};
     lf_detectors *detectors =
         load_templates(&processing->templates, &any, warnings, &templates, error)

@@ -28,7 +28,9 @@ static bool extend(appearances *self, const lf_result *result, const lf_region *
     const lf_timed_frame *frame = &result->entry->frame;
     appearance *own = &self->open[region->label];
     if (!self->is_open[region->label]) {
-        const bool is_pictured = self->takes_pictures && self->pictures < PICTURED_APPEARANCES;
+        const bool is_pictured =
+            self->takes_pictures && self->pictures < PICTURED_APPEARANCES &&
+            (self->may_picture_text || !result->timeline->labels.items[region->label].has_text);
         *own =
             (appearance){region->label, fmax(frame->time, self->from), .first_frame = frame->index,
                          .pictured_score = is_pictured ? -INFINITY : INFINITY};

@@ -14,11 +14,11 @@ typedef struct {
     double pictured_score;
 } appearance;
 
-// The caller sets the first three fields, and the rest to zero.
+// The caller sets the first four fields, and the rest to zero.
 typedef struct {
     double from;   // none begins before this time
     double bridge; // a gap of so many seconds does not end one
-    bool takes_pictures;
+    bool takes_pictures, may_picture_text;
     appearance open[LF_MAX_LABELS];
     bool is_open[LF_MAX_LABELS];
     LF_LIST(appearance) ended;

@@ -105,9 +105,10 @@ static void advise_on_template(const findings *self, int index)
             advice);
 }
 
-static void advise_on_kind(const char *name, const finding *best)
+static void advise_on_kind(const lf_label *label, const finding *best)
 {
-    if (best->score > 0)
+    const char *name = label->name;
+    if (best->score > 0 && !label->has_text)
         say("no %s was found; the best score was %.3f, at %.2f s. If that is one, lower --%s-score",
             name, floor(best->score * 1000) / 1000, best->time, name);
     else
@@ -119,10 +120,12 @@ static void list_near_misses(const findings *self, const moments *doubts)
     int mentioned = 0;
     for (int i = 0; i < FFMIN(doubts->count, LISTED_MOMENTS) && mentioned < MENTIONED_MISSES; i++) {
         const moment *own = &doubts->listed[i];
-        if (own->kind != MOMENT_NEAR_MISS)
+        if (own->kind == MOMENT_GAP || own->kind == MOMENT_LOST)
             continue;
         if (mentioned++ == 0)
-            say("near misses that were not hidden, to check:");
+            say(self->given->processing.queries.targets.count > 0
+                    ? "doubtful moments, to check:"
+                    : "near misses that were not hidden, to check:");
         const moment_text text = describe_moment(own);
         say("  %.2f-%.2f s: %s %s; %s", own->start, own->end, name_of(self, own->label), text.what,
             text.box);
@@ -146,7 +149,7 @@ void findings_advise(const findings *self, const moments *doubts)
         if (i < self->templates->count)
             advise_on_template(self, i);
         else
-            advise_on_kind(name_of(self, i), &self->of[i]);
+            advise_on_kind(&self->labels->items[i], &self->of[i]);
     }
     list_near_misses(self, doubts);
 }

@@ -9,8 +9,8 @@ static double to_thousandths(double value)
     return round(value * 1000) / 1000 + 0;
 }
 
-// A null name stands for the header.
-bool hits_write(hits_file *self, const lf_timeline_entry *entry, const char *name,
+// A null label stands for the header.
+bool hits_write(hits_file *self, const lf_timeline_entry *entry, const lf_label *label,
                 const lf_region *region, lf_error *error)
 {
     // A line without a shape is a box, or a quad if it has corners.
@@ -24,10 +24,11 @@ bool hits_write(hits_file *self, const lf_timeline_entry *entry, const char *nam
         av_strlcatf(corners, sizeof corners, "%s[%.3f,%.3f]%s", i ? "," : "[", outline.corners[i].x,
                     outline.corners[i].y, i == 3 ? "]" : "");
     const double angle = to_thousandths(lf_quad_angle(&outline, entry->pixel_aspect));
+    const lf_said said = lf_what_is_said(self->shows_text ? label : NULL, entry, region);
     const field fields[] = {
         {"frame", FIELD_WHOLE, (double)entry->frame.index, NULL},
         {"time", FIELD_REAL, entry->frame.time, NULL},
-        {"template", FIELD_TEXT, 0, name},
+        {"template", FIELD_TEXT, 0, label ? label->name : NULL},
         {"x", FIELD_WHOLE, region->bounds.x, NULL},
         {"y", FIELD_WHOLE, region->bounds.y, NULL},
         {"w", FIELD_WHOLE, region->bounds.w, NULL},
@@ -39,14 +40,15 @@ bool hits_write(hits_file *self, const lf_timeline_entry *entry, const char *nam
         {"shape", with_shape ? FIELD_TEXT : FIELD_NONE, 0, lf_shape_name(lf_shape_of(region))},
         {"spared", self->may_spare ? FIELD_JSON : FIELD_NONE, 0,
          region->is_spared ? "true" : "false"},
+        {"text", self->shows_text ? FIELD_TEXT : FIELD_NONE, 0, said.text},
         {"angle", with_corners ? FIELD_REAL : FIELD_END, angle, NULL},
         {"cx", FIELD_REAL, to_thousandths(centre.x), NULL},
         {"cy", FIELD_REAL, to_thousandths(centre.y), NULL},
         {"corners", FIELD_JSON, 0, corners},
         {0},
     };
-    return name ? write_record(&self->file, fields, error)
-                : write_header(&self->file, fields, error);
+    return label ? write_record(&self->file, fields, error)
+                 : write_header(&self->file, fields, error);
 }
 
 bool hits_write_header(hits_file *self, lf_error *error)

@@ -7,9 +7,9 @@
 typedef struct {
     lf_output_file file;
     unsigned shapes; // see lf_label
-    bool may_spare;
+    bool may_spare, shows_text;
 } hits_file;
 
 bool hits_write_header(hits_file *self, lf_error *error);
-bool hits_write(hits_file *self, const lf_timeline_entry *entry, const char *name,
+bool hits_write(hits_file *self, const lf_timeline_entry *entry, const lf_label *label,
                 const lf_region *region, lf_error *error);

@@ -12,7 +12,8 @@ static const double harmless_network_margin = 0.2;
 // what stays just under the limit for longer is more likely a look-alike.
 static const double longest_pause = 0.25, longest_gap = 2, covered_loss = 1, lasting = 2;
 
-static const double uncovered_gap_doubt = 0.35, loss_doubt = 0.2, held_gap_doubt = 0.1;
+static const double uncovered_gap_doubt = 0.35, loss_doubt = 0.2, held_gap_doubt = 0.1,
+                    tracker_doubt = 0.9, cut_doubt = 0.3;
 
 enum { MOST_OPEN = 256 };
 
@@ -179,6 +180,42 @@ static bool note_losses(moments *self, const lf_result *result, lf_error *error)
     return ok;
 }
 
+// For a thing that was pointed at, and may have been lost.
+static bool note_doubt(moments *self, const lf_result *result, const lf_region *region,
+                       lf_error *error)
+{
+    const lf_timed_frame *frame = &result->entry->frame;
+    bool ok = true;
+    moment *own = self->open.items, *const end = own + self->open.count;
+    while (own < end && !(own->kind == MOMENT_DOUBT && own->id == region->variant))
+        own++;
+    if (own == end) {
+        own = open_moment(self,
+                          (moment){MOMENT_DOUBT, region->label, frame->time, .box = region->bounds,
+                                   .doubt = tracker_doubt, .last = region->bounds,
+                                   .id = region->variant},
+                          &ok, error);
+        if (!own || !take_picture(self, own, result, error))
+            return !own && ok;
+    }
+    own->end = lf_frame_end(frame);
+    own->box = lf_rect_union(own->box, region->bounds);
+    return true;
+}
+
+// The thing may well be in the next scene too, where nothing follows it.
+static bool note_cut(moments *self, const lf_result *result, const lf_break *ended, lf_error *error)
+{
+    const lf_timed_frame *frame = &result->entry->frame;
+    const lf_rect picture = result->timeline->picture;
+    bool ok = true;
+    moment *own = open_moment(self,
+                              (moment){MOMENT_CUT, ended->label, frame->time, lf_frame_end(frame),
+                                       picture, cut_doubt, .last = picture},
+                              &ok, error);
+    return own ? take_picture(self, own, result, error) : ok;
+}
+
 // A track that gets a new id is not lost, and neither is one that a cut ends.
 static void note_break(moments *self, const lf_break *ended)
 {
@@ -196,9 +233,18 @@ static void note_break(moments *self, const lf_break *ended)
 
 bool moments_add(moments *self, const lf_result *result, lf_error *error)
 {
-    for (int i = 0; i < result->entry->breaks.count; i++)
-        note_break(self, &result->entry->breaks.items[i]);
-    bool ok = note_losses(self, result, error);
+    const lf_label *labels = result->timeline->labels.items;
+    bool ok = true;
+    for (int i = 0; ok && i < result->entry->breaks.count; i++) {
+        const lf_break *ended = &result->entry->breaks.items[i];
+        note_break(self, ended);
+        ok = !labels[ended->label].is_pointed_at || ended->successor ||
+             note_cut(self, result, ended, error);
+    }
+    ok = ok && note_losses(self, result, error);
+    for (int i = 0; ok && i < result->entry->regions.count; i++)
+        ok = !result->entry->regions.items[i].is_doubted ||
+             note_doubt(self, result, &result->entry->regions.items[i], error);
     for (int i = self->open.count - 1; ok && i >= 0; i--) {
         moment *own = &self->open.items[i];
         if (own->kind == MOMENT_LOST)
@@ -211,7 +257,9 @@ bool moments_add(moments *self, const lf_result *result, lf_error *error)
     self->seen.count = 0;
     for (int i = 0; ok && self->watches_tracks && i < result->entry->regions.count; i++) {
         const lf_region *region = &result->entry->regions.items[i];
-        if (lf_region_is_seen(region) && region->label < self->sought_labels)
+        // Text comes and goes all the time, and a thing that was pointed at has its own doubts.
+        if (lf_region_is_seen(region) && region->label < self->sought_labels &&
+            !lf_label_is_read(&labels[region->label]) && !labels[region->label].is_pointed_at)
             ok = lf_list_push(&self->seen, *region, error);
     }
     return ok;
@@ -244,9 +292,12 @@ moment_text describe_moment(const moment *own)
                  own->best.has_method ? lf_method_name(own->best.method) : "");
     else
         snprintf(text.what, sizeof text.what, "%s",
-                 own->kind == MOMENT_LOST ? "is lost in mid-picture"
-                 : own->is_held           ? "is lost for a moment, and its box held"
-                                          : "is lost, and comes back");
+                 own->kind == MOMENT_DOUBT ? "may be lost; a second --track there corrects it"
+                 : own->kind == MOMENT_CUT
+                     ? "ends at a scene cut; a second --track goes on after it"
+                 : own->kind == MOMENT_LOST ? "is lost in mid-picture"
+                 : own->is_held             ? "is lost for a moment, and its box held"
+                                            : "is lost, and comes back");
     // What is nearly matched is not quite that size either.
     const lf_rect box = lf_rect_grow(own->box, 2);
     snprintf(text.box, sizeof text.box, "--box %d,%d,%d,%d@%.3f-%.3f", box.x, box.y, box.w, box.h,

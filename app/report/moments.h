@@ -6,7 +6,7 @@
 
 enum { LISTED_MOMENTS = 24 };
 
-typedef enum { MOMENT_NEAR_MISS, MOMENT_GAP, MOMENT_LOST } moment_kind;
+typedef enum { MOMENT_NEAR_MISS, MOMENT_GAP, MOMENT_LOST, MOMENT_DOUBT, MOMENT_CUT } moment_kind;
 
 typedef struct {
     moment_kind kind;

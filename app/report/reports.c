@@ -9,16 +9,17 @@ bool reports_open(reports *self, const report_setup *setup, lf_error *error)
     unsigned shapes = 0;
     for (int i = 0; i < setup->labels->count; i++)
         shapes |= setup->labels->items[i].shapes;
-    *self = (reports){*setup,
-                      .hits = {.shapes = shapes,
-                               .may_spare = given->processing.spared.count > 0 ||
-                                            lf_boxes_any_spared(setup->settings->boxes)},
-                      .intervals = {.labels = setup->labels, input_name(given), setup->clock},
-                      .seen = {given->processing.source.start, given->processing.tracking.hold,
-                               .takes_pictures = has_page},
-                      .doubts = {&setup->settings->detection, setup->sought_labels,
-                                 has_page && !given->processing.tracking.disabled,
-                                 .takes_pictures = has_page}};
+    *self = (reports){
+        *setup,
+        .hits = {.shapes = shapes,
+                 .shows_text = given->processing.shows_text,
+                 .may_spare = given->processing.spared.count > 0 ||
+                              lf_boxes_any_spared(setup->settings->boxes)},
+        .intervals = {.labels = setup->labels, input_name(given), setup->clock},
+        .seen = {given->processing.source.start, given->processing.tracking.hold, has_page,
+                 .may_picture_text = setup->hides || given->processing.shows_text},
+        .doubts = {&setup->settings->detection, setup->sought_labels,
+                   has_page && !given->processing.tracking.disabled, .takes_pictures = has_page}};
     const lf_output_mode mode = given->sink.mode;
     return (!given->hits_path || (lf_output_open(&self->hits.file, given->hits_path, mode, error) &&
                                   hits_write_header(&self->hits, error))) &&
@@ -38,14 +39,16 @@ bool reports_add(reports *self, const lf_result *result, lf_error *error)
         const lf_region *region = &result->entry->regions.items[i];
         self->seen_regions += lf_region_is_seen(region);
         if (self->hits.file.stream && region->is_marked &&
-            !hits_write(&self->hits, result->entry, self->setup.labels->items[region->label].name,
+            !hits_write(&self->hits, result->entry, &self->setup.labels->items[region->label],
                         region, error))
             return false;
     }
     const bool has_intervals = self->intervals.file.stream, has_page = self->seen.takes_pictures;
     return (!(has_intervals || has_page) || appearances_add(&self->seen, result, error)) &&
            (!has_intervals || intervals_write(&self->intervals, &self->seen, false, error)) &&
-           (!(self->setup.hides || has_page) || moments_add(&self->doubts, result, error));
+           (!(self->setup.hides || has_page ||
+              self->setup.settings->detection.queries.targets.count > 0) ||
+            moments_add(&self->doubts, result, error));
 }
 
 static bool write_page(reports *self, bool is_complete, lf_error *error)

@@ -26,6 +26,7 @@ typedef enum {
     COLUMN_SPARED,
     COLUMN_CORNERS,
     // These follow from the corners.
+    COLUMN_TEXT,
     COLUMN_ANGLE,
     COLUMN_CX,
     COLUMN_CY,
@@ -57,6 +58,7 @@ static const char *const column_names[COLUMN_COUNT] = {
     [COLUMN_SHAPE] = "shape",
     [COLUMN_SPARED] = "spared",
     [COLUMN_CORNERS] = "corners",
+    [COLUMN_TEXT] = "text",
     [COLUMN_ANGLE] = "angle",
     [COLUMN_CX] = "cx",
     [COLUMN_CY] = "cy",

@@ -65,7 +65,7 @@ void append_options(AVBPrint *line, const option_spec *table, const void *owner,
 void append_processing(AVBPrint *line, const processing_options *settings)
 {
     const lf_input_options *input = &settings->source.input;
-    const bool is_demo = input->data != NULL, finds_faces = processing_finds_kinds(settings);
+    const bool is_demo = input->data != NULL, finds_faces = processing_finds_faces(settings);
     // A name that begins with a dash would be taken for an option.
     char path[PATH_MAX + 2];
     snprintf(path, sizeof path, "%s%s", input->path[0] == '-' && input->path[1] ? "./" : "",
@@ -79,7 +79,8 @@ void append_processing(AVBPrint *line, const processing_options *settings)
     current.chain_text = chain.str;
     current.boxes_path = settings->boxes.path;
     limit_keep_score(&current.search);
-    const bool searches = settings->templates.count > 0 || finds_faces || is_demo;
+    const bool searches =
+        settings->templates.count > 0 || processing_finds_kinds(settings) || is_demo;
     append_options(line, processing_table, &current, &processing_defaults,
                    (searches ? 0 : NEEDS(SEARCH)) | (finds_faces ? 0 : NEEDS(FACES)));
     av_bprint_finalize(&chain, NULL);

@@ -46,7 +46,10 @@ bool option_set(void *owner, option_uses *uses, const option_spec *spec, const c
         return lf_fail_usage(error, "%s is given twice, and '%s' would be lost; %s",
                              option_label(spec).text, earlier, spec->if_repeated);
     *use = (option_use){spec, value, use->was_replaced || replaces};
-    return spec->type->parse(spec, value, (char *)owner + spec->offset, error) ||
+    error->message[0] = '\0';
+    if (spec->type->parse(spec, value, (char *)owner + spec->offset, error))
+        return true;
+    return !error->message[0] &&
            lf_fail_usage(error, "%s takes %s, not '%s'", option_label(spec).text,
                          spec->expected ? spec->expected : spec->argument, value);
 }

@@ -7,7 +7,7 @@
 #include "core/memory.h"
 #include "core/setting_names.h"
 
-enum { MAX_OPTIONS = 96 };
+enum { MAX_OPTIONS = 128 };
 
 typedef struct option_spec option_spec;
 
@@ -29,6 +29,7 @@ typedef struct {
     value_parser *parse;
     value_formatter *format; // null if no value of this type is ever written back
     bool accumulates;        // a second value is added to the first, and does not replace it
+    bool is_list;            // a preset has a list of strings, each of which is a value
     bool is_numeric;         // a preset has a JSON number, or else a list of the numbers between:
     char separator;
 } value_type;
@@ -57,6 +58,7 @@ typedef enum {
     NEED_FOLLOWING,
     NEED_FILE_EXPORT,
     NEED_FACES,
+    NEED_TEXT,
     NEED_TEMPLATE,
     NEED_MODEL,
     NEED_SEARCH,

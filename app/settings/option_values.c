@@ -99,19 +99,63 @@ static FORMATTER(format_choice)
 
 const value_type choice_type = {parse_choice, .format = format_choice};
 
-static PARSER(parse_kinds)
+PARSER(parse_kinds)
 {
-    *(unsigned *)field = lf_kind_named(text);
-    return *(unsigned *)field || av_strcasecmp(text, "nothing") == 0;
+    unsigned *kinds = field;
+    char copy[256];
+    char *rest = NULL;
+    const char *name =
+        av_strlcpy(copy, text, sizeof copy) < sizeof copy ? av_strtok(copy, ", ", &rest) : NULL;
+    bool ok = name != NULL;
+    for (; ok && name; name = av_strtok(NULL, ", ", &rest)) {
+        if (av_strcasecmp(name, "nothing") == 0)
+            *kinds = 0;
+        else if (av_strcasecmp(name, "private") == 0)
+            ok = parse_kinds(spec, "emails,phones,cards,ips,secrets", field, error);
+        else
+            ok = lf_kind_named(name) != 0;
+        *kinds |= lf_kind_named(name);
+    }
+    return ok;
+}
+
+kinds_text write_kinds(unsigned kinds)
+{
+    kinds_text list = {""};
+    for (; kinds; kinds &= kinds - 1)
+        av_strlcatf(list.text, sizeof list.text, "%s%s", list.text[0] ? "," : "",
+                    lf_kind_name(kinds));
+    return list.text[0] ? list : (kinds_text){"nothing"};
 }
 
 static FORMATTER(format_kinds)
 {
-    const char *name = lf_kind_name(*(const unsigned *)field);
-    put_value(sink, spec, "%s", name ? name : "nothing");
+    put_value(sink, spec, "%s", write_kinds(*(const unsigned *)field).text);
 }
 
-const value_type kinds_type = {parse_kinds, .format = format_kinds};
+const value_type kinds_type = {parse_kinds, format_kinds, .accumulates = true};
+
+PARSER(parse_texts)
+{
+    lf_texts *texts = field;
+    if (!text[strspn(text, " \t\r\n")] || strlen(text) > LF_LONGEST_QUERY || !lf_is_utf8(text))
+        return false;
+    if (lf_texts_find(texts, text) >= 0)
+        return true;
+    if (texts->count == LF_MOST_TEXTS)
+        return lf_fail_usage(error, "there can be at most %d such texts", LF_MOST_TEXTS);
+    texts->items[texts->count++] = text;
+    return true;
+}
+
+static FORMATTER(format_texts)
+{
+    const lf_texts *texts = field;
+    for (int i = 0; i < texts->count; i++)
+        sink.take(sink.user, spec, texts->items[i]);
+}
+
+const value_type texts_type = {parse_texts, format_texts, .accumulates = true, .is_list = true};
 
 static PARSER(parse_int)
 {
@@ -331,6 +375,49 @@ static FORMATTER(format_boxes)
 }
 
 const value_type box_type = {parse_box, format_boxes, .accumulates = true};
+
+// The times may have colons of their own, so each colon is tried as the one before the span.
+static bool read_target_times(char *text, lf_target *target, lf_error *error)
+{
+    static const option_spec seconds = {.max = 1e7};
+    const char *dash = strchr(text, '-');
+    int readings = !dash && parse_time(&seconds, text, &target->time, error);
+    for (char *colon = text; dash && (colon = strchr(colon, ':')) && colon < dash; *colon++ = ':') {
+        lf_target own = {target->bounds, .start = -INFINITY, .end = INFINITY};
+        *colon = '\0';
+        if (parse_time(&seconds, text, &own.time, error) &&
+            read_span(colon + 1, &own.start, &own.end, error) && own.time >= own.start &&
+            own.time < own.end && readings++ == 0)
+            *target = own;
+    }
+    return readings == 1 ||
+           (readings > 1 &&
+            lf_fail_usage(error, "'%s' can be read in two ways; give the times in seconds", text));
+}
+
+PARSER(parse_target)
+{
+    static const option_spec pixels = {.min = -LF_MAX_SIDE, .max = 2 * LF_MAX_SIDE};
+    lf_target target = {.start = -INFINITY, .end = INFINITY};
+    char copy[256], *times = copy;
+    return av_strlcpy(copy, text, sizeof copy) < sizeof copy &&
+           parse_rect(&pixels, strsep(&times, "@"), &target.bounds, error) &&
+           (!times || read_target_times(times, &target, error)) &&
+           lf_targets_add(field, target, error);
+}
+
+static FORMATTER(format_targets)
+{
+    const lf_targets *targets = field;
+    for (const lf_target *own = targets->items; own < targets->items + targets->count; own++) {
+        const bool is_limited = isfinite(own->start) || isfinite(own->end);
+        put_value(sink, spec, "%d,%d,%d,%d@%.6f%s%s", own->bounds.x, own->bounds.y, own->bounds.w,
+                  own->bounds.h, own->time, is_limited ? ":" : "",
+                  is_limited ? write_span(own->start, own->end).text : "");
+    }
+}
+
+const value_type target_type = {parse_target, format_targets, .accumulates = true, .is_list = true};
 
 PARSER(parse_ids)
 {

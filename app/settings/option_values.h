@@ -31,10 +31,20 @@ extern const value_type range_type;    // two doubles, of which one may stand fo
 extern const value_type angles_type;   // lf_angles
 extern const value_type template_type; // template_entries
 extern const value_type box_type;      // lf_boxes
+extern const value_type texts_type;    // lf_texts
+extern const value_type target_type;   // lf_targets
 extern const value_type ids_type;      // lf_spared
 
 // Commands and files of boxes have such values too. Of the spec, these read only `min` and `max`.
-value_parser parse_switch, parse_int64, parse_real, parse_time, parse_rect, parse_box, parse_ids;
+value_parser parse_switch, parse_int64, parse_real, parse_time, parse_rect, parse_box, parse_ids,
+    parse_kinds, parse_texts, parse_target;
+
+// Their names with commas between them, or "nothing".
+typedef struct {
+    char text[128];
+} kinds_text;
+
+kinds_text write_kinds(unsigned kinds);
 
 // These begin the definitions of a type's functions.
 #define PARSER(name)                                                 \

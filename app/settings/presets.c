@@ -108,8 +108,12 @@ static bool read_step(const reader *self, const json_place *entry)
 static bool read_value(const reader *self, const json_place *entry, const option_spec *spec,
                        void *field)
 {
-    char text[VALUE_LENGTH];
-    type_value(text, entry->value, spec->type->separator == ':' ? ":" : ",");
+    char typed[VALUE_LENGTH];
+    type_value(typed, entry->value, spec->type->separator == ':' ? ":" : ",");
+    const char *text = json_is_string(entry->value) ? json_string_value(entry->value) : typed;
+    if (spec->type->is_list &&
+        !(text = lf_filter_store_keep(&self->result->store, text, strlen(text), self->error)))
+        return false;
     return spec->type->parse(spec, text, field, self->error) ||
            fail_at(self, entry, "%s takes %s, not '%s'", spec->name,
                    !spec->argument  ? "true or false"
@@ -172,9 +176,18 @@ static bool read_setting(const reader *self, const json_place *entry)
             continue;
         // A value that an option overrides is still checked.
         processing_options unused = processing_defaults;
-        processing_options *target =
-            option_use_of(&self->result->uses, spec) ? &unused : self->result;
-        return read_value(self, entry, spec, (char *)target + spec->offset);
+        const option_use *use = option_use_of(&self->result->uses, spec);
+        // An option adds to the things that a preset finds, so that it never hides less by chance.
+        const bool is_overridden =
+            use && (!spec->type->accumulates ||
+                    (spec->type == &kinds_type && av_stristr(use->value, "nothing")));
+        void *field = (char *)(is_overridden ? &unused : self->result) + spec->offset;
+        if (!spec->type->is_list || !json_is_array(entry->value))
+            return read_value(self, entry, spec, field);
+        FOR_MEMBERS (item, entry)
+            if (!read_value(self, &item, spec, field))
+                return false;
+        return true;
     }
     return fail_at(self, entry, "unknown search setting \"%s\"; the settings are: %s", entry->key,
                    names);
@@ -354,7 +367,12 @@ static json_t *describe_value(const option_spec *spec, const char *text)
 
 static void add_member(void *object, const option_spec *spec, const char *text)
 {
-    json_object_set_new(object, spec->name, describe_value(spec, text));
+    if (spec->type->is_list && !json_object_get(object, spec->name))
+        json_object_set_new(object, spec->name, json_array());
+    if (spec->type->is_list)
+        json_array_append_new(json_object_get(object, spec->name), json_string(text));
+    else
+        json_object_set_new(object, spec->name, describe_value(spec, text));
 }
 
 // A setting that was left open is not written, so that it goes on following the others.

@@ -17,6 +17,7 @@ static bool hides_nothing(const char *text)
 }
 
 #define OPTION_OWNER processing_options
+#define TEXTS(field) FIELD(texts, queries.field), "a text in UTF-8, of up to 500 bytes"
 #define SCORE(field) FIELD(real, field), "a number above 0, up to 1", 1e-9, 1
 
 enum {
@@ -60,9 +61,20 @@ const option_spec processing_table[] = {
     {"match-color", 0, NULL, "the colours must match too", SWITCH(search.match_color),
      .traits = OF_SEARCH | ALWAYS_SAVED, .needs = MATCHING},
 
-    HEADING("People"),
-    {"find", 0, "nothing|faces", "what to search for beside templates",
-     FIELD(kinds, search.kinds.wanted), .traits = SAVED, .needs = NEEDS(FILTER_ON_KINDS)},
+    HEADING("Faces, text and plates"),
+    {"find", 0, "KIND[,KIND...]",
+     "faces, plates, text, or private: emails, phones, cards, ips, secrets",
+     FIELD(kinds, search.kinds.wanted),
+     "faces, plates, text, private, emails, phones, cards, ips, secrets or nothing, with commas",
+     .traits = SAVED, .needs = NEEDS(FILTER_ON_KINDS)},
+    {"words", 0, "TEXT", "find this text; may be repeated", TEXTS(words), .traits = SAVED,
+     .needs = NEEDS(FILTER_ON_KINDS)},
+    {"regex", 0, "PATTERN", "find text that matches, by PCRE2; may be repeated", TEXTS(patterns),
+     .traits = SAVED, .needs = NEEDS(FILTER_ON_KINDS)},
+    {"except", 0, "TEXT", "leave this text alone; may be repeated", TEXTS(exceptions),
+     .traits = SAVED, .needs = NEEDS(TEXT)},
+    {"show-text", 0, NULL, "lists of hits say what was read", SWITCH(shows_text),
+     .needs = NEEDS(TEXT)},
     {"face-score", 0, "S", "the lowest score of a face (0.7)", FIELD(real, search.kinds.face_score),
      "a number from 0.3 to 1", LF_FAINTEST_FACE, 1, .traits = SAVED, .needs = NEEDS(FACES)},
     {"face-shape", 0, "box|ellipse", "what covers a head (box)",
@@ -83,6 +95,10 @@ const option_spec processing_table[] = {
      .if_repeated = "join the files, one after the other"},
 
     HEADING("Following"),
+    {"track", 0, "X,Y,W,H@TIME[:START-END]",
+     "follow what is there then, both ways; may be repeated", FIELD(target, queries.targets),
+     "X,Y,W,H@TIME such as 10,20,64,48@2.5, perhaps with a span around that time, as in @2.5:1-8",
+     .traits = SAVED, .needs = NEEDS(FILTER_ON_KINDS)},
     {"keep-score", 0, "S", "keeps a box near where it was (a little under --min-score)",
      SCORE(search.keep_score), .traits = SAVED, .needs = FOLLOWING | NEEDS(TEMPLATE)},
     {"hold", 0, "T", "a lost box stays this long (0.3)", TIME(tracking.hold, 0, 3600),
@@ -151,6 +167,8 @@ bool processing_complete(processing_options *self, lf_notifier notifier, lf_erro
         return lf_fail_usage(error, "%s %g is above %s %g", lf_spell_setting("keep_score").text,
                              self->search.keep_score, lf_spell_setting("min_score").text,
                              lf_min_score(&self->search));
+    if (self->tracking.disabled && self->queries.targets.count > 0)
+        return lf_fail_usage(error, "{{track}} follows, which {{no_follow}} forbids");
     if (self->templates.count > LF_MAX_TEMPLATES)
         return lf_fail_usage(error, "there can be at most %d templates", LF_MAX_TEMPLATES);
     return (!self->boxes_path || box_file_load(&self->boxes, self->boxes_path, notifier, error)) &&
@@ -172,25 +190,35 @@ void limit_keep_score(lf_search_options *search)
 
 bool processing_finds_kinds(const processing_options *self)
 {
-    return self->search.kinds.wanted != 0;
+    return self->search.kinds.wanted != 0 || lf_queries_find_anything(&self->queries);
+}
+
+bool processing_finds_faces(const processing_options *self)
+{
+    return self->search.kinds.wanted & lf_kind_named("faces");
 }
 
 void find_unmet_needs(const processing_options *self, processing_run run, unmet_needs *unmet)
 {
     const char **why = unmet->reasons;
     const lf_search_options *search = &self->search;
-    const bool finds_faces = processing_finds_kinds(self),
-               searches = run.has_templates || finds_faces;
+    const bool finds_kinds = processing_finds_kinds(self),
+               finds_faces = processing_finds_faces(self),
+               searches = run.has_templates || finds_kinds;
     lf_chain chain = self->chain;
     lf_chain_resolve_auto(&chain, searches || self->has_boxes);
     if (!run.filters)
         chain.count = 0;
     if (!finds_faces)
         why[NEED_FACES] = "without {{find}} faces";
-    if (finds_faces && !run.has_templates)
-        why[NEED_TEMPLATE] = "on faces, which go by {{face_score}}";
-    if (!finds_faces && !lf_chain_uses_matte(&chain))
-        why[NEED_MODEL] = "without {{find}} faces, on=person or on=background";
+    if (!(search->kinds.wanted & ~lf_kind_named("faces")) &&
+        self->queries.words.count + self->queries.patterns.count == 0)
+        why[NEED_TEXT] = "since no text is searched for";
+    if (finds_kinds && !run.has_templates)
+        why[NEED_TEMPLATE] =
+            finds_faces ? "on faces, which go by {{face_score}}" : "without a template";
+    if (!finds_kinds && !lf_chain_uses_matte(&chain))
+        why[NEED_MODEL] = "without {{find}}, {{track}}, on=person or on=background";
     if (!searches)
         why[NEED_SEARCH] = "without a template";
     if (search->mode == LF_SEARCH_EXACT &&
@@ -211,7 +239,7 @@ lf_settings processing_settings(const processing_options *self, const lf_hardwar
                                 const lf_format *video)
 {
     return (lf_settings){.format = *video,
-                         .detection = {.search = self->search},
+                         .detection = {.search = self->search, .queries = self->queries},
                          .boxes = self->has_boxes ? &self->boxes : NULL,
                          .tracking = self->tracking,
                          .spared = self->spared,

@@ -18,13 +18,14 @@ typedef struct {
     lf_chain chain;        // with `on=auto` unresolved
     lf_filter_store store; // the chain's own filters, and text from a preset
     lf_search_options search;
+    lf_queries queries;
     lf_tracking_options tracking;
     lf_spared spared;
     lf_hardware_options hardware;
     const char *preset_path, *boxes_path;
     int segments; // 0 if not given
     bool preset_has_search;
-    bool all_boxes, unfused;
+    bool all_boxes, unfused, shows_text;
     option_uses uses;
 } processing_options;
 
@@ -40,8 +41,9 @@ void processing_free(processing_options *self);
 // refuse. Before they are written, this lowers the keep score to the one that is in effect.
 void limit_keep_score(lf_search_options *search);
 
-// Whether it searches for a kind of thing, such as faces, that needs no template.
+// Whether it searches for anything that needs no template, such as faces or words.
 bool processing_finds_kinds(const processing_options *self);
+bool processing_finds_faces(const processing_options *self);
 
 // Adds the needs that these settings do not meet, in a run that cannot change them.
 typedef struct {

@@ -117,8 +117,8 @@ path_selector *selector_create(const lf_renderer_options *options, bool compares
     if (!self)
         return NULL;
     const lf_hardware *hardware = options->hardware;
-    self->setup.options =
-        (lf_setup_options){*options, .warms_up = true, .replace_path = replace_path, .user = self};
+    self->setup.options = (lf_setup_options){*options, .warms_up = true, .is_real_time = true,
+                                             .replace_path = replace_path, .user = self};
     self->compares = compares;
     for (slot_index index = 0; index < SLOT_COUNT; index++)
         self->slots[index].options = &self->setup.options.rendering;
@@ -255,7 +255,10 @@ bool selector_begin_frame(path_selector *selector, const lf_request *request, lf
 
 bool selector_can_compare(const path_selector *selector)
 {
-    return slot_is_current(&selector->slots[HOST_SLOT], &selector->runnable) &&
+    // The idle path would have to read a whole screen each time, while the frames wait.
+    return lf_detectors_cost(selector->runnable.detectors, LF_BACKEND_CPU) !=
+               LF_SEQUENTIAL_SEARCH &&
+           slot_is_current(&selector->slots[HOST_SLOT], &selector->runnable) &&
            slot_is_current(&selector->slots[DEVICE_SLOT], &selector->runnable);
 }
 

@@ -81,7 +81,8 @@ static const char *name_detectors(const lf_detectors *detectors)
     static const char *const names[2][2] = {{NULL, "the network"},
                                             {"the search", "search and network"}};
     const lf_detection_options *options = lf_detectors_setup(detectors)->options;
-    return names[options->templates.count > 0][options->search.kinds.wanted != 0];
+    return names[options->templates.count > 0]
+                [lf_detectors_labels(detectors)->count > options->templates.count];
 }
 
 static const char *name_filters(const lf_chain *chain)

@@ -70,8 +70,8 @@ typedef struct {
     backend_view backends[SLOT_COUNT];
     editable_chain chain;
     box_tracks boxes;
-    int template_count, sought_labels;     // labels from `sought_labels` on are boxes
-    const char *kind_labels[LF_ID_SERIES]; // the names of those between the two
+    int template_count, sought_labels;           // labels from `sought_labels` on are boxes
+    const char *kind_labels[LF_MAX_KIND_LABELS]; // the names of those between the two
     bool detects, is_export;
     demo_job demo; // none once the user has changed the work
     notices_view notices;

@@ -1,6 +1,7 @@
 #include "core/text.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <libavutil/avstring.h>
 #include <libavutil/error.h>
 #include <stdio.h>
@@ -100,4 +101,9 @@ int lf_line_at(const char *text, const char *position)
     for (; text < position; text++)
         line += *text == '\n';
     return line;
+}
+
+bool lf_is_utf8(const char *text)
+{
+    return g_utf8_validate(text, -1, NULL);
 }

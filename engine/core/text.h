@@ -38,5 +38,7 @@ static inline lf_lines lf_lines_of(const lf_error *error)
 // first. The caller frees it.
 char *lf_read_text(const char *path, int most_mebibytes, lf_error *error);
 
+bool lf_is_utf8(const char *text);
+
 // The line, from 1, that `position` is in.
 int lf_line_at(const char *text, const char *position);

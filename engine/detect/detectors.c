@@ -11,6 +11,8 @@
 #define KINDS(KIND)            \
     KIND(lf_template_detector) \
     KIND(lf_face_detector)     \
+    KIND(lf_text_detector)     \
+    KIND(lf_target_detector)   \
     KIND(lf_matte_detector)
 
 #define DECLARE(kind) extern const lf_detector_kind kind;
@@ -51,6 +53,8 @@ void lf_detections_free(lf_detections *found)
 {
     free(found->hits.items);
     free(found->misses.items);
+    free(found->precautions.items);
+    lf_page_release(&found->page);
     lf_matte_free(&found->matte);
     *found = (lf_detections){0};
 }
@@ -73,23 +77,36 @@ void lf_floors_raise(lf_floors *floors, const lf_detections *found)
     }
 }
 
+// The name that has that bit in a set, or null. It sets the index of its kind.
+static const char *name_of_bit(int bit, int *kind)
+{
+    for (*kind = 0; *kind < KIND_COUNT; ++*kind)
+        for (const char *const *name = kinds[*kind]->names; name && *name; name++)
+            if (bit-- == 0)
+                return *name;
+    return NULL;
+}
+
 unsigned lf_kind_named(const char *name)
 {
-    for (int i = 0; i < KIND_COUNT; i++)
-        if (kinds[i]->name && av_strcasecmp(kinds[i]->name, name) == 0)
-            return 1u << i;
+    const char *own = NULL;
+    for (int bit = 0; (own = name_of_bit(bit, &(int){0})); bit++)
+        if (av_strcasecmp(own, name) == 0)
+            return 1u << bit;
     return 0;
 }
 
 const char *lf_kind_name(unsigned set)
 {
-    return set ? kinds[__builtin_ctz(set)]->name : NULL;
+    return set ? name_of_bit(__builtin_ctz(set), &(int){0}) : NULL;
 }
 
 static bool is_wanted(int kind, const lf_detection_options *options)
 {
-    return kinds[kind]->name ? options->search.kinds.wanted >> kind & 1
-                             : kinds[kind]->is_wanted(options);
+    for (int bit = 0, owner = 0; name_of_bit(bit, &owner); bit++)
+        if (owner == kind && options->search.kinds.wanted >> bit & 1)
+            return true;
+    return kinds[kind]->is_wanted && kinds[kind]->is_wanted(options);
 }
 
 bool lf_detects(const lf_detection_options *options)
@@ -146,6 +163,13 @@ lf_detectors *lf_detectors_create(const lf_detector_setup *setup, lf_error *erro
     return self;
 }
 
+void lf_detectors_inherit(lf_detectors *detectors, const lf_detectors *earlier)
+{
+    for (int i = 0; lf_format_equal(&detectors->format, &earlier->format) && i < KIND_COUNT; i++)
+        if (kinds[i]->inherit && detectors->of_kind[i] && earlier->of_kind[i])
+            kinds[i]->inherit(detectors->of_kind[i], earlier->of_kind[i]);
+}
+
 lf_detectors *lf_detectors_retain(lf_detectors *detectors)
 {
     detectors->references++;
@@ -178,6 +202,7 @@ bool lf_detectors_suit(const lf_detectors *detectors, const lf_detection_options
     return lf_format_equal(&detectors->format, format) &&
            lf_search_alike(&detectors->options.search, &options->search) &&
            lf_kind_options_equal(&detectors->options.search.kinds, &options->search.kinds) &&
+           lf_queries_equal(&detectors->options.queries, &options->queries) &&
            own->count == options->templates.count &&
            lf_templates_common(own, &options->templates) == own->count;
 }
@@ -247,12 +272,15 @@ bool lf_detectors_collect(lf_detectors *detectors, const lf_detect_request *requ
                           lf_detections *found, lf_error *error)
 {
     for (int i = 0; i < KIND_COUNT; i++) {
-        const int earlier_hits = found->hits.count, earlier_misses = found->misses.count;
+        const int earlier_hits = found->hits.count, earlier_misses = found->misses.count,
+                  earlier_precautions = found->precautions.count;
         if (detectors->of_kind[i] &&
             !kinds[i]->collect(detectors->of_kind[i], request, found, error))
             return false;
         for (int hit = earlier_hits; hit < found->hits.count; hit++)
             found->hits.items[hit].label += detectors->first_labels[i];
+        for (int cover = earlier_precautions; cover < found->precautions.count; cover++)
+            found->precautions.items[cover].label += detectors->first_labels[i];
         for (int miss = earlier_misses; miss < found->misses.count; miss++)
             found->misses.items[miss].region.label += detectors->first_labels[i];
     }
@@ -264,6 +292,13 @@ void lf_detectors_forget(lf_detectors *detectors, lf_backend_kind backend)
     for (int i = 0; i < KIND_COUNT; i++)
         if (detectors->of_kind[i] && kinds[i]->forget)
             kinds[i]->forget(detectors->of_kind[i], backend);
+}
+
+void lf_detectors_conclude(const lf_detectors *detectors, lf_shortfall *shortfall)
+{
+    for (int i = 0; i < KIND_COUNT; i++)
+        if (detectors->of_kind[i] && kinds[i]->conclude)
+            kinds[i]->conclude(detectors->of_kind[i], shortfall);
 }
 
 static void shift_labels(lf_regions *regions, int by)

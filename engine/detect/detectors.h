@@ -20,6 +20,9 @@ bool lf_detects(const lf_detection_options *options);
 // They copy the options and the format.
 lf_detectors *lf_detectors_create(const lf_detector_setup *setup, lf_error *error);
 
+// Lets new ones go on with what those that they replace have been following.
+void lf_detectors_inherit(lf_detectors *detectors, const lf_detectors *earlier);
+
 // They are counted: the last release destroys them.
 lf_detectors *lf_detectors_retain(lf_detectors *detectors);
 void lf_detectors_release(lf_detectors **detectors);
@@ -59,6 +62,9 @@ bool lf_detectors_collect(lf_detectors *detectors, const lf_detect_request *requ
 
 // The next frame on that backend reuses nothing from the last one. It changes only the time.
 void lf_detectors_forget(lf_detectors *detectors, lf_backend_kind backend);
+
+// After the last frame of a file: sets the shortfall if something that was asked for never came.
+void lf_detectors_conclude(const lf_detectors *detectors, lf_shortfall *shortfall);
 
 // Moves each region of another frame to the best match near it, of about its size, even partly out
 // of the picture. Where none is good enough to be kept, the region stays as it is.

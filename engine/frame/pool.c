@@ -67,6 +67,15 @@ AVFrame *lf_frame_blank(const AVFrame *frame, enum AVPixelFormat format, lf_erro
     return blank;
 }
 
+AVFrame *lf_zeroed_frame(const lf_format *format, lf_error *error)
+{
+    const AVFrame properties = {.width = format->width, .height = format->height};
+    AVFrame *blank = lf_frame_blank(&properties, format->pixel_format, error);
+    for (int i = 0; blank && i < format->planes; i++)
+        memset(blank->data[i], 0, (size_t)blank->linesize[i] * (size_t)lf_plane_height(format, i));
+    return blank;
+}
+
 static void free_heap_block(void *opaque, uint8_t *data)
 {
     (void)opaque;

@@ -31,6 +31,9 @@ AVFrame *lf_frame_without_data(const AVFrame *frame, lf_error *error);
 // The same in the given pixel format, with uninitialised planes that belong to no pool.
 AVFrame *lf_frame_blank(const AVFrame *frame, enum AVPixelFormat format, lf_error *error);
 
+// A new frame of that format, all of whose samples are 0.
+AVFrame *lf_zeroed_frame(const lf_format *format, lf_error *error);
+
 typedef struct lf_frame_pool lf_frame_pool;
 
 lf_frame_pool *lf_frame_pool_create(lf_allocator allocator, lf_error *error);

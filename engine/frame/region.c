@@ -11,6 +11,14 @@ void lf_region_set_corners(lf_region *region, lf_quad corners)
     region->bounds = lf_quad_bounds(&corners);
 }
 
+void lf_region_shift(lf_region *region, lf_point by)
+{
+    if (region->has_corners)
+        lf_region_set_corners(region, lf_quad_shift(region->corners, by));
+    else
+        region->bounds = lf_rect_shift(region->bounds, (int)lround(by.x), (int)lround(by.y));
+}
+
 double lf_region_doubt(const lf_region *region)
 {
     const double largest_size = 40, most_share = 0.15, unseen_share = 0.25;

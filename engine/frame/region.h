@@ -33,6 +33,7 @@ typedef struct {
     bool is_confusable;   // with another instance, so that its id cannot be trusted
     bool is_extrapolated; // it covers where the thing may be, and does not fit it
     bool is_unrecognised; // no detector sees it; its pixels only resemble those of other frames
+    bool is_doubted;      // its tracker may have lost it
     double score, scale;
     int64_t id; // the same in each frame that shows the instance
 } lf_region;
@@ -70,6 +71,9 @@ static inline const char *lf_shape_name(lf_region_shape shape)
 
 // Sets the bounds too. Corners are rounded to thousandths, so that a report holds them exactly.
 void lf_region_set_corners(lf_region *region, lf_quad corners);
+
+// One without corners moves by whole pixels.
+void lf_region_shift(lf_region *region, lf_point by);
 
 // How many pixels its corners may be off, going by its score and its state. 0 if it has none.
 double lf_region_doubt(const lf_region *region);

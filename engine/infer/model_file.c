@@ -12,7 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool lf_model_file_find(char path[PATH_MAX], const char *folder, const char *file, lf_error *error)
+bool lf_model_file_find(char path[PATH_MAX], const char *folder, const char *file, const char *use,
+                        lf_error *error)
 {
     if (folder)
         av_strlcpy(path, folder, PATH_MAX);
@@ -20,10 +21,11 @@ bool lf_model_file_find(char path[PATH_MAX], const char *folder, const char *fil
         lf_user_path(path, LF_FOLDER_DATA, "models");
     av_strlcatf(path, PATH_MAX, "/%s", file);
     return access(path, R_OK) == 0 ||
-           lf_fail(error,
-                   "faces and people need models, and there is no %s; get them with 'lumafuse "
-                   "get-models%s%s' (from Python: python -m lumafuse.get_models)",
-                   path, folder ? " --models " : "", folder ? folder : "");
+           lf_fail(
+               error,
+               "a model is needed, and there is no %s; get it with 'lumafuse get-models %s%s%s' "
+               "(from Python: python -m lumafuse.get_models %s)",
+               path, use, folder ? " --models " : "", folder ? folder : "", use);
 }
 
 enum { DIGEST_LENGTH = 2 * AV_HASH_MAX_SIZE + 1 };
@@ -48,7 +50,7 @@ static bool find_digest(const char *path, const char *algorithm, char digest[DIG
     return ok;
 }
 
-bool lf_model_file_check(const char *path, lf_error *error)
+bool lf_model_file_check(const char *path, const char *use, lf_error *error)
 {
     // get-models also writes an Adler-32, because the runtime's SHA-256 takes a tenth of a second.
     static const char *const algorithms[] = {"adler32", "SHA256"};
@@ -62,11 +64,12 @@ bool lf_model_file_check(const char *path, lf_error *error)
         matches = ok && av_stristr(note, digest);
     }
     if (ok && !matches)
-        (void)lf_fail(error,
-                      "%s may be damaged: %s; run 'lumafuse get-models' for that folder to repair "
-                      "it. If you have replaced it yourself, run 'sha256sum %s > %s' there",
-                      path, note ? "its checksum has changed" : cause.message, av_basename(path),
-                      av_basename(note_path));
+        (void)lf_fail(
+            error,
+            "%s may be damaged: %s; run 'lumafuse get-models %s' for that folder to repair "
+            "it. If you have replaced it yourself, run 'sha256sum %s > %s' there",
+            path, note ? "its checksum has changed" : cause.message, use, av_basename(path),
+            av_basename(note_path));
     free(note);
     return matches;
 }
@@ -79,19 +82,20 @@ lf_model *lf_model_of_bytes(const lf_hardware *hardware, const char *path, uint8
         free(data);
         return NULL;
     }
-    *self = (lf_model){hardware->models, hardware->threads, .data = data, .size = size,
-                       .lock = PTHREAD_MUTEX_INITIALIZER};
+    *self = (lf_model){hardware->models, "all",        hardware->threads,
+                       .data = data,     .size = size, .lock = PTHREAD_MUTEX_INITIALIZER};
     av_strlcpy(self->path, path, sizeof self->path);
     if (!lf_onnx_read(&self->graph, path, data, size, error))
         lf_model_close(&self);
     return self;
 }
 
-static lf_model *read_model(const lf_hardware *hardware, const char *file, lf_error *error)
+static lf_model *read_model(const lf_hardware *hardware, const char *file, const char *use,
+                            lf_error *error)
 {
     char path[PATH_MAX];
     struct stat status = {0};
-    if (!lf_model_file_find(path, hardware->models, file, error))
+    if (!lf_model_file_find(path, hardware->models, file, use, error))
         return NULL;
     if (stat(path, &status) == 0 && status.st_size > LF_LARGEST_MODEL_MIB << 20) {
         (void)lf_fail(error, "the model %s is larger than the limit of %d MiB", path,
@@ -99,16 +103,19 @@ static lf_model *read_model(const lf_hardware *hardware, const char *file, lf_er
         return NULL;
     }
     const size_t size = (size_t)status.st_size;
-    uint8_t *data = lf_model_file_check(path, error) ? lf_alloc_unset(size + 1, 1, error) : NULL;
+    uint8_t *data =
+        lf_model_file_check(path, use, error) ? lf_alloc_unset(size + 1, 1, error) : NULL;
     FILE *stream = data ? fopen(path, "rbe") : NULL;
     const bool ok = data && ((stream && fread(data, 1, size, stream) == size) ||
                              lf_fail_av(error, AVERROR(errno), "cannot read %s", path));
     if (stream)
         fclose(stream);
-    if (ok)
-        return lf_model_of_bytes(hardware, path, data, size, error);
-    free(data);
-    return NULL;
+    lf_model *model = ok ? lf_model_of_bytes(hardware, path, data, size, error) : NULL;
+    if (model)
+        model->use = use;
+    if (!ok)
+        free(data);
+    return model;
 }
 
 static void free_model(void *opaque, uint8_t *data)
@@ -117,7 +124,8 @@ static void free_model(void *opaque, uint8_t *data)
     lf_model_close(&(lf_model *){(lf_model *)data});
 }
 
-static lf_model *find_or_read(const lf_hardware *hardware, const char *file, lf_error *error)
+static lf_model *find_or_read(const lf_hardware *hardware, const char *file, const char *use,
+                              lf_error *error)
 {
     lf_loaded_models *loaded = hardware->loaded;
     for (int i = 0; i < loaded->buffers.count; i++) {
@@ -126,7 +134,7 @@ static lf_model *find_or_read(const lf_hardware *hardware, const char *file, lf_
             return model;
     }
     lf_model *model =
-        lf_list_reserve(&loaded->buffers, 1, error) ? read_model(hardware, file, error) : NULL;
+        lf_list_reserve(&loaded->buffers, 1, error) ? read_model(hardware, file, use, error) : NULL;
     AVBufferRef *buffer =
         model ? av_buffer_create((uint8_t *)model, sizeof *model, free_model, NULL, 0) : NULL;
     if (buffer)
@@ -136,10 +144,11 @@ static lf_model *find_or_read(const lf_hardware *hardware, const char *file, lf_
     return model;
 }
 
-lf_model *lf_model_get(const lf_hardware *hardware, const char *file, lf_error *error)
+lf_model *lf_model_get(const lf_hardware *hardware, const char *file, const char *use,
+                       lf_error *error)
 {
     pthread_mutex_lock(&hardware->loaded->lock);
-    lf_model *model = find_or_read(hardware, file, error);
+    lf_model *model = find_or_read(hardware, file, use, error);
     pthread_mutex_unlock(&hardware->loaded->lock);
     return model;
 }

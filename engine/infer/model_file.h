@@ -6,16 +6,19 @@
 
 #include <limits.h>
 
-// `folder` is null for the usual one. The error says how to get a file that is missing.
-bool lf_model_file_find(char path[PATH_MAX], const char *folder, const char *file, lf_error *error);
+// `folder` is null for the usual one. `use` is the name under which get-models has the file, for
+// the error that says how to get it.
+bool lf_model_file_find(char path[PATH_MAX], const char *folder, const char *file, const char *use,
+                        lf_error *error);
 
 // Fails unless PATH.sha256 has the file's checksum, as get-models or sha256sum writes it. A damaged
 // model may still load and find nothing, and a runtime that is cut short crashes the loader.
-bool lf_model_file_check(const char *path, lf_error *error);
+bool lf_model_file_check(const char *path, const char *use, lf_error *error);
 
 // Networks on several threads may share it.
 typedef struct {
     const char *folder; // as in the hardware
+    const char *use;
     int threads;
     char path[PATH_MAX];
     uint8_t *data;
@@ -26,7 +29,8 @@ typedef struct {
 } lf_model;
 
 // `file` is in the hardware's folder of models. It is read once, and belongs to the hardware.
-lf_model *lf_model_get(const lf_hardware *hardware, const char *file, lf_error *error);
+lf_model *lf_model_get(const lf_hardware *hardware, const char *file, const char *use,
+                       lf_error *error);
 
 // Takes over the data, which is from malloc, also if it fails. The path is for messages.
 lf_model *lf_model_of_bytes(const lf_hardware *hardware, const char *path, uint8_t *data,

@@ -65,7 +65,7 @@ enum { MOST_THREADS = 8 };
 static bool load_runtime(session *self, const char *path, lf_error *error)
 {
     void *library = dlopen(path, RTLD_NOW | RTLD_NOLOAD);
-    if (!library && !lf_model_file_check(path, error))
+    if (!library && !lf_model_file_check(path, self->model->use, error))
         return false;
     library = library ? library : dlopen(path, RTLD_NOW | RTLD_NODELETE);
     const api_base *(*get_base)(void) = library ? dlsym(library, "OrtGetApiBase") : NULL;
@@ -123,12 +123,13 @@ static bool open_session(lf_model *model, lf_error *error)
 {
     session *self = lf_alloc(1, sizeof *self, error);
     char path[PATH_MAX];
-    if (!self || !lf_model_file_find(path, model->folder, "libonnxruntime.so", error) ||
+    if (self)
+        self->model = model;
+    if (!self || !lf_model_file_find(path, model->folder, "libonnxruntime.so", model->use, error) ||
         !load_runtime(self, path, error)) {
         free(self);
         return false;
     }
-    self->model = model;
     if (start(self, error) && ((model->session = av_buffer_create((uint8_t *)self, sizeof *self,
                                                                   free_session, NULL, 0)) ||
                                lf_fail_memory(error)))

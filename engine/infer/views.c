@@ -63,6 +63,10 @@ static view_sampling sampling_of(const lf_view *view, const lf_format *format,
                               .width = view->place.w,
                               .height = view->place.h,
                               .first = first_value(layout, view)};
+    for (int i = 0; i < 3; i++) {
+        sampling.gains[i] = layout->deviations[i] > 0 ? 1 / layout->deviations[i] : 1;
+        sampling.offsets[i] = -layout->means[i] * sampling.gains[i];
+    }
     for (int plane = 0; plane < format->planes; plane++)
         sampling.planes[plane] = plane_of(view, format, plane);
     if (layout->channels != LF_YUV)

@@ -33,6 +33,8 @@ typedef struct {
     lf_size size; // of each; what no view covers is 0
     const lf_view *views;
     int view_count;
+    // Unless they are zeros: each channel has its mean taken off, and is divided by its deviation.
+    float means[3], deviations[3];
 } lf_input_layout;
 
 // Set `workers` for the host or `commands` for a device, and the rest to zeros. Free it before the

@@ -1,14 +1,6 @@
 #include "pipeline/analysis.h"
 
 #include "core/clock.h"
-#include "media/compat.h"
-
-lf_timed_frame lf_timed_frame_of(const AVFrame *pixels, int64_t index)
-{
-    const double tick = pixels->time_base.num > 0 ? av_q2d(pixels->time_base) : 0;
-    return (lf_timed_frame){pixels, index, lf_frame_time(pixels),
-                            (double)LF_FRAME_DURATION(pixels) * tick};
-}
 
 lf_job *lf_job_create(const lf_request *request, lf_error *error)
 {
@@ -117,7 +109,8 @@ static lf_detect_request request_for(const lf_analysis *self, lf_job *job)
                                setup->path->backend,
                                &setup->settings.detection.search,
                                self->options.floors,
-                               job->is_first};
+                               job->is_first,
+                               self->options.reread.get && lf_analysis_has_leads(self)};
 }
 
 bool lf_analysis_submit(lf_analysis *analysis, const lf_request *request, lf_error *error)
@@ -263,10 +256,16 @@ static bool append_entry(lf_analysis *analysis, lf_searched_frame *frame, lf_err
         .frame = frame->frame, .pixel_aspect = frame->pixel_aspect, .times = found->times};
     FFSWAP(lf_regions, entry.regions, found->hits);
     FFSWAP(lf_misses, entry.misses, found->misses);
+    FFSWAP(lf_page *, entry.page, found->page);
+    for (int i = 0; i < found->precautions.count; i++) {
+        found->precautions.items[i].state = LF_HELD;
+        found->precautions.items[i].is_confusable = true;
+    }
     const bool ok =
         lf_entry_add_shortfall(&entry, &found->shortfall, error) &&
         use_detectors(analysis, analysis->options.setup->path->workload.detectors, error) &&
         track(analysis, job, &frame->sample, &entry, error) &&
+        lf_list_append(&entry.regions, &found->precautions, error) &&
         (!has_leads || follow_back(analysis, &entry, error));
     lf_entry_trim(&entry);
     entry.times.ms[LF_STAGE_HOST] += lf_now_ms() - start;
@@ -323,6 +322,17 @@ bool lf_analysis_settle(lf_analysis *analysis, lf_error *error)
         return false;
     analysis->timeline.settled = analysis->timeline.entries.count;
     return true;
+}
+
+bool lf_analysis_end(lf_analysis *analysis, lf_error *error)
+{
+    const lf_timeline *timeline = &analysis->timeline;
+    lf_shortfall shortfall = {0};
+    lf_detectors_conclude(analysis->tracked, &shortfall);
+    bool ok = true;
+    for (int i = timeline->settled; ok && i < timeline->entries.count; i++)
+        ok = lf_entry_add_shortfall(&timeline->entries.items[i], &shortfall, error);
+    return ok && lf_analysis_settle(analysis, error);
 }
 
 lf_timeline_entry lf_analysis_take(lf_analysis *analysis)

@@ -2,6 +2,7 @@
 // boxes, and adds leads to the entries that the pipeline has not settled yet.
 #pragma once
 
+#include "media/timed_frame.h"
 #include "pipeline/setup.h"
 #include "track/cuts.h"
 #include "track/leads.h"
@@ -27,9 +28,6 @@ typedef struct {
 } lf_job;
 
 typedef LF_LIST(lf_job *) lf_jobs;
-
-// It borrows the pixels, which have their time.
-lf_timed_frame lf_timed_frame_of(const AVFrame *pixels, int64_t index);
 
 lf_job *lf_job_create(const lf_request *request, lf_error *error);
 void lf_job_destroy(lf_job *job);
@@ -103,6 +101,9 @@ bool lf_analysis_settle_complete(lf_analysis *analysis, lf_error *error);
 
 // When no frame is pending: adds the last leads, and settles all entries.
 bool lf_analysis_settle(lf_analysis *analysis, lf_error *error);
+
+// The same after the last frame of a file.
+bool lf_analysis_end(lf_analysis *analysis, lf_error *error);
 
 // Hands the oldest settled entry over, with its regions marked and spared.
 lf_timeline_entry lf_analysis_take(lf_analysis *analysis);

@@ -135,7 +135,7 @@ static bool end(lf_file_analysis *self, lf_error *error)
 {
     if (self->analysis.pending > 0)
         return collect(self, error);
-    if (!lf_reader_stop(&self->reader, error) || !lf_analysis_settle(&self->analysis, error))
+    if (!lf_reader_stop(&self->reader, error) || !lf_analysis_end(&self->analysis, error))
         return false;
     self->has_ended = true;
     close_readers(self);

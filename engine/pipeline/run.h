@@ -39,7 +39,8 @@ lf_run_setup_options(lf_hardware *hardware, const lf_source_info *source, lf_not
 {
     const bool has_more = !source->is_live && !source->is_still;
     return (lf_setup_options){{hardware, .overlaps = has_more, .notifier = notifier},
-                              .looks_ahead = has_more};
+                              .looks_ahead = has_more,
+                              .is_real_time = source->is_live};
 }
 
 typedef struct lf_run lf_run;

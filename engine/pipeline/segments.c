@@ -262,6 +262,8 @@ static bool can_be_cut(const lf_run_options *options)
     const lf_hardware *hardware = setup->options.rendering.hardware;
     return source->is_local_file && source->container->pb && !source->is_still &&
            !options->source_options.deinterlace &&
+           lf_detectors_cost(setup->asked.detectors, setup->settings.backend) !=
+               LF_SEQUENTIAL_SEARCH &&
            lf_detectors_labels(setup->asked.detectors)->count > 0 &&
            !(setup->settings.backend == LF_BACKEND_GPU && hardware->device->info.is_pocl_5);
 }

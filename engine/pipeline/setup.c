@@ -39,8 +39,12 @@ static lf_detectors *create_detectors(const lf_setup *self, const lf_detection_o
                                      .profile = self->options.rendering.profile,
                                      .looks_ahead = self->options.looks_ahead,
                                      .warms_up = self->options.warms_up,
+                                     .is_real_time = self->options.is_real_time,
                                      .notifier = notifier};
-    return lf_detectors_create(&setup, error);
+    lf_detectors *detectors = lf_detectors_create(&setup, error);
+    if (detectors && self->asked.detectors)
+        lf_detectors_inherit(detectors, self->asked.detectors);
+    return detectors;
 }
 
 // Detectors of the matte that suit the frames are kept even while no chain needs them, since they
@@ -112,8 +116,11 @@ void lf_setup_free(lf_setup *setup)
 bool lf_setup_wants_leads(const lf_setup *setup)
 {
     const lf_settings *settings = &setup->settings;
-    return !settings->tracking.disabled && settings->tracking.lead > 0 &&
-           lf_detectors_labels(setup->asked.detectors)->count > 0 &&
+    const lf_labels *labels = lf_detectors_labels(setup->asked.detectors);
+    for (int i = 0; i < labels->count; i++)
+        if (labels->items[i].is_pointed_at)
+            return true;
+    return !settings->tracking.disabled && settings->tracking.lead > 0 && labels->count > 0 &&
            (settings->all_boxes || lf_chain_covers_regions(&settings->chain));
 }
 
@@ -126,6 +133,7 @@ bool lf_setup_adapt(lf_setup *setup, const AVFrame *frame, lf_error *error)
     lf_detectors *adapted = lf_detectors_create(&wanted, error);
     if (!adapted)
         return false;
+    lf_detectors_inherit(adapted, setup->asked.detectors);
     lf_detectors_release(&setup->asked.detectors);
     setup->asked.detectors = adapted;
     return true;

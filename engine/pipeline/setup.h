@@ -38,8 +38,8 @@ bool lf_path_build(lf_path *path, const lf_renderer_options *options, const atom
 void lf_path_free(lf_path *path);
 
 typedef struct {
-    lf_renderer_options rendering; // with the hardware, which must outlive the setup
-    bool looks_ahead, warms_up;    // see lf_detector_setup
+    lf_renderer_options rendering;            // with the hardware, which must outlive the setup
+    bool looks_ahead, warms_up, is_real_time; // see lf_detector_setup
     // Null, unless the owner builds the paths and sets `path` before each frame. It is called when
     // that one has failed, and sets another or returns false.
     bool (*replace_path)(void *user, lf_error *error);

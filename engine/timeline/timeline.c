@@ -10,6 +10,16 @@ bool lf_entry_add_shortfall(lf_timeline_entry *entry, const lf_shortfall *shortf
     return entry->shortfall != NULL;
 }
 
+lf_said lf_what_is_said(const lf_label *label, const lf_timeline_entry *entry,
+                        const lf_region *region)
+{
+    lf_said said;
+    said.text[0] = '\0';
+    if (label && label->has_text && region->state == LF_FOUND)
+        lf_match_text(said.text, sizeof said.text, entry->page, region);
+    return said;
+}
+
 static void *trimmed(void *items, int count, int *capacity, size_t size)
 {
     void *smaller = count < *capacity ? reallocarray(items, (size_t)count + !count, size) : NULL;
@@ -31,6 +41,7 @@ void lf_entry_free(lf_timeline_entry *entry)
     free(entry->misses.items);
     free(entry->breaks.items);
     free(entry->shortfall);
+    lf_page_release(&entry->page);
     *entry = (lf_timeline_entry){0};
 }
 

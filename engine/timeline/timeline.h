@@ -7,7 +7,7 @@
 #include "timeline/boxes.h"
 
 // The templates, a few that other kinds of detector have, and the names of boxes.
-enum { LF_MAX_LABELS = LF_MAX_TEMPLATES + LF_ID_SERIES + LF_MAX_BOX_NAMES };
+enum { LF_MAX_LABELS = LF_MAX_TEMPLATES + LF_MAX_KIND_LABELS + LF_MAX_BOX_NAMES };
 
 // A wrong cut would end boxes too early, and a missed one would let an id pass to something else.
 // Neither may happen, so there is a level between them.
@@ -39,6 +39,7 @@ typedef struct {
     lf_transition transition; // from the frame before; known only while tracks or a matte need it
     lf_regions regions;       // those with one id form a track
     lf_misses misses;
+    lf_page *page;           // null unless text is read
     lf_breaks breaks;        // the ids that end before this frame
     lf_shortfall *shortfall; // null if nothing may be missing
     lf_stage_times times;    // of its analysis
@@ -47,6 +48,14 @@ typedef struct {
 // Gives the entry a copy, unless it has a shortfall already or this one is null or empty.
 bool lf_entry_add_shortfall(lf_timeline_entry *entry, const lf_shortfall *shortfall,
                             lf_error *error);
+
+typedef struct {
+    char text[1024]; // UTF-8
+} lf_said;
+
+// What was read in a hit. It is empty for any other region, and if the label is null.
+lf_said lf_what_is_said(const lf_label *label, const lf_timeline_entry *entry,
+                        const lf_region *region);
 
 // Gives back the spare room of its lists, which would otherwise be most of a long timeline.
 void lf_entry_trim(lf_timeline_entry *entry);

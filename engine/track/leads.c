@@ -45,9 +45,12 @@ static void drop_ended(lf_tracks *tracks, const lf_tracking *tracking, const lf_
     int kept = 0;
     for (int i = 0; i < tracks->count; i++) {
         const lf_track *track = &tracks->items[i];
-        if (frame->time + frame->duration / 2 > track->gap_start &&
-            (lf_frame_end(frame) > track->time - tracking->options->lead + LF_TIME_TOLERANCE ||
-             is_entering(track, frame, tracking->timeline->picture)))
+        if (lf_label_of(tracking->timeline, &track->region)->is_pointed_at
+                ? track->unseen_frames == 0
+                : frame->time + frame->duration / 2 > track->gap_start &&
+                      (lf_frame_end(frame) >
+                           track->time - tracking->options->lead + LF_TIME_TOLERANCE ||
+                       is_entering(track, frame, tracking->timeline->picture)))
             tracks->items[kept++] = *track;
     }
     tracks->count = kept;
@@ -65,7 +68,7 @@ static bool counts_as_seen(const lf_track *track, const lf_region *found,
                            const lf_timeline *timeline)
 {
     return found->score > -INFINITY &&
-           (track->unseen_frames < MOST_UNSEEN_FRAMES ||
+           (track->unseen_frames < MOST_UNSEEN_FRAMES || track->trail.count > 0 ||
             !(timeline->labels.items[found->label].needs_pixels || found->is_unrecognised));
 }
 
@@ -104,14 +107,24 @@ static bool add_to_entry(lf_tracks *tracks, const lf_tracking *tracking, lf_time
         const bool takes_looks =
             lf_has_looks(timeline, region) && wants_pixels(track, timeline, entry->frame.time);
         track->reached = entry->frame.index;
-        if (counts_as_seen(track, region, timeline) && !lf_is_taken(&seen, &entry->regions, region))
+        const lf_label *label = lf_label_of(timeline, region);
+        const bool is_there = counts_as_seen(track, region, timeline),
+                   is_seen = is_there && !lf_is_taken(timeline, &seen, &entry->regions, region);
+        if (is_seen)
             ok = lf_track_move(track, region, &entry->frame, takes_looks ? pixels : NULL, error);
         else
             track->unseen_frames++;
-        if (!ok || is_held_there(track, entry) ||
+        if (is_seen && lf_label_is_read(label))
+            lf_track_read(track, entry);
+        // Another track has this text from here on, and has been followed back itself.
+        if (is_there && !is_seen && lf_label_is_read(label))
+            track->gap_start = INFINITY;
+        if (!ok || track->gap_start == INFINITY || (label->is_pointed_at && !is_seen) ||
+            is_held_there(track, entry) ||
             !lf_track_cover(track, entry->frame.time, timeline->picture, region))
             continue;
-        region->state = LF_LEAD;
+        region->state = label->is_pointed_at ? LF_KEPT : LF_LEAD;
+        region->is_confusable |= region->is_doubted;
         ok = lf_list_push(&entry->regions, *region, error);
     }
     lf_entry_trim(entry);
@@ -217,9 +230,9 @@ bool lf_leads_settle(lf_leads *leads, const lf_tracking *tracking, lf_timeline *
         return false;
     if (newest->transition == LF_CUT)
         timeline->settled = timeline->entries.count - 1;
-    // A template might be seen in any frame.
+    // A template or a text might be seen in any frame.
     for (int i = 0; i < timeline->labels.count; i++)
-        if (timeline->labels.items[i].needs_pixels)
+        if (timeline->labels.items[i].needs_pixels || lf_label_is_read(&timeline->labels.items[i]))
             return true;
     settle_beyond_reach(timeline, tracking->options);
     return true;

@@ -66,6 +66,13 @@ bool lf_track_move(lf_track *track, const lf_region *region, const lf_timed_fram
     return !pixels || take_looks(track, pixels, error);
 }
 
+void lf_track_read(lf_track *track, const lf_timeline_entry *entry)
+{
+    if (track->region.state == LF_FOUND)
+        lf_trail_take_text(&track->trail, entry->page, &track->region);
+    lf_trail_move(&track->trail, entry->page, &track->region, entry->frame.time);
+}
+
 bool lf_track_has_patience(const lf_track *track, double time)
 {
     return time > track->arrival - LF_MOST_PATIENCE &&
@@ -81,15 +88,8 @@ static lf_point travel(lf_motion motion, double seconds, double limit)
 
 lf_region lf_track_predict(const lf_track *track, double time)
 {
-    const lf_region *region = &track->region;
-    const lf_point by = travel(track->motion, time - track->time, 1 << 16);
-    lf_region moved = *region;
-    if (region->has_corners) {
-        lf_region_set_corners(&moved, lf_quad_shift(region->corners, by));
-    } else {
-        moved.bounds.x += (int)lround(by.x);
-        moved.bounds.y += (int)lround(by.y);
-    }
+    lf_region moved = track->region;
+    lf_region_shift(&moved, travel(track->motion, time - track->time, 1 << 16));
     return moved;
 }
 
@@ -135,7 +135,7 @@ bool lf_track_cover(const lf_track *track, double time, lf_rect picture, lf_regi
 {
     *cover =
         cover_after(track->motion, &track->region, time - track->time, FFMAX(picture.w, picture.h));
-    if (cover->is_unrecognised)
+    if (cover->is_unrecognised && track->trail.count == 0)
         cover->bounds = lf_rect_grow(cover->bounds, slide_of(track));
     return lf_rect_area(lf_rect_intersect(cover->bounds, picture)) > 0;
 }
@@ -166,8 +166,17 @@ static void move_to_miss(const lf_track *track, const lf_misses *misses, lf_regi
 static lf_region try_place(const lf_track *track, lf_region place, const lf_tracking *tracking,
                            const lf_timeline_entry *entry)
 {
+    const lf_label *label = lf_label_of(tracking->timeline, &place);
     place.score = -INFINITY;
-    if (!tracking->timeline->labels.items[place.label].needs_pixels)
+    if (lf_label_is_read(label)) {
+        lf_region found = track->region;
+        found.state = LF_KEPT;
+        return lf_trail_find(&track->trail, entry->page, entry->frame.time,
+                             track->unseen_frames == 0, &found)
+                   ? found
+                   : place;
+    }
+    if (!label->needs_pixels)
         move_to_miss(track, &entry->misses, &place);
     return place;
 }
@@ -182,7 +191,7 @@ static bool try_pixels(lf_regions *regions, const lf_tracking *tracking, const A
 // Whether a track that is not where it was going may still be where it was.
 static bool may_have_stopped(const lf_track *track, const lf_region *tried)
 {
-    return tried->score == -INFINITY &&
+    return tried->score == -INFINITY && track->trail.count == 0 &&
            4 * lf_distance_between(tried, &track->region) >= lf_near_distance(track->region.bounds);
 }
 
@@ -242,11 +251,25 @@ bool lf_index_seen(lf_rect_index *index, lf_rect picture, const lf_regions *regi
     return true;
 }
 
-bool lf_is_taken(const lf_rect_index *index, const lf_regions *regions, const lf_region *region)
+// Two readings of one text put its ends a little differently.
+static bool covers_text(const lf_region *cover, const lf_region *text)
 {
-    for (lf_nearby near = lf_rect_index_near(index, region->bounds); lf_nearby_next(&near);) {
+    const lf_quad outline = lf_region_outline(text);
+    const lf_overlap overlap = lf_quad_overlap(
+        lf_quad_grow(outline, -lf_quad_shorter_side(&outline) / 4), lf_region_outline(cover));
+    return overlap.shared > 0.98 * overlap.first;
+}
+
+bool lf_is_taken(const lf_timeline *timeline, const lf_rect_index *index, const lf_regions *regions,
+                 const lf_region *region)
+{
+    const lf_label *label = lf_label_of(timeline, region);
+    for (lf_nearby near = lf_rect_index_near(index, region->bounds);
+         !label->is_pointed_at && lf_nearby_next(&near);) {
         const lf_region *other = &regions->items[near.number];
-        if (other->label == region->label && lf_regions_overlap(other, region))
+        if (lf_label_is_read(label)
+                ? lf_label_is_read(lf_label_of(timeline, other)) && covers_text(other, region)
+                : other->label == region->label && lf_regions_overlap(other, region))
             return true;
     }
     return false;

@@ -6,6 +6,7 @@
 #include "frame/thumbnail.h"
 #include "search/rect_index.h"
 #include "timeline/timeline.h"
+#include "track/trail.h"
 
 #define LF_DEFAULT_HOLD 0.3
 #define LF_DEFAULT_LEAD 0.2
@@ -58,6 +59,8 @@ typedef struct {
     double pattern_seconds; // for which it has been, since the last one
     int pattern_frames;
 
+    lf_trail trail; // if its label is read
+
     // For following it backward:
     double arrival;   // the time from which that began
     double gap_start; // the end of the last frame before a gap in which it was recognised
@@ -69,6 +72,9 @@ typedef LF_LIST(lf_track) lf_tracks;
 // Records that it is seen there in that frame. With `pixels` it takes its looks from them.
 bool lf_track_move(lf_track *track, const lf_region *region, const lf_timed_frame *frame,
                    const AVFrame *pixels, lf_error *error);
+
+// For a track whose label is read: records its place in the entry's page, and a hit's text.
+void lf_track_read(lf_track *track, const lf_timeline_entry *entry);
 
 // Whether it may be looked for by its pattern at that time.
 bool lf_track_has_patience(const lf_track *track, double time);
@@ -91,8 +97,10 @@ bool lf_tracks_relocate(const lf_tracks *tracks, const lf_tracking *tracking,
 bool lf_index_seen(lf_rect_index *index, lf_rect picture, const lf_regions *regions, int extra,
                    lf_error *error);
 
-// Whether an indexed region of the same label is in that one's place.
-bool lf_is_taken(const lf_rect_index *index, const lf_regions *regions, const lf_region *region);
+// Whether an indexed region of the same label is in that one's place. Text has to be covered by it,
+// whatever its label, and a thing that was pointed at never gives way.
+bool lf_is_taken(const lf_timeline *timeline, const lf_rect_index *index, const lf_regions *regions,
+                 const lf_region *region);
 
 // Whether a third of it is out of the picture.
 static inline bool lf_is_on_edge(lf_rect bounds, lf_rect picture)
@@ -100,9 +108,14 @@ static inline bool lf_is_on_edge(lf_rect bounds, lf_rect picture)
     return 3 * lf_rect_area(lf_rect_intersect(bounds, picture)) < 2 * lf_rect_area(bounds);
 }
 
+static inline const lf_label *lf_label_of(const lf_timeline *timeline, const lf_region *region)
+{
+    return &timeline->labels.items[region->label];
+}
+
 static inline bool lf_has_looks(const lf_timeline *timeline, const lf_region *region)
 {
-    return timeline->labels.items[region->label].has_looks;
+    return lf_label_of(timeline, region)->has_looks;
 }
 
 static inline double lf_distance_between(const lf_region *a, const lf_region *b)

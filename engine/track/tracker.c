@@ -4,6 +4,9 @@
 static const double same_look = 0.75;
 enum { LOOK_SHIFT = 2 };
 
+// A match that grows by more characters may have stood there whole, and been misread.
+enum { MOST_TYPED_AT_ONCE = 2 };
+
 // In sizes of a box: how near two instances can be confused, and how far a face can move at once.
 static const double confusable_offset = 0.7, longest_face_step = 0.5;
 
@@ -53,6 +56,11 @@ typedef struct {
     int *origins;        // for each of those, its old track plus one
 } step;
 
+static const lf_label *label_of(const step *self, const lf_region *region)
+{
+    return lf_label_of(self->tracking->timeline, region);
+}
+
 static bool fetch_pixels(step *self, lf_error *error)
 {
     return self->pixels || (self->pixels = self->lookup.get(self->lookup.user, self->entry, error));
@@ -73,6 +81,9 @@ static bool pair_within(step *self, int reach, lf_error *error)
     for (int i = 0; i < self->old.count; i++) {
         const lf_track *track = &self->old.items[i];
         const lf_region *expected = &self->expected.items[i];
+        const lf_label *label = label_of(self, expected);
+        if (lf_label_is_read(label) || label->is_pointed_at)
+            continue;
         const int radius = FFMIN(reach, longest_jump(expected));
         const lf_rect around =
             lf_rect_grow(lf_rect_union(track->region.bounds, expected->bounds), radius);
@@ -93,10 +104,32 @@ static bool pair_within(step *self, int reach, lf_error *error)
     return ok;
 }
 
+// A text goes on as the hit that says all that it said, or more as it is typed, in the place to
+// which its trail leads.
+static void pair_text(step *self, int index)
+{
+    const lf_track *track = &self->old.items[index];
+    lf_region place = track->region;
+    if (!lf_label_is_read(label_of(self, &place)))
+        return;
+    (void)lf_trail_find(&track->trail, self->entry->page, self->entry->frame.time, false, &place);
+    for (lf_nearby near = lf_rect_index_near(&self->seen, place.bounds); lf_nearby_next(&near);) {
+        const lf_region *hit = &self->regions->items[near.number];
+        const lf_overlap overlap = lf_rect_overlap(place.bounds, hit->bounds);
+        if (!hit->id && hit->label == place.label && 2 * overlap.shared > overlap.first &&
+            lf_trail_surplus(&track->trail, self->entry->page, hit) >= 0) {
+            link_to(self, near.number, index);
+            return;
+        }
+    }
+}
+
 // Gives hits the ids of the nearest tracks. Most have hardly moved, and are out of the way before
 // the far pairs are listed.
 static bool pair_up(step *self, lf_error *error)
 {
+    for (int i = 0; i < self->old.count; i++)
+        pair_text(self, i);
     return pair_within(self, 4, error) && pair_within(self, INT_MAX, error);
 }
 
@@ -120,8 +153,11 @@ static bool is_leaving(const step *self, const lf_track *track)
 
 static bool is_still_held(const step *self, const lf_track *track)
 {
-    return self->entry->transition != LF_CUT &&
-           (is_within_hold(self, track->seen_until) || is_leaving(self, track));
+    const lf_label *label = label_of(self, &track->region);
+    return self->entry->transition != LF_CUT && !label->is_pointed_at &&
+           (is_within_hold(self,
+                           lf_label_is_read(label) ? track->recognised_until : track->seen_until) ||
+            is_leaving(self, track));
 }
 
 // Appends a kept or a held region for each track without a hit, unless that ends.
@@ -130,19 +166,28 @@ static bool continue_tracks(step *self, lf_error *error)
     lf_regions *regions = self->regions, moved = {0};
     lf_tracks lost = {0};
     bool ok = lf_list_reserve(regions, self->old.count, error);
-    for (int i = 0; ok && i < self->old.count; i++)
-        ok = !self->expected.items[i].id || lf_list_push(&lost, self->old.items[i], error);
-    ok = ok && (lost.count == 0 ||
-                (fetch_pixels(self, error) && lf_tracks_relocate(&lost, self->tracking, self->entry,
-                                                                 self->pixels, &moved, error)));
+    bool needs_pixels = false;
+    for (int i = 0; ok && i < self->old.count; i++) {
+        const lf_region *expected = &self->expected.items[i];
+        ok = !expected->id || lf_list_push(&lost, self->old.items[i], error);
+        needs_pixels |= expected->id && !lf_label_is_read(label_of(self, expected));
+    }
+    ok = ok && (!needs_pixels || fetch_pixels(self, error)) &&
+         (lost.count == 0 ||
+          lf_tracks_relocate(&lost, self->tracking, self->entry, self->pixels, &moved, error));
     for (int i = 0, next = 0; ok && next < moved.count; i++) {
         if (!self->expected.items[i].id)
             continue;
         const lf_track *track = &self->old.items[i];
         lf_region region = moved.items[next++];
-        const bool is_kept = region.score > -INFINITY &&
-                             !(region.is_unrecognised && self->entry->transition == LF_CUT) &&
-                             !lf_is_taken(&self->seen, regions, &region);
+        const lf_label *label = label_of(self, &region);
+        const bool is_there = region.score > -INFINITY &&
+                              !((region.is_unrecognised || label->is_pointed_at) &&
+                                self->entry->transition == LF_CUT),
+                   is_kept = is_there &&
+                             !lf_is_taken(self->tracking->timeline, &self->seen, regions, &region);
+        if (is_there && !is_kept && lf_label_is_read(label))
+            continue;
         if (is_kept)
             lf_rect_index_add(&self->seen, regions->count, region.bounds);
         else if (!is_still_held(self, track) ||
@@ -180,7 +225,8 @@ static double jump_to(const step *self, int from, int to)
 static bool could_swap(const step *self, int first, int second)
 {
     const lf_region *a = &self->regions->items[first], *b = &self->regions->items[second];
-    if (first == second || !self->origins[first] || !are_alike(a, b))
+    if (first == second || !self->origins[first] || !are_alike(a, b) ||
+        lf_label_is_read(label_of(self, a)))
         return false;
     const double own = jump_to(self, first, first), crossed = jump_to(self, first, second);
     if (offset_between(a, b) < confusable_offset)
@@ -241,6 +287,9 @@ static bool has_changed(const step *self, int index, const lf_track *old, const 
 static bool arrives(const step *self, int index, const lf_track *old)
 {
     const lf_region *region = &self->regions->items[index];
+    if (old && region->state == LF_FOUND && lf_label_is_read(label_of(self, region)) &&
+        lf_trail_surplus(&old->trail, self->entry->page, region) > MOST_TYPED_AT_ONCE)
+        return true;
     return !old || (old->unseen_frames > 0 && lf_region_is_seen(region)) ||
            (old->region.is_unrecognised && is_recognised(region) &&
             jump_to(self, index, index) > lf_near_distance(region->bounds));
@@ -253,7 +302,7 @@ static bool finish_track(step *self, int index, lf_error *error)
     const lf_timed_frame *frame = &self->entry->frame;
     lf_region *region = &self->regions->items[index];
     const lf_track *old = self->origins[index] ? &self->old.items[self->origins[index] - 1] : NULL;
-    lf_track track = old && self->entry->transition != LF_CUT
+    lf_track track = old && (self->entry->transition != LF_CUT || old->trail.count > 0)
                          ? *old
                          : (lf_track){*region, .time = frame->time, .hit_scale = region->scale,
                                       .arrival = -INFINITY};
@@ -263,22 +312,24 @@ static bool finish_track(step *self, int index, lf_error *error)
         ((has_looks && !fetch_pixels(self, error)) ||
          !lf_track_move(&track, region, frame, has_looks ? self->pixels : NULL, error)))
         return false;
+    if (lf_region_is_seen(region) && lf_label_is_read(label_of(self, region)))
+        lf_track_read(&track, self->entry);
     const bool is_cut = self->entry->transition != LF_SAME_SCENE,
                crosses = old && region->is_confusable && !old->region.is_confusable;
     if (!old || is_cut || crosses || has_changed(self, index, old, &track))
         region->id = new_id(self, region->label);
     track.is_doubted =
         has_looks && !is_recognised(region) && !is_within_hold(self, track.recognised_until);
-    region->is_confusable |= track.is_doubted;
+    region->is_confusable |= track.is_doubted || region->is_doubted;
     track.first_id = track.first_id ? track.first_id : region->id;
     track.region.id = region->id;
     track.region.is_confusable = region->is_confusable;
     if (!lf_list_push(&tracker->tracks, track, error))
         return false;
     track.arrival = frame->time;
-    track.gap_start = !old                    ? -INFINITY
-                      : is_recognised(region) ? old->recognised_until
-                                              : old->seen_until;
+    track.gap_start = !old || track.trail.count > 0 ? -INFINITY
+                      : is_recognised(region)       ? old->recognised_until
+                                                    : old->seen_until;
     track.reached = frame->index;
     if (arrives(self, index, old) && !lf_list_push(&tracker->arrivals, track, error))
         return false;

@@ -16,7 +16,8 @@ static inline void draw_pixel(global const uchar *frame, const view_sampling *vi
     for (int i = 0; i < 3; i++) {
         const float value = channel_of(view->colors[i], view->white, means[0], means[1], means[2]);
         input[view->first + i * pitches.y + y * pitches.x + x] =
-            view->lift > 0 ? lifted(value, view->white, view->lift) : value;
+            (view->lift > 0 ? lifted(value, view->white, view->lift) : value) * view->gains[i] +
+            view->offsets[i];
     }
 }
 

@@ -21,8 +21,9 @@ typedef struct {
     float colors[3][4]; // each channel's weights of Y, U and V, and its offset
     float white;        // channels are cut off there, and at 0
     float lift;
-    int width, height; // of the view
-    int first;         // the index of its first value in the input's first channel
+    float gains[3], offsets[3]; // of each channel, after all that
+    int width, height;          // of the view
+    int first;                  // the index of its first value in the input's first channel
 } view_sampling;
 
 static inline int mirrored_column(int x, int width)

@@ -405,7 +405,7 @@ static void a_block_with_its_residual_takes_two_kernels(void **state)
 static void compare_model(const char *file, lf_shape shape, float white, const char *const *outputs)
 {
     need_runtime();
-    lf_model *model = lf_model_get(&hardware, file, &test_error);
+    lf_model *model = lf_model_get(&hardware, file, "all", &test_error);
     assert_ok(model);
     // Smooth waves are more like a picture than noise is.
     float *values = calloc((size_t)lf_shape_count(&shape), sizeof *values);

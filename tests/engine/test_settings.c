@@ -55,9 +55,11 @@ static void append_random_value(AVBPrint *text, const option_spec *spec)
         av_bprintf(text, "%s", PICK(chains));
     else if (strcmp(spec->name, "boxes") == 0)
         av_bprintf(text, "boxes.csv");
-    else if (type == &text_type || type == &template_type)
+    else if (type == &text_type || type == &template_type || type == &texts_type)
         av_bprintf(text, "%s", PICK(templates));
-    else if (type == &choice_type || type == &kinds_type || type == &parts_type)
+    else if (type == &kinds_type)
+        append_word_of(text, "nothing|faces|private|text,plates|ips, faces", "|");
+    else if (type == &choice_type || type == &parts_type)
         append_word_of(text, spec->argument, "|,");
     else if (type == &int_type || type == &index_type || type == &int64_type)
         av_bprintf(text, "%.0f", first);
@@ -68,13 +70,15 @@ static void append_random_value(AVBPrint *text, const option_spec *spec)
     else if (type == &size_type || type == &rate_type)
         av_bprintf(text, "%d%c%d", random_int(1, 4000), type == &size_type ? 'x' : '/',
                    random_int(1, 1001));
-    else if (type == &rect_type || type == &box_type)
+    else if (type == &rect_type || type == &box_type || type == &target_type)
         av_bprintf(text, "%d,%d,%d,%d", random_int(type == &box_type ? -99 : 0, 99),
                    random_int(0, 99), random_int(1, 99), random_int(1, 99));
     else if (strcmp(spec->argument, "START-END") == 0)
         append_span(text);
     else
         fail_msg("no random value for --%s", spec->name);
+    if (type == &target_type)
+        av_bprintf(text, "@%.6f%s", random_between(50, 59), random_int(0, 1) ? "" : ":49.5-1:10");
     if (type == &box_type && random_int(0, 1)) {
         av_bprintf(text, "@");
         append_span(text);
@@ -113,6 +117,7 @@ static options random_options(unsigned traits)
     }
     given.kept &= ~given.dropped;
     limit_keep_score(&processing->search);
+    processing->tracking.disabled &= processing->queries.targets.count == 0;
     assert_ok(processing_complete(processing, (lf_notifier){0}, &test_error));
     return given;
 }
@@ -168,6 +173,10 @@ static bool are_same(const option_spec *spec, const void *a, const void *b)
     }
     if (spec->type == &template_type)
         return are_same_templates(a, b);
+    if (spec->type == &texts_type)
+        return lf_texts_are_among(a, b) && lf_texts_are_among(b, a);
+    if (spec->type == &target_type)
+        return lf_targets_begin(a, b) && lf_targets_begin(b, a);
     if (spec->type == &box_type)
         return are_same_boxes(a, b);
     if (spec->argument && strcmp(spec->argument, "START-END") == 0)
@@ -199,8 +208,9 @@ static void the_printed_command_gives_the_same_settings(void **state)
         // The command leaves out these, where they have no effect.
         if (!lf_input_is_captured(input))
             given.microphone = NULL;
-        if (!processing_finds_kinds(&given.processing))
-            given.processing.search.kinds = processing_defaults.search.kinds;
+        lf_kind_options *kinds = &given.processing.search.kinds;
+        if (!processing_finds_faces(&given.processing))
+            *kinds = (lf_kind_options){.wanted = kinds->wanted};
         AVBPrint line;
         av_bprint_init(&line, 0, AV_BPRINT_SIZE_UNLIMITED);
         av_bprintf(&line, "lumafuse");

@@ -110,9 +110,12 @@ static void check_sampler(lf_sampler *sampler)
         AVFrame *frame = random_frame(formats[round % LF_COUNT(formats)], random_int(1, 90),
                                       random_int(1, 60), random_int(0, 1));
         lf_view views[MOST_VIEWS];
-        const lf_input_layout layout = {
-            (lf_channels)(round % 3), 255, 2, {MOST_VIEWS / 2 * MOST_SIDE, MOST_SIDE}, views,
-            random_int(1, MOST_VIEWS)};
+        const lf_input_layout layout = {(lf_channels)(round % 3),
+                                        255,
+                                        2,
+                                        {MOST_VIEWS / 2 * MOST_SIDE, MOST_SIDE},
+                                        views,
+                                        .view_count = random_int(1, MOST_VIEWS)};
         choose_views(views, &layout, frame);
         lf_upload upload = {0};
         lf_tensor input = {0};

@@ -12,6 +12,7 @@ from tools import MODELS, ONLY_POCL, PORTRAIT, device_kinds, ffmpeg, preload, sa
 def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.delenv("DISPLAY", raising=False)
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
 
@@ -90,7 +91,7 @@ def data_folder(scratch_folder, tmp_path_factory, monkeypatch):
 def models(data_folder):
     """They are in build/models, or not tested."""
     if not MODELS.exists():
-        pytest.skip("run: build/lumafuse get-models --models build/models")
+        pytest.skip("run: python3 tests/get_models.py")
     data_folder.mkdir(parents=True)
     for file in MODELS.iterdir():
         (data_folder / file.name).symlink_to(file)

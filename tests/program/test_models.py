@@ -18,19 +18,18 @@ from tools import BUILD, MODELS, PORTRAIT, ffmpeg, hits, refused, run
 SMALL_GETTER = """
 import hashlib, pathlib, resource, sys
 import get_models.__main__ as getter
-getter.PYPI = sys.argv.pop()
 digest = hashlib.sha256(pathlib.Path("wheels/small.whl").read_bytes()).hexdigest()
-wheel = getter.Wheel("small.whl", digest)
-getter.list_parts = lambda _: [getter.Part("model", "Small", wheel, "model", "LICENSE")]
+wheel = getter.Download(sys.argv.pop() + "small.whl", digest)
+getter.list_parts = lambda _: [getter.Part("model", "", "Small", wheel, "model", "LICENSE")]
 resource.setrlimit(resource.RLIMIT_FSIZE, (10000, 10000))
 getter.main()
 """
 FACES, BACKGROUND = "--find faces -f fill", "-f blur=on=background"
 
 
-def get_small(address="", more=(), status=0):
+def get_small(address="", more=(), status=0, script=SMALL_GETTER):
     env = {**os.environ, "PYTHONPATH": str(BUILD), "no_proxy": "*"}
-    command = [sys.executable, "-Bc", SMALL_GETTER, "--models", "models", *more, address]
+    command = [sys.executable, "-Bc", script, "--models", "models", *more, address]
     result = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
     assert result.returncode == status and result.stderr.count("\n") == status, result.stderr
     return result.stderr
@@ -90,6 +89,35 @@ def test_every_missing_wheel_is_named():
         assert f"nowhere/{package}-" in line and "https://" in line
 
 
+def test_only_what_is_asked_for_is_fetched():
+    lines = run("get-models text --models models --from nowhere", 1).stderr
+    assert lines.count("huggingface.co/PaddlePaddle/PP-OCRv6_small") == 3
+    assert "yuface" not in lines and "NanoTrack" not in lines
+    assert "no models for dogs" in run("get-models dogs", 2).stderr
+
+
+def test_a_model_outside_a_wheel_comes_from_a_server_or_by_its_checksum_from_a_folder():
+    plain = SMALL_GETTER.replace("small.whl", "inference.onnx").replace(', "model", "LICENSE"', "")
+    Path("wheels/other").mkdir(parents=True)
+    Path("wheels/inference.onnx").write_bytes(b"weights")
+    get_small(serve_once(b"HTTP/1.0 200 OK\r\n\r\nweights"), script=plain)
+    assert Path("models/model").read_bytes() == b"weights"
+    assert "LICENSE-2.0" in Path("models/model.LICENSE").read_text()
+    shutil.rmtree("models")
+    Path("wheels/other/renamed.onnx").write_bytes(b"weights")
+    Path("wheels/other/inference.onnx").write_bytes(b"another model")
+    get_small(more=["--from", "wheels/other"], script=plain)
+    assert Path("models/model").read_bytes() == b"weights"
+
+
+def test_a_run_without_a_model_prints_the_command():
+    ffmpeg(f"-i {PORTRAIT} -s 64x64 one.png")
+    for wish, use in ("--find ips", "text"), ("--words x", "text"), ("--track 1,1,9,9@0", "track"):
+        refused(
+            f"one.png {wish} --models no --hits -", 1, f"'lumafuse get-models {use} --models no'"
+        )
+
+
 def test_a_second_run_repairs_what_is_damaged_and_fetches_nothing_else():
     get_small(serve_once(b"HTTP/1.0 200 OK\r\n\r\n" + make_wheel()))
     files = {path: path.read_bytes() for path in Path("models").iterdir()}
@@ -109,9 +137,9 @@ def test_a_second_run_repairs_what_is_damaged_and_fetches_nothing_else():
 @pytest.fixture
 def models():
     if not MODELS.exists():
-        pytest.skip("run: build/lumafuse get-models --models build/models")
+        pytest.skip("run: python3 tests/get_models.py")
     ffmpeg(f"-i {PORTRAIT} -s 256x300 one.png")
-    return Path(shutil.copytree(MODELS, "models"))
+    return Path(shutil.copytree(MODELS, "models", ignore=shutil.ignore_patterns("text_*")))
 
 
 def zero_a_sector(path):

@@ -77,6 +77,11 @@ def needs_program(name):
         pytest.skip(f"{name} is not installed")
 
 
+def needs_model(file):
+    if not (MODELS / file).exists():
+        pytest.skip(f"build/models has no {file}; see .ci/run")
+
+
 def waiting_places(process):
     """The kernel's functions in which its threads sleep, the main thread's first."""
     if not Path("/proc/self/wchan").exists():

@@ -22,7 +22,7 @@ bool switch_filter_on(editable_chain *chain, const char *name, lf_error *error);
 
 // In template.c.
 command_function add_template, select_template, remove_template, set_min_score, set_perspective,
-    find_faces, spare_id;
+    spare_id;
 
 // With a first template, `on=auto` would turn from the whole picture to the hits. Returns a filter
 // that is kept from that, or null.
@@ -31,6 +31,12 @@ const lf_filter *keep_hiding_everything(const studio *self, editable_chain *chai
 // Does that, and switches `highlight` on if nothing would show the regions.
 bool prepare_for_regions(const studio *self, editable_chain *chain, const lf_filter **kept,
                          lf_error *error);
+
+// `kept` is what that has given.
+void tell_of_search(studio *self, const char *news, const lf_filter *kept);
+
+// In find.c.
+command_function find_kinds, find_faces, find_words, find_pattern, except_text, track_target;
 
 // In box.c.
 command_function add_box, set_box, move_box, remove_box, list_boxes, save_boxes;

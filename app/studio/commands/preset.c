@@ -91,8 +91,24 @@ static bool keep_templates(preset *loaded, const lf_templates *present, lf_error
 static void take_search(lf_settings *settings, const processing_options *given)
 {
     settings->detection.search = given->search;
+    settings->detection.queries = given->queries;
     settings->tracking = given->tracking;
     settings->all_boxes = given->all_boxes;
+}
+
+// Its exceptions are left out, since they would hide less.
+static bool add_queries(lf_queries *queries, const lf_queries *more, lf_error *error)
+{
+    const lf_targets *targets = &more->targets;
+    bool ok = true;
+    for (int i = 0; ok && i < more->words.count; i++)
+        ok = parse_texts(NULL, more->words.items[i], &queries->words, error);
+    for (int i = 0; ok && i < more->patterns.count; i++)
+        ok = parse_texts(NULL, more->patterns.items[i], &queries->patterns, error);
+    for (int i = lf_targets_begin(targets, &queries->targets) ? targets->count : 0;
+         ok && i < targets->count; i++)
+        ok = lf_targets_add(&queries->targets, targets->items[i], error);
+    return ok;
 }
 
 // `kept` gets the names of what stays although the preset would have replaced it.
@@ -129,7 +145,8 @@ static bool apply_preset(studio *self, preset *loaded, bool keeps_hiding, char *
     else if (has_search)
         take_search(&wanted.settings, given);
     wanted.settings.detection.search.kinds.wanted |= given->search.kinds.wanted;
-    return studio_change(self, &wanted, error);
+    return add_queries(&wanted.settings.detection.queries, &given->queries, error) &&
+           studio_change(self, &wanted, error);
 }
 
 bool load_preset(studio *self, command_call *call, lf_error *error)

@@ -73,6 +73,7 @@ static bool current_options(studio *self, const char *stem, options *result,
     result->processing.chooses_chain = true;
     result->processing.has_boxes = settings->boxes != NULL;
     result->processing.search = settings->detection.search;
+    result->processing.queries = settings->detection.queries;
     result->processing.tracking = settings->tracking;
     result->processing.all_boxes = settings->all_boxes;
     result->processing.templates.items = entries;

@@ -73,8 +73,8 @@ static json_t *describe_playing(const studio *self)
     for (int i = 0; i < spared->count; i++)
         json_array_append_new(ids, json_integer(spared->ids[i]));
     return json_pack(
-        "{so so sb so sf sb so so so so sI}", "look", text_or_null(look_name != NULL, look_name),
-        "templates", templates, "faces",
+        "{so so ss sb so sf sb so so so so sI}", "look", text_or_null(look_name != NULL, look_name),
+        "templates", templates, "find", write_kinds(detection->search.kinds.wanted).text, "faces",
         (detection->search.kinds.wanted & lf_kind_named("faces")) != 0, "spared", ids, "min_score",
         lf_min_score(&detection->search), "paused", self->view.input.paused, "recording",
         text_or_null(notices->is_recording, self->outputs.recording.path), "recording_sound",

@@ -1,4 +1,5 @@
-// The commands that change what is searched for. None makes a filter hide less as a side effect.
+// The commands that change the templates and their search. None makes a filter hide less as a side
+// effect.
 #include "studio/commands/commands.h"
 
 #include "cli/messages.h"
@@ -28,7 +29,7 @@ bool prepare_for_regions(const studio *self, editable_chain *chain, const lf_fil
     return lf_chain_covers_regions(&resolved) || switch_filter_on(chain, "highlight", error);
 }
 
-static void tell_of_search(studio *self, const char *news, const lf_filter *kept)
+void tell_of_search(studio *self, const char *news, const lf_filter *kept)
 {
     studio_tell(self, "%s%s%s%s", news, kept ? "; " : "", kept ? kept->name : "",
                 kept ? " stays on the whole picture until you set on=hits" : "");
@@ -130,23 +131,6 @@ bool set_perspective(studio *self, command_call *call, lf_error *error)
     if (!read_switch(call->arguments[0], is_on, error) || !studio_change(self, &wanted, error))
         return false;
     studio_tell(self, "templates are found %s", *is_on ? "from any side" : "only from the front");
-    return true;
-}
-
-bool find_faces(studio *self, command_call *call, lf_error *error)
-{
-    studio_setup wanted = self->setup;
-    unsigned *kinds = &wanted.settings.detection.search.kinds.wanted,
-             faces = lf_kind_named("faces");
-    const lf_filter *kept = NULL;
-    bool is_on = *kinds & faces;
-    if (!read_switch(call->arguments[0], &is_on, error) ||
-        (is_on && !prepare_for_regions(self, &wanted.chain, &kept, error)))
-        return false;
-    *kinds = is_on ? *kinds | faces : *kinds & ~faces;
-    if (!studio_change(self, &wanted, error))
-        return false;
-    tell_of_search(self, is_on ? "searching for faces" : "no longer searching for faces", kept);
     return true;
 }
 

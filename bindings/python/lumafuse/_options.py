@@ -25,13 +25,18 @@ class Options(TypedDict, total=False):
     angles: float | tuple[float, float] | None
     perspective: bool | None
     match_color: bool | None
-    find: Literal["nothing", "faces"] | None
+    find: str | Sequence[str] | None
+    words: str | Sequence[str] | None
+    regex: str | Sequence[str] | None
+    except_: str | Sequence[str] | None
+    show_text: bool | None
     face_score: float | None
     face_shape: Literal["box", "ellipse"] | None
     spare: int | Sequence[int] | None
     models: Path | None
     box: Rect | str | Sequence[Rect | str] | None
     boxes: Path | None
+    track: Rect | str | Sequence[Rect | str] | None
     keep_score: float | None
     hold: float | None
     lead: float | None
@@ -57,6 +62,7 @@ class Options(TypedDict, total=False):
 
 
 _SEPARATORS = {"scales": ":", "angles": ":", "size": "x"}
+_REPEATED = {"box", "track", "words", "regex", "except_"}
 _LISTS = (tuple, list, np.ndarray)
 
 
@@ -92,13 +98,13 @@ def create(templates: Templates, layout: Layout, options: Mapping[str, object]) 
     entries: list[tuple[str, Path, Picture | None]] = []
     for name, value in options.items():
         repeats = (
-            name == "box"
+            name in _REPEATED
             and isinstance(value, _LISTS)
             and not any(isinstance(each, int | float | np.number) for each in value)
         )
         for each in value if repeats and isinstance(value, _LISTS) else [value]:
             if each is not None:
-                entries.append((name.replace("_", "-"), _typed(name, each), None))
+                entries.append((name.removesuffix("_").replace("_", "-"), _typed(name, each), None))
     # The frames may be YUV, but templates are ordinary images.
     order: Layout = "bgr" if layout == "bgr" else "rgb"
     for label, image in _named(templates):

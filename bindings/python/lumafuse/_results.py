@@ -31,6 +31,8 @@ class Hit:
     """The template's top left, top right, bottom right and bottom left."""
     id: int
     state: str
+    text: str = ""
+    """What it says, with `show_text`."""
 
 
 def _hit(region: CData) -> Hit:
@@ -48,6 +50,7 @@ def _hit(region: CData) -> Hit:
         tuple((x, y) for x, y in region.corners),
         region.id,
         text(region.state),
+        text(region.text),
     )
 
 

@@ -102,10 +102,7 @@ static bool look_closely(lane *self, lf_stage_times *times, lf_error *error)
 // Takes a blank frame through, since the first run builds the kernels.
 static bool warm_up(lane *self, const lf_format *format, lf_error *error)
 {
-    const AVFrame properties = {.width = format->width, .height = format->height};
-    AVFrame *blank = lf_frame_blank(&properties, format->pixel_format, error);
-    for (int i = 0; blank && i < format->planes; i++)
-        memset(blank->data[i], 0, (size_t)blank->linesize[i] * (size_t)lf_plane_height(format, i));
+    AVFrame *blank = lf_zeroed_frame(format, error);
     lf_stage_times times = {0};
     const bool ok =
         blank &&
@@ -157,7 +154,7 @@ static void *create(const lf_detector_setup *setup, lf_error *error)
         return NULL;
     self->setup = setup;
     // A run on the CPU learns of a missing runtime before it opens its outputs.
-    if ((self->model = lf_model_get(setup->hardware, "yunet.onnx", error)) &&
+    if ((self->model = lf_model_get(setup->hardware, "yunet.onnx", "faces", error)) &&
         (setup->hardware->backend == LF_BACKEND_GPU || prepare(self, LF_BACKEND_CPU, error)))
         return self;
     destroy(self);
@@ -302,7 +299,7 @@ static bool collect(void *context, const lf_detect_request *request, lf_detectio
     return ok;
 }
 
-const lf_detector_kind lf_face_detector = {.name = "faces",
+const lf_detector_kind lf_face_detector = {.names = (const char *const[]){"faces", NULL},
                                            .create = create,
                                            .destroy = destroy,
                                            .collect = collect,

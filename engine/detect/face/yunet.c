@@ -167,7 +167,7 @@ static bool run_sheet(lf_yunet *self, int index, lf_error *error)
                                     sheet->pictures,
                                     sheet->size,
                                     &sheets->views.items[sheet->first_view],
-                                    sheet->view_count};
+                                    .view_count = sheet->view_count};
     const int finest = sheet->pictures * sheet->size.width * sheet->size.height / 64;
     lf_tensor input = {.name = "input"}, outputs[OUTPUTS];
     for (int i = 0; i < OUTPUTS; i++)

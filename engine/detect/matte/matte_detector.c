@@ -71,7 +71,8 @@ static bool sample_colors(const job *work, lf_error *error)
     const lf_view view = {.place = {0, 0, grid.columns, grid.rows},
                           .to_frame = {{(double)work->frame->width / grid.columns, 0, 0, 0,
                                         (double)work->frame->height / grid.rows, 0, 0, 0, 1}}};
-    const lf_input_layout layout = {LF_YUV, 1, 1, {grid.columns, grid.rows}, &view, 1};
+    const lf_input_layout layout = {LF_YUV,         1, 1, {grid.columns, grid.rows}, &view,
+                                    .view_count = 1};
     own->input.last_colors = own->input.colors;
     own->turn ^= 1;
     if (!lf_sampler_run(&own->colors[own->turn], work->frame, work->upload, &layout,
@@ -86,7 +87,7 @@ static bool run_model(const job *work, const matte_strip strips[LF_STRIPS], lf_e
 {
     maker *own = work->own;
     lf_view views[LF_MOST_VIEWS];
-    lf_input_layout layout = {LF_RGB, 1, 0, {MODEL_SIDE, MODEL_SIDE}, views, 0};
+    lf_input_layout layout = {LF_RGB, 1, 0, {MODEL_SIDE, MODEL_SIDE}, .views = views};
     for (int i = 0; i < LF_STRIPS; i++) {
         own->input.strips[i] = strips[i];
         layout.pictures += strips[i].pictures;
@@ -182,7 +183,7 @@ static void *create(const lf_detector_setup *setup, lf_error *error)
     // Where the CPU is sure to be used, a fault in its runtime is reported at once.
     const bool needs_host =
         hardware->backend != LF_BACKEND_GPU || hardware->device->options.interactive;
-    if ((self->model = lf_model_get(hardware, "selfie_segmentation.onnx", error)) &&
+    if ((self->model = lf_model_get(hardware, "selfie_segmentation.onnx", "people", error)) &&
         (!needs_host || prepare(self, LF_BACKEND_CPU, error)))
         return self;
     destroy(self);

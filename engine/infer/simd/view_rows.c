@@ -186,13 +186,18 @@ static void sample_piece(float *means, const uint8_t *samples, const view_plane 
 }
 
 static void convert(float *restrict channel, float means[restrict 3][MOST_PIECE], int count,
-                    const float *restrict weights, float white, float lift)
+                    const view_sampling *restrict view, int index)
 {
+    const float white = view->white, lift = view->lift, gain = view->gains[index],
+                offset = view->offsets[index];
     for (int x = 0; x < count; x++)
-        channel[x] = channel_of(weights, white, means[0][x], means[1][x], means[2][x]);
+        channel[x] = channel_of(view->colors[index], white, means[0][x], means[1][x], means[2][x]);
     if (lift > 0)
         for (int x = 0; x < count; x++)
             channel[x] = lifted(channel[x], white, lift);
+    if (gain != 1 || offset != 0)
+        for (int x = 0; x < count; x++)
+            channel[x] = channel[x] * gain + offset;
 }
 
 static void draw_rows(void *context, int task, int thread)
@@ -212,8 +217,7 @@ static void draw_rows(void *context, int task, int thread)
                 sample_piece(means[i], self->frame->data[i], &view->planes[i], view->sample_size, x,
                              y, count);
             for (int i = 0; i < 3; i++, values += self->channel_size) {
-                convert(step == 1 ? values : line, means, count, view->colors[i], view->white,
-                        view->lift);
+                convert(step == 1 ? values : line, means, count, view, i);
                 for (int k = 0; step != 1 && k < count; k++)
                     values[k * step] = line[k];
             }

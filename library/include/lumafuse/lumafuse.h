@@ -80,6 +80,7 @@ typedef struct {
     int x, y, width, height;
     double score, scale;
     double angle, center[2], corners[4][2]; // as in --hits, and for an upright one too
+    const char *text; // what a found one says, with "show-text"; or else empty
 } lumafuse_region;
 
 typedef struct {
