@@ -1,4 +1,4 @@
-"""Times whole files of 1080p H.264 beside FFmpeg, start-up included, and compares x264's presets."""
+"""Times whole files beside FFmpeg, and compares x264's presets."""
 
 import argparse
 import os

@@ -62,6 +62,9 @@ target_link_libraries(drop_file PRIVATE X11)
 add_executable(time_network ../bench/time_network.c)
 target_link_libraries(time_network PRIVATE engine)
 
+add_executable(match_words ../bench/match_words.c)
+target_link_libraries(match_words PRIVATE engine)
+
 add_executable(find ../examples/find.c)
 target_link_libraries(find PRIVATE library)
 add_executable(hide ../examples/hide.c)
