@@ -3,6 +3,7 @@
 #include "cli/option_checks.h"
 #include "cli/option_table.h"
 #include "core/text.h"
+#include "detect/text/matching.h"
 #include "filter/cube.h"
 #include "infer/kernel_source.h"
 #include "infer/lowering.h"
@@ -477,8 +478,51 @@ static void check_child_replies(input in)
 static void check_checksums(input in)
 {
     save("model.sha256", in.data, in.size);
-    if (is_taken(lf_model_file_check(save("model", "abc", 3), &error)))
+    if (is_taken(lf_model_file_check(save("model", "abc", 3), "all", &error)))
         require(av_stristr(in.text, "024d0127") || av_stristr(in.text, "ba7816bf8f01cfea"));
+}
+
+static void check_rules(input in)
+{
+    lf_rules rules = {0};
+    (void)is_taken(lf_rules_parse(&rules, in.text, "text.rules", 1, &error));
+    lf_rules_free(&rules);
+}
+
+// Each line of the input is one of a page. Its first three bytes give its place and its direction.
+static void check_page(input in)
+{
+    static const lf_queries queries = {
+        {{"Project Orion", "a"}, 2}, {{"\\d{3}-\\w+"}, 1}, .exceptions = {{"a@b.cd"}, 1}};
+    static lf_text_matcher matcher;
+    require(matcher.kinds ||
+            lf_text_matcher_init(&matcher, (1 << LF_TEXT_KINDS) - 1, &queries, &error));
+    enum { MOST = 64 };
+    lf_page *page = lf_page_create(&error);
+    int carets[MOST];
+    for (char *rest = in.text; rest && page->lines.count < MOST;) {
+        const uint8_t *row = (const uint8_t *)strsep(&rest, "\n");
+        const int count = FFMIN((int)strlen((const char *)row) - 3, MOST);
+        lf_character characters[MOST];
+        if (count < 0)
+            continue;
+        for (int i = 0; i < count; i++)
+            characters[i] = (lf_character){row[3 + i], 8 * (float)i + 4, (float)(row[2] % 8) / 7};
+        const lf_text_line line = {{8 * (float)row[0], 9 * (float)row[1], row[2] & 8 ? -1 : 1, 0,
+                                    8 * (float)count + 1, 16},
+                                   .reading = lf_reading_create(characters, count, &error)};
+        carets[page->lines.count] = row[2] & 16 ? count : 0;
+        require(lf_list_push(&page->lines, line, &error));
+    }
+    lf_text_choice choice = {0};
+    require(lf_match_page(&matcher, page, carets, &choice, &error));
+    for (int i = 0; i < choice.matches.count; i++) {
+        lf_region region = {0};
+        lf_cover_span(&region, page, choice.matches.items[i].span);
+        require(lf_rect_area(region.bounds) > 0);
+    }
+    lf_text_choice_free(&choice);
+    lf_page_release(&page);
 }
 
 static void generate_kernels(const lf_net_layers *layers, lf_network_tuning tuning)
@@ -563,6 +607,8 @@ static const parser parsers[] = {
     {"child-replies", check_child_replies, MADE "zeros" MADE "ones"},
     {"checksums", check_checksums, MADE "*.sha256"},
     {"model", check_model, SEEDS "*.onnx"},
+    {"text-rules", check_rules, " assets/text.rules"},
+    {"page", check_page, SEEDS "page*"},
     {"printable", check_printable, STORED "preset.json"},
 };
 

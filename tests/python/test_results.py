@@ -8,8 +8,19 @@ from pathlib import Path
 import lumafuse
 import numpy as np
 import pytest
-from PIL import Image
-from tools import MODELS, PORTRAIT, decode, ffmpeg, hits, make_moving_clip, run, save_image, texture
+from PIL import Image, ImageDraw, ImageFont
+from tools import (
+    MODELS,
+    PORTRAIT,
+    decode,
+    ffmpeg,
+    hits,
+    make_moving_clip,
+    needs_model,
+    run,
+    save_image,
+    texture,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::lumafuse.LumafuseWarning")
 
@@ -224,3 +235,17 @@ def test_segments_change_nothing_that_open_gives():
         for count in (1, 3)
     )
     assert any(one) and one == several
+
+
+def test_text_is_found_and_shown_only_when_asked():
+    needs_model("text_detection.onnx")
+    picture = Image.new("RGB", (420, 48), "white")
+    font = ImageFont.truetype("/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf", 16)
+    ImageDraw.Draw(picture).text((8, 12), "Ann: ann@example.org, 10.0.0.1, 10.0.0.2", "black", font)
+    options = {"find": ["emails", "ips"], "except_": ["10.0.0.2"], "models": MODELS}
+    found = lumafuse.find(picture, **options, show_text=True)
+    assert {(hit.template, hit.text) for hit in found} == {
+        ("email", "ann@example.org"),
+        ("ip", "10.0.0.1"),
+    }
+    assert [hit.text for hit in lumafuse.find(picture, **options)] == ["", ""]
