@@ -9,6 +9,10 @@
 // characters.
 enum { SHORTEST_PART_OF_WORD = 6, CHARACTERS_FOR_AN_ERROR = 7 };
 
+// A word that the start or the end of a line cuts off counts from so many characters on. A few may
+// follow it that are dots, or halves of characters.
+enum { SHORTEST_CUT_WORD = 8, MOST_AFTER_CUT = 3, MOST_BEFORE_CUT = 1 };
+
 // How far from a forgiven character a match is looked for.
 enum { EDIT_REACH = 120 };
 
@@ -375,6 +379,39 @@ static bool stands_at(const search *self, const folded_text *word, int first, in
     return length > 0;
 }
 
+static int line_at(const search *self, int index)
+{
+    return index < 0 || index >= self->text.count
+               ? -1
+               : self->passage->items[self->text.glyphs[index]].line;
+}
+
+// For the word's start if `step` is 1, or for its end if that is -1, at that place of the folded
+// text.
+static void find_cut_word_at(search *self, const folded_text *word, int place, int step)
+{
+    const int line = line_at(self, place);
+    int same = 0, length = 0;
+    while (same < word->count && line_at(self, place + step * same) == line &&
+           self->text.codes[place + step * same] ==
+               word->codes[step > 0 ? same : word->count - 1 - same])
+        same++;
+    if (same < SHORTEST_CUT_WORD || same == word->count)
+        return;
+    while (line_at(self, place + step * length) == line)
+        length++;
+    const int first = step > 0 ? place : place + 1 - length;
+    if (length - same <= (step > 0 ? MOST_AFTER_CUT : MOST_BEFORE_CUT))
+        mark_glyphs(self, glyphs_of(self, (lf_range){first, first + length}), LF_TEXT_WORD, false);
+}
+
+static void find_cut_word(search *self, const folded_text *word)
+{
+    for (int place = 0; place < self->text.count; place++)
+        for (int step = -1; line_at(self, place) >= 0 && step <= 1; step += 2)
+            find_cut_word_at(self, word, place, step);
+}
+
 static void find_exception(search *self, const folded_text *word)
 {
     for (int first = 0; first < self->text.count; first++) {
@@ -445,6 +482,7 @@ static void match_passage(search *self)
     for (int i = 0; i < queries->words.count; i++) {
         const folded_text word = fold_text(queries->words.items[i]);
         find_word(self, &word);
+        find_cut_word(self, &word);
     }
     apply_rules(self);
     find_typed(self);
