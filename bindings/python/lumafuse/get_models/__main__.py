@@ -38,6 +38,7 @@ USUAL = ["faces", "people"]
 class Download:
     address: str
     sha256: str
+    megabytes: float = 0  # roughly
     python: str = ""  # the module or the package in a wheel that a converter imports
 
     @property
@@ -67,46 +68,54 @@ RUNTIME_WHEELS = {
         PYPI + "e9/80/113381ba832d5e777accedc6cb41d10f9eca82321ae31ebb6bcede530cea/"
         "onnxruntime-1.23.2-cp311-cp311-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl",
         "da44b99206e77734c5819aa2142c69e64f3b46edc3bd314f6a45a932defc0b3e",
+        17.4,
     ),
     "aarch64": Download(
         PYPI + "3f/d8/506eed9af03d86f8db4880a4c47cd0dffee973ef7e4f4cff9f1d4bcf7d22/"
         "onnxruntime-1.23.2-cp311-cp311-manylinux_2_27_aarch64.manylinux_2_28_aarch64.whl",
         "bbfd2fca76c855317568c1b36a885ddea2272c13cb0e395002c402f2360429a6",
+        15.2,
     ),
 }
 YUFACE = Download(
     PYPI + "70/34/960d8baff630be8edb74a9708acb73e892ae414fd70cc36aeb67b7a57ca1/"
     "yuface-2023.5.1-cp311-cp311-manylinux_2_17_x86_64.manylinux2014_x86_64.whl",
     "fd03270a672da75b89809a2c999d5728ef19c6e701408a4d0bc9c00480c864a0",
+    0.5,
 )
 MEDIAPIPE = Download(
     PYPI + "ad/83/56f760fecdc60de84c529d6c05c9dfc7d972617c6632bd254d5e021e5b16/"
     "mediapipe-0.10.21-cp311-cp311-manylinux_2_28_x86_64.whl",
     "05dc4a9e593655a79558d05d6227d31018c2537a4bd3362b51e230cf22aecfe3",
+    35.6,
     "mediapipe/tasks/metadata/schema_py_generated.py",
 )
 ONNX = Download(
     PYPI + "b1/2f/91092557ed478e323a2b4471e2081fdf88d1dd52ae988ceaf7db4e4506ff/"
     "onnx-1.17.0-cp311-cp311-manylinux_2_17_x86_64.manylinux2014_x86_64.whl",
     "4a183c6178be001bf398260e5ac2c927dc43e7746e8638d6c05c20e321f8c949",
+    16.0,
     "onnx/onnx_ml_pb2.py",
 )
 PROTOBUF = Download(
     PYPI + "7e/cc/7e77861000a0691aeea8f4566e5d3aa716f2b1dece4a24439437e41d3d25/"
     "protobuf-5.29.5-py3-none-any.whl",
     "6cf42630262c59b2d8de33954443d94b746c952b01434fc58a417fdbd2e84bd5",
+    0.2,
     "google",
 )
 FLATBUFFERS = Download(
     PYPI + "ee/1b/00a78aa2e8fbd63f9af08c9c19e6deb3d5d66b4dda677a0f61654680ee89/"
     "flatbuffers-25.9.23-py2.py3-none-any.whl",
     "255538574d6cb6d0a79a17ec8bc0d30985913b87513a01cce8bcdb6b4c44d0e2",
+    0.1,
     "flatbuffers",
 )
 YAML = Download(
     PYPI + "75/e4/2c27590dfc9992f73aabbeb9241ae20220bd9452df27483b6e56d3975cc5/"
     "PyYAML-6.0.2-cp311-cp311-manylinux_2_17_x86_64.manylinux2014_x86_64.whl",
     "3ad2a3decf9aaba3d29c8f537ac4b243e36bef957511b4766cb0057d32b0be85",
+    0.8,
     "yaml",
 )
 READER = PADDLE + "PP-OCRv6_small_rec_onnx/resolve/b8f84f0b80c529de40b4fbb3544b84fa7233a513/"
@@ -151,6 +160,7 @@ def list_parts(machine: str) -> list[Part]:
                 PADDLE + "PP-OCRv6_small_det_onnx/resolve/"
                 "28fe5895c24fd108c19eb3e8479f4ab385fbfc62/inference.onnx",
                 "d73e0058b7a8086bbd57f3d10b8bcd4ff95363f67e06e2762b5e814fe9c9410e",
+                9.9,
             ),
         ),
         Part(
@@ -160,6 +170,7 @@ def list_parts(machine: str) -> list[Part]:
             Download(
                 READER + "inference.onnx",
                 "5435fd747c9e0efe15a96d0b378d5bd157e9492ed8fd80edf08f30d02fa24634",
+                21.2,
             ),
         ),
         Part(
@@ -169,6 +180,7 @@ def list_parts(machine: str) -> list[Part]:
             Download(
                 READER + "inference.yml",
                 "ab078671bb49f06228eadccd34f1bb501e157f7a047095ffb943ba81512c77d1",
+                0.2,
             ),
             converter="characters",
             libraries=(YAML,),
@@ -180,6 +192,7 @@ def list_parts(machine: str) -> list[Part]:
             Download(
                 NANOTRACK + "nanotrack_backbone.onnx",
                 "50be1320abf9384fd3479ea829f95e244cf3f3838190c5ab60c750fb8c1ce828",
+                1.4,
             ),
             converter="any_size",
             libraries=(ONNX, PROTOBUF),
@@ -191,6 +204,7 @@ def list_parts(machine: str) -> list[Part]:
             Download(
                 NANOTRACK + "nanotrack_head.onnx",
                 "75357903be3f4817c965af16cb5a11fd32b1467f597a408405a98635ac63f61d",
+                1.2,
             ),
         ),
     ]
@@ -233,6 +247,33 @@ def find_copy(source: Download, folder: Path) -> Path:
     return named if named.suffix == ".whl" else files_by_checksum(folder).get(source.sha256, named)
 
 
+@dataclass
+class Progress:
+    """For the window, which reads a line with the share after each megabyte."""
+
+    is_wanted: bool = False
+    total: float = 0
+    done: float = 0
+
+    def add(self, size: int) -> None:
+        self.done += size / 1e6
+        if self.is_wanted and self.total:
+            print(f"{min(self.done / self.total, 1):.3f}", flush=True)
+
+
+PROGRESS = Progress()
+
+
+def read_answer(answer: http.client.HTTPResponse) -> bytes:
+    pieces = []
+    while piece := answer.read(1_000_000):
+        pieces.append(piece)
+        PROGRESS.add(len(piece))
+    if answer.length:
+        raise http.client.IncompleteRead(b"")
+    return b"".join(pieces)
+
+
 @functools.cache
 def download(source: Download, copies: Path | None) -> bytes:
     address = find_copy(source, copies) if copies else source.address
@@ -241,7 +282,7 @@ def download(source: Download, copies: Path | None) -> bytes:
             data = address.read_bytes()
         else:
             with urllib.request.urlopen(address, timeout=120) as answer:
-                data = answer.read()
+                data = read_answer(answer)
     # A proxy's address that makes no sense is a ValueError.
     except (OSError, ValueError, OverflowError, MemoryError, http.client.HTTPException) as cause:
         fail(f"cannot get {address}: {explain(cause)}")
@@ -326,10 +367,22 @@ def complete_note(part: Part, folder: Path) -> None:
         write_whole(note, expected)
 
 
+def downloads_for(parts: list[Part]) -> list[Download]:
+    return [*dict.fromkeys(each for part in parts for each in [part.source, *part.libraries])]
+
+
+def list_missing(parts: list[Part], folder: Path) -> None:
+    wanted = [part for part in parts if not is_installed(part, folder)]
+    print(f"The download has about {sum(each.megabytes for each in downloads_for(wanted)):.0f} MB.")
+    for part in wanted:
+        print(f"{part.title}.")
+
+
 def install_all(parts: list[Part], folder: Path, copies: Path | None) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     wanted = [part for part in parts if not is_installed(part, folder)]
-    needed = dict.fromkeys(each for part in wanted for each in [part.source, *part.libraries])
+    needed = downloads_for(wanted)
+    PROGRESS.total = sum(each.megabytes for each in needed)
     if copies and (missing := [each for each in needed if not find_copy(each, copies).exists()]):
         fail(
             *(
@@ -371,6 +424,8 @@ def main() -> None:
         metavar="FOLDER",
         help="take them from there",
     )
+    parser.add_argument("--list", action="store_true", help="only say what would be downloaded")
+    parser.add_argument("--progress", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument(
         "names", nargs="*", metavar="USE", help=f"{', '.join(USES)} or all ({' '.join(USUAL)})"
     )
@@ -383,7 +438,11 @@ def main() -> None:
         fail(f"ONNX Runtime's makers have no build for {platform.machine()}")
     try:
         parts = [part for part in list_parts(platform.machine()) if part.use in uses]
-        install_all(parts, given.models, given.copies)
+        PROGRESS.is_wanted = given.progress
+        if given.list:
+            list_missing(parts, given.models)
+        else:
+            install_all(parts, given.models, given.copies)
     except OSError as cause:
         fail(f"cannot use {cause.filename or 'standard output'}: {explain(cause)}")
     except KeyboardInterrupt:
