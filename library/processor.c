@@ -18,7 +18,7 @@ bool may_go_on(void *processor, lf_error *error)
     const bool stops = self->interrupt(self->user);
     self->asked_ms = lf_now_ms();
     if (stops)
-        *error = (lf_error){LF_ERROR_FAILED, EINTR, "interrupted"};
+        *error = (lf_error){LF_ERROR_FAILED, EINTR, .message = "interrupted"};
     return !stops;
 }
 

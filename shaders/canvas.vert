@@ -1,6 +1,6 @@
 uniform vec2 screen;
 layout(location = 0) in vec4 corner; // on the screen; within the shape, or in the text's texture
-layout(location = 1) in vec4 form;   // half width, half height, corner radius; 1 for text
+layout(location = 1) in vec4 form;   // half width, half height, corner radius; 1 for text, 2 for an image
 layout(location = 2) in vec4 paint;
 out vec2 within;
 flat out vec4 shape, tint;

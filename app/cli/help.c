@@ -41,7 +41,8 @@ void print_help(void)
          "       lumafuse devices | filters | bench [INPUT]\n"
          "       lumafuse get-models [--models FOLDER]\n"
          "       lumafuse send SOCKET COMMAND [ARGUMENT...]\n\n"
-         "INPUT is a video, an image, /dev/videoN, a URL, or - for a pipe. Without one, a demo "
+         "INPUT is a video, an image, NAME.lumafuse, /dev/videoN, a URL, or - for a pipe. Without "
+         "one, a demo "
          "plays.");
     const option_list all = all_options();
     for (int i = 0; i < all.count; i++) {

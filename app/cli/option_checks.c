@@ -62,6 +62,7 @@ static bool check_not_read(const options *given, const char *output, lf_error *e
     file_set_sort(&old.files);
     ok = ok && ((input && is_folder(input)) || is_kept(&old, input, "is the input", error)) &&
          (!input || old.files.count == 0 || are_members_kept(&old, input, 0, error)) &&
+         is_kept(&old, given->project_path, "is the project", error) &&
          is_kept(&old, given->processing.boxes_path, "has the boxes", error) &&
          (output == given->new_preset_path ||
           is_kept(&old, given->processing.preset_path, "is the preset", error));

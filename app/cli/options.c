@@ -3,6 +3,7 @@
 #include "cli/option_checks.h"
 #include "cli/option_table.h"
 #include "media/camera/camera.h"
+#include "project/as_options.h"
 #include "settings/command_line.h"
 #include "settings/folders.h"
 
@@ -178,7 +179,7 @@ static bool complete_detection(options *self, lf_error *error)
     processing_options *processing = &self->processing;
     self->searches = processing->templates.count > 0 || processing_finds_kinds(processing) ||
                      options_want_demo_template(self);
-    self->detects = self->searches || processing->has_boxes;
+    self->detects = self->searches || processing->has_boxes || processing->record;
     processing->search.second_opinion = self->report_path != NULL;
     if ((options_report(self) && !self->detects) || (self->expect && !self->searches))
         return lf_fail_usage(error, "--hits, --intervals, --report and --expect need a template: "
@@ -223,7 +224,8 @@ bool options_parse(options *result, int argc, char **argv, lf_notifier notifier,
     }
     return read_arguments(result, argc, argv, error) &&
            (result->help ||
-            (complete_output(result, error) && choose_mode(result, error) &&
+            (choose_mode(result, error) && take_project(result, notifier, error) &&
+             complete_output(result, error) &&
              processing_complete(&result->processing, notifier, error) &&
              complete_detection(result, error) && check_several_inputs(result, error) &&
              (options_need_batch_plan(result) || check_outputs(result, error))));

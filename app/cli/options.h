@@ -36,7 +36,7 @@ typedef struct {
     LF_LIST(const char *) inputs;  // that path is the first
     command command;
     bool searches; // for templates or faces
-    bool detects;  // that, or there are boxes
+    bool detects;  // that, or there are boxes or a project's tracks
     expectation expect;
     overlay_form overlay;
     double overlay_scale; // 0 if not given
@@ -45,8 +45,9 @@ typedef struct {
     AVDictionary *encoder_settings;
     const char *hits_path, *intervals_path, *report_path, *stats_path, *new_preset_path;
     const char *control_path;
-    const char *microphone; // null unless it was asked for
-    char **words;           // after `send SOCKET` or `get-models`, up to a null
+    const char *project_path; // if the input was given as one
+    const char *microphone;   // null unless it was asked for
+    char **words;             // after `send SOCKET` or `get-models`, up to a null
     bool only_saves_preset;
     bool plays; // in a studio, at the input's own pace; or else it exports
     bool overwrite, skips_existing, mirror, mute, dump_kernel, headless, window, gles, no_sharing,

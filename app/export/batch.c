@@ -96,7 +96,7 @@ static void export_item(exporter *self, const batch_item *item)
     const options own = batch_item_options(all->plan, item);
     page_part *part = all->parts ? &all->parts[item - all->plan->items.items] : NULL;
     const export_setup setup = {
-        &own, &self->hardware, {warn_about, item->input}, true, part, note_progress, self};
+        &own, &self->hardware, {warn_about, item->input}, true, part, note_progress, .user = self};
     lf_error error;
     export_job *job = make_output_folders(&own, &error) ? export_create(&setup, &error) : NULL;
     const bool ok = job && export_run(job, &error);

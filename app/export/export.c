@@ -170,6 +170,7 @@ static bool open_input(export_job *self, lf_error *error)
     lf_hardware *hardware = self->setup.hardware;
     lf_source_options source = input_options(given, hardware);
     source.notifier = self->setup.notifier;
+    source.cancel = self->setup.cancel ? self->setup.cancel : source.cancel;
     source.want_packets = given->sink.path && lf_sink_holds_sound(&given->sink) &&
                           !lf_wants_copy(&given->sink.encoder);
     // A studio that watches reads the source's pixels, and on threads of its own.
@@ -211,7 +212,8 @@ static bool export_frames(void *argument, lf_error *error)
         ok = lf_run_step(self->run, longest_step_ms, &has_ended, error);
         self->setup.on_progress(self->setup.user, lf_run_progress(self->run));
     }
-    return ok;
+    return ok && (!self->setup.cancel || !*self->setup.cancel ||
+                  lf_fail(error, "the export was cancelled"));
 }
 
 static bool close_outputs(export_job *self, bool ok, lf_error *error)
@@ -222,7 +224,7 @@ static bool close_outputs(export_job *self, bool ok, lf_error *error)
     // What a live source gave cannot be had again, so it is kept even if the source then failed.
     const bool live =
         self->source && lf_source_describe(self->source)->is_live && self->reports.frames > 0;
-    self->is_cut_short = interrupted && !live;
+    self->is_cut_short = interrupted && !live && !self->setup.cancel;
     const lf_output_outcome outcome = !ok && !live                ? LF_OUTPUT_DISCARD
                                       : self->is_cut_short || !ok ? LF_OUTPUT_PARTIAL
                                                                   : LF_OUTPUT_COMPLETE;

@@ -38,6 +38,8 @@ static void close_moment(moments *self, moment *own, bool is_listed)
     *own = self->open.items[--self->open.count];
     if (done.kind == MOMENT_NEAR_MISS && done.doubt < 1 && done.end - done.start > lasting)
         done.doubt /= 2;
+    if (is_listed && self->on_moment)
+        self->on_moment(self->user, &done);
     for (int i = 0; is_listed && i < FFMIN(self->count + 1, LISTED_MOMENTS); i++)
         if (i == self->count || done.doubt > self->listed[i].doubt ||
             (done.doubt == self->listed[i].doubt && done.start < self->listed[i].start))
@@ -282,6 +284,12 @@ void moments_free(moments *self)
     free(self->seen.items);
 }
 
+// What is nearly matched is not quite that size either.
+lf_rect moment_cover(const moment *own)
+{
+    return lf_rect_grow(own->box, 2);
+}
+
 moment_text describe_moment(const moment *own)
 {
     moment_text text;
@@ -298,8 +306,7 @@ moment_text describe_moment(const moment *own)
                  : own->kind == MOMENT_LOST ? "is lost in mid-picture"
                  : own->is_held             ? "is lost for a moment, and its box held"
                                             : "is lost, and comes back");
-    // What is nearly matched is not quite that size either.
-    const lf_rect box = lf_rect_grow(own->box, 2);
+    const lf_rect box = moment_cover(own);
     snprintf(text.box, sizeof text.box, "--box %d,%d,%d,%d@%.3f-%.3f", box.x, box.y, box.w, box.h,
              fmax(own->start, 0), own->end);
     return text;

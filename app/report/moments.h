@@ -23,11 +23,13 @@ typedef struct {
     double pictured_doubt;
 } moment;
 
-// The caller sets the first four fields, and the rest to zero.
+// The caller sets the first four fields, perhaps the next two, and the rest to zero.
 typedef struct {
     const lf_detection_options *options;
     int sought_labels; // the others are of boxes
     bool watches_tracks, takes_pictures;
+    void (*on_moment)(void *user, const moment *own); // sees all, also those that are not listed
+    void *user;
     LF_LIST(moment) open;
     lf_regions seen; // in the last frame
     moment listed[LISTED_MOMENTS];
@@ -45,6 +47,9 @@ bool moments_add(moments *self, const lf_result *result, lf_error *error);
 void moments_end(moments *self);
 
 void moments_free(moments *self);
+
+// The box that would cover it.
+lf_rect moment_cover(const moment *own);
 
 typedef struct {
     char what[128];

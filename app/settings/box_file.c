@@ -552,17 +552,32 @@ static json_t *describe_box(const lf_boxes *boxes, const lf_box *box)
         region->has_corners ? describe_corners(&region->corners) : NULL);
 }
 
+char *box_file_text(const lf_boxes *boxes, lf_error *error)
+{
+    AVBPrint text;
+    av_bprint_init(&text, 0, AV_BPRINT_SIZE_UNLIMITED);
+    bool ok = true;
+    for (int i = 0; ok && i < boxes->items.count; i++) {
+        json_t *value = describe_box(boxes, &boxes->items.items[i]);
+        char *line = json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(15));
+        ok = line != NULL;
+        av_bprintf(&text, "%s\n", ok ? line : "");
+        free(line);
+        json_decref(value);
+    }
+    char *result = NULL;
+    av_bprint_finalize(&text, ok && av_bprint_is_complete(&text) ? &result : NULL);
+    if (!result)
+        (void)lf_fail_memory(error);
+    return result;
+}
+
 bool box_file_save(const lf_boxes *boxes, const char *path, lf_error *error)
 {
     lf_output_file file = {0};
-    bool ok = lf_output_open(&file, path, LF_OUTPUT_NEW, error);
-    for (int i = 0; ok && i < boxes->items.count; i++) {
-        json_t *line = describe_box(boxes, &boxes->items.items[i]);
-        char *text = json_dumps(line, JSON_COMPACT | JSON_REAL_PRECISION(15));
-        ok = (text || lf_fail_memory(error)) && lf_output_write(&file, text, strlen(text), error) &&
-             lf_output_write(&file, "\n", 1, error);
-        free(text);
-        json_decref(line);
-    }
+    char *text = box_file_text(boxes, error);
+    const bool ok = text && lf_output_open(&file, path, LF_OUTPUT_NEW, error) &&
+                    lf_output_write(&file, text, strlen(text), error);
+    av_free(text);
     return lf_output_close(&file, ok ? LF_OUTPUT_COMPLETE : LF_OUTPUT_DISCARD, error) && ok;
 }

@@ -12,5 +12,8 @@ bool box_file_load(lf_boxes *boxes, const char *path, lf_notifier notifier, lf_e
 bool box_file_parse(lf_boxes *boxes, const char *path, char *text, lf_notifier notifier,
                     lf_error *error);
 
-// Writes JSON Lines to a new file.
+// As JSON Lines, from av_malloc.
+char *box_file_text(const lf_boxes *boxes, lf_error *error);
+
+// Writes those to a new file.
 bool box_file_save(const lf_boxes *boxes, const char *path, lf_error *error);

@@ -4,8 +4,11 @@
 #include <fts.h>
 #include <libavutil/avstring.h>
 #include <libavutil/error.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 bool is_folder(const char *path)
 {
@@ -48,4 +51,47 @@ void name_list_add(name_list *list, const char *name)
     }
     av_strlcatf(list->text, sizeof list->text, "%s%s", list->count > 1 ? ", " : "", name);
     list->length = strlen(list->text);
+}
+
+void find_folder_of_file(char folder[PATH_MAX], const char *file)
+{
+    struct stat link, status;
+    folder[0] = '\0';
+    if (stat(file, &status) == 0 && S_ISREG(status.st_mode) &&
+        (lstat(file, &link) != 0 || !S_ISLNK(link.st_mode) || !realpath(file, folder)))
+        av_strlcpy(folder, file, PATH_MAX);
+    char *slash = strrchr(folder, '/');
+    *(slash ? slash + 1 : folder) = '\0';
+}
+
+// The real path of the folder that holds `path`, with its slash.
+static bool find_real_folder(const char *path, char folder[PATH_MAX + 1])
+{
+    const char *slash = strrchr(path, '/');
+    char typed[PATH_MAX];
+    snprintf(typed, sizeof typed, "%.*s.", slash ? (int)(slash - path) + 1 : 0, path);
+    if (!realpath(typed, folder))
+        return false;
+    av_strlcat(folder, folder[1] ? "/" : "", PATH_MAX + 1);
+    return true;
+}
+
+bool find_relative_path(char relative[2 * PATH_MAX], const char *file, const char *target,
+                        lf_error *error)
+{
+    const size_t size = (size_t)2 * PATH_MAX;
+    char from[PATH_MAX + 1], to[PATH_MAX + 1];
+    if (!find_real_folder(file, from))
+        return lf_fail_av(error, AVERROR(errno), "cannot write %s", file);
+    if (access(target, R_OK) != 0 || !find_real_folder(target, to))
+        return lf_fail_av(error, AVERROR(errno), "cannot read %s", target);
+    size_t shared = 0;
+    for (size_t i = 0; to[i] && to[i] == from[i]; i++)
+        shared = to[i] == '/' ? i + 1 : shared;
+    relative[0] = '\0';
+    for (const char *rest = from + shared; (rest = strchr(rest, '/')); rest++)
+        av_strlcat(relative, "../", size);
+    av_strlcatf(relative, size, "%s%s", to + shared,
+                strrchr(target, '/') ? strrchr(target, '/') + 1 : target);
+    return true;
 }

@@ -2,11 +2,11 @@
 
 #include "core/text.h"
 #include "filter/asset.h"
+#include "settings/folders.h"
 #include "settings/json.h"
 
 #include <errno.h>
 #include <libavutil/avstring.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { VALUE_LENGTH = 256 };
@@ -258,58 +258,46 @@ static bool read_document(const reader *self)
     return ok;
 }
 
+static bool read_text(processing_options *self, const char *path, const char *text, lf_error *error)
+{
+    reader state = {.result = self, .path = path, .text = text, .error = error};
+    find_folder_of_file(state.folder, path);
+    return read_document(&state);
+}
+
 bool preset_load(processing_options *self, const char *path, lf_error *error)
 {
     char *text = lf_read_text(path, 1, error);
-    reader state = {.result = self, .path = path, .text = text, .error = error};
-    // Paths start from the folder that really holds the file, behind any link. If it is a pipe,
-    // they start from the current folder.
-    struct stat link, file;
-    if (stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
-        (lstat(path, &link) != 0 || !S_ISLNK(link.st_mode) || !realpath(path, state.folder)))
-        av_strlcpy(state.folder, path, sizeof state.folder);
-    char *slash = strrchr(state.folder, '/');
-    *(slash ? slash + 1 : state.folder) = '\0';
-    const bool ok = text && read_document(&state);
+    const bool ok = text && read_text(self, path, text, error);
+    free(text);
+    return ok;
+}
+
+bool preset_read(processing_options *self, const char *path, const json_t *document,
+                 lf_error *error)
+{
+    char *text = json_dumps(document, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    const bool ok = (text || lf_fail_memory(error)) && read_text(self, path, text, error);
     free(text);
     return ok;
 }
 
 typedef struct {
-    char folder[PATH_MAX + 1]; // the real one, with its slash
+    const char *path; // of the file that is written
     bool failed;
     lf_error *error;
 } writer;
 
-// The real path of the folder that holds `path`, with its slash.
-static bool find_folder(const char *path, char folder[PATH_MAX + 1])
-{
-    const char *slash = strrchr(path, '/');
-    char typed[PATH_MAX];
-    snprintf(typed, sizeof typed, "%.*s.", slash ? (int)(slash - path) + 1 : 0, path);
-    if (!realpath(typed, folder))
-        return false;
-    av_strlcat(folder, folder[1] ? "/" : "", PATH_MAX + 1);
-    return true;
-}
-
-// The path from the preset's folder. A file that is a link keeps its own name.
+// `needs_slash` keeps a file's name from being taken for something else.
 static json_t *relative_path(writer *self, const char *path, bool needs_slash)
 {
-    char folder[PATH_MAX + 1], relative[2 * PATH_MAX] = "";
-    if (access(path, R_OK) != 0 || !find_folder(path, folder)) {
-        self->failed = !lf_fail_av(self->error, AVERROR(errno), "cannot read %s", path);
+    char prefixed[2 * PATH_MAX + 2] = "./", *relative = prefixed + 2;
+    if (!find_relative_path(relative, self->path, path, self->error)) {
+        self->failed = true;
         return NULL;
     }
-    size_t shared = 0;
-    for (size_t i = 0; folder[i] && folder[i] == self->folder[i]; i++)
-        shared = folder[i] == '/' ? i + 1 : shared;
-    for (const char *rest = self->folder + shared; (rest = strchr(rest, '/')); rest++)
-        av_strlcat(relative, "../", sizeof relative);
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-    av_strlcat(relative, folder + shared, sizeof relative);
-    av_strlcatf(relative, sizeof relative, "%s%s",
-                !relative[0] && (needs_slash || !name[0]) ? "./" : "", name);
+    if (!strchr(relative, '/') && (needs_slash || !relative[0]))
+        relative = prefixed;
     json_t *text = json_string(relative);
     if (!text)
         self->failed =
@@ -419,6 +407,17 @@ static json_t *describe(writer *self, const processing_options *settings)
                      describe_search(&settings->search, settings, ALWAYS_SAVED));
 }
 
+json_t *preset_describe(const processing_options *settings, const char *path, lf_error *error)
+{
+    writer state = {path, .error = error};
+    json_t *document = describe(&state, settings);
+    if (!document && !state.failed)
+        (void)lf_fail_memory(error);
+    if (state.failed)
+        json_decref(document);
+    return state.failed ? NULL : document;
+}
+
 bool preset_save(const processing_options *settings, const char *path, lf_output_mode mode,
                  lf_notifier notifier, lf_error *error)
 {
@@ -427,16 +426,11 @@ bool preset_save(const processing_options *settings, const char *path, lf_output
         return false;
     if (settings->has_boxes)
         lf_warn(notifier, "a preset holds no boxes; give --box or --boxes again with it");
-    writer state = {.error = error};
-    char *text = NULL;
-    if (find_folder(file.is_regular ? file.path : "", state.folder) ||
-        lf_fail_av(error, AVERROR(errno), "cannot write %s", path)) {
-        json_t *document = describe(&state, settings);
-        text = state.failed ? NULL : json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-        json_decref(document);
-        if (!text && !state.failed)
-            (void)lf_fail_memory(error);
-    }
+    json_t *document = preset_describe(settings, file.is_regular ? file.path : "", error);
+    char *text = document ? json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) : NULL;
+    if (document && !text)
+        (void)lf_fail_memory(error);
+    json_decref(document);
     AVBPrint whole;
     av_bprint_init(&whole, 0, AV_BPRINT_SIZE_UNLIMITED);
     // The file may be a terminal, and Jansson leaves DEL and the C1 controls as they are.

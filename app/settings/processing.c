@@ -159,7 +159,7 @@ const processing_options processing_defaults = {
 
 bool processing_complete(processing_options *self, lf_notifier notifier, lf_error *error)
 {
-    self->chooses_chain = self->chain_text != NULL;
+    self->chooses_chain |= self->chain_text != NULL;
     self->has_boxes = self->boxes_path || self->boxes.items.count > 0;
     if (self->preset_path && !preset_load(self, self->preset_path, error))
         return false;
@@ -180,6 +180,7 @@ void processing_free(processing_options *self)
 {
     free(self->templates.items);
     lf_boxes_free(&self->boxes);
+    lf_record_release(&self->record);
     lf_filter_store_free(&self->store);
 }
 
@@ -206,7 +207,7 @@ void find_unmet_needs(const processing_options *self, processing_run run, unmet_
                finds_faces = processing_finds_faces(self),
                searches = run.has_templates || finds_kinds;
     lf_chain chain = self->chain;
-    lf_chain_resolve_auto(&chain, searches || self->has_boxes);
+    lf_chain_resolve_auto(&chain, searches || self->has_boxes || self->record);
     if (!run.filters)
         chain.count = 0;
     if (!finds_faces)
@@ -219,7 +220,7 @@ void find_unmet_needs(const processing_options *self, processing_run run, unmet_
             finds_faces ? "on faces, which go by {{face_score}}" : "without a template";
     if (!finds_kinds && !lf_chain_uses_matte(&chain))
         why[NEED_MODEL] = "without {{find}}, {{track}}, on=person or on=background";
-    if (!searches)
+    if (!searches && !self->record)
         why[NEED_SEARCH] = "without a template";
     if (search->mode == LF_SEARCH_EXACT &&
         (search->method == LF_SHAPE || lf_search_gives_corners(search)))
@@ -241,6 +242,7 @@ lf_settings processing_settings(const processing_options *self, const lf_hardwar
     return (lf_settings){.format = *video,
                          .detection = {.search = self->search, .queries = self->queries},
                          .boxes = self->has_boxes ? &self->boxes : NULL,
+                         .record = self->record,
                          .tracking = self->tracking,
                          .spared = self->spared,
                          .chain = self->chain,

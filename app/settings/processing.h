@@ -12,7 +12,8 @@ typedef struct {
     lf_source_options source;
     template_entries templates;
     lf_boxes boxes;
-    bool has_boxes; // even if their file is empty
+    bool has_boxes;    // even if their file is empty
+    lf_record *record; // of a project, or null; it holds that
     const char *chain_text;
     bool chooses_chain;    // by the option or by a preset
     lf_chain chain;        // with `on=auto` unresolved

@@ -34,11 +34,12 @@ static void refresh(studio *self, lf_asset *asset)
 }
 
 // The store keeps every asset that was ever named, and a picture may take a hundred megabytes.
-// Until all commands have taken effect, an earlier chain may still be running.
+// Until all commands have taken effect, an earlier chain may still be running, as in an export.
 static void unload_unused(asset_watcher *self)
 {
     const studio *target = self->studio;
-    if (target->commands_in_effect != target->commands || self->tidied_at == target->commands)
+    if (target->export || target->commands_in_effect != target->commands ||
+        self->tidied_at == target->commands)
         return;
     self->tidied_at = target->commands;
     for (int i = 0; i < target->store.assets.count; i++)

@@ -68,7 +68,8 @@ static bool begin(studio *self, lf_error *error)
     for (slot_index index = 0; index < SLOT_COUNT; index++)
         meter_forget_samples(&self->view.backends[index].meter);
     self->comparison.has_begun = true;
-    return !self->cpu_timer || cpu_timer_configure(self->cpu_timer, &self->setup.settings, error);
+    const lf_settings running = running_settings(&self->setup.settings, &self->review.plan);
+    return !self->cpu_timer || cpu_timer_configure(self->cpu_timer, &running, error);
 }
 
 bool comparison_take(studio *self, const lf_request *request, const lf_result *result,

@@ -69,7 +69,7 @@ bool outputs_start_recording(studio *owner, lf_error *error)
     const lf_sound_options sound = {.input = owner->transport.source.input,
                                     .video = owner->transport.info,
                                     .microphone = given->microphone,
-                                    .edits = wanted.sound_edits,
+                                    .edits = owner->sound_edits,
                                     .is_left_out = wanted.left_out & LF_PART_SOUND,
                                     .notifier = warnings};
     if (!live_output_open_recording(&self->recording, wanted, &sound, error))

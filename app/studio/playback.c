@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "media/compat.h"
+#include "media/write/copy_plan.h"
 
 #include <libavutil/time.h>
 
@@ -9,9 +10,30 @@
 static const double most_late_ms = 100;
 static const double reconnect_ms = 500;
 
+// A browser's recordings do not say how long they are, so their packets are read for that.
+static double find_end(const playback *self)
+{
+    const lf_source_info *info = lf_source_describe(self->source);
+    if (!info->can_seek || info->is_still)
+        return 0;
+    if (info->duration > 0 || !info->is_local_file)
+        return fmin(lf_part_end(&self->options), info->duration);
+    lf_index index = {0};
+    lf_error ignored;
+    bool ok = lf_index_open(&index, &self->options, info, &ignored);
+    while (ok && !index.has_ended)
+        ok = lf_index_read_group(&index, &ignored);
+    const double end = ok ? (double)index.end_pts * av_q2d(index.time_base) : 0;
+    lf_index_close(&index);
+    return end;
+}
+
 static bool connect(playback *self, lf_error *error)
 {
     self->source = lf_source_open(&self->options, error);
+    self->end = self->source ? find_end(self) : 0;
+    self->can_copy = self->source && lf_copy_check(&self->options, lf_source_describe(self->source),
+                                                   &(lf_error){0});
     self->reader = self->source ? lf_reader_start(self->source, error) : NULL;
     self->reopened = self->jumped = self->reader != NULL;
     if (self->reader)

@@ -10,12 +10,13 @@ typedef struct {
     AVFrame *frame, *upcoming;
     int64_t frame_index, next_index;   // see lf_timed_frame
     double frame_time, frame_duration; // seconds
-    double from;                       // where the last seek went
-    double clock_ms;                   // when the input's time zero was, or would have been
-    double end_ms;                     // when `frame` has been shown for long enough
+    double end;      // of the part that plays; 0 if it cannot seek, or there is no telling
+    double from;     // where the last seek went
+    double clock_ms; // when the input's time zero was, or would have been
+    double end_ms;   // when `frame` has been shown for long enough
     double retry_ms;
     long dropped_earlier;
-    bool paused, anchored;
+    bool paused, anchored, can_copy;
     bool steps;    // the next frame comes even while it is paused
     bool jumped;   // `frame` does not follow the one before; the caller clears it
     bool resumed;  // a pause lies before `frame`; the caller clears it

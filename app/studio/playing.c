@@ -26,6 +26,15 @@ static bool start_pipeline(studio *self, lf_error *error)
     if (!lf_live_init(&self->pipeline,
                       &(lf_analysis_options){&self->selector->setup, .may_repeat = true}, error))
         return false;
+    begin_work(self, "");
+    const options *given = self->options.given;
+    if (given->project_path) {
+        lf_lock(&self->lock);
+        const bool ok =
+            open_project(self, given->project_path, given->processing.source.input.path, error);
+        lf_unlock(&self->lock);
+        return ok;
+    }
     // If the job's files are missing, a message says so and the demo plays without them.
     const studio_request heavy_job = {.words = (const char *const[]){"demo", "heavy", NULL}};
     if (studio_plays_plain_demo(self))
@@ -152,10 +161,23 @@ static bool process(studio *self, lf_error *error)
     return comparison_take(self, &request, result, error);
 }
 
+static bool poll_background(studio *self, lf_error *error)
+{
+    if (!searcher_poll(&self->searcher, &self->review, &self->options.given->processing.hardware,
+                       error) ||
+        (self->review.is_stale && !studio_change(self, &self->setup, error)))
+        return false;
+    poll_export(self);
+    poll_autosave(self);
+    poll_download(self);
+    return true;
+}
+
 static bool take_turn(studio *self, lf_error *error)
 {
     const playback *input = &self->transport.playback;
-    if (!transport_advance(self, error) || !update_backends(self, error))
+    if (!transport_advance(self, error) || !poll_background(self, error) ||
+        !update_backends(self, error))
         return false;
     comparison_collect(self);
     const path_selector *backends = self->selector;
@@ -182,6 +204,10 @@ bool studio_play(studio *self, lf_error *error)
         ok = take_turn(self, error);
     if (sound->self)
         sound->close(sound->self);
+    searcher_cancel(&self->searcher);
+    self->download.task.cancel = true;
+    end_export(self);
+    flush_autosave(self);
     lf_error later;
     ok &= outputs_close(&self->outputs, ok ? error : &later);
     self->ended = true;

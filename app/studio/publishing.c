@@ -119,6 +119,25 @@ static void describe_complaint(studio *self)
     }
 }
 
+static void describe_review(studio *self)
+{
+    review_view *shown = &self->view.review;
+    const review_plan *plan = &self->review.plan;
+    shown->is_complete = plan_is_complete(plan);
+    shown->share = plan->count == 0;
+    for (int i = 0; i < plan->count; i++)
+        shown->share +=
+            (plan->searches[i]->found.is_complete ? 1 : fmax(plan->searches[i]->share, 0)) /
+            plan->count;
+    av_strlcpy(shown->failure, plan_failure(plan) ? plan_failure(plan) : "", sizeof shown->failure);
+    shown->is_unsaved = has_unsaved_work(self);
+    shown->can_undo = self->history.earlier.count > 0;
+    shown->can_redo = self->history.later.count > 0;
+    shown->selected_as = can_overrule_selection(self) ? self->selected.manner : MANNERS;
+    self->view.hidden_kinds =
+        studio_hides_hits(self) ? self->setup.settings.detection.search.kinds.wanted : 0;
+}
+
 void studio_publish(studio *self)
 {
     studio_view *view = &self->view;
@@ -126,8 +145,10 @@ void studio_publish(studio *self)
     self->unpublished = false;
     for (slot_index index = 0; index < SLOT_COUNT; index++)
         describe_backend(self, index);
-    if (self->selector)
+    if (self->selector) {
         describe_complaint(self);
+        describe_review(self);
+    }
     view->demo = studio_demo_job(self);
     view->detects = lf_settings_give_regions(&self->setup.settings);
     view->notices.has_live_output = outputs_are_live(&self->outputs);

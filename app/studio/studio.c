@@ -28,6 +28,7 @@ studio *studio_create(const studio_options *wanted, lf_error *error)
                         .form = given->overlay == OVERLAY_OFF ? OVERLAY_AUTO : given->overlay,
                         .split_share = 0.5};
     self->view.input.is_muted = given->mute;
+    self->view.review.selected_as = MANNERS;
     editable_chain_init(&self->setup.chain, &given->processing.chain);
     const bool ok =
         !given->plays || lf_boxes_copy(&self->boxes.current, &given->processing.boxes, error);
@@ -45,6 +46,13 @@ void studio_destroy(studio **pointer)
         return;
     lf_error ignored;
     outputs_close(&self->outputs, &ignored);
+    end_export(self);
+    task_stop(&self->download.task);
+    searcher_free(&self->searcher);
+    review_free(&self->review);
+    history_free(&self->history);
+    av_frame_free(&self->selected.frame);
+    free(self->sound_edits.items);
     lf_queue_destroy(&self->views);
     av_frame_free(&self->view.picture.source);
     lf_picture_free(&self->view.picture.filtered);
@@ -64,25 +72,98 @@ const studio_options *studio_options_of(const studio *self)
     return &self->options;
 }
 
+bool own_templates(studio_setup *copy, lf_error *error)
+{
+    lf_templates *templates = &copy->settings.detection.templates;
+    const lf_templates borrowed = *templates;
+    *templates = (lf_templates){0};
+    const bool ok = lf_templates_copy(templates, &borrowed, error);
+    if (!ok)
+        lf_templates_free(templates);
+    return ok;
+}
+
+lf_settings running_settings(const lf_settings *settings, const review_plan *plan)
+{
+    lf_settings running = *settings;
+    if (plan_is_complete(plan))
+        running.detection = (lf_detection_options){.search = processing_defaults.search};
+    return running;
+}
+
+double shown_time(const studio *self)
+{
+    const AVFrame *frame = self->view.picture.source;
+    return frame ? lf_frame_time(frame) : self->transport.source.start;
+}
+
+static bool list_sound_edits(const studio *self, const project_outcome *reviewed,
+                             lf_sound_edits *all, lf_error *error)
+{
+    return (!reviewed || lf_list_append(all, &reviewed->sound, error)) &&
+           lf_list_append(all, &self->options.given->sink.sound_edits, error);
+}
+
+// Swaps them in if they differ. A recording keeps those that it began with, so it ends.
+static void take_sound_edits(studio *self, lf_sound_edits *wanted)
+{
+    bool is_same = wanted->count == self->sound_edits.count;
+    for (int i = 0; is_same && i < wanted->count; i++) {
+        const lf_sound_edit *a = &wanted->items[i], *b = &self->sound_edits.items[i];
+        is_same = a->start == b->start && a->end == b->end && a->is_bleep == b->is_bleep;
+    }
+    if (is_same)
+        return;
+    outputs_stop_recording(self);
+    FFSWAP(lf_sound_edits, self->sound_edits, *wanted);
+    self->transport.sound_is_stale = true;
+}
+
+static void show_labels(studio *self, const lf_settings *running)
+{
+    studio_view *view = &self->view;
+    const lf_labels *labels = lf_detectors_labels(self->selector->setup.asked.detectors);
+    view->template_count = running->detection.templates.count;
+    view->sought_labels = labels->count;
+    view->first_box_label = labels->count + (running->record ? running->record->labels.count : 0);
+    for (int i = view->template_count; i < labels->count; i++)
+        view->kind_labels[i - view->template_count] = labels->items[i].name;
+}
+
 bool studio_change(studio *self, studio_setup *wanted, lf_error *error)
 {
-    lf_settings *settings = &wanted->settings;
+    lf_settings settings = wanted->settings;
     lf_templates *old = &self->setup.settings.detection.templates;
-    const bool has_other_templates = settings->detection.templates.items != old->items;
-    settings->chain = editable_chain_to_run(&wanted->chain, &settings->left_out);
-    const bool ok = selector_configure(self->selector, settings, error);
+    const bool has_other_templates = settings.detection.templates.items != old->items;
+    const edits *corrections = &self->review.edits;
+    review_plan plan;
+    lf_sound_edits sound = {0};
+    bool ok = review_make_plan(&self->review, &settings, &plan, error) &&
+              list_sound_edits(self, plan.outcome, &sound, error);
+    settings.chain = editable_chain_to_run(&wanted->chain, &settings.left_out);
+    settings.record =
+        plan.outcome && (plan.count > 0 || edits_add_boxes(corrections->items, corrections->count))
+            ? plan.outcome->record
+            : NULL;
+    const lf_settings running = running_settings(&settings, &plan);
+    ok = ok && selector_configure(self->selector, &running, error);
     if (has_other_templates)
-        lf_templates_free(ok ? old : &settings->detection.templates);
-    if (!ok)
+        lf_templates_free(ok ? old : &wanted->settings.detection.templates);
+    if (ok)
+        take_sound_edits(self, &sound);
+    free(sound.items);
+    if (!ok) {
+        outcome_release(&plan.outcome);
         return false;
+    }
     if (has_other_templates)
         memset(self->view.input.sightings.seen, 0, SIGHTING_BINS);
+    review_adopt_plan(&self->review, &plan);
+    self->view.review.outcome = plan.outcome;
+    self->setup_changes++;
     self->setup = *wanted;
-    self->view.template_count = settings->detection.templates.count;
-    const lf_labels *labels = lf_detectors_labels(self->selector->setup.asked.detectors);
-    self->view.sought_labels = labels->count;
-    for (int i = self->view.template_count; i < labels->count; i++)
-        self->view.kind_labels[i - self->view.template_count] = labels->items[i].name;
+    self->setup.settings = settings;
+    show_labels(self, &running);
     self->comparison = (comparison){.is_on = self->comparison.is_on};
     self->unprocessed = self->unpublished = true;
     return true;

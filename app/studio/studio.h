@@ -15,7 +15,7 @@
 typedef struct {
     void *self;
     bool (*open)(void *self, const lf_input_options *options, const lf_source_info *video,
-                 lf_error *error);
+                 const lf_sound_edits *edits, lf_error *error);
     void (*close)(void *self);
     double (*follow)(void *self, double seconds);
 } sound_output;

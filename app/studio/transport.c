@@ -6,6 +6,9 @@
 
 static const double poll_ms = 5;
 
+// Less than any frame lasts, and more than the rounding of its time.
+static const double step_back_seconds = 0.002;
+
 // The picture closes its distance to the sound over about this long.
 static const double drift_correction_ms = 1000;
 
@@ -55,12 +58,13 @@ static bool adopt(studio *owner, playback *input, lf_error *error)
     outputs_stop_recording(owner);
 
     studio_view *view = &owner->view;
-    const double end =
-        part->duration > 0 ? fmin(part->start + part->duration, info->duration) : info->duration;
     view->input.serial++;
     view->input.name = part->input.path;
-    view->input.sightings =
-        (sightings){.start = part->start, .end = info->can_seek && !info->is_still ? end : 0};
+    view->input.source = *part;
+    view->input.has_sound = info->has_sound;
+    view->input.can_copy = input->can_copy;
+    view->review.is_possible = info->is_local_file && !info->is_live && !part->input.data;
+    view->input.sightings = (sightings){.start = part->start, .end = input->end};
     show_boxes(owner);
     av_frame_free(&view->picture.source);
     lf_picture_free(&view->picture.filtered);
@@ -93,7 +97,7 @@ static void follow_sound(studio *owner)
         sound->close(sound->self);
         if (!self->muted && input->source && self->info.has_sound &&
             !sound->open(sound->self, &input->options.input, lf_source_describe(input->source),
-                         &error))
+                         &owner->sound_edits, &error))
             studio_announce(owner, "%s", error.message);
         self->sound_is_stale = false;
     }
@@ -116,7 +120,10 @@ static bool obey(studio *owner, lf_error *error)
     // The next seek or step comes only when the last one has been shown.
     if (!input->anchored || input->steps || self->is_new)
         return true;
-    const double time = self->wanted_time;
+    const bool steps_back = self->wanted_steps < 0 && isnan(self->wanted_time) && input->frame;
+    const double time =
+        steps_back ? lf_frame_time(input->frame) - step_back_seconds : self->wanted_time;
+    self->wanted_steps += steps_back;
     self->wanted_time = NAN;
     if (!isnan(time)) {
         owner->view.input.time = fmax(time, input->options.start);

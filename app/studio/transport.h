@@ -9,7 +9,7 @@ typedef struct {
 
     playback incoming;  // opened by a command, or closed; it takes over before the next frame
     double wanted_time; // to seek to, or NaN
-    int wanted_steps;
+    int wanted_steps;   // negative ones go back
     bool muted, sound_is_stale;
 
     // Of the newest input, for commands. There is no container in `info`.

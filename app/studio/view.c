@@ -8,6 +8,23 @@ const char *look_in(const editable_chain *chain)
     return NULL;
 }
 
+const char *manner_name(hiding_manner manner)
+{
+    static const char *const names[MANNERS] = {"text", "thing", "follow"};
+    return names[manner];
+}
+
+int find_background_filter(const editable_chain *chain)
+{
+    for (int i = 0; i < chain->count; i++) {
+        const chain_entry *entry = &chain->entries[i];
+        if (entry->on && entry->step.on == LF_ON_BACKGROUND &&
+            (entry->step.filter->traits & LF_HIDES))
+            return i;
+    }
+    return -1;
+}
+
 studio_view *studio_view_copy(const studio_view *view)
 {
     studio_view *copy = malloc(sizeof *copy);
@@ -15,6 +32,7 @@ studio_view *studio_view_copy(const studio_view *view)
         return NULL;
     const picture_view *picture = &view->picture;
     *copy = *view;
+    outcome_retain(copy->review.outcome);
     copy->picture.filtered = (lf_picture){0};
     copy->picture.source = picture->source ? av_frame_clone(picture->source) : NULL;
     lf_error ignored;
@@ -30,6 +48,7 @@ void studio_view_free(studio_view **view)
         return;
     av_frame_free(&(*view)->picture.source);
     lf_picture_free(&(*view)->picture.filtered);
+    outcome_release(&(*view)->review.outcome);
     free(*view);
     *view = NULL;
 }

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "cli/options.h"
+#include "project/edits.h"
+#include "project/task.h"
 #include "studio/box_tracks.h"
 #include "studio/editable_chain.h"
 #include "studio/meter.h"
@@ -32,6 +34,8 @@ typedef struct {
     long dropped;
     rate_meter fps;
     sightings sightings;
+    lf_source_options source; // with which it can be opened again
+    bool has_sound, can_copy; // see lf_copy_check
 } input_view;
 
 typedef struct {
@@ -61,6 +65,42 @@ typedef struct {
     double split_share; // of the picture's width
 } view_switches;
 
+// How a dragged rectangle is found in other frames.
+typedef enum { MANNER_TEXT, MANNER_THING, MANNER_FOLLOW, MANNERS } hiding_manner;
+
+// As the commands spell it.
+const char *manner_name(hiding_manner manner);
+
+typedef struct {
+    bool is_possible;         // with this input
+    project_outcome *outcome; // null while it is off; a copy of the view holds it
+    bool is_complete;
+    double share;                // of the searching that is done
+    char failure[512];           // of a search, or empty
+    char project_path[PATH_MAX]; // empty before it has been saved
+    bool is_unsaved, can_undo, can_redo;
+    hiding_manner selected_as; // of what was hidden by the last change; else MANNERS
+} review_view;
+
+typedef struct {
+    bool is_wanted; // it waits for the analysis, unless it is running
+    task_progress progress;
+} export_view;
+
+typedef enum {
+    QUESTION_NONE,
+    QUESTION_QUIT,     // although work would be lost
+    QUESTION_MODELS,   // whether to download them; the subject is their use
+    QUESTION_RECOVERY, // of work that was not saved
+    QUESTION_VIDEO,    // where it is; the subject is its project, and the text its name
+    QUESTION_KINDS
+} question_kind;
+
+typedef struct {
+    question_kind kind;
+    char subject[PATH_MAX], text[1024];
+} question_view;
+
 // The built-in demo's two jobs, one for each backend to win.
 typedef enum { DEMO_NONE, DEMO_HEAVY, DEMO_LIGHT } demo_job;
 
@@ -70,8 +110,14 @@ typedef struct {
     backend_view backends[SLOT_COUNT];
     editable_chain chain;
     box_tracks boxes;
-    int template_count, sought_labels;           // labels from `sought_labels` on are boxes
-    const char *kind_labels[LF_MAX_KIND_LABELS]; // the names of those between the two
+    // Regions have the labels of templates, of other kinds, of recorded tracks and of boxes.
+    int template_count, sought_labels, first_box_label;
+    const char *kind_labels[LF_MAX_KIND_LABELS];
+    unsigned hidden_kinds; // see lf_kind_named
+    review_view review;
+    export_view export;
+    task_progress download;
+    question_view question;
     bool detects, is_export;
     demo_job demo; // none once the user has changed the work
     notices_view notices;
@@ -80,6 +126,9 @@ typedef struct {
 
 // The name of the look that is in the chain, or null.
 const char *look_in(const editable_chain *chain);
+
+// The index of a filter that is on and hides the background, or -1.
+int find_background_filter(const editable_chain *chain);
 
 // Returns null if there is no memory.
 studio_view *studio_view_copy(const studio_view *view);

@@ -149,7 +149,8 @@ bool window_run(window *self, lf_error *error)
         bool has_changed = false;
         for (SDL_Event event; SDL_PollEvent(&event);)
             has_changed |= workspace_handle_event(self->workspace, &event);
-        has_changed |= client_view_serial(self->client) != self->view_serial;
+        has_changed |= client_view_serial(self->client) != self->view_serial ||
+                       workspace_has_news(self->workspace);
         if (!has_changed && lf_now_ms() < self->presented_ms + idle_redraw_ms)
             continue;
         if (!present(self, error)) {

@@ -7,6 +7,11 @@
 #include "window/panels/main_menus.h"
 #include "window/panels/notices.h"
 #include "window/panels/seek_bar.h"
+#include "window/review/action_bar.h"
+#include "window/review/dialogs.h"
+#include "window/review/gallery.h"
+#include "window/review/timeline.h"
+#include "window/review/toolbars.h"
 #include "window/tools/picture_tools.h"
 #include "window/widgets/theme.h"
 
@@ -17,7 +22,7 @@ static const SDL_FPoint min_compact = {420, 400}, min_tall = {420, 760}, min_wid
 // With this much width to share, the full timings leave the picture the larger part.
 static const float roomy_width = 960;
 
-static const float min_side_panel_height = 330;
+static const float min_side_panel_height = 330, min_picture_width = 300;
 
 struct workspace {
     const options *given;
@@ -36,6 +41,13 @@ struct workspace {
     notice_area notices;
     box_editor boxes;
     picture_tools tools;
+    previews previews;
+    track_editor tracks;
+    gallery gallery;
+    timeline timeline;
+    action_bar actions;
+    dialogs dialogs;
+    toolbars toolbars;
 
     int64_t drawn_view_serial;
     bool has_new_events; // since the last drawing, apart from the pointer's motion
@@ -65,6 +77,12 @@ workspace *workspace_create(const workspace_options *wanted, lf_error *error)
         .notices = {ui, .output_path = output_path},
         .boxes = {ui, client, .viewport = wanted->viewport},
         .tools = {ui, client, wanted->viewport, &self->menu, &self->editor, .boxes = &self->boxes},
+        .tracks = {ui, client, .viewport = wanted->viewport},
+        .gallery = {ui, client, &self->previews, .tracks = &self->tracks},
+        .timeline = {ui, client, &self->previews, .tracks = &self->tracks},
+        .actions = {ui, client, &self->tracks, &self->tools, &self->timeline},
+        .dialogs = {ui, client, &self->timeline, .browser = &self->browser},
+        .toolbars = {ui, client, &self->menus, &self->tools, &self->boxes, &self->dialogs},
     };
     return self;
 }
@@ -74,6 +92,7 @@ void workspace_destroy(workspace **destroyed)
     if (!*destroyed)
         return;
     menu_close(&(*destroyed)->menu);
+    previews_close(&(*destroyed)->previews);
     free(*destroyed);
     *destroyed = NULL;
 }
@@ -81,6 +100,15 @@ void workspace_destroy(workspace **destroyed)
 void workspace_input_changed(workspace *self)
 {
     picture_tools_drop_selection(&self->tools);
+    previews_close(&self->previews);
+    track_editor_select(&self->tracks, 0);
+    timeline_reset(&self->timeline);
+    dialogs_close(&self->dialogs);
+}
+
+bool workspace_has_news(const workspace *self)
+{
+    return previews_have_news(&self->previews);
 }
 
 // The chain panel, the help and the menus have one place between them, and the control socket can
@@ -93,55 +121,13 @@ static void close_displaced(workspace *self)
         chain_editor_cancel(&self->editor);
     if (menu_is_open(&self->menu) && (is_main_menu ? shows->panel || shows->help : !shows->panel))
         menu_close(&self->menu);
+    if (dialogs_take_news(&self->dialogs)) {
+        menu_close(&self->menu);
+        self->tools.selection.is_armed = false;
+    }
     // No side panel is drawn while a selection is waited for, so opening a menu ends the wait.
     if (menu_is_open(&self->menu))
         self->tools.selection.is_armed = false;
-}
-
-static void press_menu_button(const widget_event *event)
-{
-    main_menus_toggle(event->owner, (main_menu)event->target->index);
-}
-
-static button menu_button(workspace *self, const char *text, main_menu which, const char *hint)
-{
-    return (button){
-        text,
-        {.owner = &self->menus, .press = press_menu_button, .index = (int)which, .hint = hint},
-        main_menus_current(&self->menus) == which};
-}
-
-static void press_find(const widget_event *event)
-{
-    workspace *self = event->owner;
-    picture_tools_toggle_selecting(&self->tools);
-}
-
-static void draw_toolbar(workspace *self, SDL_FRect *room)
-{
-    studio_client *client = self->client;
-    const studio_view *view = client_view(client);
-    const widget find = {
-        .owner = self, .press = press_find, .hint = "Search for a part of the picture (t)"};
-    const button buttons[] = {
-        menu_button(self, "Camera", MAIN_MENU_CAMERAS, "Choose a camera (k)"),
-        menu_button(self, "Open", MAIN_MENU_FILES, "Open a file (i)"),
-        menu_button(self, "Looks", MAIN_MENU_LOOKS, "Try a look (l)"),
-        {"Filters", command_widget(client, "panel", "Edit the chain of filters (p)"),
-         view->shows.panel},
-        {"Help", command_widget(client, "help", "List the keys (h)"), view->shows.help},
-        {"Record", command_widget(client, "record", "Start or stop recording (r)"),
-         view->notices.is_recording},
-        {"Find", find, self->tools.selection.is_armed},
-        {"Pause", command_widget(client, "pause", "Pause or go on (Space)"), view->input.paused},
-        {"Split", command_widget(client, "split", "Before and after (v)"), view->shows.split},
-        {"Photo", command_widget(client, "snapshot", "Save the picture as a PNG (s)"), false},
-        {"Boxes", box_editor_toggle_widget(&self->boxes, "Add, move and delete boxes (b)"), false},
-        {"Mute", command_widget(client, "mute", "Sound off or on (m)"), view->input.is_muted},
-        {"Full screen", command_widget(client, "fullscreen", "Fill the screen (f)"),
-         view->shows.full_screen},
-    };
-    toolbar_draw(self->ui, buttons, LF_COUNT(buttons), room);
 }
 
 // Null for another input, and once the user has taken over.
@@ -171,7 +157,11 @@ static const char *choose_message(const workspace *self)
                                 menu_is_open(&self->menu) || self->boxes.is_open;
     if (!self->boxes.is_open && (self->tools.selection.is_armed ||
                                  (shows_controls && picture_tools_is_selecting(&self->tools))))
-        return "Drag around what to search for. Only this window shows the picture unfiltered.";
+        return (self->tools.selection.is_armed ? self->tools.selection.hides
+                                               : view->review.outcome != NULL)
+                   ? "Drag around what to hide. Only this window shows the picture unfiltered."
+                   : "Drag around what to search for. Only this window shows the picture "
+                     "unfiltered.";
     if (now < own_until_ms && own_until_ms > studio_until_ms)
         return own->text;
     if (now < studio_until_ms && (shows_controls || view->input.is_lost))
@@ -204,7 +194,10 @@ static float choose_scale(const workspace *self)
 static float side_panel_width(const workspace *self)
 {
     const view_switches *shows = &client_view(self->client)->shows;
-    return shows->help ? help_width : menu_is_open(&self->menu) || shows->panel ? panel_width : 0;
+    return dialogs_are_open(&self->dialogs)            ? panel_width
+           : shows->help                               ? help_width
+           : menu_is_open(&self->menu) || shows->panel ? panel_width
+                                                       : 0;
 }
 
 static void draw_side_panel(workspace *self, SDL_FRect room)
@@ -212,6 +205,8 @@ static void draw_side_panel(workspace *self, SDL_FRect room)
     const view_switches *shows = &client_view(self->client)->shows;
     if (menu_is_open(&self->menu))
         menu_draw(&self->menu, room);
+    else if (dialogs_are_open(&self->dialogs))
+        dialogs_draw(&self->dialogs, room);
     else if (shows->help)
         help_draw(self->ui, self->client, &self->help, room);
     else if (shows->panel)
@@ -244,20 +239,40 @@ static void draw_timings(workspace *self, SDL_FRect *room, SDL_FPoint size, bool
         *room = beside;
 }
 
+static bool shows_review(const workspace *self)
+{
+    const studio_view *view = client_view(self->client);
+    return view->review.outcome && view->shows.overlay && !self->boxes.is_open;
+}
+
+// The gallery lies under the compact timings, at the left of the room.
+static void draw_review_column(workspace *self, SDL_FRect *room)
+{
+    SDL_FRect column = {room->x, room->y, compact_width, room->h};
+    self->timings.is_full = false;
+    timings_draw_compact(&self->timings);
+    take_top(&column, compact_timings_height);
+    gallery_draw(&self->gallery, column);
+    take_left(room, compact_width);
+}
+
 // Each panel takes its place from the room that the ones before it have left, so none overlap.
 // Returns what remains for the picture.
 static SDL_FRect draw_panels(workspace *self, SDL_FPoint size)
 {
     const studio_view *view = client_view(self->client);
     const bool has_bars = view->shows.overlay || self->boxes.is_open,
-               has_timings = view->shows.overlay && !self->boxes.is_open;
+               has_timings = view->shows.overlay && !self->boxes.is_open,
+               reviews = shows_review(self);
     SDL_FRect room = {margin, margin, size.x - 2 * margin, size.y - 2 * margin};
-    if (has_bars)
+    if (has_bars && !reviews)
         seek_bar_draw(self->ui, self->client, &room);
     if (self->boxes.is_open)
         box_editor_draw_timeline(&self->boxes, &room);
     if (has_timings && !view->is_export)
-        draw_toolbar(self, &room);
+        toolbars_draw(&self->toolbars, &room);
+    if (reviews)
+        timeline_draw(&self->timeline, &room);
 
     const float side_width = self->tools.selection.is_armed ? 0 : side_panel_width(self);
     const bool is_beside = side_width > 0 && room.w >= side_width + gap + compact_width,
@@ -267,9 +282,16 @@ static SDL_FRect draw_panels(workspace *self, SDL_FPoint size)
         draw_side_panel(self, (SDL_FRect){room.x + room.w + gap, room.y, side_width, room.h});
     }
     const SDL_FRect without_bars = {0, 0, is_beside ? room.x + room.w : size.x, size.y};
-    if (has_timings)
+    const bool has_actions =
+        has_timings && action_bar_draw(&self->actions, choose_message(self), &room);
+    if (reviews && view->shows.form != OVERLAY_FULL && !is_over &&
+        room.w >= compact_width + min_picture_width)
+        draw_review_column(self, &room);
+    else if (has_timings)
         draw_timings(self, &room, size, is_over);
-    notices_draw(&self->notices, view, choose_message(self), size, &room);
+    notices_draw(&self->notices, view, size, &room);
+    if (!has_actions)
+        notices_draw_message(self->ui, choose_message(self), &room);
     notices_draw_badges(&self->notices, view, &room);
     // A panel that has no room but on the picture gives way to a selection.
     if (is_over && !picture_tools_is_selecting(&self->tools))
@@ -291,7 +313,8 @@ static SDL_SystemCursor choose_cursor(const workspace *self)
 static bool is_dragging_on_picture(const workspace *self)
 {
     const widget *held = ui_held_widget(self->ui);
-    return held && (held->owner == &self->tools || held->owner == &self->boxes);
+    return held && (held->owner == &self->tools || held->owner == &self->boxes ||
+                    held->owner == &self->tracks);
 }
 
 // Returns whether the panels have left the picture another room than it was drawn in.
@@ -304,6 +327,8 @@ static bool draw(workspace *self)
     const SDL_FPoint size = ui_begin(self->ui, self->display, choose_scale(self));
     picture_tools_draw(&self->tools, size);
     box_editor_draw_boxes(&self->boxes);
+    if (!is_unfiltered && shows_review(self) && viewport_has_frame(self->viewport))
+        track_editor_draw(&self->tracks);
     if (!is_unfiltered)
         viewport_draw_marks(self->viewport);
     const SDL_FRect room = draw_panels(self, size);
@@ -318,6 +343,8 @@ void workspace_draw(workspace *self)
     close_displaced(self);
     self->drawn_view_serial = client_view_serial(self->client);
     self->has_new_events = false;
+    if (shows_review(self) && viewport_has_frame(self->viewport))
+        previews_begin_drawing(&self->previews, &client_view(self->client)->input);
     if (draw(self))
         draw(self);
     display_set_cursor(self->display, choose_cursor(self));
@@ -326,7 +353,9 @@ void workspace_draw(workspace *self)
 // The field that takes what is typed, or null.
 static text_field *focused_field(workspace *self)
 {
-    return menu_is_open(&self->menu) ? menu_field(&self->menu) : chain_editor_field(&self->editor);
+    return menu_is_open(&self->menu)          ? menu_field(&self->menu)
+           : dialogs_are_open(&self->dialogs) ? dialogs_field(&self->dialogs)
+                                              : chain_editor_field(&self->editor);
 }
 
 // Offers a key or typed text to the side panel, except during a selection.
@@ -336,6 +365,8 @@ static bool side_panel_handle(workspace *self, const SDL_Event *event)
         return false;
     if (menu_is_open(&self->menu))
         return menu_handle(&self->menu, event);
+    if (dialogs_are_open(&self->dialogs))
+        return dialogs_handle(&self->dialogs, event);
     return client_view(self->client)->shows.panel && chain_editor_handle(&self->editor, event);
 }
 
@@ -347,16 +378,20 @@ static void handle_escape(workspace *self)
         return;
     if (menu_is_open(&self->menu))
         menu_close(&self->menu);
+    else if (dialogs_are_open(&self->dialogs))
+        dialogs_escape(&self->dialogs);
     else if (chain_editor_field(&self->editor))
         chain_editor_cancel(&self->editor);
     else if (shows.panel || shows.help)
         SEND(self->client, shows.panel ? "panel" : "help", "off");
     else if (self->boxes.is_open)
         box_editor_toggle(&self->boxes);
+    else if (track_editor_has_selection(&self->tracks))
+        track_editor_select(&self->tracks, 0);
     else if (shows.full_screen)
         SEND(self->client, "fullscreen", "off");
     else
-        SEND(self->client, "quit");
+        SEND(self->client, "quit", "ask");
 }
 
 // These keys act on a part of the window. Those that only send a command are in client/keys.c.
@@ -365,24 +400,35 @@ static void handle_window_key(workspace *self, SDL_Keycode key)
     if (key == SDLK_k || key == SDLK_l)
         main_menus_toggle(&self->menus, key == SDLK_k ? MAIN_MENU_CAMERAS : MAIN_MENU_LOOKS);
     else if (key == SDLK_t)
-        picture_tools_toggle_selecting(&self->tools);
+        picture_tools_toggle_selecting(&self->tools, false);
     else if (key == SDLK_b)
         box_editor_toggle(&self->boxes);
+    else if (key == SDLK_DELETE)
+        track_editor_send(&self->tracks, "delete-track", NULL);
     else if (key == SDLK_d)
         timings_switch_form(&self->timings);
     else if (key == SDLK_PAGEUP || key == SDLK_PAGEDOWN)
         scroll_by(&self->help, key == SDLK_PAGEUP ? -self->help.shown : self->help.shown);
 }
 
+static void handle_control_key(workspace *self, SDL_Keysym key)
+{
+    if (key.sym == SDLK_z || key.sym == SDLK_y)
+        SEND(self->client, key.sym == SDLK_z && !(key.mod & KMOD_SHIFT) ? "undo" : "redo");
+    else if (key.sym == SDLK_e || key.sym == SDLK_s)
+        dialogs_open(&self->dialogs, key.sym == SDLK_e ? DIALOG_EXPORT : DIALOG_SAVE);
+}
+
 static void handle_key(workspace *self, SDL_Event event)
 {
     const SDL_Keycode key = event.key.keysym.sym = keys_code_of(event.key.keysym);
     // With AltGr a key only types: on a Czech keyboard, f gives [ and g gives ].
-    if (event.key.keysym.mod &
-        (KMOD_ALT | KMOD_MODE | KMOD_GUI | (focused_field(self) ? 0 : KMOD_CTRL)))
+    if (event.key.keysym.mod & (KMOD_ALT | KMOD_MODE | KMOD_GUI))
         return;
     self->has_been_used = true;
-    if (key == SDLK_ESCAPE) {
+    if ((event.key.keysym.mod & KMOD_CTRL) && !focused_field(self)) {
+        handle_control_key(self, event.key.keysym);
+    } else if (key == SDLK_ESCAPE) {
         if (!event.key.repeat)
             handle_escape(self);
     } else if (!keys_types_bound_character() && !side_panel_handle(self, &event) &&
@@ -479,6 +525,6 @@ bool workspace_handle_event(workspace *self, const SDL_Event *event)
     else if (event->type == SDL_DROPFILE)
         handle_drop(self, event->drop.file);
     else if (event->type == SDL_QUIT)
-        SEND(self->client, "quit");
+        SEND(self->client, "quit", "ask");
     return true;
 }

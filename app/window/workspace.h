@@ -20,8 +20,11 @@ typedef struct {
 workspace *workspace_create(const workspace_options *wanted, lf_error *error);
 void workspace_destroy(workspace **destroyed);
 
-// Forgets the rectangle that was being selected on the last input.
+// Forgets what was selected or being selected in the last input.
 void workspace_input_changed(workspace *self);
+
+// Whether it has more to draw than last time, although the view is the same.
+bool workspace_has_news(const workspace *self);
 
 // These two need a view. The second returns whether the window has to be drawn again.
 void workspace_draw(workspace *self);

@@ -16,6 +16,7 @@ void lf_set_error(lf_error *error, lf_error_kind kind, const char *format, ...)
     va_end(arguments);
     error->kind = kind;
     error->number = 0;
+    error->missing_models = NULL;
 }
 
 void lf_set_error_at(lf_error *error, const char *path, int line, const char *format, ...)
@@ -30,7 +31,7 @@ void lf_set_error_at(lf_error *error, const char *path, int line, const char *fo
 
 void lf_set_memory_error(lf_error *error)
 {
-    *error = (lf_error){LF_ERROR_FAILED, ENOMEM, "out of memory"};
+    *error = (lf_error){LF_ERROR_FAILED, ENOMEM, .message = "out of memory"};
 }
 
 void lf_set_av_error(lf_error *error, int code, const char *format, ...)
@@ -44,6 +45,7 @@ void lf_set_av_error(lf_error *error, int code, const char *format, ...)
     av_strlcatf(error->message, sizeof error->message, ": %s", av_err2str(code));
     uselocale(own);
     error->kind = LF_ERROR_FAILED;
+    error->missing_models = NULL;
     // FFmpeg's own codes are made of four letters.
     error->number = AVUNERROR(code) < 256 ? AVUNERROR(code) : 0;
 }

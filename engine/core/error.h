@@ -19,6 +19,7 @@ typedef struct {
     lf_error_kind kind;
     int number; // as errno, if that is the cause; else 0
     char message[4096];
+    const char *missing_models; // what get-models calls them, if that is the cause; else null
 } lf_error;
 
 void lf_set_error(lf_error *error, lf_error_kind kind, const char *format, ...) LF_PRINTF(3);

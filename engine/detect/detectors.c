@@ -117,6 +117,14 @@ bool lf_detects(const lf_detection_options *options)
     return any;
 }
 
+bool lf_detection_alike(const lf_detection_options *a, const lf_detection_options *b)
+{
+    return lf_search_alike(&a->search, &b->search) &&
+           lf_kind_options_equal(&a->search.kinds, &b->search.kinds) &&
+           lf_queries_equal(&a->queries, &b->queries) && a->templates.count == b->templates.count &&
+           lf_templates_common(&a->templates, &b->templates) == a->templates.count;
+}
+
 static bool add_kind(lf_detectors *self, int index, lf_error *error)
 {
     const lf_detector_kind *kind = kinds[index];
@@ -198,13 +206,8 @@ const lf_detector_setup *lf_detectors_setup(const lf_detectors *detectors)
 bool lf_detectors_suit(const lf_detectors *detectors, const lf_detection_options *options,
                        const lf_format *format)
 {
-    const lf_templates *own = &detectors->options.templates;
     return lf_format_equal(&detectors->format, format) &&
-           lf_search_alike(&detectors->options.search, &options->search) &&
-           lf_kind_options_equal(&detectors->options.search.kinds, &options->search.kinds) &&
-           lf_queries_equal(&detectors->options.queries, &options->queries) &&
-           own->count == options->templates.count &&
-           lf_templates_common(own, &options->templates) == own->count;
+           lf_detection_alike(&detectors->options, options);
 }
 
 bool lf_detectors_take(const lf_detectors *detectors, const AVFrame *frame)

@@ -17,6 +17,9 @@ const char *lf_kind_name(unsigned set);
 // Whether the options ask for any.
 bool lf_detects(const lf_detection_options *options);
 
+// Whether they differ in nothing but the score limits.
+bool lf_detection_alike(const lf_detection_options *a, const lf_detection_options *b);
+
 // They copy the options and the format.
 lf_detectors *lf_detectors_create(const lf_detector_setup *setup, lf_error *error);
 

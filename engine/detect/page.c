@@ -118,15 +118,19 @@ void lf_cover_line(lf_region *region, const lf_line_box *box)
     cover(region, box, 0, box->length);
 }
 
-void lf_match_text(char *text, size_t size, const lf_page *page, const lf_region *hit)
+void lf_span_text(char *text, size_t size, const lf_page *page, lf_text_span span)
 {
     enum { LONGEST_CHARACTER = 6 };
-    const lf_text_span span = page->matches.items[hit->variant];
     const lf_reading *reading = page->lines.items[span.line].reading;
     size_t length = 0;
     for (int i = span.first; i < span.end && length + LONGEST_CHARACTER < size; i++)
         length += (size_t)g_unichar_to_utf8(reading->characters[i].code, text + length);
     text[length] = '\0';
+}
+
+void lf_match_text(char *text, size_t size, const lf_page *page, const lf_region *hit)
+{
+    lf_span_text(text, size, page, page->matches.items[hit->variant]);
 }
 
 uint16_t lf_fold(uint32_t code)

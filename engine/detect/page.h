@@ -92,7 +92,8 @@ void lf_cover_span(lf_region *region, const lf_page *page, lf_text_span span);
 // The same for all of a line, whether it is read or not.
 void lf_cover_line(lf_region *region, const lf_line_box *box);
 
-// What a hit says, in UTF-8, cut off if it does not fit.
+// What a span or a hit says, in UTF-8, cut off if it does not fit.
+void lf_span_text(char *text, size_t size, const lf_page *page, lf_text_span span);
 void lf_match_text(char *text, size_t size, const lf_page *page, const lf_region *hit);
 
 // Gives one value for the characters that may be read for each other: both cases of a letter, with

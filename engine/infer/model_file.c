@@ -20,12 +20,14 @@ bool lf_model_file_find(char path[PATH_MAX], const char *folder, const char *fil
     else
         lf_user_path(path, LF_FOLDER_DATA, "models");
     av_strlcatf(path, PATH_MAX, "/%s", file);
-    return access(path, R_OK) == 0 ||
-           lf_fail(
-               error,
-               "a model is needed, and there is no %s; get it with 'lumafuse get-models %s%s%s' "
-               "(from Python: python -m lumafuse.get_models %s)",
-               path, use, folder ? " --models " : "", folder ? folder : "", use);
+    if (access(path, R_OK) == 0)
+        return true;
+    lf_set_error(error, LF_ERROR_FAILED,
+                 "a model is needed, and there is no %s; get it with 'lumafuse get-models %s%s%s' "
+                 "(from Python: python -m lumafuse.get_models %s)",
+                 path, use, folder ? " --models " : "", folder ? folder : "", use);
+    error->missing_models = use;
+    return false;
 }
 
 enum { DIGEST_LENGTH = 2 * AV_HASH_MAX_SIZE + 1 };

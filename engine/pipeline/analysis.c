@@ -56,6 +56,7 @@ const lf_job *lf_jobs_find(const lf_jobs *jobs, double time)
 static bool use_detectors(lf_analysis *self, lf_detectors *detectors, lf_error *error)
 {
     const lf_box_schedule *boxes = self->options.setup->boxes;
+    const lf_record *record = self->options.setup->settings.record;
     lf_labels *labels = &self->timeline.labels;
     if (self->tracked && self->tracked != detectors) {
         lf_tracker_relabel(&self->tracker, self->tracked, detectors);
@@ -67,6 +68,7 @@ static bool use_detectors(lf_analysis *self, lf_detectors *detectors, lf_error *
     self->timeline.picture = lf_format_bounds(lf_detectors_setup(detectors)->format);
     labels->count = 0;
     return lf_list_append(labels, lf_detectors_labels(detectors), error) &&
+           (!record || lf_list_append(labels, &record->labels, error)) &&
            (!boxes || lf_box_schedule_list_labels(boxes, labels, error));
 }
 
@@ -100,6 +102,11 @@ bool lf_analysis_is_full(const lf_analysis *analysis, const AVFrame *next)
             (next && !lf_detectors_take(path->workload.detectors, next)));
 }
 
+static bool is_recorded(const lf_analysis *self, const lf_job *job)
+{
+    return lf_record_has_searched(self->options.setup->settings.record, &job->frame);
+}
+
 static lf_detect_request request_for(const lf_analysis *self, lf_job *job)
 {
     const lf_setup *setup = self->options.setup;
@@ -127,7 +134,8 @@ bool lf_analysis_submit(lf_analysis *analysis, const lf_request *request, lf_err
     analysis->pending++;
     analysis->submitted++;
     const lf_detect_request work = request_for(analysis, job);
-    lf_detectors_submit(setup->path->workload.detectors, &work);
+    if (!is_recorded(analysis, job))
+        lf_detectors_submit(setup->path->workload.detectors, &work);
     return true;
 }
 
@@ -135,7 +143,7 @@ static bool detect(lf_analysis *self, lf_job *job, lf_detections *found, lf_erro
 {
     lf_setup *setup = self->options.setup;
     bool ok = lf_setup_build(setup, error);
-    while (ok) {
+    while (ok && !is_recorded(self, job)) {
         const lf_detect_request work = request_for(self, job);
         if (lf_detectors_collect(setup->path->workload.detectors, &work, found, error))
             break;
@@ -161,10 +169,12 @@ static bool approach(lf_analysis *self, const lf_job *job, lf_cut_sample *sample
         entry->transition = self->transition;
         // The time is counted again too, or a path would seem faster on a repeated frame.
         entry->times.ms[LF_STAGE_HOST] += self->transition_ms;
+        if (is_recorded(self, job))
+            lf_tracker_forget(&self->before);
         return lf_tracker_copy(&self->tracker, &self->before, error);
     }
     const bool follows = !self->options.setup->settings.tracking.disabled &&
-                         lf_detectors_labels(self->tracked)->count > 0;
+                         !is_recorded(self, job) && lf_detectors_labels(self->tracked)->count > 0;
     const bool needs_cuts =
         follows || lf_chain_uses_matte(&self->options.setup->path->workload.chain);
     if (job->succession == LF_JUMP || !follows)
@@ -197,6 +207,18 @@ static const AVFrame *look_up_newest(void *user, const lf_timeline_entry *entry,
     return pixels ? pixels : look_up(user, entry, error);
 }
 
+static bool place_record(const lf_analysis *self, const lf_job *job, lf_timeline_entry *entry,
+                         lf_error *error)
+{
+    const int sought = lf_detectors_labels(self->tracked)->count;
+    lf_shortfall unsearched = {0};
+    if (sought == 0 && !is_recorded(self, job))
+        lf_shortfall_set(&unsearched, &entry->frame, "it has no boxes", "keep to the part that was",
+                         "has not been searched");
+    return lf_entry_add_shortfall(entry, &unsearched, error) &&
+           lf_record_place(self->options.setup->settings.record, sought, entry, error);
+}
+
 static bool track(lf_analysis *self, const lf_job *job, lf_cut_sample *sample,
                   lf_timeline_entry *entry, lf_error *error)
 {
@@ -209,8 +231,9 @@ static bool track(lf_analysis *self, const lf_job *job, lf_cut_sample *sample,
     if (job->succession != LF_AGAIN)
         lf_tell_of_ended_sparing(&setup->settings.spared, entry, &self->timeline.labels,
                                  setup->options.rendering.notifier);
-    return !setup->boxes ||
-           lf_box_schedule_place(setup->boxes, &self->timeline.labels, entry, error);
+    return (!setup->settings.record || place_record(self, job, entry, error)) &&
+           (!setup->boxes ||
+            lf_box_schedule_place(setup->boxes, &self->timeline.labels, entry, error));
 }
 
 static bool add_leads(lf_analysis *self, lf_error *error)
@@ -338,13 +361,14 @@ bool lf_analysis_end(lf_analysis *analysis, lf_error *error)
 lf_timeline_entry lf_analysis_take(lf_analysis *analysis)
 {
     const lf_settings *settings = &analysis->options.setup->settings;
-    const int first_box = lf_detectors_labels(analysis->tracked)->count;
+    const int sought = lf_detectors_labels(analysis->tracked)->count,
+              first_box = sought + (settings->record ? settings->record->labels.count : 0);
     const lf_timeline_entry entry = lf_timeline_take(&analysis->timeline);
     for (int i = 0; i < entry.regions.count; i++) {
         lf_region *region = &entry.regions.items[i];
         region->is_marked =
             settings->all_boxes || lf_region_is_seen(region) || region->label >= first_box;
-        if (region->label < first_box)
+        if (region->label < sought)
             lf_sparing_apply(&analysis->sparing, &settings->spared, region);
     }
     return entry;

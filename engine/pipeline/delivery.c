@@ -6,7 +6,7 @@ static bool may_continue_past(const lf_delivery *self, const lf_job *job)
 {
     const lf_workload *now = &self->setup->path->workload, *last = &self->workload;
     if (!last->detectors || job->succession == LF_JUMP ||
-        self->box_edition != self->setup->box_edition ||
+        self->given_edition != self->setup->given_edition ||
         !lf_chain_same_kernels(&last->chain, &now->chain) ||
         !lf_format_equal(lf_workload_format(last), lf_workload_format(now)))
         return false;
@@ -24,7 +24,7 @@ static void advance_past(lf_delivery *self, lf_job *job)
     // If the path fails, the job comes here a second time.
     job->succession = LF_AGAIN;
     lf_workload_copy(&self->workload, &self->setup->path->workload);
-    self->box_edition = self->setup->box_edition;
+    self->given_edition = self->setup->given_edition;
     self->shortfall = job->entry.shortfall ? *job->entry.shortfall : (lf_shortfall){0};
 }
 

@@ -27,7 +27,7 @@ typedef struct {
     lf_past past;
     // Of the frame that left the past as it is:
     lf_workload workload;
-    int box_edition;
+    int given_edition;
     lf_shortfall shortfall;
 
     lf_job *done;

@@ -64,7 +64,11 @@ static bool add_matte(const lf_setup *self, lf_workload *workload, lf_notifier n
 static void take_settings(lf_setup *self, const lf_settings *settings, const lf_workload *workload)
 {
     lf_workload_copy(&self->asked, workload);
+    lf_record *old = self->settings.record;
+    self->given_edition += old != settings->record;
     self->settings = *settings;
+    lf_record_retain(settings->record);
+    lf_record_release(&old);
     self->settings.detection.templates = (lf_templates){0};
     self->settings.boxes = NULL;
     lf_path_free(&self->own);
@@ -99,6 +103,7 @@ bool lf_setup_configure(lf_setup *setup, const lf_settings *settings, lf_error *
         lf_box_schedule_destroy(&setup->boxes);
         setup->boxes = boxes;
         setup->box_edition = edition;
+        setup->given_edition++;
     }
     if (ok)
         take_settings(setup, &prepared, &workload);
@@ -111,6 +116,7 @@ void lf_setup_free(lf_setup *setup)
     lf_path_free(&setup->own);
     lf_workload_free(&setup->asked);
     lf_box_schedule_destroy(&setup->boxes);
+    lf_record_release(&setup->settings.record);
 }
 
 bool lf_setup_wants_leads(const lf_setup *setup)

@@ -4,6 +4,7 @@
 #include "pipeline/gate.h"
 #include "render/renderer.h"
 #include "timeline/box_schedule.h"
+#include "timeline/record.h"
 #include "track/sparing.h"
 #include "track/track.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     lf_format format; // of the frames
     lf_detection_options detection;
     const lf_boxes *boxes; // null for none
+    lf_record *record;     // null for none; the frames that it has searched are not searched again
     lf_tracking_options tracking;
     lf_spared spared;
     lf_chain chain;
@@ -22,7 +24,7 @@ typedef struct {
 
 static inline bool lf_settings_give_regions(const lf_settings *settings)
 {
-    return settings->boxes || lf_detects(&settings->detection);
+    return settings->boxes || settings->record || lf_detects(&settings->detection);
 }
 
 // A workload that is ready to run on one backend. All zeros is none.
@@ -49,11 +51,13 @@ typedef struct {
 // The owner sets the options, and the rest to zero.
 typedef struct {
     lf_setup_options options;
-    lf_settings settings; // without their templates and boxes, and with the chain as it runs
+    lf_settings
+        settings; // without templates and boxes, with the chain as it runs; it holds the record
     lf_workload asked;
     lf_box_schedule *boxes; // null for none
     int box_edition;
-    lf_path *path; // that takes the frames; its workload may lag behind the one asked for
+    int given_edition; // changes with the boxes and the record
+    lf_path *path;     // that takes the frames; its workload may lag behind the one asked for
     lf_path own;
     lf_error device_failure; // why the CPU has taken over; or empty
 } lf_setup;

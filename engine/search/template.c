@@ -118,6 +118,8 @@ bool lf_templates_cut(lf_templates *templates, const char *name, const AVFrame *
     if (!image)
         return false;
     image->is_cut = true;
+    image->cut_area = area;
+    image->cut_time = lf_frame_time(frame);
     if (set_flags(image, error) && lf_template_check_detail(image, error))
         return true;
     lf_templates_remove_last(templates);
@@ -244,6 +246,8 @@ bool lf_templates_copy(lf_templates *copy, const lf_templates *templates, lf_err
         if (!twin)
             return false;
         twin->is_cut = image->is_cut;
+        twin->cut_area = image->cut_area;
+        twin->cut_time = image->cut_time;
         twin->is_flat = image->is_flat;
         twin->is_transparent = image->is_transparent;
         twin->own = image->own;

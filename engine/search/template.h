@@ -11,8 +11,10 @@ enum { LF_MAX_TEMPLATES = 256 };
 typedef enum { LF_LEVELS, LF_BLUE, LF_RED, LF_ALPHA, LF_TEMPLATE_PLANES } lf_template_plane;
 
 typedef struct {
-    char *name;                   // the path as given
-    bool is_cut;                  // from a frame, and in no file yet
+    char *name;       // the path as given
+    bool is_cut;      // from a frame, and in no file yet
+    lf_rect cut_area; // of that frame
+    double cut_time;
     bool is_flat, is_transparent; // flat means that its opaque part has one gray level
     lf_own_options own;
     int width, height;

@@ -6,8 +6,9 @@
 #include "detect/detector.h"
 #include "timeline/boxes.h"
 
-// The templates, a few that other kinds of detector have, and the names of boxes.
-enum { LF_MAX_LABELS = LF_MAX_TEMPLATES + LF_MAX_KIND_LABELS + LF_MAX_BOX_NAMES };
+// The templates and a few that other kinds of detector have, the same again for a record, and the
+// names of boxes.
+enum { LF_MAX_LABELS = 2 * (LF_MAX_TEMPLATES + LF_MAX_KIND_LABELS) + LF_MAX_BOX_NAMES };
 
 // A wrong cut would end boxes too early, and a missed one would let an id pass to something else.
 // Neither may happen, so there is a level between them.
@@ -63,7 +64,7 @@ void lf_entry_free(lf_timeline_entry *entry);
 
 // All zeros is an empty one.
 typedef struct {
-    lf_labels labels; // those of the detectors, and then those of the user's boxes
+    lf_labels labels; // those of the detectors, of a record, and of the user's boxes
     lf_rect picture;
     LF_LIST(lf_timeline_entry) entries;
     int taken;   // the entries before this index are gone

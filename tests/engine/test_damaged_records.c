@@ -36,7 +36,7 @@ static void a_child_that_talks_nonsense_is_blamed(void **state)
 {
     (void)state;
     lf_stage_times times = {0};
-    const lf_error causes[] = {{LF_ERROR_FAILED, 0, ""}, {(lf_error_kind)99, 0, "a"}};
+    const lf_error causes[] = {{.kind = LF_ERROR_FAILED}, {(lf_error_kind)99, .message = "a"}};
     for (int i = 0; i < LF_COUNT(causes); i++) {
         assert_false(filter_with_reply((lf_child_reply){0}, causes[i], &times));
         assert_int_equal(test_error.kind, LF_ERROR_USER_FILTER);

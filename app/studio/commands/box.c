@@ -12,20 +12,29 @@ void show_boxes(studio *self)
                     av_q2d(av_inv_q(self->transport.info.frame_rate)));
 }
 
+bool change_with_boxes(studio *self, studio_setup *wanted, lf_boxes *boxes, lf_error *error)
+{
+    if (boxes)
+        boxes->edition = ++self->boxes.last_edition;
+    wanted->settings.boxes = boxes;
+    if (!studio_change(self, wanted, error))
+        return false;
+    lf_boxes_free(&self->boxes.current);
+    self->boxes.current = boxes ? *boxes : (lf_boxes){0};
+    if (boxes)
+        *boxes = (lf_boxes){0};
+    self->setup.settings.boxes = boxes ? &self->boxes.current : NULL;
+    show_boxes(self);
+    return true;
+}
+
 // Takes `edited` over, and puts it in effect unless making it has failed.
 static bool change_boxes(studio *self, lf_boxes *edited, bool ok, lf_error *error)
 {
     studio_setup wanted = self->setup;
     const lf_filter *kept = NULL;
-    edited->edition++;
-    wanted.settings.boxes = edited;
     ok = ok && prepare_for_regions(self, &wanted.chain, &kept, error) &&
-         studio_change(self, &wanted, error);
-    if (ok) {
-        FFSWAP(lf_boxes, *edited, self->boxes.current);
-        self->setup.settings.boxes = &self->boxes.current;
-        show_boxes(self);
-    }
+         change_with_boxes(self, &wanted, edited, error);
     if (ok && kept)
         studio_tell(self, "%s stays on the whole picture until you set on=hits", kept->name);
     lf_boxes_free(edited);
@@ -149,5 +158,5 @@ bool save_boxes(studio *self, command_call *call, lf_error *error)
 bool save_changed_boxes(studio *self, lf_error *error)
 {
     return self->boxes.saved_edition == self->boxes.current.edition ||
-           save_boxes(self, &(command_call){0}, error);
+           !self->setup.settings.boxes || save_boxes(self, &(command_call){0}, error);
 }

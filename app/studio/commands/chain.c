@@ -140,9 +140,10 @@ typedef struct {
     studio_setup wanted;
     chain_entry *entry;
     int index;
-} edit;
+} setting_edit;
 
-static bool begin_edit(const studio *self, const command_call *call, edit *result, lf_error *error)
+static bool begin_edit(const studio *self, const command_call *call, setting_edit *result,
+                       lf_error *error)
 {
     result->wanted = self->setup;
     const int place = find_or_add_entry(&result->wanted.chain, call->arguments[0], error);
@@ -153,7 +154,7 @@ static bool begin_edit(const studio *self, const command_call *call, edit *resul
 }
 
 // Frames go on while a file loads, and the setup may change meanwhile.
-static bool read_asset(studio *self, command_call *call, edit *change, lf_error *error)
+static bool read_asset(studio *self, command_call *call, setting_edit *change, lf_error *error)
 {
     const lf_format format = self->setup.settings.format;
     const int index = change->index;
@@ -174,7 +175,7 @@ static bool read_asset(studio *self, command_call *call, edit *change, lf_error 
 
 bool set_filter(studio *self, command_call *call, lf_error *error)
 {
-    edit change;
+    setting_edit change;
     if (!begin_edit(self, call, &change, error) ||
         !(lf_parameter_takes_asset(lf_step_setting(&change.entry->step, change.index))
               ? read_asset(self, call, &change, error)
@@ -188,7 +189,7 @@ bool set_filter(studio *self, command_call *call, lf_error *error)
 bool change_filter(studio *self, command_call *call, lf_error *error)
 {
     const char *const *arguments = call->arguments;
-    edit change;
+    setting_edit change;
     double steps = 0;
     if (!begin_edit(self, call, &change, error) ||
         !read_number(arguments[2], -1e6, 1e6, &steps, error))

@@ -29,7 +29,9 @@ demo_job studio_demo_job(const studio *self)
     const lf_detection_options *detection = &self->setup.settings.detection;
     const demo_job job = job_of_look(chain);
     bool is_unchanged =
-        detection->templates.count == (job == DEMO_HEAVY) && !detection->search.kinds.wanted;
+        detection->templates.count == (job == DEMO_HEAVY) && !detection->search.kinds.wanted &&
+        !lf_queries_find_anything(&detection->queries) && !self->setup.settings.boxes &&
+        (job != DEMO_HEAVY || !detection->templates.items[0].is_cut);
     for (const chain_entry *entry = chain->entries; entry < chain->entries + chain->count; entry++)
         is_unchanged &= entry->on && (entry->look || (entry->step.filter->traits & LF_OUTLINES));
     return is_unchanged ? job : DEMO_NONE;
@@ -70,6 +72,12 @@ bool choose_demo_job(studio *self, command_call *call, lf_error *error)
 
 bool leave_demo_job(studio *self, lf_error *error)
 {
+    if (studio_demo_job(self) != DEMO_NONE) {
+        studio_setup wanted = self->setup;
+        editable_chain_init(&wanted.chain, &(lf_chain){0});
+        wanted.settings.detection.templates = (lf_templates){0};
+        return studio_change(self, &wanted, error);
+    }
     return job_of_look(&self->setup.chain) == DEMO_NONE ||
            apply_look(self, NULL, &(lf_chain){0}, error);
 }

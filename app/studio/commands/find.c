@@ -83,6 +83,13 @@ bool except_text(studio *self, command_call *call, lf_error *error)
     return switch_text(self, call, &wanted, &wanted.settings.detection.queries.exceptions, error);
 }
 
+bool add_target(lf_settings *settings, lf_target target, lf_error *error)
+{
+    return (!settings->tracking.disabled ||
+            lf_fail(error, "nothing can be followed with --no-follow")) &&
+           lf_targets_add(&settings->detection.queries.targets, target, error);
+}
+
 bool track_target(studio *self, command_call *call, lf_error *error)
 {
     studio_setup wanted = self->setup;
@@ -92,14 +99,12 @@ bool track_target(studio *self, command_call *call, lf_error *error)
         targets->count = 0;
         return change_search(self, &wanted, false, "nothing is followed", error);
     }
-    if (wanted.settings.tracking.disabled)
-        return lf_fail(error, "nothing can be followed with --no-follow");
-    if (targets->count == LF_MOST_TARGETS || !parse_target(NULL, text, targets, error))
-        return lf_fail_usage(
-            error, "track takes X,Y,W,H in pixels and perhaps @TIME, up to %d times, or none",
-            LF_MOST_TARGETS);
-    lf_target *added = &targets->items[targets->count - 1];
+    lf_targets named = {0};
+    if (!parse_target(NULL, text, &named, error))
+        return lf_fail_usage(error, "track takes X,Y,W,H in pixels and perhaps @TIME, or none");
     if (!strchr(text, '@'))
-        added->time = added->start = self->view.input.time;
+        named.items->time = named.items->start = self->view.input.time;
+    if (!add_target(&wanted.settings, named.items[0], error))
+        return false;
     return change_search(self, &wanted, true, "following it", error);
 }

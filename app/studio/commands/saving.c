@@ -61,6 +61,22 @@ bool save_snapshot(studio *self, command_call *call, lf_error *error)
     return ok;
 }
 
+processing_options current_processing(const studio *self, template_entry *entries)
+{
+    const lf_settings *settings = &self->setup.settings;
+    processing_options result = self->options.given->processing;
+    result.source = self->transport.source;
+    result.chain = editable_chain_as_set(&self->setup.chain);
+    result.chooses_chain = true;
+    result.has_boxes = settings->boxes != NULL;
+    result.search = settings->detection.search;
+    result.queries = settings->detection.queries;
+    result.tracking = settings->tracking;
+    result.all_boxes = settings->all_boxes;
+    result.templates = (template_entries){.items = entries};
+    return result;
+}
+
 // The options that would start the studio as it is now; they borrow from it and from `entries`.
 // Templates that were cut from the picture are first saved, under names that begin with `stem`.
 static bool current_options(studio *self, const char *stem, options *result,
@@ -68,16 +84,9 @@ static bool current_options(studio *self, const char *stem, options *result,
 {
     lf_settings *settings = &self->setup.settings;
     *result = *self->options.given;
-    result->processing.source = self->transport.source;
-    result->processing.chain = editable_chain_as_set(&self->setup.chain);
-    result->processing.chooses_chain = true;
-    result->processing.has_boxes = settings->boxes != NULL;
-    result->processing.search = settings->detection.search;
-    result->processing.queries = settings->detection.queries;
-    result->processing.tracking = settings->tracking;
-    result->processing.all_boxes = settings->all_boxes;
-    result->processing.templates.items = entries;
-    result->processing.templates.count = 0;
+    result->processing = current_processing(self, entries);
+    if (self->setup.read_words.count > 0)
+        return lf_fail(error, "that would repeat a text which is hidden; save a project instead");
     for (int i = 0; i < settings->detection.templates.count; i++) {
         lf_template *image = &settings->detection.templates.items[i];
         char path[PATH_MAX];
@@ -96,6 +105,9 @@ bool print_export_command(studio *self, command_call *call, lf_error *error)
 {
     options settings;
     template_entry entries[LF_MAX_TEMPLATES];
+    if (self->review.edits.count > 0)
+        return lf_fail(error,
+                       "a command cannot hold the edits; save a project, and export that with -o");
     if (!current_options(self, "template", &settings, entries, error) ||
         !save_changed_boxes(self, error))
         return false;
@@ -150,7 +162,8 @@ bool studio_save(studio *self)
     lf_error error;
     lf_lock(&self->lock);
     const bool recorded = outputs_stop_recording(self);
-    bool saved = save_changed_boxes(self, &error);
+    // In a review, the boxes belong to the project.
+    bool saved = self->review.is_on || save_changed_boxes(self, &error);
     saved &= !preset || strcmp(preset, "-") == 0 || save_preset(self, &(command_call){0}, &error);
     lf_unlock(&self->lock);
     if (!saved)

@@ -60,6 +60,18 @@ static json_t *describe_recorded_sound(const studio *self)
                      "lost", text_or_null(is_lost, cause.message));
 }
 
+static json_t *describe_review(const studio_view *view)
+{
+    const review_view *own = &view->review;
+    if (!own->outcome)
+        return json_null();
+    return json_pack("{sb sf so si si sb so}", "complete", own->is_complete, "searched", own->share,
+                     "failure", text_or_null(own->failure[0], own->failure), "tracks",
+                     own->outcome->record->tracks.count, "doubts", own->outcome->doubts.count,
+                     "unsaved", own->is_unsaved, "project",
+                     text_or_null(own->project_path[0], own->project_path));
+}
+
 static json_t *describe_playing(const studio *self)
 {
     const lf_detection_options *detection = &self->setup.settings.detection;
@@ -69,19 +81,28 @@ static json_t *describe_playing(const studio *self)
     for (int i = 0; i < detection->templates.count; i++)
         json_array_append_new(templates, json_text(detection->templates.items[i].name));
     const lf_spared *spared = &self->setup.settings.spared;
+    static const char *const questions[QUESTION_KINDS] = {NULL, "quit", "models", "recovery",
+                                                          "video"};
+    const project_outcome *reviewed = self->view.review.outcome;
     json_t *ids = json_array();
+    for (int i = 0; reviewed && i < reviewed->record->tracks.count; i++)
+        if (reviewed->record->tracks.items[i]->is_spared)
+            json_array_append_new(ids, json_integer(reviewed->record->tracks.items[i]->id));
     for (int i = 0; i < spared->count; i++)
         json_array_append_new(ids, json_integer(spared->ids[i]));
     return json_pack(
-        "{so so ss sb so sf sb so so so so sI}", "look", text_or_null(look_name != NULL, look_name),
-        "templates", templates, "find", write_kinds(detection->search.kinds.wanted).text, "faces",
+        "{so so ss sb so sf sb so so so so sI so so ss?}", "look",
+        text_or_null(look_name != NULL, look_name), "templates", templates, "find",
+        write_kinds(detection->search.kinds.wanted).text, "faces",
         (detection->search.kinds.wanted & lf_kind_named("faces")) != 0, "spared", ids, "min_score",
         lf_min_score(&detection->search), "paused", self->view.input.paused, "recording",
         text_or_null(notices->is_recording, self->outputs.recording.path), "recording_sound",
         describe_recorded_sound(self), "complaint",
         text_or_null(notices->complaint[0], notices->complaint), "withholding",
         text_or_null(notices->clearance.verdict != LF_CLEARED, notices->clearance.reason),
-        "withheld", (json_int_t)self->outputs.withheld);
+        "withheld", (json_int_t)self->outputs.withheld, "review", describe_review(&self->view),
+        "export", self->export ? json_real(self->view.export.progress.share) : json_null(),
+        "question", questions[self->view.question.kind]);
 }
 
 static json_t *describe_window(const studio *self)

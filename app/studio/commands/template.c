@@ -70,22 +70,29 @@ bool add_template(studio *self, command_call *call, lf_error *error)
     return ok;
 }
 
-bool select_template(studio *self, command_call *call, lf_error *error)
+bool read_selected_area(const studio *self, const char *text, lf_rect *area, lf_error *error)
 {
     const AVFrame *frame = self->view.picture.source;
-    const char *manner = call->arguments[1];
-    lf_rect area;
-    if (!parse_rect(&(option_spec){.max = LF_MAX_SIDE}, call->arguments[0], &area, error) ||
-        (manner && strcmp(manner, "add") != 0))
-        return lf_fail_usage(error, "select takes X,Y,W,H in pixels, and perhaps 'add'");
+    if (!parse_rect(&(option_spec){.max = LF_MAX_SIDE}, text, area, error))
+        return lf_fail_usage(error, "expected X,Y,W,H in pixels, not '%s'", text);
     if (!frame)
         return lf_fail(error, "there is no picture yet");
-    if (area.x + area.w > frame->width || area.y + area.h > frame->height)
-        return lf_fail(error, "%s is not within the %dx%d picture", call->arguments[0],
-                       frame->width, frame->height);
+    return lf_rect_encloses(lf_frame_bounds(frame), *area) ||
+           lf_fail(error, "%s is not within the %dx%d picture", text, frame->width, frame->height);
+}
+
+bool select_template(studio *self, command_call *call, lf_error *error)
+{
+    const char *manner = call->arguments[1];
+    lf_rect area;
+    if (manner && strcmp(manner, "add") != 0)
+        return lf_fail_usage(error, "select takes X,Y,W,H in pixels, and perhaps 'add'");
+    if (!read_selected_area(self, call->arguments[0], &area, error))
+        return false;
     lf_templates added = {0};
-    const bool ok = lf_templates_cut(&added, "selection", frame, area, error) &&
-                    search_for(self, &added, !manner && !studio_hides_hits(self), error);
+    const bool ok =
+        cut_selection(&added, SELECTED_TEMPLATE, self->view.picture.source, area, error) &&
+        search_for(self, &added, !manner && !studio_hides_hits(self), error);
     lf_templates_free(&added);
     return ok;
 }
@@ -94,16 +101,13 @@ bool remove_template(studio *self, command_call *call, lf_error *error)
 {
     (void)call;
     studio_setup wanted = self->setup;
-    lf_templates kept = wanted.settings.detection.templates,
-                 *templates = &wanted.settings.detection.templates;
-    if (kept.count-- == 0)
+    lf_templates *templates = &wanted.settings.detection.templates;
+    if (templates->count == 0)
         return lf_fail(error, "there is no template");
-    *templates = (lf_templates){0};
-    if (!lf_templates_copy(templates, &kept, error)) {
-        lf_templates_free(templates);
+    templates->count--;
+    if (!own_templates(&wanted, error))
         return false;
-    }
-    studio_tell(self, "templates left: %d", kept.count);
+    studio_tell(self, "templates left: %d", templates->count);
     return studio_change(self, &wanted, error);
 }
 
@@ -136,6 +140,8 @@ bool set_perspective(studio *self, command_call *call, lf_error *error)
 
 bool spare_id(studio *self, command_call *call, lf_error *error)
 {
+    if (self->review.is_on)
+        return spare_tracks(self, call, error);
     studio_setup wanted = self->setup;
     lf_spared *spared = &wanted.settings.spared, named = {0};
     if (!parse_ids(NULL, call->arguments[0], &named, error) || named.count > 1)

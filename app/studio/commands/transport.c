@@ -1,9 +1,36 @@
 // The commands that choose the input and move in it. The playing thread carries them out.
 #include "studio/commands/commands.h"
 
+// What was pointed at, spared or edited in the last input means nothing in another. Templates and
+// words go on hiding what they did.
+static bool switch_input(studio *self, playback *opened, lf_error *error)
+{
+    flush_autosave(self);
+    review earlier = self->review;
+    const lf_targets targets = self->setup.settings.detection.queries.targets;
+    self->review = (review){0};
+    if (earlier.is_on)
+        self->setup.settings.detection.queries.targets.count = 0;
+    if (!transport_switch(self, opened, error)) {
+        self->review = earlier;
+        self->setup.settings.detection.queries.targets = targets;
+        return false;
+    }
+    const bool was_on = earlier.is_on;
+    review_free(&earlier);
+    studio_setup *setup = &self->setup;
+    for (int i = 0; i < setup->settings.detection.templates.count; i++)
+        setup->settings.detection.templates.items[i].cut_area = (lf_rect){0};
+    for (int i = 0; i < setup->read_words.count; i++)
+        setup->read_words.items[i].origin.area = (lf_rect){0};
+    begin_work(self, "");
+    return leave_demo_job(self, error) &&
+           (!was_on || !self->view.review.is_possible || start_review(self, error));
+}
+
 bool open_input(studio *self, command_call *call, lf_error *error)
 {
-    const char *name = call->arguments[0];
+    const char *name = call->arguments[0], *video = call->arguments[1];
     if (strcmp(name, "-") == 0)
         return lf_fail_usage(error, "a pipe can only be the first input");
     lf_source_options wanted = self->transport.source;
@@ -14,11 +41,16 @@ bool open_input(studio *self, command_call *call, lf_error *error)
     wanted.stream = 0;
     if (!wanted.input.path)
         return false;
+    if (is_project_name(name))
+        return (!video || (video = lf_filter_store_path(&call->store, video, error))) &&
+               open_project(self, wanted.input.path, video, error);
+    if (video)
+        return lf_fail_usage(error, "open takes a video only after a project");
     playback opened;
     lf_unlock(&self->lock);
     const bool ok = playback_open(&opened, &wanted, error);
     lf_lock(&self->lock);
-    return ok && transport_switch(self, &opened, error) && leave_demo_job(self, error);
+    return ok && switch_input(self, &opened, error);
 }
 
 bool pause_input(studio *self, command_call *call, lf_error *error)
@@ -28,9 +60,12 @@ bool pause_input(studio *self, command_call *call, lf_error *error)
 
 bool step_input(studio *self, command_call *call, lf_error *error)
 {
-    (void)call;
-    (void)error;
-    self->transport.wanted_steps += self->view.input.paused;
+    const char *direction = call->arguments[0];
+    if (direction && strcmp(direction, "back") != 0)
+        return lf_fail_usage(error, "step takes 'back' or nothing, not '%s'", direction);
+    if (direction && (!self->transport.info.can_seek || self->transport.info.is_still))
+        return lf_fail(error, "this input cannot seek");
+    self->transport.wanted_steps += direction ? -self->view.input.paused : self->view.input.paused;
     self->view.input.paused = true;
     return true;
 }

@@ -70,6 +70,17 @@ widget command_widget(studio_client *self, const char *name, const char *hint)
     return (widget){.owner = self, .press = press_command, .subject = name, .hint = hint};
 }
 
+static void press_words(const widget_event *event)
+{
+    client_send(event->owner, event->target->subject);
+}
+
+widget words_widget(studio_client *self, const char *const *words, const char *hint)
+{
+    return (widget){
+        .owner = self, .press = press_words, .subject = (const void *)words, .hint = hint};
+}
+
 command_word integer_word(int64_t number)
 {
     command_word word;
@@ -81,6 +92,20 @@ command_word real_word(double number)
 {
     command_word word;
     snprintf(word.text, sizeof word.text, "%f", number);
+    return word;
+}
+
+command_word rect_word(lf_rect rect)
+{
+    command_word word;
+    snprintf(word.text, sizeof word.text, "%d,%d,%d,%d", rect.x, rect.y, rect.w, rect.h);
+    return word;
+}
+
+command_word span_word(double start, double end)
+{
+    command_word word;
+    snprintf(word.text, sizeof word.text, "%f-%f", fmax(start, 0), end);
     return word;
 }
 

@@ -25,6 +25,9 @@ bool client_send(studio_client *self, const char *const *words);
 // A widget that sends a command without arguments when it is pressed. The caller sets its area.
 widget command_widget(studio_client *self, const char *name, const char *hint);
 
+// The same with arguments. The words end with a null, and must be static.
+widget words_widget(studio_client *self, const char *const *words, const char *hint);
+
 // An argument of a command.
 typedef struct {
     char text[128];
@@ -32,6 +35,9 @@ typedef struct {
 
 command_word integer_word(int64_t number);
 command_word real_word(double number);
+
+command_word rect_word(lf_rect rect);
+command_word span_word(double start, double end);
 
 // Commands count the entries of the chain from 1.
 command_word chain_place_word(int entry);

@@ -18,7 +18,7 @@ const key_help key_list[] = {
     {"u", "fuse the filters, or run each alone"},
     {"v", "before and after; drag the line"},
     {"Space", "pause"},
-    {".", "step one frame"},
+    {", .", "step one frame back or on"},
     {"Left, Right", "seek five seconds; or click the bar"},
     {"m", "sound off or on"},
     {"drop a file", "video, template, preset, .cube, .cl"},
@@ -30,6 +30,8 @@ const key_help key_list[] = {
     {"a", "find templates from any side"},
     {"n", "find faces; click a tag to spare it"},
     {"b", "add, move and delete boxes"},
+    {"Ctrl-z, Ctrl-y", "undo, redo"},
+    {"Ctrl-e, Ctrl-s", "export; save a project"},
     {"e", "print the command to export this"},
     {"w", "write the settings to a preset"},
     {"r", "start or stop recording"},
@@ -78,12 +80,13 @@ static const binding keys[] = {
     {SDLK_f, false, {"fullscreen"}},
     {SDLK_o, false, {"overlay"}},
     {SDLK_h, false, {"help"}},
-    {SDLK_q, false, {"quit"}},
+    {SDLK_q, false, {"quit", "ask"}},
 };
 
 // These go by the text that is typed, since their keys differ from layout to layout.
 static const binding characters[] = {
     {'.', true, {"step"}},
+    {',', true, {"step", "back"}},
     {'?', true, {"help"}},
     {'[', true, {"min-score", "down"}},
     {']', true, {"min-score", "up"}},
@@ -121,6 +124,7 @@ SDL_Keycode keys_code_of(SDL_Keysym key)
 {
     static const char american[SDL_NUM_SCANCODES] = {[SDL_SCANCODE_LEFTBRACKET] = '[',
                                                      [SDL_SCANCODE_RIGHTBRACKET] = ']',
+                                                     [SDL_SCANCODE_COMMA] = ',',
                                                      [SDL_SCANCODE_PERIOD] = '.'};
     if (key.sym == SDLK_KP_ENTER)
         return SDLK_RETURN;

@@ -11,7 +11,7 @@ void sound_init(sound *self)
 }
 
 bool sound_open(void *context, const lf_input_options *options, const lf_source_info *video,
-                lf_error *error)
+                const lf_sound_edits *edits, lf_error *error)
 {
     sound *self = context;
     const SDL_AudioSpec wanted = {
@@ -25,7 +25,9 @@ bool sound_open(void *context, const lf_input_options *options, const lf_source_
                        self->init_error[0] ? self->init_error : SDL_GetError());
     // One buffer is being played while the next waits.
     self->device_samples = given.samples * 3 / 2;
-    self->track = lf_soundtrack_open(options, video, error);
+    self->track = lf_list_append(&self->edits, edits, error)
+                      ? lf_soundtrack_open(options, video, error)
+                      : NULL;
     if (!self->track)
         sound_close(self);
     return self->track != NULL;
@@ -37,6 +39,8 @@ void sound_close(void *context)
     if (self->device)
         SDL_CloseAudioDevice(self->device);
     lf_soundtrack_close(&self->track);
+    free(self->edits.items);
+    self->edits = (lf_sound_edits){0};
     self->device = 0;
     self->in_sync = self->waits = false;
 }
@@ -69,6 +73,7 @@ double sound_follow(void *context, double seconds)
     for (int queued = queued_samples(self); queued < QUEUED; queued += CHUNK) {
         lf_sound_sample chunk[CHUNK];
         lf_soundtrack_read(self->track, self->next_position, chunk, CHUNK);
+        lf_edit_samples(&self->edits, chunk, CHUNK, (double)self->next_position / LF_SOUND_RATE);
         SDL_QueueAudio(self->device, chunk, sizeof chunk);
         SDL_PauseAudioDevice(self->device, self->waits);
         self->next_position += CHUNK;

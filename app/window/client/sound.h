@@ -8,6 +8,7 @@
 typedef struct {
     char init_error[256]; // why SDL has no sound, or empty
     lf_soundtrack *track;
+    lf_sound_edits edits;
     SDL_AudioDeviceID device;
     int64_t next_position; // of the first sample that is not queued yet
     int device_samples;    // the latency between the queue and the speaker
@@ -19,7 +20,7 @@ typedef struct {
 void sound_init(sound *self);
 
 bool sound_open(void *context, const lf_input_options *options, const lf_source_info *video,
-                lf_error *error);
+                const lf_sound_edits *edits, lf_error *error);
 void sound_close(void *context);
 
 // Call often, with the time that the picture has reached, or NaN while it is paused. After a seek

@@ -8,6 +8,9 @@ LF_EMBED(fragment_source, "shaders/canvas.frag");
 
 enum { MAX_VERTICES = 6 * 512 };
 
+// shaders/canvas.frag knows them by their numbers.
+typedef enum { QUAD_PLAIN, QUAD_TEXT, QUAD_IMAGE } quad_kind;
+
 typedef struct {
     float corner[4], form[4], paint[4];
 } vertex;
@@ -98,8 +101,9 @@ SDL_FPoint canvas_to_pixels(const canvas *self, SDL_FPoint point)
 // All lengths are in pixels. Adds a rectangle around `centre`, with its width along the unit
 // vector `along`.
 static void add_quad(canvas *self, SDL_FPoint centre, SDL_FPoint along, SDL_FPoint half,
-                     float radius, bool is_text, uint32_t color)
+                     float radius, quad_kind kind, uint32_t color)
 {
+    const bool is_text = kind == QUAD_TEXT;
     static const float corners[6][2] = {{-1, -1}, {1, -1}, {-1, 1}, {1, -1}, {1, 1}, {-1, 1}};
     if (self->count == MAX_VERTICES)
         flush(self);
@@ -107,22 +111,34 @@ static void add_quad(canvas *self, SDL_FPoint centre, SDL_FPoint along, SDL_FPoi
     for (int i = 0; i < 6; i++) {
         const float x = corners[i][0] * (half.x + fringe), y = corners[i][1] * (half.y + fringe);
         vertex *next = &self->vertices[self->count++];
-        *next = (vertex){.corner = {centre.x + x * along.x - y * along.y,
-                                    centre.y + x * along.y + y * along.x, is_text ? x + half.x : x,
-                                    is_text ? y + half.y : y},
-                         .form = {half.x, half.y, fminf(radius, fminf(half.x, half.y)), is_text}};
+        *next = (vertex){
+            .corner = {centre.x + x * along.x - y * along.y, centre.y + x * along.y + y * along.x,
+                       is_text ? x + half.x : x, is_text ? y + half.y : y},
+            .form = {half.x, half.y, fminf(radius, fminf(half.x, half.y)), (float)kind}};
         for (int channel = 0; channel < 4; channel++)
             next->paint[channel] = (float)(color >> (24 - 8 * channel) & 255) / 255;
     }
 }
 
-void canvas_rect(canvas *self, SDL_FRect rect, float radius, uint32_t color)
+static void add_rect(canvas *self, SDL_FRect rect, float radius, quad_kind kind, uint32_t color)
 {
     const float scale = self->scale;
     const SDL_FPoint half = {fmaxf(roundf(rect.w * scale), 1) / 2,
                              fmaxf(roundf(rect.h * scale), 1) / 2};
     add_quad(self, (SDL_FPoint){roundf(rect.x * scale) + half.x, roundf(rect.y * scale) + half.y},
-             (SDL_FPoint){1, 0}, half, radius * scale, false, color);
+             (SDL_FPoint){1, 0}, half, radius * scale, kind, color);
+}
+
+void canvas_rect(canvas *self, SDL_FRect rect, float radius, uint32_t color)
+{
+    add_rect(self, rect, radius, QUAD_PLAIN, color);
+}
+
+void canvas_image(canvas *self, SDL_FRect rect, float radius, GLuint texture, uint32_t tint)
+{
+    add_rect(self, rect, radius, QUAD_IMAGE, tint);
+    glBindTexture(GL_TEXTURE_2D, texture);
+    flush(self);
 }
 
 void canvas_line(canvas *self, SDL_FPoint from, SDL_FPoint to, float thickness, uint32_t color)
@@ -133,7 +149,7 @@ void canvas_line(canvas *self, SDL_FPoint from, SDL_FPoint to, float thickness, 
                                  ? (SDL_FPoint){(to.x - from.x) / length, (to.y - from.y) / length}
                                  : (SDL_FPoint){1, 0};
     add_quad(self, (SDL_FPoint){(from.x + to.x) * scale / 2, (from.y + to.y) * scale / 2}, along,
-             (SDL_FPoint){length * scale / 2 + radius, radius}, radius, false, color);
+             (SDL_FPoint){length * scale / 2 + radius, radius}, radius, QUAD_PLAIN, color);
 }
 
 static const rendered_line *rendered(canvas *self, text_style style, bool wraps, const char *text)
@@ -157,8 +173,8 @@ static void draw_rendered(canvas *self, float x, float y, text_style style,
     // Whole pixels keep the letters sharp.
     const float left = roundf(x * self->scale - half.x * (float)style.align),
                 top = roundf(y * self->scale) - (float)drawn->ascent;
-    add_quad(self, (SDL_FPoint){left + half.x, top + half.y}, (SDL_FPoint){1, 0}, half, 0, true,
-             style.color);
+    add_quad(self, (SDL_FPoint){left + half.x, top + half.y}, (SDL_FPoint){1, 0}, half, 0,
+             QUAD_TEXT, style.color);
     glBindTexture(GL_TEXTURE_2D, drawn->texture);
     flush(self);
 }

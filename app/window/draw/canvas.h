@@ -27,6 +27,7 @@ SDL_FRect canvas_from_pixels(const canvas *self, SDL_FRect rect);
 SDL_FPoint canvas_to_pixels(const canvas *self, SDL_FPoint point);
 
 void canvas_rect(canvas *self, SDL_FRect rect, float radius, uint32_t color);
+void canvas_image(canvas *self, SDL_FRect rect, float radius, GLuint texture, uint32_t tint);
 void canvas_line(canvas *self, SDL_FPoint from, SDL_FPoint to, float thickness, uint32_t color);
 void canvas_outline(canvas *self, SDL_FRect area, float width, uint32_t color);
 

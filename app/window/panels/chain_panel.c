@@ -323,8 +323,9 @@ static void draw_buttons(chain_panel *self, SDL_FRect row)
     const widget add = {
         .owner = self, .press = press_add, .hint = "Add a filter after the selected one (a)"};
     const button buttons[] = {
-        {"+ Add", add, true},
-        {"Save", command_widget(self->client, "save-preset", "Write all to a preset (w)"), false}};
+        {"+ Add", add, .is_on = true},
+        {"Save", command_widget(self->client, "save-preset", "Write all to a preset (w)"),
+         .is_on = false}};
     buttons_draw_from_right(self->ui, buttons, LF_COUNT(buttons), row, 6);
 }
 
@@ -386,7 +387,7 @@ static void draw_footer(chain_panel *self, footer parts, float left, float top, 
     if (parts.has_templates) {
         const widget remove =
             command_widget(self->client, "remove-template", "Stop searching for it (Backspace)");
-        button_draw(self->ui, &(button){"Remove the last template", remove, false},
+        button_draw(self->ui, &(button){"Remove the last template", remove, .is_on = false},
                     (SDL_FRect){left, top + 4, width, row_height});
         top += row_height + 6;
     }

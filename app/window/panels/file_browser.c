@@ -69,28 +69,33 @@ static bool enter_folder(file_browser *self, const menu_kind *kind, const char *
     return true;
 }
 
+void resolve_typed_path(char path[2 * PATH_MAX], const char *folder, const char *typed)
+{
+    const size_t size = (size_t)2 * PATH_MAX;
+    const char *home = getenv("HOME");
+    if (home && av_strstart(typed, "~/", NULL))
+        snprintf(path, size, "%s%s", home, typed + 1);
+    else if (typed[0] == '/' || strstr(typed, "://"))
+        av_strlcpy(path, typed, size);
+    else
+        snprintf(path, size, "%s/%s", folder[1] ? folder : "", typed);
+}
+
 static bool choose_path(void *owner, const char *typed)
 {
     file_browser *self = owner;
     char path[2 * PATH_MAX];
-    const char *home = getenv("HOME");
-    if (home && av_strstart(typed, "~/", NULL))
-        snprintf(path, sizeof path, "%s%s", home, typed + 1);
-    else if (typed[0] == '/' || strstr(typed, "://"))
-        av_strlcpy(path, typed, sizeof path);
-    else
-        snprintf(path, sizeof path, "%s/%s", self->folder[1] ? self->folder : "", typed);
+    resolve_typed_path(path, self->folder, typed);
     if (!is_folder(path))
         return self->handle(self->owner, path);
     enter_folder(self, self->menu->kind, path);
     return false;
 }
 
-static const menu_kind any_file_menu = {
-    .placeholder = "Type or paste a name, path or URL",
-    .help =
-        "A video, a picture, a preset, a .cube table or a .cl filter. Or drop it on the window.",
-    .choose = choose_path};
+static const menu_kind any_file_menu = {.placeholder = "Type or paste a name, path or URL",
+                                        .help = "A video, a picture, a project, a preset, a .cube "
+                                                "table or a .cl filter. Or drop it on the window.",
+                                        .choose = choose_path};
 
 static const menu_kind asset_menu = {.placeholder = "Type or paste a name or path",
                                      .help = "Or drop the file on the window.",

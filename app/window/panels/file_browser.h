@@ -22,6 +22,9 @@ typedef struct {
 void file_browser_open(file_browser *self, const lf_parameter *setting, file_handler *handle,
                        void *owner);
 
+// The path that is meant by what a user has typed in that folder.
+void resolve_typed_path(char path[2 * PATH_MAX], const char *folder, const char *typed);
+
 // Whether it is open without a setting.
 bool file_browser_lists_any_file(const file_browser *self);
 

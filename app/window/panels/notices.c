@@ -63,7 +63,7 @@ static void draw_withholding(notice_area *self, const studio_view *view, SDL_FPo
 }
 
 // The first line keeps its room even without a message, so that the picture does not jump.
-static void draw_message(ui_context *ui, const char *message, SDL_FRect *room)
+void notices_draw_message(ui_context *ui, const char *message, SDL_FRect *room)
 {
     canvas *drawing = ui_canvas(ui);
     char text[MAX_MESSAGE_BYTES] = "";
@@ -82,15 +82,13 @@ static void draw_message(ui_context *ui, const char *message, SDL_FRect *room)
     canvas_paragraph(drawing, area.x + width / 2, area.y + 22, style, line_height, lines, text);
 }
 
-void notices_draw(notice_area *self, const studio_view *view, const char *message, SDL_FPoint size,
-                  SDL_FRect *room)
+void notices_draw(notice_area *self, const studio_view *view, SDL_FPoint size, SDL_FRect *room)
 {
     const notices_view *notices = &view->notices;
     if (notices->complaint[0] && view->shows.overlay)
         take_bottom(room, draw_notice(self->ui, *room, complaint_red, alarm_red,
                                       notices->consequence, notices->complaint));
     draw_withholding(self, view, size, room);
-    draw_message(self->ui, message, room);
 }
 
 static void draw_badge(ui_context *ui, SDL_FRect *room, const char *heading, const char *note)

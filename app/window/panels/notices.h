@@ -15,9 +15,9 @@ typedef struct {
     double withholding_until_ms;
 } notice_area;
 
-// They take the bottom of the room. `size` is the window's. `message` may be null.
-void notices_draw(notice_area *self, const studio_view *view, const char *message, SDL_FPoint size,
-                  SDL_FRect *room);
+// Both take the bottom of the room. `size` is the window's. `message` may be null.
+void notices_draw(notice_area *self, const studio_view *view, SDL_FPoint size, SDL_FRect *room);
+void notices_draw_message(ui_context *ui, const char *message, SDL_FRect *room);
 
 // A badge for each output that is being written. They take the top of the room, and are at most
 // `compact_width` wide.

@@ -28,13 +28,8 @@ static void draw_marks(const sightings *input, canvas *drawing, SDL_FRect area)
 
 static void draw_time(canvas *drawing, float x, float y, double time, uint32_t color)
 {
-    const int seconds = (int)time;
-    const text_style style = {12, color, false, ALIGN_CENTRE, 0};
-    if (seconds >= 3600)
-        canvas_text(drawing, x, y, style, "%d:%02d:%02d", seconds / 3600, seconds / 60 % 60,
-                    seconds % 60);
-    else
-        canvas_text(drawing, x, y, style, "%d:%02d", seconds / 60, seconds % 60);
+    canvas_text(drawing, x, y, (text_style){12, color, false, ALIGN_CENTRE, 0}, "%s",
+                write_time(time).text);
 }
 
 static void drag_bar(const widget_event *event)

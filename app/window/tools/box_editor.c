@@ -83,15 +83,6 @@ bool box_editor_handle_key(box_editor *self, SDL_Keycode key)
     return true;
 }
 
-// How far the pointer has been dragged, in the source's pixels.
-static lf_point dragged_pixels(const box_editor *self)
-{
-    const pointer *mouse = ui_pointer(self->ui);
-    const lf_point from = viewport_source_at(self->viewport, mouse->pressed_at),
-                   to = viewport_source_at(self->viewport, mouse->at);
-    return (lf_point){round(to.x - from.x), round(to.y - from.y)};
-}
-
 static void drag_times(const box_editor *self, handle_kind held, box_track *track)
 {
     const sightings *input = &client_view(self->client)->input.sightings;
@@ -124,7 +115,7 @@ static box_track as_dragged(const box_editor *self, box_track track)
     if (!is_dragged(self, &track))
         return track;
     const handle_kind held = (handle_kind)ui_held_widget(self->ui)->detail;
-    const lf_point by = dragged_pixels(self);
+    const lf_point by = viewport_dragged_pixels(self->viewport);
     if (held == DRAG_POSITION) {
         track.bounds.x += (int)by.x;
         track.bounds.y += (int)by.y;
@@ -184,10 +175,10 @@ void box_editor_draw_boxes(box_editor *self)
     canvas *drawing = ui_canvas(self->ui);
     const studio_view *view = client_view(self->client);
     const picture_view *frame = &view->picture;
-    const int64_t id_offset = view->sought_labels > 0 ? LF_BOX_SERIES * LF_IDS_IN_SERIES : 0;
+    const int64_t id_offset = view->first_box_label > 0 ? LF_BOX_SERIES * LF_IDS_IN_SERIES : 0;
     for (int i = 0; self->is_open && i < frame->region_count; i++) {
         const lf_region *region = &frame->regions[i];
-        const box_track *track = region->label < view->sought_labels
+        const box_track *track = region->label < view->first_box_label
                                      ? NULL
                                      : find_box_track(&view->boxes, region->id - id_offset);
         if (!track)
@@ -244,12 +235,12 @@ void box_editor_draw_timeline(box_editor *self, SDL_FRect *room)
 {
     canvas *drawing = ui_canvas(self->ui);
     const button buttons[] = {
-        {"Done", box_editor_toggle_widget(self, "Leave the boxes as they are (b)"), false},
+        {"Done", box_editor_toggle_widget(self, "Leave the boxes as they are (b)"), .is_on = false},
         {"Save", command_widget(self->client, "save-boxes", "Write a file for --boxes (Enter)"),
-         false},
+         .is_on = false},
         {"Delete",
          {.owner = self, .press = press_delete, .hint = "Remove the blue box (Delete)"},
-         false}};
+         .is_on = false}};
     const float lanes_height = has_timeline(self) ? LANES * lane_height : 0,
                 height = bar_height + lanes_height;
     const SDL_FRect whole = {room->x, room->y + room->h - height, room->w, height};

@@ -23,10 +23,13 @@ bool picture_tools_show_unfiltered(const picture_tools *self)
     return picture_tools_is_selecting(self) || chain_editor_is_picking(self->editor);
 }
 
-void picture_tools_toggle_selecting(picture_tools *self)
+void picture_tools_toggle_selecting(picture_tools *self, bool hides)
 {
-    self->selection =
-        (selection){.is_armed = !self->selection.is_armed && !client_view(self->client)->is_export};
+    const studio_view *view = client_view(self->client);
+    const bool was_armed = self->selection.is_armed && self->selection.hides == hides;
+    self->selection = (selection){.is_armed = !was_armed && !view->is_export, .hides = hides};
+    if (self->selection.is_armed && hides && view->input.sightings.end > 0)
+        SEND(self->client, "pause", "on");
     chain_editor_cancel(self->editor);
     menu_close(self->menu);
 }
@@ -91,13 +94,13 @@ static void release_picture(const widget_event *event)
         return;
     area.w = FFMAX(area.w, 1);
     area.h = FFMAX(area.h, 1);
-    char text[64];
-    snprintf(text, sizeof text, "%d,%d,%d,%d", area.x, area.y, area.w, area.h);
     self->selection.is_armed = false;
     if (self->boxes->is_open)
         box_editor_add(self->boxes, area);
+    else if (done.is_armed ? done.hides : client_view(self->client)->review.outcome != NULL)
+        SEND(self->client, "hide-this", rect_word(area).text);
     else
-        SEND(self->client, "select", text, done.adds ? "add" : NULL);
+        SEND(self->client, "select", rect_word(area).text, done.adds ? "add" : NULL);
 }
 
 static void draw_rectangle(canvas *drawing, SDL_FPoint from, SDL_FPoint to)

@@ -10,6 +10,7 @@ typedef struct {
     bool is_armed;   // the user has asked to select, and need not have pressed the button yet
     bool is_pressed; // the button went down on the picture
     bool has_moved;  // so it is a drag, and not a click
+    bool hides;      // it was armed to hide something, and not to search for it
     bool adds;       // with Shift, the earlier templates stay
 } selection;
 
@@ -30,7 +31,7 @@ bool picture_tools_is_selecting(const picture_tools *self);
 bool picture_tools_show_unfiltered(const picture_tools *self);
 
 // Starts or stops waiting for a rectangle.
-void picture_tools_toggle_selecting(picture_tools *self);
+void picture_tools_toggle_selecting(picture_tools *self, bool hides);
 void picture_tools_drop_selection(picture_tools *self);
 
 // Ends selecting and picking. Returns false if neither was under way.

@@ -79,6 +79,14 @@ lf_rect viewport_source_between(const viewport *self, SDL_FPoint from, SDL_FPoin
                                   canvas_to_pixels(drawing, from), canvas_to_pixels(drawing, to));
 }
 
+lf_point viewport_dragged_pixels(const viewport *self)
+{
+    const pointer *mouse = ui_pointer(self->ui);
+    const lf_point from = viewport_source_at(self, mouse->pressed_at),
+                   to = viewport_source_at(self, mouse->at);
+    return (lf_point){round(to.x - from.x), round(to.y - from.y)};
+}
+
 static float line_x(const viewport *self)
 {
     const SDL_FRect area = viewport_area(self);
@@ -173,6 +181,6 @@ void viewport_draw_marks(viewport *self)
     const view_switches *shows = &client_view(self->client)->shows;
     if (shows->split)
         draw_split(self);
-    if (shows->overlay)
+    if (shows->overlay && !client_view(self->client)->review.outcome)
         draw_tags(self);
 }

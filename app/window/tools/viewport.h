@@ -24,7 +24,8 @@ void viewport_draw_picture(viewport *self, const display *screen, bool unfiltere
 // another.
 bool viewport_move(viewport *self, SDL_FRect room);
 
-// Draws the line of the split and the tags, as far as the view shows them.
+// Draws the line of the split and the tags, as far as the view shows them. In a review, the track
+// editor draws the tags.
 void viewport_draw_marks(viewport *self);
 
 // Where the picture lies on the canvas, and where the filtered picture shows a rectangle of the
@@ -35,3 +36,6 @@ SDL_FRect viewport_from_source(const viewport *self, lf_rect rect);
 // The point or rectangle of the source that is shown at these points of the canvas.
 lf_point viewport_source_at(const viewport *self, SDL_FPoint point);
 lf_rect viewport_source_between(const viewport *self, SDL_FPoint from, SDL_FPoint to);
+
+// How far the pointer has been dragged, in the source's whole pixels.
+lf_point viewport_dragged_pixels(const viewport *self);

@@ -2,7 +2,8 @@
 
 #include "window/widgets/theme.h"
 
-static const float button_text_size = 14, button_padding = 11;
+static const float button_text_size = 14, button_padding = 11, icon_room = 22,
+                   icon_button_width = 32;
 static const float toolbar_height = 36, toolbar_inset = 4;
 static const float min_thumb_height = 20;
 
@@ -33,7 +34,9 @@ void take_right(SDL_FRect *room, float width)
 static float button_width(ui_context *ui, const button *measured)
 {
     const text_style style = {.size = button_text_size, .bold = true};
-    return canvas_text_width(ui_canvas(ui), style, measured->text) + 2 * button_padding;
+    return !measured->text ? icon_button_width
+                           : canvas_text_width(ui_canvas(ui), style, measured->text) +
+                                 2 * button_padding + (measured->icon ? icon_room - 2 : 0);
 }
 
 void button_draw(ui_context *ui, const button *drawn, SDL_FRect area)
@@ -41,11 +44,31 @@ void button_draw(ui_context *ui, const button *drawn, SDL_FRect area)
     canvas *drawing = ui_canvas(ui);
     widget target = drawn->widget;
     target.area = area;
-    const bool is_hovered = ui_add(ui, target);
-    canvas_rect(drawing, area, 8, drawn->is_on ? accent : is_hovered ? 0xffffff38 : 0xffffff14);
-    canvas_text(drawing, area.x + area.w / 2, area.y + area.h / 2 + 5,
-                (text_style){button_text_size, drawn->is_on ? ink : bright, true, ALIGN_CENTRE, 0},
-                "%s", drawn->text);
+    const bool is_enabled = target.press != NULL, is_hovered = ui_add(ui, target) && is_enabled,
+               is_filled = is_enabled && (drawn->is_on || drawn->is_main);
+    const uint32_t color = is_filled ? ink : is_enabled ? bright : disabled;
+    const float middle = area.x + area.w / 2, y = area.y + area.h / 2;
+    canvas_rect(drawing, area, 8,
+                is_filled    ? (drawn->is_on ? accent : go_green)
+                : is_hovered ? 0xffffff38
+                             : 0xffffff14);
+    icon_draw(drawing, drawn->icon,
+              (SDL_FPoint){drawn->text ? area.x + button_padding + 6 : middle, y}, color);
+    if (drawn->text)
+        canvas_text(drawing, middle + (drawn->icon ? icon_room / 2 - 1 : 0), y + 5,
+                    (text_style){button_text_size, color, true, ALIGN_CENTRE, 0}, "%s",
+                    drawn->text);
+}
+
+float buttons_draw_from_left(ui_context *ui, const button *buttons, int count, SDL_FRect row,
+                             float spacing)
+{
+    for (int i = 0; i < count; i++) {
+        row.w = button_width(ui, &buttons[i]);
+        button_draw(ui, &buttons[i], row);
+        row.x += row.w + spacing;
+    }
+    return row.x;
 }
 
 float buttons_draw_from_right(ui_context *ui, const button *buttons, int count, SDL_FRect row,
@@ -60,40 +83,59 @@ float buttons_draw_from_right(ui_context *ui, const button *buttons, int count, 
     return right;
 }
 
-void toolbar_draw(ui_context *ui, const button *buttons, int count, SDL_FRect *room)
+static float toolbar_width(ui_context *ui, const button *buttons, int count)
 {
-    int shown = 0;
     float width = toolbar_inset;
-    while (shown < count && width + button_width(ui, &buttons[shown]) + toolbar_inset <= room->w)
-        width += button_width(ui, &buttons[shown++]) + toolbar_inset;
+    for (int i = 0; i < count; i++)
+        width += button_width(ui, &buttons[i]) + toolbar_inset;
+    return width;
+}
+
+void toolbar_draw(ui_context *ui, button *buttons, int count, SDL_FRect *room)
+{
+    for (int i = count - 1; i >= 0 && toolbar_width(ui, buttons, count) > room->w; i--)
+        buttons[i].text = NULL;
+    while (count > 0 && toolbar_width(ui, buttons, count) > room->w)
+        count--;
+    const float width = toolbar_width(ui, buttons, count);
     const SDL_FRect bar = {room->x + (room->w - width) / 2, room->y + room->h - toolbar_height,
                            width, toolbar_height};
     ui_add(ui, (widget){.area = bar});
     canvas_rect(ui_canvas(ui), bar, 12, backdrop);
-    float x = bar.x + toolbar_inset;
-    for (int i = 0; i < shown; i++) {
-        const SDL_FRect area = {x, bar.y + toolbar_inset, button_width(ui, &buttons[i]),
-                                toolbar_height - 2 * toolbar_inset};
-        button_draw(ui, &buttons[i], area);
-        x += area.w + toolbar_inset;
-    }
+    buttons_draw_from_left(ui, buttons, count,
+                           (SDL_FRect){bar.x + toolbar_inset, bar.y + toolbar_inset, 0,
+                                       toolbar_height - 2 * toolbar_inset},
+                           toolbar_inset);
     take_bottom(room, toolbar_height);
 }
 
 void icon_button_draw(ui_context *ui, widget target, icon shape)
 {
-    static const SDL_FPoint strokes[][4] = {
-        [ICON_CLOSE] = {{-4, -4}, {4, 4}, {-4, 4}, {4, -4}},
-        [ICON_UP] = {{-4.5f, 2.5f}, {0, -2.5f}, {0, -2.5f}, {4.5f, 2.5f}},
-        [ICON_DOWN] = {{-4.5f, -2.5f}, {0, 2.5f}, {0, 2.5f}, {4.5f, -2.5f}}};
     const float x = target.area.x + target.area.w / 2, y = target.area.y + target.area.h / 2;
     const bool is_hovered = target.press && ui_add(ui, target);
-    const uint32_t color = is_hovered ? bright : target.press ? dim : 0x454b59ff;
+    const uint32_t color = is_hovered ? bright : target.press ? dim : disabled;
     if (is_hovered)
         canvas_rect(ui_canvas(ui), target.area, 6, rule);
-    for (const SDL_FPoint *end = strokes[shape]; end < strokes[shape] + 4; end += 2)
-        canvas_line(ui_canvas(ui), (SDL_FPoint){x + end[0].x, y + end[0].y},
-                    (SDL_FPoint){x + end[1].x, y + end[1].y}, 1.75f, color);
+    icon_draw(ui_canvas(ui), shape, (SDL_FPoint){x, y}, color);
+}
+
+void progress_bar_draw(canvas *drawing, SDL_FRect area, double share)
+{
+    canvas_rect(drawing, area, area.h / 2, rule);
+    area.w = fmaxf(area.w * (float)share, area.h);
+    canvas_rect(drawing, area, area.h / 2, accent);
+}
+
+time_text write_time(double seconds)
+{
+    time_text result;
+    const int whole = (int)av_clipd(seconds, 0, 1e9);
+    if (whole >= 3600)
+        snprintf(result.text, sizeof result.text, "%d:%02d:%02d", whole / 3600, whole / 60 % 60,
+                 whole % 60);
+    else
+        snprintf(result.text, sizeof result.text, "%d:%02d", whole / 60, whole % 60);
+    return result;
 }
 
 void scroll_by(scroll_state *list, int rows)

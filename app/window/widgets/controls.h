@@ -1,6 +1,7 @@
 // Buttons, the toolbar and panels with a scrolling list, and the layout that they share.
 #pragma once
 
+#include "window/widgets/icons.h"
 #include "window/widgets/ui.h"
 
 // The `room` of a drawing function is the part of the window that is still free. These take a strip
@@ -10,10 +11,13 @@ void take_bottom(SDL_FRect *room, float height);
 void take_left(SDL_FRect *room, float width);
 void take_right(SDL_FRect *room, float width);
 
+// Without a `press` action it is drawn as disabled.
 typedef struct {
-    const char *text;
-    widget widget; // its area is set when it is drawn
+    const char *text; // may be null if it has an icon
+    widget widget;    // its area is set when it is drawn
     bool is_on;
+    icon icon;
+    bool is_main; // it stands out as the next thing to do
 } button;
 
 void button_draw(ui_context *ui, const button *drawn, SDL_FRect area);
@@ -23,13 +27,25 @@ void button_draw(ui_context *ui, const button *drawn, SDL_FRect area);
 float buttons_draw_from_right(ui_context *ui, const button *buttons, int count, SDL_FRect row,
                               float spacing);
 
-// Takes the bottom of the room. The last buttons are left out if not all of them fit.
-void toolbar_draw(ui_context *ui, const button *buttons, int count, SDL_FRect *room);
+// The same from the left edge. Returns the left edge of what stays free.
+float buttons_draw_from_left(ui_context *ui, const button *buttons, int count, SDL_FRect row,
+                             float spacing);
 
-typedef enum { ICON_CLOSE, ICON_UP, ICON_DOWN } icon;
+// Takes the bottom of the room. Where not all fit, the last buttons lose their texts, and then
+// their places.
+void toolbar_draw(ui_context *ui, button *buttons, int count, SDL_FRect *room);
 
 // A button without a `press` action is drawn as disabled.
 void icon_button_draw(ui_context *ui, widget target, icon shape);
+
+void progress_bar_draw(canvas *drawing, SDL_FRect area, double share);
+
+// As 1:02 or 1:02:03.
+typedef struct {
+    char text[32];
+} time_text;
+
+time_text write_time(double seconds);
 
 // Which rows of a list are visible. All zeros is a fresh one.
 typedef struct {

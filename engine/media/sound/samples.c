@@ -51,6 +51,16 @@ void lf_edit_sound(const lf_sound_edits *edits, AVFrame *sound, double time)
         apply(&edits->items[i], sound, time);
 }
 
+void lf_edit_samples(const lf_sound_edits *edits, lf_sound_sample *samples, int count, double time)
+{
+    AVFrame sound = {.extended_data = (uint8_t *[]){(uint8_t *)samples},
+                     .nb_samples = count,
+                     .format = AV_SAMPLE_FMT_S16,
+                     .sample_rate = LF_SOUND_RATE,
+                     .ch_layout = AV_CHANNEL_LAYOUT_STEREO};
+    lf_edit_sound(edits, &sound, time);
+}
+
 int lf_copy_samples(const AVFrame *piece, int64_t start, int64_t position, lf_sound_sample *samples,
                     int count)
 {

@@ -31,3 +31,4 @@ typedef LF_LIST(lf_sound_edit) lf_sound_edits;
 // Changes the samples in place; the first is at `time` of the input. They are floats or integers
 // of 16 or 32 bits, planar or not. The fades lie outside a span, so none of its sound is left.
 void lf_edit_sound(const lf_sound_edits *edits, AVFrame *sound, double time);
+void lf_edit_samples(const lf_sound_edits *edits, lf_sound_sample *samples, int count, double time);

@@ -127,13 +127,8 @@ static void open_track(lf_sound_writer *self)
 
 static void edit(const lf_sound_writer *self, lf_sound_sample *samples, int count)
 {
-    AVFrame sound = {.extended_data = (uint8_t *[]){(uint8_t *)samples},
-                     .nb_samples = count,
-                     .format = AV_SAMPLE_FMT_S16,
-                     .sample_rate = LF_SOUND_RATE,
-                     .ch_layout = AV_CHANNEL_LAYOUT_STEREO};
-    lf_edit_sound(&self->options.edits, &sound,
-                  (double)(self->written + self->offset) / LF_SOUND_RATE + self->epoch);
+    lf_edit_samples(&self->options.edits, samples, count,
+                    (double)(self->written + self->offset) / LF_SOUND_RATE + self->epoch);
 }
 
 static bool write_until(lf_sound_writer *self, int64_t end)

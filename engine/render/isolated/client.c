@@ -105,6 +105,7 @@ static bool await_reply(lf_client *self, lf_child_reply *reply, lf_error *error)
         return true;
     }
     error->message[sizeof error->message - 1] = '\0';
+    error->missing_models = NULL;
     if (!error->message[0] || (unsigned)error->kind > LF_ERROR_USER_FILTER) {
         self->is_lost = true;
         lf_set_error(error, LF_ERROR_USER_FILTER,

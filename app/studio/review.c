@@ -1,0 +1,201 @@
+#include "studio/review.h"
+
+#include <libavutil/avstring.h>
+
+enum { MOST_UNUSED_SEARCHES = 32 };
+
+static bool copy_search(file_search *copy, const file_search *original, lf_error *error)
+{
+    *copy = *original;
+    copy->detection.templates = (lf_templates){0};
+    return lf_templates_copy(&copy->detection.templates, &original->detection.templates, error);
+}
+
+static void destroy_search(stored_search *own)
+{
+    lf_templates_free(&own->wanted.detection.templates);
+    layer_free(&own->found);
+    free(own);
+}
+
+void review_free(review *self)
+{
+    for (int i = 0; i < self->stored.count; i++)
+        destroy_search(self->stored.items[i]);
+    free((void *)self->stored.items);
+    free(self->edits.items);
+    outcome_release(&self->plan.outcome);
+    *self = (review){0};
+}
+
+// It is added if it is new.
+static stored_search *find_search(review *self, const file_search *wanted, lf_error *error)
+{
+    for (int i = 0; i < self->stored.count; i++)
+        if (searches_are_equal(&self->stored.items[i]->wanted, wanted))
+            return self->stored.items[i];
+    stored_search *added = lf_alloc(1, sizeof *added, error);
+    if (!added)
+        return NULL;
+    added->is_queued = true;
+    if (copy_search(&added->wanted, wanted, error) && lf_list_push(&self->stored, added, error))
+        return added;
+    destroy_search(added);
+    return NULL;
+}
+
+bool review_make_plan(review *self, const lf_settings *settings, review_plan *plan, lf_error *error)
+{
+    *plan = (review_plan){0};
+    if (!self->is_on)
+        return true;
+    const layer *layers[MOST_SEARCHES];
+    bool is_same = !self->is_stale && self->plan.outcome;
+    for (file_search wanted; search_of(settings, plan->count, &wanted); plan->count++) {
+        stored_search *own = plan->searches[plan->count] = find_search(self, &wanted, error);
+        if (!own)
+            return false;
+        layers[plan->count] = &own->found;
+        is_same &= own == self->plan.searches[plan->count];
+    }
+    const outcome_parts parts = {layers,
+                                 plan->count,
+                                 self->edits.items,
+                                 self->edits.count,
+                                 self->source.start,
+                                 self->source.duration};
+    plan->outcome = is_same && plan->count == self->plan.count ? outcome_retain(self->plan.outcome)
+                                                               : outcome_create(&parts, error);
+    return plan->outcome != NULL;
+}
+
+static stored_search *find_in_plan(const review_plan *plan, const file_search *wanted)
+{
+    for (int i = 0; i < plan->count; i++)
+        if (searches_are_equal(&plan->searches[i]->wanted, wanted))
+            return plan->searches[i];
+    return NULL;
+}
+
+void review_adopt_plan(review *self, const review_plan *plan)
+{
+    outcome_release(&self->plan.outcome);
+    self->plan = *plan;
+    self->is_stale = false;
+    int kept = 0, excess = self->stored.count - plan->count - MOST_UNUSED_SEARCHES;
+    for (int i = 0; i < self->stored.count; i++) {
+        stored_search *own = self->stored.items[i];
+        if (excess > 0 && !find_in_plan(plan, &own->wanted)) {
+            destroy_search(own);
+            excess--;
+        } else {
+            self->stored.items[kept++] = own;
+        }
+    }
+    self->stored.count = kept;
+}
+
+bool review_take_layers(review *self, const lf_settings *settings, layer *layers, int count,
+                        lf_error *error)
+{
+    int index = 0;
+    file_search wanted;
+    for (; index < count && search_of(settings, index, &wanted); index++) {
+        stored_search *own = find_search(self, &wanted, error);
+        if (!own)
+            return false;
+        FFSWAP(layer, own->found, layers[index]);
+        own->is_queued = !own->found.is_complete;
+    }
+    return (index == count && !search_of(settings, index, &wanted)) ||
+           lf_fail(error, "the project's searches do not match its settings");
+}
+
+bool plan_is_complete(const review_plan *plan)
+{
+    bool is_complete = plan->outcome != NULL;
+    for (int i = 0; i < plan->count; i++)
+        is_complete &= plan->searches[i]->found.is_complete;
+    return is_complete;
+}
+
+const char *plan_failure(const review_plan *plan)
+{
+    for (int i = 0; i < plan->count; i++)
+        if (plan->searches[i]->failure[0])
+            return plan->searches[i]->failure;
+    return NULL;
+}
+
+static void free_layer(void *own)
+{
+    layer_free(own);
+}
+
+static void pass_layer(void *user, layer *found, double share)
+{
+    review_searcher *self = user;
+    self->task.share = share;
+    lf_queue_push_newest(self->news, found);
+    *found = (layer){0};
+}
+
+static bool run_in_background(void *argument, lf_error *error)
+{
+    const review_searcher *self = argument;
+    return run_search(&self->run, error);
+}
+
+static bool start_next(review_searcher *self, review *owner, const lf_hardware_options *hardware,
+                       lf_error *error)
+{
+    const review_plan *plan = &owner->plan;
+    int next = 0;
+    while (next < plan->count && !plan->searches[next]->is_queued)
+        next++;
+    if (next == plan->count)
+        return true;
+    searcher_free(self);
+    self->run = (search_run){&self->wanted, owner->source, *hardware, pass_layer, self};
+    self->run.source.cancel = &self->task.cancel;
+    self->run.source.is_watched = false;
+    return copy_search(&self->wanted, &plan->searches[next]->wanted, error) &&
+           (self->news = lf_queue_create(1, sizeof(layer), free_layer, error)) &&
+           task_start(&self->task, run_in_background, self, error);
+}
+
+bool searcher_poll(review_searcher *self, review *owner, const lf_hardware_options *hardware,
+                   lf_error *error)
+{
+    if (!self->task.is_running)
+        return start_next(self, owner, hardware, error);
+    stored_search *own = self->task.cancel ? NULL : find_in_plan(&owner->plan, &self->wanted);
+    self->task.cancel = !own;
+    const bool has_ended = task_collect(&self->task);
+    layer newest;
+    if (own && lf_queue_pop(self->news, &newest, 0) == LF_QUEUE_ITEM) {
+        layer_free(&own->found);
+        own->found = newest;
+        own->share = self->task.share;
+        owner->is_stale = true;
+    }
+    if (own && has_ended) {
+        own->is_queued = false;
+        owner->is_stale = true;
+        av_strlcpy(own->failure, self->task.ok ? "" : self->task.error.message,
+                   sizeof own->failure);
+    }
+    return true;
+}
+
+void searcher_cancel(review_searcher *self)
+{
+    self->task.cancel = true;
+}
+
+void searcher_free(review_searcher *self)
+{
+    task_stop(&self->task);
+    lf_queue_destroy(&self->news);
+    lf_templates_free(&self->wanted.detection.templates);
+}

@@ -1,0 +1,65 @@
+// The review of a file: its searches run once, in the background, and frames then get their regions
+// from what those have found and from the user's edits.
+#pragma once
+
+#include "project/edits.h"
+#include "project/searches.h"
+#include "project/task.h"
+
+typedef struct {
+    file_search wanted; // it owns the templates
+    layer found;
+    double share;   // of the search that is done
+    bool is_queued; // or running; otherwise it is complete, or has failed
+    char failure[512];
+} stored_search;
+
+// The searches that some settings ask for, and what they come to with the edits.
+typedef struct {
+    stored_search *searches[MOST_SEARCHES];
+    int count;
+    project_outcome *outcome; // null while the review is off
+} review_plan;
+
+// Of one input. All zeros is one that is off. It can be moved.
+typedef struct {
+    bool is_on;
+    lf_source_options source;
+    LF_LIST(stored_search *) stored; // also some that are no longer asked for, for undo
+    review_plan plan;
+    edits edits;
+    bool is_stale; // the edits or the layers have changed since the plan was made
+} review;
+
+void review_free(review *self);
+
+// After a success, either adopt the plan or release its outcome.
+bool review_make_plan(review *self, const lf_settings *settings, review_plan *plan,
+                      lf_error *error);
+void review_adopt_plan(review *self, const review_plan *plan);
+
+// Gives it a project's layers, which it takes over, as those of the searches in these settings.
+bool review_take_layers(review *self, const lf_settings *settings, layer *layers, int count,
+                        lf_error *error);
+
+bool plan_is_complete(const review_plan *plan);
+
+// Why one of its searches has failed, or null.
+const char *plan_failure(const review_plan *plan);
+
+// Runs one search at a time. All zeros is an idle one, which must then stay where it is.
+typedef struct {
+    background_task task;
+    file_search wanted; // it owns the templates
+    search_run run;
+    lf_queue *news; // holds the newest layer
+} review_searcher;
+
+// Call it often. It starts the plan's next search, cancels one that is no longer wanted, and makes
+// the review stale when it has more to show.
+bool searcher_poll(review_searcher *self, review *owner, const lf_hardware_options *hardware,
+                   lf_error *error);
+
+// It forgets the search that is running, which was for another review.
+void searcher_cancel(review_searcher *self);
+void searcher_free(review_searcher *self);
