@@ -15,6 +15,8 @@
 #include "media/read/sequence.h"
 #include "media/write/metadata.h"
 #include "media/write/nal.h"
+#include "project/encoding.h"
+#include "project/searches.h"
 #include "render/isolated/client.h"
 #include "render/opencl/chain_source.h"
 #include "report/edit_clock.h"
@@ -211,6 +213,39 @@ static void check_boxes(input in)
     lf_boxes_free(&boxes);
 }
 
+// It goes past the checksum, which would stop nearly every input. What is taken must be safe to
+// play, and be written in a form that is taken too.
+static void check_project(input in)
+{
+    project whole = {0}, first = {0}, second = {0};
+    is_taken(project_parse(&whole, "project", in.text, &error));
+    json_t *document = json_loads(in.text, 0, NULL), *written = NULL;
+    if (is_taken(decode_project(&first, document, &error)) && first.layers.count <= MOST_SEARCHES) {
+        const layer *layers[MOST_SEARCHES];
+        for (int i = 0; i < first.layers.count; i++)
+            layers[i] = &first.layers.items[i];
+        project_outcome *all =
+            outcome_create(&(outcome_parts){layers, first.layers.count, first.edits.items,
+                                            first.edits.count, first.start, first.duration},
+                           &error);
+        for (int i = 0; is_taken(all) && i < 10; i++) {
+            lf_timeline_entry entry = {.frame = {NULL, i, i / 10.0, 0.1}};
+            require(lf_record_place(all->record, 0, &entry, &error));
+            for (int j = 0; j < entry.regions.count; j++)
+                require(lf_rect_area(entry.regions.items[j].bounds) > 0);
+            lf_entry_free(&entry);
+        }
+        outcome_release(&all);
+        require((written = encode_project(&first, "video", &error)) &&
+                decode_project(&second, written, &error));
+    }
+    json_decref(document);
+    json_decref(written);
+    project_free(&whole);
+    project_free(&first);
+    project_free(&second);
+}
+
 static void check_cube(input in)
 {
     lf_cube *cube = lf_cube_parse("cube", in.text, &error);
@@ -232,7 +267,8 @@ static void check_request(input in)
 // One command to a line, for a studio that has its input but does not play.
 static void check_commands(input in)
 {
-    static const char use_files[] = "open,record,snapshot,save-preset,save-boxes,export-command";
+    static const char use_files[] =
+        "open,record,snapshot,save-preset,save-boxes,export-command,export,save,recover,get-models";
     char *arguments[] = {"lumafuse", "stamp.pam", "--headless", "--control", "unused", NULL};
     options given;
     lf_hardware hardware;
@@ -590,6 +626,7 @@ static const parser parsers[] = {
     {"filter-file", check_filter_file, STORED "*.cl examples/filters/*.cl"},
     {"compiler-log", check_compiler_log, SEEDS "log*"},
     {"boxes", check_boxes, STORED "boxes.*" SEEDS "*.csv" SEEDS "*.jsonl"},
+    {"project", check_project, STORED "*.lumafuse"},
     {"cube", check_cube, STORED "*.cube" SEEDS "*.cube assets/looks/sepia.cube"},
     {"request", check_request, SEEDS "request*"},
     {"commands", check_commands, SEEDS "commands*"},

@@ -10,6 +10,7 @@ from tools import BUILD, decode, ffmpeg, run, wait_for, words
 
 SCREEN = (1000, 1600)
 SCREEN_FILES = {}  # in which private X servers keep their pixels, by display
+CHOICES = ["Faces", "Text", "Plates", "This", "Background", "Looks", "Export"]
 
 
 class Window(Remote):
@@ -88,6 +89,20 @@ class Window(Remote):
         if key:
             self.press(key)
         return self.ends()
+
+
+def find_buttons(window, y, names):
+    """The middles of the first buttons in a toolbar, which are lighter than the bar."""
+
+    def middles():
+        line = window.pixels()[y - 11].max(1)
+        bar = line[np.flatnonzero(line)[2:10]].min(initial=255) if line.any() else 255
+        edges = np.flatnonzero(np.diff(line > bar + 8))
+        runs = zip(edges[::2], edges[1::2], strict=True)
+        found = [(begin + end) // 2 for begin, end in runs if end - begin > 20]
+        return len(found) >= len(names) and found
+
+    return {name: (x, y) for name, x in zip(names, wait_for(middles), strict=False)}
 
 
 def exported(arguments):

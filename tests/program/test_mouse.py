@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from desktop import exported
+from desktop import CHOICES, exported, find_buttons
 from tools import decode, fed_frames, ffmpeg, run, save_image, wait_for
 
 # Places in a window of 864x480 at a scale of 1.
 SWITCH, SWATCH, VALUE, EARLIER, LATER, REMOVE = 542, 650, 800, 774, 798, 822
 TRACK = (638, 766)
 ADD, CARDS = (775, 39), {"cpu": (80, 50), "gpu": (210, 50)}
-TOOLS = ["Camera", "Open", "Looks", "Filters", "Help", "Record", "Find", "Pause"]
+TOOLS = ["Camera", "Open", "Filters", "Help", "Record"]
 INVERTING_TABLE = "LUT_1D_SIZE 2\n1 1 1\n0 0 0\n"
 
 
@@ -59,17 +59,7 @@ def open_panel(window):
 
 
 def find_tools(window):
-    """The middle of each button, which is lighter than the bar."""
-
-    def middles():
-        line = window.pixels()[436, :, 0]
-        bar = line[np.flatnonzero(line)[4:8]].min(initial=255) if line.any() else 255
-        edges = np.flatnonzero(np.diff((line > bar + 8) & (line < bar + 30)))
-        runs = zip(edges[::2], edges[1::2], strict=True)
-        found = [(begin + end) // 2 for begin, end in runs if end - begin > 30]
-        return len(found) >= len(TOOLS) and found
-
-    return {name: (x, 446) for name, x in zip(TOOLS, wait_for(middles), strict=False)}
+    return find_buttons(window, 446, TOOLS)
 
 
 @pytest.fixture
@@ -191,7 +181,7 @@ def test_the_buttons_lead_to_a_look_a_file_and_a_camera(white, camera, open_plai
     ffmpeg("-f lavfi -i color=white:s=864x480 -frames:v 1 clips/one.png")
     window = open_plain("white.png -f invert,invert --overlay-scale 1", camera)
     tools = find_tools(window)
-    click(window, *tools["Looks"])
+    click(window, *find_buttons(window, 402, CHOICES)["Looks"])
     click(window, 600, row(4))
     has(window, "look", "noir")
     for key, look in [("F3", "vivid"), ("0", None)]:

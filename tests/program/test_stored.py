@@ -159,3 +159,16 @@ def test_a_program_built_for_the_first_library_runs_with_this_one():
         for hit in hits("clip.mkv -t patch.png")
     ]
     assert printed.splitlines() == expected != []
+
+
+def test_a_project_of_version_1(open_studio):
+    shutil.copytree(ROOT / "tests/stored/3", ".", dirs_exist_ok=True)
+    expected = read_lines("project-hits.txt")
+    assert hits("project.lumafuse --all-boxes") == expected
+    studio = open_studio("project.lumafuse --backend cpu")
+    status = studio.status()
+    assert status["review"]["complete"] and status["templates"] == ["selection"]
+    assert status["filters"] == "fill=0xffffff,highlight" and len(status["spared"]) == 1
+    studio.send("save again.lumafuse")
+    studio.quit()
+    assert hits("again.lumafuse --all-boxes") == expected
