@@ -12,7 +12,8 @@
 static bool check_options(const options *self, lf_error *error)
 {
     const option_uses *uses = &self->processing.uses;
-    for (const option_use *use = uses->items; use < uses->items + uses->count; use++)
+    for (int i = 0; i < uses->count; i++) {
+        const option_use *use = &uses->items[i];
         if (((use->spec->traits & IN_PRESET) &&
              (self->plays || strcmp(use->spec->name, "all-boxes") != 0)) ||
             av_match_name(use->spec->name,
@@ -23,6 +24,7 @@ static bool check_options(const options *self, lf_error *error)
                                  "%s does not go with a project, which has its own settings; "
                                  "change those in the window",
                                  option_label(use->spec).text);
+    }
     return self->inputs.count <= 2 ||
            lf_fail_usage(error, "a project takes no other input than its video");
 }
@@ -76,6 +78,8 @@ bool take_project(options *self, lf_notifier notifier, lf_error *error)
               (self->plays || take_for_export(self, &saved, notifier, error));
     project_choose_input(&saved, source);
     if (given.start > 0 || given.duration > 0) {
+        ok = ok &&
+             (given.start == saved.start || check_boxes_have_times(&self->processing.boxes, error));
         source->start = given.start;
         source->duration = given.duration;
     }

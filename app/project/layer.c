@@ -176,8 +176,9 @@ bool layer_builder_add_moment(layer_builder *self, const moment *own, const lf_l
 // Goes through the times at which either list changes.
 static bool merge(stays *result, const stays *first, const stays *second, lf_error *error)
 {
-    const lf_stay *a = first->items, *b = second->items, *const a_end = a + first->count,
-                  *const b_end = b + second->count;
+    static const lf_stay none;
+    const lf_stay *a = first->items ? first->items : &none, *const a_end = a + first->count,
+                  *b = second->items ? second->items : &none, *const b_end = b + second->count;
     bool ok = true;
     for (double time = -INFINITY; ok && (a < a_end || b < b_end);) {
         const double a_start = a < a_end ? fmax(a->start, time) : INFINITY,
@@ -199,10 +200,11 @@ static bool join(growing_track *track, lf_error *error)
     stays all = {0};
     lf_recorded_track like = {.id = track->id, .successor = track->successor};
     memcpy(like.name, track->name, sizeof like.name);
-    if (merge(&all, &track->forward, &track->backward, error) &&
-        (track->joined = lf_recorded_track_create(&like, all.count, error)))
-        for (; track->joined->count < all.count; track->joined->count++)
-            track->joined->stays[track->joined->count] = all.items[track->joined->count];
+    if (lf_list_reserve(&all, 1, error) && merge(&all, &track->forward, &track->backward, error) &&
+        (track->joined = lf_recorded_track_create(&like, all.count, error))) {
+        memcpy(track->joined->stays, all.items, (size_t)all.count * sizeof *all.items);
+        track->joined->count = all.count;
+    }
     free(all.items);
     return track->joined != NULL;
 }

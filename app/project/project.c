@@ -39,6 +39,15 @@ bool project_gives_regions(const project *self)
     return self->layers.count > 0 || edits_add_boxes(self->edits.items, self->edits.count);
 }
 
+bool check_boxes_have_times(const lf_boxes *boxes, lf_error *error)
+{
+    for (int i = 0; i < boxes->items.count; i++)
+        if (isnan(boxes->items.items[i].time))
+            return lf_fail(error, "some boxes have only a frame's number, so the export must begin "
+                                  "where they count from");
+    return true;
+}
+
 bool take_fingerprint(char fingerprint[FINGERPRINT_SIZE], const char *path, lf_error *error)
 {
     struct AVHashContext *hash = NULL;

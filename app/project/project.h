@@ -52,6 +52,9 @@ void project_free(project *self);
 // Whether it has searches or edits of the picture, to which `on=auto` then applies.
 bool project_gives_regions(const project *self);
 
+// For a run that begins at another time than the boxes were made for.
+bool check_boxes_have_times(const lf_boxes *boxes, lf_error *error);
+
 // Of a local file: its size, and samples from all over it.
 bool take_fingerprint(char fingerprint[FINGERPRINT_SIZE], const char *path, lf_error *error);
 

@@ -72,7 +72,7 @@ bool read_selected_text(selected_text *result, const AVFrame *frame, lf_rect are
     const lf_format format = lf_format_of(frame);
     const lf_detection_options options = {
         .search = {
-            {lf_kind_named("text")},
+            {.wanted = lf_kind_named("text")},
             .max_hits = LF_DEFAULT_MAX_HITS,
             .area = lf_rect_intersect(lf_rect_grow(area, READING_MARGIN), lf_frame_bounds(frame))}};
     const lf_detect_request request = {lf_timed_frame_of(frame, 0), LF_JUMP,

@@ -46,7 +46,7 @@ static stored_search *find_search(review *self, const file_search *wanted, lf_er
 
 bool review_make_plan(review *self, const lf_settings *settings, review_plan *plan, lf_error *error)
 {
-    *plan = (review_plan){0};
+    *plan = (review_plan){.stored_before = self->stored.count};
     if (!self->is_on)
         return true;
     const layer *layers[MOST_SEARCHES];
@@ -67,6 +67,14 @@ bool review_make_plan(review *self, const lf_settings *settings, review_plan *pl
     plan->outcome = is_same && plan->count == self->plan.count ? outcome_retain(self->plan.outcome)
                                                                : outcome_create(&parts, error);
     return plan->outcome != NULL;
+}
+
+// The texts of its new searches may be freed with the command that asked for them.
+void review_drop_plan(review *self, review_plan *plan)
+{
+    while (self->stored.count > plan->stored_before)
+        destroy_search(self->stored.items[--self->stored.count]);
+    outcome_release(&plan->outcome);
 }
 
 static stored_search *find_in_plan(const review_plan *plan, const file_search *wanted)

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     stored_search *searches[MOST_SEARCHES];
     int count;
+    int stored_before;        // how many searches the review had without it
     project_outcome *outcome; // null while the review is off
 } review_plan;
 
@@ -33,10 +34,11 @@ typedef struct {
 
 void review_free(review *self);
 
-// After a success, either adopt the plan or release its outcome.
+// Either adopt the plan or drop it, and drop it after a failure.
 bool review_make_plan(review *self, const lf_settings *settings, review_plan *plan,
                       lf_error *error);
 void review_adopt_plan(review *self, const review_plan *plan);
+void review_drop_plan(review *self, review_plan *plan);
 
 // Gives it a project's layers, which it takes over, as those of the searches in these settings.
 bool review_take_layers(review *self, const lf_settings *settings, layer *layers, int count,

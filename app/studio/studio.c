@@ -153,7 +153,7 @@ bool studio_change(studio *self, studio_setup *wanted, lf_error *error)
         take_sound_edits(self, &sound);
     free(sound.items);
     if (!ok) {
-        outcome_release(&plan.outcome);
+        review_drop_plan(&self->review, &plan);
         return false;
     }
     if (has_other_templates)

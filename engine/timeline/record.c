@@ -131,7 +131,7 @@ lf_record *lf_record_create(lf_recorded_tracks *tracks, double searched_from, do
         ok = label < self->labels.count ||
              ((label < MOST_RECORD_LABELS || lf_fail(error, "the tracks have too many names")) &&
               lf_list_push(&self->labels, (lf_label){.name = track->name}, error));
-        for (int k = 0; ok && k < track->count; k++)
+        for (int k = 0; ok && self->labels.items && k < track->count; k++)
             self->labels.items[label].shapes |= 1u << track->stays[k].shape;
     }
     if (!ok)

@@ -167,7 +167,7 @@ static bool find_whole(const lf_trail *trail, const lf_page *page, lf_region *re
         folded text;
         fold_span(&text, page, (lf_text_span){i, 0, reading->count});
         const alignment found = align(trail, &text);
-        if (found.score < needed)
+        if (found.score < needed || found.end <= found.first)
             continue;
         const lf_text_span span = {i, text.indices[found.first], text.indices[found.end - 1] + 1};
         lf_region moved = *region;

@@ -70,6 +70,17 @@ static bool write_file(void *argument, lf_error *error)
     return ok;
 }
 
+// The boxes would be in the wrong places, or end too early.
+static bool check_unchanged(const studio *owner, lf_error *error)
+{
+    const char *path = lf_input_local_path(owner->review.source.input.path);
+    char now[FINGERPRINT_SIZE];
+    return !owner->fingerprint[0] ||
+           (take_fingerprint(now, path, error) &&
+            (strcmp(now, owner->fingerprint) == 0 ||
+             lf_fail(error, "%s has changed since it was opened; open it again", path)));
+}
+
 // It searches for nothing: its regions are those that the window shows.
 static bool start(studio *owner, file_export *self, lf_error *error)
 {
@@ -80,7 +91,9 @@ static bool start(studio *owner, file_export *self, lf_error *error)
     processing->has_boxes = settings->boxes != NULL;
     processing->record = lf_record_retain(settings->record);
     self->given.detects = lf_settings_give_regions(settings);
-    return check_outputs(&self->given, error) &&
+    return (processing->source.start == owner->review.source.start ||
+            check_boxes_have_times(&owner->boxes.current, error)) &&
+           check_unchanged(owner, error) && check_outputs(&self->given, error) &&
            lf_boxes_copy(&processing->boxes, &owner->boxes.current, error) &&
            lf_list_append(&self->given.sink.sound_edits, &owner->sound_edits, error) &&
            task_start(&self->task, write_file, self, error);

@@ -112,9 +112,10 @@ static bool add_selection(studio *self, command_call *call, last_selection *adde
 {
     studio_setup wanted = self->setup;
     lf_templates *templates = &wanted.settings.detection.templates;
-    const double time = lf_frame_time(added->frame);
-    const lf_target target = {added->area, time, self->view.review.is_possible ? -INFINITY : time,
-                              INFINITY};
+    // A live input cannot go back to the frame.
+    const bool is_file = self->view.review.is_possible;
+    const double time = is_file ? lf_frame_time(added->frame) : shown_time(self);
+    const lf_target target = {added->area, time, is_file ? -INFINITY : time, INFINITY};
     if (!own_templates(&wanted, error))
         return false;
     if (replaces)

@@ -45,8 +45,8 @@ static bool describe_settings(const studio *self, const char *path, project *res
     template_entry entries[LF_MAX_TEMPLATES];
     processing_options settings = current_processing(self, entries);
     bool ok = true;
-    for (const lf_template *image = templates->items;
-         ok && image < templates->items + templates->count; image++) {
+    for (int i = 0; ok && i < templates->count; i++) {
+        const lf_template *image = &templates->items[i];
         if (image->is_cut)
             ok = add_selection(result, selection_of(image), error);
         else
@@ -80,12 +80,14 @@ static bool describe_work(const studio *self, const char *path, project *result,
         ok = lf_list_push(&result->layers, (layer){0}, error) &&
              layer_copy(&result->layers.items[i], &own->plan.searches[i]->found, error);
     const lf_sound_edits *given = &self->options.given->sink.sound_edits;
-    for (const lf_sound_edit *each = given->items; ok && each < given->items + given->count; each++)
+    for (int i = 0; ok && i < given->count; i++) {
+        const lf_sound_edit *each = &given->items[i];
         ok = lf_list_push(
             &result->edits,
             ((edit){each->is_bleep ? EDIT_BLEEP : EDIT_SILENCE, .start = fmax(each->start, 0),
                     .end = fmin(each->end, PROJECT_LATEST_TIME)}),
             error);
+    }
     return ok;
 }
 

@@ -100,7 +100,7 @@ static bool apply_edits(studio *self, studio_setup *wanted, int first, bool ok, 
     edits *all = &self->review.edits;
     self->review.is_stale = true;
     ok = ok &&
-         (!edits_add_boxes(all->items + first, all->count - first) ||
+         (!edits_add_boxes(all->items, all->count) ||
           lf_settings_give_regions(&self->setup.settings) ||
           prepare_to_hide(self, &wanted->chain, error)) &&
          studio_change(self, wanted, error);

@@ -178,7 +178,7 @@ bool action_bar_draw(action_bar *self, const char *message, SDL_FRect *room)
     const bool is_long = canvas_count_lines(ui_canvas(self->ui), style, text) > 1;
     style.size = is_long ? 12 : style.size;
     const bool wraps = canvas_count_lines(ui_canvas(self->ui), style, text) > 1;
-    canvas_paragraph(ui_canvas(self->ui), area.x + padding, area.y + (wraps ? 14 : 22), style, 14,
-                     2, text);
+    canvas_paragraph(ui_canvas(self->ui), area.x + padding, area.y + (wraps ? 14.0f : 22.0f), style,
+                     14, 2, text);
     return true;
 }

@@ -303,7 +303,8 @@ static void draw_lanes(timeline *self, const project_outcome *all, SDL_FRect are
 static void draw_doubts(const timeline *self, const doubts *list, SDL_FRect row)
 {
     float drawn_until = 0;
-    for (const doubt *own = list->items; own < list->items + list->count; own++) {
+    for (int i = 0; i < list->count; i++) {
+        const doubt *own = &list->items[i];
         if (x_of(self, own->end) < drawn_until + 1)
             continue;
         fill_span(self, own->start, own->end, row, 1, amber);
@@ -339,9 +340,11 @@ static void draw_waveform(timeline *self, const lf_sound_edits *made, SDL_FRect 
         canvas_rect(ui_canvas(self->ui), (SDL_FRect){x, row.y + (row.h - height) / 2, step, height},
                     0, 0x6b7690ff);
     }
-    for (const lf_sound_edit *own = made->items; own < made->items + made->count; own++)
+    for (int i = 0; i < made->count; i++) {
+        const lf_sound_edit *own = &made->items[i];
         fill_span(self, own->start, own->end, row, 3,
                   with_alpha(own->is_bleep ? amber : alarm_red, 0xb0));
+    }
     if (span_is_set(self->sound))
         fill_span(self, self->sound.start, self->sound.end, row, 3, with_alpha(bright, 0x60));
 }

@@ -72,8 +72,8 @@ static button dialog_button(toolbars *self, const char *text, icon shape, dialog
                      .index = (int)which,
                      .hint = review->is_possible ? hint : "Open a file first, or use Record"},
                     self->dialogs->opened == which,
-                    shape,
-                    which == DIALOG_EXPORT && review->outcome};
+                    which == DIALOG_EXPORT && review->outcome,
+                    shape};
 }
 
 void toolbars_draw(toolbars *self, SDL_FRect *room)

@@ -16,8 +16,8 @@ typedef struct {
     const char *text; // may be null if it has an icon
     widget widget;    // its area is set when it is drawn
     bool is_on;
-    icon icon;
     bool is_main; // it stands out as the next thing to do
+    icon icon;
 } button;
 
 void button_draw(ui_context *ui, const button *drawn, SDL_FRect area);

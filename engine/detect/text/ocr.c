@@ -96,8 +96,9 @@ lf_ocr *lf_ocr_create(const lf_ocr_models *models, lf_hardware *hardware, bool o
     if (!self)
         return NULL;
     lf_commands *commands = on_device ? &self->commands : NULL;
-    *self = (lf_ocr){models, hardware,
-                     .sampler = {on_device ? NULL : hardware->workers, commands, hardware->simd}};
+    *self = (lf_ocr){
+        models, hardware,
+        .sampler = {on_device ? NULL : hardware->workers, commands, .simd = hardware->simd}};
     if (on_device) {
         lf_commands_open(commands, hardware->device, false);
         cl_program program = lf_cl_program(commands, (const char *[]){text_kernel_source, NULL});
