@@ -90,14 +90,14 @@ static void addresses_and_numbers(void **state)
 static void secrets(void **state)
 {
     (void)state;
-    PRIVATE_CASES(
-        "DB_PASSWORD=[hunter2]", "\"password\": \"[correct horse]\",", "Password\t[Winter24!]",
-        "Authorization: Bearer [abc.def-123]", "mysql --password [letmein] -h db",
-        "postgres://admin:[s3cret]@localhost/db", "https://a.example/?access_token=[abcd12]&x=1",
-        "id [AKIAIOSFODNN7EXAMPLE] here", "[ghp_exampleexampleexample]", "[sk_live_exampleexample]",
-        "[5f4dcc3b5aa765d61d8327deb882cf99]", "key [q7Zr0PxK2mVb9TfLw4NcY8Hd]",
-        "-----BEGIN PRIVATE KEY-----\n[MIIBVgIBADANBgkqhkiG9w0BAQEFAASC]\n[abc=]\n-----END PRIVATE "
-        "KEY-----");
+    PRIVATE_CASES("DB_PASSWORD=[hunter2]", "\"password\": \"[correct horse]\",",
+                  "Password\t[Winter24!]", "Authorization: Bearer [abc.def-123]",
+                  "mysql --password [letmein] -h db", "postgres://admin:[s3cret]@localhost/db",
+                  "https://a.example/?access_token=[abcd12]&x=1", "id [AKIAIOSFODNN7EXAMPLE] here",
+                  "[ghp_exampleexampleexample]", "[sk_live_exampleexample]",
+                  "[5f4dcc3b5aa765d61d8327deb882cf99]", "key [q7Zr0PxK2mVb9TfLw4NcY8Hd]",
+                  ("-----BEGIN PRIVATE KEY-----\n[MIIBVgIBADANBgkqhkiG9w0BAQEFAASC]\n[abc=]\n"
+                   "-----END PRIVATE KEY-----"));
 }
 
 static void ordinary_text_stays(void **state)

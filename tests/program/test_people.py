@@ -22,10 +22,12 @@ pytestmark = pytest.mark.usefixtures("data_folder")
 CHEEKS, CHEST = np.s_[100:145, 105:160], np.s_[230:290, 70:190]  # of the portrait
 
 
-@pytest.mark.parametrize("wish", ["--find faces -f fill", "-f blur=on=background"])
-def test_without_models_the_command_is_named(wish):
-    refused(f"one.png {wish} -o out.png", 1, "'lumafuse get-models'")
-    refused(f"one.png {wish} -o out.png --models mine", 1, "'lumafuse get-models --models mine'")
+@pytest.mark.parametrize(
+    ("wish", "use"), [("--find faces -f fill", "faces"), ("-f blur=on=background", "people")]
+)
+def test_without_models_the_command_is_named(wish, use):
+    refused(f"one.png {wish} -o out.png", 1, f"'lumafuse get-models {use}'")
+    refused(f"one.png {wish} -o out.png --models mine", 1, f"get-models {use} --models mine'")
 
 
 @pytest.mark.parametrize(

@@ -126,11 +126,14 @@ def test_each_edit_is_undone_and_redone(review):
     for _ in states[1:]:
         studio.send("redo")
     assert (covered(studio) == states[-1]).all()
+    studio.refuses("words Ann", "get-models text")
+    studio.refuses("words Bob", "get-models text")
     studio.refuses("analyze off", "undo them first")
     studio.refuses("export-command", "save a project")
     studio.quit()
 
 
+@pytest.mark.threads
 def test_edits_outlast_a_new_search_but_spare_nothing_more(review):
     make_visits()
     studio = review(f"{PATCH} --codec ffv1 --lead 0 --hold 0")
@@ -144,6 +147,7 @@ def test_edits_outlast_a_new_search_but_spare_nothing_more(review):
     studio.quit()
 
 
+@pytest.mark.threads
 def test_another_input_inherits_no_edit(review):
     make_visits()
     shutil.copy("clip.mkv", "other.mkv")
@@ -225,6 +229,15 @@ def test_nothing_is_exported_after_a_failed_search(open_studio):
     refused("clip.lumafuse -o out.mkv", 1, "before its search had ended")
 
 
+def test_nothing_is_exported_from_a_video_that_has_changed_since_its_search(review):
+    make_visits()
+    studio = review()
+    os.remove("clip.mkv")
+    make_visits("between(n,20,24)")
+    studio.refuses("export out.mkv", "has changed")
+    studio.quit()
+
+
 def test_a_project_exports_no_part_that_was_not_searched(review):
     make_visits()
     studio = review(f"{PATCH} --duration 1")
@@ -233,6 +246,18 @@ def test_a_project_exports_no_part_that_was_not_searched(review):
     refused("clip.lumafuse --start 0.5 --duration 1 -o out.mkv", 1, "has not been searched")
     refused("clip.lumafuse --find faces -o out.mkv", 2, "does not go with a project")
     refused("clip.lumafuse -y --hits clip.lumafuse", 2, "is the project")
+
+
+def test_boxes_by_frame_numbers_are_not_shifted_by_a_part(review):
+    make_visits()
+    Path("boxes.csv").write_text("frame,x,y,w,h\n30,0,0,40,40\n")
+    studio = review("clip.mkv --boxes boxes.csv -f fill=white --codec ffv1 --backend cpu")
+    assert covered_frames(studio) == [30]
+    studio.refuses("export part.mkv 1-2", "only a frame's number")
+    studio.send("save clip.lumafuse")
+    studio.quit()
+    assert [hit["frame"] for hit in hits("clip.lumafuse")] == [30]
+    refused("clip.lumafuse --start 1 -o part.mkv", 1, "only a frame's number")
 
 
 def test_a_moved_video_is_found_and_a_changed_one_refused(review, open_studio):
@@ -275,11 +300,12 @@ def test_a_damaged_project_is_named_and_kept(review):
     studio.quit()
 
 
+@pytest.mark.threads
 def test_edits_survive_a_crash(review, open_studio):
     make_visits()
     studio = review()
     studio.send(f"delete-track {tracks(studio)[0]['id']}")
-    wait_for(lambda: list(Path(".data").rglob("*.lumafuse")))
+    wait_for(lambda: list(Path(os.environ["XDG_DATA_HOME"]).rglob("*.lumafuse")))
     studio.process.kill()
     studio.process.wait()
     os.remove("control.sock")
@@ -291,7 +317,7 @@ def test_edits_survive_a_crash(review, open_studio):
     assert studio.status()["question"] == "quit"
     studio.send("quit discard")
     studio.ends()
-    assert not list(Path(".data").rglob("*.lumafuse"))
+    assert not list(Path(os.environ["XDG_DATA_HOME"]).rglob("*.lumafuse"))
 
 
 def draw_words(words):

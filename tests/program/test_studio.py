@@ -18,7 +18,7 @@ DARKEN = """FILTER(darken, "", NUMBER(amount, 1, 1, 9))
 
 
 def shows_complaint(window):
-    red, green, _ = window.pixels()[-76, 700]
+    red, green, _ = window.pixels()[-109, 700]
     return red > green + 30
 
 

@@ -209,7 +209,7 @@ def test_the_demo_has_a_heavy_and_a_light_job(open_window):
     window.refuses("demo medium", "heavy or light")
     make_clip("clip.mkv")
     window.send("open clip.mkv")
-    assert work()[0] == ["highlight"]
+    assert window.status()["filters"] == "" and window.status()["templates"] == []
     window.send("filters fill")
     window.refuses("demo light", "without an input")
     assert work()[0] == ["fill"]
