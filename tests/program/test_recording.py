@@ -298,6 +298,7 @@ def test_the_source_that_replaces_a_microphone_is_not_recorded(server, camera, o
 def test_a_wrong_microphone_is_refused_at_once(server, camera, mode):
     for name in ["started", "mode"]:
         Path(name).touch()
+    Path("config").mkdir()  # for PulseAudio's cookie
     arguments = f"{CAMERA} {mode} --microphone"
     refused(f"{arguments} rom", 1, "no microphone 'rom'", "room.monitor", env=camera)
     assert "cannot open the microphone" in run(f"{arguments} alsa:rom", 1, env=camera).stderr
