@@ -170,7 +170,8 @@ def test_the_typed_options_are_the_librarys():
     with pytest.raises(ValueError) as refusal:
         lumafuse.Processor(none=1)
     offered = str(refusal.value).split("are: ")[1].replace("-", "_").split(", ")
-    assert set(offered) == {"filters", "template", *lumafuse.Options.__annotations__}
+    typed = {name.removesuffix("_") for name in lumafuse.Options.__annotations__}
+    assert set(offered) == {"filters", "template", *typed}
 
 
 def test_the_examples_in_the_docs(scene, capsys, monkeypatch):

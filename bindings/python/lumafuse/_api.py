@@ -185,8 +185,8 @@ def _require_something(templates: Templates, options: Options) -> None:
     if (
         isinstance(templates, list | tuple | Mapping)
         and not templates
-        and not options.get("preset")
-        and options.get("find") != "faces"
+        and not any(options.get(name) for name in ["preset", "words", "regex", "track"])
+        and (options.get("find") or "nothing") == "nothing"
     ):
         raise ValueError("there is no template to search for")
 
