@@ -45,7 +45,7 @@ static bool take_tracks(options *self, const project *saved, lf_error *error)
                                         saved->edits.count, saved->start, saved->duration},
                        error);
     const bool ok = all && lf_list_append(&self->sink.sound_edits, &all->sound, error);
-    if (ok && project_gives_regions(saved))
+    if (ok && all->gives_regions)
         self->processing.record = lf_record_retain(all->record);
     outcome_release(&all);
     return ok;

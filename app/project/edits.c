@@ -250,6 +250,8 @@ project_outcome *outcome_create(const outcome_parts *parts, lf_error *error)
     if (!self)
         return NULL;
     self->references = 1;
+    self->gives_regions =
+        parts->layer_count > 0 || edits_add_boxes(parts->edits, parts->edit_count);
     lf_recorded_tracks tracks = {0};
     double until = parts->duration > 0 ? parts->start + parts->duration : INFINITY;
     bool ok = true;

@@ -46,6 +46,7 @@ typedef struct {
     lf_record *record; // its tracks are in the order of their starts
     doubts doubts;     // likewise; without those that are dealt with
     lf_sound_edits sound;
+    bool gives_regions; // it has searches or added boxes, so `on=auto` goes by its record
 } project_outcome;
 
 typedef struct {

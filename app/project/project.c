@@ -34,11 +34,6 @@ void project_free(project *self)
     *self = (project){0};
 }
 
-bool project_gives_regions(const project *self)
-{
-    return self->layers.count > 0 || edits_add_boxes(self->edits.items, self->edits.count);
-}
-
 bool check_boxes_have_times(const lf_boxes *boxes, lf_error *error)
 {
     for (int i = 0; i < boxes->items.count; i++)

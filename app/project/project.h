@@ -49,9 +49,6 @@ typedef struct {
 
 void project_free(project *self);
 
-// Whether it has searches or edits of the picture, to which `on=auto` then applies.
-bool project_gives_regions(const project *self);
-
 // For a run that begins at another time than the boxes were made for.
 bool check_boxes_have_times(const lf_boxes *boxes, lf_error *error);
 

@@ -128,9 +128,6 @@ bool own_templates(studio_setup *copy, lf_error *error);
 // What the pipeline runs with: once the analysis is complete, nothing is searched for.
 lf_settings running_settings(const lf_settings *settings, const review_plan *plan);
 
-// When the frame that is shown begins.
-double shown_time(const studio *self);
-
 static inline bool has_unsaved_work(const studio *self)
 {
     return self->review.is_on && self->saved_changes != self->history.changes;

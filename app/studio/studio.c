@@ -91,12 +91,6 @@ lf_settings running_settings(const lf_settings *settings, const review_plan *pla
     return running;
 }
 
-double shown_time(const studio *self)
-{
-    const AVFrame *frame = self->view.picture.source;
-    return frame ? lf_frame_time(frame) : self->transport.source.start;
-}
-
 static bool list_sound_edits(const studio *self, const project_outcome *reviewed,
                              lf_sound_edits *all, lf_error *error)
 {
@@ -135,16 +129,12 @@ bool studio_change(studio *self, studio_setup *wanted, lf_error *error)
     lf_settings settings = wanted->settings;
     lf_templates *old = &self->setup.settings.detection.templates;
     const bool has_other_templates = settings.detection.templates.items != old->items;
-    const edits *corrections = &self->review.edits;
     review_plan plan;
     lf_sound_edits sound = {0};
     bool ok = review_make_plan(&self->review, &settings, &plan, error) &&
               list_sound_edits(self, plan.outcome, &sound, error);
     settings.chain = editable_chain_to_run(&wanted->chain, &settings.left_out);
-    settings.record =
-        plan.outcome && (plan.count > 0 || edits_add_boxes(corrections->items, corrections->count))
-            ? plan.outcome->record
-            : NULL;
+    settings.record = plan.outcome && plan.outcome->gives_regions ? plan.outcome->record : NULL;
     const lf_settings running = running_settings(&settings, &plan);
     ok = ok && selector_configure(self->selector, &running, error);
     if (has_other_templates)

@@ -1,5 +1,10 @@
 #include "studio/view.h"
 
+double time_shown_in(const studio_view *view)
+{
+    return view->picture.source ? lf_frame_time(view->picture.source) : view->input.source.start;
+}
+
 const char *look_in(const editable_chain *chain)
 {
     for (int i = 0; i < chain->count; i++)

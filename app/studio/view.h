@@ -124,6 +124,9 @@ typedef struct {
     view_switches shows;
 } studio_view;
 
+// When the frame that is shown begins.
+double time_shown_in(const studio_view *view);
+
 // The name of the look that is in the chain, or null.
 const char *look_in(const editable_chain *chain);
 

@@ -157,8 +157,7 @@ static const char *choose_message(const workspace *self)
                                 menu_is_open(&self->menu) || self->boxes.is_open;
     if (!self->boxes.is_open && (self->tools.selection.is_armed ||
                                  (shows_controls && picture_tools_is_selecting(&self->tools))))
-        return (self->tools.selection.is_armed ? self->tools.selection.hides
-                                               : view->review.outcome != NULL)
+        return picture_tools_drag_hides(&self->tools)
                    ? "Drag around what to hide. Only this window shows the picture unfiltered."
                    : "Drag around what to search for. Only this window shows the picture "
                      "unfiltered.";

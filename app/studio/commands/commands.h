@@ -42,6 +42,7 @@ void tell_of_search(studio *self, const char *news, const lf_filter *kept);
 // In find.c.
 command_function find_kinds, find_faces, find_words, find_pattern, except_text, track_target;
 
+void remove_text(lf_texts *list, const char *text);
 bool add_target(lf_settings *settings, lf_target target, lf_error *error);
 
 // In hide.c.

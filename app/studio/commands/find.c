@@ -45,6 +45,13 @@ bool find_faces(studio *self, command_call *call, lf_error *error)
            switch_kinds(self, faces, is_on, error);
 }
 
+void remove_text(lf_texts *list, const char *text)
+{
+    const int place = lf_texts_find(list, text);
+    if (place >= 0)
+        list->items[place] = list->items[--list->count];
+}
+
 // No message repeats the text, since the window may be on a shared screen.
 static bool switch_text(studio *self, command_call *call, studio_setup *wanted, lf_texts *list,
                         lf_error *error)
@@ -54,9 +61,8 @@ static bool switch_text(studio *self, command_call *call, studio_setup *wanted, 
     bool is_on = false;
     if (!text || !read_switch(call->arguments[1], &is_on, error))
         return false;
-    const int place = lf_texts_find(list, text);
-    if (!is_on && place >= 0)
-        list->items[place] = list->items[--list->count];
+    if (!is_on)
+        remove_text(list, text);
     if (is_on && !parse_texts(NULL, text, list, error))
         return lf_fail_usage(error, "there can be %d texts, each in UTF-8 and of 1 to %d bytes",
                              LF_MOST_TEXTS, LF_LONGEST_QUERY);

@@ -114,7 +114,7 @@ static bool add_selection(studio *self, command_call *call, last_selection *adde
     lf_templates *templates = &wanted.settings.detection.templates;
     // A live input cannot go back to the frame.
     const bool is_file = self->view.review.is_possible;
-    const double time = is_file ? lf_frame_time(added->frame) : shown_time(self);
+    const double time = is_file ? lf_frame_time(added->frame) : time_shown_in(&self->view);
     const lf_target target = {added->area, time, is_file ? -INFINITY : time, INFINITY};
     if (!own_templates(&wanted, error))
         return false;

@@ -28,15 +28,6 @@ static bool add_selection(project *result, selection_ref added, lf_error *error)
            lf_list_push(&result->selections, added, error);
 }
 
-static void leave_out_read_words(const studio_setup *setup, lf_texts *words)
-{
-    for (int i = 0; i < setup->read_words.count; i++) {
-        const int place = lf_texts_find(words, setup->read_words.items[i].text);
-        if (place >= 0)
-            words->items[place] = words->items[--words->count];
-    }
-}
-
 static bool describe_settings(const studio *self, const char *path, project *result,
                               lf_error *error)
 {
@@ -56,7 +47,8 @@ static bool describe_settings(const studio *self, const char *path, project *res
         ok = lf_texts_find(&setup->settings.detection.queries.words,
                            setup->read_words.items[i].text) < 0 ||
              add_selection(result, setup->read_words.items[i].origin, error);
-    leave_out_read_words(setup, &settings.queries.words);
+    for (int i = 0; i < setup->read_words.count; i++)
+        remove_text(&settings.queries.words, setup->read_words.items[i].text);
     return ok && (result->settings = preset_describe(&settings, path, error));
 }
 

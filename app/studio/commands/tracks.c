@@ -72,9 +72,9 @@ bool list_tracks(studio *self, command_call *call, lf_error *error)
         const lf_recorded_track *track = all->record->tracks.items[i];
         json_t *item = json_pack("{sI so sb}", "id", (json_int_t)track->id, "name",
                                  json_text(track->name), "spared", track->is_spared);
-        json_object_update_new(item,
-                               describe_place(edit_of(EDIT_HIDE, track, shown_time(self)).bounds,
-                                              lf_track_start(track), lf_track_end(track)));
+        json_object_update_new(
+            item, describe_place(edit_of(EDIT_HIDE, track, time_shown_in(&self->view)).bounds,
+                                 lf_track_start(track), lf_track_end(track)));
         json_array_append_new(list, item);
     }
     return all && (json_object_set_new(call->answer, "tracks", list) == 0 || lf_fail_memory(error));
@@ -132,10 +132,10 @@ static const lf_recorded_track *find_track(const studio *self, const char *text,
 static bool add_sparing(studio *self, const lf_recorded_track *track, bool is_spared,
                         lf_error *error)
 {
-    return track->is_spared == is_spared ||
-           lf_list_push(&self->review.edits,
-                        edit_of(is_spared ? EDIT_SPARE : EDIT_HIDE, track, shown_time(self)),
-                        error);
+    return track->is_spared == is_spared || lf_list_push(&self->review.edits,
+                                                         edit_of(is_spared ? EDIT_SPARE : EDIT_HIDE,
+                                                                 track, time_shown_in(&self->view)),
+                                                         error);
 }
 
 bool spare_tracks(studio *self, command_call *call, lf_error *error)
@@ -165,13 +165,13 @@ bool spare_tracks(studio *self, command_call *call, lf_error *error)
 bool delete_track(studio *self, command_call *call, lf_error *error)
 {
     const lf_recorded_track *track = find_track(self, call->arguments[0], error);
-    return track && add_edit(self, edit_of(EDIT_DELETE, track, shown_time(self)), error);
+    return track && add_edit(self, edit_of(EDIT_DELETE, track, time_shown_in(&self->view)), error);
 }
 
 bool split_track(studio *self, command_call *call, lf_error *error)
 {
     const lf_recorded_track *track = find_track(self, call->arguments[0], error);
-    const double time = shown_time(self);
+    const double time = time_shown_in(&self->view);
     return track &&
            ((lf_stay_at(track, time) && time > lf_track_start(track) + 1e-4) ||
             lf_fail(error, "go to a frame of the track, after its first, to split it there")) &&
@@ -190,7 +190,7 @@ bool move_track(studio *self, command_call *call, lf_error *error)
     const lf_recorded_track *track = find_track(self, call->arguments[0], error);
     if (!track)
         return false;
-    edit moved = edit_of(EDIT_MOVE, track, shown_time(self));
+    edit moved = edit_of(EDIT_MOVE, track, time_shown_in(&self->view));
     return read_place(call->arguments[1], &moved.place, error) && add_edit(self, moved, error);
 }
 
@@ -206,7 +206,7 @@ bool set_track_times(studio *self, command_call *call, lf_error *error)
     const lf_recorded_track *track = find_track(self, call->arguments[0], error);
     if (!track)
         return false;
-    edit timed = edit_of(EDIT_SPAN, track, shown_time(self));
+    edit timed = edit_of(EDIT_SPAN, track, time_shown_in(&self->view));
     return read_times(call->arguments[1], &timed, error) &&
            ((timed.start < lf_track_end(track) && timed.end > lf_track_start(track)) ||
             lf_fail(error, "the track has no box within those times")) &&
@@ -217,7 +217,7 @@ bool set_track_times(studio *self, command_call *call, lf_error *error)
 bool follow_track(studio *self, command_call *call, lf_error *error)
 {
     const lf_recorded_track *track = find_track(self, call->arguments[0], error);
-    const double time = shown_time(self);
+    const double time = time_shown_in(&self->view);
     lf_target target = {.time = time, .start = time, .end = INFINITY};
     studio_setup wanted = self->setup;
     if (!track || !read_place(call->arguments[1], &target.bounds, error) ||

@@ -61,11 +61,6 @@ void track_editor_send(track_editor *self, const char *name, const char *argumen
         SEND(self->client, name, integer_word(self->selected).text, argument);
 }
 
-double time_shown_in(const studio_view *view)
-{
-    return view->picture.source ? lf_frame_time(view->picture.source) : view->input.time;
-}
-
 uint32_t track_color(const track_editor *self, const lf_recorded_track *track)
 {
     return track->id == self->selected ? bright : track->is_spared ? go_green : accent;

@@ -29,9 +29,6 @@ void track_editor_show_doubt(track_editor *self, int place);
 // Sends a command about the selected track, if there is one. The argument may be null.
 void track_editor_send(track_editor *self, const char *name, const char *argument);
 
-// When the frame that is shown begins.
-double time_shown_in(const studio_view *view);
-
 // The same in the gallery, on the timeline and on the picture.
 uint32_t track_color(const track_editor *self, const lf_recorded_track *track);
 

@@ -18,6 +18,12 @@ bool picture_tools_is_selecting(const picture_tools *self)
             (state->has_moved || lf_now_ms() > ui_pointer(self->ui)->pressed_ms + min_hold_ms));
 }
 
+bool picture_tools_drag_hides(const picture_tools *self)
+{
+    return self->selection.is_armed ? self->selection.hides
+                                    : client_view(self->client)->review.outcome != NULL;
+}
+
 bool picture_tools_show_unfiltered(const picture_tools *self)
 {
     return picture_tools_is_selecting(self) || chain_editor_is_picking(self->editor);
@@ -87,6 +93,7 @@ static void release_picture(const widget_event *event)
 {
     picture_tools *self = event->owner;
     const selection done = self->selection;
+    const bool hides = picture_tools_drag_hides(self);
     self->selection.is_pressed = false;
     lf_rect area =
         viewport_source_between(self->viewport, event->mouse->pressed_at, event->mouse->at);
@@ -97,7 +104,7 @@ static void release_picture(const widget_event *event)
     self->selection.is_armed = false;
     if (self->boxes->is_open)
         box_editor_add(self->boxes, area);
-    else if (done.is_armed ? done.hides : client_view(self->client)->review.outcome != NULL)
+    else if (hides)
         SEND(self->client, "hide-this", rect_word(area).text);
     else
         SEND(self->client, "select", rect_word(area).text, done.adds ? "add" : NULL);

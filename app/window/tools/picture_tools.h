@@ -30,6 +30,9 @@ typedef struct {
 bool picture_tools_is_selecting(const picture_tools *self);
 bool picture_tools_show_unfiltered(const picture_tools *self);
 
+// Whether a rectangle would be hidden, and not searched for.
+bool picture_tools_drag_hides(const picture_tools *self);
+
 // Starts or stops waiting for a rectangle.
 void picture_tools_toggle_selecting(picture_tools *self, bool hides);
 void picture_tools_drop_selection(picture_tools *self);
