@@ -67,9 +67,9 @@ static bool same_results(const lf_result *a, const lf_result *b, const lf_format
 {
     bool same = a->entry->regions.count == b->entry->regions.count;
     for (int i = 0; same && i < a->entry->regions.count; i++)
-        same = memcmp(&a->entry->regions.items[i].bounds, &b->entry->regions.items[i].bounds,
-                      sizeof(lf_rect)) == 0 &&
-               a->entry->regions.items[i].score == b->entry->regions.items[i].score;
+        same =
+            lf_rect_equal(a->entry->regions.items[i].bounds, b->entry->regions.items[i].bounds) &&
+            a->entry->regions.items[i].score == b->entry->regions.items[i].score;
     for (int plane = 0; plane < format->planes; plane++)
         for (int y = 0; same && y < lf_plane_height(format, plane); y++)
             same = memcmp(lf_sample_address(a->output, format, plane, 0, y),

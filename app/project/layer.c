@@ -95,7 +95,7 @@ static lf_stay united(lf_stay own, const lf_stay *other)
 
 static bool are_alike(const lf_stay *a, const lf_stay *b)
 {
-    return memcmp(&a->bounds, &b->bounds, sizeof a->bounds) == 0 &&
+    return lf_rect_equal(a->bounds, b->bounds) &&
            memcmp(a->corners, b->corners, sizeof a->corners) == 0 && a->shape == b->shape &&
            a->state == b->state && a->is_confusable == b->is_confusable;
 }

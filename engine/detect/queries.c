@@ -29,7 +29,7 @@ bool lf_targets_begin(const lf_targets *targets, const lf_targets *others)
     bool begins = targets->count <= others->count;
     for (int i = 0; begins && i < targets->count; i++) {
         const lf_target *a = &targets->items[i], *b = &others->items[i];
-        begins = memcmp(&a->bounds, &b->bounds, sizeof a->bounds) == 0 && a->time == b->time &&
+        begins = lf_rect_equal(a->bounds, b->bounds) && a->time == b->time &&
                  a->start == b->start && a->end == b->end;
     }
     return begins;

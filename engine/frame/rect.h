@@ -65,6 +65,11 @@ static inline bool lf_iou_exceeds(lf_overlap overlap, double limit)
     return overlap.shared > limit * (overlap.first + overlap.second - overlap.shared);
 }
 
+static inline bool lf_rect_equal(lf_rect a, lf_rect b)
+{
+    return a.x == b.x && a.y == b.y && a.w == b.w && a.h == b.h;
+}
+
 static inline bool lf_rect_overlaps(lf_rect a, lf_rect b)
 {
     return lf_iou_exceeds(lf_rect_overlap(a, b), LF_INSTANCE_IOU);

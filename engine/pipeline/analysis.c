@@ -219,14 +219,15 @@ static bool place_record(const lf_analysis *self, const lf_job *job, lf_timeline
            lf_record_place(self->options.setup->settings.record, sought, entry, error);
 }
 
-static bool track(lf_analysis *self, const lf_job *job, lf_cut_sample *sample,
+static bool track(lf_analysis *self, const lf_job *job, lf_searched_frame *frame,
                   lf_timeline_entry *entry, lf_error *error)
 {
     lf_setup *setup = self->options.setup;
     const lf_tracking tracking = tracking_of(self);
-    if (!approach(self, job, sample, entry, error) ||
+    if (!approach(self, job, &frame->sample, entry, error) ||
         !lf_tracker_advance(&self->tracker, &tracking, entry,
-                            (lf_frame_lookup){look_up_newest, self}, error))
+                            (lf_frame_lookup){look_up_newest, self},
+                            job->frame.pixels ? NULL : &frame->measurements, error))
         return false;
     if (job->succession != LF_AGAIN)
         lf_tell_of_ended_sparing(&setup->settings.spared, entry, &self->timeline.labels,
@@ -287,7 +288,7 @@ static bool append_entry(lf_analysis *analysis, lf_searched_frame *frame, lf_err
     const bool ok =
         lf_entry_add_shortfall(&entry, &found->shortfall, error) &&
         use_detectors(analysis, analysis->options.setup->path->workload.detectors, error) &&
-        track(analysis, job, &frame->sample, &entry, error) &&
+        track(analysis, job, frame, &entry, error) &&
         lf_list_append(&entry.regions, &found->precautions, error) &&
         (!has_leads || follow_back(analysis, &entry, error));
     lf_entry_trim(&entry);
@@ -306,6 +307,12 @@ static bool append_entry(lf_analysis *analysis, lf_searched_frame *frame, lf_err
     return !options->observe || options->observe(options->user, &entry, error);
 }
 
+void lf_searched_frame_free(lf_searched_frame *frame)
+{
+    lf_detections_free(&frame->found);
+    lf_measurements_free(&frame->measurements);
+}
+
 bool lf_analysis_collect(lf_analysis *analysis, lf_error *error)
 {
     lf_job *job = analysis->jobs.items[analysis->jobs.count - analysis->pending];
@@ -313,7 +320,7 @@ bool lf_analysis_collect(lf_analysis *analysis, lf_error *error)
     frame.frame.pixels = NULL;
     const bool ok =
         detect(analysis, job, &frame.found, error) && append_entry(analysis, &frame, error);
-    lf_detections_free(&frame.found);
+    lf_searched_frame_free(&frame);
     return ok;
 }
 

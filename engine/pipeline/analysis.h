@@ -90,7 +90,10 @@ typedef struct {
     double pixel_aspect;
     lf_detections found;
     lf_cut_sample sample;
+    lf_measurements measurements; // that tracking will probably ask for
 } lf_searched_frame;
+
+void lf_searched_frame_free(lf_searched_frame *frame);
 
 // When no frame is pending: appends its entry, which takes its lists over, and a job without
 // pixels.

@@ -7,12 +7,7 @@
 enum { MANY_CORES = 8, MOST_BY_DEFAULT = 8 };
 
 // A thread needs a moment to start, and a segment to fill its decoder.
-enum {
-
-    FRAMES_FOR_A_THREAD = 250,
-    LONG_ENOUGH = 120,
-    SEGMENTS_FOR_A_THREAD = 4
-};
+enum { FRAMES_FOR_A_THREAD = 250, LONG_ENOUGH = 120, SEGMENTS_FOR_A_THREAD = 4 };
 
 // FFmpeg can lose the last frames of a video if it begins at an open group just before them.
 enum { SHORTEST_LAST = 5 };
@@ -37,6 +32,8 @@ typedef struct {
     lf_rereader reader;
     lf_detectors *detectors;
     lf_floors floors;
+    lf_cut_finder cuts;
+    lf_tracker tracker;
 } searcher;
 
 struct lf_segments {
@@ -67,7 +64,7 @@ static void free_segment(void *item)
     if (!self)
         return;
     for (int i = 0; i < self->frames.count; i++)
-        lf_detections_free(&self->frames.items[i].found);
+        lf_searched_frame_free(&self->frames.items[i]);
     free(self->frames.items);
     lf_queue_destroy(&self->done);
     free(self);
@@ -138,6 +135,35 @@ static bool is_as_planned(const searcher *self, const AVFrame *frame, double tim
            lf_detectors_take(self->detectors, frame);
 }
 
+static const AVFrame *given_pixels(void *user, const lf_timeline_entry *entry, lf_error *error)
+{
+    (void)entry;
+    (void)error;
+    return user;
+}
+
+// The searcher has a tracker of its own, only for its measurements. That knows nothing of the
+// frames before the segment, but soon asks for the same ones as the caller's.
+static bool measure_ahead(searcher *self, const AVFrame *pixels, lf_searched_frame *result,
+                          lf_error *error)
+{
+    const lf_settings *settings = &self->all->options.setup->settings;
+    const lf_timeline timeline = {*lf_detectors_labels(self->detectors),
+                                  .picture = lf_frame_bounds(pixels)};
+    const lf_tracking tracking = {&timeline, self->detectors, &settings->detection.search,
+                                  &settings->tracking};
+    lf_timeline_entry entry = {
+        result->frame,
+        .transition = lf_cut_finder_next(&self->cuts, &result->sample, result->frame.time)};
+    const bool ok = lf_list_append(&entry.regions, &result->found.hits, error) &&
+                    lf_list_append(&entry.misses, &result->found.misses, error) &&
+                    lf_tracker_advance(&self->tracker, &tracking, &entry,
+                                       (lf_frame_lookup){given_pixels, (void *)pixels},
+                                       &result->measurements, error);
+    lf_entry_free(&entry);
+    return ok;
+}
+
 static bool search_frame(searcher *self, const AVFrame *pixels, lf_searched_frame *result,
                          lf_error *error)
 {
@@ -156,7 +182,7 @@ static bool search_frame(searcher *self, const AVFrame *pixels, lf_searched_fram
     lf_floors_raise(&self->floors, &result->found);
     result->frame.duration = request.frame.duration;
     result->pixel_aspect = lf_pixel_aspect(pixels);
-    return ok;
+    return ok && measure_ahead(self, pixels, result, error);
 }
 
 // Whether the file goes on after the segment as the index says.
@@ -177,6 +203,8 @@ static bool check_end(searcher *self, segment *own, lf_error *error)
 static bool search_segment(searcher *self, segment *own, lf_error *error)
 {
     bool ok = own->frames.count > 0;
+    lf_tracker_forget(&self->tracker);
+    lf_cut_finder_reset(&self->cuts);
     while (ok && own->searched < own->frames.count) {
         lf_searched_frame *result = &own->frames.items[own->searched];
         const double time = result->frame.time;
@@ -230,6 +258,7 @@ static void *run_searcher(void *argument)
         ok = own->is_whole = is_ready && search_segment(self, own, &ignored);
         lf_queue_close(own->done);
     }
+    lf_tracker_free(&self->tracker);
     lf_detectors_release(&self->detectors);
     lf_rereader_close(&self->reader);
     lf_hardware_close(&self->hardware);

@@ -45,7 +45,7 @@ static bool is_same_range(const double a[2], const double b[2])
 bool lf_search_alike(const lf_search_options *a, const lf_search_options *b)
 {
     return a->method == b->method && a->mode == b->mode && a->max_hits == b->max_hits &&
-           memcmp(&a->area, &b->area, sizeof a->area) == 0 && is_same_range(a->scales, b->scales) &&
+           lf_rect_equal(a->area, b->area) && is_same_range(a->scales, b->scales) &&
            a->angles.is_set == b->angles.is_set &&
            is_same_range(a->angles.range, b->angles.range) && a->perspective == b->perspective &&
            a->match_color == b->match_color && a->second_opinion == b->second_opinion;

@@ -89,14 +89,11 @@ static bool add_to_entry(lf_tracks *tracks, const lf_tracking *tracking, lf_time
                          lf_frame_lookup lookup, lf_error *error)
 {
     const lf_timeline *timeline = tracking->timeline;
-    const AVFrame *pixels = NULL;
     if (tracks->count == 0)
         return true;
-    for (const lf_track *track = tracks->items; !pixels && track < tracks->items + tracks->count;
-         track++)
-        if (wants_pixels(track, timeline, entry->frame.time) &&
-            !(pixels = lookup.get(lookup.user, entry, error)))
-            return false;
+    lf_lazy_frame frame = {entry, timeline->picture, .lookup = lookup}, *pixels = NULL;
+    for (const lf_track *track = tracks->items; track < tracks->items + tracks->count; track++)
+        pixels = wants_pixels(track, timeline, entry->frame.time) ? &frame : pixels;
     lf_regions found = {0};
     lf_rect_index seen = {0};
     bool ok = lf_tracks_relocate(tracks, tracking, entry, pixels, &found, error) &&

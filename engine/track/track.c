@@ -11,7 +11,7 @@ static const double most_slide = 0.25;
 // A head earns patience with each hit, so that a stray one leaves no box behind for long. It always
 // has enough to get to the next frame in which the detector looks at its angle.
 static const double sure_score = 0.85, sure_patience = 1, doubtful_patience = 0.1;
-enum { FEWEST_PATIENT_FRAMES = 8, LOOK_SAMPLES = 3 };
+enum { FEWEST_PATIENT_FRAMES = 8 };
 
 static double size_of(const lf_region *region)
 {
@@ -19,21 +19,21 @@ static double size_of(const lf_region *region)
                                     : (double)lf_rect_area(region->bounds));
 }
 
-static bool take_looks(lf_track *track, const AVFrame *pixels, lf_error *error)
+static bool take_looks(lf_track *track, lf_lazy_frame *pixels, lf_error *error)
 {
     lf_thumbnail now;
-    if (!lf_thumbnail_take(&now, pixels, track->region.bounds, LOOK_SAMPLES, error))
+    if (!lf_measure_look(pixels, track->region.bounds, &now, error))
         return false;
     // The pattern of a head that leaves the picture would turn into that of the background.
     if (!track->region.is_unrecognised)
         track->look = track->pattern = now;
-    else if (!lf_is_on_edge(track->region.bounds, lf_frame_bounds(pixels)))
+    else if (!lf_is_on_edge(track->region.bounds, pixels->picture))
         lf_blend_pattern(&track->pattern, &now);
     return true;
 }
 
 bool lf_track_move(lf_track *track, const lf_region *region, const lf_timed_frame *frame,
-                   const AVFrame *pixels, lf_error *error)
+                   lf_lazy_frame *pixels, lf_error *error)
 {
     const double seconds = frame->time - track->time;
     if (seconds != 0) {
@@ -118,7 +118,7 @@ static lf_region cover_after(lf_motion motion, const lf_region *region, double s
         cover.bounds =
             lf_rect_union(last, lf_rect_shift(grown, (int)lround(by.x), (int)lround(by.y)));
     }
-    cover.is_extrapolated = memcmp(&cover.bounds, &last, sizeof last) != 0;
+    cover.is_extrapolated = !lf_rect_equal(cover.bounds, last);
     return cover;
 }
 
@@ -181,11 +181,11 @@ static lf_region try_place(const lf_track *track, lf_region place, const lf_trac
     return place;
 }
 
-static bool try_pixels(lf_regions *regions, const lf_tracking *tracking, const AVFrame *pixels,
+static bool try_pixels(lf_regions *regions, const lf_tracking *tracking, lf_lazy_frame *pixels,
                        lf_error *error)
 {
     return !pixels || !tracking->detectors ||
-           lf_detectors_relocate(tracking->detectors, pixels, regions, tracking->search, error);
+           lf_measure_relocations(pixels, tracking->detectors, tracking->search, regions, error);
 }
 
 // Whether a track that is not where it was going may still be where it was.
@@ -195,13 +195,13 @@ static bool may_have_stopped(const lf_track *track, const lf_region *tried)
            4 * lf_distance_between(tried, &track->region) >= lf_near_distance(track->region.bounds);
 }
 
-static bool find_by_pattern(const lf_track *track, double time, const AVFrame *pixels,
+static bool find_by_pattern(const lf_track *track, double time, lf_lazy_frame *pixels,
                             lf_region *found, lf_error *error)
 {
     lf_region region = lf_track_predict(track, time);
     region.state = LF_KEPT;
-    if (!lf_find_resemblance(&track->pattern, pixels, &region.bounds, &region.is_unrecognised,
-                             error))
+    if (!lf_measure_resemblance(pixels, &track->pattern, &region.bounds, &region.is_unrecognised,
+                                error))
         return false;
     if (region.is_unrecognised)
         *found = region;
@@ -209,7 +209,7 @@ static bool find_by_pattern(const lf_track *track, double time, const AVFrame *p
 }
 
 bool lf_tracks_relocate(const lf_tracks *tracks, const lf_tracking *tracking,
-                        const lf_timeline_entry *entry, const AVFrame *pixels, lf_regions *found,
+                        const lf_timeline_entry *entry, lf_lazy_frame *pixels, lf_regions *found,
                         lf_error *error)
 {
     bool ok = lf_list_reserve(found, tracks->count, error);

@@ -2,10 +2,8 @@
 // for it in another frame. All of this works backward in time as well as forward.
 #pragma once
 
-#include "detect/detectors.h"
-#include "frame/thumbnail.h"
 #include "search/rect_index.h"
-#include "timeline/timeline.h"
+#include "track/measurements.h"
 #include "track/trail.h"
 
 #define LF_DEFAULT_HOLD 0.3
@@ -71,7 +69,7 @@ typedef LF_LIST(lf_track) lf_tracks;
 
 // Records that it is seen there in that frame. With `pixels` it takes its looks from them.
 bool lf_track_move(lf_track *track, const lf_region *region, const lf_timed_frame *frame,
-                   const AVFrame *pixels, lf_error *error);
+                   lf_lazy_frame *pixels, lf_error *error);
 
 // For a track whose label is read: records its place in the entry's page, and a hit's text.
 void lf_track_read(lf_track *track, const lf_timeline_entry *entry);
@@ -90,7 +88,7 @@ bool lf_track_cover(const lf_track *track, double time, lf_rect picture, lf_regi
 // looks also by its pattern. The empty `found` gets a region for each, with a score of minus
 // infinity if it is not there. Without `pixels`, those that need them are not found.
 bool lf_tracks_relocate(const lf_tracks *tracks, const lf_tracking *tracking,
-                        const lf_timeline_entry *entry, const AVFrame *pixels, lf_regions *found,
+                        const lf_timeline_entry *entry, lf_lazy_frame *pixels, lf_regions *found,
                         lf_error *error);
 
 // Indexes the regions that are found or kept by their place, with room for `extra` more.

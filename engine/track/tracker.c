@@ -47,8 +47,7 @@ typedef struct {
     lf_tracker *tracker;
     const lf_tracking *tracking;
     lf_timeline_entry *entry;
-    lf_frame_lookup lookup;
-    const AVFrame *pixels; // null until they are needed
+    lf_lazy_frame pixels;
     lf_tracks old;
     lf_regions expected; // for each of those; without an id once a region goes on with it
     lf_regions *regions; // of the frame
@@ -59,11 +58,6 @@ typedef struct {
 static const lf_label *label_of(const step *self, const lf_region *region)
 {
     return lf_label_of(self->tracking->timeline, region);
-}
-
-static bool fetch_pixels(step *self, lf_error *error)
-{
-    return self->pixels || (self->pixels = self->lookup.get(self->lookup.user, self->entry, error));
 }
 
 static void link_to(step *self, int region, int track)
@@ -166,15 +160,10 @@ static bool continue_tracks(step *self, lf_error *error)
     lf_regions *regions = self->regions, moved = {0};
     lf_tracks lost = {0};
     bool ok = lf_list_reserve(regions, self->old.count, error);
-    bool needs_pixels = false;
-    for (int i = 0; ok && i < self->old.count; i++) {
-        const lf_region *expected = &self->expected.items[i];
-        ok = !expected->id || lf_list_push(&lost, self->old.items[i], error);
-        needs_pixels |= expected->id && !lf_label_is_read(label_of(self, expected));
-    }
-    ok = ok && (!needs_pixels || fetch_pixels(self, error)) &&
-         (lost.count == 0 ||
-          lf_tracks_relocate(&lost, self->tracking, self->entry, self->pixels, &moved, error));
+    for (int i = 0; ok && i < self->old.count; i++)
+        ok = !self->expected.items[i].id || lf_list_push(&lost, self->old.items[i], error);
+    ok = ok && (lost.count == 0 || lf_tracks_relocate(&lost, self->tracking, self->entry,
+                                                      &self->pixels, &moved, error));
     for (int i = 0, next = 0; ok && next < moved.count; i++) {
         if (!self->expected.items[i].id)
             continue;
@@ -309,8 +298,7 @@ static bool finish_track(step *self, int index, lf_error *error)
     const bool has_looks = lf_has_looks(self->tracking->timeline, region);
     track.unseen_frames++;
     if (lf_region_is_seen(region) &&
-        ((has_looks && !fetch_pixels(self, error)) ||
-         !lf_track_move(&track, region, frame, has_looks ? self->pixels : NULL, error)))
+        !lf_track_move(&track, region, frame, has_looks ? &self->pixels : NULL, error))
         return false;
     if (lf_region_is_seen(region) && lf_label_is_read(label_of(self, region)))
         lf_track_read(&track, self->entry);
@@ -367,10 +355,15 @@ static bool follow(step *self, lf_error *error)
 }
 
 bool lf_tracker_advance(lf_tracker *tracker, const lf_tracking *tracking, lf_timeline_entry *entry,
-                        lf_frame_lookup lookup, lf_error *error)
+                        lf_frame_lookup lookup, lf_measurements *known, lf_error *error)
 {
     lf_regions *regions = &entry->regions;
-    step self = {tracker, tracking, entry, lookup, .old = tracker->tracks, .regions = regions};
+    step self = {tracker,
+                 tracking,
+                 entry,
+                 {entry, tracking->timeline->picture, lookup, .known = known},
+                 .old = tracker->tracks,
+                 .regions = regions};
     tracker->arrivals.count = 0;
     if (tracking->options->disabled || regions->count + self.old.count == 0) {
         lf_tracker_forget(tracker);

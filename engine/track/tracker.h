@@ -7,12 +7,6 @@
 
 #include "track/track.h"
 
-// Finds the pixels of an entry's frame, which may take a decoder. They last until the next call.
-typedef struct {
-    const AVFrame *(*get)(void *user, const lf_timeline_entry *entry, lf_error *error);
-    void *user;
-} lf_frame_lookup;
-
 // All zeros is a fresh one.
 typedef struct {
     lf_tracks tracks;
@@ -21,9 +15,10 @@ typedef struct {
 } lf_tracker;
 
 // The entry comes with the frame's hits, misses and transition. The hits get their ids, the kept
-// and the held regions are appended to them, and its breaks are filled in.
+// and the held regions are appended to them, and its breaks are filled in. See lf_lazy_frame for
+// `known`.
 bool lf_tracker_advance(lf_tracker *tracker, const lf_tracking *tracking, lf_timeline_entry *entry,
-                        lf_frame_lookup lookup, lf_error *error);
+                        lf_frame_lookup lookup, lf_measurements *known, lf_error *error);
 
 // Ends all tracks. Ids are not used again.
 static inline void lf_tracker_forget(lf_tracker *tracker)

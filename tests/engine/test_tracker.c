@@ -14,7 +14,9 @@ typedef struct {
     bool settles_early;
     AVFrame *pixels;         // may be null; it is drawn anew for each use
     int (*place)(int index); // of the head in those
-    int lookups;
+    int lookups;             // by the leads
+    int forward_lookups;     // by the tracker
+    lf_measurements *known;  // for each frame; may be null
 } clip;
 
 // A thing in one frame. Under a score of 0.7 it is a miss.
@@ -62,15 +64,15 @@ static const AVFrame *draw(clip *self, int64_t index)
 static const AVFrame *look_at_newest(void *user, const lf_timeline_entry *entry, lf_error *error)
 {
     (void)error;
-    static const AVFrame unread; // for a clip whose things have no looks
-    const AVFrame *drawn = draw(user, entry->frame.index);
-    return drawn ? drawn : &unread;
+    ((clip *)user)->forward_lookups++;
+    return draw(user, entry->frame.index);
 }
 
 static const AVFrame *look_up(void *user, const lf_timeline_entry *entry, lf_error *error)
 {
+    (void)error;
     ((clip *)user)->lookups++;
-    return look_at_newest(user, entry, error);
+    return draw(user, entry->frame.index);
 }
 
 static const lf_timeline_entry *add_frame(clip *self, lf_transition transition, const thing *things,
@@ -88,7 +90,8 @@ static const lf_timeline_entry *add_frame(clip *self, lf_transition transition, 
     const lf_tracking tracking = {&self->timeline, .options = &self->options};
     const lf_frame_lookup lookup = {look_up, self};
     assert_ok(lf_tracker_advance(&self->tracker, &tracking, &entry,
-                                 (lf_frame_lookup){look_at_newest, self}, &test_error));
+                                 (lf_frame_lookup){look_at_newest, self},
+                                 self->known ? &self->known[index] : NULL, &test_error));
     lf_leads_update(&self->leads, &self->tracker);
     assert_ok(lf_leads_add(&self->leads, &tracking, &self->timeline, lookup, &test_error) &&
               lf_list_append(&self->leads.arrivals, &self->tracker.arrivals, &test_error) &&
@@ -252,13 +255,19 @@ static void settling_early_loses_no_lead(void **state)
     assert_true(settled > 100 * 150);
 }
 
-// The head is found in the frames from `first` to `last`, and is only there to be seen in the rest.
-static clip play_head(int (*place)(int index), int frames, int first, int last, double score)
+static clip new_head_clip(int (*place)(int index))
 {
     clip self = new_clip();
     self.timeline.labels.items[0].has_looks = self.leads.may_defer = self.settles_early = true;
     self.pixels = random_frame(AV_PIX_FMT_GRAY8, 640, 360, true);
     self.place = place;
+    return self;
+}
+
+// The head is found in the frames from `first` to `last`, and is only there to be seen in the rest.
+static clip play_head(int (*place)(int index), int frames, int first, int last, double score)
+{
+    clip self = new_head_clip(place);
     for (int i = 0; i < frames; i++)
         add_frame(&self, LF_SAME_SCENE, &(thing){place(i), 100, score},
                   i == first || (i > first && i <= last));
@@ -296,6 +305,29 @@ static void a_head_is_followed_by_its_pattern_both_ways_but_not_for_ever(void **
     self = play_head(to_and_fro, 200, 50, 50, 0.72);
     assert_in_range(count_covered(&self, 0, 200), 15, 25);
     free_clip(&self);
+}
+
+static void measurements_that_are_made_ahead_spare_the_pixels(void **state)
+{
+    (void)state;
+    enum { FRAMES = 40, HITS = 10 };
+    lf_measurements known[FRAMES] = {0};
+    clip clips[2];
+    for (clip *self = clips; self < clips + 2; self++) {
+        *self = new_head_clip(to_and_fro);
+        self->known = known;
+        for (int i = 0; i < FRAMES; i++)
+            add_frame(self, LF_SAME_SCENE, &(thing){to_and_fro(i), 100, 0.9}, i < HITS);
+        assert_int_equal(count_covered(self, 0, FRAMES), FRAMES);
+        assert_int_equal(self->forward_lookups, self == clips ? FRAMES : 0);
+    }
+    for (int i = 0; i < FRAMES; i++) {
+        assert_true(lf_rect_equal(clips[0].timeline.entries.items[i].regions.items->bounds,
+                                  clips[1].timeline.entries.items[i].regions.items->bounds));
+        lf_measurements_free(&known[i]);
+    }
+    free_clip(&clips[0]);
+    free_clip(&clips[1]);
 }
 
 static void a_pattern_carries_no_id_beyond_the_hold(void **state)
@@ -344,6 +376,7 @@ int main(void)
         cmocka_unit_test(an_id_never_passes_between_two_that_cross),
         cmocka_unit_test(settling_early_loses_no_lead),
         cmocka_unit_test(a_head_is_followed_by_its_pattern_both_ways_but_not_for_ever),
+        cmocka_unit_test(measurements_that_are_made_ahead_spare_the_pixels),
         cmocka_unit_test(a_pattern_carries_no_id_beyond_the_hold),
         cmocka_unit_test(a_head_that_leaves_is_covered_to_its_last_pixel),
     };

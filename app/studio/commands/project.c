@@ -24,7 +24,7 @@ static bool add_selection(project *result, selection_ref added, lf_error *error)
                               "one in a new window");
     // The lines of one selection are words of their own.
     return (last && last->kind == added.kind && last->time == added.time &&
-            memcmp(&last->area, &added.area, sizeof added.area) == 0) ||
+            lf_rect_equal(last->area, added.area)) ||
            lf_list_push(&result->selections, added, error);
 }
 

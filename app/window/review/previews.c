@@ -200,7 +200,7 @@ GLuint previews_get(previews *self, double time, lf_rect area)
     preview *found = NULL, *oldest = NULL;
     pthread_mutex_lock(&self->lock);
     for (preview *each = self->pictures; !found && each < self->pictures + PREVIEW_COUNT; each++) {
-        if (each->state && each->time == time && memcmp(&each->area, &area, sizeof area) == 0)
+        if (each->state && each->time == time && lf_rect_equal(each->area, area))
             found = each;
         else if (each->state != PREVIEW_READING &&
                  each->drawing < (oldest ? oldest->drawing : self->drawing))

@@ -168,7 +168,7 @@ static double score_at(patch *self, const lf_sized *sized, lf_rect box)
 {
     const unsigned hash = (unsigned)((box.x & 7) + (box.y & 7) * 8 + (box.w + 2 * box.h) * 64);
     cached_score *cached = &self->cache[hash % LF_COUNT(self->cache)];
-    if (cached->generation != self->generation || memcmp(&cached->box, &box, sizeof box) != 0)
+    if (cached->generation != self->generation || !lf_rect_equal(cached->box, box))
         *cached = (cached_score){box, self->generation, compute_score(self, sized, box, NULL)};
     return cached->score;
 }
