@@ -15,7 +15,7 @@
 #define FFT_RECIPROCAL_SHIFT 21
 #define ENERGY_UNIT 64
 #define RECORD_SLOTS 65536 // of the table that finds repeated records
-#define SIFT_ROWS 4        // of a work item in sift_tiles
+#define SIFT_ROWS 8        // of a work item in sift_tiles
 #define SUM_GROUP 256      // the most work items that share a record in sum_products
 
 #define BOUND_BLOCKS 8 // the most blocks a side into which the bound cuts a pattern

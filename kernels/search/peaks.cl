@@ -23,12 +23,17 @@ typedef struct {
     global uint *slots;
 } problem;
 
+INLINE float estimate_at(const problem *p, int x, int y)
+{
+    const int row = y - p->origin.y;
+    return p->estimates[(2 * row - (row & 1)) * p->tile_width + x - p->origin.x];
+}
+
 // A range for a number that rises with the score. -INFINITY where there can be no hit.
 INLINE float2 judge(const problem *p, const record *window)
 {
     const long count = p->count, sum = window->sum, pattern_sum = p->pattern_sum;
-    const int x = window->x - p->origin.x, y = window->y - p->origin.y;
-    const float estimate = p->is_exact ? 0 : p->estimates[(2 * y - (y & 1)) * p->tile_width + x];
+    const float estimate = p->is_exact ? 0 : estimate_at(p, window->x, window->y);
     const long known =
         p->is_exact ? window->products : 128 * pattern_sum + p->centre * (sum - 128 * count);
     float key, doubt;
@@ -134,6 +139,32 @@ kernel void find_peaks(global const uint *restrict sum_integral,
     list_if_peak(&p, get_global_id(0), get_global_id(1), limit, records, capacity);
 }
 
+// For ncc: no position of SIFT_ROWS from x, y down reaches the limit with a lower estimate. All their
+// windows contain a smaller one, and so have at least its energy.
+INLINE float least_estimate(const problem *p, int x, int y, float limit)
+{
+    if (p->is_ssd || limit <= 0 || x >= p->positions.x || y >= p->positions.y)
+        return -INFINITY;
+    const int at = y * p->pitch + x, lower = (SIFT_ROWS - 1) * p->pitch;
+    global const uint *sums = &p->sum_integral[at], *squares = &p->square_integral[at];
+    long count = 0, sum = 0, square_sum = 0;
+    for (int i = 0; i < p->piece_count; i++) {
+        const int4 corner = p->pieces[i] + (int4)(lower, lower, 0, 0);
+        if (corner.z <= corner.x)
+            continue;
+        count += (corner.y - corner.x) * ((corner.z - corner.x) / p->pitch);
+        sum += sums[corner.x] - sums[corner.y] - sums[corner.z] + sums[corner.w];
+        square_sum += squares[corner.x] - squares[corner.y] - squares[corner.z] + squares[corner.w];
+    }
+    // A window with less energy than it has pixels counts as flat.
+    const float energy = fmax((float)(count * square_sum - sum * sum) / max(count, 1L), p->count);
+    // The estimate lacks this at most, because the pattern's centre is not quite its mean.
+    const float centring = (float)abs(p->count * (long)p->centre - p->pattern_sum) / p->count *
+                           (abs(sum - 128 * count) + 128 * (p->count - count));
+    // The factors cover the rounding of these floats and of those in `judge`.
+    return 0.999f * limit * sqrt(energy / p->count) - 1.001f * (centring + p->error);
+}
+
 // After inverse_rows. A work item takes SIFT_ROWS of a column. `batch` holds the first tile, the
 // number of pairs, the first member, and the work items down one tile.
 kernel void sift_tiles(global const uint *restrict sum_integral,
@@ -173,9 +204,18 @@ kernel void sift_tiles(global const uint *restrict sum_integral,
                        own.centre,
                        unit_error * own.norm * sqrt((float)energy),
                        slots};
-    const int x = get_global_id(0);
-    for (int y = top; x < tile.owned.z && y < min(top + SIFT_ROWS, tile.owned.w); y++)
-        list_if_peak(&p, tile.owned.x + x, tile.owned.y + y, own.limit, records, capacity);
+    if (get_global_id(0) >= tile.owned.z || top >= tile.owned.w)
+        return;
+    const int x = tile.owned.x + get_global_id(0), first = tile.owned.y + top,
+              last = min(top + SIFT_ROWS, tile.owned.w) - top - 1;
+    const float least = least_estimate(&p, x, first, own.limit);
+    uint candidates = 0;
+    UNROLLED
+    for (int i = 0; i < SIFT_ROWS; i++)
+        candidates |= (estimate_at(&p, x, first + min(i, last)) >= least && i <= last) << i;
+    for (int i = 0; candidates >> i; i++)
+        if (candidates >> i & 1)
+            list_if_peak(&p, x, first + i, own.limit, records, capacity);
 }
 
 // Of eight levels from any address, and their weights.

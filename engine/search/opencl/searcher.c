@@ -25,7 +25,8 @@ enum { FRAMES_WITHOUT_REUSE = 15 };
 enum { FEWEST_UNSUMMED = 256 };
 
 // The FFT rests for this long after a picture that left too many records in doubt, as large areas
-// of equal scores do.
+// of equal scores do. The first picture does not count, since its limits may be far lower than any
+// later ones.
 enum { FRAMES_WITHOUT_TRANSFORM = 30 };
 
 // For the patterns of one shift.
@@ -39,6 +40,7 @@ typedef struct {
     lf_transform_search transform;
     uint32_t most_unsummed;
     int frames_without_transform;
+    bool has_searched;
     double whole_cost; // in products, of the last search that could reuse nothing
 } layer_search;
 
@@ -194,12 +196,13 @@ static bool collect_peaks(layer_search *self, const double *min_scores, lf_peaks
         for (int i = 0; is_in_doubt && i < self->families.count; i++) {
             self->goes_direct[i] |= self->is_transformed[i];
             self->is_transformed[i] = false;
-            self->frames_without_transform = FRAMES_WITHOUT_TRANSFORM;
+            self->frames_without_transform = self->has_searched ? FRAMES_WITHOUT_TRANSFORM : 0;
         }
         if (!lf_records_clear(&self->records, !is_in_doubt, error) ||
             !start_search(self, min_scores, error))
             return false;
     }
+    self->has_searched = true;
     return lf_records_judge(&self->records, program->plan, min_scores, peaks, error) &&
            lf_history_complete(&self->history, min_scores, peaks, error);
 }
