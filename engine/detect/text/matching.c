@@ -437,16 +437,15 @@ static int count_before(const spelling *text, int glyph)
 static void find_unfinished(search *self, int end)
 {
     const lf_text_matcher *matcher = self->matcher;
-    for (int rule = 0; rule < matcher->rules.list.count; rule++)
-        for (unsigned how = AS_READ; how <= LAST_FOR_RULES; how++) {
-            const bool differs = spell(self, how);
-            const lf_subject subject =
-                subject_of(&self->text, count_before(&self->text, end), true);
-            for (lf_range match = {0}; differs && find_next(self, rule, &subject, &match);)
+    for (unsigned how = AS_READ; how <= LAST_FOR_RULES; how++) {
+        const bool differs = spell(self, how);
+        const lf_subject subject = subject_of(&self->text, count_before(&self->text, end), true);
+        for (int rule = 0; differs && rule < matcher->rules.list.count; rule++)
+            for (lf_range match = {0}; find_next(self, rule, &subject, &match);)
                 if (match.end == subject.count)
                     mark_glyphs(self, glyphs_of(self, match), matcher->rules.list.items[rule].kind,
                                 true);
-        }
+    }
     spell(self, FOLDED);
     const int count = count_before(&self->text, end);
     for (int i = 0; i < matcher->queries->words.count; i++) {

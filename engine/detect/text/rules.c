@@ -38,6 +38,7 @@ void lf_rules_free(lf_rules *rules)
         drop_last(rules);
     free(rules->list.items);
     pcre2_match_context_free(rules->context);
+    pcre2_jit_stack_free(rules->stack);
     pcre2_match_data_free(rules->match);
     *rules = (lf_rules){0};
 }
@@ -94,9 +95,12 @@ static bool prepare(lf_rules *self, lf_error *error)
 {
     self->context = self->context ? self->context : pcre2_match_context_create(NULL);
     self->match = self->match ? self->match : pcre2_match_data_create(1, NULL);
+    self->stack =
+        self->stack ? self->stack : pcre2_jit_stack_create(1 << 15, MOST_HEAP_KIB << 10, NULL);
     if (!self->context || !self->match)
         return lf_fail_memory(error);
     pcre2_set_match_limit(self->context, MOST_STEPS);
+    pcre2_jit_stack_assign(self->context, NULL, self->stack);
     pcre2_set_heap_limit(self->context, MOST_HEAP_KIB);
     return lf_list_reserve(&self->list, 1, error);
 }
@@ -130,6 +134,8 @@ bool lf_rules_add(lf_rules *rules, lf_text_kind kind, const char *pattern, const
     pcre2_code *code = prepare(rules, error) ? compile(pattern, origin, error) : NULL;
     if (!code)
         return false;
+    // Where PCRE2 cannot make machine code, it interprets the pattern.
+    (void)pcre2_jit_compile(code, PCRE2_JIT_COMPLETE | PCRE2_JIT_PARTIAL_HARD);
     lf_rule *rule = &rules->list.items[rules->list.count++];
     *rule = (lf_rule){kind, code, .origin = g_strdup(origin)};
     if (pcre2_callout_enumerate(code, is_unknown_check, NULL) != 0)

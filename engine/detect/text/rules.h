@@ -32,7 +32,7 @@ typedef struct {
 // All zeros is none. One thread at a time.
 typedef struct {
     LF_LIST(lf_rule) list;
-    void *context, *match;
+    void *context, *match, *stack;
 } lf_rules;
 
 void lf_rules_free(lf_rules *rules);
