@@ -242,6 +242,8 @@ static void draw(AVFrame *frame, int scroll, int noise)
 static void only_what_is_new_is_looked_at(void **state)
 {
     (void)state;
+    lf_workers *workers = lf_workers_create(2, &test_error);
+    assert_ok(workers);
     for (int round = 0; round < rounds(40); round++) {
         seed_random((unsigned)round);
         const int width = random_int(40, 100), height = random_int(60, 100),
@@ -252,15 +254,15 @@ static void only_what_is_new_is_looked_at(void **state)
         const lf_format format = lf_format_of(frame);
         lf_changes changes = {0};
         draw(frame, 0, 0);
-        assert_ok(lf_changes_begin(&changes, frame, &test_error));
+        assert_ok(lf_changes_begin(&changes, frame, workers, &test_error));
         assert_false(lf_tiles_include(&changes, lf_frame_bounds(frame), 0));
-        lf_changes_explain(&changes);
+        lf_changes_explain(&changes, workers);
         draw(frame, scroll, 3);
         set_sample(frame, 0, x, y,
                    (240 << (format.depth - 8)) - lf_sample(frame, &format, 0, x, y));
-        assert_ok(lf_changes_begin(&changes, frame, &test_error));
+        assert_ok(lf_changes_begin(&changes, frame, workers, &test_error));
         changes.shifts[changes.shift_count++] = (lf_shift){0, -scroll};
-        lf_changes_explain(&changes);
+        lf_changes_explain(&changes, workers);
         for (int top = 0; top + LF_TILE + scroll <= height; top += LF_TILE)
             for (int left = 0; left + LF_TILE <= width; left += LF_TILE) {
                 const lf_rect tile = {left, top, LF_TILE, LF_TILE};
@@ -270,6 +272,7 @@ static void only_what_is_new_is_looked_at(void **state)
         lf_changes_free(&changes);
         av_frame_free(&frame);
     }
+    lf_workers_destroy(&workers);
 }
 
 int main(void)

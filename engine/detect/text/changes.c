@@ -169,21 +169,33 @@ static bool is_flat(const lf_changes *self, int tile)
     return flat;
 }
 
-bool lf_changes_begin(lf_changes *changes, const AVFrame *frame, lf_error *error)
+typedef struct {
+    lf_changes *changes;
+    bool is_first;
+} comparison;
+
+static void compare_row(void *context, int row, int thread)
 {
-    const bool is_first = !changes->tiles;
-    bool ok = lf_frame_fetch_all(frame, true, error) && (!is_first || start(changes, frame, error));
+    (void)thread;
+    const comparison *job = context;
+    const lf_changes *self = job->changes;
+    for (int tile = row * self->columns; tile < (row + 1) * self->columns; tile++)
+        self->tiles[tile] = (int8_t)(!job->is_first && !has_changed(self, tile) ? 0
+                                     : is_flat(self, tile)                      ? LF_TILE_FLAT
+                                                                                : LF_TILE_NEW);
+}
+
+bool lf_changes_begin(lf_changes *changes, const AVFrame *frame, lf_workers *workers,
+                      lf_error *error)
+{
+    comparison job = {changes, .is_first = !changes->tiles};
+    bool ok =
+        lf_frame_fetch_all(frame, true, error) && (!job.is_first || start(changes, frame, error));
     for (int i = 0; ok && i < changes->planes; i++)
         ok = take_plane(changes, frame, i, error);
     changes->shift_count = 1;
-    changes->changed_count = 0;
-    for (int tile = 0; ok && tile < changes->columns * changes->rows; tile++) {
-        const bool is_changed = is_first || has_changed(changes, tile);
-        changes->tiles[tile] = (int8_t)(!is_changed              ? 0
-                                        : is_flat(changes, tile) ? LF_TILE_FLAT
-                                                                 : LF_TILE_NEW);
-        changes->changed_count += is_changed;
-    }
+    if (ok)
+        lf_workers_run(workers, compare_row, &job, changes->rows);
     return ok;
 }
 
@@ -199,21 +211,33 @@ static int8_t find_shift(const lf_changes *self, lf_rect area)
     return LF_TILE_NEW;
 }
 
-void lf_changes_explain(lf_changes *changes)
+static void explain_row(void *context, int row, int thread)
 {
-    const int count = changes->columns * changes->rows;
-    int8_t *tiles = changes->tiles;
-    for (int tile = 0; tile < count; tile++) {
+    (void)thread;
+    const lf_changes *self = context;
+    int8_t *tiles = self->tiles;
+    for (int tile = row * self->columns; tile < (row + 1) * self->columns; tile++) {
         if (tiles[tile] == LF_TILE_NEW)
-            tiles[tile] = find_shift(changes, area_of(changes, tile, 0));
+            tiles[tile] = find_shift(self, area_of(self, tile, 0));
         if (tiles[tile] > 0)
-            copy(&changes->next, area_of(changes, tile, 0), changes->reference,
-                 changes->shifts[tiles[tile]]);
+            copy(&self->next, area_of(self, tile, 0), self->reference, self->shifts[tiles[tile]]);
     }
-    for (int tile = 0; tile < count; tile++)
-        for (int i = 0; tiles[tile] != 0 && i < changes->planes; i++)
-            copy(&changes->reference[i], area_of(changes, tile, i),
-                 i == 0 && tiles[tile] > 0 ? &changes->next : &changes->now[i], (lf_shift){0});
+}
+
+static void renew_row(void *context, int row, int thread)
+{
+    (void)thread;
+    const lf_changes *self = context;
+    for (int tile = row * self->columns; tile < (row + 1) * self->columns; tile++)
+        for (int i = 0; self->tiles[tile] != 0 && i < self->planes; i++)
+            copy(&self->reference[i], area_of(self, tile, i),
+                 i == 0 && self->tiles[tile] > 0 ? &self->next : &self->now[i], (lf_shift){0});
+}
+
+void lf_changes_explain(lf_changes *changes, lf_workers *workers)
+{
+    lf_workers_run(workers, explain_row, changes, changes->rows);
+    lf_workers_run(workers, renew_row, changes, changes->rows);
 }
 
 // In columns and rows of tiles.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/memory.h"
+#include "core/workers.h"
 #include "frame/format.h"
 
 enum { LF_TILE = 16, LF_MOST_SHIFTS = 5 };
@@ -38,7 +39,6 @@ typedef struct {
     lf_format format;
     // For each tile: the index of the shift that explains it, or one of the values below.
     int8_t *tiles;
-    int changed_count;
     lf_shift shifts[LF_MOST_SHIFTS]; // the first is none
     int shift_count;
 } lf_changes;
@@ -48,10 +48,11 @@ enum { LF_TILE_NEW = -1, LF_TILE_FLAT = -2 };
 void lf_changes_free(lf_changes *changes);
 
 // Compares the frame with the reference. The caller then adds the shifts that it has seen.
-bool lf_changes_begin(lf_changes *changes, const AVFrame *frame, lf_error *error);
+bool lf_changes_begin(lf_changes *changes, const AVFrame *frame, lf_workers *workers,
+                      lf_error *error);
 
 // Tries those shifts on the new tiles, and brings the reference up to date.
-void lf_changes_explain(lf_changes *changes);
+void lf_changes_explain(lf_changes *changes, lf_workers *workers);
 
 // Whether any tile under the area has that value, or any other value.
 bool lf_tiles_include(const lf_changes *changes, lf_rect area, int value);

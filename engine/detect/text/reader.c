@@ -398,7 +398,7 @@ static bool update_lines(lf_text_reader *self, const lf_text_work *work, lf_text
                          lf_error *error)
 {
     find_shifts(self);
-    lf_changes_explain(&self->changes);
+    lf_changes_explain(&self->changes, work->workers);
     lf_shown_lines old = self->lines;
     self->lines = (lf_shown_lines){0};
     const bool ok = carry_over(self, &old, error) && find_new_lines(self, &old, work, news, error);
@@ -489,8 +489,9 @@ bool lf_text_reader_update(lf_text_reader *reader, const lf_text_work *work, lf_
 {
     *news = (lf_text_news){.has_changed = !reader->changes.tiles, .reused_share = 1};
     reader->updates++;
-    if (!lf_changes_begin(&reader->changes, work->frame.pixels, error) ||
-        (reader->changes.changed_count > 0 && !update_lines(reader, work, news, error)) ||
+    if (!lf_changes_begin(&reader->changes, work->frame.pixels, work->workers, error) ||
+        (lf_tiles_differ_from(&reader->changes, reader->changes.now->bounds, 0) &&
+         !update_lines(reader, work, news, error)) ||
         !read_lines(reader, work, news, error)) {
         forget(reader);
         return false;

@@ -35,6 +35,7 @@ void lf_text_reader_free(lf_text_reader *reader);
 typedef struct {
     lf_ocr_frame frame;
     double time;
+    lf_workers *workers;
     lf_rect area;     // to which the search for lines keeps
     double budget_ms; // for reading; the lines that are left wait for the next call
 } lf_text_work;

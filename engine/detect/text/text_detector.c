@@ -21,7 +21,7 @@ typedef struct {
     lf_regions hits, precautions;
     lf_misses misses;
     const char *too_slow;
-    bool has_typing;
+    int typed_lines;
 } outcome;
 
 typedef struct {
@@ -185,6 +185,14 @@ static bool is_typed(const lf_shown_line *line, const lf_detect_request *request
            fabs(request->frame.time - line->typed_time) < longest_typing_pause;
 }
 
+static int count_typed(const lf_shown_lines *lines, const lf_detect_request *request)
+{
+    int count = 0;
+    for (int i = 0; i < lines->count; i++)
+        count += is_typed(&lines->items[i], request);
+    return count;
+}
+
 static bool add_hit(outcome *self, lf_region hit, lf_text_span span, lf_error *error)
 {
     hit.variant = self->page->matches.count;
@@ -234,7 +242,6 @@ static bool match_text(detector *self, backend *own, const lf_detect_request *re
     int *carets = lf_alloc((size_t)lines->count + 1, sizeof *carets, error);
     for (int i = 0; carets && i < lines->count; i++) {
         carets[i] = is_typed(&lines->items[i], request) ? lines->items[i].caret : 0;
-        own->last.has_typing |= carets[i] > 0;
     }
     lf_text_choice choice = {0};
     const bool ok = carets &&
@@ -300,6 +307,7 @@ static bool judge(detector *self, backend *own, const lf_detect_request *request
     outcome *last = &own->last;
     const int plate = label_of(labels_of(self->setup->options), LF_TEXT_KINDS);
     free_outcome(last);
+    last->typed_lines = count_typed(&own->reader.lines, request);
     if (!make_page(&own->reader.lines, &last->page, error) ||
         (self->matcher.kinds && !match_text(self, own, request, error)) ||
         (plate >= 0 && !match_plates(last, plate, error)) || !cover_unread(own, error)) {
@@ -324,12 +332,14 @@ static bool collect(void *context, const lf_detect_request *request, lf_detectio
     lf_upload upload = {0};
     const lf_text_work work = {{request->frame.pixels, request->upload ? request->upload : &upload},
                                request->frame.time,
+                               self->setup->hardware->workers,
                                search->area.w ? lf_rect_intersect(search->area, picture) : picture,
                                self->setup->is_real_time ? reading_budget_ms : INFINITY};
     lf_text_news news;
     const outcome *last = &own->last;
     const bool ok = lf_text_reader_update(&own->reader, &work, &news, error) &&
-                    ((last->page && !news.has_changed && !last->has_typing) ||
+                    ((last->page && !news.has_changed &&
+                      last->typed_lines == count_typed(&own->reader.lines, request)) ||
                      judge(self, own, request, error)) &&
                     lf_list_append(&found->hits, &last->hits, error) &&
                     lf_list_append(&found->misses, &last->misses, error) &&
