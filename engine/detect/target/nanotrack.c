@@ -1,6 +1,7 @@
 #include "detect/target/nanotrack.h"
 
 enum { EXEMPLAR_SIDE = 127, WINDOW_SIDE = 255, STRIDE = 16, GRID = 15, CELLS = GRID * GRID };
+enum { EXEMPLAR_CELLS = 8, WINDOW_CELLS = 16 }; // along a side of their features
 
 // Its makers' values for version 3.
 static const double window_influence = 0.455, size_penalty = 0.138, learning_rate = 0.348;
@@ -61,19 +62,25 @@ void lf_nanotrack_destroy(lf_nanotrack **nanotrack)
     *nanotrack = NULL;
 }
 
+static size_t size_of(const lf_tensor *tensor)
+{
+    return (size_t)lf_shape_count(&tensor->shape) * sizeof(float);
+}
+
 // The values are there after `finish`.
 static void fetch(lf_nanotrack *self, const lf_tensor *tensor, float *values)
 {
-    const size_t size = (size_t)lf_shape_count(&tensor->shape) * sizeof *values;
     if (self->sampler.commands)
-        lf_cl_read(&self->commands, tensor->memory, 0, size, values);
+        lf_cl_read(&self->commands, tensor->memory, 0, size_of(tensor), values);
     else
-        memcpy(values, tensor->values, size);
+        memcpy(values, tensor->values, size_of(tensor));
 }
 
-static bool finish(lf_nanotrack *self, lf_error *error)
+// It waits after a failure too, since the device may still be using host memory.
+static bool finish(lf_nanotrack *self, bool ok, lf_error *error)
 {
-    return !self->sampler.commands || lf_cl_wait(&self->commands, error);
+    return (!self->sampler.commands || lf_cl_wait(&self->commands, ok ? error : &(lf_error){0})) &&
+           ok;
 }
 
 // Of the square that holds the box with its context.
@@ -83,8 +90,9 @@ static double side_of(double width, double height)
     return sqrt((width + context) * (height + context));
 }
 
-static bool take_features(lf_nanotrack *self, const AVFrame *frame, lf_upload *upload,
-                          lf_nano_box box, int side, float *features, lf_error *error)
+// The features last until the backbone runs again.
+static bool run_backbone(lf_nanotrack *self, const AVFrame *frame, lf_upload *upload,
+                         lf_nano_box box, int side, lf_tensor *features, lf_error *error)
 {
     const double scale = side_of(box.width, box.height) / EXEMPLAR_SIDE;
     const lf_point corner = {box.centre.x - scale * side / 2, box.centre.y - scale * side / 2};
@@ -96,13 +104,20 @@ static bool take_features(lf_nanotrack *self, const AVFrame *frame, lf_upload *u
         .place = {left, 0, right - left, side},
         .to_frame = lf_warp_scaling(scale, (lf_point){corner.x + left * scale, corner.y})};
     const lf_input_layout layout = {LF_RGB, 255, 1, {side, side}, &view, .view_count = 1};
-    lf_tensor input = {.name = "input"},
-              output = {"output", .shape = {4, {1, LF_NANO_CHANNELS, cells, cells}}};
-    if (!lf_sampler_run(&self->sampler, frame, upload, &layout, &input, error) ||
-        !lf_network_run(self->backbone, &input, 1, &output, 1, error))
-        return false;
-    fetch(self, &output, features);
-    return finish(self, error);
+    lf_tensor input = {.name = "input"};
+    *features = (lf_tensor){"output", .shape = {4, {1, LF_NANO_CHANNELS, cells, cells}}};
+    return lf_sampler_run(&self->sampler, frame, upload, &layout, &input, error) &&
+           lf_network_run(self->backbone, &input, 1, features, 1, error);
+}
+
+static bool take_features(lf_nanotrack *self, const AVFrame *frame, lf_upload *upload,
+                          lf_nano_box box, int side, float *values, lf_error *error)
+{
+    lf_tensor features;
+    const bool ok = run_backbone(self, frame, upload, box, side, &features, error);
+    if (ok)
+        fetch(self, &features, values);
+    return finish(self, ok, error);
 }
 
 bool lf_take_exemplar(lf_nanotrack *nanotrack, const AVFrame *frame, lf_upload *upload,
@@ -118,25 +133,28 @@ bool lf_take_window(lf_nanotrack *nanotrack, const AVFrame *frame, lf_upload *up
     return take_features(nanotrack, frame, upload, box, WINDOW_SIDE, window->features, error);
 }
 
-static bool run_head(lf_nanotrack *self, const lf_exemplar *exemplar,
-                     const lf_search_window *window, lf_error *error)
+// For features on the host. On a device they go into that buffer.
+static lf_tensor input_of(lf_nanotrack *self, const float *values, int cells, cl_mem buffer)
 {
-    const lf_tensor inputs[] = {
-        {"input1", {4, {1, LF_NANO_CHANNELS, 8, 8}}, (float *)exemplar->features, self->exemplar},
-        {"input2", {4, {1, LF_NANO_CHANNELS, 16, 16}}, (float *)window->features, self->window}};
+    const lf_tensor input = {.shape = {4, {1, LF_NANO_CHANNELS, cells, cells}},
+                             .values = (float *)values,
+                             .memory = buffer};
+    if (self->sampler.commands)
+        lf_cl_write(&self->commands, buffer, 0, size_of(&input), values);
+    return input;
+}
+
+static bool run_head(lf_nanotrack *self, lf_tensor exemplar, lf_tensor window, lf_error *error)
+{
+    exemplar.name = "input1";
+    window.name = "input2";
     lf_tensor outputs[] = {{"output1", .shape = {2, {2, CELLS}}},
                            {"output2", .shape = {2, {4, CELLS}}}};
-    if (self->sampler.commands) {
-        lf_cl_write(&self->commands, self->exemplar, 0, sizeof exemplar->features,
-                    exemplar->features);
-        lf_cl_write(&self->commands, self->window, 0, sizeof window->features, window->features);
-    }
-    const bool ok = lf_network_run(self->head, inputs, 2, outputs, 2, error);
-    if (ok) {
-        fetch(self, &outputs[0], self->classes[0]);
-        fetch(self, &outputs[1], self->sides[0]);
-    }
-    return finish(self, ok ? error : &(lf_error){0}) && ok;
+    if (!lf_network_run(self->head, (lf_tensor[]){exemplar, window}, 2, outputs, 2, error))
+        return false;
+    fetch(self, &outputs[0], self->classes[0]);
+    fetch(self, &outputs[1], self->sides[0]);
+    return true;
 }
 
 static double factor_between(double a, double b)
@@ -149,13 +167,10 @@ static double hann(int index)
     return 0.5 - 0.5 * cos(2 * M_PI * index / (GRID - 1));
 }
 
-bool lf_nanotrack_match(lf_nanotrack *nanotrack, const lf_exemplar *exemplar,
-                        const lf_search_window *window, bool stays_near, lf_nano_match *match,
-                        lf_error *error)
+// From the head's outputs, for a window around the old box.
+static bool choose_match(const lf_nanotrack *nanotrack, lf_nano_box old, bool stays_near,
+                         lf_nano_match *match, lf_error *error)
 {
-    if (!run_head(nanotrack, exemplar, window, error))
-        return false;
-    const lf_nano_box old = window->box;
     const double scale = side_of(old.width, old.height) / EXEMPLAR_SIDE,
                  influence = stays_near ? window_influence : least_window_influence;
     double best = -INFINITY;
@@ -185,4 +200,35 @@ bool lf_nanotrack_match(lf_nanotrack *nanotrack, const lf_exemplar *exemplar,
         lf_set_error(error, nanotrack->sampler.commands ? LF_ERROR_DEVICE : LF_ERROR_FAILED,
                      "the model that follows things has failed: its output makes no sense");
     return best > -INFINITY;
+}
+
+bool lf_nanotrack_search(lf_nanotrack *nanotrack, const AVFrame *frame, lf_upload *upload,
+                         const lf_exemplar *exemplar, bool stays_near, lf_search_window *window,
+                         lf_nano_match *match, lf_error *error)
+{
+    const lf_tensor sought =
+        input_of(nanotrack, exemplar->features, EXEMPLAR_CELLS, nanotrack->exemplar);
+    lf_tensor features;
+    const bool ok =
+        run_backbone(nanotrack, frame, upload, window->box, WINDOW_SIDE, &features, error) &&
+        run_head(nanotrack, sought, features, error);
+    if (ok)
+        fetch(nanotrack, &features, window->features);
+    return finish(nanotrack, ok, error) &&
+           choose_match(nanotrack, window->box, stays_near, match, error);
+}
+
+bool lf_nanotrack_search_back(lf_nanotrack *nanotrack, const AVFrame *frame, lf_upload *upload,
+                              lf_nano_box box, const lf_search_window *window,
+                              lf_exemplar *exemplar, lf_nano_match *match, lf_error *error)
+{
+    const lf_tensor earlier =
+        input_of(nanotrack, window->features, WINDOW_CELLS, nanotrack->window);
+    lf_tensor features;
+    const bool ok = run_backbone(nanotrack, frame, upload, box, EXEMPLAR_SIDE, &features, error) &&
+                    run_head(nanotrack, features, earlier, error);
+    if (ok)
+        fetch(nanotrack, &features, exemplar->features);
+    return finish(nanotrack, ok, error) &&
+           choose_match(nanotrack, window->box, false, match, error);
 }

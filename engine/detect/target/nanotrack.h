@@ -40,7 +40,13 @@ typedef struct {
     double score; // is high for anything that stands out, and so does not show a loss
 } lf_nano_match;
 
-// `stays_near` favours the middle of the window, as following from frame to frame should.
-bool lf_nanotrack_match(lf_nanotrack *nanotrack, const lf_exemplar *exemplar,
-                        const lf_search_window *window, bool stays_near, lf_nano_match *match,
-                        lf_error *error);
+// Looks for the exemplar around the window's box, and fills in the window's features. `stays_near`
+// favours its middle, as following from frame to frame should.
+bool lf_nanotrack_search(lf_nanotrack *nanotrack, const AVFrame *frame, lf_upload *upload,
+                         const lf_exemplar *exemplar, bool stays_near, lf_search_window *window,
+                         lf_nano_match *match, lf_error *error);
+
+// Takes the exemplar of a box in the frame, and looks for it anywhere in an earlier window.
+bool lf_nanotrack_search_back(lf_nanotrack *nanotrack, const AVFrame *frame, lf_upload *upload,
+                              lf_nano_box box, const lf_search_window *window,
+                              lf_exemplar *exemplar, lf_nano_match *match, lf_error *error);

@@ -104,9 +104,9 @@ static bool look_around(const lf_pursuit *self, lf_pursuit_frame frame, lf_nano_
     seen->exemplar = self->first;
     blend(seen->exemplar.features, self->recent.features, LF_COUNT(self->recent.features),
           recent_share);
-    if (!lf_take_window(frame.nanotrack, frame.frame, frame.upload, box, &seen->window, error) ||
-        !lf_nanotrack_match(frame.nanotrack, &seen->exemplar, &seen->window, stays_near,
-                            &seen->match, error))
+    seen->window.box = box;
+    if (!lf_nanotrack_search(frame.nanotrack, frame.frame, frame.upload, &seen->exemplar,
+                             stays_near, &seen->window, &seen->match, error))
         return false;
     lf_nano_box *found = &seen->match.box;
     const int width = frame.frame->width, height = frame.frame->height;
@@ -126,10 +126,8 @@ static bool check(const lf_pursuit *self, lf_pursuit_frame frame, sighting *seen
                   lf_error *error)
 {
     lf_nano_match back;
-    if (!lf_take_exemplar(frame.nanotrack, frame.frame, frame.upload, seen->match.box,
-                          &seen->exemplar, error) ||
-        !lf_nanotrack_match(frame.nanotrack, &seen->exemplar, &self->checkpoint, false, &back,
-                            error))
+    if (!lf_nanotrack_search_back(frame.nanotrack, frame.frame, frame.upload, seen->match.box,
+                                  &self->checkpoint, &seen->exemplar, &back, error))
         return false;
     const lf_overlap overlap = lf_rect_overlap(rect_of(back.box, 0), rect_of(self->checked_box, 0));
     *passes =
