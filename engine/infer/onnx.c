@@ -36,6 +36,16 @@ int lf_onnx_find(const lf_onnx *graph, const char *name)
     return found ? (int)(found - graph->values) : -1;
 }
 
+const char *lf_onnx_input_before(const lf_onnx *graph, const char *type, const char *output)
+{
+    for (size_t i = graph->model->graph->n_nodes; i-- > 0;) {
+        const Onnx__Node *node = graph->model->graph->nodes[i];
+        if (node->n_inputs > 0 && node->n_outputs > 0 && strcmp(node->outputs[0], output) == 0)
+            return strcmp(node->op_type, type) == 0 ? node->inputs[0] : NULL;
+    }
+    return NULL;
+}
+
 const Onnx__Attribute *lf_node_attribute(const Onnx__Node *node, const char *name)
 {
     for (size_t i = 0; i < node->n_attributes; i++)

@@ -39,5 +39,8 @@ int lf_onnx_find(const lf_onnx *graph, const char *name);
 // Whether its first input is declared with a batch of exactly one.
 bool lf_onnx_takes_one_picture(const lf_onnx *graph);
 
+// The name of the first input of the node that gives `output`, or null unless that is of this type.
+const char *lf_onnx_input_before(const lf_onnx *graph, const char *type, const char *output);
+
 // Null if the node has none of that name.
 const Onnx__Attribute *lf_node_attribute(const Onnx__Node *node, const char *name);

@@ -22,7 +22,12 @@ enum { COARSE_STEP = 4, LOWEST_COARSE_LINE = 16, SMALLEST_COARSE_SIDE = 48 };
 
 // The recogniser takes lines of one height, and gives a step for each STEP columns. A long line is
 // read in pieces, of which OVERLAP columns at each cut only give context.
-enum { LINE_HEIGHT = 48, STEP = 8, WIDEST_PIECE = 1024, OVERLAP = 64, MOST_PIECES = 8 };
+enum { LINE_HEIGHT = 48, STEP = 8, WIDEST_PIECE = 1024, OVERLAP = 64 };
+
+// A device reads one piece, or so many of either width.
+enum { NARROW_PIECE = 256, FEW_PIECES = 8, MOST_NARROW_PIECES = 32 };
+
+static const char output_name[] = "fetch_name_0";
 
 // A line that is this many times as long as it is high may be upside down, if it is read with less
 // confidence, or has fewer characters than squares would fit in it.
@@ -47,6 +52,8 @@ struct lf_ocr {
     lf_sampler sampler;
     lf_scratch_block map, result;
     steps lines[LF_MOST_OCR_LINES];
+    LF_LIST(piece) pieces;
+    const char *classes_name; // of the recogniser's value that is fetched
 
     // For a device:
     lf_commands commands;
@@ -98,7 +105,17 @@ lf_ocr *lf_ocr_create(const lf_ocr_models *models, lf_hardware *hardware, bool o
     lf_commands *commands = on_device ? &self->commands : NULL;
     *self = (lf_ocr){
         models, hardware,
-        .sampler = {on_device ? NULL : hardware->workers, commands, .simd = hardware->simd}};
+        .sampler = {on_device ? NULL : hardware->workers, commands, .simd = hardware->simd},
+        // A softmax over so many classes is faster in `best_classes` than as layers.
+        .classes_name =
+            on_device ? lf_onnx_input_before(&models->recognition->graph, "Softmax", output_name)
+                      : output_name};
+    if (!self->classes_name) {
+        lf_set_error(error, LF_ERROR_DEVICE, "the model %s does not end with a softmax",
+                     models->recognition->path);
+        lf_ocr_destroy(&self);
+        return NULL;
+    }
     if (on_device) {
         lf_commands_open(commands, hardware->device, false);
         cl_program program = lf_cl_program(commands, (const char *[]){text_kernel_source, NULL});
@@ -124,18 +141,18 @@ void lf_ocr_destroy(lf_ocr **ocr)
     lf_commands_close(&self->commands);
     for (int i = 0; i < LF_MOST_OCR_LINES; i++)
         free(self->lines[i].items);
+    free(self->pieces.items);
     free(self->map.data);
     free(self->result.data);
     free(self);
     *ocr = NULL;
 }
 
-// `output` comes with its shape.
+// `output` comes with its name and its shape.
 static bool run(lf_ocr *self, lf_network *network, lf_ocr_frame frame,
                 const lf_input_layout *layout, lf_tensor *output, lf_error *error)
 {
     lf_tensor input = {.name = "x"};
-    output->name = "fetch_name_0";
     return lf_workers_may_go_on(self->hardware->workers, error) &&
            lf_sampler_run(&self->sampler, frame.pixels, frame.upload, layout, &input, error) &&
            lf_network_run(network, &input, 1, output, 1, error);
@@ -167,7 +184,7 @@ static const uint8_t *map_tile(lf_ocr *self, lf_ocr_frame frame, lf_point origin
     const lf_input_layout layout = {
         LF_BGR, 1, 1, size, &view, 1, {0.485f, 0.456f, 0.406f}, {0.229f, 0.224f, 0.225f}};
     const int count = size.width * size.height;
-    lf_tensor output = {.shape = {2, {size.height, size.width}}};
+    lf_tensor output = {output_name, .shape = {2, {size.height, size.width}}};
     uint8_t *levels = lf_scratch_fit(&self->result, (size_t)count, error);
     if (!levels || !run(self, self->detector, frame, &layout, &output, error))
         return NULL;
@@ -316,7 +333,7 @@ static int columns_of(const lf_line_box *box)
 static bool read_pieces(lf_ocr *self, lf_ocr_frame frame, const lf_line_box *boxes,
                         const piece *pieces, int count, lf_error *error)
 {
-    lf_view views[MOST_PIECES];
+    lf_view views[MOST_NARROW_PIECES];
     int width = 0;
     for (int i = 0; i < count; i++) {
         const lf_line_box *box = &boxes[pieces[i].line];
@@ -330,13 +347,14 @@ static bool read_pieces(lf_ocr *self, lf_ocr_frame frame, const lf_line_box *box
                                     across * box->sine, down * box->cosine, corner.y, 0, 0, 1}}};
         width = FFMAX(width, pieces[i].width);
     }
-    const int pictures = count == 1 ? 1 : MOST_PIECES;
-    width = !is_on_device(self)         ? lf_round_up(width, GRID)
-            : width <= WIDEST_PIECE / 4 ? WIDEST_PIECE / 4
-                                        : WIDEST_PIECE;
+    const int pictures = count == 1 ? 1 : count <= FEW_PIECES ? FEW_PIECES : MOST_NARROW_PIECES;
+    width = !is_on_device(self)     ? lf_round_up(width, GRID)
+            : width <= NARROW_PIECE ? NARROW_PIECE
+                                    : WIDEST_PIECE;
     const lf_input_layout layout = {LF_BGR, 1,     pictures,           {width, LINE_HEIGHT},
                                     views,  count, {0.5f, 0.5f, 0.5f}, {0.5f, 0.5f, 0.5f}};
-    lf_tensor output = {.shape = {2, {pictures * width / STEP, self->models->characters.count}}};
+    lf_tensor output = {self->classes_name,
+                        .shape = {2, {pictures * width / STEP, self->models->characters.count}}};
     const best_class *results = run(self, self->recogniser, frame, &layout, &output, error)
                                     ? classify(self, &output, error)
                                     : NULL;
@@ -369,33 +387,47 @@ static lf_reading *decode(const lf_ocr *self, const lf_line_box *box, const step
     return reading;
 }
 
+static bool cut_line(lf_ocr *self, int line, int columns, lf_error *error)
+{
+    const int parts =
+                  columns <= WIDEST_PIECE ? 1 : lf_divide_up(columns, WIDEST_PIECE - 2 * OVERLAP),
+              length = lf_round_up(lf_divide_up(columns, parts), STEP);
+    self->lines[line].count = 0;
+    bool ok = lf_list_reserve(&self->lines[line], columns / STEP, error);
+    self->lines[line].count = columns / STEP;
+    for (int begin = 0; ok && begin < columns; begin += length) {
+        const int end = FFMIN(begin + length, columns), left = FFMAX(begin - OVERLAP, 0);
+        ok = lf_list_push(&self->pieces,
+                          ((piece){line, left, FFMIN(end + OVERLAP, columns) - left, begin, end}),
+                          error);
+    }
+    return ok;
+}
+
+static int widest_first(const void *first, const void *second)
+{
+    const piece *a = first, *b = second;
+    return a->width != b->width ? b->width - a->width
+           : a->line != b->line ? a->line - b->line
+                                : a->begin - b->begin;
+}
+
 static bool read_lines(lf_ocr *self, lf_ocr_frame frame, const lf_line_box *boxes,
                        lf_reading **readings, int count, lf_error *error)
 {
-    piece waiting[MOST_PIECES];
-    int waiting_count = 0;
     bool ok = true;
-    for (int i = 0; ok && i < count; i++) {
-        const int columns = columns_of(&boxes[i]),
-                  length = lf_round_up(
-                      columns <= WIDEST_PIECE
-                          ? columns
-                          : lf_divide_up(columns,
-                                         lf_divide_up(columns, WIDEST_PIECE - 2 * OVERLAP)),
-                      STEP);
-        self->lines[i].count = 0;
-        ok = lf_list_reserve(&self->lines[i], columns / STEP, error);
-        self->lines[i].count = columns / STEP;
-        for (int begin = 0; ok && begin < columns; begin += length) {
-            const int end = FFMIN(begin + length, columns), left = FFMAX(begin - OVERLAP, 0);
-            waiting[waiting_count++] =
-                (piece){i, left, FFMIN(end + OVERLAP, columns) - left, begin, end};
-            if (is_on_device(self) && waiting_count < MOST_PIECES &&
-                (i + 1 < count || end < columns))
-                continue;
-            ok = read_pieces(self, frame, boxes, waiting, waiting_count, error);
-            waiting_count = 0;
-        }
+    self->pieces.count = 0;
+    for (int i = 0; ok && i < count; i++)
+        ok = cut_line(self, i, columns_of(&boxes[i]), error);
+    if (self->pieces.count > 1)
+        qsort(self->pieces.items, (size_t)self->pieces.count, sizeof(piece), widest_first);
+    for (int first = 0, batch = 0; ok && first < self->pieces.count; first += batch) {
+        const piece *pieces = &self->pieces.items[first];
+        batch = !is_on_device(self)             ? 1
+                : pieces->width <= NARROW_PIECE ? MOST_NARROW_PIECES
+                                                : FEW_PIECES;
+        ok = read_pieces(self, frame, boxes, pieces, FFMIN(batch, self->pieces.count - first),
+                         error);
     }
     for (int i = 0; ok && i < count; i++)
         ok = (readings[i] = decode(self, &boxes[i], &self->lines[i], error)) != NULL;
