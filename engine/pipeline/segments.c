@@ -9,6 +9,10 @@ enum { MANY_CORES = 8, MOST_BY_DEFAULT = 8 };
 // A thread needs a moment to start, and a segment to fill its decoder.
 enum { FRAMES_FOR_A_THREAD = 250, LONG_ENOUGH = 120, SEGMENTS_FOR_A_THREAD = 4 };
 
+// After each seek, FFmpeg sets a hardware decoder up anew, which takes as long as 100 frames or
+// more.
+enum { FRAMES_FOR_AN_ENGINE = 500, LONG_ENOUGH_FOR_ENGINE = 750, SEGMENTS_FOR_AN_ENGINE = 2 };
+
 // FFmpeg can lose the last frames of a video if it begins at an open group just before them.
 enum { SHORTEST_LAST = 5 };
 
@@ -265,21 +269,31 @@ static void *run_searcher(void *argument)
     return NULL;
 }
 
-// Segments cost a second decoding wherever the tracker needs pixels, so they pay only where the
-// search leaves cores idle. Among a few cores, an encoder takes those.
-static int usual_count(const lf_run_options *options, int64_t frames)
+// Segments pay only where the search leaves cores or a GPU's decoding engines idle. Among a few
+// cores, an encoder takes those.
+static int usual_count(const lf_run_options *options, int64_t frames, int engines)
 {
     const lf_setup *setup = options->setup;
     const int cores = lf_workers_count(setup->options.rendering.hardware->workers);
     const lf_search_cost cost = lf_detectors_cost(setup->asked.detectors, setup->settings.backend);
-    const bool has_many_cores = cores >= MANY_CORES,
-               gains = cost == LF_HEAVY_SEARCH ? has_many_cores
+    const bool has_many_cores = cores >= MANY_CORES;
+    if (options->wants->preview)
+        return 1;
+    // An encoder would set the pace, and not the decoder.
+    if (cost == LF_LIGHT_SEARCH && (!options->wants->output || options->copy_plan))
+        return (int)FFMIN(FFMIN(engines, cores / 2), frames / FRAMES_FOR_AN_ENGINE);
+    const bool gains = cost == LF_HEAVY_SEARCH ? has_many_cores
                                                : cost == LF_SERIAL_SEARCH &&
                                                      (has_many_cores || !options->wants->output);
-    if (!gains || options->wants->preview)
-        return 1;
     const int wanted = av_clip(cores / 2, FFMIN(cores, 2), MOST_BY_DEFAULT);
-    return (int)FFMIN(wanted, frames / FRAMES_FOR_A_THREAD);
+    return gains ? (int)FFMIN(wanted, frames / FRAMES_FOR_A_THREAD) : 1;
+}
+
+static int shortest_segment(int64_t frames_for_each, int engines)
+{
+    return (int)(engines ? av_clip64(frames_for_each / SEGMENTS_FOR_AN_ENGINE, 1,
+                                     LONG_ENOUGH_FOR_ENGINE)
+                         : av_clip64(frames_for_each / SEGMENTS_FOR_A_THREAD, 1, LONG_ENOUGH));
 }
 
 // Deinterlacing a frame takes its neighbours. PoCL 5 can abort when two queues run one kernel at
@@ -300,7 +314,8 @@ static bool can_be_cut(const lf_run_options *options)
 lf_segments *lf_segments_create(const lf_run_options *options)
 {
     const int64_t frames = lf_source_expected_frames(options->source);
-    const int count = options->segments ? options->segments : usual_count(options, frames);
+    const int engines = lf_source_count_engines(options->source),
+              count = options->segments ? options->segments : usual_count(options, frames, engines);
     lf_error ignored;
     lf_segments *self =
         count > 1 && can_be_cut(options) ? lf_alloc(1, sizeof *self, &ignored) : NULL;
@@ -313,7 +328,7 @@ lf_segments *lf_segments_create(const lf_run_options *options)
         .options = *options,
         .decoder = lf_source_decoder(options->source),
         .count = count,
-        .shortest = (int)av_clip64(frames / count / SEGMENTS_FOR_A_THREAD, 1, LONG_ENOUGH),
+        .shortest = shortest_segment(frames / count, engines),
         .searchers = lf_alloc((size_t)count, sizeof *self->searchers, &ignored),
         .planning = PTHREAD_MUTEX_INITIALIZER,
         .index.most_packets = (int)FFMIN(longest, LONGEST_FIRST_GROUP),

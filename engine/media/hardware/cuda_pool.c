@@ -1,69 +1,15 @@
 #include "media/hardware/cuda_pool.h"
 
 #include "core/memory.h"
-#include "media/hardware/cuda_calls.h"
+#include "media/hardware/cuda_driver.h"
 
-#include <dlfcn.h>
-#include <libavutil/hwcontext.h>
-#include <libavutil/hwcontext_cuda.h>
 #include <pthread.h>
 
 enum { ROW_ALIGNMENT = 256 };
 
-#define KNOWN_POINTER(name) t##name *name; // NOLINT(bugprone-macro-parentheses)
-#define OTHER_POINTER(name, ...) CUresult (*name)(__VA_ARGS__);
-
-// The driver is loaded once, and stays loaded.
-static struct {
-    LF_CUDA_CALLS(KNOWN_POINTER, OTHER_POINTER)
-    const char *failure; // of loading it, or null
-} driver;
-
-// Device addresses are pointers here, as they are in FFmpeg's frames, and that takes 64 bits.
-static void load_driver(void)
-{
-    void *library = sizeof(void *) == 8 ? dlopen("libcuda.so.1", RTLD_LAZY) : NULL;
-    driver.failure = library ? NULL : "NVIDIA's 64-bit CUDA driver is not installed";
-#define FIND(name, ...)                                                                     \
-    if (!driver.failure && !(driver.name = (__typeof__(driver.name))dlsym(library, #name))) \
-        driver.failure = "the CUDA driver lacks " #name;
-    LF_CUDA_CALLS(FIND, FIND)
-}
-
-static bool check(const char *call, CUresult status, lf_error *error)
-{
-    if (status == CUDA_SUCCESS)
-        return true;
-    const char *text = NULL;
-    driver.cuGetErrorString(status, &text);
-    return lf_fail(error, "CUDA: %s failed with %s (%d)", call, text ? text : "an error", status);
-}
-
-// Makes a call, and says whether it succeeded.
-#define CUDA(error, call, ...) check(#call, driver.call(__VA_ARGS__), error)
-
-bool lf_cuda_find_device(const uint8_t uuid[16], int *number, lf_error *error)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_driver);
-    if (driver.failure)
-        return lf_fail(error, "%s", driver.failure);
-    if (!CUDA(error, cuInit, 0))
-        return false;
-    CUdevice device = 0;
-    for (*number = 0; driver.cuDeviceGet(&device, *number) == CUDA_SUCCESS; ++*number) {
-        CUuuid own;
-        if (driver.cuDeviceGetUuid(&own, device) == CUDA_SUCCESS &&
-            memcmp(own.bytes, uuid, sizeof own.bytes) == 0)
-            return true;
-    }
-    return lf_fail(error, "CUDA does not list the OpenCL device");
-}
-
 struct lf_cuda_pool {
     lf_importer importer;
     AVBufferRef *device;
-    const AVCUDADeviceContext *cuda;
     lf_cuda_allocation allocation;
     lf_format format;
     lf_packing packing;
@@ -82,16 +28,6 @@ typedef struct {
     lf_cuda_pool *pool;
     uint8_t *address;
 } block;
-
-static bool enter_context(const lf_cuda_pool *self, lf_error *error)
-{
-    return CUDA(error, cuCtxPushCurrent_v2, self->cuda->cuda_ctx);
-}
-
-static void leave_context(void)
-{
-    driver.cuCtxPopCurrent_v2(&(CUcontext){0});
-}
 
 static lf_surface surface_at(const lf_cuda_pool *self, uint8_t *address)
 {
@@ -129,20 +65,20 @@ static CUDA_MEMCPY2D describe_copy(const transfer *job, int plane, lf_rect store
 
 static bool copy_and_wait(const lf_cuda_pool *self, const transfer *job, lf_error *error)
 {
-    if (!enter_context(self, error))
+    if (!lf_cuda_enter(self->device, error))
         return false;
     bool ok = true;
     for (int i = 0; i < job->count; i++) {
         for (int plane = 0; ok && plane < lf_stored_planes(self->packing, job->planes); plane++) {
             const CUDA_MEMCPY2D copy = describe_copy(
                 job, plane, lf_stored_area(self->packing, &self->format, plane, job->areas[i]));
-            ok = CUDA(error, cuMemcpy2DAsync_v2, &copy, job->stream);
+            ok = LF_CUDA(error, cuMemcpy2DAsync_v2, &copy, job->stream);
         }
     }
     // It waits after a failure too, since the earlier copies may still be running.
     lf_error later;
-    ok &= CUDA(ok ? error : &later, cuStreamSynchronize, job->stream);
-    leave_context();
+    ok &= LF_CUDA(ok ? error : &later, cuStreamSynchronize, job->stream);
+    lf_cuda_leave();
     return ok;
 }
 
@@ -176,8 +112,8 @@ static void free_block(void *opaque, uint8_t *data)
     block *own = (block *)data;
     av_buffer_unref(&own->base.imported);
     if (own->address) {
-        driver.cuMemUnmap(own->address, self->block_size);
-        driver.cuMemAddressFree(own->address, self->block_size);
+        lf_cuda_get()->cuMemUnmap(own->address, self->block_size);
+        lf_cuda_get()->cuMemAddressFree(own->address, self->block_size);
     }
     free(own);
 }
@@ -188,16 +124,16 @@ static bool share_memory(const lf_cuda_pool *self, block *own, lf_error *error)
     const size_t size = self->block_size;
     uint64_t handle = 0;
     int descriptor = -1;
-    if (!CUDA(error, cuMemCreate, &handle, size, &self->allocation, 0))
+    if (!LF_CUDA(error, cuMemCreate, &handle, size, &self->allocation, 0))
         return false;
     const bool ok =
-        CUDA(error, cuMemAddressReserve, &own->address, size, 0, NULL, 0) &&
-        CUDA(error, cuMemMap, own->address, size, 0, handle, 0) &&
-        CUDA(error, cuMemSetAccess, own->address, size, &access, 1) &&
-        CUDA(error, cuMemExportToShareableHandle, &descriptor, handle, LF_CUDA_FILE_DESCRIPTOR,
-             0) &&
+        LF_CUDA(error, cuMemAddressReserve, &own->address, size, 0, NULL, 0) &&
+        LF_CUDA(error, cuMemMap, own->address, size, 0, handle, 0) &&
+        LF_CUDA(error, cuMemSetAccess, own->address, size, &access, 1) &&
+        LF_CUDA(error, cuMemExportToShareableHandle, &descriptor, handle, LF_CUDA_FILE_DESCRIPTOR,
+                0) &&
         (own->base.imported = self->importer.import(self->importer.self, descriptor, size, error));
-    driver.cuMemRelease(handle); // the mapping keeps the memory
+    lf_cuda_get()->cuMemRelease(handle); // the mapping keeps the memory
     return ok;
 }
 
@@ -221,12 +157,12 @@ static void free_pool(void *opaque)
 {
     lf_cuda_pool *self = opaque;
     lf_error ignored;
-    if (self->device && enter_context(self, &ignored)) {
+    if (self->device && lf_cuda_enter(self->device, &ignored)) {
         if (self->staging)
-            driver.cuMemFreeHost(self->staging);
+            lf_cuda_get()->cuMemFreeHost(self->staging);
         if (self->download_stream)
-            driver.cuStreamDestroy_v2(self->download_stream);
-        leave_context();
+            lf_cuda_get()->cuStreamDestroy_v2(self->download_stream);
+        lf_cuda_leave();
     }
     av_buffer_unref(&self->device);
     pthread_mutex_destroy(&self->download_lock);
@@ -250,13 +186,14 @@ static bool prepare(lf_cuda_pool *self, int device_number, lf_error *error)
     self->allocation = (lf_cuda_allocation){.type = LF_CUDA_PINNED,
                                             .handle_types = LF_CUDA_FILE_DESCRIPTOR,
                                             .location = {LF_CUDA_ON_DEVICE, device_number}};
-    if (!enter_context(self, error))
+    if (!lf_cuda_enter(self->device, error))
         return false;
     size_t granule = 1;
-    const bool ok = CUDA(error, cuMemGetAllocationGranularity, &granule, &self->allocation, 0) &&
-                    CUDA(error, cuStreamCreate, &self->download_stream, CU_STREAM_NON_BLOCKING) &&
-                    CUDA(error, cuMemAllocHost_v2, &self->staging, self->layout.size);
-    leave_context();
+    const bool ok =
+        LF_CUDA(error, cuMemGetAllocationGranularity, &granule, &self->allocation, 0) &&
+        LF_CUDA(error, cuStreamCreate, &self->download_stream, CU_STREAM_NON_BLOCKING) &&
+        LF_CUDA(error, cuMemAllocHost_v2, &self->staging, self->layout.size);
+    lf_cuda_leave();
     self->block_size = (self->layout.size + granule - 1) / granule * granule;
     return ok;
 }
@@ -269,7 +206,6 @@ lf_cuda_pool *lf_cuda_pool_create(lf_importer importer, AVBufferRef *device, int
         return NULL;
     *self = (lf_cuda_pool){.importer = importer,
                            .device = av_buffer_ref(device),
-                           .cuda = ((AVHWDeviceContext *)device->data)->hwctx,
                            .format = *format,
                            .packing = packing,
                            .layout = stored_layout(format, packing),
@@ -303,7 +239,7 @@ bool lf_cuda_pool_copy(lf_cuda_pool *pool, const lf_surface *decoded, AVFrame *f
     const transfer job = {.from = *decoded,
                           .to = surface_at(pool, ((block *)target->data)->address),
                           .to_memory = CU_MEMORYTYPE_DEVICE,
-                          .stream = pool->cuda->stream,
+                          .stream = lf_cuda_context_of(pool->device)->stream,
                           .areas = &whole,
                           .count = 1,
                           .planes = pool->format.planes};

@@ -5,9 +5,6 @@
 
 #include "frame/device_pixels.h"
 
-// Loads the driver, and finds CUDA's number for the device with that UUID.
-bool lf_cuda_find_device(const uint8_t uuid[16], int *number, lf_error *error);
-
 typedef struct lf_cuda_pool lf_cuda_pool;
 
 // `device` is FFmpeg's context for the device that lf_cuda_find_device has found.

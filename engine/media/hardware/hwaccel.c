@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/os/system.h"
+#include "media/hardware/cuda_driver.h"
 #include "media/hardware/cuda_pool.h"
 
 #include <libavutil/avstring.h>
@@ -13,7 +14,7 @@
 #define EXACT_CODECS "h264,hevc,vp8,vp9,av1"
 
 // These threads only parse. They keep the device busy while the last picture is being taken from
-// it.
+// it. Where several decoders run, they do that for each other.
 enum { DECODING_THREADS = 4 };
 
 struct lf_hwaccel {
@@ -81,12 +82,9 @@ static bool open_device(lf_hwaccel *self, lf_hwaccel_kind kind, enum AVCodecID c
     lf_error obstacle;
     self->is_sharing =
         may_share && lf_cuda_find_device(self->importer.uuid, &self->cuda_number, &obstacle);
-    char number[16];
-    snprintf(number, sizeof number, "%d", self->cuda_number);
-    if (kind == LF_HWACCEL_VAAPI)
-        self->device = lf_open_next_vaapi_device(&(int){0});
-    else
-        av_hwdevice_ctx_create(&self->device, type, self->is_sharing ? number : NULL, NULL, 0);
+    self->device = kind == LF_HWACCEL_VAAPI
+                       ? lf_open_next_vaapi_device(&(int){0})
+                       : lf_cuda_open_device(self->is_sharing ? self->cuda_number : 0);
     if (!self->device)
         return lf_fail(error, "no %s device can be opened", name);
     if (may_share && !self->is_sharing)
@@ -179,7 +177,7 @@ const AVCodec *lf_hwaccel_decoder(const lf_hwaccel *hwaccel)
 
 bool lf_hwaccel_configure(const lf_hwaccel *hwaccel, AVCodecContext *codec)
 {
-    codec->thread_count = DECODING_THREADS;
+    codec->thread_count = codec->thread_count ? 1 : DECODING_THREADS;
     codec->export_side_data |= AV_CODEC_EXPORT_DATA_FILM_GRAIN;
     codec->hw_device_ctx = av_buffer_ref(hwaccel->device);
     return codec->hw_device_ctx != NULL;
@@ -270,4 +268,9 @@ const char *lf_hwaccel_describe(const lf_hwaccel *hwaccel)
     return hwaccel->kind == LF_HWACCEL_VAAPI ? "vaapi, downloaded"
            : hwaccel->is_sharing             ? "cuda, direct"
                                              : "cuda, downloaded";
+}
+
+int lf_hwaccel_count_engines(const lf_hwaccel *hwaccel)
+{
+    return hwaccel->kind == LF_HWACCEL_CUDA ? lf_cuda_count_decoders(hwaccel->device) : 1;
 }

@@ -25,7 +25,8 @@ lf_hwaccel *lf_hwaccel_open(const lf_hwaccel_options *options, const AVCodecPara
                             lf_notifier notifier, lf_error *error);
 void lf_hwaccel_close(lf_hwaccel **hwaccel);
 
-// The decoder to use, and what its context needs before it is opened.
+// The decoder to use, and what its context needs before it is opened. A context that has been given
+// a number of threads counts as one of several.
 const AVCodec *lf_hwaccel_decoder(const lf_hwaccel *hwaccel);
 bool lf_hwaccel_configure(const lf_hwaccel *hwaccel, AVCodecContext *codec);
 
@@ -35,6 +36,9 @@ bool lf_hwaccel_convert(lf_hwaccel *hwaccel, const AVCodecContext *codec, lf_fra
 
 // Such as "cuda, direct" or "vaapi, downloaded".
 const char *lf_hwaccel_describe(const lf_hwaccel *hwaccel);
+
+// How many videos the device decodes side by side.
+int lf_hwaccel_count_engines(const lf_hwaccel *hwaccel);
 
 // The first GPU from render node number `*node` on that has a VA-API driver, or null. `*node`
 // begins at 0, and is moved past that GPU.

@@ -438,6 +438,11 @@ const char *lf_source_decoder(const lf_source *source)
     return source->decoder.hwaccel ? lf_hwaccel_describe(source->decoder.hwaccel) : "software";
 }
 
+int lf_source_count_engines(const lf_source *source)
+{
+    return source->decoder.hwaccel ? lf_hwaccel_count_engines(source->decoder.hwaccel) : 0;
+}
+
 int64_t lf_source_expected_frames(const lf_source *source)
 {
     const int64_t limit = source->options.max_frames;

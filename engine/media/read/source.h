@@ -26,7 +26,7 @@ typedef struct {
     bool is_watched;     // a pipe's frame then does not wait for the next, which tells its duration
     bool want_chroma;    // gray becomes 4:4:4
     bool want_packets;   // of the other streams, for as long as the video lasts
-    int threads;         // of a software decoder; 0 suits all cores
+    int threads;         // its share of the cores, if it is one of several; otherwise 0
     enum AVColorSpace rgb_matrix; // see lf_conformer
     lf_allocator allocator;
     lf_hwaccel_options hwaccel;
@@ -84,6 +84,9 @@ const lf_source_info *lf_source_describe(const lf_source *source);
 
 // What decodes it now: "software", or as lf_hwaccel_describe says.
 const char *lf_source_decoder(const lf_source *source);
+
+// See lf_hwaccel_count_engines; 0 if it is decoded in software.
+int lf_source_count_engines(const lf_source *source);
 
 // About how many frames the wanted part has, going by the nominal rate; 0 if there is no telling.
 int64_t lf_source_expected_frames(const lf_source *source);
