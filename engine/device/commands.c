@@ -143,9 +143,24 @@ int lf_cl_group_limit(const lf_commands *commands, cl_kernel kernel)
     return (int)limit;
 }
 
+void lf_cl_begin_series(lf_commands *commands)
+{
+    pthread_mutex_lock(&commands->device->launching);
+    commands->is_in_series = true;
+}
+
+void lf_cl_end_series(lf_commands *commands)
+{
+    commands->is_in_series = false;
+    pthread_mutex_unlock(&commands->device->launching);
+}
+
 static void launch(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_extent group,
                    double estimated_ms, const lf_argument *arguments)
 {
+    const bool is_alone = !commands->is_in_series;
+    if (is_alone)
+        lf_cl_begin_series(commands);
     for (cl_uint i = 0; !commands->failed && arguments[i].size; i++)
         lf_cl_check(commands, "clSetKernelArg",
                     clSetKernelArg(kernel, i, arguments[i].size, arguments[i].value));
@@ -161,6 +176,8 @@ static void launch(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_
                          local, 0, NULL, lf_cl_event(commands));
         top = bottom;
     }
+    if (is_alone)
+        lf_cl_end_series(commands);
 }
 
 void lf_cl_launch_exactly(lf_commands *commands, cl_kernel kernel, lf_extent items, lf_extent group,

@@ -18,6 +18,7 @@ typedef struct {
     bool profile;
     lf_stage stage;   // to which the next commands count
     double unsent_ms; // the estimated work since the last flush
+    bool is_in_series;
     bool failed;
     lf_error error;
     LF_LIST(cl_mem) buffers;
@@ -104,6 +105,11 @@ void lf_cl_launch_sliced(lf_commands *commands, cl_kernel kernel, lf_extent item
 // For a kernel whose groups each share one job among however many items they have.
 void lf_cl_launch_groups(lf_commands *commands, cl_kernel kernel, lf_extent groups, int most_items,
                          const lf_argument *arguments);
+
+// Between these, no other thread launches a kernel on the device, so nothing there may compile or
+// wait. Threads that take turns at each launch spend most of their time on the driver's lock.
+void lf_cl_begin_series(lf_commands *commands);
+void lf_cl_end_series(lf_commands *commands);
 
 // Neither waits: the host memory must stay as it is until lf_cl_wait.
 void lf_cl_write(lf_commands *commands, cl_mem buffer, size_t offset, size_t size,

@@ -216,6 +216,7 @@ lf_device *lf_device_open(const lf_device_info *info, const lf_device_options *o
     *device = (lf_device){.info = *info,
                           .options = *options,
                           .programs.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .launching = PTHREAD_MUTEX_INITIALIZER,
                           .tunings.lock = PTHREAD_MUTEX_INITIALIZER,
                           .pixels_per_ms = 5e5 * lf_device_guess_speed(info)};
     // Its usual way of running work groups crashes its compiler on the search's kernels.

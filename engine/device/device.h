@@ -87,7 +87,8 @@ typedef struct {
     cl_command_queue mapping_queue;
     bool has_gl_context; // sharing may still fail at the first texture
     lf_device_cache programs, tunings;
-    _Atomic bool is_tuning; // for telling the user what takes so long
+    pthread_mutex_t launching; // see lf_cl_begin_series
+    _Atomic bool is_tuning;    // for telling the user what takes so long
     // How fast a plain filter runs, for cutting long launches. It is a guess until filters are
     // tuned.
     _Atomic double pixels_per_ms;

@@ -248,11 +248,13 @@ void lf_plan_run(const lf_plan *plan, const lf_tensor *inputs, lf_tensor *output
     lf_commands *commands = plan->resources->commands;
     const bool profile = commands->profile;
     commands->stage = LF_STAGE_MODEL;
+    lf_cl_begin_series(commands);
     for (int i = 0; i < plan->launches.count; i++) {
         // A stage is timed from its first command to its last, and each event slows the device.
         commands->profile = profile && (i == 0 || i == plan->launches.count - 1);
         enqueue(plan->resources, &plan->launches.items[i], inputs);
     }
+    lf_cl_end_series(commands);
     commands->profile = profile;
     for (int i = 0; i < plan->output_count; i++) {
         outputs[i].shape = plan->output_shapes[i];

@@ -154,8 +154,9 @@ static size_t tile_bytes_of(const fft_tiling *tiling)
         ((lf_argument){local_bytes((pass)->group_lines * (pass)->fft.length), NULL})
 
 // A launch writes this much at most, unless one pair is larger, so that it is still in the cache
-// when the next launch reads it.
-static const size_t batch_bytes = 24 << 20;
+// when the next launch reads it. Where that is less than a share of the device's memory, the memory
+// is so fast that fewer launches gain more.
+static const size_t least_batch_bytes = 24 << 20, batch_share = 400;
 // Beyond this share of the device's memory, or that size, spectra are made again for each frame.
 static const size_t kept_share = 8, most_kept_bytes = 768 << 20;
 
@@ -403,12 +404,15 @@ static bool search_family(lf_transform_search *self, lf_transform_family *own,
     const size_t bytes = tile_bytes_of(tiling);
     const int pairs = pairs_of(own), members = own->family->count;
     const double ms = pair_ms(self, tiling);
+    const size_t batch_bytes =
+        FFMAX(least_batch_bytes, commands->device->info.memory_bytes / batch_share);
     const double fitting =
         fmin((double)batch_bytes / (double)bytes, LF_LONGEST_LAUNCH_MS / fmax(ms, DBL_EPSILON));
     const int room = av_clip((int)fitting, 1, pairs * members);
     lf_cl_reserve(commands, &self->rows, (size_t)room * bytes);
     lf_cl_reserve(commands, &self->spectra, (size_t)FFMIN(room, pairs) * bytes);
     cl_mem spectra = spectra_of(self, own, room);
+    lf_cl_begin_series(commands);
     for (int pair = 0; pair < pairs; pair += room) {
         batch_range batch = {own->first_tile + 2 * pair, FFMIN(room, pairs - pair), 0, 0};
         transform_forward(self, tiling, self->tile_table.memory, batch.first_tile, batch.pairs,
@@ -419,6 +423,7 @@ static bool search_family(lf_transform_search *self, lf_transform_family *own,
             correlate(self, own, spectra, batch, records);
         }
     }
+    lf_cl_end_series(commands);
     return true;
 }
 
