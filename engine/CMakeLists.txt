@@ -26,7 +26,7 @@ target_link_libraries(engine PUBLIC engine_headers PkgConfig::PROTOBUF_C
                       PRIVATE PkgConfig::FFNVCODEC PkgConfig::PANGO PkgConfig::HEIF PkgConfig::PCRE2)
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
-foreach(source detect/face/yunet.c detect/matte/device_fitter.c detect/text/ocr.c filter/filter.c infer/kernel_source.c infer/views.c
+foreach(source detect/face/yunet.c detect/matte/device_fitter.c detect/pose/device_keypoints.c detect/text/ocr.c filter/filter.c infer/kernel_source.c infer/views.c
         render/opencl/chain_source.c search/opencl/layer.c search/opencl/searcher.c)
     embed_in(${source} ${kernels})
 endforeach()

@@ -32,7 +32,8 @@ if(NOT LUMAFUSE_SANITIZE)
                 "test_networks;convolutions" "test_networks;pools_and_enlargements" "test_networks;maps"
                 "test_networks;shapes" "test_networks;random_graphs" "test_networks;the_model_for_faces"
                 "test_face_steps;only_flat_parts_get_contrast" "test_face_steps;a_device_lists_and_counts_boxes"
-                "test_views;views_on_a_device" "test_search;tiny_frames" "test_edges;backends_find_the_same_places")
+                "test_views;views_on_a_device" "test_search;tiny_frames" "test_edges;backends_find_the_same_places"
+                "test_keypoints;a_device_finds_the_keypoints_of_the_host")
         list(GET run 1 case)
         add_test(NAME oclgrind_${case} COMMAND oclgrind --data-races --build-options ${unoptimised} ./${run})
         set_tests_properties(oclgrind_${case} PROPERTIES ENVIRONMENT LUMAFUSE_TEST_EFFORT=0.2
@@ -92,7 +93,7 @@ endfunction()
 # ThreadSanitizer cannot see into drivers or Pango's threads, so it gets the tests that use neither.
 if(LUMAFUSE_SANITIZE STREQUAL thread)
     add_program_test(threads -m threads ${CMAKE_CURRENT_SOURCE_DIR}/program)
-    set_tests_properties(test_chain test_edges test_face_steps test_library test_library_frames test_library_locale
+    set_tests_properties(test_chain test_edges test_face_steps test_keypoints test_library test_library_frames test_library_locale
                          test_matte test_networks test_search test_settings test_shortcuts test_views
                          PROPERTIES DISABLED ON)
 else()

@@ -4,7 +4,12 @@
 
 #include "core/simd.h"
 #include "frame/format.h"
+#include "kernels/portable.h"
 #include "search/edges.h"
+
+#include <math.h>
+
+#include "kernels/pose/keypoint.h"
 
 // The gradient energy at which a direction gets half its full length. A step of three levels has
 // it.
@@ -16,12 +21,8 @@ typedef struct {
 } lf_tensor_row;
 
 // Descriptors are compared in blocks. A block has the first two bytes of each, then the next two,
-// and so on, with DIRECTION_ZERO added. None is further than DIRECTION_UNIT from zero.
-enum { LF_DESCRIPTOR = 32, LF_DESCRIPTOR_BLOCK = 32, LF_QUERIES = 4 };
-
-typedef struct {
-    int index, product;
-} lf_nearest;
+// and so on, with DIRECTION_ZERO added.
+enum { LF_DESCRIPTOR_BLOCK = 32, LF_QUERIES = 4 };
 
 // Points of a template come in chunks, and the last is padded with zeros.
 enum { LF_CHUNK = 16 };
@@ -81,7 +82,7 @@ typedef struct {
     void (*flag_peaks)(uint8_t *flags, const int32_t *const rows[3], int least, int count);
     // For each query, the first descriptor with the largest product.
     void (*find_nearest)(const int8_t *const queries[LF_QUERIES], const uint8_t *blocks,
-                         int block_count, lf_nearest nearest[LF_QUERIES]);
+                         int block_count, nearest_descriptor nearest[LF_QUERIES]);
 } lf_pose_functions;
 
 LF_SIMD_TABLES(lf_pose_functions, lf_pose_functions)

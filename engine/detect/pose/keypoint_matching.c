@@ -1,6 +1,5 @@
 #include "detect/pose/keypoint_matching.h"
 
-#include "detect/pose/keypoints.h"
 #include "detect/pose/ransac.h"
 
 // The sizes of the views. A larger instance has one of these sizes in some level of the pyramid.
@@ -25,6 +24,7 @@ typedef struct {
 typedef struct lf_keypoint_set {
     int label;
     LF_LIST(view_point) points;
+    lf_keypoints keypoints;       // for a device
     LF_LIST(uint8_t) descriptors; // interleaved; see LF_DESCRIPTOR_BLOCK
 } keypoint_set;
 
@@ -41,7 +41,7 @@ typedef struct {
 static bool add_point(keypoint_set *set, const lf_keypoint *point, const lf_warp *to_view,
                       lf_error *error)
 {
-    enum { BLOCK_BYTES = LF_DESCRIPTOR * LF_DESCRIPTOR_BLOCK };
+    enum { BLOCK_BYTES = DESCRIPTOR_VALUES * LF_DESCRIPTOR_BLOCK };
     const int lane = set->points.count % LF_DESCRIPTOR_BLOCK;
     if (lane == 0) {
         if (!lf_list_reserve(&set->descriptors, BLOCK_BYTES, error))
@@ -50,16 +50,16 @@ static bool add_point(keypoint_set *set, const lf_keypoint *point, const lf_warp
         set->descriptors.count += BLOCK_BYTES;
     }
     uint8_t *block = &set->descriptors.items[set->descriptors.count - BLOCK_BYTES];
-    for (int i = 0; i < LF_DESCRIPTOR; i++)
+    for (int i = 0; i < DESCRIPTOR_VALUES; i++)
         block[(i / 2 * LF_DESCRIPTOR_BLOCK + lane) * 2 + i % 2] =
             (uint8_t)(point->descriptor[i] + DIRECTION_ZERO);
+    const lf_point along = lf_keypoint_direction(point->place);
     const lf_warp back = lf_warp_invert(*to_view),
-                  unrotate = {{point->cosine, point->sine, 0, -point->sine, point->cosine, 0, 0, 0,
-                               1}},
+                  unrotate = {{along.x, along.y, 0, -along.y, along.x, 0, 0, 0, 1}},
                   upright = lf_warp_compose(*to_view, unrotate);
-    const view_point own = {lf_warp_apply(&back, point->position),
+    const view_point own = {lf_warp_apply(&back, lf_keypoint_position(point->place)),
                             {upright.m[0], upright.m[1], upright.m[3], upright.m[4]}};
-    return lf_list_push(&set->points, own, error);
+    return lf_list_push(&set->points, own, error) && lf_list_push(&set->keypoints, *point, error);
 }
 
 // A view is foreshortened vertically, so each pixel averages two samples against aliasing.
@@ -103,9 +103,13 @@ static bool add_view(view_maker *self, double scale, double ratio, double direct
         return false;
     render_view(self, &to_view, size, levels, levels + pixels);
     const int most = (int)fmin(lf_quad_area(&core) / VIEW_PIXELS_A_KEYPOINT + 4, MOST_KEYPOINTS);
-    const lf_keypoint_request request = {
-        self->functions,         levels, bounds.w, size, 0, bounds.h, most, .mask = levels + pixels,
-        .all_orientations = true};
+    const lf_keypoint_request request = {self->functions,
+                                         levels,
+                                         bounds.w,
+                                         size,
+                                         {.bottom = bounds.h, .most = most},
+                                         .mask = levels + pixels,
+                                         .all_orientations = true};
     self->found.count = 0;
     bool ok = lf_find_keypoints(&request, &self->scratch, &self->found, error);
     for (int i = 0; ok && i < self->found.count; i++)
@@ -126,22 +130,42 @@ static bool add_scale(view_maker *self, double scale, lf_error *error)
 static void free_set(keypoint_set *set)
 {
     free(set->points.items);
+    free(set->keypoints.items);
     free(set->descriptors.items);
 }
 
+static bool list_strips(lf_strips *strips, const lf_pyramid *pyramid, lf_error *error)
+{
+    bool ok = true;
+    strips->count = 0;
+    for (int level = 0; level < pyramid->level_count; level++) {
+        const lf_size size = pyramid->levels[level].size;
+        for (int top = 0;
+             ok && FFMIN(size.width, size.height) >= SHORTEST_SIDE && top < size.height;
+             top += STRIP_ROWS) {
+            const int bottom = FFMIN(top + STRIP_ROWS, size.height);
+            // The coarser levels are small, so they can afford keypoints twice as dense.
+            const int most =
+                size.width * (bottom - top) * (level ? 2 : 1) / FRAME_PIXELS_A_KEYPOINT + 1;
+            ok = lf_list_push(strips, ((lf_strip){level, top, bottom, most}), error);
+        }
+    }
+    return ok;
+}
+
 bool lf_keypoint_matcher_add(lf_keypoint_matcher *matcher, const lf_pose_template *templ, int label,
-                             const lf_pose_functions *functions, lf_error *error)
+                             const lf_pyramid *pyramid, lf_error *error)
 {
     const lf_template *image = templ->image;
     keypoint_set set = {.label = label};
-    view_maker self = {&set, templ, .functions = functions};
+    view_maker self = {&set, templ, .functions = pyramid->functions};
     for (int i = 0; i < image->width * image->height; i++)
         if (image->planes[LF_ALPHA][i] >= 128)
             self.background += (float)(image->planes[LF_LEVELS][i] / templ->opaque_pixels);
     // A small template is enlarged, so that it still has an octave of sizes.
     const double smallest = sqrt(FEWEST_PIXELS / templ->core_pixels),
                  largest = fmin(sqrt(MOST_PIXELS / templ->core_pixels), fmax(1, 2 * smallest));
-    bool ok = true;
+    bool ok = list_strips(&matcher->strips, pyramid, error);
     for (int i = 0; ok; i++) {
         const double scale = largest * exp2(-(double)i / SIZES_AN_OCTAVE);
         if (i >= SIZES_AN_OCTAVE && scale < smallest)
@@ -163,57 +187,71 @@ void lf_keypoint_matcher_free(lf_keypoint_matcher *matcher)
         free_set(&matcher->sets.items[i]);
     for (int i = 0; i < matcher->scratch.count; i++)
         free(matcher->scratch.items[i].data);
+    lf_device_keypoints_destroy(&matcher->device);
+    free(matcher->strips.items);
     free(matcher->sets.items);
     free(matcher->scratch.items);
 }
 
-static lf_correspondence correspondence_of(const lf_keypoint *seen, const view_point *known,
-                                           int level, double similarity)
+bool lf_keypoint_matcher_prepare(lf_keypoint_matcher *matcher, const lf_pyramid *pyramid,
+                                 const lf_commands *commands, lf_error *error)
 {
-    const double pixel = 1 << level, cosine = pixel * seen->cosine, sine = pixel * seen->sine;
-    const double *j = known->jacobian;
-    return (lf_correspondence){known->position,
-                               {seen->position.x * pixel, seen->position.y * pixel},
-                               {cosine * j[0] - sine * j[2], cosine * j[1] - sine * j[3],
-                                sine * j[0] + cosine * j[2], sine * j[1] + cosine * j[3]},
-                               pixel,
-                               similarity};
+    lf_device_keypoints_destroy(&matcher->device);
+    if (matcher->sets.count == 0 || matcher->strips.count == 0)
+        return true;
+    const lf_keypoints **sets =
+        (const lf_keypoints **)lf_alloc((size_t)matcher->sets.count, sizeof(lf_keypoints *), error);
+    for (int i = 0; sets && i < matcher->sets.count; i++)
+        sets[i] = &matcher->sets.items[i].keypoints;
+    matcher->device =
+        sets ? lf_device_keypoints_create(commands->device, pyramid, &matcher->strips, sets,
+                                          matcher->sets.count, commands->profile, error)
+             : NULL;
+    free((void *)sets);
+    return matcher->device != NULL;
+}
+
+// For a keypoint of that level. It adds nothing unless the two are similar.
+static bool add_match(lf_correspondences *matches, keypoint_place seen, int level,
+                      const keypoint_set *set, nearest_descriptor nearest, lf_error *error)
+{
+    const double similarity = nearest.product / (double)(DESCRIPTOR_NORM * DESCRIPTOR_NORM);
+    if (similarity < least_similarity)
+        return true;
+    const view_point *known = &set->points.items[nearest.index];
+    const lf_point position = lf_keypoint_position(seen), along = lf_keypoint_direction(seen);
+    const double pixel = 1 << level, cosine = pixel * along.x, sine = pixel * along.y,
+                 *j = known->jacobian;
+    const lf_correspondence match = {known->position,
+                                     {position.x * pixel, position.y * pixel},
+                                     {cosine * j[0] - sine * j[2], cosine * j[1] - sine * j[3],
+                                      sine * j[0] + cosine * j[2], sine * j[1] + cosine * j[3]},
+                                     pixel,
+                                     similarity};
+    return lf_list_push(matches, match, error);
 }
 
 static bool match_nearest(const lf_pose_functions *functions, const lf_keypoints *seen, int level,
                           const keypoint_set *set, lf_correspondences *matches, lf_error *error)
 {
-    if (!lf_list_reserve(matches, seen->count, error))
-        return false;
-    for (int first = 0; set->points.count > 0 && first < seen->count; first += LF_QUERIES) {
+    bool ok = true;
+    for (int first = 0; ok && set->points.count > 0 && first < seen->count; first += LF_QUERIES) {
         const int count = FFMIN(LF_QUERIES, seen->count - first);
         const int8_t *queries[LF_QUERIES];
-        lf_nearest nearest[LF_QUERIES];
+        nearest_descriptor nearest[LF_QUERIES];
         for (int i = 0; i < LF_QUERIES; i++)
             queries[i] = seen->items[first + i % count].descriptor;
         functions->find_nearest(queries, set->descriptors.items,
                                 lf_divide_up(set->points.count, LF_DESCRIPTOR_BLOCK), nearest);
-        for (int i = 0; i < count; i++) {
-            const double similarity =
-                nearest[i].product / (double)(LF_DESCRIPTOR_LENGTH * LF_DESCRIPTOR_LENGTH);
-            if (similarity >= least_similarity)
-                matches->items[matches->count++] =
-                    correspondence_of(&seen->items[first + i], &set->points.items[nearest[i].index],
-                                      level, similarity);
-        }
+        for (int i = 0; ok && i < count; i++)
+            ok = add_match(matches, seen->items[first + i].place, level, set, nearest[i], error);
     }
-    return true;
+    return ok;
 }
-
-// The rows of a level that one task searches. Each strip has its own quota of keypoints.
-typedef struct {
-    int level, top;
-} strip;
 
 typedef struct {
     lf_keypoint_matcher *matcher;
     const lf_pyramid *pyramid;
-    LF_LIST(strip) strips;
     lf_correspondences *matches; // for each template, a list for each strip
     atomic_bool out_of_memory;
 } job;
@@ -221,48 +259,61 @@ typedef struct {
 static void match_strip(void *context, int index, int thread)
 {
     job *self = context;
-    const strip rows = self->strips.items[index];
+    lf_keypoint_matcher *matcher = self->matcher;
+    const lf_strip rows = matcher->strips.items[index];
     const lf_pyramid_level *level = &self->pyramid->levels[rows.level];
     const lf_pose_functions *functions = self->pyramid->functions;
-    const int bottom = FFMIN(rows.top + STRIP_ROWS, level->size.height);
-    // The coarser levels are small, so they can afford keypoints twice as dense.
-    const int most =
-        level->size.width * (bottom - rows.top) * (rows.level ? 2 : 1) / FRAME_PIXELS_A_KEYPOINT +
-        1;
     const lf_keypoint_request request = {functions, level->planes[0], level->stride, level->size,
-                                         rows.top,  bottom,           .most = most};
+                                         .rows = rows};
     lf_keypoints seen = {0};
     lf_error error;
-    bool ok = lf_find_keypoints(&request, &self->matcher->scratch.items[thread], &seen, &error);
-    for (int i = 0; ok && i < self->matcher->sets.count; i++)
-        ok = match_nearest(functions, &seen, rows.level, &self->matcher->sets.items[i],
-                           &self->matches[i * self->strips.count + index], &error);
+    bool ok = lf_find_keypoints(&request, &matcher->scratch.items[thread], &seen, &error);
+    for (int i = 0; ok && i < matcher->sets.count; i++)
+        ok = match_nearest(functions, &seen, rows.level, &matcher->sets.items[i],
+                           &self->matches[i * matcher->strips.count + index], &error);
     free(seen.items);
     if (!ok)
         self->out_of_memory = true;
 }
 
-bool lf_keypoint_matcher_run(lf_keypoint_matcher *matcher, const lf_pyramid *pyramid,
-                             lf_workers *workers, lf_hypotheses *hypotheses, lf_error *error)
+static bool match_on_host(job *self, lf_workers *workers, lf_error *error)
 {
-    if (matcher->sets.count == 0)
-        return true;
-    job self = {matcher, .pyramid = pyramid};
-    bool ok = true;
-    for (int level = 0; level < pyramid->level_count; level++) {
-        const lf_size size = pyramid->levels[level].size;
-        for (int top = 0; FFMIN(size.width, size.height) >= SHORTEST_SIDE && top < size.height;
-             top += STRIP_ROWS)
-            ok = ok && lf_list_push(&self.strips, ((strip){level, top}), error);
+    lf_keypoint_matcher *matcher = self->matcher;
+    while (matcher->scratch.count < lf_workers_count(workers))
+        if (!lf_list_push(&matcher->scratch, (lf_scratch_block){0}, error))
+            return false;
+    lf_workers_run(workers, match_strip, self, matcher->strips.count);
+    return !self->out_of_memory || lf_fail_memory(error);
+}
+
+static bool match_on_device(job *self, lf_stage_times *times, lf_error *error)
+{
+    const lf_keypoint_matcher *matcher = self->matcher;
+    const int strips = matcher->strips.count;
+    bool ok = lf_device_keypoints_find(matcher->device, self->pyramid, times, error);
+    for (int list = 0; ok && list < matcher->sets.count * strips; list++) {
+        const int set = list / strips, strip = list % strips;
+        const lf_strip_matches found = lf_device_keypoints_get(matcher->device, strip, set);
+        for (int i = 0; ok && i < found.count; i++)
+            ok =
+                add_match(&self->matches[list], found.places[i], matcher->strips.items[strip].level,
+                          &matcher->sets.items[set], found.nearest[i], error);
     }
-    while (ok && matcher->scratch.count < lf_workers_count(workers))
-        ok = lf_list_push(&matcher->scratch, (lf_scratch_block){0}, error);
-    const int strips = self.strips.count;
-    ok = ok && (self.matches = lf_alloc((size_t)strips * (size_t)matcher->sets.count,
-                                        sizeof *self.matches, error));
-    if (ok)
-        lf_workers_run(workers, match_strip, &self, strips);
-    ok = ok && (!self.out_of_memory || lf_fail_memory(error));
+    return ok;
+}
+
+bool lf_keypoint_matcher_run(lf_keypoint_matcher *matcher, const lf_search_call *call,
+                             const lf_pyramid *pyramid, lf_workers *workers,
+                             lf_hypotheses *hypotheses, lf_error *error)
+{
+    const int strips = matcher->strips.count;
+    if (matcher->sets.count == 0 || strips == 0)
+        return true;
+    job self = {matcher, pyramid,
+                .matches = lf_alloc((size_t)strips * (size_t)matcher->sets.count,
+                                    sizeof *self.matches, error)};
+    bool ok = self.matches && (call->searcher->commands ? match_on_device(&self, call->times, error)
+                                                        : match_on_host(&self, workers, error));
     for (int set = 0; self.matches && set < matcher->sets.count; set++) {
         lf_correspondences all = {0};
         for (int i = set * strips; i < (set + 1) * strips; i++) {
@@ -274,6 +325,5 @@ bool lf_keypoint_matcher_run(lf_keypoint_matcher *matcher, const lf_pyramid *pyr
         free(all.items);
     }
     free(self.matches);
-    free(self.strips.items);
     return ok;
 }

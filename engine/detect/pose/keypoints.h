@@ -6,29 +6,43 @@
 #include "detect/pose/functions.h"
 #include "frame/quad.h"
 
-// A descriptor's Euclidean norm is about this.
-enum { LF_DESCRIPTOR_LENGTH = 128 };
-
 typedef struct {
-    lf_point position;
-    float cosine, sine; // of its orientation
-    int response;
-    int8_t descriptor[LF_DESCRIPTOR];
+    keypoint_place place;
+    int8_t descriptor[DESCRIPTOR_VALUES];
 } lf_keypoint;
 
+static inline lf_point lf_keypoint_position(keypoint_place place)
+{
+    return (lf_point){place.x + 0.5 + place.right / 16.0, place.y + 0.5 + place.down / 16.0};
+}
+
+// A unit vector along its orientation.
+static inline lf_point lf_keypoint_direction(keypoint_place place)
+{
+    const double unit = 1 << SINE_SHIFT;
+    return (lf_point){cosine_of(place.angle) / unit, sine_of(place.angle) / unit};
+}
+
 typedef LF_LIST(lf_keypoint) lf_keypoints;
+
+// Some rows of a pyramid's level, which have a quota of keypoints of their own.
+typedef struct {
+    int level, top, bottom;
+    int most; // how many of the strongest are kept
+} lf_strip;
+
+typedef LF_LIST(lf_strip) lf_strips;
 
 typedef struct {
     const lf_pose_functions *functions;
     const uint8_t *levels;
     int stride;
     lf_size size;
-    int top, bottom;       // the rows to search
-    int most;              // how many of the strongest are kept
+    lf_strip rows;
     const uint8_t *mask;   // laid out like `levels`, with 0 where no keypoint may be; or null
     bool all_orientations; // a keypoint with several strong orientations is listed for each
 } lf_keypoint_request;
 
-// Appends to `found`.
+// Appends to `found`, from the strongest on.
 bool lf_find_keypoints(const lf_keypoint_request *request, lf_scratch_block *scratch,
                        lf_keypoints *found, lf_error *error);

@@ -85,8 +85,8 @@ static bool add(void *context, const lf_template *image, const lf_search_options
     if (!lf_pose_template_init(templ, image, options, aspect, self->pyramid.level_count, omission,
                                error) ||
         !lf_edge_matcher_add(&self->edges, templ, self->count, error) ||
-        (options->perspective && !lf_keypoint_matcher_add(&self->keypoints, templ, self->count,
-                                                          self->pyramid.functions, error))) {
+        (options->perspective &&
+         !lf_keypoint_matcher_add(&self->keypoints, templ, self->count, &self->pyramid, error))) {
         lf_edge_matcher_truncate(&self->edges, patterns);
         return false;
     }
@@ -99,6 +99,12 @@ static void fill_plan(const void *context, lf_search_plan *plan)
     const matcher *self = context;
     plan->edge_patterns = self->edges.patterns.items;
     plan->edge_pattern_count = self->edges.patterns.count;
+}
+
+static bool prepare(void *context, const lf_commands *commands, lf_error *error)
+{
+    matcher *self = context;
+    return lf_keypoint_matcher_prepare(&self->keypoints, &self->pyramid, commands, error);
 }
 
 static lf_fitter fitter_of(matcher *self, int label)
@@ -260,7 +266,7 @@ static bool find(void *context, const lf_search_call *call, const AVFrame *frame
     bool ok = lf_pyramid_begin(&self->pyramid, frame, error) &&
               lf_edge_matcher_run(&self->edges, call, &self->pyramid, self->workers, limits,
                                   &self->hypotheses, error) &&
-              lf_keypoint_matcher_run(&self->keypoints, &self->pyramid, self->workers,
+              lf_keypoint_matcher_run(&self->keypoints, call, &self->pyramid, self->workers,
                                       &self->hypotheses, error) &&
               fit_hypotheses(self, error);
     for (int label = 0; label < self->count; label++) {
@@ -303,4 +309,4 @@ static bool relocate(void *context, const AVFrame *frame, const lf_limits *limit
     return !self->out_of_memory || lf_fail_memory(error);
 }
 
-const lf_matcher_kind lf_pose_matcher = {create, destroy, add, fill_plan, find, relocate};
+const lf_matcher_kind lf_pose_matcher = {create, destroy, add, fill_plan, find, relocate, prepare};

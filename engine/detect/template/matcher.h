@@ -43,6 +43,8 @@ typedef struct {
     // cannot have that size. The resulting score may be under the limit.
     bool (*relocate)(void *self, const AVFrame *frame, const lf_limits *limits, lf_regions *regions,
                      lf_error *error);
+    // May be null. It builds what the matcher itself needs beside a new searcher on a device.
+    bool (*prepare)(void *self, const lf_commands *commands, lf_error *error);
 } lf_matcher_kind;
 
 // Correlates whole patterns at every position, without rotation.

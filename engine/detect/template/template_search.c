@@ -188,6 +188,15 @@ lf_search_plan lf_template_search_plan(const lf_template_search *search)
     return plan;
 }
 
+static bool prepare_device(lf_template_search *self, lf_searcher *searcher, lf_error *error)
+{
+    for (const image_group *group = self->groups; group < self->groups + MATCHERS; group++)
+        if (group->matcher && group->kind->prepare &&
+            !group->kind->prepare(group->matcher, searcher->commands, error))
+            return false;
+    return !self->setup->warms_up || lf_searcher_warm_up(searcher, error);
+}
+
 bool lf_template_search_prepare(lf_template_search *search, lf_backend_kind backend,
                                 lf_error *error)
 {
@@ -197,8 +206,7 @@ bool lf_template_search_prepare(lf_template_search *search, lf_backend_kind back
         return true;
     const lf_search_plan plan = lf_template_search_plan(search);
     *searcher = lf_searcher_create(setup->hardware, backend, &plan, setup->profile, error);
-    if (*searcher && setup->warms_up && backend == LF_BACKEND_GPU &&
-        !lf_searcher_warm_up(*searcher, error))
+    if (*searcher && backend == LF_BACKEND_GPU && !prepare_device(search, *searcher, error))
         lf_searcher_destroy(searcher);
     return *searcher != NULL;
 }

@@ -393,4 +393,5 @@ static bool relocate(void *self, const AVFrame *frame, const lf_limits *limits, 
     return lf_refine(&((matcher *)self)->refiner, LF_REFINE_LOST, frame, regions, limits, error);
 }
 
-const lf_matcher_kind lf_upright_matcher = {create, destroy, add, fill_plan, find, relocate};
+const lf_matcher_kind lf_upright_matcher = {create,    destroy, add,
+                                            fill_plan, find,    .relocate = relocate};

@@ -223,7 +223,7 @@ static void flag_peaks(uint8_t *restrict flags, const int32_t *const rows[3], in
 }
 
 typedef struct {
-    uint32_t weights[LF_DESCRIPTOR / 2];
+    uint32_t weights[DESCRIPTOR_VALUES / 2];
     shorts best, found_in; // for each lane: the product, and the vector that it was in
     int correction;
 } query;
@@ -231,17 +231,17 @@ typedef struct {
 static void prepare_query(query *self, const int8_t *descriptor)
 {
     *self = (query){.best = (shorts){0} + INT16_MIN};
-    for (int i = 0; i < LF_DESCRIPTOR; i += 2) {
+    for (int i = 0; i < DESCRIPTOR_VALUES; i += 2) {
         self->weights[i / 2] = weight_pair(descriptor[i], descriptor[i + 1]);
         self->correction -= DIRECTION_ZERO * (descriptor[i] + descriptor[i + 1]);
     }
 }
 
-static lf_nearest best_of_lanes(const query *self)
+static nearest_descriptor best_of_lanes(const query *self)
 {
-    lf_nearest best = {0, INT_MIN};
+    nearest_descriptor best = {0, INT_MIN};
     for (int lane = 0; lane < WORDS; lane++) {
-        const lf_nearest own = {self->found_in[lane] * WORDS + lane, self->best[lane]};
+        const nearest_descriptor own = {self->found_in[lane] * WORDS + lane, self->best[lane]};
         if (own.product > best.product || (own.product == best.product && own.index < best.index))
             best = own;
     }
@@ -249,7 +249,7 @@ static lf_nearest best_of_lanes(const query *self)
 }
 
 static void find_nearest(const int8_t *const descriptors[LF_QUERIES], const uint8_t *blocks,
-                         int block_count, lf_nearest nearest[LF_QUERIES])
+                         int block_count, nearest_descriptor nearest[LF_QUERIES])
 {
     query queries[LF_QUERIES];
     for (int i = 0; i < LF_QUERIES; i++)
@@ -257,9 +257,9 @@ static void find_nearest(const int8_t *const descriptors[LF_QUERIES], const uint
     for (ptrdiff_t first = 0; first < (ptrdiff_t)block_count * LF_DESCRIPTOR_BLOCK;
          first += WORDS) {
         const ptrdiff_t within = first % LF_DESCRIPTOR_BLOCK;
-        const uint8_t *pairs = &blocks[(first - within) * LF_DESCRIPTOR + 2 * within];
+        const uint8_t *pairs = &blocks[(first - within) * DESCRIPTOR_VALUES + 2 * within];
         words sums[LF_QUERIES] = {{0}};
-        for (int part = 0; part < LF_DESCRIPTOR / 2;
+        for (int part = 0; part < DESCRIPTOR_VALUES / 2;
              part++, pairs += 2 * (size_t)LF_DESCRIPTOR_BLOCK) {
             UNROLLED
             for (int i = 0; i < LF_QUERIES; i++)
