@@ -154,18 +154,41 @@ static bool is_excepted(const lf_page *page, lf_text_span span)
     return false;
 }
 
+enum { TRIGRAM_HASHES = 1024 };
+
+static unsigned hash_of_trigram(const uint16_t *codes)
+{
+    return (codes[0] * 961U + codes[1] * 31U + codes[2]) % TRIGRAM_HASHES;
+}
+
+// Each error in an alignment costs as much as the two trigrams that it breaks. So a score is at
+// most two more than the number of the text's trigrams that the trail has too.
+static int most_score(const bool in_trail[TRIGRAM_HASHES], const folded *text)
+{
+    _Static_assert(PENALTY >= 2, "the bound needs that");
+    int score = 2;
+    for (int i = 0; i + 2 < text->count; i++)
+        score += in_trail[hash_of_trigram(&text->codes[i])];
+    return score;
+}
+
 // The best line that has nearly all of the text, and of equal ones the nearest.
 static bool find_whole(const lf_trail *trail, const lf_page *page, lf_region *region)
 {
     const lf_point expected = lf_region_centre(region);
     const int needed = (int)ceil(whole_share * trail->count);
     double most = -INFINITY;
+    bool in_trail[TRIGRAM_HASHES] = {0};
+    for (int i = 0; i + 2 < trail->count; i++)
+        in_trail[hash_of_trigram(&trail->codes[i])] = true;
     for (int i = 0; trail->count >= SHORTEST_DISTINCT && i < page->lines.count; i++) {
         const lf_reading *reading = page->lines.items[i].reading;
         if (!reading || reading->count < needed)
             continue;
         folded text;
         fold_span(&text, page, (lf_text_span){i, 0, reading->count});
+        if (most_score(in_trail, &text) < needed)
+            continue;
         const alignment found = align(trail, &text);
         if (found.score < needed || found.end <= found.first)
             continue;
