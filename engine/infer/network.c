@@ -5,7 +5,7 @@
 #include "infer/runtime.h"
 #include "infer/tuning.h"
 
-enum { KEPT_PLANS = 16 };
+enum { KEPT_PLANS = 32 };
 
 typedef struct {
     const char *name;

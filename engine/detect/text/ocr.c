@@ -164,12 +164,14 @@ static bool download(lf_ocr *self, void *result, size_t size, lf_error *error)
     return lf_cl_wait(&self->commands, error);
 }
 
-// A device keeps a plan for each shape, so it gets only a few.
+// A device keeps a plan for each shape, so it gets only a few: this side times powers of a factor.
+enum { SHORTEST_PADDED_SIDE = 128, PADDING_FACTOR = 4 };
+
 static int padded_side(const lf_ocr *self, int side, int whole)
 {
-    int padded = 128;
+    int padded = SHORTEST_PADDED_SIDE;
     while (padded < side)
-        padded *= 4;
+        padded *= PADDING_FACTOR;
     return lf_round_up(is_on_device(self) ? FFMIN(padded, whole) : side, GRID);
 }
 
@@ -474,19 +476,52 @@ bool lf_ocr_read(lf_ocr *ocr, lf_ocr_frame frame, lf_line_box *boxes, lf_reading
     return ok;
 }
 
+static bool warm_up_detector(lf_ocr *self, lf_ocr_frame frame, int step, lf_error *error)
+{
+    const lf_rect picture = lf_frame_bounds(frame.pixels);
+    const int shortest = SHORTEST_PADDED_SIDE * step;
+    lf_line_boxes boxes = {0};
+    bool ok = true;
+    for (int width = shortest; width < FFMAX(picture.w, shortest) * PADDING_FACTOR;
+         width *= PADDING_FACTOR)
+        for (int height = shortest; ok && height < FFMAX(picture.h, shortest) * PADDING_FACTOR;
+             height *= PADDING_FACTOR)
+            ok = find_at_step(self, frame,
+                              lf_rect_intersect((lf_rect){0, 0, width, height}, picture), step,
+                              &boxes, error);
+    free(boxes.items);
+    return ok;
+}
+
+static bool warm_up_recogniser(lf_ocr *self, lf_ocr_frame frame, int count, int columns,
+                               lf_error *error)
+{
+    lf_line_box boxes[LF_MOST_OCR_LINES] = {0};
+    lf_reading *readings[LF_MOST_OCR_LINES] = {0};
+    for (int i = 0; i < count; i++)
+        boxes[i] = (lf_line_box){.cosine = 1, .length = (float)columns, .height = LINE_HEIGHT};
+    const bool ok = read_lines(self, frame, boxes, readings, count, error);
+    for (int i = 0; i < count; i++)
+        lf_reading_release(&readings[i]);
+    return ok;
+}
+
 bool lf_ocr_warm_up(lf_ocr *ocr, const lf_format *format, lf_error *error)
 {
+    static const int batches[][2] = {{1, NARROW_PIECE},
+                                     {1, WIDEST_PIECE},
+                                     {FEW_PIECES, NARROW_PIECE},
+                                     {FEW_PIECES, WIDEST_PIECE},
+                                     {MOST_NARROW_PIECES, NARROW_PIECE}};
     AVFrame *blank = lf_zeroed_frame(format, error);
     lf_upload upload = {0};
-    lf_line_boxes boxes = {0};
-    lf_reading *reading = NULL;
     const lf_ocr_frame frame = {blank, &upload};
-    const bool ok =
-        blank && lf_ocr_find(ocr, frame, lf_format_bounds(format), &boxes, error) &&
-        read_lines(ocr, frame, &(lf_line_box){.cosine = 1, .length = 1000, .height = 16}, &reading,
-                   1, error);
-    lf_reading_release(&reading);
-    free(boxes.items);
+    const int side = FFMIN(format->width, format->height);
+    bool ok = blank != NULL;
+    for (int step = 1; ok && (step == 1 || side / step >= LOWEST_COARSE_LINE); step *= COARSE_STEP)
+        ok = warm_up_detector(ocr, frame, step, error);
+    for (int i = 0; ok && i < LF_COUNT(batches); i++)
+        ok = warm_up_recogniser(ocr, frame, batches[i][0], batches[i][1], error);
     lf_upload_free(&upload);
     av_frame_free(&blank);
     return ok;

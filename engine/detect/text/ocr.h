@@ -40,5 +40,5 @@ int lf_ocr_batch(const lf_ocr *ocr);
 bool lf_ocr_read(lf_ocr *ocr, lf_ocr_frame frame, lf_line_box *boxes, lf_reading **readings,
                  int count, lf_error *error);
 
-// Takes a blank frame through, since a device's first run builds the kernels.
+// Takes a blank frame through in each shape, since a device's first run of one builds kernels.
 bool lf_ocr_warm_up(lf_ocr *ocr, const lf_format *format, lf_error *error);
