@@ -18,8 +18,9 @@ kernel void smooth(global const uchar *restrict levels, int stride, int2 size,
     for (int i = 0; i < 9; i++) {
         columns[i] = 8;
         for (int j = 0; j < 9; j++)
-            columns[i] += weights[j] * levels[clamp(y + j - 4, 0, size.y - 1) * stride +
-                                              clamp(x + i - 4, 0, size.x - 1)];
+            columns[i] +=
+                weights[j] *
+                levels[clamp(y + j - 4, 0, size.y - 1) * stride + clamp(x + i - 4, 0, size.x - 1)];
         columns[i] >>= 4;
     }
     for (int i = 0; i < 5; i++)
@@ -103,6 +104,8 @@ kernel void find_nearest(global const keypoint_place *restrict places,
     const float16 first = convert_float16(descriptors[2 * index]),
                   second = convert_float16(descriptors[2 * index + 1]);
     nearest_descriptor best = {0, INT_MIN};
+    // There are too few keypoints to hide the loads' latency behind each other.
+#pragma unroll 4
     for (int i = 0; i < known_count; i++) {
         const float16 products = first * known[2 * i] + second * known[2 * i + 1];
         const float4 sums = products.lo.lo + products.lo.hi + products.hi.lo + products.hi.hi;

@@ -139,8 +139,8 @@ kernel void find_peaks(global const uint *restrict sum_integral,
     list_if_peak(&p, get_global_id(0), get_global_id(1), limit, records, capacity);
 }
 
-// For ncc: no position of SIFT_ROWS from x, y down reaches the limit with a lower estimate. All their
-// windows contain a smaller one, and so have at least its energy.
+// For ncc: no position of SIFT_ROWS from x, y down reaches the limit with a lower estimate. All
+// their windows contain a smaller one, and so have at least its energy.
 INLINE float least_estimate(const problem *p, int x, int y, float limit)
 {
     if (p->is_ssd || limit <= 0 || x >= p->positions.x || y >= p->positions.y)

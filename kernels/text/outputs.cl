@@ -8,7 +8,8 @@ kernel void map_to_bytes(global const float *map, global uchar *levels, int coun
         levels[i] = isnan(map[i]) ? 255 : convert_uchar_sat(map[i] * 255);
 }
 
-// Each stands for some classes: the best, its logit, and the sum of the exponentials relative to it.
+// Each stands for some classes: the best, its logit, and the sum of the exponentials relative to
+// it.
 float4 join(float4 a, float4 b)
 {
     const float4 high = b.y > a.y ? b : a, low = b.y > a.y ? a : b;
