@@ -170,6 +170,8 @@ def test_vaapi_looks_at_every_gpu():
 
 
 def test_segments_have_a_decoder_each_and_give_way_to_one_if_it_fails():
+    if b"driver 5." in run("devices", env=device()).stdout:
+        pytest.skip("PoCL 5 gets no segments")
     save_image("patch.png", texture(32, 24))
     make_clip("clip.mkv", f"-i patch.png -filter_complex overlay=2*n:40 {OPEN_GOPS}", seconds=2)
     arguments = f"clip.mkv {FOLLOWING} --hits -"
