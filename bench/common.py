@@ -26,6 +26,12 @@ def lumafuse_json(program: Path, *arguments: object) -> Any:  # noqa: ANN401
     return json.loads(subprocess.check_output([program, *map(str, arguments)]))
 
 
+def send(socket: Path, *words: str) -> Any:  # noqa: ANN401
+    """The answer, or None if the command fails."""
+    result = subprocess.run([PROGRAM, "send", socket, *words], capture_output=True)
+    return json.loads(result.stdout) if result.returncode == 0 else None
+
+
 def has_gpu(program: Path) -> bool:
     return b"(GPU," in subprocess.check_output([program, "devices"])
 

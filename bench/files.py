@@ -51,13 +51,15 @@ def time_jobs(given: argparse.Namespace, folder: Path) -> Rows:
     }
     if has_gpu(given.program):
         on_gpu = ["-hwaccel", "cuda", "-hwaccel_output_format", "cuda", *decode]
-        for count in 1, 7:
-            cuda = ["--hwaccel", "cuda", "--segments", count]
-            jobs[f"list the picture with NVDEC, {count} at once"] = ([*scales, *cuda], on_gpu)
-            jobs[f"list faces with NVDEC, {count} at once"] = ([*faces, *listing, *cuda], on_gpu)
+        cuda = ["--hwaccel", "cuda"]
+        jobs["list the picture with NVDEC"] = ([*scales, *cuda], on_gpu)
+        jobs["that with `--search fast`"] = ([*scales, *cuda, "--search", "fast"], on_gpu)
+        jobs["list faces with NVDEC"] = ([*faces, *listing, *cuda], on_gpu)
     rows: Rows = {}
     peers: dict[str, float] = {}
     for name, (ours, theirs) in jobs.items():
+        if given.without and re.search(given.without, name):
+            continue
         seconds_for(given.program, clip, "-y", *ours, "--frames", 2)  # fills the caches
         if str(theirs) not in peers:
             peers[str(theirs)] = seconds_for("ffmpeg", "-y", *theirs)
@@ -91,14 +93,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("camera", type=Path, help="footage; it is scaled to 1080p for the jobs")
     parser.add_argument("picture", type=Path, help="something in it, at that size")
-    parser.add_argument("screen", type=Path, help="a screen recording, for the presets")
+    parser.add_argument("screen", type=Path, nargs="?", help="a recording, to compare the presets")
+    parser.add_argument("--without", metavar="PATTERN", help="the jobs to leave out")
     parser.add_argument("--program", type=Path, default=PROGRAM)
     parser.add_argument("--models", type=Path)
     parser.add_argument("--frames", type=int, default=10_000)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         print_table(["frames a second", "lumafuse", "FFmpeg"], time_jobs(given, Path(name)))
-        for source in given.camera, given.screen:
+        for source in [given.camera, given.screen] if given.screen else []:
             rows = compare_presets(given.program, source, Path(name))
             print_table([source.name, "frames a second", "MB", "PSNR, dB"], rows)
 

@@ -23,24 +23,43 @@ CLIP_FRAMES = 120
 NETWORKS = {
     "yunet.onnx": (255, (1, 3, 1088, 1920)),
     "selfie_segmentation.onnx": (1, (1, 3, 256, 256)),
+    "text_detection.onnx": (1, (1, 3, 1088, 1920)),
 }
 
-# YuNet's operators. Each takes a node's attributes, and then its inputs.
+
+def padded(given: dict[str, Any], x: Any) -> Any:  # noqa: ANN401
+    """For a window of 2x2 that keeps the size."""
+    return functional.pad(x, (0, 1, 0, 1)) if given.get("auto_pad") == b"SAME_UPPER" else x
+
+
+# The operators of the two detectors. Each takes a node's attributes, and then its inputs.
 OPERATORS: dict[str, Callable[..., Any]] = {
-    "Conv": lambda given, x, weights, bias: functional.conv2d(
-        x,
+    "Conv": lambda given, x, weights, bias=None: functional.conv2d(
+        padded(given, x),
         weights,
         bias,
         given.get("strides", 1),
-        given.get("pads", [0])[0],
+        given.get("pads", [0, 0])[:2],
         1,
         given.get("group", 1),
     ),
+    "ConvTranspose": lambda given, x, weights: functional.conv_transpose2d(
+        x, weights, stride=given["strides"]
+    ),
+    "Mul": lambda _, x, y: x * y,
+    "Div": lambda _, x, y: x / y,
+    "Erf": lambda _, x: x.erf(),
+    "HardSigmoid": lambda given, x: (given["alpha"] * x + given["beta"]).clamp(0, 1),
+    "GlobalAveragePool": lambda _, x: x.mean((2, 3), keepdim=True),
+    "ReduceMean": lambda given, x: x.mean(given["axes"], keepdim=True),
+    "Concat": lambda given, *parts: torch.cat(parts, given["axis"]),
     "Relu": lambda _, x: x.relu(),
     "Sigmoid": lambda _, x: x.sigmoid(),
     "Add": lambda _, x, y: x + y,
-    "MaxPool": lambda given, x: functional.max_pool2d(x, given["kernel_shape"], given["strides"]),
-    "Resize": lambda _, x, scales: functional.interpolate(x, scale_factor=scales[2:]),
+    "MaxPool": lambda given, x: functional.max_pool2d(
+        padded(given, x), given["kernel_shape"], given["strides"]
+    ),
+    "Resize": lambda _, x, *more: functional.interpolate(x, scale_factor=more[-1][2:]),
     "Transpose": lambda given, x: x.permute(given["perm"]),
     "Reshape": lambda _, x, shape: x.reshape(shape),
     "Identity": lambda _, x: x,
@@ -56,11 +75,12 @@ def cudnn_ms(path: Path, shape: tuple[int, ...]) -> float:
     """Layer by layer in half precision, replayed as a CUDA graph so that Python costs nothing."""
     torch.backends.cudnn.benchmark = True
     graph = onnx.load(path).graph
-    weights = {name for node in graph.node if node.op_type == "Conv" for name in node.input}
-    values = {"input": on_device(np.random.default_rng(1).uniform(0, 255, shape))}
+    plain = [node for node in graph.node if node.op_type in ("Resize", "Reshape")]
+    numbers = {name for node in plain for name in node.input[1:]}
+    values = {graph.input[0].name: on_device(np.random.default_rng(1).uniform(0, 255, shape))}
     for constant in graph.initializer:
         array = onnx.numpy_helper.to_array(constant)
-        values[constant.name] = on_device(array) if constant.name in weights else array.tolist()
+        values[constant.name] = array.tolist() if constant.name in numbers else on_device(array)
 
     def run() -> None:
         for node in graph.node:
@@ -80,18 +100,20 @@ def runtime_ms(path: Path, shape: tuple[int, ...]) -> float:
     settings.intra_op_num_threads = CORES
     session = onnxruntime.InferenceSession(path, settings, ["CPUExecutionProvider"])
     picture = np.random.default_rng(1).random(shape, np.float32)
-    return median_ms(lambda _: session.run(None, {"input": picture}), range(20))
+    inputs = {session.get_inputs()[0].name: picture}
+    return median_ms(lambda _: session.run(None, inputs), range(10))
 
 
 def compare_networks(program: Path, models: Path) -> None:
     rows: dict[str, list[float | None]] = {}
     for file, (white, shape) in NETWORKS.items():
-        timer, given = program.parent / "tests/time_network", "input=" + "x".join(map(str, shape))
+        timer = program.parent / "tests/time_network"
+        given = onnx.load(models / file).graph.input[0].name + "=" + "x".join(map(str, shape))
         own = [
             lumafuse_json(timer, models, file, form, white, given)["ms"]
             for form in ("tuned", "portable")
         ]
-        cudnn = cudnn_ms(models / file, shape) if file == "yunet.onnx" else None
+        cudnn = None if file.startswith("selfie") else cudnn_ms(models / file, shape)
         rows[file] = [*own, cudnn, runtime_ms(models / file, shape)]
     print_table(["the bare network, ms", "lumafuse", "portable", "cuDNN", "ONNX Runtime"], rows)
 
@@ -112,8 +134,12 @@ def peak_megabytes(*command: object) -> float:
 
 def compare_runs(start: list[object], clip: Path, frames: int, folder: Path) -> None:
     short, long, stats = folder / "short.mp4", folder / "long.mp4", folder / "stats.json"
-    part = ["-an", "-frames:v", CLIP_FRAMES, "-vf", "scale=1920:1080", "-pix_fmt", "yuv420p"]
-    ffmpeg("-stream_loop", -1, "-i", clip, *part, "-preset", "fast", short)
+    # It plays forward and then backward, so that a target is not lost at a cut when it repeats.
+    graph = (
+        f"trim=end_frame={CLIP_FRAMES // 2},scale=1920:1080,split[a][b];[b]reverse[c];[a][c]concat"
+    )
+    encoding = ["-an", "-pix_fmt", "yuv420p", "-preset", "fast"]
+    ffmpeg("-i", clip, "-filter_complex", graph, *encoding, short)
     ffmpeg("-stream_loop", frames // CLIP_FRAMES, "-i", short, "-c", "copy", long)
 
     def measure(count: int, *job: object) -> list[float | None]:
@@ -125,7 +151,8 @@ def compare_runs(start: list[object], clip: Path, frames: int, folder: Path) -> 
         return [fps, *(stages[name]["median"] for name in ("frame", "model", "host"))]
 
     faces, blur = ["--find", "faces", "--hits", "-"], ["-f", "blur=on=background", "-o", "-"]
-    on_cpu, few = ["--backend", "cpu"], frames // 40
+    track = ["--track", "760,200,400,400@0", "--hits", "-"]
+    on_cpu, few = ["--backend", "cpu"], frames // 100
     decoding = seconds_of(lambda: ffmpeg("-i", long, "-frames:v", frames, "-f", "null", "-"))
     rows: dict[str, list[float | None]] = {
         "ffmpeg, decoding alone": [frames / decoding, None, None, None],
@@ -135,6 +162,8 @@ def compare_runs(start: list[object], clip: Path, frames: int, folder: Path) -> 
         "faces, CPU": measure(few, *faces, *on_cpu),
         "blurred background": measure(frames, *blur),
         "blurred background, CPU": measure(4 * few, *blur, *on_cpu),
+        "a target": measure(frames, *track),
+        "a target, CPU": measure(4 * few, *track, *on_cpu),
     }
     print_table(["whole runs", "fps", "frame, ms", "model, ms", "host, ms"], rows)
 
@@ -151,7 +180,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clip", type=Path)
     parser.add_argument("--models", type=Path, default=PROGRAM.parent / "models")
-    parser.add_argument("--frames", type=int, default=2400)
+    parser.add_argument("--frames", type=int, default=10_000)
     parser.add_argument("--program", type=Path, default=PROGRAM)
     options = parser.parse_args()
     compare_networks(options.program, options.models)

@@ -5,7 +5,6 @@ what the window showed meanwhile. Arguments go to lumafuse: with an input or a c
 in place of the demo's jobs. It needs a display.
 """
 
-import json
 import statistics
 import subprocess
 import sys
@@ -14,16 +13,10 @@ import time
 from pathlib import Path
 from typing import Any
 
-from common import PROGRAM, print_table
+from common import PROGRAM, print_table, send
 
 STAGES = ["frame", "upload", "search", "model", "filter", "download", "host"]
 SECONDS, PATIENCE_SECONDS = 4, 120
-
-
-def send(socket: Path, *words: str) -> Any:  # noqa: ANN401
-    """The answer, or None if the command fails."""
-    result = subprocess.run([PROGRAM, "send", socket, *words], capture_output=True)
-    return json.loads(result.stdout) if result.returncode == 0 else None
 
 
 def watch(socket: Path, backend: str) -> dict[str, list[float | None]]:

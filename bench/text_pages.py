@@ -1,4 +1,7 @@
-"""Screen recordings of made-up private text, by Chromium, with the place of each character."""
+"""Screen recordings of made-up private text, by Chromium, with the place of each character.
+
+As a program, it writes a page that scrolls all the time to the file that it is given.
+"""
 
 import base64
 import html
@@ -7,6 +10,8 @@ import random
 import re
 import string
 import subprocess
+import sys
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -214,6 +219,29 @@ def script_of(w: Writer, typed: str) -> list[tuple[int, float, int, int]]:
     return [*steps, (offset, 1.25, len(typed), 30)]
 
 
+def render(source: Path, width: int, height: int, picture: Path) -> str:
+    """The picture is a little higher than that. Returns the page after its script has run."""
+    chromium = ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--hide-scrollbars"]
+    chromium += [f"--user-data-dir={source.parent}/profile", "--disable-background-networking"]
+    chromium += [f"--window-size={width},{height + 200}", source.as_uri()]
+    command = [*chromium, f"--screenshot={picture}", "--dump-dom"]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def record_scrolling(path: Path) -> None:
+    """For 20 seconds at 1080p and 60 frames a second, a page of mail moves by 10 pixels a frame."""
+    w, frames = Writer(7), 1200
+    body = "".join(mail(w).body for _ in range(22))
+    with tempfile.TemporaryDirectory() as folder:
+        source, sheet = Path(folder, "page.html"), Path(folder, "sheet.png")
+        style = "font: 16px/1.35 Inter; margin: 0 25%"
+        source.write_text(f'<!DOCTYPE html><meta charset=utf-8><body style="{style}">{body}')
+        render(source, 1920, 1080 + 10 * frames, sheet)
+        graph = f"format=yuv420p,loop={frames}:1,setpts=N/60/TB,crop=1920:1080:0:10*n"
+        encoding = ["-preset", "veryfast", "-crf", 23, "-g", 120]
+        ffmpeg("-i", sheet, "-vf", graph, "-r", 60, "-frames:v", frames, *encoding, path)
+
+
 def record(kind: str, seed: int, size: int, folder: Path) -> Recording:
     """`size` is that of the font, in pixels."""
     w = Writer(seed)
@@ -245,15 +273,7 @@ def record(kind: str, seed: int, size: int, folder: Path) -> Recording:
         f"<div id=truth hidden></div><script>{MEASURE}</script>"
     )
     rows = -(-len(steps) // COLUMNS)
-    chromium = ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--hide-scrollbars"]
-    chromium += [f"--user-data-dir={folder}/profile", "--disable-background-networking"]
-    chromium += [f"--window-size={COLUMNS * WIDTH},{rows * HEIGHT + 200}", source.as_uri()]
-    dom = subprocess.run(
-        [*chromium, f"--screenshot={sheet}", "--dump-dom"],
-        capture_output=True,
-        text=True,
-        check=True,
-    ).stdout
+    dom = render(source, COLUMNS * WIDTH, rows * HEIGHT, sheet)
     truth = json.loads(re.findall(r'id="truth" hidden="">([^<]*)', dom)[0])
     cut = f"crop={COLUMNS * WIDTH}:{rows * HEIGHT}:0:0,untile={COLUMNS}x{rows}"
     data = ffmpeg(
@@ -289,3 +309,7 @@ def record(kind: str, seed: int, size: int, folder: Path) -> Recording:
     ]
     ffmpeg(*raw, "-preset", "veryfast", "-crf", 23, "-g", 2 * RATE, path, data=bytes(video))
     return Recording(path, w.secrets, pictures)
+
+
+if __name__ == "__main__":
+    record_scrolling(Path(sys.argv[1]))
