@@ -49,6 +49,7 @@ static void assert_nearest(nearest_descriptor given, const lf_keypoint *point,
 static lf_strips random_strips(const lf_pyramid *pyramid)
 {
     lf_strips strips = {0};
+    assert_ok(lf_list_reserve(&strips, 1, &test_error));
     for (int level = 0; level < 2; level++)
         for (int top = 0, height = pyramid->levels[level].size.height; top < height;
              top += STRIP_ROWS)
@@ -101,7 +102,8 @@ static void a_device_finds_the_keypoints_of_the_host(void **state)
     int count = 0;
     for (int round = 0; round < rounds(2 * CONTENT_COUNT); round++) {
         seed_random((unsigned)round);
-        AVFrame *frame = make_scene(round % CONTENT_COUNT, random_int(32, 90), random_int(32, 70));
+        AVFrame *frame =
+            make_scene((content)(round % CONTENT_COUNT), random_int(32, 90), random_int(32, 70));
         lf_pyramid pyramid;
         assert_ok(lf_pyramid_init(&pyramid, LF_SIMD_BEST, lf_frame_bounds(frame), &test_error) &&
                   lf_pyramid_begin(&pyramid, frame, &test_error));

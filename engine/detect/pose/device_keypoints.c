@@ -42,8 +42,9 @@ static bool add_set(lf_device_keypoints *self, const lf_keypoints *set, lf_error
 {
     const size_t count = (size_t)FFMAX(set->count, 1) * DESCRIPTOR_VALUES;
     float *values = lf_alloc(count, sizeof *values, error);
-    for (int i = 0; values && i < set->count * DESCRIPTOR_VALUES; i++)
-        values[i] = set->items[i / DESCRIPTOR_VALUES].descriptor[i % DESCRIPTOR_VALUES];
+    for (int i = 0; values && i < set->count; i++)
+        for (int j = 0; j < DESCRIPTOR_VALUES; j++)
+            values[i * DESCRIPTOR_VALUES + j] = set->items[i].descriptor[j];
     const bool ok =
         values &&
         lf_list_push(&self->sets,
