@@ -40,10 +40,13 @@ static bool take_tracks(options *self, const project *saved, lf_error *error)
             error,
             "%s was saved before its search had ended; open it in the window, and save it again",
             self->project_path);
-    project_outcome *all =
-        outcome_create(&(outcome_parts){layers, saved->layers.count, saved->edits.items,
-                                        saved->edits.count, saved->start, saved->duration},
-                       error);
+    project_outcome *all = outcome_create(&(outcome_parts){.layers = layers,
+                                                           saved->layers.count,
+                                                           saved->edits.items,
+                                                           saved->edits.count,
+                                                           saved->start,
+                                                           saved->duration},
+                                          error);
     const bool ok = all && lf_list_append(&self->sink.sound_edits, &all->sound, error);
     if (ok && all->gives_regions)
         self->processing.record = lf_record_retain(all->record);

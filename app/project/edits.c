@@ -1,11 +1,12 @@
 #include "project/edits.h"
 
-// Tracks that edits make have this series of ids.
-enum { EDIT_SERIES = 6 };
+// Tracks that edits make, and those of early layers, have these series of ids.
+enum { EDIT_SERIES = 6, EARLY_SERIES = 7 };
 
 static const double same_box_iou = 0.5, time_tolerance = 1e-5;
 
-// A track that has grown by more seconds in a new search is not the one that was spared or deleted.
+// A track that has grown by more seconds in a new search is not the one that was spared, deleted
+// or cut short.
 static const double most_growth = 0.5;
 
 const char *edit_kind_name(edit_kind kind)
@@ -128,17 +129,22 @@ static bool edit_track(lf_recorded_tracks *tracks, const edit *own, int64_t id, 
     if (index < 0)
         return own->kind < EDIT_MOVE || add_box(tracks, own, id, error);
     const lf_recorded_track *old = tracks->items[index];
-    const bool has_grown = lf_track_start(old) < own->track_start - most_growth ||
-                           lf_track_end(old) > own->track_end + most_growth;
-    if (has_grown && (own->kind == EDIT_SPARE || own->kind == EDIT_DELETE))
+    const bool begins_sooner =
+        lf_track_start(old)<own->track_start - most_growth, ends_later = lf_track_end(old)> own
+            ->track_end +
+        most_growth;
+    if ((begins_sooner || ends_later) && (own->kind == EDIT_SPARE || own->kind == EDIT_DELETE))
         return true;
     if (own->kind == EDIT_SPLIT)
         return split(tracks, index, own->time, id, error);
-    // An end that the user has left alone goes with what a new search finds.
+    // An end that the user has left alone goes with what a new search finds. One that they have
+    // moved cuts off nothing that they have not seen.
     const double start = fabs(own->start - own->track_start) < time_tolerance ? lf_track_start(old)
-                                                                              : own->start,
+                         : begins_sooner ? fmin(own->start, lf_track_start(old))
+                                         : own->start,
                  end = fabs(own->end - own->track_end) < time_tolerance ? lf_track_end(old)
-                                                                        : own->end;
+                       : ends_later ? fmax(own->end, lf_track_end(old))
+                                    : own->end;
     lf_recorded_track *track = own->kind == EDIT_SPAN ? part_of(old, start, end, error)
                                : own->kind == EDIT_DELETE
                                    ? lf_recorded_track_create(old, 0, error)
@@ -208,15 +214,34 @@ static int by_start(const void *first, const void *second)
     return a->start != b->start ? FFDIFFSIGN(a->start, b->start) : a->box.x - b->box.x;
 }
 
+// Null if that layer has none, or no longer needs it.
+static const layer *early_layer(const outcome_parts *parts, int index)
+{
+    const layer *own = parts->layers[index],
+                *early = parts->early_layers ? parts->early_layers[index] : NULL;
+    return early && !own->is_complete && early->searched_until > own->searched_until ? early : NULL;
+}
+
+static bool add_doubts(project_outcome *self, const layer *found, double since,
+                       const outcome_parts *parts, lf_error *error)
+{
+    bool ok = true;
+    for (int i = 0; ok && i < found->doubts.count; i++) {
+        const doubt *own = &found->doubts.items[i];
+        ok = own->start < since || is_dealt_with(own, found, parts, self->record) ||
+             lf_list_push(&self->doubts, *own, error);
+    }
+    return ok;
+}
+
 static bool list_doubts(project_outcome *self, const outcome_parts *parts, lf_error *error)
 {
     const lf_record *record = self->record;
     bool ok = true;
     for (int i = 0; i < parts->layer_count; i++) {
-        const doubts *own = &parts->layers[i]->doubts;
-        for (int k = 0; ok && k < own->count; k++)
-            ok = is_dealt_with(&own->items[k], parts->layers[i], parts, record) ||
-                 lf_list_push(&self->doubts, own->items[k], error);
+        const layer *own = parts->layers[i], *early = early_layer(parts, i);
+        ok = add_doubts(self, own, -INFINITY, parts, error) &&
+             (!early || add_doubts(self, early, own->searched_until, parts, error));
     }
     for (int i = 0; ok && i < record->tracks.count; i++) {
         const lf_recorded_track *track = record->tracks.items[i],
@@ -244,6 +269,41 @@ static int by_track_start(const void *first, const void *second)
                                                   : FFDIFFSIGN(a->id, b->id);
 }
 
+bool is_provisional(const lf_recorded_track *track)
+{
+    return track->id / LF_IDS_IN_SERIES == EARLY_SERIES;
+}
+
+static bool add_provisional(lf_recorded_tracks *tracks, const layer *early, double since,
+                            lf_error *error)
+{
+    for (int i = 0; i < early->tracks.count; i++) {
+        lf_recorded_track *part = part_of(early->tracks.items[i], since, INFINITY, error);
+        if (!part)
+            return false;
+        part->id = EARLY_SERIES * LF_IDS_IN_SERIES + part->id % LF_IDS_IN_SERIES * LF_ID_SERIES +
+                   part->id / LF_IDS_IN_SERIES;
+        part->successor = 0;
+        if (part->count == 0)
+            lf_recorded_track_release(&part);
+        else if (!lf_recorded_tracks_add(tracks, part, error))
+            return false;
+    }
+    return true;
+}
+
+// Narrows the two spans to what that layer has too.
+static void narrow_spans(lf_searched_span spans[LF_SEARCHED_SPANS], const layer *own,
+                         const layer *early)
+{
+    if (own->is_complete)
+        return;
+    spans[0].until = fmin(spans[0].until, own->searched_until);
+    spans[1].from = fmax(spans[1].from, early ? early->searched_from : INFINITY);
+    if (early && !early->is_complete)
+        spans[1].until = fmin(spans[1].until, early->searched_until);
+}
+
 project_outcome *outcome_create(const outcome_parts *parts, lf_error *error)
 {
     project_outcome *self = lf_alloc(1, sizeof *self, error);
@@ -253,12 +313,15 @@ project_outcome *outcome_create(const outcome_parts *parts, lf_error *error)
     self->gives_regions =
         parts->layer_count > 0 || edits_add_boxes(parts->edits, parts->edit_count);
     lf_recorded_tracks tracks = {0};
-    double until = parts->duration > 0 ? parts->start + parts->duration : INFINITY;
+    const lf_searched_span all = {parts->start > 0 ? parts->start : -INFINITY,
+                                  parts->duration > 0 ? parts->start + parts->duration : INFINITY};
+    lf_searched_span spans[LF_SEARCHED_SPANS] = {all, all};
     bool ok = true;
     for (int i = 0; ok && i < parts->layer_count; i++) {
-        const layer *own = parts->layers[i];
-        until = own->is_complete ? until : fmin(until, own->searched_until);
-        ok = lf_recorded_tracks_share(&tracks, &own->tracks, error);
+        const layer *own = parts->layers[i], *early = early_layer(parts, i);
+        narrow_spans(spans, own, early);
+        ok = lf_recorded_tracks_share(&tracks, &own->tracks, error) &&
+             (!early || add_provisional(&tracks, early, own->searched_until, error));
     }
     for (int i = 0; ok && i < parts->edit_count; i++)
         ok = parts->edits[i].kind >= EDIT_SILENCE
@@ -267,9 +330,7 @@ project_outcome *outcome_create(const outcome_parts *parts, lf_error *error)
     if (tracks.count > 1)
         qsort((void *)tracks.items, (size_t)tracks.count, sizeof(lf_recorded_track *),
               by_track_start);
-    if (!ok ||
-        !(self->record = lf_record_create(&tracks, parts->start > 0 ? parts->start : -INFINITY,
-                                          until, error)) ||
+    if (!ok || !(self->record = lf_record_create(&tracks, spans, error)) ||
         !list_doubts(self, parts, error))
         outcome_release(&self);
     lf_recorded_tracks_free(&tracks);

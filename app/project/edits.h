@@ -56,7 +56,12 @@ typedef struct {
     int edit_count;
     double start,
         duration; // of the part of the file that the layers are of, as in lf_source_options
+    // May be null. For each layer, one that begins later, and stands in for what that still lacks.
+    const layer *const *early_layers;
 } outcome_parts;
+
+// Whether it is of such a layer. It will give way to a track with another id.
+bool is_provisional(const lf_recorded_track *track);
 
 // An edit whose track is gone is left out if it would hide less, and otherwise becomes a box.
 project_outcome *outcome_create(const outcome_parts *parts, lf_error *error);

@@ -25,6 +25,7 @@ const char *doubt_kind_name(doubt_kind kind)
 
 bool layer_copy(layer *copy, const layer *self, lf_error *error)
 {
+    copy->searched_from = self->searched_from;
     copy->searched_until = self->searched_until;
     copy->is_complete = self->is_complete;
     return lf_recorded_tracks_share(&copy->tracks, &self->tracks, error) &&

@@ -33,8 +33,8 @@ typedef LF_LIST(doubt) doubts;
 typedef struct {
     lf_recorded_tracks tracks;
     doubts doubts;
-    double searched_until; // seconds
-    bool is_complete;      // until then, tracks may yet grow backward
+    double searched_from, searched_until; // seconds
+    bool is_complete;                     // until then, tracks may yet grow backward
 } layer;
 
 // Into an empty one. Free that after a failure too.

@@ -3,6 +3,8 @@
 #include "core/clock.h"
 #include "pipeline/run.h"
 
+#include <libavutil/time.h>
+
 // The series of ids are those that one run with all searches would have.
 enum { TEMPLATE_SERIES = 1, TEXT_SERIES = 3, TARGET_SERIES = 5, IDS_OF_A_TARGET = 100000 };
 
@@ -58,6 +60,13 @@ bool searches_are_equal(const file_search *a, const file_search *b)
            one->min_score == other->min_score && one->keep_score == other->keep_score &&
            a->tracking.disabled == b->tracking.disabled && a->tracking.hold == b->tracking.hold &&
            a->tracking.lead == b->tracking.lead;
+}
+
+bool copy_search(file_search *copy, const file_search *original, lf_error *error)
+{
+    *copy = *original;
+    copy->detection.templates = (lf_templates){0};
+    return lf_templates_copy(&copy->detection.templates, &original->detection.templates, error);
 }
 
 bool follows_target(const lf_recorded_track *track)
@@ -155,7 +164,7 @@ static bool open_run(searcher *self, lf_error *error)
 
 static bool tell(searcher *self, bool is_complete, lf_error *error)
 {
-    layer found = {.is_complete = is_complete};
+    layer found = {.searched_from = self->wanted->source.start, .is_complete = is_complete};
     const bool ok = layer_builder_copy(&self->builder, &found, error) &&
                     (!self->has_lost_moments || lf_fail_memory(error));
     if (ok)
@@ -171,14 +180,18 @@ bool run_search(const search_run *run, lf_error *error)
         return false;
     self->wanted = run;
     bool ok = open_run(self, error), has_ended = false;
-    for (double told_ms = lf_now_ms(); ok && !has_ended;) {
-        ok = lf_run_step(self->run, longest_step_ms, &has_ended, error) &&
+    for (double told_ms = lf_now_ms(), told_until = 0; ok && !has_ended;) {
+        const bool rests = run->limit && told_until > *run->limit;
+        if (rests)
+            av_usleep((unsigned)(1000 * longest_step_ms));
+        ok = (rests || lf_run_step(self->run, longest_step_ms, &has_ended, error)) &&
              (!*run->source.cancel || lf_fail(error, "the search was cancelled"));
         if (ok && has_ended)
             moments_end(&self->moments);
-        if (ok && (has_ended || lf_now_ms() > told_ms + news_interval_ms)) {
+        if (ok && !rests && (has_ended || lf_now_ms() > told_ms + news_interval_ms)) {
             ok = tell(self, has_ended, error);
             told_ms = lf_now_ms();
+            told_until = self->builder.searched_until;
         }
     }
     moments_free(&self->moments);

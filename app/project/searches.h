@@ -21,6 +21,9 @@ bool search_of(const lf_settings *settings, int index, file_search *result);
 
 bool searches_are_equal(const file_search *a, const file_search *b);
 
+// The copy owns its templates. Free them after a failure too.
+bool copy_search(file_search *copy, const file_search *original, lf_error *error);
+
 typedef struct {
     const file_search *wanted;
     lf_source_options source; // its `cancel` makes the run fail
@@ -28,6 +31,7 @@ typedef struct {
     // Takes over all that is found so far, a few times a second, and at the end.
     void (*on_layer)(void *user, layer *found, double share);
     void *user;
+    const _Atomic double *limit; // may be null; it rests while it has searched beyond that second
 } search_run;
 
 // Whether the track follows something that was pointed at.

@@ -164,7 +164,7 @@ static bool process(studio *self, lf_error *error)
 static bool poll_background(studio *self, lf_error *error)
 {
     if (!searcher_poll(&self->searcher, &self->review, &self->options.given->processing.hardware,
-                       error) ||
+                       self->view.input.time, error) ||
         (self->review.is_stale && !studio_change(self, &self->setup, error)))
         return false;
     poll_export(self);

@@ -1,20 +1,12 @@
 #include "studio/review.h"
 
-#include <libavutil/avstring.h>
-
 enum { MOST_UNUSED_SEARCHES = 32 };
-
-static bool copy_search(file_search *copy, const file_search *original, lf_error *error)
-{
-    *copy = *original;
-    copy->detection.templates = (lf_templates){0};
-    return lf_templates_copy(&copy->detection.templates, &original->detection.templates, error);
-}
 
 static void destroy_search(stored_search *own)
 {
     lf_templates_free(&own->wanted.detection.templates);
     layer_free(&own->found);
+    layer_free(&own->early);
     free(own);
 }
 
@@ -49,13 +41,14 @@ bool review_make_plan(review *self, const lf_settings *settings, review_plan *pl
     *plan = (review_plan){.stored_before = self->stored.count};
     if (!self->is_on)
         return true;
-    const layer *layers[MOST_SEARCHES];
+    const layer *layers[MOST_SEARCHES], *early[MOST_SEARCHES];
     bool is_same = !self->is_stale && self->plan.outcome;
     for (file_search wanted; search_of(settings, plan->count, &wanted); plan->count++) {
         stored_search *own = plan->searches[plan->count] = find_search(self, &wanted, error);
         if (!own)
             return false;
         layers[plan->count] = &own->found;
+        early[plan->count] = &own->early;
         is_same &= own == self->plan.searches[plan->count];
     }
     const outcome_parts parts = {layers,
@@ -63,7 +56,8 @@ bool review_make_plan(review *self, const lf_settings *settings, review_plan *pl
                                  self->edits.items,
                                  self->edits.count,
                                  self->source.start,
-                                 self->source.duration};
+                                 self->source.duration,
+                                 early};
     plan->outcome = is_same && plan->count == self->plan.count ? outcome_retain(self->plan.outcome)
                                                                : outcome_create(&parts, error);
     return plan->outcome != NULL;
@@ -77,7 +71,7 @@ void review_drop_plan(review *self, review_plan *plan)
     outcome_release(&plan->outcome);
 }
 
-static stored_search *find_in_plan(const review_plan *plan, const file_search *wanted)
+stored_search *find_in_plan(const review_plan *plan, const file_search *wanted)
 {
     for (int i = 0; i < plan->count; i++)
         if (searches_are_equal(&plan->searches[i]->wanted, wanted))
@@ -133,77 +127,4 @@ const char *plan_failure(const review_plan *plan)
         if (plan->searches[i]->failure[0])
             return plan->searches[i]->failure;
     return NULL;
-}
-
-static void free_layer(void *own)
-{
-    layer_free(own);
-}
-
-static void pass_layer(void *user, layer *found, double share)
-{
-    review_searcher *self = user;
-    self->task.share = share;
-    lf_queue_push_newest(self->news, found);
-    *found = (layer){0};
-}
-
-static bool run_in_background(void *argument, lf_error *error)
-{
-    const review_searcher *self = argument;
-    return run_search(&self->run, error);
-}
-
-static bool start_next(review_searcher *self, review *owner, const lf_hardware_options *hardware,
-                       lf_error *error)
-{
-    const review_plan *plan = &owner->plan;
-    int next = 0;
-    while (next < plan->count && !plan->searches[next]->is_queued)
-        next++;
-    if (next == plan->count)
-        return true;
-    searcher_free(self);
-    self->run = (search_run){&self->wanted, owner->source, *hardware, pass_layer, self};
-    self->run.source.cancel = &self->task.cancel;
-    self->run.source.is_watched = false;
-    return copy_search(&self->wanted, &plan->searches[next]->wanted, error) &&
-           (self->news = lf_queue_create(1, sizeof(layer), free_layer, error)) &&
-           task_start(&self->task, run_in_background, self, error);
-}
-
-bool searcher_poll(review_searcher *self, review *owner, const lf_hardware_options *hardware,
-                   lf_error *error)
-{
-    if (!self->task.is_running)
-        return start_next(self, owner, hardware, error);
-    stored_search *own = self->task.cancel ? NULL : find_in_plan(&owner->plan, &self->wanted);
-    self->task.cancel = !own;
-    const bool has_ended = task_collect(&self->task);
-    layer newest;
-    if (own && lf_queue_pop(self->news, &newest, 0) == LF_QUEUE_ITEM) {
-        layer_free(&own->found);
-        own->found = newest;
-        own->share = self->task.share;
-        owner->is_stale = true;
-    }
-    if (own && has_ended) {
-        own->is_queued = false;
-        owner->is_stale = true;
-        av_strlcpy(own->failure, self->task.ok ? "" : self->task.error.message,
-                   sizeof own->failure);
-    }
-    return true;
-}
-
-void searcher_cancel(review_searcher *self)
-{
-    self->task.cancel = true;
-}
-
-void searcher_free(review_searcher *self)
-{
-    task_stop(&self->task);
-    lf_queue_destroy(&self->news);
-    lf_templates_free(&self->wanted.detection.templates);
 }

@@ -4,11 +4,11 @@
 
 #include "project/edits.h"
 #include "project/searches.h"
-#include "project/task.h"
 
 typedef struct {
     file_search wanted; // it owns the templates
     layer found;
+    layer early;    // what was found around the playhead meanwhile; see review_searcher.h
     double share;   // of the search that is done
     bool is_queued; // or running; otherwise it is complete, or has failed
     char failure[512];
@@ -49,19 +49,5 @@ bool plan_is_complete(const review_plan *plan);
 // Why one of its searches has failed, or null.
 const char *plan_failure(const review_plan *plan);
 
-// Runs one search at a time. All zeros is an idle one, which must then stay where it is.
-typedef struct {
-    background_task task;
-    file_search wanted; // it owns the templates
-    search_run run;
-    lf_queue *news; // holds the newest layer
-} review_searcher;
-
-// Call it often. It starts the plan's next search, cancels one that is no longer wanted, and makes
-// the review stale when it has more to show.
-bool searcher_poll(review_searcher *self, review *owner, const lf_hardware_options *hardware,
-                   lf_error *error);
-
-// It forgets the search that is running, which was for another review.
-void searcher_cancel(review_searcher *self);
-void searcher_free(review_searcher *self);
+// Null if the plan has no such search.
+stored_search *find_in_plan(const review_plan *plan, const file_search *wanted);

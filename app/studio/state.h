@@ -5,7 +5,7 @@
 #include "project/selection.h"
 #include "studio/cpu_timer.h"
 #include "studio/outputs.h"
-#include "studio/review.h"
+#include "studio/review_searcher.h"
 #include "studio/studio.h"
 #include "studio/transport.h"
 

@@ -114,15 +114,16 @@ int lf_record_label(const lf_record *record, const lf_recorded_track *track)
     return label;
 }
 
-lf_record *lf_record_create(lf_recorded_tracks *tracks, double searched_from, double searched_until,
-                            lf_error *error)
+lf_record *lf_record_create(lf_recorded_tracks *tracks,
+                            const lf_searched_span searched[LF_SEARCHED_SPANS], lf_error *error)
 {
     lf_record *self = lf_alloc(1, sizeof *self, error);
     if (!self) {
         lf_recorded_tracks_free(tracks);
         return NULL;
     }
-    *self = (lf_record){1, *tracks, searched_from, .searched_until = searched_until};
+    *self = (lf_record){1, .tracks = *tracks};
+    memcpy(self->searched, searched, sizeof self->searched);
     *tracks = (lf_recorded_tracks){0};
     bool ok = true;
     for (int i = 0; ok && i < self->tracks.count; i++) {
@@ -159,8 +160,11 @@ void lf_record_release(lf_record **record)
 
 bool lf_record_has_searched(const lf_record *record, const lf_timed_frame *frame)
 {
-    return record && lf_frame_end(frame) >= record->searched_from + time_margin &&
-           frame->time + time_margin < record->searched_until;
+    for (int i = 0; record && i < LF_SEARCHED_SPANS; i++)
+        if (lf_frame_end(frame) >= record->searched[i].from + time_margin &&
+            frame->time + time_margin < record->searched[i].until)
+            return true;
+    return false;
 }
 
 const lf_recorded_track *lf_record_find(const lf_record *record, int64_t id)

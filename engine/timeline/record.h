@@ -57,16 +57,24 @@ bool lf_recorded_tracks_share(lf_recorded_tracks *tracks, const lf_recorded_trac
                               lf_error *error);
 void lf_recorded_tracks_free(lf_recorded_tracks *tracks);
 
+// In seconds; either may be infinite. It is empty unless `until` is the later.
+typedef struct {
+    double from, until;
+} lf_searched_span;
+
+// The first begins with the file. The second may overlap it, or lie further on.
+enum { LF_SEARCHED_SPANS = 2 };
+
 typedef struct {
     atomic_int references;
     lf_recorded_tracks tracks;
-    double searched_from, searched_until; // seconds; either may be infinite
-    lf_labels labels;                     // one for each name
+    lf_searched_span searched[LF_SEARCHED_SPANS];
+    lf_labels labels; // one for each name
 } lf_record;
 
 // It takes the tracks over, also if it fails.
-lf_record *lf_record_create(lf_recorded_tracks *tracks, double searched_from, double searched_until,
-                            lf_error *error);
+lf_record *lf_record_create(lf_recorded_tracks *tracks,
+                            const lf_searched_span searched[LF_SEARCHED_SPANS], lf_error *error);
 lf_record *lf_record_retain(lf_record *record);
 void lf_record_release(lf_record **record);
 

@@ -224,10 +224,13 @@ static void check_project(input in)
         const layer *layers[MOST_SEARCHES];
         for (int i = 0; i < first.layers.count; i++)
             layers[i] = &first.layers.items[i];
-        project_outcome *all =
-            outcome_create(&(outcome_parts){layers, first.layers.count, first.edits.items,
-                                            first.edits.count, first.start, first.duration},
-                           &error);
+        project_outcome *all = outcome_create(&(outcome_parts){.layers = layers,
+                                                               first.layers.count,
+                                                               first.edits.items,
+                                                               first.edits.count,
+                                                               first.start,
+                                                               first.duration},
+                                              &error);
         for (int i = 0; is_taken(all) && i < 10; i++) {
             lf_timeline_entry entry = {.frame = {NULL, i, i / 10.0, 0.1}};
             require(lf_record_place(all->record, 0, &entry, &error));

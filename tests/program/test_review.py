@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from remote import connect
 from tools import (
     PORTRAIT,
     decode,
@@ -57,6 +58,34 @@ def covered(studio, more=""):
 
 def covered_frames(studio):
     return np.flatnonzero(covered(studio).sum((1, 2)) > 300).tolist()
+
+
+def test_the_part_at_the_playhead_is_searched_first(open_studio):
+    save_image("patch.png", texture(32, 24))
+    graph = "overlay=40:40:enable='lt(t,4)+between(t,90,104)'"
+    sources = "-f lavfi -i color=0x303030:s=160x120:r=5:d=110 -i patch.png"
+    ffmpeg(f'{sources} -filter_complex "{graph}" -c:v ffv1 -g 5 clip.mkv')
+    direct = open_studio(PATCH)
+    direct.send("analyze")
+    expected = tracks(direct)
+    direct.quit()
+
+    studio = open_studio(f"{PATCH.replace('cpu', 'reference')} --codec ffv1")
+    studio.send("pause on")
+    studio.send("seek 99")
+    with connect() as waiting:
+        waiting.sendall(b'{"command": "analyze"}\n')
+        wait_for(lambda: studio.status()["review"])
+        early = wait_for(lambda: [own for own in tracks(studio) if own["end"] > 103.9])
+        assert early[0]["provisional"] and early[0]["start"] == 97
+        # The new start must not cut off the seconds that are found later.
+        studio.send(f"time-track {early[0]['id']} 98-106")
+        assert json.loads(waiting.makefile().readline())["ok"]
+    final = tracks(studio)
+    assert [(own["id"], own["start"], own["provisional"]) for own in final] == [
+        (own["id"], own["start"], False) for own in expected
+    ]
+    assert [own["end"] for own in final] == [expected[0]["end"], 106]
 
 
 @pytest.mark.parametrize(

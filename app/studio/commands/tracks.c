@@ -70,8 +70,9 @@ bool list_tracks(studio *self, command_call *call, lf_error *error)
     json_t *list = all ? json_array() : NULL;
     for (int i = 0; list && i < all->record->tracks.count; i++) {
         const lf_recorded_track *track = all->record->tracks.items[i];
-        json_t *item = json_pack("{sI so sb}", "id", (json_int_t)track->id, "name",
-                                 json_text(track->name), "spared", track->is_spared);
+        json_t *item =
+            json_pack("{sI so sb sb}", "id", (json_int_t)track->id, "name", json_text(track->name),
+                      "spared", track->is_spared, "provisional", is_provisional(track));
         json_object_update_new(
             item, describe_place(edit_of(EDIT_HIDE, track, time_shown_in(&self->view)).bounds,
                                  lf_track_start(track), lf_track_end(track)));

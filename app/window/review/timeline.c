@@ -349,20 +349,30 @@ static void draw_waveform(timeline *self, const lf_sound_edits *made, SDL_FRect 
         fill_span(self, self->sound.start, self->sound.end, row, 3, with_alpha(bright, 0x60));
 }
 
+static void draw_hatching(const timeline *self, double start, double end)
+{
+    const SDL_FRect strip = self->strip;
+    if (start >= end)
+        return;
+    fill_span(self, start, end, strip, 0, with_alpha(ink, 0xa0));
+    const float right = x_of(self, end);
+    for (int i = 0; i < (int)((right - x_of(self, start)) / 14) - 1; i++) {
+        const float x = right - 14 * (float)i;
+        canvas_line(ui_canvas(self->ui), (SDL_FPoint){x, strip.y},
+                    (SDL_FPoint){x - 20, strip.y + strip.h}, 1, rule);
+    }
+}
+
 // What is not searched yet is hatched, and what is not marked for an export is dark.
 static void draw_shading(const timeline *self, const lf_record *record)
 {
     const SDL_FRect strip = self->strip;
     const time_span whole = whole_span(self);
-    if (record->searched_until < whole.end) {
-        fill_span(self, record->searched_until, whole.end, strip, 0, with_alpha(ink, 0xa0));
-        for (int i = 0;
-             i < (int)((strip.x + strip.w - x_of(self, record->searched_until)) / 14) - 1; i++) {
-            const float x = strip.x + strip.w - 14 * (float)i;
-            canvas_line(ui_canvas(self->ui), (SDL_FPoint){x, strip.y},
-                        (SDL_FPoint){x - 20, strip.y + strip.h}, 1, rule);
-        }
-    }
+    const lf_searched_span first = record->searched[0], early = record->searched[1];
+    const bool has_early = early.until > fmax(early.from, first.until);
+    draw_hatching(self, first.until, has_early ? early.from : whole.end);
+    if (has_early)
+        draw_hatching(self, early.until, whole.end);
     if (span_is_set(self->marked)) {
         fill_span(self, whole.start, self->marked.start, strip, 0, with_alpha(ink, 0xc0));
         fill_span(self, self->marked.end, whole.end, strip, 0, with_alpha(ink, 0xc0));

@@ -69,9 +69,12 @@ uint32_t track_color(const track_editor *self, const lf_recorded_track *track)
 command_word track_title(const lf_recorded_track *track)
 {
     command_word title;
-    snprintf(title.text, sizeof title.text, "%s %" PRId64,
-             follows_target(track) ? "followed" : track->name,
-             follows_target(track) ? target_number(track) : track->id % LF_IDS_IN_SERIES);
+    if (is_provisional(track))
+        snprintf(title.text, sizeof title.text, "%s", track->name);
+    else
+        snprintf(title.text, sizeof title.text, "%s %" PRId64,
+                 follows_target(track) ? "followed" : track->name,
+                 follows_target(track) ? target_number(track) : track->id % LF_IDS_IN_SERIES);
     return title;
 }
 
