@@ -8,6 +8,8 @@ enum { SEVERAL = -1 };
 // A convolution's work items are few and busy, so they load their input through no larger window.
 enum { MOST_TAPS_BEFORE_CONVOLUTION = 9 };
 
+enum { MOST_SMALL_PIXELS = 256, MOST_SMALL_CHANNELS = 128 };
+
 // What follows from the layers alone.
 typedef struct {
     int user_count;
@@ -51,6 +53,13 @@ static bool only_redirects(const fuser *self, const lf_net_layer *layer)
            (layer->kind == LF_NET_CONCAT && !lf_joins_within_chunk(self->layers, layer));
 }
 
+// Computing the input of such a convolution once for each tile takes less time than a launch.
+static bool is_small(const fuser *self, const lf_net_layer *convolution)
+{
+    return lf_net_layer_pixels(convolution) <= MOST_SMALL_PIXELS &&
+           self->layers[convolution->operands[0]].sides[LF_CHANNELS] <= MOST_SMALL_CHANNELS;
+}
+
 static bool repeats_operand(const fuser *self, const lf_net_layer *layer, int operand)
 {
     const lf_window *window = &layer->window;
@@ -61,7 +70,7 @@ static bool repeats_operand(const fuser *self, const lf_net_layer *layer, int op
     case LF_NET_COPY:
         return !has_same_sides(layer, &self->layers[layer->operands[operand]]);
     case LF_NET_CONVOLUTION:
-        return overlaps || lf_tile_count(layer, self->tuning) > 1;
+        return overlaps || (lf_tile_count(layer, self->tuning) > 1 && !is_small(self, layer));
     case LF_NET_DEPTHWISE:
     case LF_NET_MAX_POOL:
     case LF_NET_AVERAGE_POOL:
