@@ -266,6 +266,15 @@ static bool follow_back(lf_analysis *self, const lf_timeline_entry *entry, lf_er
            lf_list_append(&self->leads.arrivals, &self->tracker.arrivals, error);
 }
 
+// A thing that was pointed at is followed by a model, which then takes nearly all of that time.
+static lf_stage stage_of_tracking(const lf_labels *labels)
+{
+    for (int i = 0; i < labels->count; i++)
+        if (labels->items[i].is_pointed_at)
+            return LF_STAGE_MODEL;
+    return LF_STAGE_HOST;
+}
+
 // For the oldest pending job.
 static bool append_entry(lf_analysis *analysis, lf_searched_frame *frame, lf_error *error)
 {
@@ -292,7 +301,7 @@ static bool append_entry(lf_analysis *analysis, lf_searched_frame *frame, lf_err
         lf_list_append(&entry.regions, &found->precautions, error) &&
         (!has_leads || follow_back(analysis, &entry, error));
     lf_entry_trim(&entry);
-    entry.times.ms[LF_STAGE_HOST] += lf_now_ms() - start;
+    entry.times.ms[stage_of_tracking(&timeline->labels)] += lf_now_ms() - start;
     if (!ok || !lf_list_push(&timeline->entries, entry, error)) {
         lf_entry_free(&entry);
         return false;
