@@ -1,8 +1,8 @@
 #include "studio/cpu_timer.h"
 
+#include "project/task.h"
+
 #include <libavutil/time.h>
-#include <pthread.h>
-#include <stdatomic.h>
 
 // After this long, the workers are asleep.
 static const double longest_rest_ms = 40;
@@ -20,15 +20,13 @@ struct cpu_timer {
     AVFrame *previous, *frame;
     lf_request request;
     cpu_timing timing;
-    pthread_t thread;
-    bool is_busy;
-    atomic_bool has_ended, is_cancelled;
+    background_task task;
 };
 
 static bool may_go_on(void *user, lf_error *error)
 {
     const cpu_timer *self = user;
-    return !self->is_cancelled || lf_fail(error, "lumafuse is ending");
+    return !self->task.cancel || lf_fail(error, "lumafuse is ending");
 }
 
 cpu_timer *cpu_timer_create(const lf_renderer_options *options, lf_backend_kind backend,
@@ -59,9 +57,7 @@ static void close_pipeline(cpu_timer *self)
 
 static void end_timing(cpu_timer *self)
 {
-    if (self->is_busy)
-        pthread_join(self->thread, NULL);
-    self->is_busy = false;
+    task_stop(&self->task);
     av_frame_free(&self->previous);
     av_frame_free(&self->frame);
 }
@@ -77,7 +73,6 @@ void cpu_timer_destroy(cpu_timer **timer)
     cpu_timer *self = *timer;
     if (!self)
         return;
-    self->is_cancelled = true;
     end_timing(self);
     close_pipeline(self);
     lf_setup_free(&self->setup);
@@ -89,7 +84,7 @@ void cpu_timer_destroy(cpu_timer **timer)
 
 bool cpu_timer_is_busy(const cpu_timer *timer)
 {
-    return timer->is_busy;
+    return timer->task.is_running;
 }
 
 bool cpu_timer_configure(cpu_timer *timer, const lf_settings *settings, lf_error *error)
@@ -152,14 +147,14 @@ static bool time_frame(cpu_timer *self)
     return process(self, &timed) != NULL;
 }
 
-static void *run(void *argument)
+static bool run(void *argument, lf_error *error)
 {
+    (void)error;
     cpu_timer *self = argument;
     self->timing.has_failed = !time_frame(self);
     if (self->timing.has_failed)
         close_pipeline(self);
-    self->has_ended = true;
-    return NULL;
+    return true;
 }
 
 bool cpu_timer_start(cpu_timer *timer, const AVFrame *previous, const lf_request *request,
@@ -171,14 +166,12 @@ bool cpu_timer_start(cpu_timer *timer, const AVFrame *previous, const lf_request
     timer->request = *request;
     timer->request.pixels = timer->frame;
     timer->timing = (cpu_timing){0};
-    timer->has_ended = false;
-    timer->is_busy = pthread_create(&timer->thread, NULL, run, timer) == 0;
-    return timer->is_busy || lf_fail(error, "cannot start a thread");
+    return task_start(&timer->task, run, timer, error);
 }
 
 const cpu_timing *cpu_timer_collect(cpu_timer *timer)
 {
-    if (!timer->is_busy || !timer->has_ended)
+    if (!task_collect(&timer->task))
         return NULL;
     end_timing(timer);
     return &timer->timing;
