@@ -17,6 +17,12 @@ typedef struct {
     bool is_confusable; // so it cannot be spared
 } lf_stay;
 
+// Where to seek for the frame that begins at a time that was rounded.
+static inline double lf_time_within_frame(double start)
+{
+    return fmax(start, 0) + 1e-4;
+}
+
 // For one frame.
 lf_stay lf_stay_of(const lf_region *region, const lf_timed_frame *frame);
 

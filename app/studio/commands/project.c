@@ -205,9 +205,8 @@ static bool restore_selection(opened_project *self, lf_source *source, selection
 {
     lf_item item = {0};
     selected_text text;
-    // Its time is that of the frame's start, but rounded.
     bool ok = (lf_source_describe(source)->is_still ||
-               lf_source_seek(source, wanted.time + 1e-4, error)) &&
+               lf_source_seek(source, lf_time_within_frame(wanted.time), error)) &&
               lf_source_read(source, &item, error) &&
               ((item.frame && lf_rect_encloses(lf_frame_bounds(item.frame), wanted.area)) ||
                lf_fail(error, "a selection lies outside the video"));

@@ -174,7 +174,7 @@ bool split_track(studio *self, command_call *call, lf_error *error)
     const lf_recorded_track *track = find_track(self, call->arguments[0], error);
     const double time = time_shown_in(&self->view);
     return track &&
-           ((lf_stay_at(track, time) && time > lf_track_start(track) + 1e-4) ||
+           ((lf_stay_at(track, time) && time > lf_time_within_frame(lf_track_start(track))) ||
             lf_fail(error, "go to a frame of the track, after its first, to split it there")) &&
            add_edit(self, edit_of(EDIT_SPLIT, track, time), error);
 }

@@ -55,7 +55,7 @@ static void release_tile(const widget_event *event)
     if (!pressed || first >= tracks->count || tracks->items[first] != pressed)
         return;
     const bool is_shown = lf_stay_at(pressed, time_shown_in(client_view(self->client))) != NULL;
-    const command_word time = real_word(fmax(pictured_stay(pressed)->start, 0) + 1e-4);
+    const command_word time = real_word(lf_time_within_frame(pictured_stay(pressed)->start));
     AVBPrint ids;
     av_bprint_init(&ids, 0, AV_BPRINT_SIZE_UNLIMITED);
     for (int i = FFMIN(first, last); i <= FFMAX(first, last); i++)

@@ -26,7 +26,7 @@ typedef struct {
 static bool read_frame_at(preview_reader *self, double time, lf_error *error)
 {
     const double now = self->current.frame ? lf_frame_time(self->current.frame) : -INFINITY;
-    time += 1e-4;
+    time = lf_time_within_frame(time);
     if (!lf_source_describe(self->source)->is_still && (time < now || time > now + near_seconds)) {
         lf_item_free(&self->current);
         self->current = (lf_item){0};

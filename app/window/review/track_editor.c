@@ -50,7 +50,7 @@ void track_editor_show_doubt(track_editor *self, int place)
         self->doubt_place = 0;
         return;
     }
-    const command_word time = real_word(fmax(own->start, 0) + 1e-4);
+    const command_word time = real_word(lf_time_within_frame(own->start));
     SEND(self->client, "pause", "on");
     SEND(self->client, "seek", time.text);
 }
