@@ -57,6 +57,10 @@ typedef struct {
     double pattern_seconds; // for which it has been, since the last one
     int pattern_frames;
 
+    // If it has text too, as a plate has: its greatest width of late, and when it had that.
+    int widest;
+    double widest_time;
+
     lf_trail trail; // if its label is read
 
     // For following it backward:

@@ -10,6 +10,9 @@ enum { MOST_TYPED_AT_ONCE = 2 };
 // In sizes of a box: how near two instances can be confused, and how far a face can move at once.
 static const double confusable_offset = 0.7, longest_face_step = 0.5;
 
+// A plate whose width changes by more than this factor may be partly hidden.
+static const double plate_width_change = 1.08;
+
 typedef struct {
     double distance;
     int track, hit;
@@ -284,6 +287,34 @@ static bool arrives(const step *self, int index, const lf_track *old)
             jump_to(self, index, index) > lf_near_distance(region->bounds));
 }
 
+// Where something stands before a plate, only the part on one side of it may be recognised. Returns
+// whether it is clearly wider than of late, and so may have been hidden like that until now.
+static bool measure_width(const step *self, lf_track *track)
+{
+    const lf_label *label = label_of(self, &track->region);
+    const int width = track->region.bounds.w, before = track->widest;
+    if (!label->has_text || !label->has_looks ||
+        (width < before && is_within_hold(self, track->widest_time)))
+        return false;
+    track->widest = width;
+    track->widest_time = self->entry->frame.time;
+    return before > 0 && width > plate_width_change * before;
+}
+
+// What it has lost may lie beyond either end.
+static bool hold_width(step *self, const lf_track *track, lf_error *error)
+{
+    lf_region held = track->region;
+    const int lost = track->widest - held.bounds.w;
+    if (track->unseen_frames > 0 || track->widest <= plate_width_change * held.bounds.w)
+        return true;
+    held.bounds.x -= lost;
+    held.bounds.w += 2 * lost;
+    held.state = LF_HELD;
+    held.is_extrapolated = true;
+    return lf_list_push(self->regions, held, error);
+}
+
 // Gives the region its final id, and the tracker its track.
 static bool finish_track(step *self, int index, lf_error *error)
 {
@@ -302,7 +333,8 @@ static bool finish_track(step *self, int index, lf_error *error)
         return false;
     if (lf_region_is_seen(region) && lf_label_is_read(label_of(self, region)))
         lf_track_read(&track, self->entry);
-    const bool is_cut = self->entry->transition != LF_SAME_SCENE,
+    const bool has_widened = lf_region_is_seen(region) && measure_width(self, &track),
+               is_cut = self->entry->transition != LF_SAME_SCENE,
                crosses = old && region->is_confusable && !old->region.is_confusable;
     if (!old || is_cut || crosses || has_changed(self, index, old, &track))
         region->id = new_id(self, region->label);
@@ -315,11 +347,12 @@ static bool finish_track(step *self, int index, lf_error *error)
     if (!lf_list_push(&tracker->tracks, track, error))
         return false;
     track.arrival = frame->time;
-    track.gap_start = !old || track.trail.count > 0 ? -INFINITY
-                      : is_recognised(region)       ? old->recognised_until
-                                                    : old->seen_until;
+    track.gap_start = !old || track.trail.count > 0 || has_widened ? -INFINITY
+                      : is_recognised(region)                      ? old->recognised_until
+                                                                   : old->seen_until;
     track.reached = frame->index;
-    if (arrives(self, index, old) && !lf_list_push(&tracker->arrivals, track, error))
+    if ((has_widened || arrives(self, index, old)) &&
+        !lf_list_push(&tracker->arrivals, track, error))
         return false;
     if (!old)
         return true;
@@ -346,6 +379,8 @@ static bool follow(step *self, lf_error *error)
         mark_confusable(self);
     for (int i = 0; ok && i < self->regions->count; i++)
         ok = finish_track(self, i, error);
+    for (int i = 0; ok && i < self->tracker->tracks.count; i++)
+        ok = hold_width(self, &self->tracker->tracks.items[i], error);
     for (int i = 0; ok && self->entry->transition == LF_CUT && i < self->old.count; i++) {
         const lf_region *left = &self->expected.items[i];
         ok = !left->id || lf_list_push(&self->entry->breaks,

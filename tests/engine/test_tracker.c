@@ -12,6 +12,7 @@ typedef struct {
     lf_tracker tracker;
     lf_leads leads;
     bool settles_early;
+    int hidden;              // pixels at the right of each thing
     AVFrame *pixels;         // may be null; it is drawn anew for each use
     int (*place)(int index); // of the head in those
     int lookups;             // by the leads
@@ -82,7 +83,8 @@ static const lf_timeline_entry *add_frame(clip *self, lf_transition transition, 
     lf_timeline_entry entry = {{NULL, index, (double)index / RATE, 1.0 / RATE},
                                .transition = transition};
     for (const thing *own = things; count-- > 0; own++) {
-        const lf_region region = {bounds_at(own->x, own->y), .score = own->score, .scale = 1};
+        lf_region region = {bounds_at(own->x, own->y), .score = own->score, .scale = 1};
+        region.bounds.w -= self->hidden;
         assert_ok(own->score >= 0.7
                       ? lf_list_push(&entry.regions, region, &test_error)
                       : lf_list_push(&entry.misses, (lf_miss){.region = region}, &test_error));
@@ -330,6 +332,34 @@ static void measurements_that_are_made_ahead_spare_the_pixels(void **state)
     free_clip(&clips[1]);
 }
 
+static int standing(int index)
+{
+    (void)index;
+    return 300;
+}
+
+static void a_plate_stays_covered_while_a_part_of_it_is_hidden(void **state)
+{
+    (void)state;
+    // The hold covers two frames after the whole one, and the lead two before the next.
+    static const int hidden[] = {0, 0, 12, 12, 12, 12, 0};
+    clip self = new_head_clip(standing);
+    self.timeline.labels.items[0].has_text = true;
+    for (int i = 0; i < LF_COUNT(hidden); i++) {
+        self.hidden = hidden[i];
+        add_frame(&self, LF_SAME_SCENE, &(thing){300, 100, 0.9}, 1);
+    }
+    add_frame(&self, LF_CUT, NULL, 0);
+    for (int i = 0; i < LF_COUNT(hidden); i++) {
+        const lf_regions *regions = &self.timeline.entries.items[i].regions;
+        bool is_covered = false;
+        for (int k = 0; k < regions->count; k++)
+            is_covered |= lf_rect_encloses(regions->items[k].bounds, bounds_at(300, 100));
+        assert_true(is_covered);
+    }
+    free_clip(&self);
+}
+
 static void a_pattern_carries_no_id_beyond_the_hold(void **state)
 {
     (void)state;
@@ -377,6 +407,7 @@ int main(void)
         cmocka_unit_test(settling_early_loses_no_lead),
         cmocka_unit_test(a_head_is_followed_by_its_pattern_both_ways_but_not_for_ever),
         cmocka_unit_test(measurements_that_are_made_ahead_spare_the_pixels),
+        cmocka_unit_test(a_plate_stays_covered_while_a_part_of_it_is_hidden),
         cmocka_unit_test(a_pattern_carries_no_id_beyond_the_hold),
         cmocka_unit_test(a_head_that_leaves_is_covered_to_its_last_pixel),
     };
