@@ -78,7 +78,7 @@ def compare(options: argparse.Namespace, video: Video, folder: Path) -> bool:
     frames = CLIP_FRAMES * repeats
     hits, expected, other = (folder / f"{name}.jsonl" for name in ("hits", "expected", "other"))
     search = [options.program, long, "-t", picture, "-y"]
-    hwaccel = ["--hwaccel", options.hwaccel]
+    hwaccel = ["--hwaccel", options.hwaccel, "--segments", "1"]  # ffmpeg uses one engine too
     decode = ["ffmpeg", "-v", "error", "-hwaccel", options.hwaccel]
     discard = ["-i", long, "-f", "null", "-"]
     measure(1, *search, *hwaccel, "--frames", 1, "--hits", hits)  # builds and tunes the kernels
