@@ -60,7 +60,8 @@ static bool take_for_export(options *self, project *saved, lf_notifier notifier,
     // It needs neither the templates nor the models.
     json_object_del(saved->settings, "templates");
     json_object_del(saved->settings, "search");
-    return take_tracks(self, saved, error) &&
+    return project_check_video(saved, self->project_path, error) &&
+           take_tracks(self, saved, error) &&
            preset_read(processing, self->project_path, saved->settings, error) &&
            (!saved->boxes ||
             box_file_parse(&processing->boxes, self->project_path, saved->boxes, notifier, error));

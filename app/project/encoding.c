@@ -246,11 +246,13 @@ json_t *encode_project(const project *self, const char *video, lf_error *error)
         ok &= json_array_append_new(list, encode_edit(&self->edits.items[i])) == 0;
     for (int i = 0; i < self->layers.count; i++)
         ok &= json_array_append_new(layers, encode_layer(&self->layers.items[i])) == 0;
-    json_t *document = json_pack(
-        "{si s{ss ss sf sf si sb} sO ss* so so so}", "version", PROJECT_VERSION, "input", "path",
-        video, "fingerprint", self->fingerprint, "start", self->start, "duration", self->duration,
-        "stream", self->stream - 1, "deinterlace", self->deinterlace, "settings", self->settings,
-        "boxes", self->boxes, "selections", selections, "edits", list, "searches", layers);
+    json_t *document =
+        json_pack("{si s{ss ss ss sI sf sf si sb} sO ss* so so so}", "version", PROJECT_VERSION,
+                  "input", "path", video, "fingerprint", self->fingerprint.samples, "content",
+                  self->fingerprint.content, "modified", (json_int_t)self->fingerprint.modified,
+                  "start", self->start, "duration", self->duration, "stream", self->stream - 1,
+                  "deinterlace", self->deinterlace, "settings", self->settings, "boxes",
+                  self->boxes, "selections", selections, "edits", list, "searches", layers);
     if (ok && document)
         return document;
     json_decref(document);
@@ -270,15 +272,17 @@ static bool decode_each(project *self, json_t *list,
 
 bool decode_project(project *self, json_t *document, lf_error *error)
 {
-    const char *video = NULL, *fingerprint = NULL, *boxes = NULL;
+    const char *video = NULL, *samples = NULL, *content = "", *boxes = NULL;
+    json_int_t modified = 0;
     json_t *settings = NULL, *selections = NULL, *list = NULL, *layers = NULL;
     json_error_t status;
     int deinterlace = 0;
-    if (json_unpack_ex(document, &status, 0, "{s{ss ss sF sF si sb} so s?s so so so}", "input",
-                       "path", &video, "fingerprint", &fingerprint, "start", &self->start,
-                       "duration", &self->duration, "stream", &self->stream, "deinterlace",
-                       &deinterlace, "settings", &settings, "boxes", &boxes, "selections",
-                       &selections, "edits", &list, "searches", &layers) != 0)
+    if (json_unpack_ex(document, &status, 0, "{s{ss ss s?s s?I sF sF si sb} so s?s so so so}",
+                       "input", "path", &video, "fingerprint", &samples, "content", &content,
+                       "modified", &modified, "start", &self->start, "duration", &self->duration,
+                       "stream", &self->stream, "deinterlace", &deinterlace, "settings", &settings,
+                       "boxes", &boxes, "selections", &selections, "edits", &list, "searches",
+                       &layers) != 0)
         return lf_fail(error, "%s", status.text);
     if (!is_valid_span(0, self->start) || !is_valid_span(0, self->duration) || self->stream < -1 ||
         self->stream > UINT16_MAX)
@@ -287,7 +291,9 @@ bool decode_project(project *self, json_t *document, lf_error *error)
     self->deinterlace = deinterlace;
     self->settings = json_incref(settings);
     av_strlcpy(self->video, video, sizeof self->video);
-    av_strlcpy(self->fingerprint, fingerprint, sizeof self->fingerprint);
+    av_strlcpy(self->fingerprint.samples, samples, DIGEST_SIZE);
+    av_strlcpy(self->fingerprint.content, content, DIGEST_SIZE);
+    self->fingerprint.modified = modified;
     return (!boxes || (self->boxes = av_strdup(boxes)) || lf_fail_memory(error)) &&
            decode_each(self, selections, decode_selection, error) &&
            decode_each(self, list, decode_edit, error) &&

@@ -9,13 +9,11 @@
 #include <libavformat/avformat.h>
 #include <libavutil/adler32.h>
 #include <libavutil/avstring.h>
-#include <libavutil/hash.h>
 #include <libavutil/intreadwrite.h>
 #include <libavutil/md5.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_MEBIBYTES = 1024, SAMPLES = 128, SAMPLE_SIZE = 1 << 15 };
+enum { MOST_MEBIBYTES = 1024 };
 
 bool is_project_name(const char *path)
 {
@@ -41,34 +39,6 @@ bool check_boxes_have_times(const lf_boxes *boxes, lf_error *error)
             return lf_fail(error, "some boxes have only a frame's number, so the export must begin "
                                   "where they count from");
     return true;
-}
-
-bool take_fingerprint(char fingerprint[FINGERPRINT_SIZE], const char *path, lf_error *error)
-{
-    struct AVHashContext *hash = NULL;
-    if (av_hash_alloc(&hash, "SHA256") < 0)
-        return lf_fail_memory(error);
-    av_hash_init(hash);
-    FILE *file = fopen(path, "rbe");
-    struct stat status;
-    bool ok = file && fstat(fileno(file), &status) == 0;
-    uint8_t block[SAMPLE_SIZE];
-    if (ok)
-        av_hash_update(
-            hash, block,
-            (size_t)snprintf((char *)block, sizeof block, "%jd", (intmax_t)status.st_size));
-    for (off_t i = 0; ok && i < SAMPLES; i++) {
-        ok =
-            fseeko(file, FFMAX(status.st_size - SAMPLE_SIZE, 0) * i / (SAMPLES - 1), SEEK_SET) == 0;
-        av_hash_update(hash, block, fread(block, 1, sizeof block, file));
-        ok &= !ferror(file);
-    }
-    ok = ok || lf_fail_av(error, AVERROR(errno), "cannot read %s", path);
-    if (file)
-        fclose(file);
-    av_hash_final_hex(hash, (uint8_t *)fingerprint, FINGERPRINT_SIZE);
-    av_hash_freep(&hash);
-    return ok;
 }
 
 static int add_to_checksum(const char *text, size_t size, void *checksum)
@@ -116,7 +86,7 @@ bool project_load(project *self, const char *path, lf_error *error)
 
 bool project_find_video(project *self, const char *path, const char *video, lf_error *error)
 {
-    char folder[PATH_MAX], place[2 * PATH_MAX], fingerprint[FINGERPRINT_SIZE];
+    char folder[PATH_MAX], place[2 * PATH_MAX];
     find_folder_of_file(folder, path);
     snprintf(place, sizeof place, "%s%s", video || self->video[0] == '/' ? "" : folder,
              video ? video : self->video);
@@ -132,10 +102,16 @@ bool project_find_video(project *self, const char *path, const char *video, lf_e
         return false;
     }
     av_strlcpy(self->video, place, sizeof self->video);
-    return take_fingerprint(fingerprint, place, error) &&
-           (strcmp(fingerprint, self->fingerprint) == 0 ||
-            lf_fail(error, "%s is not the video that %s was made for, or has changed since", place,
-                    path));
+    return true;
+}
+
+bool project_check_video(project *self, const char *path, lf_error *error)
+{
+    bool is_same = false;
+    return fingerprint_compare(&self->fingerprint, self->video, &is_same, error) &&
+           (is_same ||
+            lf_fail(error, "%s is not the video that %s was made for, or has changed since",
+                    self->video, path));
 }
 
 void project_choose_input(const project *self, lf_source_options *source)
@@ -150,10 +126,10 @@ void project_choose_input(const project *self, lf_source_options *source)
 static bool may_replace(const project *self, const char *path, lf_error *error)
 {
     project old = {0};
-    const bool ok =
-        access(path, F_OK) != 0 || (project_load(&old, path, error) &&
-                                    (strcmp(old.fingerprint, self->fingerprint) == 0 ||
-                                     lf_fail(error, "%s is the project of another video", path)));
+    const bool ok = access(path, F_OK) != 0 ||
+                    (project_load(&old, path, error) &&
+                     (strcmp(old.fingerprint.samples, self->fingerprint.samples) == 0 ||
+                      lf_fail(error, "%s is the project of another video", path)));
     project_free(&old);
     if (!ok)
         av_strlcat(error->message, "; it is left as it is, so choose another name",

@@ -4,6 +4,7 @@
 #include "core/output_file.h"
 #include "media/read/source.h"
 #include "project/edits.h"
+#include "project/fingerprint.h"
 
 #include <jansson.h>
 
@@ -11,7 +12,7 @@
 
 // Raise it when a file of the new form would mean something else to an older release, and keep
 // reading every older form: tests/stored/ has a file of each.
-enum { PROJECT_VERSION = 1, FINGERPRINT_SIZE = 65 };
+enum { PROJECT_VERSION = 1 };
 
 // In seconds. It stands for the end of any video.
 #define PROJECT_LATEST_TIME 1e9
@@ -36,7 +37,7 @@ typedef struct {
 // All zeros is an empty one.
 typedef struct {
     char video[PATH_MAX];
-    char fingerprint[FINGERPRINT_SIZE];
+    fingerprint fingerprint;
     double start, duration; // these four are as in lf_source_options
     int stream;
     bool deinterlace;
@@ -52,17 +53,17 @@ void project_free(project *self);
 // For a run that begins at another time than the boxes were made for.
 bool check_boxes_have_times(const lf_boxes *boxes, lf_error *error);
 
-// Of a local file: its size, and samples from all over it.
-bool take_fingerprint(char fingerprint[FINGERPRINT_SIZE], const char *path, lf_error *error);
-
 // Into an empty one, which is to be freed after a failure too. The first leaves the video's path as
 // the text has it.
 bool project_parse(project *self, const char *path, const char *text, lf_error *error);
 bool project_load(project *self, const char *path, lf_error *error);
 
-// Checks that its video is there and has not changed. `video` replaces its path unless it is null.
-// If the video is missing, the error's number is ENOENT.
+// Gives it the path of its video, which is `video` unless that is null. If the video is missing,
+// the error's number is ENOENT.
 bool project_find_video(project *self, const char *path, const char *video, lf_error *error);
+
+// Fails unless the video that was found is the one that the project was made for.
+bool project_check_video(project *self, const char *path, lf_error *error);
 
 // Gives the options its video and its part of that. They borrow from the project.
 void project_choose_input(const project *self, lf_source_options *source);

@@ -26,7 +26,7 @@ static bool start_pipeline(studio *self, lf_error *error)
     if (!lf_live_init(&self->pipeline,
                       &(lf_analysis_options){&self->selector->setup, .may_repeat = true}, error))
         return false;
-    begin_work(self, "");
+    begin_work(self);
     const options *given = self->options.given;
     if (given->project_path) {
         lf_lock(&self->lock);
@@ -168,7 +168,7 @@ static bool poll_background(studio *self, lf_error *error)
         (self->review.is_stale && !studio_change(self, &self->setup, error)))
         return false;
     poll_export(self);
-    poll_autosave(self);
+    poll_work(self);
     poll_download(self);
     return true;
 }
@@ -206,6 +206,7 @@ bool studio_play(studio *self, lf_error *error)
         sound->close(sound->self);
     searcher_cancel(&self->searcher);
     self->download.task.cancel = true;
+    task_stop(&self->hashing.task);
     end_export(self);
     flush_autosave(self);
     lf_error later;

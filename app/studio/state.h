@@ -69,6 +69,14 @@ typedef struct {
     bool is_complete, has_failed; // the analysis then; the last attempt
 } autosave;
 
+// Completes the input's fingerprint during a review, so that saving seldom has to wait for that.
+typedef struct {
+    background_task task;
+    bool has_begun; // for this input
+    char video[PATH_MAX];
+    fingerprint result;
+} content_hashing;
+
 typedef struct {
     background_task task;
     char use[16];
@@ -96,8 +104,9 @@ struct studio {
     lf_sound_edits sound_edits; // those that were given, and the review's
     history history;
     last_selection selected;
-    char fingerprint[FINGERPRINT_SIZE]; // of the input when it was opened, or empty
-    int64_t saved_changes;              // of the history, when the project was last saved
+    fingerprint fingerprint; // of the input when it was opened, if that can have a project
+    content_hashing hashing;
+    int64_t saved_changes; // of the history, when the project was last saved
     autosave autosave;
     file_export *export;   // null unless one waits or runs
     lf_error export_error; // of the last; its message is empty after a success
@@ -154,11 +163,11 @@ void show_boxes(studio *self);
 // In commands/history.c.
 void history_free(history *self);
 
-// In commands/project.c. Call the first when an input has been opened; the path may be empty. The
-// last writes now what is not kept yet.
-void begin_work(studio *self, const char *project_path);
+// In commands/project.c. Call the first when an input has been opened without a project. The last
+// writes now what is not kept yet.
+void begin_work(studio *self);
 bool open_project(studio *self, const char *path, const char *video, lf_error *error);
-void poll_autosave(studio *self);
+void poll_work(studio *self);
 void flush_autosave(studio *self);
 
 // In commands/export.c. The second cancels it and waits.

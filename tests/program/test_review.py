@@ -308,6 +308,28 @@ def test_a_moved_video_is_found_and_a_changed_one_refused(review, open_studio):
     studio.quit()
 
 
+def test_a_small_edit_to_a_large_video_is_noticed_and_a_copy_is_taken(review):
+    save_image("patch.png", texture(32, 24))
+    ffmpeg("-f lavfi -i color=gray:s=640x480:r=25:d=2 -pix_fmt yuv420p clip.y4m")
+    studio = review("clip.y4m -t patch.png -f fill=white --backend cpu")
+    studio.send("save clip.lumafuse")
+    shutil.copyfile("clip.y4m", "copy.y4m")
+    os.utime("copy.y4m", (1, 1))  # the clock may not tick before the edit
+    with open("clip.y4m", "r+b") as video:
+        video.seek(100_000)  # between the first two blocks that are sampled
+        video.write(b"\xff" * 1000)
+    studio.refuses("export out.mkv", "has changed")
+    studio.refuses("open clip.lumafuse", "has changed")
+    refused("clip.lumafuse -o out.mkv", 1, "has changed")
+    refused("clip.lumafuse --headless", 1, "has changed")
+    studio.send("open clip.lumafuse copy.y4m")
+    studio.send("export out.mkv")
+    studio.send("save again.lumafuse")
+    studio.quit()
+    assert len(decode("out.mkv")) == 50
+    refused("again.lumafuse clip.y4m -o other.mkv", 1, "has changed")
+
+
 def test_a_damaged_project_is_named_and_kept(review):
     make_visits()
     studio = review()

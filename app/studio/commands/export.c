@@ -73,12 +73,9 @@ static bool write_file(void *argument, lf_error *error)
 // The boxes would be in the wrong places, or end too early.
 static bool check_unchanged(const studio *owner, lf_error *error)
 {
-    const char *path = lf_input_local_path(owner->review.source.input.path);
-    char now[FINGERPRINT_SIZE];
-    return !owner->fingerprint[0] ||
-           (take_fingerprint(now, path, error) &&
-            (strcmp(now, owner->fingerprint) == 0 ||
-             lf_fail(error, "%s has changed since it was opened; open it again", path)));
+    return !owner->fingerprint.samples[0] ||
+           fingerprint_check_untouched(&owner->fingerprint,
+                                       lf_input_local_path(owner->review.source.input.path), error);
 }
 
 // It searches for nothing: its regions are those that the window shows.

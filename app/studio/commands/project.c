@@ -57,17 +57,17 @@ static bool describe_work(const studio *self, const char *path, project *result,
 {
     const review *own = &self->review;
     av_strlcpy(result->video, own->source.input.path, sizeof result->video);
-    av_strlcpy(result->fingerprint, self->fingerprint, sizeof result->fingerprint);
+    result->fingerprint = self->fingerprint;
     result->start = own->source.start;
     result->duration = own->source.duration;
     result->stream = own->source.stream;
     result->deinterlace = own->source.deinterlace;
-    bool ok =
-        (self->fingerprint[0] || lf_fail(error, "a project needs a video that is one file")) &&
-        describe_settings(self, path, result, error) &&
-        lf_list_append(&result->edits, &own->edits, error) &&
-        (!self->setup.settings.boxes ||
-         (result->boxes = box_file_text(&self->boxes.current, error)));
+    bool ok = (self->fingerprint.samples[0] ||
+               lf_fail(error, "a project needs a video that is one file")) &&
+              describe_settings(self, path, result, error) &&
+              lf_list_append(&result->edits, &own->edits, error) &&
+              (!self->setup.settings.boxes ||
+               (result->boxes = box_file_text(&self->boxes.current, error)));
     for (int i = 0; ok && i < own->plan.count; i++)
         ok = lf_list_push(&result->layers, (layer){0}, error) &&
              layer_copy(&result->layers.items[i], &own->plan.searches[i]->found, error);
@@ -109,6 +109,10 @@ bool save_project(studio *self, command_call *call, lf_error *error)
               start_review(self, error) && describe_work(self, path, &saved, error);
     const int64_t changes = self->history.changes;
     lf_unlock(&self->lock);
+    // If the video can no longer be read, the work is saved all the same.
+    if (ok)
+        (void)fingerprint_complete(&saved.fingerprint, lf_input_local_path(saved.video), NULL,
+                                   &(lf_error){0});
     ok = ok && project_save(&saved, path, error);
     lf_lock(&self->lock);
     project_free(&saved);
@@ -156,8 +160,29 @@ static void start_autosave(studio *self)
         note_autosave(self, false, &error);
 }
 
-void poll_autosave(studio *self)
+static bool hash_content(void *argument, lf_error *error)
 {
+    content_hashing *self = argument;
+    return fingerprint_complete(&self->result, self->video, &self->task.cancel, error);
+}
+
+// After a failure, saving tries again.
+static void poll_hashing(studio *self)
+{
+    content_hashing *own = &self->hashing;
+    if (task_collect(&own->task))
+        self->fingerprint = own->result;
+    if (own->has_begun || !self->review.is_on || !self->fingerprint.samples[0])
+        return;
+    own->has_begun = true;
+    own->result = self->fingerprint;
+    av_strlcpy(own->video, lf_input_local_path(self->review.source.input.path), sizeof own->video);
+    (void)task_start(&own->task, hash_content, own, &(lf_error){0});
+}
+
+void poll_work(studio *self)
+{
+    poll_hashing(self);
     autosave *own = &self->autosave;
     if (task_collect(&own->task))
         note_autosave(self, own->task.ok, &own->task.error);
@@ -173,22 +198,32 @@ void flush_autosave(studio *self)
     project_free(&self->autosave.content);
 }
 
-void begin_work(studio *self, const char *project_path)
+// The fingerprint is null unless a project has brought it.
+static void begin_with(studio *self, const char *project_path, const fingerprint *known)
 {
     const char *video = lf_input_local_path(self->transport.source.input.path);
     autosave *own = &self->autosave;
     searcher_cancel(&self->searcher);
+    task_stop(&self->hashing.task);
+    self->hashing.has_begun = false;
     cancel_waiting_export(self);
     history_free(&self->history);
     self->review.source = self->transport.source;
     self->saved_changes = own->changes = self->history.changes;
     av_strlcpy(self->view.review.project_path, project_path, sizeof self->view.review.project_path);
+    if (known)
+        self->fingerprint = *known;
     if (!self->view.review.is_possible ||
-        !take_fingerprint(self->fingerprint, video, &(lf_error){0}) ||
+        !(known || fingerprint_take(&self->fingerprint, video, &(lf_error){0})) ||
         !find_recovery_file(own->path, video))
-        self->fingerprint[0] = own->path[0] = '\0';
+        self->fingerprint.samples[0] = own->path[0] = '\0';
     self->view.question.kind =
         own->path[0] && access(own->path, F_OK) == 0 ? QUESTION_RECOVERY : QUESTION_NONE;
+}
+
+void begin_work(studio *self)
+{
+    begin_with(self, "", NULL);
 }
 
 // All that a project needs from files.
@@ -241,7 +276,8 @@ static bool read_project(opened_project *self, const studio_options *studio_want
 {
     project *saved = &self->saved;
     processing_options *given = &self->given;
-    if (!project_load(saved, path, error) || !project_find_video(saved, path, video, error))
+    if (!project_load(saved, path, error) || !project_find_video(saved, path, video, error) ||
+        !project_check_video(saved, path, error))
         return false;
     project_choose_input(saved, &source);
     if (!(source.input.path =
@@ -281,7 +317,9 @@ static bool take_project_over(studio *self, opened_project *opened, lf_error *er
     return false;
 }
 
-static bool load_project(studio *self, const char *path, const char *video, lf_error *error)
+// `saved_as` is where the work is saved from then on, and may be empty.
+static bool load_project(studio *self, const char *path, const char *video, const char *saved_as,
+                         lf_error *error)
 {
     opened_project *opened = lf_alloc(1, sizeof *opened, error);
     if (!opened)
@@ -299,6 +337,8 @@ static bool load_project(studio *self, const char *path, const char *video, lf_e
         av_strlcpy(question->text, av_basename(opened->saved.video), sizeof question->text);
     }
     ok = ok && take_project_over(self, opened, error);
+    if (ok)
+        begin_with(self, saved_as, &opened->saved.fingerprint);
     lf_templates_free(&opened->setup.settings.detection.templates);
     review_free(&opened->review);
     playback_close(&opened->input);
@@ -310,10 +350,7 @@ static bool load_project(studio *self, const char *path, const char *video, lf_e
 
 bool open_project(studio *self, const char *path, const char *video, lf_error *error)
 {
-    if (!load_project(self, path, video, error))
-        return false;
-    begin_work(self, path);
-    return true;
+    return load_project(self, path, video, path, error);
 }
 
 bool recover(studio *self, command_call *call, lf_error *error)
@@ -327,14 +364,13 @@ bool recover(studio *self, command_call *call, lf_error *error)
     if (self->view.question.kind != QUESTION_RECOVERY)
         return lf_fail(error, "there is no unsaved work to recover");
     if (is_wanted &&
-        !load_project(self, path, lf_input_local_path(self->transport.source.input.path), error))
+        !load_project(self, path, lf_input_local_path(self->transport.source.input.path),
+                      project_path, error))
         return false;
-    if (is_wanted) {
-        begin_work(self, project_path);
+    if (is_wanted)
         self->saved_changes--;
-    } else {
+    else
         forget_recovery(self);
-    }
     self->view.question.kind = QUESTION_NONE;
     return true;
 }

@@ -23,7 +23,7 @@ static bool switch_input(studio *self, playback *opened, lf_error *error)
         setup->settings.detection.templates.items[i].cut_area = (lf_rect){0};
     for (int i = 0; i < setup->read_words.count; i++)
         setup->read_words.items[i].origin.area = (lf_rect){0};
-    begin_work(self, "");
+    begin_work(self);
     return leave_demo_job(self, error) &&
            (!was_on || !self->view.review.is_possible || start_review(self, error));
 }
