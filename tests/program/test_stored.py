@@ -161,11 +161,13 @@ def test_a_program_built_for_the_first_library_runs_with_this_one():
     assert printed.splitlines() == expected != []
 
 
-def test_a_project_of_version_1(open_studio):
+@pytest.mark.parametrize("name", ["project.lumafuse", "project-hashed.lumafuse"])
+def test_a_project_of_version_1(open_studio, name):
     shutil.copytree(ROOT / "tests/stored/3", ".", dirs_exist_ok=True)
+    os.utime("project.mp4")  # as after a copy, so that the stored hash is compared
     expected = read_lines("project-hits.txt")
-    assert hits("project.lumafuse --all-boxes") == expected
-    studio = open_studio("project.lumafuse --backend cpu")
+    assert hits(f"{name} --all-boxes") == expected
+    studio = open_studio(f"{name} --backend cpu")
     status = studio.status()
     assert status["review"]["complete"] and status["templates"] == ["selection"]
     assert status["filters"] == "fill=0xffffff,highlight" and len(status["spared"]) == 1
