@@ -21,7 +21,7 @@ class Player:
     def __init__(self, program: Path, arguments: list[str]) -> None:
         self.program = program
         self.process = subprocess.Popen([program, *arguments, "--control", "socket"])
-        while not Path("socket").exists():
+        while not Path("socket").exists() and self.process.poll() is None:
             time.sleep(0.01)
 
     def send(self, *words: str) -> None:
