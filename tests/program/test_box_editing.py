@@ -72,10 +72,9 @@ def test_boxes_on_the_timeline(open_window):
     window.press("b")
     wait_for(lambda: window.status()["paused"])
     window.send("seek 2")
-
-    left, top, width, _ = wait_for(
-        lambda: (area := window.white_area(235)) and area[0] < 200 and area
-    )
+    # A new box begins at the time that the window shows, so its playhead has to be there.
+    wait_for(lambda: (window.pixels()[LANE, 203:206, 0] > 128).tolist() == [False, True, False])
+    left, top, width, _ = wait_for(lambda: window.white_area(235))
 
     def on_screen(*places):
         return [round((left, top)[i % 2] + at * width / 856) for i, at in enumerate(places)]
