@@ -1,8 +1,5 @@
 #include "project/edits.h"
 
-// Tracks that edits make, and those of early layers, have these series of ids.
-enum { EDIT_SERIES = 6, EARLY_SERIES = 7 };
-
 static const double same_box_iou = 0.5, time_tolerance = 1e-5;
 
 // A track that has grown by more seconds in a new search is not the one that was spared, deleted
@@ -178,7 +175,7 @@ static bool edit_sound(lf_sound_edits *sound, const edit *own, lf_error *error)
 
 static int64_t id_of_edit(int index)
 {
-    return EDIT_SERIES * LF_IDS_IN_SERIES + index + 1;
+    return LF_EDIT_SERIES * LF_IDS_IN_SERIES + index + 1;
 }
 
 static bool spans(const lf_recorded_track *track, const doubt *own)
@@ -271,7 +268,7 @@ static int by_track_start(const void *first, const void *second)
 
 bool is_provisional(const lf_recorded_track *track)
 {
-    return track->id / LF_IDS_IN_SERIES == EARLY_SERIES;
+    return track->id / LF_IDS_IN_SERIES == LF_EARLY_SERIES;
 }
 
 static bool add_provisional(lf_recorded_tracks *tracks, const layer *early, double since,
@@ -281,7 +278,7 @@ static bool add_provisional(lf_recorded_tracks *tracks, const layer *early, doub
         lf_recorded_track *part = part_of(early->tracks.items[i], since, INFINITY, error);
         if (!part)
             return false;
-        part->id = EARLY_SERIES * LF_IDS_IN_SERIES + part->id % LF_IDS_IN_SERIES * LF_ID_SERIES +
+        part->id = LF_EARLY_SERIES * LF_IDS_IN_SERIES + part->id % LF_IDS_IN_SERIES * LF_ID_SERIES +
                    part->id / LF_IDS_IN_SERIES;
         part->successor = 0;
         if (part->count == 0)

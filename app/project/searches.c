@@ -5,8 +5,7 @@
 
 #include <libavutil/time.h>
 
-// The series of ids are those that one run with all searches would have.
-enum { TEMPLATE_SERIES = 1, TEXT_SERIES = 3, TARGET_SERIES = 5, IDS_OF_A_TARGET = 100000 };
+enum { IDS_OF_A_TARGET = 100000 };
 
 static const double longest_step_ms = 100, news_interval_ms = 400;
 
@@ -20,6 +19,7 @@ static file_search search_for_kinds(const lf_settings *settings, lf_kind_options
                          first_id};
 }
 
+// The series of ids are those that one run with all searches would have.
 bool search_of(const lf_settings *settings, int index, file_search *result)
 {
     const lf_detection_options *all = &settings->detection;
@@ -27,9 +27,9 @@ bool search_of(const lf_settings *settings, int index, file_search *result)
     const unsigned faces = all->search.kinds.wanted & lf_kind_named("faces"),
                    text = all->search.kinds.wanted & ~faces;
     if (index < queries->targets.count) {
-        *result =
-            search_for_kinds(settings, (lf_kind_options){0},
-                             TARGET_SERIES * LF_IDS_IN_SERIES + (int64_t)index * IDS_OF_A_TARGET);
+        *result = search_for_kinds(settings, (lf_kind_options){0},
+                                   LF_TARGET_SERIES * LF_IDS_IN_SERIES +
+                                       (int64_t)index * IDS_OF_A_TARGET);
         result->detection.queries.targets = (lf_targets){{queries->targets.items[index]}, 1};
         return true;
     }
@@ -37,7 +37,7 @@ bool search_of(const lf_settings *settings, int index, file_search *result)
     if (all->templates.count > 0 && index-- == 0) {
         *result = (file_search){{all->templates, .search = all->search},
                                 settings->tracking,
-                                TEMPLATE_SERIES * LF_IDS_IN_SERIES};
+                                LF_TEMPLATE_SERIES * LF_IDS_IN_SERIES};
         result->detection.search.kinds = (lf_kind_options){0};
         return true;
     }
@@ -47,7 +47,7 @@ bool search_of(const lf_settings *settings, int index, file_search *result)
         return true;
     }
     *result = search_for_kinds(settings, (lf_kind_options){.wanted = text},
-                               TEXT_SERIES * LF_IDS_IN_SERIES);
+                               LF_TEXT_SERIES * LF_IDS_IN_SERIES);
     result->detection.queries = *queries;
     result->detection.queries.targets.count = 0;
     return index == 0 && lf_detects(&result->detection);
@@ -71,7 +71,7 @@ bool copy_search(file_search *copy, const file_search *original, lf_error *error
 
 bool follows_target(const lf_recorded_track *track)
 {
-    return track->id / LF_IDS_IN_SERIES == TARGET_SERIES;
+    return track->id / LF_IDS_IN_SERIES == LF_TARGET_SERIES;
 }
 
 int64_t target_number(const lf_recorded_track *track)

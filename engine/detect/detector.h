@@ -18,8 +18,18 @@ typedef struct {
 } lf_detection_options;
 
 // Each kind counts its ids in a series of its own, so that adding one renumbers no earlier kind.
-// The user's boxes have the series after those of faces and templates.
-enum { LF_BOX_SERIES = 2, LF_ID_SERIES = 8 };
+// Projects store ids, so a new series goes at the end.
+enum {
+    LF_FACE_SERIES,
+    LF_TEMPLATE_SERIES,
+    LF_BOX_SERIES, // the user's boxes
+    LF_TEXT_SERIES,
+    LF_PLATE_SERIES,
+    LF_TARGET_SERIES,
+    LF_EDIT_SERIES,  // tracks that a review's edits make
+    LF_EARLY_SERIES, // a review's provisional tracks
+    LF_ID_SERIES
+};
 
 // The most labels that all kinds other than templates can have together.
 enum { LF_MAX_KIND_LABELS = 16 };

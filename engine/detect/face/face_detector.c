@@ -39,7 +39,7 @@ static bool list_labels(const lf_detection_options *options, lf_labels *labels, 
 {
     const bool is_ellipse = options->search.kinds.face_shape == LF_FACE_ELLIPSE;
     const lf_label face = {"face", .shapes = 1u << (is_ellipse ? LF_ELLIPSE : LF_BOX),
-                           .id_series = 0, .has_looks = true};
+                           .id_series = LF_FACE_SERIES, .has_looks = true};
     return lf_list_push(labels, face, error);
 }
 

@@ -6,7 +6,7 @@
 
 #include <stdatomic.h>
 
-enum { TARGET_SERIES = 5, BACKWARD = 0, FORWARD = 1 };
+enum { BACKWARD = 0, FORWARD = 1 };
 
 // In seconds. A live source has gone on a little by the time that the target is given.
 static const double longest_delay = 0.5, time_tolerance = 1e-6;
@@ -36,7 +36,7 @@ static bool is_wanted(const lf_detection_options *options)
 static bool list_labels(const lf_detection_options *options, lf_labels *labels, lf_error *error)
 {
     (void)options;
-    const lf_label label = {"track", .shapes = 1u << LF_BOX, .id_series = TARGET_SERIES,
+    const lf_label label = {"track", .shapes = 1u << LF_BOX, .id_series = LF_TARGET_SERIES,
                             .is_pointed_at = true};
     return lf_list_push(labels, label, error);
 }

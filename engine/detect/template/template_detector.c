@@ -48,7 +48,7 @@ static bool list_labels(const lf_detection_options *options, lf_labels *labels, 
             image->name,
             {image->is_transparent ? image->planes[LF_ALPHA] : NULL, image->width, image->height},
             .shapes = 1u << (lf_search_gives_corners(&own) ? LF_QUAD : LF_BOX),
-            .id_series = 1};
+            .id_series = LF_TEMPLATE_SERIES};
         ok = lf_list_push(labels, label, error);
     }
     return ok;

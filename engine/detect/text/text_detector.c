@@ -5,8 +5,6 @@
 #include "detect/text/matching.h"
 #include "detect/text/reader.h"
 
-enum { TEXT_SERIES = 3, PLATE_SERIES = 4 };
-
 // In real time, a frame waits no longer than this for its lines to be read.
 static const double reading_budget_ms = 12;
 
@@ -73,14 +71,14 @@ static bool list_labels(const lf_detection_options *options, lf_labels *labels, 
         [LF_TEXT_SECRET] = "secret", [LF_TEXT_EMAIL] = "email", [LF_TEXT_CARD] = "card",
         [LF_TEXT_IP] = "ip",         [LF_TEXT_PHONE] = "phone", [LF_TEXT_WORD] = "word",
         [LF_TEXT_REGEX] = "regex",   [LF_TEXT_ANY] = "text"};
-    const lf_label plate = {"plate", .shapes = 1u << LF_BOX, .id_series = PLATE_SERIES,
+    const lf_label plate = {"plate", .shapes = 1u << LF_BOX, .id_series = LF_PLATE_SERIES,
                             .has_looks = true, .has_text = true};
     bool ok = true;
     for (lf_text_kind kind = 0; ok && kind < LF_TEXT_KINDS; kind++)
         ok = !(kinds_of(options) >> kind & 1) ||
              lf_list_push(labels,
                           ((lf_label){names[kind], .shapes = 1u << LF_BOX | 1u << LF_QUAD,
-                                      .id_series = TEXT_SERIES, .has_text = true}),
+                                      .id_series = LF_TEXT_SERIES, .has_text = true}),
                           error);
     return ok && (!is_asked(options, "plates") || lf_list_push(labels, plate, error));
 }
