@@ -18,8 +18,8 @@ typedef struct {
     page_part *part;     // of a page that several inputs share, or null
     void (*on_progress)(void *user, lf_progress progress);
     void *user;
-    const atomic_bool
-        *cancel; // if not null, it takes the place of an interrupt, and leaves no file
+    // If not null, it takes the place of an interrupt, and leaves no file.
+    const atomic_bool *cancel;
 } export_setup;
 
 typedef struct {

@@ -126,10 +126,8 @@ static bool edit_track(lf_recorded_tracks *tracks, const edit *own, int64_t id, 
     if (index < 0)
         return own->kind < EDIT_MOVE || add_box(tracks, own, id, error);
     const lf_recorded_track *old = tracks->items[index];
-    const bool begins_sooner =
-        lf_track_start(old)<own->track_start - most_growth, ends_later = lf_track_end(old)> own
-            ->track_end +
-        most_growth;
+    const bool begins_sooner = lf_track_start(old) < own->track_start - most_growth;
+    const bool ends_later = lf_track_end(old) > own->track_end + most_growth;
     if ((begins_sooner || ends_later) && (own->kind == EDIT_SPARE || own->kind == EDIT_DELETE))
         return true;
     if (own->kind == EDIT_SPLIT)

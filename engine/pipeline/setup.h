@@ -51,8 +51,8 @@ typedef struct {
 // The owner sets the options, and the rest to zero.
 typedef struct {
     lf_setup_options options;
-    lf_settings
-        settings; // without templates and boxes, with the chain as it runs; it holds the record
+    // Without templates and boxes, and with the chain as it runs. It holds the record.
+    lf_settings settings;
     lf_workload asked;
     lf_box_schedule *boxes; // null for none
     int box_edition;

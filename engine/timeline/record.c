@@ -105,7 +105,8 @@ void lf_recorded_tracks_free(lf_recorded_tracks *tracks)
     *tracks = (lf_recorded_tracks){0};
 }
 
-int lf_record_label(const lf_record *record, const lf_recorded_track *track)
+// The index among its labels, or their count for a new name.
+static int label_of(const lf_record *record, const lf_recorded_track *track)
 {
     int label = 0;
     while (label < record->labels.count &&
@@ -128,7 +129,7 @@ lf_record *lf_record_create(lf_recorded_tracks *tracks,
     bool ok = true;
     for (int i = 0; ok && i < self->tracks.count; i++) {
         const lf_recorded_track *track = self->tracks.items[i];
-        const int label = lf_record_label(self, track);
+        const int label = label_of(self, track);
         ok = label < self->labels.count ||
              ((label < MOST_RECORD_LABELS || lf_fail(error, "the tracks have too many names")) &&
               lf_list_push(&self->labels, (lf_label){.name = track->name}, error));
@@ -184,7 +185,7 @@ bool lf_record_place(const lf_record *record, int first_label, lf_timeline_entry
         if (!stay)
             continue;
         lf_region region = {stay->bounds,
-                            .label = first_label + lf_record_label(record, track),
+                            .label = first_label + label_of(record, track),
                             .state = stay->state,
                             .is_ellipse = stay->shape == LF_ELLIPSE,
                             .has_corners = stay->shape == LF_QUAD,

@@ -87,9 +87,6 @@ void lf_record_release(lf_record **record);
 // The record may be null.
 bool lf_record_has_searched(const lf_record *record, const lf_timed_frame *frame);
 
-// The index among its labels.
-int lf_record_label(const lf_record *record, const lf_recorded_track *track);
-
 // Null if there is none.
 const lf_recorded_track *lf_record_find(const lf_record *record, int64_t id);
 
