@@ -233,7 +233,7 @@ static bool list_doubts(project_outcome *self, const outcome_parts *parts, lf_er
 {
     const lf_record *record = self->record;
     bool ok = true;
-    for (int i = 0; i < parts->layer_count; i++) {
+    for (int i = 0; ok && i < parts->layer_count; i++) {
         const layer *own = parts->layers[i], *early = early_layer(parts, i);
         ok = add_doubts(self, own, -INFINITY, parts, error) &&
              (!early || add_doubts(self, early, own->searched_until, parts, error));
