@@ -26,7 +26,6 @@ static bool start_pipeline(studio *self, lf_error *error)
     if (!lf_live_init(&self->pipeline,
                       &(lf_analysis_options){&self->selector->setup, .may_repeat = true}, error))
         return false;
-    begin_work(self);
     const options *given = self->options.given;
     if (given->project_path) {
         lf_lock(&self->lock);
@@ -35,6 +34,7 @@ static bool start_pipeline(studio *self, lf_error *error)
         lf_unlock(&self->lock);
         return ok;
     }
+    begin_work(self);
     // If the job's files are missing, a message says so and the demo plays without them.
     const studio_request heavy_job = {.words = (const char *const[]){"demo", "heavy", NULL}};
     if (studio_plays_plain_demo(self))
